@@ -1,0 +1,61 @@
+//! What is known of a day's prices.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::id::Id;
+use crate::series::{Series, overlay};
+use crate::units::{Price, Ratio};
+
+/// The prices of one day. Each list is empty, or has an entry for every interval.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DayPrices {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub day_ahead: Vec<Option<Price>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub real_time: Vec<Option<Price>>,
+    /// Figures that were known before the bid, such as a load forecast, in any unit.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub drivers: BTreeMap<Id, Vec<Option<Ratio>>>,
+    /// The user's own forecast, which replaces the built-in one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forecast: Option<Quantiles>,
+}
+
+impl DayPrices {
+    /// Takes in what `newer` knows, and keeps the rest.
+    pub fn overlay(&mut self, newer: &Self) {
+        overlay(&mut self.day_ahead, &newer.day_ahead);
+        overlay(&mut self.real_time, &newer.real_time);
+        for (name, values) in &newer.drivers {
+            overlay(self.drivers.entry(name.clone()).or_default(), values);
+        }
+        if newer.forecast.is_some() {
+            self.forecast.clone_from(&newer.forecast);
+        }
+    }
+}
+
+/// Day-ahead prices that are undercut one time in ten, one in two, and nine in ten.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Quantiles {
+    pub p10: Series<Price>,
+    pub p50: Series<Price>,
+    pub p90: Series<Price>,
+}
+
+/// What a forecast rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Basis {
+    /// The prices of earlier days.
+    History,
+    /// The user's own forecast.
+    Supplied,
+    /// Nothing but the market's clearing limits, since no earlier price is known.
+    MarketLimits,
+}

@@ -1,0 +1,188 @@
+//! Dates, instants and time zones, within years in which no arithmetic on them can fail.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use jiff::{SignedDuration, ToSpan, civil, tz};
+
+use crate::text::{Malformed, travels_as_text};
+
+const YEARS: RangeInclusive<i16> = 1970..=2999;
+
+/// A day of the calendar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Date(civil::Date);
+
+travels_as_text!(Date, {"type": "string", "format": "date"});
+
+impl Date {
+    /// `None` outside the years 1970 to 2999.
+    pub fn from_civil(date: civil::Date) -> Option<Self> {
+        YEARS.contains(&date.year()).then_some(Self(date))
+    }
+
+    pub const fn civil(self) -> civil::Date {
+        self.0
+    }
+
+    /// The date that many days later, or earlier when negative.
+    pub fn plus_days(self, days: i16) -> Self {
+        Self(self.0.saturating_add(i32::from(days).days()))
+    }
+}
+
+impl FromStr for Date {
+    type Err = Malformed;
+
+    fn from_str(text: &str) -> Result<Self, Malformed> {
+        // jiff would also take a whole timestamp, and drop its time and zone without a word.
+        let date = text.parse().ok().filter(|_| text.len() == "2026-03-15".len());
+        date.and_then(Self::from_civil)
+            .ok_or_else(|| Malformed::new(text, "a date such as \"2026-03-15\", from 1970 to 2999"))
+    }
+}
+
+impl fmt::Display for Date {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// An instant, which prints as RFC 3339 in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(jiff::Timestamp);
+
+travels_as_text!(Timestamp, {"type": "string", "format": "date-time"});
+
+impl Timestamp {
+    pub const fn new(instant: jiff::Timestamp) -> Self {
+        Self(instant)
+    }
+
+    pub const fn instant(self) -> jiff::Timestamp {
+        self.0
+    }
+
+    pub fn plus_minutes(self, minutes: i64) -> Self {
+        Self(self.0.saturating_add(SignedDuration::from_mins(minutes)).unwrap_or(self.0))
+    }
+
+    pub fn seconds_since(self, earlier: Self) -> i64 {
+        self.0.as_second() - earlier.0.as_second()
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = Malformed;
+
+    fn from_str(text: &str) -> Result<Self, Malformed> {
+        // A year's margin around `YEARS` would let a time's local date fall outside them.
+        let in_range = |instant: &jiff::Timestamp| {
+            (1971..=2998).contains(&tz::Offset::UTC.to_datetime(*instant).year())
+        };
+        text.parse().ok().filter(in_range).map(Self).ok_or_else(|| {
+            Malformed::new(text, "a time with its offset, such as \"2026-03-14T08:00:00Z\"")
+        })
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A time on the wall clock, to the minute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ClockTime(civil::Time);
+
+travels_as_text!(ClockTime, {"type": "string", "pattern": "^([01][0-9]|2[0-3]):[0-5][0-9]$"});
+
+impl ClockTime {
+    pub const MIDNIGHT: Self = Self::at(0, 0);
+
+    pub const fn at(hour: i8, minute: i8) -> Self {
+        Self(civil::time(hour, minute, 0, 0))
+    }
+
+    pub fn minutes_after_midnight(self) -> usize {
+        self.0.hour() as usize * 60 + self.0.minute() as usize
+    }
+}
+
+impl FromStr for ClockTime {
+    type Err = Malformed;
+
+    fn from_str(text: &str) -> Result<Self, Malformed> {
+        let time = text.parse().ok().filter(|_| text.len() == "09:30".len());
+        time.map(Self).ok_or_else(|| Malformed::new(text, "a time of day such as \"09:30\""))
+    }
+}
+
+impl fmt::Display for ClockTime {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:02}:{:02}", self.0.hour(), self.0.minute())
+    }
+}
+
+/// A zone of the IANA database.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TimeZone(tz::TimeZone);
+
+travels_as_text!(TimeZone, {"description": "A zone of the IANA database.", "type": "string"});
+
+impl TimeZone {
+    pub const fn rules(&self) -> &tz::TimeZone {
+        &self.0
+    }
+
+    /// When the clocks here show that time. A time that they skip is taken as that much later.
+    pub fn instant(&self, date: Date, time: ClockTime) -> Timestamp {
+        let instant = self.0.to_timestamp(date.0.to_datetime(time.0));
+        Timestamp(instant.expect("a date is far from the ends of the calendar"))
+    }
+
+    pub fn date_at(&self, instant: Timestamp) -> Date {
+        Date(self.0.to_datetime(instant.0).date())
+    }
+
+    pub fn clock_at(&self, instant: Timestamp) -> ClockTime {
+        let time = self.0.to_datetime(instant.0).time();
+        ClockTime::at(time.hour(), time.minute())
+    }
+}
+
+impl FromStr for TimeZone {
+    type Err = Malformed;
+
+    fn from_str(text: &str) -> Result<Self, Malformed> {
+        let zone = tz::TimeZone::get(text).ok().filter(|zone| zone.iana_name().is_some());
+        zone.map(Self).ok_or_else(|| Malformed::new(text, "a time zone such as \"Asia/Shanghai\""))
+    }
+}
+
+impl fmt::Display for TimeZone {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0.iana_name().unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_is_only_a_date() {
+        for text in ["2026-03-15T23:00:00+08:00", "20260315", "2026-02-30", "9999-12-31"] {
+            assert!(text.parse::<Date>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_needs_its_offset_and_prints_in_utc() {
+        assert!("2026-03-14T16:00:00".parse::<Timestamp>().is_err());
+        let time: Timestamp = "2026-03-14T16:00:00+08:00".parse().unwrap();
+        assert_eq!(time.to_string(), "2026-03-14T08:00:00Z");
+    }
+}

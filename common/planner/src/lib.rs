@@ -1,0 +1,4 @@
+//! Forecast, bid and dispatch optimisation. Floats live here and nowhere else.
+//!
+//! Every function gives the same bytes for the same arguments, on any number of threads. Nothing
+//! that it returns is trusted: the safety chain checks it again in decimals.
