@@ -2,3 +2,7 @@
 //!
 //! Every function gives the same bytes for the same arguments, on any number of threads. Nothing
 //! that it returns is trusted: the safety chain checks it again in decimals.
+
+pub mod bid;
+pub mod forecast;
+pub mod schedule;

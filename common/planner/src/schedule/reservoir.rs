@@ -1,0 +1,149 @@
+//! A store in floats, and its exact optimum at known prices.
+//!
+//! What the rest of a day can earn is a concave, piecewise linear function of the level. Going
+//! back one interval adds two pieces to it and trims both ends, so a day takes microseconds.
+
+use rust_decimal::Decimal;
+use vppflow_domain::asset::{Asset, Store};
+use vppflow_domain::units::{Hours, Mw};
+
+use super::float::{TENS, float};
+
+/// Float noise, as a share of the last place of a set-point: it must not tip the rounding.
+const NOISE: f64 = 1e-4;
+
+/// Energy here is MWh inside the store, and levels count from its floor.
+#[derive(Clone, Debug)]
+pub struct Reservoir<'a> {
+    asset: &'a Asset,
+    store: Store,
+    hours: Hours,
+    pub capacity: f64,
+    pub level: f64,
+    pub end_level: f64,
+    /// The most that the level can rise in each interval.
+    pub most_in: Vec<f64>,
+    /// The most that it can fall.
+    pub most_out: Vec<f64>,
+    pub charge_efficiency: f64,
+    pub discharge_efficiency: f64,
+    pub cost: f64,
+}
+
+/// A slice of the store, and what each MWh in it will earn.
+#[derive(Clone, Copy, Debug)]
+struct Layer {
+    energy: f64,
+    worth: f64,
+}
+
+impl<'a> Reservoir<'a> {
+    pub fn new(asset: &'a Asset, store: Store, hours: Hours) -> Self {
+        let charge_efficiency = float(store.charge_efficiency.value());
+        let discharge_efficiency = float(store.discharge_efficiency.value());
+        let energy = |limits: &[Mw], factor: f64| {
+            let factor = factor * float(hours.value());
+            limits.iter().map(|mw| float(mw.value()) * factor).collect()
+        };
+        let above_floor = |level| float(Decimal::max(level - store.floor.value(), Decimal::ZERO));
+        Self {
+            asset,
+            store,
+            hours,
+            capacity: above_floor(store.capacity.value()),
+            level: above_floor(store.level.value()),
+            end_level: above_floor(store.end_level.value()),
+            most_in: energy(&asset.min_mw, -charge_efficiency),
+            most_out: energy(&asset.max_mw, 1.0 / discharge_efficiency),
+            charge_efficiency,
+            discharge_efficiency,
+            cost: float(asset.cost.value()),
+        }
+    }
+
+    /// What it costs to put one MWh in.
+    pub fn outlay(&self, price: f64) -> f64 {
+        price / self.charge_efficiency
+    }
+
+    /// What taking one MWh out earns. Never more than putting it back costs, or a deeply negative
+    /// price would pay the store to burn energy.
+    pub fn income(&self, price: f64) -> f64 {
+        ((price - self.cost) * self.discharge_efficiency).min(self.outlay(price))
+    }
+
+    /// The change of level in each interval that earns most at `prices`.
+    pub fn best_moves(&self, prices: &[f64]) -> Vec<f64> {
+        let mut layers = vec![
+            Layer { energy: self.end_level, worth: f64::INFINITY },
+            Layer { energy: self.capacity - self.end_level, worth: 0.0 },
+        ];
+        let mut bands = vec![(0.0, 0.0); prices.len().min(self.most_in.len())];
+        for (interval, band) in bands.iter_mut().enumerate().rev() {
+            let bought =
+                Layer { energy: self.most_in[interval], worth: self.outlay(prices[interval]) };
+            let sold =
+                Layer { energy: self.most_out[interval], worth: self.income(prices[interval]) };
+            let depth = |keeps: &dyn Fn(f64) -> bool| -> f64 {
+                layers.iter().take_while(|layer| keeps(layer.worth)).map(|layer| layer.energy).sum()
+            };
+            *band = (depth(&|worth| worth > bought.worth), depth(&|worth| worth >= sold.worth));
+            insert(&mut layers, bought);
+            insert(&mut layers, sold);
+            keep(&mut layers, bought.energy, self.capacity);
+        }
+        let mut level = self.level;
+        let follow = |(interval, &(fill_to, drain_to)): (usize, &(f64, f64))| {
+            let wanted = level.max(fill_to).min(drain_to) - level;
+            let change = wanted.min(self.most_in[interval]).max(-self.most_out[interval]);
+            level += change;
+            change
+        };
+        bands.iter().enumerate().map(follow).collect()
+    }
+
+    /// Set-points with `places` places that follow `moves`, checked in decimals. They round
+    /// toward a fuller store, so that the end level holds.
+    pub fn set_points(&self, moves: &[f64], places: u32) -> Vec<Mw> {
+        let steps_in_a_mwh = TENS[places as usize] / float(self.hours.value());
+        let (mut planned, mut level) = (self.level, self.store.level);
+        let set_point = |(interval, &change): (usize, &f64)| {
+            planned += change;
+            if change == 0.0 {
+                return Mw::new(Decimal::new(0, places));
+            }
+            let surplus = float((level - self.store.floor).value()) - planned;
+            let at_the_grid = if change > 0.0 {
+                surplus.min(0.0) / self.charge_efficiency
+            } else {
+                surplus.max(0.0) * self.discharge_efficiency
+            };
+            let steps = (at_the_grid * steps_in_a_mwh + NOISE).floor() as i64;
+            let wanted = Mw::new(Decimal::new(steps, places))
+                .min(self.asset.max_mw[interval])
+                .max(self.asset.min_mw[interval]);
+            let power = self.store.sustainable(level, wanted, self.hours);
+            let power = Mw::new(power.value().trunc_with_scale(places)).rounded_to(places);
+            level = self.store.after(level, power, self.hours);
+            power
+        };
+        moves.iter().enumerate().map(set_point).collect()
+    }
+}
+
+fn insert(layers: &mut Vec<Layer>, new: Layer) {
+    if new.energy > 0.0 {
+        layers.insert(layers.partition_point(|layer| layer.worth >= new.worth), new);
+    }
+}
+
+/// Keeps `length` of energy, after skipping the most valuable `skip`.
+fn keep(layers: &mut Vec<Layer>, mut skip: f64, mut length: f64) {
+    layers.retain_mut(|layer| {
+        let skipped = layer.energy.min(skip);
+        skip -= skipped;
+        layer.energy = (layer.energy - skipped).min(length);
+        length -= layer.energy;
+        layer.energy > 0.0
+    });
+}

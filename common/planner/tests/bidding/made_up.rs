@@ -1,0 +1,98 @@
+//! Resources and prices for the tests.
+
+use std::fmt::Debug;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use vppflow_domain::asset::{Asset, Store};
+use vppflow_domain::market::Market;
+use vppflow_domain::prices::DayPrices;
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Hours, Mw, Mwh, Price};
+use vppflow_planner::forecast::{Forecast, Situation, forecast};
+
+pub type History = Vec<(Date, Arc<DayPrices>)>;
+
+pub fn of<T: FromStr<Err: Debug>>(text: &str) -> T {
+    text.parse().unwrap()
+}
+
+pub fn generator(intervals: usize, mw: &str, cost: &str) -> Asset {
+    Asset {
+        id: of("resource"),
+        unit_id: of("unit"),
+        max_mw: vec![of(mw); intervals],
+        min_mw: vec![Mw::ZERO; intervals],
+        cost: of(cost),
+        store: None,
+    }
+}
+
+/// An empty store that may end empty. `efficiencies` are those of charging and of discharging.
+pub fn battery(
+    intervals: usize,
+    mw: &str,
+    mwh: &str,
+    efficiencies: [&str; 2],
+    cost: &str,
+) -> Asset {
+    let store = Store {
+        capacity: of(mwh),
+        floor: Mwh::ZERO,
+        level: Mwh::ZERO,
+        end_level: Mwh::ZERO,
+        charge_efficiency: of(efficiencies[0]),
+        discharge_efficiency: of(efficiencies[1]),
+    };
+    let min_mw = vec![-of::<Mw>(mw); intervals];
+    Asset { min_mw, store: Some(store), ..generator(intervals, mw, cost) }
+}
+
+pub fn with_levels(mut asset: Asset, level: &str, end_level: &str) -> Asset {
+    asset.store =
+        asset.store.map(|store| Store { level: of(level), end_level: of(end_level), ..store });
+    asset
+}
+
+/// The level at which the set-points leave a store. Fails if they pass any of its limits.
+pub fn end_level(asset: &Asset, hours: Hours, set_points: &[Mw]) -> Mwh {
+    let store = asset.store.unwrap();
+    let rounding = of::<Mwh>("1e-9");
+    set_points.iter().enumerate().fold(store.level, |level, (at, &power)| {
+        assert!((asset.min_mw[at]..=asset.max_mw[at]).contains(&power), "{power} MW in {at}");
+        let level = store.after(level, power, hours);
+        let room = store.floor - rounding..=store.capacity + rounding;
+        assert!(room.contains(&level), "{level} MWh after {at}");
+        level
+    })
+}
+
+/// The `days` before `date`. `price` is given the day's number and the hour on the clock.
+pub fn history(
+    market: &Market,
+    date: Date,
+    days: i16,
+    mut price: impl FnMut(i16, usize) -> i64,
+) -> History {
+    let day = |number| {
+        let date = date.plus_days(number - days);
+        let day = market.day(date);
+        let hour = |at| day.clock(at).minutes_after_midnight() / 60;
+        let prices = (0..day.intervals()).map(|at| Some(Price::whole(price(number, hour(at)))));
+        (date, Arc::new(DayPrices { day_ahead: prices.collect(), ..DayPrices::default() }))
+    };
+    (0..days).map(day).collect()
+}
+
+pub fn forecast_from(market: &Market, date: Date, history: &[(Date, Arc<DayPrices>)]) -> Forecast {
+    forecast(&Situation { market, day: &market.day(date), history, known: &DayPrices::default() })
+}
+
+/// Cheap from 02:00 to 06:00 and dear from 18:00 to 22:00.
+pub fn valley_and_peak(hour: usize) -> i64 {
+    match hour {
+        2..6 => 100,
+        18..22 => 700,
+        _ => 400,
+    }
+}
