@@ -37,9 +37,13 @@ pub struct Store {
 }
 
 impl Asset {
-    /// The asset with its power scaled by `factor`, cut to whole kW.
+    /// The asset with its power scaled by `factor`, in whole kW and never past its own limits.
     pub fn derated(&self, factor: Ratio) -> Self {
-        let scale = |limits: &[Mw]| limits.iter().map(|&mw| (mw * factor).truncated()).collect();
+        let scaled = |mw: Mw| match (mw * factor).rounded() {
+            nearest if nearest.abs() <= mw.abs() => nearest,
+            _ => mw.truncated(),
+        };
+        let scale = |limits: &[Mw]| limits.iter().copied().map(scaled).collect();
         Self {
             id: self.id.clone(),
             unit_id: self.unit_id.clone(),

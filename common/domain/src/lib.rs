@@ -6,14 +6,28 @@
 
 pub mod asset;
 pub mod calendar;
+pub mod decision;
 pub mod digest;
+pub mod draft;
+pub mod envelope;
+pub mod event;
+pub mod fact;
 pub mod id;
+pub mod input;
+pub mod kind;
+pub mod limits;
+pub mod machine;
 pub mod market;
 pub mod number;
+pub mod output;
 pub mod prices;
+pub mod proposal;
 pub mod refusal;
+pub mod resource;
 pub mod segment;
 pub mod series;
+pub mod settings;
+pub mod state;
 mod text;
 pub mod time;
 pub mod units;

@@ -1,14 +1,12 @@
 //! A market is data: its clock, its price limits and what a bid may look like.
 
-use std::fmt;
 use std::ops::RangeInclusive;
-use std::str::FromStr;
 
 use schemars::JsonSchema;
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::calendar::MarketDay;
+use crate::text::spelt_as_in_json;
 use crate::time::{ClockTime, Date, TimeZone, Timestamp};
 use crate::units::{Mw, Price};
 
@@ -24,19 +22,7 @@ pub enum Profile {
     DeLu,
 }
 
-impl fmt::Display for Profile {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
-
-impl FromStr for Profile {
-    type Err = serde::de::value::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(name.into_deserializer())
-    }
-}
+spelt_as_in_json!(Profile);
 
 /// The rules of the market that a pool trades in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

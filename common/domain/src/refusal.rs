@@ -6,6 +6,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::text::spelt_as_in_json;
+
 /// How much of a user's text a message repeats.
 const QUOTED_CHARS: usize = 48;
 
@@ -80,11 +82,7 @@ pub enum Code {
     InternalError,
 }
 
-impl fmt::Display for Code {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
+spelt_as_in_json!(Code);
 
 /// A refusal: a stable code, a message that gives cause and remedy, and the fields at fault.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]

@@ -6,8 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::calendar::MarketDay;
+use crate::limits::too_large;
 use crate::refusal::{Code, Refusal};
 use crate::time::Date;
+use crate::units::Quantity;
 
 /// Value `i` starts `i` intervals after local midnight. `null`, where allowed, means unknown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -19,7 +21,7 @@ pub struct Series<T> {
     pub values: Vec<T>,
 }
 
-impl<T> Series<T> {
+impl<T: Quantity> Series<T> {
     /// Refuses a series that is not of that day. `path` is its place in the message.
     pub fn check_fits(&self, day: &MarketDay, path: &str) -> Result<(), Refusal> {
         let (date, minutes) = (day.date(), day.interval_minutes());
@@ -37,7 +39,11 @@ impl<T> Series<T> {
             )
             .remedy(format!("Send one value for every {minutes} minutes.")));
         }
-        check_length(self.values.len(), day, &format!("{path}.values"))
+        check_length(self.values.len(), day, &format!("{path}.values"))?;
+        match self.values.iter().position(|value| !value.is_in_range()) {
+            Some(at) => Err(too_large(format!("{path}.values[{at}]"))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -42,3 +42,24 @@ impl Malformed {
         Self { text: text.to_owned(), expected }
     }
 }
+
+/// Makes enums of plain variants print and parse as they are spelt in JSON.
+macro_rules! spelt_as_in_json {
+    ($($name:ident),+) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, formatter)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(name))
+            }
+        }
+    )+};
+}
+
+pub(crate) use spelt_as_in_json;

@@ -28,6 +28,19 @@ fn unsigned_if_zero(mut value: Decimal) -> Decimal {
     value
 }
 
+/// A value that an input can give. Sums and products may grow past what an input may say, so
+/// the range is checked where an input is read, and not wherever a quantity is.
+pub trait Quantity {
+    /// Whether it is within ±10⁹.
+    fn is_in_range(&self) -> bool;
+}
+
+impl<T: Quantity> Quantity for Option<T> {
+    fn is_in_range(&self) -> bool {
+        self.as_ref().is_none_or(T::is_in_range)
+    }
+}
+
 macro_rules! quantity {
     ($name:ident, $places:literal, $meaning:literal) => {
         #[doc = $meaning]
@@ -91,6 +104,12 @@ macro_rules! quantity {
                 let add = |(sum, count), value: Self| (sum + value.0, count + Decimal::ONE);
                 let (sum, count) = values.into_iter().fold((Decimal::ZERO, Decimal::ZERO), add);
                 sum.checked_div(count).map(Self)
+            }
+        }
+
+        impl Quantity for $name {
+            fn is_in_range(&self) -> bool {
+                self.0.abs() <= LARGEST
             }
         }
 

@@ -1,0 +1,60 @@
+//! A decision in the making.
+
+use std::ops::Deref;
+
+use crate::decision::{Decision, Facts};
+use crate::digest::Digest;
+use crate::fact::Fact;
+use crate::machine::Step;
+use crate::state::Pool;
+use crate::time::Timestamp;
+
+/// A pool that takes facts and shows them at once. Dropping it drops them all.
+#[derive(Debug)]
+pub struct Draft<'a> {
+    pool: Pool<'a>,
+    cause: String,
+    time: Option<Timestamp>,
+    first_seq: u64,
+    facts: Vec<Fact>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(pool: Pool<'a>, cause: String, time: Option<Timestamp>) -> Self {
+        Self { first_seq: pool.next_seq(), pool, cause, time, facts: Vec::new() }
+    }
+
+    /// The input's time. Without one, the input is on time.
+    pub const fn time(&self) -> Option<Timestamp> {
+        self.time
+    }
+
+    pub fn record(&mut self, fact: impl Into<Fact>) {
+        let fact = fact.into();
+        self.pool.apply(&fact, self.time, &self.cause);
+        self.facts.push(fact);
+    }
+
+    /// Links the facts into the pool's chain. `body` is the input's bytes.
+    pub fn seal(self, body: &[u8]) -> Step {
+        let mut decision = Decision {
+            pool: self.pool.id().to_owned(),
+            cause: self.cause,
+            time: self.time,
+            input: Digest::of_bytes(body),
+            first_seq: self.first_seq,
+            facts: Facts::new(self.facts),
+            hash: Digest::default(),
+        };
+        decision.hash = decision.link(self.pool.head().chain);
+        Step { changes: self.pool.close(decision.hash), decision }
+    }
+}
+
+impl<'a> Deref for Draft<'a> {
+    type Target = Pool<'a>;
+
+    fn deref(&self) -> &Pool<'a> {
+        &self.pool
+    }
+}

@@ -1,0 +1,121 @@
+//! An envelope is a standing approval by people: what lies inside it is released unattended.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::id::{Id, Token};
+use crate::proposal::{ProposalType, Timescale};
+use crate::text::spelt_as_in_json;
+use crate::time::Timestamp;
+use crate::units::{Mw, Mwh, Percent, Ratio};
+
+/// Widened bounds print with this many places.
+const WIDENED_PLACES: u32 = 2;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Envelope {
+    pub id: Id,
+    pub revision: u32,
+    pub scope: Scope,
+    pub bounds: Bounds,
+    pub approval: Approval,
+    pub status: EnvelopeStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub valid_until: Option<Timestamp>,
+}
+
+/// The proposals that an envelope speaks for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scope {
+    /// `BID` or `DISPATCH_PLAN`.
+    pub proposal_type: ProposalType,
+    pub timescales: BTreeSet<Timescale>,
+    /// The pool's id.
+    pub resource_set: Token,
+}
+
+/// A bound that is absent does not bind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Bounds {
+    /// The day's absolute energy; for a bid, if all of it clears.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_energy_mwh: Option<Mwh>,
+    /// The largest absolute total of an interval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_total_mw: Option<Mw>,
+    /// How far a bid's prices lie from the p50 forecast, in percent of its mean absolute value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price_deviation_pct: Option<Percent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Approval {
+    pub approved_by: Vec<Id>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum EnvelopeStatus {
+    #[default]
+    Active,
+    Suspended,
+    Revoked,
+}
+
+spelt_as_in_json!(EnvelopeStatus);
+
+impl Envelope {
+    /// Whether it would let through anything that `earlier` does not.
+    pub fn allows_more_than(&self, earlier: &Self) -> bool {
+        self.status == EnvelopeStatus::Active
+            && (earlier.status != EnvelopeStatus::Active
+                || self.scope.proposal_type != earlier.scope.proposal_type
+                || !self.scope.timescales.is_subset(&earlier.scope.timescales)
+                || is_looser(self.valid_until, earlier.valid_until)
+                || is_looser(self.bounds.max_energy_mwh, earlier.bounds.max_energy_mwh)
+                || is_looser(self.bounds.max_total_mw, earlier.bounds.max_total_mw)
+                || is_looser(self.bounds.price_deviation_pct, earlier.bounds.price_deviation_pct))
+    }
+
+    pub fn has_lapsed_by(&self, time: Option<Timestamp>) -> bool {
+        self.valid_until.zip(time).is_some_and(|(until, time)| time >= until)
+    }
+}
+
+fn is_looser<T: Ord>(new: Option<T>, old: Option<T>) -> bool {
+    old.is_some_and(|old| new.is_none_or(|new| new > old))
+}
+
+impl Scope {
+    pub fn covers(&self, proposal_type: ProposalType, timescale: Timescale) -> bool {
+        self.proposal_type == proposal_type && self.timescales.contains(&timescale)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        other.timescales.iter().any(|&timescale| self.covers(other.proposal_type, timescale))
+    }
+}
+
+impl Bounds {
+    /// Each bound that there is, times `factor`. Rounding never narrows one.
+    pub fn widened(self, factor: Ratio) -> Self {
+        macro_rules! widen {
+            ($bound:expr, $unit:ident) => {
+                $bound.map(|old| {
+                    let wider = (old * factor).min($unit::LARGEST).rounded_to(WIDENED_PLACES);
+                    if wider > old { wider } else { old }
+                })
+            };
+        }
+        Self {
+            max_energy_mwh: widen!(self.max_energy_mwh, Mwh),
+            max_total_mw: widen!(self.max_total_mw, Mw),
+            price_deviation_pct: widen!(self.price_deviation_pct, Percent),
+        }
+    }
+}

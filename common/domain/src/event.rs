@@ -1,0 +1,141 @@
+//! What a pool publishes.
+
+mod alert;
+mod command;
+mod governance;
+mod outcome;
+mod review;
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use alert::*;
+pub use command::*;
+pub use governance::*;
+pub use outcome::*;
+pub use review::*;
+
+use crate::envelope::Envelope;
+use crate::input::Receipt;
+use crate::proposal::{Proposal, ProposalRef};
+use crate::settings::Mode;
+
+/// Declares each event once: its type, its data and its topic.
+macro_rules! events {
+    ($($(#[doc = $doc:literal])+ $name:ident($data:ty) on $topic:literal,)+) => {
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(tag = "type", content = "data")]
+        pub enum Event {
+            $($(#[doc = $doc])+ $name($data)),+
+        }
+
+        impl Event {
+            /// Its CloudEvents `type`.
+            pub const fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => stringify!($name)),+
+                }
+            }
+
+            const fn family(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => $topic),+
+                }
+            }
+
+            /// Its CloudEvents `data`, as JSON.
+            pub fn data(&self) -> Box<serde_json::value::RawValue> {
+                let json = match self {
+                    $(Self::$name(data) => serde_json::value::to_raw_value(data)),+
+                };
+                json.expect("messages have text keys and no floats")
+            }
+
+            /// Every type of event, for documents that are generated from them.
+            pub fn catalogue() -> Vec<EventType> {
+                vec![$(EventType {
+                    name: stringify!($name),
+                    topic: $topic,
+                    summary: concat!($($doc),+).trim(),
+                    data_schema: <$data>::json_schema,
+                }),+]
+            }
+        }
+    };
+}
+
+events! {
+    /// The result of an input: one for every input, and its last event.
+    InputHandled(InputHandled) on "result",
+    /// A bid, a dispatch plan or an envelope change was made. It has no effect until released.
+    ProposalCreated(Arc<Proposal>) on "proposal",
+    /// An envelope or people let a proposal take effect.
+    ProposalReleased(ProposalReleased) on "proposal",
+    /// Every commanded unit has answered, and at least one accepted.
+    ProposalConfirmed(ProposalResolved) on "proposal",
+    /// No unit took the plan.
+    ProposalFailed(ProposalResolved) on "proposal",
+    /// A proposal breached a physical or market limit, or a person rejected it.
+    ProposalRejected(ProposalRejected) on "proposal",
+    /// A proposal's deadline passed while it was in the inbox.
+    ProposalExpired(ProposalRef) on "proposal",
+    /// A proposal gave way to a later one, or was withdrawn.
+    ProposalSuperseded(ProposalSuperseded) on "proposal",
+    /// A proposal waits in the inbox for a person.
+    ProposalSuspended(ProposalSuspended) on "suspension",
+    /// An envelope no longer releases anything, until a person reinstates it.
+    EnvelopeSuspended(EnvelopeSuspended) on "suspension",
+    /// A person stopped the pool.
+    PoolHalted(PoolControlled) on "suspension",
+    /// A person started the pool again.
+    PoolResumed(PoolControlled) on "suspension",
+    /// Results earned a request for more autonomy, which only a person can grant.
+    EnvelopeRequested(EnvelopeRequested) on "envelope_request",
+    /// An envelope's first revision took effect.
+    EnvelopeRegistered(Envelope) on "envelope",
+    /// A later revision of an envelope took effect.
+    EnvelopeChanged(Envelope) on "envelope",
+    /// One unit's set-points for a day. The command with the highest revision holds.
+    DispatchCommand(DispatchCommand) on "dispatch",
+    /// A gateway answered a command.
+    GatewayReceipt(Receipt) on "execution",
+    /// Units reported what they delivered.
+    ExecutionRecorded(ExecutionRecorded) on "execution",
+    /// What each unit can be counted on to deliver, assessed for a plan.
+    PotentialAssessed(PotentialAssessed) on "resource",
+    /// A review moved reliability scores.
+    ResourceProfileUpdated(ResourceProfileUpdated) on "resource",
+    /// The forecast of a day's day-ahead prices.
+    SituationForecast(SituationForecast) on "situation",
+    /// Something was booked.
+    LedgerEntryAdded(LedgerEntry) on "ledger",
+    /// A metered day was reviewed, or reviewed again after a correction.
+    ReviewCompleted(ReviewCompleted) on "review",
+    /// Something needs a person's attention, or no longer does.
+    Alert(Alert) on "alert",
+}
+
+/// The description of one type of event.
+#[derive(Clone, Copy, Debug)]
+pub struct EventType {
+    pub name: &'static str,
+    /// For a command, the unit follows it, and it is `simulated` in a simulation.
+    pub topic: &'static str,
+    pub summary: &'static str,
+    pub data_schema: fn(&mut schemars::SchemaGenerator) -> schemars::Schema,
+}
+
+impl Event {
+    /// What follows the pool in its subject.
+    pub fn topic(&self) -> String {
+        match self {
+            Self::DispatchCommand(command) => match command.mode {
+                Mode::Live => format!("{}.{}", self.family(), command.unit_id),
+                Mode::Simulation => format!("simulated.{}", command.unit_id),
+            },
+            _ => self.family().to_owned(),
+        }
+    }
+}

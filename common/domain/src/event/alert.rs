@@ -1,0 +1,47 @@
+//! Alerts.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text::spelt_as_in_json;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Alert {
+    pub code: AlertCode,
+    /// Unique across pools, and the same when the alert resolves.
+    pub key: String,
+    pub severity: Severity,
+    pub state: AlertState,
+    pub summary: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AlertCode {
+    ProposalSuspended,
+    ProposalRejected,
+    ProposalExpired,
+    Shortfall,
+    CommandRefused,
+    PriceOutOfRange,
+    EnvelopeSuspended,
+    PoolHalted,
+    InputRejected,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Info,
+    Warning,
+    Critical,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum AlertState {
+    Firing,
+    Resolved,
+}
+
+spelt_as_in_json!(AlertCode, Severity, AlertState);

@@ -1,0 +1,147 @@
+//! What becomes of proposals and envelopes.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::envelope::{Bounds, EnvelopeStatus};
+use crate::id::Id;
+use crate::input::Failure;
+use crate::proposal::{EnvelopeAction, ProposalRef, Streak, StreakDay};
+use crate::text::spelt_as_in_json;
+use crate::time::Timestamp;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProposalReleased {
+    #[serde(flatten)]
+    pub proposal: ProposalRef,
+    pub authority: Authority,
+}
+
+/// On whose word a proposal is released.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Authority {
+    Envelope { envelope_id: Id, revision: u32 },
+    People { approvers: Vec<Id> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProposalResolved {
+    #[serde(flatten)]
+    pub proposal: ProposalRef,
+    /// What settled the outcome: `simulation-gateway`, or `safety-chain` when no unit passed it.
+    pub resolved_by: String,
+    pub failed_records: Vec<FailedRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FailedRecord {
+    /// The unit.
+    pub record_id: String,
+    pub error: Failure,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProposalRejected {
+    #[serde(flatten)]
+    pub proposal: ProposalRef,
+    pub reasons: Vec<String>,
+    pub checks: Vec<Check>,
+    /// The person; `null` when the safety chain rejected it.
+    pub rejected_by: Option<Id>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProposalSuperseded {
+    #[serde(flatten)]
+    pub proposal: ProposalRef,
+    /// The later proposal; `null` when this one was only withdrawn.
+    pub superseded_by: Option<Id>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProposalSuspended {
+    #[serde(flatten)]
+    pub proposal: ProposalRef,
+    /// One sentence for each check, in the same order.
+    pub reasons: Vec<String>,
+    pub checks: Vec<Check>,
+    /// `null` for a request that an input without a time led to.
+    pub expires_at: Option<Timestamp>,
+}
+
+/// A check that a proposal did not pass.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub stage: Stage,
+    pub code: CheckCode,
+    pub value: Option<String>,
+    pub limit: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    RuleCheck,
+    PowerBalance,
+    EnvelopeGate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckCode {
+    /// The payload does not fit the day or the fleet, or misstates one of its own figures.
+    Malformed,
+    PowerLimit,
+    EnergyLimit,
+    FinalLevel,
+    PriceLimit,
+    SegmentCount,
+    SegmentSize,
+    /// An interval buys at a price at which it also sells.
+    CrossedPrices,
+    Shortfall,
+    NotConverged,
+    /// The award names a bid other than the day's released one.
+    OtherBid,
+    AwardExceedsBid,
+    PoolHalted,
+    NoEnvelope,
+    EnvelopeSuspended,
+    EnvelopeLapsed,
+    MaxTotalMw,
+    MaxEnergyMwh,
+    PriceDeviationPct,
+    /// Autonomy grows only by a person.
+    ApprovalRequired,
+}
+
+spelt_as_in_json!(CheckCode);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EnvelopeSuspended {
+    pub envelope_id: Id,
+    pub status: EnvelopeStatus,
+    pub reason: String,
+    /// The deviating days that caused it; none when a fault in vppflow did.
+    pub days: Vec<StreakDay>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PoolControlled {
+    pub by: Id,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EnvelopeRequested {
+    /// The proposal to decide.
+    pub id: Id,
+    pub digest: Digest,
+    pub envelope_id: Id,
+    pub action: EnvelopeAction,
+    /// The bounds that an approval would set.
+    pub bounds: Bounds,
+    pub evidence: Streak,
+}

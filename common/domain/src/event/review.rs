@@ -1,0 +1,78 @@
+//! What the review of a day finds.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::id::{Id, Token};
+use crate::time::Date;
+use crate::units::{Mwh, Percent, Ratio};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ReviewCompleted {
+    pub market_date: Date,
+    /// Σ|metered − awarded| ÷ Σ|awarded|; `null` when nothing was awarded.
+    pub deviation_pct: Option<Percent>,
+    pub standing: Standing,
+    /// Whether it replaces an earlier review of the day.
+    pub corrected: bool,
+    pub findings: Vec<Finding>,
+    pub updated_profiles: Vec<ProfileUpdate>,
+    /// How many entries it wrote to the `memory` view.
+    pub memory_entries: usize,
+    pub report_id: Id,
+    pub llm_used: bool,
+    pub envelope_requests: Vec<RequestRef>,
+}
+
+/// How a day counts toward a streak.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Standing {
+    Compliant,
+    Deviating,
+    /// Nothing was awarded, so the day neither adds to a streak nor ends one.
+    Idle,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub detail: FindingDetail,
+    pub summary: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum FindingDetail {
+    /// A unit under-delivered.
+    Response { unit_id: Token, fulfilment: Ratio },
+    /// What was commanded fell short of the award.
+    Capacity { shortfall_mwh: Mwh, shortfall_pct: Percent },
+    /// The meter and the units' reports disagree.
+    Metering { difference_mwh: Mwh, difference_pct: Percent },
+    /// The p50 forecast missed by more than a quarter of the mean absolute price.
+    Forecast { error_pct: Percent },
+    /// A commanded unit reported nothing.
+    MissingReport { unit_id: Token },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProfileUpdate {
+    pub resource_id: Id,
+    pub unit_id: Token,
+    pub previous_score: Ratio,
+    pub reliability_score: Ratio,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ResourceProfileUpdated {
+    pub market_date: Date,
+    pub profiles: Vec<ProfileUpdate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RequestRef {
+    /// The proposal.
+    pub id: Id,
+    pub envelope_id: Id,
+}

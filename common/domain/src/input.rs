@@ -1,0 +1,14 @@
+//! The bodies of inputs, less the `id` and `received_at` that every one has.
+//!
+//! What people write refuses unknown fields, so that a misspelt bound cannot mean "no bound".
+//! What machines send may carry more at its top level.
+
+mod market_choice;
+mod operation;
+mod setup;
+mod trading;
+
+pub use market_choice::{MarketChoice, MarketOverrides};
+pub use operation::*;
+pub use setup::*;
+pub use trading::*;

@@ -1,0 +1,106 @@
+//! What people send to set a pool up and to govern it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::MarketChoice;
+use crate::digest::Digest;
+use crate::envelope::{Approval, Bounds, EnvelopeStatus, Scope};
+use crate::id::Id;
+use crate::resource::Resource;
+use crate::settings::{Mode, Person, Policy};
+use crate::time::Timestamp;
+
+const fn first_revision() -> u32 {
+    1
+}
+
+/// Creates a pool, or replaces its settings whole.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PoolDocument {
+    /// The current revision plus 1.
+    #[serde(default = "first_revision")]
+    pub revision: u32,
+    pub mode: Mode,
+    #[serde(default)]
+    pub market: MarketChoice,
+    #[serde(default)]
+    pub policy: Policy,
+    #[serde(default)]
+    pub people: Vec<Person>,
+}
+
+/// Adds, replaces and retires resources.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FleetChange {
+    #[serde(default)]
+    pub resources: Vec<Resource>,
+    #[serde(default)]
+    pub retire: Vec<Id>,
+}
+
+/// Registers an envelope, or replaces it whole.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EnvelopeDocument {
+    /// The current revision plus 1.
+    #[serde(default = "first_revision")]
+    pub revision: u32,
+    pub scope: Scope,
+    pub bounds: Bounds,
+    pub approval: Approval,
+    /// `ACTIVE` or `REVOKED`.
+    #[serde(default)]
+    pub status: EnvelopeStatus,
+    pub valid_until: Option<Timestamp>,
+}
+
+/// A person's decision on a proposal in the inbox.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Vote {
+    pub proposal_id: Id,
+    /// When given, it must be the proposal's.
+    pub digest: Option<Digest>,
+    pub decision: Verdict,
+    pub approver: Approver,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Approve,
+    Reject,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Approver {
+    pub id: Id,
+    /// Only a claim: the roles that count are those in the pool's `people`.
+    pub role: Option<Id>,
+}
+
+/// Stops everything, or starts it again.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Control {
+    pub action: ControlAction,
+    pub by: Id,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ControlAction {
+    Halt,
+    Resume,
+}
+
+/// Says that time has reached `received_at`, so that deadlines act.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tick {}

@@ -1,0 +1,84 @@
+//! The kinds of input, and the role of worker that decides each.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::spelt_as_in_json;
+
+/// The last token of an input's subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Pool,
+    Resources,
+    Envelope,
+    Decision,
+    Control,
+    Tick,
+    Contract,
+    Prices,
+    SituationRequest,
+    BidRequest,
+    Bid,
+    Award,
+    Availability,
+    Receipt,
+    Execution,
+    Simulate,
+    Metering,
+}
+
+/// A share of the work that a worker can be started for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Bid,
+    Award,
+    Execution,
+    Metering,
+    Approval,
+}
+
+spelt_as_in_json!(Kind, Role);
+
+impl Kind {
+    pub const ALL: [Self; 17] = [
+        Self::Pool,
+        Self::Resources,
+        Self::Envelope,
+        Self::Decision,
+        Self::Control,
+        Self::Tick,
+        Self::Contract,
+        Self::Prices,
+        Self::SituationRequest,
+        Self::BidRequest,
+        Self::Bid,
+        Self::Award,
+        Self::Availability,
+        Self::Receipt,
+        Self::Execution,
+        Self::Simulate,
+        Self::Metering,
+    ];
+
+    pub const fn role(self) -> Role {
+        use Kind::*;
+        match self {
+            Pool | Resources | Envelope | Decision | Control | Tick => Role::Approval,
+            Contract | Prices | SituationRequest | BidRequest | Bid => Role::Bid,
+            Award | Availability => Role::Award,
+            Receipt | Execution | Simulate => Role::Execution,
+            Metering => Role::Metering,
+        }
+    }
+}
+
+impl Role {
+    pub const ALL: [Self; 5] =
+        [Self::Bid, Self::Award, Self::Execution, Self::Metering, Self::Approval];
+
+    /// The role that decides inputs with that last token. Unknown kinds fall to `Approval`.
+    pub fn deciding(kind: &str) -> Self {
+        kind.parse().map_or(Self::Approval, Kind::role)
+    }
+}

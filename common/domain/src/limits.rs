@@ -1,0 +1,77 @@
+//! The bounds on what an input may hold, and the checks that enforce them.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use crate::refusal::{Code, Refusal};
+
+/// Bytes in one body: the most that a NATS server can sensibly be set to take.
+pub const BODY_BYTES: usize = 8 << 20;
+/// Levels of objects and arrays in one body.
+pub const DEPTH: usize = 32;
+/// Characters in a name, comment, reason or label.
+pub const TEXT_CHARS: usize = 1_000;
+pub const RESOURCES_IN_A_POOL: usize = 50_000;
+pub const LABELS_ON_A_RESOURCE: usize = 32;
+pub const PEOPLE_IN_A_POOL: usize = 200;
+pub const CONTRACTS_FOR_A_DATE: usize = 100;
+/// Series in each list of one `prices` input.
+pub const SERIES_IN_A_LIST: usize = 1_500;
+pub const DRIVERS_FOR_A_DATE: usize = 32;
+/// Days in any window or streak of a policy.
+pub const POLICY_DAYS: usize = 366;
+/// Days that are awarded and not reviewed. Older ones are no longer planned again.
+pub const OPEN_DAYS: usize = 31;
+
+/// Refuses a value outside `range`.
+pub fn check_range<T: PartialOrd + Display>(
+    value: T,
+    range: RangeInclusive<T>,
+    path: impl Display,
+) -> Result<(), Refusal> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = range.into_inner();
+    Err(Refusal::at(Code::OutOfRange, path, format!("is {value}, outside {least} to {most}"))
+        .remedy("Check the figure, its sign and its unit."))
+}
+
+/// Refuses more than `most` entries.
+pub fn check_count(count: usize, most: usize, path: impl Display) -> Result<(), Refusal> {
+    if count <= most {
+        return Ok(());
+    }
+    Err(Refusal::at(Code::TooLarge, path, format!("comes to {count} entries"))
+        .remedy(format!("Keep it to {most}.")))
+}
+
+/// Refuses a free text that is too long.
+pub fn check_text(text: Option<&str>, path: impl Display) -> Result<(), Refusal> {
+    match text.map_or(0, |text| text.chars().count()) {
+        0..=TEXT_CHARS => Ok(()),
+        chars => Err(Refusal::at(Code::TooLarge, path, format!("has {chars} characters"))
+            .remedy(format!("Keep it to {TEXT_CHARS}."))),
+    }
+}
+
+/// Refuses a list that names something twice, since one of the two would be lost.
+pub fn check_distinct<T: Ord + Display + Copy>(
+    names: impl IntoIterator<Item = T>,
+    list: &str,
+) -> Result<(), Refusal> {
+    let mut seen = BTreeSet::new();
+    match names.into_iter().enumerate().find(|&(_, name)| !seen.insert(name)) {
+        None => Ok(()),
+        Some((at, name)) => {
+            Err(Refusal::at(Code::InvalidValue, format!("{list}[{at}]"), format!("repeats {name}"))
+                .remedy("Give each one once."))
+        }
+    }
+}
+
+pub(crate) fn too_large(path: impl Display) -> Refusal {
+    Refusal::at(Code::OutOfRange, path, "is beyond ±1,000,000,000")
+        .remedy("Check the figure and its unit.")
+}

@@ -1,0 +1,52 @@
+//! What the runtime is handed: a pure state machine for one pool.
+
+use std::borrow::Cow;
+
+use crate::decision::Decision;
+use crate::digest::Digest;
+use crate::state::{Changes, History};
+use crate::time::Timestamp;
+
+/// The longest subject token that is repeated in an answer.
+const TOKEN_BYTES: usize = 128;
+
+/// An input as it was published.
+#[derive(Clone, Copy, Debug)]
+pub struct RawInput<'a> {
+    /// The pool's token, made [`answerable`].
+    pub pool: &'a str,
+    pub kind: &'a str,
+    pub body: &'a [u8],
+    /// When the stream stored it.
+    pub at: Option<Timestamp>,
+}
+
+/// A decision, and the changes that [`Decision::fold`] would give for it.
+#[derive(Debug)]
+pub struct Step {
+    pub decision: Decision,
+    pub changes: Changes,
+}
+
+/// Every method is a function of its arguments alone, and `history` is that of the one pool.
+pub trait Machine: Send + Sync {
+    /// Decides an input. Whatever it holds, it gets a result.
+    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Step;
+
+    /// Rejects an input without reading it, because an operator said so.
+    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Step;
+
+    /// Answers a request for a view, in JSON.
+    fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String;
+}
+
+/// The token under which an input is answered: its own, unless no subject could carry that.
+pub fn answerable(token: &str) -> Cow<'_, str> {
+    let is_unfit = |c: char| c.is_whitespace() || c.is_control() || ".*>".contains(c);
+    if token.is_empty() || token.len() > TOKEN_BYTES || token.contains(is_unfit) {
+        // No valid name starts with '_', so this cannot be a real pool's.
+        format!("_{:.16}", Digest::of_bytes(token.as_bytes())).into()
+    } else {
+        token.into()
+    }
+}

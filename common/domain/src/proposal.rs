@@ -1,0 +1,208 @@
+//! A proposal is a bid, a dispatch plan or a change to an envelope.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::envelope::{Bounds, Envelope};
+use crate::id::{Id, Token};
+use crate::segment::Segment;
+use crate::series::Series;
+use crate::text::spelt_as_in_json;
+use crate::time::{Date, Timestamp};
+use crate::units::{Money, Mw, Mwh, Percent};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Proposal {
+    pub id: Id,
+    #[serde(rename = "type")]
+    pub proposal_type: ProposalType,
+    /// `null` for an envelope change.
+    pub timescale: Option<Timescale>,
+    /// `null` for an envelope change.
+    pub market_date: Option<Date>,
+    /// Of the canonical JSON of `pool`, `id`, `type`, `market_date` and `payload`.
+    pub digest: Digest,
+    pub payload: Payload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ProposalType {
+    Bid,
+    DispatchPlan,
+    EnvelopeChange,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Timescale {
+    DayAhead,
+    Intraday,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Payload {
+    Plan(Plan),
+    Bid(Bid),
+    EnvelopeChange(Box<EnvelopeChange>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "BidPayload")]
+pub struct Bid {
+    /// The segments of each interval.
+    pub segments: Vec<Vec<Segment>>,
+    /// The day's absolute energy, if each interval clears in full in its larger direction.
+    pub energy_mwh: Mwh,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DispatchPlanPayload")]
+pub struct Plan {
+    pub allocations: Vec<Allocation>,
+    /// The total absolute imbalance against the award.
+    pub shortfall_mwh: Mwh,
+    pub cost: Money,
+    /// Where the plan misses the award, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shortfalls: Vec<Shortfall>,
+    /// The stores that cannot get back to their final level.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missed_levels: Vec<MissedLevel>,
+    /// When false, the plan keeps to every limit but may be far from the best.
+    pub converged: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Allocation {
+    pub resource_id: Id,
+    pub unit_id: Token,
+    pub mw: Series<Mw>,
+}
+
+/// A run of intervals that miss the award for one reason.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shortfall {
+    pub first_interval: usize,
+    pub last_interval: usize,
+    pub from: Timestamp,
+    pub until: Timestamp,
+    pub mwh: Mwh,
+    pub cause: ShortfallCause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ShortfallCause {
+    /// The fleet's power does not reach the award.
+    Power,
+    /// The power is there, but the stores are too empty or too full.
+    StoredEnergy,
+    /// The award is finer than the whole kW that set-points come in.
+    Resolution,
+    /// The intervals had begun when the plan was made.
+    Past,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct MissedLevel {
+    pub resource_id: Id,
+    pub final_mwh: Mwh,
+    pub reached_mwh: Mwh,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "EnvelopeChangePayload")]
+pub struct EnvelopeChange {
+    pub action: EnvelopeAction,
+    /// The envelope as it would be.
+    pub envelope: Envelope,
+    /// `null` for a new envelope.
+    pub previous_bounds: Option<Bounds>,
+    pub evidence: Streak,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum EnvelopeAction {
+    Widen,
+    Reinstate,
+    /// A person sent the envelope, and it needs more approvals.
+    Amend,
+}
+
+/// Reviewed days in a row that went the same way, oldest first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Streak {
+    pub days: Vec<StreakDay>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StreakDay {
+    pub market_date: Date,
+    pub deviation_pct: Percent,
+    pub report_id: Id,
+}
+
+spelt_as_in_json!(ProposalType, Timescale, EnvelopeAction);
+
+impl Proposal {
+    /// Names and digests a payload. `seq` is that of the event that will announce it.
+    pub fn new(pool: &str, seq: u64, day: Option<(Date, Timescale)>, payload: Payload) -> Self {
+        #[derive(Serialize)]
+        struct Digested<'a> {
+            pool: &'a str,
+            id: &'a Id,
+            #[serde(rename = "type")]
+            proposal_type: ProposalType,
+            market_date: Option<Date>,
+            payload: &'a Payload,
+        }
+        let (market_date, timescale) = day.unzip();
+        let (proposal_type, prefix) = match payload {
+            Payload::Bid(_) => (ProposalType::Bid, "bid"),
+            Payload::Plan(_) => (ProposalType::DispatchPlan, "plan"),
+            Payload::EnvelopeChange(_) => (ProposalType::EnvelopeChange, "request"),
+        };
+        let id = match market_date {
+            Some(date) => Id::made_of(format_args!("{prefix}-{date}-{seq}")),
+            None => Id::made_of(format_args!("{prefix}-{seq}")),
+        };
+        let digested = Digested { pool, id: &id, proposal_type, market_date, payload: &payload };
+        let digest = Digest::of_json(&digested);
+        Self { id, proposal_type, timescale, market_date, digest, payload }
+    }
+
+    pub fn reference(&self) -> ProposalRef {
+        ProposalRef {
+            proposal_id: self.id.clone(),
+            proposal_type: self.proposal_type,
+            digest: self.digest,
+        }
+    }
+
+    pub fn bid(&self) -> Option<&Bid> {
+        if let Payload::Bid(bid) = &self.payload { Some(bid) } else { None }
+    }
+
+    pub fn plan(&self) -> Option<&Plan> {
+        if let Payload::Plan(plan) = &self.payload { Some(plan) } else { None }
+    }
+
+    pub fn envelope_change(&self) -> Option<&EnvelopeChange> {
+        if let Payload::EnvelopeChange(change) = &self.payload { Some(change) } else { None }
+    }
+}
+
+/// How later events name a proposal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProposalRef {
+    pub proposal_id: Id,
+    #[serde(rename = "type")]
+    pub proposal_type: ProposalType,
+    pub digest: Digest,
+}

@@ -1,0 +1,96 @@
+//! A pool's standing settings: its market, its policy and its people.
+
+use rust_decimal::Decimal;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::id::Id;
+use crate::market::Market;
+use crate::text::spelt_as_in_json;
+use crate::units::{Mwh, Percent, Ratio};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Settings {
+    pub revision: u32,
+    pub mode: Mode,
+    pub market: Market,
+    pub policy: Policy,
+    pub people: Vec<Person>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Mode {
+    /// Plans go to the built-in gateway, and an input's time is its `received_at`.
+    Simulation,
+    /// Plans go to real gateways.
+    Live,
+}
+
+/// How autonomy shrinks and grows, and what a plan may miss.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// A day deviates, and a finding is made, past this.
+    pub deviation_threshold_pct: Percent,
+    /// Deviating days in a row that suspend every envelope.
+    pub suspend_after_deviations: usize,
+    /// Compliant days in a row after which a wider envelope is asked for.
+    pub widen_after_compliant_days: usize,
+    /// What a widening multiplies each bound by.
+    pub widen_factor: Ratio,
+    /// Compliant days in a row after which a suspended envelope is asked back.
+    pub reinstate_after_compliant_days: usize,
+    /// The weight of one day's fulfilment in a reliability score.
+    pub reliability_alpha: Ratio,
+    /// How many of the latest reviews a unit's potential rests on.
+    pub potential_window_days: usize,
+    /// The shortfall that a plan may have and still be released unattended.
+    pub shortfall_tolerance_mwh: Mwh,
+    /// How many different people an approval takes.
+    pub approvals_required: usize,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            deviation_threshold_pct: Percent::whole(10),
+            suspend_after_deviations: 3,
+            widen_after_compliant_days: 20,
+            widen_factor: Ratio::new(Decimal::new(12, 1)),
+            reinstate_after_compliant_days: 5,
+            reliability_alpha: Ratio::new(Decimal::new(2, 1)),
+            potential_window_days: 5,
+            shortfall_tolerance_mwh: Mwh::ZERO,
+            approvals_required: 1,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Person {
+    pub id: Id,
+    pub kind: PersonKind,
+    /// A `HUMAN` with `ops-lead` decides proposals and envelopes.
+    #[serde(default)]
+    pub roles: Vec<Id>,
+    /// A NATS user nkey.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public_key: Option<Id>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum PersonKind {
+    Human,
+    Agent,
+}
+
+spelt_as_in_json!(Mode);
+
+impl Settings {
+    pub fn person(&self, id: &Id) -> Option<&Person> {
+        self.people.iter().find(|person| person.id == *id)
+    }
+}

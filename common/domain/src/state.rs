@@ -1,0 +1,23 @@
+//! A pool's state: a small head, and a history that is asked by key.
+//!
+//! So neither memory nor the time for an input grows with a pool's age.
+
+mod books;
+mod capability;
+mod fold;
+mod fold_events;
+mod governance;
+mod history;
+mod learning;
+mod plant;
+mod pool;
+mod tables;
+
+pub use books::*;
+pub use capability::Outlook;
+pub use governance::*;
+pub use history::{Changes, History, InMemory, Key, Order, Overlay};
+pub use learning::*;
+pub use plant::*;
+pub use pool::Pool;
+pub use tables::{Index, Record, Stored};

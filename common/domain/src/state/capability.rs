@@ -1,0 +1,205 @@
+//! What the fleet can do on a day: its limits, its stored energy, and what it has been told.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::*;
+use crate::asset::{Asset, Store};
+use crate::calendar::MarketDay;
+use crate::event::{DispatchCommand, Event};
+use crate::id::{Id, Token};
+use crate::output::Output;
+use crate::resource::{Energy, PowerLimit, Resource};
+use crate::time::Date;
+use crate::units::{Hours, Mw, Mwh, Ratio};
+
+/// Mean fulfilments are carried with this many places.
+const FACTOR_PLACES: u32 = 12;
+
+/// The fleet as it stands for one day.
+#[derive(Debug)]
+pub struct Outlook {
+    day: MarketDay,
+    slots: Vec<usize>,
+    fleet: Arc<Fleet>,
+    restrictions: Arc<Restrictions>,
+    readings: Arc<Readings>,
+    /// The latest earlier day whose end is known.
+    before: Option<(Date, Arc<ClosingLevels>)>,
+    commands: Vec<Arc<Output>>,
+    /// Each resource's set-points in force, through whichever unit it was commanded.
+    in_force: BTreeMap<Id, Vec<Option<Mw>>>,
+    factors: BTreeMap<Token, Ratio>,
+}
+
+impl Pool<'_> {
+    pub fn outlook(&self, date: Date) -> Outlook {
+        let day = self.market_day(date);
+        let mut outlook = Outlook {
+            slots: day.wall_clock_slots(),
+            day,
+            fleet: self.read(&()),
+            restrictions: self.read(&()),
+            readings: self.read(&date),
+            before: self.last(..date),
+            commands: self.day(date).commands.values().map(|&seq| self.output(seq)).collect(),
+            in_force: BTreeMap::new(),
+            factors: self.mean_fulfilment(),
+        };
+        let mut in_force = BTreeMap::new();
+        for setpoint in outlook.commands().flat_map(|command| &command.setpoints) {
+            let known = in_force.entry(setpoint.resource_id.clone()).or_default();
+            crate::series::overlay(known, &setpoint.mw.values);
+        }
+        outlook.in_force = in_force;
+        outlook
+    }
+
+    /// Each unit's mean fulfilment over the latest reviews, of those that say anything about it.
+    fn mean_fulfilment(&self) -> BTreeMap<Token, Ratio> {
+        let window = self.settings().policy.potential_window_days;
+        let mut seen: BTreeMap<Token, Vec<Ratio>> = BTreeMap::new();
+        for (_, review) in self.scan::<Review>(.., Order::Descending, window) {
+            for (unit, &fulfilment) in &review.fulfilment {
+                seen.entry(unit.clone()).or_default().push(fulfilment);
+            }
+        }
+        let mean = |(unit, values)| Some((unit, Ratio::mean(values)?.rounded_to(FACTOR_PLACES)));
+        seen.into_iter().filter_map(mean).collect()
+    }
+}
+
+impl Outlook {
+    /// The outlook of a fleet that has no past.
+    pub fn fresh(day: MarketDay, resources: impl IntoIterator<Item = Resource>) -> Self {
+        let fleet = resources.into_iter().map(|resource| (resource.id.clone(), resource.into()));
+        Self {
+            slots: day.wall_clock_slots(),
+            day,
+            fleet: Fleet(fleet.collect()).into(),
+            restrictions: Arc::default(),
+            readings: Arc::default(),
+            before: None,
+            commands: Vec::new(),
+            in_force: BTreeMap::new(),
+            factors: BTreeMap::new(),
+        }
+    }
+
+    pub const fn day(&self) -> &MarketDay {
+        &self.day
+    }
+
+    /// The command in force for each unit that has one.
+    pub fn commands(&self) -> impl Iterator<Item = &DispatchCommand> {
+        self.commands.iter().filter_map(|output| match &output.event {
+            Event::DispatchCommand(command) => Some(command),
+            _ => None,
+        })
+    }
+
+    /// What a resource is commanded to do in an interval: nothing, if it has no set-point.
+    pub fn commanded(&self, resource: &Id) -> impl Fn(usize) -> Mw + use<'_> {
+        let setpoints = self.in_force.get(resource);
+        move |interval| setpoints.and_then(|values| values[interval]).unwrap_or_default()
+    }
+
+    /// The share of its offered power that a unit can be counted on for.
+    pub fn factor(&self, unit: &Token) -> Ratio {
+        self.factors.get(unit).copied().unwrap_or(Ratio::ONE)
+    }
+
+    /// Each resource with its physical limits from the interval `from` on, in the order of ids.
+    pub fn assets(&self, from: usize) -> Vec<Asset> {
+        self.fleet.0.values().map(|resource| self.asset(resource, from)).collect()
+    }
+
+    /// What each store holds at the day's end if the commands in force are carried out.
+    pub fn closing_levels(&self) -> ClosingLevels {
+        let closing = |resource: &Arc<Resource>| {
+            let level = self.level(&resource.id, resource.energy.as_ref()?, self.day.intervals());
+            Some((resource.id.clone(), level))
+        };
+        ClosingLevels(self.fleet.0.values().filter_map(closing).collect())
+    }
+
+    fn asset(&self, resource: &Resource, from: usize) -> Asset {
+        let level = |energy: &Energy| self.level(&resource.id, energy, from).mwh;
+        let max_mw = self.limits(resource, &resource.max_mw, |given| &given.max_mw, from);
+        let min_mw = self.limits(resource, &resource.min_mw, |given| &given.min_mw, from);
+        Asset {
+            id: resource.id.clone(),
+            unit_id: resource.unit_id.clone(),
+            max_mw,
+            min_mw,
+            cost: resource.cost_per_mwh,
+            store: resource.energy.map(|energy| store(&energy, level(&energy))),
+        }
+    }
+
+    /// One side of a resource's limits. A later restriction replaces an earlier one in the
+    /// intervals that it covers whole; in one that it only touches, the tighter holds.
+    fn limits(
+        &self,
+        resource: &Resource,
+        rated: &PowerLimit,
+        side: fn(&Restriction) -> &Option<PowerLimit>,
+        from: usize,
+    ) -> Vec<Mw> {
+        let tighter = |one: Mw, other: Mw| if other.abs() < one.abs() { other } else { one };
+        let mut limits: Vec<Mw> = self.slots.iter().map(|&slot| rated.at(slot)).collect();
+        for restriction in self.restrictions.0.get(&resource.id).into_iter().flatten() {
+            let Some(given) = side(restriction) else { continue };
+            let (start, end) = (restriction.from, restriction.until.unwrap_or(self.day.end()));
+            let whole = self.day.begun_before(start)..self.day.ended_by(end);
+            let touched = self.day.ended_by(start)..self.day.begun_before(end);
+            for (at, limit) in touched.clone().zip(&mut limits[touched.start..]) {
+                let slot = self.slots[at];
+                let before = if whole.contains(&at) { rated.at(slot) } else { *limit };
+                *limit = tighter(before, given.at(slot));
+            }
+        }
+        limits.split_off(from)
+    }
+
+    /// What a store holds when the interval `until` starts.
+    fn level(&self, id: &Id, energy: &Energy, until: usize) -> Level {
+        let reading = self.readings.0.get(id).filter(|read| read.at <= self.day.start_of(until));
+        let (start, since) = match reading {
+            Some(reading) => (Level { mwh: reading.stored_mwh, measured: true }, reading.at),
+            None => (self.opening_level(id, energy), self.day.start()),
+        };
+        let store = store(energy, start.mwh);
+        let (commanded, first) = (self.commanded(id), self.day.ended_by(since));
+        let mwh = (first..until).fold(store.level, |level, at| {
+            let hours = if at == first {
+                Hours::from_seconds(self.day.start_of(at + 1).seconds_since(since))
+            } else {
+                self.day.hours()
+            };
+            store.after(level, commanded(at), hours).clamp(store.floor, store.capacity)
+        });
+        Level { mwh, ..start }
+    }
+
+    /// A reading carries over days without a plan; a level that was only planned does not.
+    fn opening_level(&self, id: &Id, energy: &Energy) -> Level {
+        let carried = self.before.as_ref().and_then(|(date, levels)| {
+            levels.0.get(id).filter(|level| level.measured || date.plus_days(1) == self.day.date())
+        });
+        carried.copied().unwrap_or(Level { mwh: energy.initial_mwh, measured: false })
+    }
+}
+
+/// A store that is found below its minimum may stay there, and go no lower.
+fn store(energy: &Energy, level: Mwh) -> Store {
+    let level = level.min(energy.capacity_mwh);
+    Store {
+        capacity: energy.capacity_mwh,
+        floor: energy.min_mwh.min(level),
+        level,
+        end_level: energy.final_mwh.unwrap_or(energy.initial_mwh),
+        charge_efficiency: energy.charge_efficiency,
+        discharge_efficiency: energy.discharge_efficiency,
+    }
+}

@@ -1,0 +1,137 @@
+//! The records of who may do what, what was proposed, and what went wrong.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::digest::Digest;
+use crate::envelope::Envelope;
+use crate::event::{Alert, Authority, PoolControlled};
+use crate::id::Id;
+use crate::input::Verdict;
+use crate::proposal::{ProposalRef, Timescale};
+use crate::text::spelt_as_in_json;
+use crate::time::{Date, Timestamp};
+
+/// What every decision reads and writes. It stays small however old the pool is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Head {
+    /// The `seq` of the latest event.
+    pub seq: u64,
+    /// The hash of the latest decision.
+    pub chain: Digest,
+    /// The envelopes that hold a scope: all but the revoked.
+    pub envelopes: BTreeSet<Id>,
+    /// The proposals that wait for a person.
+    pub inbox: BTreeSet<u64>,
+    /// The latest days that are awarded and not reviewed.
+    pub open_days: BTreeSet<Date>,
+    pub halt: Option<PoolControlled>,
+    /// The time of the latest tick.
+    pub ticked: Option<Timestamp>,
+    pub firing_alerts: u64,
+    /// The `seq` of the latest `SituationForecast`.
+    pub last_forecast: Option<u64>,
+    /// The `seq` of the latest `ResourceProfileUpdated`.
+    pub last_profiles: Option<u64>,
+}
+
+/// The digest of what was accepted under a kind and id.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct UsedName(pub Digest);
+
+/// Marks the event that rejected an input.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct RejectionLine;
+
+/// An alert as it stands, under the `seq` of the event that raised it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AlertLine {
+    pub alert: Alert,
+    pub raised_at: Option<Timestamp>,
+    pub resolved_at: Option<Timestamp>,
+}
+
+/// Leads from the key of an alert that is firing to its line.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Firing(pub u64);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EnvelopeState {
+    pub envelope: Envelope,
+    /// The event that gave it its status.
+    pub seq: u64,
+    /// Only days first reviewed after this event count toward its streaks.
+    pub counted_from: u64,
+}
+
+/// Where a proposal stands, under the `seq` of the event that holds its payload.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProposalState {
+    pub seq: u64,
+    pub reference: ProposalRef,
+    pub timescale: Option<Timescale>,
+    pub market_date: Option<Date>,
+    /// The envelope that it would change.
+    pub envelope_id: Option<Id>,
+    pub status: ProposalStatus,
+    /// The event that suspended it.
+    pub suspension: Option<u64>,
+    pub expires_at: Option<Timestamp>,
+    pub votes: Vec<CastVote>,
+    /// Set once it has been released.
+    pub authority: Option<Authority>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ProposalStatus {
+    /// Only ever seen within the decision that makes it.
+    Created,
+    Suspended,
+    Released,
+    Confirmed,
+    Failed,
+    Rejected,
+    Expired,
+    Superseded,
+}
+
+spelt_as_in_json!(ProposalStatus);
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CastVote {
+    pub by: Id,
+    pub decision: Verdict,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ProposalById(pub u64);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ProposalByDigest(pub u64);
+
+/// The tool calls that made a proposal, in order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lineage(pub Vec<ToolCall>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub tool: String,
+    pub inputs: Value,
+    pub outputs: ToolOutputs,
+}
+
+/// What a tool returned. What was published is kept once, in its event.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolOutputs {
+    /// The data of the event with this `seq`.
+    Event(u64),
+    /// The payload of the proposal.
+    Payload,
+    Unpublished(Value),
+}

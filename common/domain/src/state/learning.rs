@@ -1,0 +1,70 @@
+//! The records of what reviews have taught.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::event::Standing;
+use crate::id::{Id, Token};
+use crate::time::Date;
+use crate::units::{Percent, Ratio};
+
+/// Orders reviews: by date, and the rehearsals of a date one after another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ReviewKey {
+    pub date: Date,
+    pub rehearsal: u32,
+}
+
+impl ReviewKey {
+    pub fn report_id(self) -> Id {
+        Id::made_of(format_args!("rep-bid_backtest-{}-{}", self.date, self.rehearsal + 1))
+    }
+}
+
+/// What later decisions need of a review.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Review {
+    /// Where the pool's events stood when the day was first reviewed. A correction keeps it.
+    pub since: u64,
+    /// The latest `ReviewCompleted`, once there is one.
+    pub event: Option<u64>,
+    pub standing: Standing,
+    pub deviation_pct: Option<Percent>,
+    /// Of each unit that was commanded and reported.
+    pub fulfilment: BTreeMap<Token, Ratio>,
+    /// The weight that the policy then gave to a day.
+    pub alpha: Ratio,
+}
+
+/// The scores that a review started from, so that a correction need not go back further.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scoring(pub BTreeMap<Id, ScoreStep>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ScoreStep {
+    pub unit_id: Token,
+    pub before: Ratio,
+}
+
+/// The reliability of each resource in the fleet.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Scores(pub BTreeMap<Id, Score>);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Score {
+    pub value: Ratio,
+    /// Where the pool's events stood when a person last set it. Earlier reviews no longer move it.
+    pub given_at: u64,
+}
+
+/// A lesson of one review.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Memory {
+    /// `response:<unit>`, `reporting:<unit>`, `capacity`, `metering` or `forecast`.
+    pub topic: String,
+    pub text: String,
+    pub market_date: Date,
+    pub report_id: Id,
+}

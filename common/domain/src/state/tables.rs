@@ -1,0 +1,147 @@
+//! Which records there are, and what each is looked up by.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::books::*;
+use super::governance::*;
+use super::learning::*;
+use super::plant::*;
+use crate::digest::Digest;
+use crate::id::Id;
+use crate::input::Award;
+use crate::output::Output;
+use crate::prices::DayPrices;
+use crate::settings::Settings;
+use crate::time::Date;
+
+/// What a table is looked up by. Its text sorts as its values do.
+pub trait Index: Sized {
+    fn encode(&self) -> String;
+    fn decode(text: &str) -> Option<Self>;
+}
+
+/// A type that has a table.
+pub trait Stored: Clone {
+    type Index: Index;
+    const TABLE: &'static str;
+    fn wrap(value: Arc<Self>) -> Record;
+    fn unwrap(record: Record) -> Option<Arc<Self>>;
+}
+
+macro_rules! tables {
+    ($($table:literal: $index:ty => $name:ident,)+) => {
+        /// The value of any table. It is cheap to clone.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Record {
+            $(#[serde(rename = $table)] $name(Arc<$name>)),+
+        }
+
+        $(impl Stored for $name {
+            type Index = $index;
+            const TABLE: &'static str = $table;
+
+            fn wrap(value: Arc<Self>) -> Record {
+                Record::$name(value)
+            }
+
+            fn unwrap(record: Record) -> Option<Arc<Self>> {
+                if let Record::$name(value) = record { Some(value) } else { None }
+            }
+        })+
+    };
+}
+
+tables! {
+    "head": () => Head,
+    "settings": () => Settings,
+    "used": String => UsedName,
+    "event": u64 => Output,
+    "rejected": u64 => RejectionLine,
+    "alert": u64 => AlertLine,
+    "firing": String => Firing,
+
+    "envelope": Id => EnvelopeState,
+    "proposal": u64 => ProposalState,
+    "proposal-id": Id => ProposalById,
+    "proposal-digest": Digest => ProposalByDigest,
+    "lineage": u64 => Lineage,
+
+    "fleet": () => Fleet,
+    "restrictions": () => Restrictions,
+    "readings": Date => Readings,
+    "closing": Date => ClosingLevels,
+    "reports": Date => Reports,
+    "receipt": u64 => ReceiptLine,
+
+    "day": Date => Day,
+    "prices": Date => DayPrices,
+    "contracts": Date => Contracts,
+    "award": Date => Award,
+    "meter": Date => Meter,
+    "ledger": u64 => LedgerLine,
+
+    "scores": () => Scores,
+    "review": ReviewKey => Review,
+    "scoring": ReviewKey => Scoring,
+    "memory": (ReviewKey, String) => Memory,
+}
+
+macro_rules! index_by_text {
+    ($($index:ty),+) => {$(
+        impl Index for $index {
+            fn encode(&self) -> String {
+                self.to_string()
+            }
+
+            fn decode(text: &str) -> Option<Self> {
+                text.parse().ok()
+            }
+        }
+    )+};
+}
+
+index_by_text!(String, Id, Digest, Date);
+
+impl Index for () {
+    fn encode(&self) -> String {
+        String::new()
+    }
+
+    fn decode(_: &str) -> Option<Self> {
+        Some(())
+    }
+}
+
+impl Index for u64 {
+    fn encode(&self) -> String {
+        format!("{self:020}")
+    }
+
+    fn decode(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}
+
+impl Index for ReviewKey {
+    fn encode(&self) -> String {
+        format!("{}.{:010}", self.date, self.rehearsal)
+    }
+
+    fn decode(text: &str) -> Option<Self> {
+        let (date, rehearsal) = text.split_once('.')?;
+        Some(Self { date: date.parse().ok()?, rehearsal: rehearsal.parse().ok()? })
+    }
+}
+
+impl Index for (ReviewKey, String) {
+    fn encode(&self) -> String {
+        format!("{}/{}", self.0.encode(), self.1)
+    }
+
+    fn decode(text: &str) -> Option<Self> {
+        let (key, topic) = text.split_once('/')?;
+        Some((ReviewKey::decode(key)?, topic.to_owned()))
+    }
+}
