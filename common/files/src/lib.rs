@@ -1,1 +1,21 @@
+//! The tables that people save, in and out.
+//!
+//! Reading has four steps. `sheet` turns bytes into rows of cells, `curves` finds the layout and
+//! pairs each figure with its time, `days` lays those on the intervals of each day, and
+//! [`prices`] picks the curves that it needs. Each says in a note what it understood.
 
+mod cell;
+mod curves;
+mod days;
+mod error;
+mod options;
+pub mod prices;
+mod sheet;
+mod table;
+mod text;
+mod unit;
+mod words;
+
+pub use error::FileError;
+pub use options::{DateOrder, DecimalMark, Labels, Options};
+pub use text::{decode, read_text};

@@ -1,0 +1,249 @@
+//! Which columns of a table give each row's date and time.
+
+use std::collections::HashSet;
+
+use crate::cell::date::WrittenDate;
+use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
+use crate::sheet::Row;
+use crate::table::{Table, mostly, sample};
+use crate::words::{Terms, Words};
+
+const DATE: Terms = &[
+    "date",
+    "datum",
+    " day ",
+    " tag ",
+    "liefertag",
+    "time",
+    "zeit",
+    "unix",
+    "epoch",
+    " ts ",
+    " mtu ",
+    " start ",
+    " from ",
+    " von ",
+    "日期",
+    "时间",
+    "时刻",
+    "日 ",
+];
+const PERIOD: Terms = &[
+    "period",
+    "hour",
+    "stunde",
+    "interval",
+    " slot ",
+    " block ",
+    " he ",
+    " mtu ",
+    " sp ",
+    " time ",
+    " zeit ",
+    "uhrzeit",
+    " quarter ",
+    "时段",
+    "时刻",
+    "时点",
+    "时间",
+    "小时",
+    " 点 ",
+    " 时 ",
+];
+const LENGTH: Terms =
+    &["intervalminutes", "intervalmin", "durationminutes", "resolutionminutes", "间隔分钟"];
+
+/// Words of a column that holds values, although it also has a word of time.
+const VALUE: Terms = &[
+    "price", "preis", "ahead", "realtime", "echtzeit", "mw ", "mwh ", "kw ", "kwh ", "load", "价",
+    "量", "负荷",
+];
+
+/// Times at which something was done to a row, as opposed to those that it is about.
+pub const CLERICAL: Terms = &[
+    "update", "creat", "modif", "publi", "export", "retriev", "fetch", "auction", "issue", "更新",
+    "创建", "发布", "导出", "申报", "签订", "录入",
+];
+const DELIVERY: Terms = &["deliver", "liefer", "operat", "运行", "交割", "执行"];
+pub const START: Terms = &["start", "begin", " from ", " von ", "anfang", "开始", "起始"];
+pub const END: Terms =
+    &[" end ", "ending", " ende ", " to ", " bis ", " he ", "endtime", "结束", "截止"];
+
+/// The highest number of a period: five minutes on a day of 25 hours.
+const MAX_PERIOD: u16 = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Holds {
+    DateAndTime,
+    Date,
+    Time,
+    Period,
+    /// A time as the share of a day, which is how a spreadsheet stores it.
+    DayFraction,
+    Year,
+    Month,
+    Day,
+    Minute,
+    Quarter,
+    Length,
+}
+
+/// The columns of a table that say when, with the best of each kind first.
+#[derive(Debug)]
+pub struct Axis {
+    columns: Vec<(usize, Holds)>,
+    date: Option<usize>,
+    time: Option<(usize, Holds)>,
+}
+
+impl Axis {
+    /// Looks at those columns only.
+    pub fn find(table: &Table<'_>, among: impl Iterator<Item = usize>) -> Self {
+        let mut columns: Vec<_> = among.filter_map(|at| Some((at, holds(table, at)?))).collect();
+        let words = |column: usize| Words::of(table.name(column));
+        columns.sort_by_cached_key(|&(column, _)| {
+            let words = words(column);
+            (words.has(CLERICAL), words.has(END), !words.has(DELIVERY), words.has(&["utc"]))
+        });
+        let first = |kinds: &[Holds]| {
+            let mut fit = columns.iter().copied().filter(|(_, holds)| kinds.contains(holds));
+            fit.find(|&(column, _)| !words(column).has(CLERICAL))
+        };
+        let variety = |(column, _): (usize, Holds)| {
+            sample(table.body, column).iter().collect::<HashSet<_>>().len()
+        };
+        let time = first(&[Holds::Time, Holds::DayFraction]).or_else(|| first(&[Holds::Period]));
+        let (both, date) = (first(&[Holds::DateAndTime]), first(&[Holds::Date]));
+        let (date, time) = match both {
+            Some(both) if time.is_none_or(|time| variety(both) * 2 > variety(time)) => {
+                (Some(both), Some(both))
+            }
+            _ => (date.or(both), time),
+        };
+        Self { date: date.map(|(column, _)| column), time, columns }
+    }
+
+    /// Year, month, day and period in the first four columns.
+    pub fn of_leading_numbers() -> Self {
+        let columns =
+            [Holds::Year, Holds::Month, Holds::Day, Holds::Period].into_iter().enumerate();
+        Self { columns: columns.collect(), date: None, time: Some((3, Holds::Period)) }
+    }
+
+    pub fn contains(&self, column: usize) -> bool {
+        self.columns.iter().any(|&(other, _)| other == column)
+    }
+
+    pub fn date_column(&self) -> Option<usize> {
+        self.date.or_else(|| {
+            self.column(Holds::Year).and(self.column(Holds::Month)).and(self.column(Holds::Day))
+        })
+    }
+
+    pub fn time_column(&self) -> Option<usize> {
+        self.time.map(|(column, _)| column)
+    }
+
+    pub fn date(&self, row: &Row) -> Option<WrittenDate> {
+        match self.date {
+            Some(column) => when(row.text(column))?.date,
+            None => {
+                let part = |holds| self.number(row, holds).map(i32::from);
+                WrittenDate::of(part(Holds::Year)?, part(Holds::Month)?, part(Holds::Day)?)
+            }
+        }
+    }
+
+    pub fn label(&self, row: &Row) -> Option<Label> {
+        let (column, holds) = self.time?;
+        let text = row.text(column);
+        match holds {
+            // A spreadsheet leaves out the time at midnight.
+            Holds::DateAndTime => Some(when(text)?.label.unwrap_or(Label::Clock(Clock::at(0)))),
+            Holds::DayFraction if let Some(clock) = day_fraction(text) => Some(Label::Clock(clock)),
+            Holds::Period if let Some(number) = whole(text) => Some(self.subdivided(number, row)?),
+            _ => When::parse(text)?.label,
+        }
+    }
+
+    /// The length of the row's interval, where a column states it.
+    pub fn minutes(&self, row: &Row) -> Option<u16> {
+        self.number(row, Holds::Length)
+    }
+
+    /// An hour, with the minute or the quarter of it that another column gives.
+    fn subdivided(&self, hour: u16, row: &Row) -> Option<Label> {
+        if self.column(Holds::Minute).is_some() {
+            let minute = i32::from(hour) * 60 + i32::from(self.number(row, Holds::Minute)?);
+            return (minute <= MINUTES_IN_A_DAY).then_some(Label::Clock(Clock::at(minute)));
+        }
+        if self.column(Holds::Quarter).is_some() {
+            let quarter = self.number(row, Holds::Quarter)?;
+            return Some(Label::Period(hour.checked_sub(1)?.checked_mul(4)?.checked_add(quarter)?));
+        }
+        Some(Label::Period(hour))
+    }
+
+    fn column(&self, holds: Holds) -> Option<usize> {
+        self.columns.iter().find(|(_, other)| *other == holds).map(|&(column, _)| column)
+    }
+
+    fn number(&self, row: &Row, holds: Holds) -> Option<u16> {
+        whole(row.text(self.column(holds)?))
+    }
+}
+
+fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
+    let (words, rows) = (Words::of(table.name(column)), table.body);
+    let is_about = |terms| words.has(terms) && !words.has(VALUE);
+    // With no heading, only the first column's numbers are taken for dates.
+    let may_count = is_about(DATE) || words.is_empty() && column == 0;
+    let read = |text: &str| if may_count { when(text) } else { When::parse(text) };
+    if mostly(rows, column, |text| read(text).is_some_and(|when| when.date.is_some())) {
+        let labels: HashSet<_> =
+            sample(rows, column).into_iter().filter_map(|text| read(text)?.label).collect();
+        return Some(if labels.len() > 1 { Holds::DateAndTime } else { Holds::Date });
+    }
+    // "Q1" and "T1" also name quarters and tariffs, and a day has more periods than those.
+    let variety = sample(rows, column).into_iter().collect::<HashSet<_>>().len();
+    if mostly(rows, column, |text| When::parse(text).is_some())
+        && (variety > 4 || is_about(PERIOD) || is_about(DATE))
+    {
+        return Some(Holds::Time);
+    }
+    let up_to =
+        |most: u16| mostly(rows, column, |text| whole(text).is_some_and(|number| number <= most));
+    let parts: [(Holds, Terms, u16); 5] = [
+        (Holds::Year, &["year", "jahr", "年", "年份"], 2999),
+        (Holds::Month, &["month", "monat", "月", "月份"], 12),
+        (Holds::Day, &["day", "tag", "日"], 31),
+        (Holds::Minute, &["minute", "分", "分钟"], 59),
+        (Holds::Quarter, &["quarter", "quarterhour", "viertelstunde", "deliveryinterval"], 4),
+    ];
+    if let Some(&(holds, ..)) =
+        parts.iter().find(|&&(_, names, most)| words.is(names) && up_to(most))
+    {
+        return Some(holds);
+    }
+    if words.has(LENGTH) {
+        Some(Holds::Length)
+    } else if is_about(PERIOD) && up_to(MAX_PERIOD) {
+        Some(Holds::Period)
+    } else {
+        (is_about(PERIOD) && mostly(rows, column, |text| day_fraction(text).is_some()))
+            .then_some(Holds::DayFraction)
+    }
+}
+
+pub fn when(text: &str) -> Option<When> {
+    When::parse(text).or_else(|| When::counted(text))
+}
+
+pub fn whole(text: &str) -> Option<u16> {
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
+}
+
+fn day_fraction(text: &str) -> Option<Clock> {
+    let share = text.replace(',', ".").parse().ok().filter(|share| (0.0..=1.0).contains(share));
+    share.map(|share: f64| Clock::at((share * f64::from(MINUTES_IN_A_DAY)).round() as i32))
+}

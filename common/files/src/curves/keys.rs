@@ -1,0 +1,76 @@
+//! The columns that tell one curve's rows from another's, such as an area or a resource.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
+use crate::cell::is_figure;
+use crate::sheet::Row;
+use crate::table::{Table, mostly};
+use crate::words::{Terms, Words};
+
+const RESOURCE: Terms =
+    &["resource", "resourceid", "asset", "assetid", "ressource", "资源", "资源编号", "资源id"];
+const SIDE: Terms = &["side", "direction", "buysell", "richtung", "方向", "买卖方向", "交易方向"];
+
+/// Columns whose values part curves even if no time is given twice.
+const PARTING: Terms = &[
+    "area",
+    "biddingzone",
+    "pricearea",
+    "zone",
+    "node",
+    "nodeid",
+    "pnodeid",
+    "region",
+    "regionid",
+    "country",
+    "unit",
+    "currency",
+    "einheit",
+    "节点",
+    "节点名称",
+    "地区",
+    "省份",
+    "单位",
+];
+const STAGES: Terms = &["dayahead", "realtime", "intraday", "日前", "实时", "日内", " da ", " rt "];
+
+/// The value that a curve's rows have in a column of text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Key {
+    heading: Words,
+    pub value: String,
+}
+
+impl Key {
+    pub fn at(table: &Table<'_>, row: &Row, column: usize) -> Self {
+        Self { heading: Words::of(table.name(column)), value: row.text(column).to_owned() }
+    }
+}
+
+/// Whether a column describes rows, as opposed to measuring something.
+pub fn is_text(table: &Table<'_>, column: usize) -> bool {
+    let heading = Words::of(table.name(column));
+    heading.is(RESOURCE) || heading.is(PARTING) || !mostly(table.body, column, is_figure)
+}
+
+/// Whether a column of text parts curves. Each row comes with its time.
+pub fn parts_curves<T: Eq + Hash>(table: &Table<'_>, column: usize, rows: &[(T, &Row)]) -> bool {
+    let heading = Words::of(table.name(column));
+    let values: HashSet<&str> = rows.iter().map(|(_, row)| row.text(column)).collect();
+    if heading.is(RESOURCE) || heading.is(SIDE) {
+        return true;
+    }
+    if values.len() < 2 {
+        return false;
+    }
+    if heading.is(PARTING) || values.iter().all(|value| Words::of(value).has(STAGES)) {
+        return true;
+    }
+    let mut first_at = HashMap::new();
+    let differing = rows.iter().filter(|(time, row)| {
+        *first_at.entry(time).or_insert(row.text(column)) != row.text(column)
+    });
+    // A few rows differ where one was exported twice, or where clocks go back.
+    differing.count() * 10 > first_at.len()
+}

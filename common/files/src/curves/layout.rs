@@ -1,0 +1,381 @@
+//! The three layouts: a row for each interval, a row for each day, and a column for each day.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use jiff::civil::Date;
+use vppflow_domain::refusal::quoted;
+
+use super::axis::{self, Axis};
+use super::{Curve, Key, Point, Setting, keys};
+use crate::cell::date::{WrittenDate, order_of};
+use crate::cell::number::is_number;
+use crate::cell::when::{Label, When};
+use crate::error::{counted, listed};
+use crate::options::DateOrder;
+use crate::sheet::{Place, Row, Sheet, letters};
+use crate::table::{MAX_TITLE_ROWS, Table, says_total};
+use crate::words::Words;
+use crate::{FileError, Options};
+
+pub const NO_FIGURES: &str = "The file has no rows of figures. Export it again with its data.";
+const NO_TIMES: &str = "No column or row gives times of day. Give each row a time such as \
+    2026-03-15 00:15, or a date and a numbered \"period\", or give each time a column.";
+const NO_DATE: &str = "The table has times but no date. Add a column of dates, or pass --date.";
+
+/// A row with fewer times than this is not the heading of a day's intervals.
+const MIN_TIME_COLUMNS: usize = 12;
+
+/// The curves of a sheet, or what it lacks to have any.
+pub type Found<'a> = Result<Vec<Curve<'a>>, &'static str>;
+
+/// What a column's heading adds to the time that its rows give.
+#[derive(Clone, Copy)]
+enum Across {
+    Nothing,
+    Time(Label),
+    Date(WrittenDate),
+}
+
+struct Layout<'a> {
+    table: Table<'a>,
+    axis: Axis,
+    /// The columns of figures.
+    values: Vec<(usize, Across)>,
+    setting: Setting,
+}
+
+/// As much of a time as a row gives.
+type RowTime = (Option<WrittenDate>, Option<Label>);
+
+pub fn read<'a>(
+    sheet: &'a Sheet,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Found<'a>, FileError> {
+    let layout =
+        Layout::omie(sheet).or_else(|| Layout::across(sheet)).or_else(|| Layout::long(sheet));
+    let Some(layout) = layout else { return Ok(Err(NO_FIGURES)) };
+    let across = layout.values.first().map_or(Across::Nothing, |&(_, across)| across);
+    if layout.axis.time_column().is_none() && !matches!(across, Across::Time(_)) {
+        return Ok(Err(NO_TIMES));
+    }
+    let is_dated = layout.axis.date_column().is_some() || matches!(across, Across::Date(_));
+    let given = options.date.map(|date| WrittenDate::Known(date.civil()));
+    let Some(sole_date) =
+        (if is_dated { Some(None) } else { given.or_else(|| layout.title_date()).map(Some) })
+    else {
+        return Ok(Err(NO_DATE));
+    };
+    let note = layout.describe(across, given.is_some());
+    if !notes.contains(&note) {
+        notes.push(note);
+    }
+    layout.into_curves(sole_date, options, notes).map(Ok)
+}
+
+impl<'a> Layout<'a> {
+    fn new(table: Table<'a>, axis: Axis, values: Vec<(usize, Across)>) -> Self {
+        let titles = table
+            .titles
+            .iter()
+            .map(|row| row.filled().map(|(_, text)| text).collect::<Vec<_>>().join(" "));
+        let time_heading =
+            axis.time_column().or(axis.date_column()).map_or("", |column| &table.headings[column]);
+        let setting = Setting {
+            sheet_name: table.sheet.name.clone(),
+            remarks: titles.collect(),
+            time_heading: Words::of(time_heading),
+            usual: None,
+        };
+        Self { table, axis, values, setting }
+    }
+
+    fn long(sheet: &'a Sheet) -> Option<Self> {
+        let table = Table::find(sheet)?;
+        let axis = Axis::find(&table, 0..table.headings.len());
+        let values = (0..table.headings.len())
+            .filter(|&at| !axis.contains(at) && !keys::is_text(&table, at));
+        let values = values.map(|column| (column, Across::Nothing)).collect();
+        Some(Self::new(table, axis, values))
+    }
+
+    /// Times or dates as headings.
+    fn across(sheet: &'a Sheet) -> Option<Self> {
+        let mut pairs = sheet.rows.windows(2).enumerate().take(MAX_TITLE_ROWS);
+        let (at, values) = pairs.find_map(|(at, pair)| {
+            Some((at, times_across(&pair[0]).or_else(|| dates_across(&pair[0], &pair[1]))?))
+        })?;
+        let table = Table::named_by(sheet, at);
+        let others =
+            (0..table.headings.len()).filter(|at| !values.iter().any(|(column, _)| column == at));
+        let axis = Axis::find(&table, others);
+        let mut layout = Self::new(table, axis, values);
+        // The corner cell, and a merged cell over the times, say what the figures are.
+        let (first, _) = layout.values[0];
+        let above = layout.table.headings[first].replace(layout.table.name(first), "");
+        layout.setting.remarks.extend([layout.table.headings[0].clone(), above]);
+        Some(layout)
+    }
+
+    /// OMIE's marginal prices have no headings, and their first line names the format.
+    fn omie(sheet: &'a Sheet) -> Option<Self> {
+        const HEADINGS: [&str; 6] =
+            ["year", "month", "day", "period", "Portugal price (EUR/MWh)", "Spain price (EUR/MWh)"];
+        let (titles, body) = sheet.rows.split_at_checked(1)?;
+        let usual = match titles[0].text(0) {
+            "MARGINALPDBC" => "Spain",
+            "MARGINALPDBCPT" => "Portugal",
+            _ => return None,
+        };
+        let table =
+            Table { sheet, titles, names: None, headings: HEADINGS.map(Into::into).into(), body };
+        let mut layout = Self::new(
+            table,
+            Axis::of_leading_numbers(),
+            vec![(4, Across::Nothing), (5, Across::Nothing)],
+        );
+        layout.setting.usual = Some(usual);
+        Some(layout)
+    }
+
+    /// The one date that the sheet's name gives, or else its titles.
+    fn title_date(&self) -> Option<WrittenDate> {
+        let titles =
+            self.setting.remarks.iter().filter(|title| !Words::of(title).has(axis::CLERICAL));
+        let in_titles = titles.flat_map(|title| When::dates_in(title)).collect();
+        let mut sources = [When::dates_in(&self.setting.sheet_name), in_titles].into_iter();
+        let dates: Vec<_> = sources.find(|dates| !dates.is_empty())?;
+        dates.iter().all(|date| *date == dates[0]).then_some(dates[0])
+    }
+
+    fn describe(&self, across: Across, date_is_given: bool) -> String {
+        let column = |column: Option<usize>| column.map(|column| self.table.describe(column));
+        let dates = match (across, column(self.axis.date_column())) {
+            (Across::Date(_), _) => "the headings".into(),
+            (_, Some(column)) => column,
+            _ if date_is_given => "--date".into(),
+            _ => "the sheet's name or title".into(),
+        };
+        let times = match across {
+            Across::Time(_) => None,
+            _ => column(self.axis.time_column()),
+        };
+        match times.unwrap_or("the headings".into()) {
+            times if times == dates => format!("Dates and times come from {dates}."),
+            times => format!("Dates come from {dates}, and times from {times}."),
+        }
+    }
+
+    /// The rows of data, each with its time. Totals and remarks are left out, with a note.
+    fn timed_rows(&self, notes: &mut Vec<String>) -> Result<Vec<(RowTime, &'a Row)>, FileError> {
+        let across = self.values.first().map(|&(_, across)| across);
+        let date_column =
+            self.axis.date_column().filter(|_| !matches!(across, Some(Across::Date(_))));
+        let time_column =
+            self.axis.time_column().filter(|_| !matches!(across, Some(Across::Time(_))));
+        let (mut rows, mut left_out, mut date_above) = (Vec::new(), Vec::new(), None);
+        for (at, row) in
+            self.table.body.iter().enumerate().filter(|(_, row)| !self.table.repeats_names(row))
+        {
+            let label = time_column.and_then(|_| self.axis.label(row));
+            let is_total = || row.filled().any(|(_, text)| says_total(text));
+            let date = date_column.and_then(|column| match row.text(column) {
+                // A merged cell has its text in its first row only.
+                "" if label.is_some() => date_above,
+                "" if !is_total() && row.filled().any(|(_, text)| !is_number(text)) => date_above,
+                _ => self.axis.date(row),
+            });
+            let unread =
+                date_column.filter(|_| date.is_none()).or(time_column.filter(|_| label.is_none()));
+            let Some(column) = unread else {
+                self.table.check_width(row)?;
+                rows.push(((date, label), row));
+                date_above = date;
+                continue;
+            };
+            let has_figures = self.values.iter().any(|&(column, _)| is_number(row.text(column)));
+            let is_footer = at + 1 == self.table.body.len()
+                && date.is_none()
+                && label.is_none()
+                && !row.text(column).contains(|c: char| c.is_ascii_digit());
+            if has_figures && !is_footer && !is_total() {
+                let example = if Some(column) == time_column {
+                    "a time such as 00:15"
+                } else {
+                    "a date such as 2026-03-15"
+                };
+                let example = if date_column == time_column {
+                    "a time such as 2026-03-15 00:15"
+                } else {
+                    example
+                };
+                return Err(self
+                    .table
+                    .sheet
+                    .place(row, column)
+                    .fault(format_args!("is not {example}. Correct it.")));
+            }
+            if row.filled().any(|(_, text)| text.contains(char::is_alphanumeric)) {
+                left_out.push(row.number);
+            }
+        }
+        if !left_out.is_empty() {
+            let (count, numbers) = (counted(left_out.len(), "row"), listed(left_out));
+            let sheet = match self.table.sheet.name.as_str() {
+                "" => String::new(),
+                name => format!(" of {}", quoted(name)),
+            };
+            notes.push(format!(
+                "Left out {count}{sheet} with no time, as totals or remarks: {numbers}."
+            ));
+        }
+        Ok(rows)
+    }
+
+    fn date_order(
+        &self,
+        rows: &[(RowTime, &'a Row)],
+        sole_date: Option<WrittenDate>,
+        notes: &mut Vec<String>,
+    ) -> Result<DateOrder, FileError> {
+        // ENTSO-E, whose heading this is, always puts the day first.
+        if self.setting.time_heading.has(&[" mtu cet ", " mtu utc "]) {
+            return Ok(DateOrder::DayFirst);
+        }
+        let (sheet, column) = (self.table.sheet, self.axis.date_column().unwrap_or(0));
+        let down =
+            rows.iter().filter_map(|((date, _), row)| Some(((*date)?, sheet.place(row, column))));
+        let along = self.values.iter().filter_map(|&(column, across)| match across {
+            Across::Date(date) => Some((date, sheet.place(self.table.names?, column))),
+            _ => None,
+        });
+        let sole = sole_date.map(|date| (date, sheet.place(&sheet.rows[0], 0)));
+        let order = order_of(&down.chain(along).chain(sole).collect::<Vec<_>>())?;
+        let note = order.map(|order| match order {
+            DateOrder::DayFirst => "Dates have the day first.".to_owned(),
+            DateOrder::MonthFirst => "Dates have the month first.".to_owned(),
+            DateOrder::YearFirst => "Dates have the year first.".to_owned(),
+        });
+        notes.extend(note.filter(|note| !notes.contains(note)));
+        Ok(order.unwrap_or(DateOrder::YearFirst))
+    }
+
+    fn into_curves(
+        mut self,
+        sole_date: Option<WrittenDate>,
+        options: &Options,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Curve<'a>>, FileError> {
+        let rows = self.timed_rows(notes)?;
+        let order = match options.date_order {
+            Some(order) => order,
+            None => self.date_order(&rows, sole_date, notes)?,
+        };
+        let (table, sheet) = (&self.table, self.table.sheet);
+        let is_value = |at: &usize| self.values.iter().any(|(column, _)| column == at);
+        let texts =
+            (0..table.headings.len()).filter(|at| !is_value(at) && !self.axis.contains(*at));
+        let texts = texts.filter(|&at| keys::is_text(table, at));
+        let (parting, others): (Vec<_>, Vec<_>) =
+            texts.partition(|&at| keys::parts_curves(table, at, &rows));
+        for column in others {
+            let mut values =
+                rows.iter().map(|(_, row)| row.text(column)).filter(|text| !text.is_empty());
+            let constant = values.next().filter(|&first| values.all(|text| text == first));
+            self.setting.remarks.extend(constant.map(str::to_owned));
+        }
+
+        let setting = Rc::new(self.setting);
+        let mut curves = Vec::<Curve<'a>>::new();
+        let mut first_of_keys = HashMap::<Vec<&str>, usize>::new();
+        for ((date, label), row) in rows {
+            let keys = parting.iter().map(|&column| row.text(column)).collect();
+            let first = *first_of_keys.entry(keys).or_insert(curves.len());
+            let minutes = self.axis.minutes(row);
+            for (at, &(column, across)) in self.values.iter().enumerate() {
+                let (at, date, label) = match across {
+                    Across::Nothing => (first + at, date, label),
+                    Across::Time(label) => (first, date, Some(label)),
+                    Across::Date(date) => (first, Some(date), label),
+                };
+                if at == curves.len() {
+                    let heading = match (across, table.headings[column].as_str()) {
+                        (Across::Nothing, "") => format!("column {}", letters(column)),
+                        (Across::Nothing, heading) => heading.to_owned(),
+                        _ => String::new(),
+                    };
+                    let keys = parting.iter().map(|&column| Key::at(table, row, column)).collect();
+                    curves.push(Curve {
+                        heading,
+                        keys,
+                        setting: Rc::clone(&setting),
+                        points: Vec::new(),
+                    });
+                }
+                let written_at = match (across, table.names) {
+                    (Across::Date(_), Some(names)) => sheet.place(names, column),
+                    _ => sheet.place(row, self.axis.date_column().unwrap_or(0)),
+                };
+                let Some((date, label)) = date.or(sole_date).zip(label) else { continue };
+                let (date, place) = (ordered(date, order, written_at)?, sheet.place(row, column));
+                curves[at].points.push(Point { date, label, minutes, place });
+            }
+        }
+        Ok(curves)
+    }
+}
+
+fn ordered(date: WrittenDate, order: DateOrder, place: Place<'_>) -> Result<Date, FileError> {
+    let cause = "is no date in the order of the others. Correct it, or set --date-order.";
+    date.in_order(order).ok_or_else(|| place.fault(cause))
+}
+
+/// The columns of a row of headings that names a day's intervals.
+fn times_across(row: &Row) -> Option<Vec<(usize, Across)>> {
+    if row.cells.len() < MIN_TIME_COLUMNS {
+        return None;
+    }
+    let whens: Vec<_> =
+        row.filled().map(|(column, text)| (column, text, When::parse(text))).collect();
+    if whens.iter().any(|(_, _, when)| when.is_some_and(|when| when.date.is_some())) {
+        return None;
+    }
+    let mut labels: Vec<_> =
+        whens.iter().filter_map(|&(column, _, when)| Some((column, when?.label?))).collect();
+    if labels.len() < MIN_TIME_COLUMNS {
+        // Bare numbers are periods only if they count up from 0 or 1.
+        let numbers = whens.iter().filter(|(_, text, _)| is_number(text));
+        let numbers: Vec<_> = numbers
+            .map(|&(column, text, _)| Some((column, axis::whole(text)?)))
+            .collect::<Option<_>>()?;
+        let counts_up = numbers.first()?.1 <= 1
+            && numbers.windows(2).all(|pair| pair[1].1.checked_sub(1) == Some(pair[0].1));
+        labels = numbers
+            .into_iter()
+            .filter(|_| counts_up)
+            .map(|(column, number)| (column, Label::Period(number)))
+            .collect();
+    }
+    (labels.len() >= MIN_TIME_COLUMNS)
+        .then(|| labels.into_iter().map(|(column, label)| (column, Across::Time(label))).collect())
+}
+
+/// The columns of a row of headings that names days, with figures and no date in the row `below`.
+fn dates_across(row: &Row, below: &Row) -> Option<Vec<(usize, Across)>> {
+    let date = |text| When::parse(text).filter(|when| when.label.is_none())?.date;
+    let dates: Vec<_> =
+        row.filled().filter_map(|(column, text)| Some((column, date(text)?))).collect();
+    let &(first, _) = dates.first()?;
+    let is_dated = |(_, text)| When::parse(text).is_some_and(|when| when.date.is_some());
+    let starts_with_a_time = below.filled().any(|(column, text)| {
+        column < first
+            && (When::parse(text).is_some() || axis::whole(text).is_some_and(|number| number <= 1))
+    });
+    let is_a_heading = starts_with_a_time
+        && !row.filled().any(|(_, text)| is_number(text))
+        && !below.filled().any(is_dated)
+        && dates.iter().any(|&(column, _)| is_number(below.text(column)));
+    is_a_heading
+        .then(|| dates.into_iter().map(|(column, date)| (column, Across::Date(date))).collect())
+}

@@ -1,0 +1,90 @@
+//! Lays a curve's values on the intervals of each day.
+
+mod fit;
+mod grid;
+mod labels;
+mod lengths;
+mod summary;
+mod zone;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use rust_decimal::Decimal;
+use vppflow_domain::market::Market;
+use vppflow_domain::series::Series;
+
+use crate::cell::number::Notation;
+use crate::cell::when::Label;
+use crate::curves::Curve;
+use crate::sheet::Place;
+use crate::unit::Unit;
+use crate::{FileError, Options};
+
+pub use fit::{Fitter, check_zone};
+pub use summary::{coverage, spans};
+
+/// About 55 years: bounds the memory that a few rows on many dates can claim.
+const MAX_DAYS: usize = 20_000;
+
+pub type Day = Series<Option<Decimal>>;
+
+/// A value, and the interval that its label names.
+#[derive(Clone, Copy, Debug)]
+struct Reading<'a> {
+    date: Date,
+    label: Label,
+    minutes: Option<u16>,
+    value: Option<Decimal>,
+    place: Place<'a>,
+}
+
+#[derive(Debug)]
+pub struct Days {
+    /// In date order, with those that have rows and no value.
+    pub days: Vec<Day>,
+    /// The zone that the days were cut in, if the file fixes its times as instants.
+    pub zone: Option<TimeZone>,
+    /// How the times were understood.
+    pub notes: Vec<String>,
+}
+
+/// `convert` gets each value with the minutes that it covers. It must give a rate, such as a price
+/// or a power, which holds for any part of that interval. `market` is the likeliest one.
+pub fn lay(
+    curve: &Curve<'_>,
+    unit: Unit,
+    convert: impl Fn(Decimal, u16) -> Decimal,
+    market: Option<&Market>,
+    options: &Options,
+) -> Result<Days, FileError> {
+    let notation = Notation::of(curve.places(), options.decimal, unit);
+    let readings = curve.points.iter().map(|point| {
+        let (date, label, place) = (point.date, point.label, point.place);
+        let minutes = options.interval_minutes.or(point.minutes);
+        Ok(Reading { date, label, minutes, value: notation.read(place)?, place })
+    });
+    let mut readings = readings.collect::<Result<Vec<_>, FileError>>()?;
+    let heading = &curve.setting.time_heading;
+    let mut notes = Vec::new();
+
+    labels::tidy(&mut readings);
+    let as_written = labels::shown(&readings);
+    let home = market.map(|market| market.time_zone.rules());
+    let zone = zone::fix_instants(&mut readings, heading, home, options, &mut notes)?;
+    let shown = as_written.or_else(|| labels::shown(&readings));
+    let labels = labels::settle(&readings, shown, heading, options, &mut notes)?;
+    lengths::fill_in(&mut readings, labels, heading)?;
+    for reading in &mut readings {
+        reading.value =
+            reading.value.zip(reading.minutes).map(|(value, minutes)| convert(value, minutes));
+    }
+    let grid = match &zone {
+        Some(zone) => grid::Grid::lay(&readings, labels, zone)?,
+        None => zone::lay_by_wall_clock(&readings, labels, home, &mut notes)?,
+    };
+    Ok(Days { days: grid.into_days(&mut notes), zone, notes })
+}
+
+pub fn has_values(day: &Day) -> bool {
+    day.values.iter().any(Option::is_some)
+}

@@ -1,0 +1,160 @@
+//! Whose clocks a file's times are on.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp, civil};
+
+use super::Reading;
+use super::grid::{Grid, instants, minutes_in, wall_time};
+use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY};
+use crate::words::{Terms, Words};
+use crate::{FileError, Labels, Options};
+
+/// One zone for each common way of changing clocks.
+const CHANGING: [&str; 8] = [
+    "Europe/Berlin",
+    "Europe/London",
+    "Europe/Helsinki",
+    "America/New_York",
+    "America/Chicago",
+    "America/Denver",
+    "America/Los_Angeles",
+    "Australia/Sydney",
+];
+
+/// Zones as headings name them. The database's `Etc` zones have their signs reversed.
+const NAMED: &[(&str, Terms)] = &[
+    ("Asia/Shanghai", &[" utc 8 ", " utc 08 ", " gmt 8 ", "北京时间"]),
+    ("Europe/Berlin", &[" cet ", " cest ", " mez ", " mesz "]),
+    ("Europe/Helsinki", &[" eet ", " eest "]),
+    ("Europe/Lisbon", &[" wet ", " west "]),
+    ("Etc/GMT-1", &[" utc 1 ", " utc 01 ", " gmt 1 "]),
+    ("Etc/GMT-2", &[" utc 2 ", " utc 02 ", " gmt 2 "]),
+    ("UTC", &["utc ", " gmt "]),
+];
+
+fn changing() -> impl Iterator<Item = TimeZone> {
+    CHANGING.into_iter().filter_map(|name| TimeZone::get(name).ok())
+}
+
+pub fn name(zone: &TimeZone) -> String {
+    let offset = || format!("UTC{}", zone.to_offset(Timestamp::UNIX_EPOCH));
+    zone.iana_name().map_or_else(offset, str::to_owned)
+}
+
+fn clock_of(reading: &Reading<'_>) -> Option<Clock> {
+    match reading.label {
+        Label::Clock(clock) | Label::Range(clock, _) => Some(clock),
+        Label::Period(_) => None,
+    }
+}
+
+/// If the file says which instants it means, puts them on the clocks of the zone that its days
+/// are cut in, and returns that zone.
+pub fn fix_instants(
+    readings: &mut Vec<Reading<'_>>,
+    heading: &Words,
+    home: Option<&TimeZone>,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Option<TimeZone>, FileError> {
+    let in_heading = || TimeZone::get(heading.first_of(NAMED)?).ok();
+    let written = options.time_zone.as_ref().map(|zone| zone.rules().clone()).or_else(in_heading);
+    if readings.iter().all(|reading| clock_of(reading).is_none()) {
+        return Ok(written);
+    }
+    let has_offsets = readings.iter().filter_map(clock_of).any(|clock| clock.offset.is_some());
+    let zone = match (home.or(written.as_ref()), has_offsets) {
+        (_, false) if written.is_none() => return Ok(None),
+        (Some(zone), _) => zone.clone(),
+        (None, _) => zone_of_offsets(readings)?,
+    };
+    let written = written.unwrap_or_else(|| zone.clone());
+    let (mut seen, mut moved) = (HashSet::new(), false);
+    for reading in readings.iter_mut() {
+        let (Label::Clock(clock) | Label::Range(clock, _)) = &mut reading.label else { continue };
+        if clock.offset.is_none() && written == zone {
+            continue;
+        }
+        let time = wall_time(reading.date, clock.minute);
+        let options = instants(time, clock.offset, &written);
+        let Some(&instant) = (if seen.insert(time) { options.first() } else { options.last() })
+        else {
+            return Err(super::grid::skipped_time(reading, &written));
+        };
+        let (local, offset) = (zone.to_datetime(instant), Some(zone.to_offset(instant)));
+        moved |= local != time;
+        *clock = Clock { minute: i32::from(local.hour()) * 60 + i32::from(local.minute()), offset };
+        reading.date = local.date();
+    }
+    notes.push(match (moved, home.or(options.time_zone.as_ref().map(|zone| zone.rules()))) {
+        (true, _) => format!("Times are converted to {}, whose days these are.", name(&zone)),
+        (false, Some(_)) => format!("Times are those of {}.", name(&zone)),
+        (false, None) => {
+            format!("Days are those of {}; for a market's own days, pass --market.", name(&zone))
+        }
+    });
+    Ok(Some(zone))
+}
+
+/// A zone that has every offset that the file gives.
+fn zone_of_offsets(readings: &[Reading<'_>]) -> Result<TimeZone, FileError> {
+    let given: Vec<(Timestamp, Offset, &Reading<'_>)> = readings
+        .iter()
+        .filter_map(|reading| {
+            let Clock { minute, offset } = clock_of(reading)?;
+            Some((offset?.to_timestamp(wall_time(reading.date, minute)).ok()?, offset?, reading))
+        })
+        .collect();
+    let fits = |zone: &TimeZone| {
+        given.iter().all(|(instant, offset, _)| zone.to_offset(*instant) == *offset)
+    };
+    let fixed = given.first().map(|(_, offset, _)| TimeZone::fixed(*offset));
+    fixed.into_iter().chain(changing()).find(fits).ok_or_else(|| {
+        let cause = "The times have offsets of more than one zone. Name the zone of the days with --time-zone.";
+        given.last().map_or_else(|| FileError::new(cause), |(.., reading)| FileError::at(reading.place, cause))
+    })
+}
+
+/// Lays times that name no zone: on the market's clocks if they fit those, else on clocks whose
+/// changes the file shows, else on clocks that never change.
+pub fn lay_by_wall_clock<'a>(
+    readings: &[Reading<'a>],
+    labels: Labels,
+    home: Option<&TimeZone>,
+    notes: &mut Vec<String>,
+) -> Result<Grid<'a>, FileError> {
+    let at_home = match home.map(|zone| Grid::lay(readings, labels, zone)) {
+        Some(Ok(grid)) => return Ok(grid),
+        other => other,
+    };
+    let mut covered = BTreeMap::<civil::Date, i64>::new();
+    for reading in readings.iter().filter(|reading| reading.value.is_some()) {
+        *covered.entry(reading.date).or_default() += i64::from(reading.minutes.unwrap_or(0));
+    }
+    covered.retain(|_, minutes| *minutes != i64::from(MINUTES_IN_A_DAY));
+    let is_shown = |zone: &TimeZone| {
+        covered
+            .iter()
+            .any(|(&date, &minutes)| minutes_in(date, zone) == SignedDuration::from_mins(minutes))
+    };
+    for zone in changing().filter(is_shown) {
+        if let Ok(grid) = Grid::lay(readings, labels, &zone) {
+            notes.push(format!("Clocks change as they do in {}.", name(&zone)));
+            return Ok(grid);
+        }
+    }
+    match (Grid::lay(readings, labels, &TimeZone::UTC), at_home.zip(home)) {
+        (Ok(grid), Some((_, home))) => {
+            notes.push(format!(
+                "The times ignore the clock changes of {}, and are taken as they stand. If they are \
+                 in UTC or another zone, pass --time-zone.",
+                name(home)
+            ));
+            Ok(grid)
+        }
+        (Err(_), Some((at_home, _))) => at_home,
+        (grid, None) => grid,
+    }
+}

@@ -1,0 +1,41 @@
+//! Why a file was not read or written, and how messages list things.
+
+use std::fmt::Display;
+use std::path::Path;
+
+/// How many items a message names before it counts the rest.
+const MAX_LISTED: usize = 8;
+
+/// Whole sentences that give the place, the cause and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct FileError(String);
+
+impl FileError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+
+    pub(crate) fn at(place: impl Display, message: impl Display) -> Self {
+        Self(format!("{place}: {message}"))
+    }
+
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        Self::at(path.display(), self)
+    }
+}
+
+/// `a, b, c`, or the first few and how many more.
+pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let named: Vec<_> = items.by_ref().take(MAX_LISTED).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+/// `1 day`, `2 days`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,72 @@
+//! What a user can settle when a file leaves it open.
+
+use std::str::FromStr;
+
+use vppflow_domain::market::Market;
+use vppflow_domain::time::{Date, TimeZone};
+
+use crate::FileError;
+
+/// Each field has the flag by which messages name it. An ordinary file needs none.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `--market`: the market whose days the file is cut into, and whose currency it must have.
+    pub market: Option<Market>,
+    /// `--column`: the name, part of the name or letter of the (day-ahead) price column.
+    pub column: Option<String>,
+    /// `--real-time-column`: the same for real-time prices.
+    pub real_time_column: Option<String>,
+    /// `--quantity-column`: the same for the quantity of an award, a contract or a meter.
+    pub quantity_column: Option<String>,
+    /// `--unit`: the unit of the prices, such as `CNY/MWh` or `ct/kWh`.
+    pub unit: Option<String>,
+    /// `--quantity-unit`: `MW`, `kW`, `MWh` or `kWh`.
+    pub quantity_unit: Option<String>,
+    /// `--sheet`: the one sheet to read.
+    pub sheet: Option<String>,
+    /// `--date`: the day of a table that has times and no date.
+    pub date: Option<Date>,
+    /// `--date-order`
+    pub date_order: Option<DateOrder>,
+    /// `--decimal`
+    pub decimal: Option<DecimalMark>,
+    /// `--labels`
+    pub labels: Option<Labels>,
+    /// `--interval`: the minutes that one row or time column covers.
+    pub interval_minutes: Option<u16>,
+    /// `--time-zone`: the zone of times that are written without an offset.
+    pub time_zone: Option<TimeZone>,
+}
+
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name {
+            $(#[doc = concat!("`", $text, "`")] $variant),+
+        }
+
+        impl FromStr for $name {
+            type Err = FileError;
+            fn from_str(text: &str) -> Result<Self, FileError> {
+                match text {
+                    $($text => Ok(Self::$variant),)+
+                    _ => Err(FileError::new(format!("Give {}.", [$($text),+].join(" or ")))),
+                }
+            }
+        }
+    };
+}
+
+choice!(
+    /// What comes first in a date such as 01/02/2026.
+    DateOrder { DayFirst = "dmy", MonthFirst = "mdy", YearFirst = "ymd" }
+);
+choice!(
+    /// What stands between a number's whole part and its fraction.
+    DecimalMark { Point = "point", Comma = "comma" }
+);
+choice!(
+    /// Which end of its interval a time names.
+    Labels { Start = "start", End = "end" }
+);

@@ -1,0 +1,241 @@
+//! Which of a file's curves are its prices, and which are forecasts to bid by.
+
+use vppflow_domain::market::Profile;
+
+use crate::curves::{self, Curve};
+use crate::words::{Terms, Words};
+use crate::{FileError, Options};
+
+const PRICE: Terms = &[
+    "price", "preis", "precio", " prix ", " lmp ", " lbmp ", " rrp ", " mcp ", " smp ", " spp ",
+    "电价", "价格", "价 ", "价元",
+];
+const FORECAST: Terms = &["forecast", "predict", "prognos", "vorhersage", " fcst ", "预测", "预计"];
+const ACTUAL: Terms = &[
+    "actual",
+    " ist ",
+    "realisiert",
+    "error",
+    "fehler",
+    "实际",
+    "实测",
+    "误差",
+    "偏差",
+    "准确",
+    "超短期",
+];
+
+/// Figures that are made from a price, or that are the price of something else.
+const DERIVED: Terms = &[
+    "spread",
+    " diff ",
+    "difference",
+    "differenz",
+    " lag ",
+    "congestion",
+    " loss ",
+    " cap ",
+    " floor ",
+    " gas ",
+    " coal ",
+    "carbon",
+    "差",
+    "上限",
+    "下限",
+    "阻塞",
+    "煤",
+];
+const QUANTITY: Terms = &[
+    " load ",
+    "demand",
+    "volume",
+    "quantity",
+    "generation",
+    " wind ",
+    "solar",
+    "temperature",
+    " last ",
+    "menge",
+    "负荷",
+    "电量",
+    "出力",
+    "功率",
+    "台数",
+    "温度",
+    "空间",
+];
+
+const DAY_AHEAD: Terms = &["dayahead", " da ", " dam ", "日前"];
+const REAL_TIME: Terms =
+    &["realtime", " rt ", " rtm ", "echtzeit", "imbalance", "ausgleichsenergie", "rebap", "实时"];
+const INTRADAY: Terms = &["intraday", "untertägig", "日内"];
+
+const PROFILES: &[(Profile, Terms)] = &[
+    (Profile::Hubei, &["hubei", "湖北"]),
+    (Profile::Shandong, &["shandong", "山东", " sd "]),
+    (Profile::Shanxi, &["shanxi", "山西"]),
+    (Profile::Guangdong, &["guangdong", "广东", " gd "]),
+    (Profile::DeLu, &[" de lu ", "germany", "deutschland"]),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    DayAhead,
+    RealTime,
+    Intraday,
+}
+
+/// The curves to read.
+#[derive(Debug)]
+pub struct Choice<'c, 'a> {
+    pub day_ahead: Option<&'c Curve<'a>>,
+    pub real_time: Option<&'c Curve<'a>>,
+}
+
+/// The one stage that a curve's name gives, or else its sheet's name, or else the remarks.
+pub fn stage(curve: &Curve<'_>) -> Option<Stage> {
+    let stages =
+        [(Stage::DayAhead, DAY_AHEAD), (Stage::RealTime, REAL_TIME), (Stage::Intraday, INTRADAY)];
+    let texts = [curve.name(), curve.setting.sheet_name.clone(), curve.setting.remarks.join(" | ")];
+    texts.iter().find_map(|text| {
+        let words = Words::of(text);
+        let mut named = stages.iter().filter(|(_, terms)| words.has(terms));
+        named.next().filter(|_| named.next().is_none()).map(|&(stage, _)| stage)
+    })
+}
+
+pub fn is_price(curve: &Curve<'_>) -> bool {
+    let (words, unit) = (Words::of(&curve.name()), curve.unit());
+    let is_money_for_energy =
+        unit.is_money() && unit.measure.is_some_and(|measure| measure.is_energy);
+    is_money_for_energy && !words.has(DERIVED) && !words.has(FORECAST)
+        || words.has(PRICE) && may_be_price(curve)
+}
+
+/// Nothing says that it is something else.
+fn may_be_price(curve: &Curve<'_>) -> bool {
+    let (words, unit) = (Words::of(&curve.name()), curve.unit());
+    let is_quantity =
+        !words.has(PRICE) && (words.has(QUANTITY) || unit.measure.is_some() && !unit.is_money());
+    let is_a_count = words.is(&["id", "no", "nr", "index", "序号", "编号"]);
+    !is_quantity && !is_a_count && !unit.percent && !words.has(DERIVED) && !words.has(FORECAST)
+}
+
+/// A forecast of something other than the price, made before the day-ahead auction.
+pub fn is_driver(curve: &Curve<'_>) -> bool {
+    let words = Words::of(&curve.name());
+    let is_late = words.has(ACTUAL) || words.has(REAL_TIME) || words.has(INTRADAY);
+    words.has(FORECAST) && !is_late && !words.has(PRICE) && !curve.unit().is_money()
+}
+
+/// The market that a curve's name or sheet points to.
+pub fn profile(curve: &Curve<'_>, currency: Option<&str>) -> Option<Profile> {
+    let text = format!(
+        "{} | {} | {}",
+        curve.name(),
+        curve.setting.sheet_name,
+        curve.setting.remarks.join(" | ")
+    );
+    Words::of(&text).first_of(PROFILES).or((currency == Some("EUR")).then_some(Profile::DeLu))
+}
+
+pub fn choose<'c, 'a>(
+    all: &'c [Curve<'a>],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Choice<'c, 'a>, FileError> {
+    let named = |flag, wanted: Option<&str>| {
+        wanted.map(|wanted| curves::named(all, flag, wanted)).transpose()
+    };
+    let usual = all[0].setting.usual.filter(|_| options.column.is_none());
+    if let Some(usual) = usual {
+        let names = curves::names(all);
+        notes.push(format!("The file has {names}. {usual} is read; --column picks the other."));
+    }
+    let real_time = named("--real-time-column", options.real_time_column.as_deref())?;
+    let real_time = real_time
+        .map(|found| sole(&narrowed(found, Stage::RealTime), "--real-time-column"))
+        .transpose()?
+        .flatten();
+    let is_free = |curve: &&Curve<'_>| real_time.is_none_or(|taken| !std::ptr::eq(*curve, taken));
+    let prices = likeliest_prices(all.iter().filter(is_free).collect());
+
+    let day_ahead = match named("--column", options.column.as_deref().or(usual))? {
+        Some(found) => narrowed(found, Stage::DayAhead),
+        None => of_stage(&prices, Stage::DayAhead),
+    };
+    let day_ahead = sole(&day_ahead, "--column")?;
+    let real_time = match (real_time, day_ahead) {
+        (Some(named), _) => Some(named),
+        (None, Some(day_ahead)) => partner(day_ahead, &prices, notes),
+        (None, None) => sole(&of_stage(&prices, Stage::RealTime), "--real-time-column")?,
+    };
+    if day_ahead.or(real_time).is_none() {
+        let names = curves::names(all);
+        return Err(FileError::new(format!(
+            "No column has a heading that says day-ahead or real-time price. Give --column one of {names}."
+        )));
+    }
+    Ok(Choice { day_ahead, real_time })
+}
+
+/// The curves that are called prices or, if there are none, those that may be.
+fn likeliest_prices<'c, 'a>(curves: Vec<&'c Curve<'a>>) -> Vec<&'c Curve<'a>> {
+    let test = if curves.iter().any(|curve| is_price(curve)) { is_price } else { may_be_price };
+    curves.into_iter().filter(|curve| test(curve)).collect()
+}
+
+/// Prices that name no stage are day-ahead ones, unless others say that they are.
+fn of_stage<'c, 'a>(prices: &[&'c Curve<'a>], wanted: Stage) -> Vec<&'c Curve<'a>> {
+    let with =
+        |wanted| prices.iter().copied().filter(|curve| stage(curve) == wanted).collect::<Vec<_>>();
+    let found = with(Some(wanted));
+    if found.is_empty() && wanted == Stage::DayAhead { with(None) } else { found }
+}
+
+/// Of several curves that a flag names, the prices of that stage, if there are any.
+fn narrowed<'c, 'a>(found: Vec<&'c Curve<'a>>, wanted: Stage) -> Vec<&'c Curve<'a>> {
+    let prices = of_stage(&likeliest_prices(found.clone()), wanted);
+    if prices.is_empty() { found } else { prices }
+}
+
+/// The real-time prices that go with the day-ahead ones.
+fn partner<'c, 'a>(
+    day_ahead: &Curve<'a>,
+    prices: &[&'c Curve<'a>],
+    notes: &mut Vec<String>,
+) -> Option<&'c Curve<'a>> {
+    let mut found = of_stage(prices, Stage::RealTime);
+    found.retain(|curve| !std::ptr::eq(*curve, day_ahead));
+    if found.is_empty() || found.len() == 1 && of_stage(prices, Stage::DayAhead).len() <= 1 {
+        return found.pop();
+    }
+    let place = Words::of(&day_ahead.name()).without(DAY_AHEAD);
+    let mut alike =
+        found.iter().filter(|curve| Words::of(&curve.name()).without(REAL_TIME) == place);
+    let partner = alike.next().filter(|_| alike.next().is_none()).copied();
+    if partner.is_none() {
+        let names = curves::names(found);
+        notes.push(format!(
+            "No real-time prices are read. To read some, give --real-time-column one of {names}."
+        ));
+    }
+    partner
+}
+
+/// The one curve, if there are not several.
+pub fn sole<'c, 'a>(
+    found: &[&'c Curve<'a>],
+    flag: &str,
+) -> Result<Option<&'c Curve<'a>>, FileError> {
+    if found.len() > 1 {
+        let names = curves::names(found.iter().copied());
+        let is_spread =
+            found.iter().any(|curve| curve.setting.sheet_name != found[0].setting.sheet_name);
+        let or_sheet = if is_spread { " or --sheet" } else { "" };
+        return Err(FileError::new(format!(
+            "Several columns could be meant: {names}. Pick one with {flag}{or_sheet}."
+        )));
+    }
+    Ok(found.first().copied())
+}

@@ -1,0 +1,182 @@
+//! Price files, as exchanges export them and people save them.
+
+pub(crate) mod choice;
+pub(crate) mod column;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rust_decimal::Decimal;
+use serde::Serialize;
+use vppflow_domain::id::Id;
+use vppflow_domain::market::{Market, Profile};
+use vppflow_domain::refusal::shortened;
+use vppflow_domain::series::Series;
+use vppflow_domain::units::{Price, Ratio};
+
+use crate::curves::{self, Curve};
+use crate::days::{self, Day, Days, Fitter};
+use crate::error::{counted, listed};
+pub use crate::options::Options;
+use crate::{FileError, sheet};
+
+/// The most forecasts that are read from one file.
+const MAX_DRIVERS: usize = 16;
+
+/// What a file holds. Each list is in date order, and leaves out days with no value.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PriceFile {
+    pub day_ahead: Vec<Series<Option<Price>>>,
+    pub real_time: Vec<Series<Option<Price>>>,
+    /// Forecasts of load, renewables and the like, by their headings. Never what came to pass.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub drivers: BTreeMap<Id, Vec<Series<Option<Ratio>>>>,
+    /// The ISO 4217 code of the currency that the file names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub currency: Option<&'static str>,
+    /// The market that the file names, or that its currency points to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+    /// What was understood, and what is missing.
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    cut_in: Option<jiff::tz::TimeZone>,
+}
+
+/// Reads prices for a MWh, exactly, at the file's own interval.
+pub fn read(path: &Path, options: &Options) -> Result<PriceFile, FileError> {
+    read_file(path, options).map_err(|error| error.in_file(path))
+}
+
+fn read_file(path: &Path, options: &Options) -> Result<PriceFile, FileError> {
+    let sheets = sheet::read(path, options.sheet.as_deref())?;
+    let mut file = PriceFile::default();
+    let curves = curves::joined(curves::find(&sheets, options, &mut file.notes)?, choice::stage);
+    let chosen = choice::choose(&curves, options, &mut file.notes)?;
+    for curve in [chosen.day_ahead, chosen.real_time].into_iter().flatten() {
+        let currency = column::unit(curve, options)?.currency;
+        if let Some((one, other)) = file.currency.zip(currency).filter(|(one, other)| one != other)
+        {
+            let cause = format!(
+                "Day-ahead prices are in {one} and real-time prices in {other}. Give them one currency."
+            );
+            return Err(FileError::new(cause));
+        }
+        file.currency = file.currency.or(currency);
+        file.profile = file.profile.or(choice::profile(curve, currency));
+    }
+    file.profile = file
+        .profile
+        .filter(|&profile| column::check_currency(file.currency, &profile.into()).is_ok());
+    let market = options.market.clone().or(file.profile.map(Market::from));
+    let market = market.as_ref();
+
+    if let Some(curve) = chosen.day_ahead {
+        file.day_ahead = file.take(column::read("Day-ahead prices", curve, market, options)?);
+    }
+    if let Some(curve) = chosen.real_time {
+        file.real_time = file.take(column::read("Real-time prices", curve, market, options)?);
+    }
+    let keys = chosen.day_ahead.map(|curve| &curve.keys);
+    // Rows of another area have its forecasts. Without a heading, the keys say what a row is.
+    let is_ours = |curve: &&Curve<'_>| {
+        curve.keys.is_empty() || Some(&curve.keys) == keys || curve.heading.is_empty()
+    };
+    file.read_drivers(
+        curves.iter().filter(|curve| choice::is_driver(curve)).filter(is_ours),
+        market,
+        options,
+    );
+    if let Some(profile) = file.profile.filter(|_| options.market.is_none()) {
+        file.notes
+            .push(format!("The nearest built-in market is {profile}; --market names another."));
+    }
+    Ok(file)
+}
+
+impl PriceFile {
+    /// The same prices at the market's interval and day lengths, with a note on what that took.
+    pub fn fitted_to(mut self, market: &Market) -> Result<Self, FileError> {
+        column::check_currency(self.currency, market)?;
+        if let Some(zone) = &self.cut_in {
+            days::check_zone(
+                zone,
+                self.day_ahead.iter().chain(&self.real_time).map(|day| day.date),
+                market,
+            )?;
+        }
+        let mut fitter = Fitter::new(market, |mean| Price::new(mean).rounded().value());
+        for day in self.day_ahead.iter_mut().chain(&mut self.real_time) {
+            *day = typed(&fitter.fit(&typed(day, Price::value))?, Price::new);
+        }
+        for day in self.drivers.values_mut().flatten() {
+            *day = typed(&fitter.fit(&typed(day, Ratio::value))?, Ratio::new);
+        }
+        self.notes.extend(fitter.notes());
+
+        let prices = self
+            .day_ahead
+            .iter()
+            .chain(&self.real_time)
+            .flat_map(|day| day.values.iter().flatten());
+        let limits = market.clearing_prices();
+        let outside = prices.filter(|price| !limits.contains(price)).count();
+        if outside > 0 {
+            let (count, low, high) = (counted(outside, "price"), limits.start(), limits.end());
+            self.notes.push(format!(
+                "Outside the limits of {}, {low} to {high}, and kept: {count}.",
+                market.profile
+            ));
+        }
+        Ok(self)
+    }
+
+    fn take(&mut self, read: Days) -> Vec<Series<Option<Price>>> {
+        for note in read.notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+        self.cut_in = read.zone;
+        with_values(&read.days, Price::new)
+    }
+
+    /// A forecast that cannot be read is left out with a note, since the prices stand without it.
+    fn read_drivers<'c, 'a: 'c>(
+        &mut self,
+        mut curves: impl Iterator<Item = &'c Curve<'a>>,
+        market: Option<&Market>,
+        options: &Options,
+    ) {
+        for curve in curves.by_ref().take(MAX_DRIVERS) {
+            let name = shortened(&curve.name().replace(char::is_control, " "), 100);
+            match days::lay(curve, curve.unit(), |value, _| value, market, options) {
+                Ok(read) => {
+                    let id = Id::made_of(format_args!("{name}"));
+                    self.drivers.entry(id).or_insert_with(|| with_values(&read.days, Ratio::new));
+                }
+                Err(error) => {
+                    self.notes.push(format!("The forecast {name:?} is left out: {error}"))
+                }
+            }
+        }
+        if !self.drivers.is_empty() {
+            let names = listed(self.drivers.keys().map(|name| format!("{:?}", name.as_str())));
+            self.notes.push(format!("Forecasts, taken as known before each day's bid: {names}."));
+        }
+        let further = curves::names(curves);
+        if !further.is_empty() {
+            self.notes
+                .push(format!("Forecasts after the first {MAX_DRIVERS} are left out: {further}."));
+        }
+    }
+}
+
+fn with_values<T>(days: &[Day], new: fn(Decimal) -> T) -> Vec<Series<Option<T>>> {
+    days.iter().filter(|day| days::has_values(day)).map(|day| typed(day, new)).collect()
+}
+
+fn typed<A: Copy, B>(day: &Series<Option<A>>, convert: fn(A) -> B) -> Series<Option<B>> {
+    let values = day.values.iter().map(|value| value.map(convert)).collect();
+    Series { interval_minutes: day.interval_minutes, date: day.date, values }
+}

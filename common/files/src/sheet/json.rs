@@ -1,0 +1,181 @@
+//! JSON and JSON Lines. Each list of records is a sheet, named by its path, and its records
+//! inherit the plain fields of the objects around it.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Deserializer, Map, Value};
+
+use super::{Budget, Cell, MAX_CELLS, Origin, Row, Sheet};
+use crate::FileError;
+use crate::cell::when::When;
+
+type Fields = Vec<(String, Cell)>;
+
+pub fn is_one(text: &str) -> bool {
+    let mut marks = text.chars().filter(|character| !character.is_whitespace());
+    // A CSV file can start with a heading such as "[Date]".
+    matches!(
+        (marks.next(), marks.next()),
+        (Some('{'), _) | (Some('['), None | Some('{' | '[' | ']'))
+    )
+}
+
+pub fn read(text: &str, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
+    // Parsed values take many times the room of their text, so they are counted first.
+    Budget(MAX_CELLS).spend(text.bytes().filter(|byte| b",[{".contains(byte)).count(), 0)?;
+    let mut lists = Lists { by_path: BTreeMap::new(), budget };
+    for value in Deserializer::from_str(text).into_iter::<Value>() {
+        let not_json = |error| FileError::new(format!("The file is not valid JSON: {error}."));
+        lists.add("", &[], &value.map_err(not_json)?)?;
+    }
+    Ok(lists.by_path.into_iter().map(|(path, list)| list.into_sheet(path)).collect())
+}
+
+struct Lists<'a> {
+    by_path: BTreeMap<String, List>,
+    budget: &'a mut Budget,
+}
+
+#[derive(Default)]
+struct List {
+    columns: BTreeMap<String, usize>,
+    rows: Vec<Row>,
+}
+
+impl Lists<'_> {
+    fn add(
+        &mut self,
+        path: &str,
+        inherited: &[(String, Cell)],
+        value: &Value,
+    ) -> Result<(), FileError> {
+        match value {
+            Value::Array(items) if is_flat(items) => {
+                let cells =
+                    items.iter().enumerate().map(|(at, item)| (format!("#{at}"), cell_of(item)));
+                self.push(path, inherited, cells.collect())
+            }
+            Value::Array(items) => {
+                items.iter().try_for_each(|item| self.add(path, inherited, item))
+            }
+            Value::Object(object) => self.add_object(path, inherited, object),
+            plain => self.push(path, inherited, vec![("value".into(), cell_of(plain))]),
+        }
+    }
+
+    fn add_object(
+        &mut self,
+        path: &str,
+        inherited: &[(String, Cell)],
+        object: &Map<String, Value>,
+    ) -> Result<(), FileError> {
+        if is_keyed_by_time(object) {
+            return object.iter().try_for_each(|(time, value)| {
+                let time = (format!("time {}", inherited.len()), Cell::written(time));
+                let value = match value {
+                    Value::Array(_) => &Value::from_iter([("value", value.clone())]),
+                    other => other,
+                };
+                self.add(path, &[inherited, &[time]].concat(), value)
+            });
+        }
+        let mut parts = Parts { fields: inherited.to_vec(), ..Parts::default() };
+        parts.sort("", object);
+        let length = parts.columns.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
+        for at in 0..length {
+            let cells = parts.columns.iter().map(|(name, values)| {
+                (name.clone(), values.get(at).map(cell_of).unwrap_or_default())
+            });
+            let period = ("period".into(), Cell::stored(at + 1));
+            self.push(path, &parts.fields, cells.chain([period]).collect())?;
+        }
+        for (name, list) in &parts.lists {
+            self.add(format!("{path}.{name}").trim_start_matches('.'), &parts.fields, list)?;
+        }
+        if length == 0 && parts.lists.is_empty() {
+            self.push(path, &parts.fields, Fields::new())?;
+        }
+        Ok(())
+    }
+
+    fn push(
+        &mut self,
+        path: &str,
+        inherited: &[(String, Cell)],
+        own: Fields,
+    ) -> Result<(), FileError> {
+        let list = self.by_path.entry(path.to_owned()).or_default();
+        let mut cells = Vec::new();
+        for (name, cell) in inherited.iter().cloned().chain(own) {
+            let next = list.columns.len();
+            let column = *list.columns.entry(name).or_insert(next);
+            self.budget.spend((column + 1).saturating_sub(cells.len()), column + 1)?;
+            cells.resize(cells.len().max(column + 1), Cell::default());
+            cells[column] = cell;
+        }
+        list.rows.push(Row { number: list.rows.len() + 1, cells });
+        Ok(())
+    }
+}
+
+/// An object's members, with those of the objects inside it under dotted names.
+#[derive(Default)]
+struct Parts<'a> {
+    fields: Fields,
+    columns: Vec<(String, &'a [Value])>,
+    lists: Vec<(String, &'a Value)>,
+}
+
+impl<'a> Parts<'a> {
+    fn sort(&mut self, prefix: &str, object: &'a Map<String, Value>) {
+        for (name, value) in object {
+            let name = format!("{prefix}{name}");
+            match value {
+                Value::Array(items) if is_flat(items) => {
+                    if items.iter().any(is_figure) {
+                        self.columns.push((name, items));
+                    }
+                }
+                Value::Object(inner) if !is_keyed_by_time(inner) => {
+                    self.sort(&format!("{name}."), inner)
+                }
+                Value::Array(_) | Value::Object(_) => self.lists.push((name, value)),
+                plain => self.fields.push((name, cell_of(plain))),
+            }
+        }
+    }
+}
+
+impl List {
+    fn into_sheet(self, path: String) -> Sheet {
+        let mut names = vec![Cell::default(); self.columns.len()];
+        for (name, column) in self.columns.iter().filter(|(name, _)| !name.starts_with('#')) {
+            names[*column] = Cell::written(name);
+        }
+        let rows = [Row { number: 0, cells: names }].into_iter().chain(self.rows);
+        Sheet::new(path, Origin::Json, rows.collect())
+    }
+}
+
+fn is_flat(items: &[Value]) -> bool {
+    items.iter().all(|item| !item.is_array() && !item.is_object())
+}
+
+/// A list of remarks or tags is no column.
+fn is_figure(item: &Value) -> bool {
+    item.as_str().is_none_or(crate::cell::is_figure)
+}
+
+fn is_keyed_by_time(object: &Map<String, Value>) -> bool {
+    let is_time = |key: &String| When::parse(key).or_else(|| When::counted(key)).is_some();
+    !object.is_empty() && object.keys().all(is_time)
+}
+
+fn cell_of(value: &Value) -> Cell {
+    match value {
+        Value::Null => Cell::default(),
+        Value::String(text) => Cell::written(text),
+        Value::Number(number) => Cell::stored(number),
+        other => Cell::written(&other.to_string()),
+    }
+}

@@ -1,0 +1,199 @@
+//! Finds a sheet's headings among the titles above them, and its body below.
+
+use crate::FileError;
+use crate::cell::{is_figure, is_unknown};
+use crate::sheet::{Origin, Row, Sheet, letters};
+use crate::unit::Unit;
+use crate::words::{Terms, Words};
+
+/// How far down a sheet its headings may be.
+pub const MAX_TITLE_ROWS: usize = 64;
+
+/// How many rows the kind of a column is judged by.
+const SAMPLE_ROWS: usize = 400;
+
+const TOTALS: Terms = &[
+    " total ",
+    " totals ",
+    " subtotal ",
+    " sum ",
+    " average ",
+    " avg ",
+    " mean ",
+    " min ",
+    " max ",
+    " minimum ",
+    " maximum ",
+    " summe ",
+    " gesamt ",
+    "mittelwert",
+    "durchschnitt",
+    "合计",
+    "总计",
+    "小计",
+    "平均",
+    "均值",
+    "均价",
+    "最大",
+    "最小",
+    "最高",
+    "最低",
+    "汇总",
+];
+
+#[derive(Debug)]
+pub struct Table<'a> {
+    pub sheet: &'a Sheet,
+    pub titles: &'a [Row],
+    /// The row that names the columns.
+    pub names: Option<&'a Row>,
+    /// For each column, its name with its group above and its unit below. It may be empty.
+    pub headings: Vec<String>,
+    pub body: &'a [Row],
+}
+
+impl<'a> Table<'a> {
+    /// The table of a sheet whose headings are words, and some of whose columns are figures.
+    pub fn find(sheet: &'a Sheet) -> Option<Self> {
+        let rows = &sheet.rows;
+        let figures: Vec<_> =
+            (0..width(rows)).filter(|&column| mostly(rows, column, is_figure)).collect();
+        let words_in = |row: &Row| {
+            let texts = figures.iter().map(|&column| row.text(column));
+            texts.filter(|text| !is_unknown(text) && !is_figure(text)).count()
+        };
+        let is_data = |row: &Row| {
+            let count = figures.iter().filter(|&&column| is_figure(row.text(column))).count();
+            count > words_in(row)
+                || figures.first().is_some_and(|&first| is_figure(row.text(first)))
+        };
+        // Details of the export may look like data, but they do not name as many columns.
+        let above = rows.iter().enumerate().take(MAX_TITLE_ROWS).filter(|(_, row)| !is_data(row));
+        let above = above.filter(|(_, row)| words_in(row) > 0);
+        let widest = above.rev().max_by_key(|(_, row)| words_in(row));
+        let from =
+            widest.filter(|(_, row)| words_in(row) * 2 > figures.len()).map_or(0, |(at, _)| at);
+        let start = from + rows[from..].iter().position(is_data)?;
+
+        let has_units = start >= 2 && is_units(&rows[start - 1]) && words_in(&rows[start - 2]) > 1;
+        let names = start.checked_sub(1 + usize::from(has_units));
+        Some(
+            match names.filter(|&at| rows[at].filled().count() > 1 || rows[at].text(0).is_empty()) {
+                Some(at) => Self::named_by(sheet, at),
+                None => {
+                    let (titles, body) = rows.split_at(start);
+                    Self {
+                        sheet,
+                        titles,
+                        names: None,
+                        headings: vec![String::new(); width(body)],
+                        body,
+                    }
+                }
+            },
+        )
+    }
+
+    /// The table whose columns are named by the row at that index.
+    pub fn named_by(sheet: &'a Sheet, at: usize) -> Self {
+        let (rows, names) = (&sheet.rows, &sheet.rows[at]);
+        let units = rows.get(at + 1).filter(|row| is_units(row));
+        let groups = rows[..at].last().filter(|row| {
+            let is_a_title =
+                row.filled().all(|(column, _)| column == 0) || row.text(0).ends_with([':', '：']);
+            row.number + 1 == names.number
+                && !is_a_title
+                && !row.filled().any(|(_, text)| is_figure(text))
+        });
+        let mut group = "";
+        let headings = (0..width(&rows[at..])).map(|column| {
+            // A merged cell has its text in its first column only.
+            let own = groups.map_or("", |row| row.text(column));
+            if !own.is_empty() || names.text(column).is_empty() {
+                group = own;
+            }
+            let parts = [group, names.text(column), units.map_or("", |row| row.text(column))];
+            parts.join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
+        });
+        Self {
+            sheet,
+            titles: &rows[..at - usize::from(groups.is_some())],
+            names: Some(names),
+            headings: headings.collect(),
+            body: &rows[at + 1 + usize::from(units.is_some())..],
+        }
+    }
+
+    /// A column's own name, without its group and its unit.
+    pub fn name(&self, column: usize) -> &str {
+        let name = self.names.map_or("", |names| names.text(column));
+        if name.is_empty() { &self.headings[column] } else { name }
+    }
+
+    /// A column as messages name it.
+    pub fn describe(&self, column: usize) -> String {
+        match self.name(column) {
+            "" => format!("column {}", letters(column)),
+            name => vppflow_domain::refusal::quoted(name),
+        }
+    }
+
+    /// Whether the row repeats the headings, as where files were joined.
+    pub fn repeats_names(&self, row: &Row) -> bool {
+        self.names.is_some_and(|names| names.filled().eq(row.filled()))
+    }
+
+    /// Refuses a row that a stray delimiter has cut into too many cells, and so shifted.
+    pub fn check_width(&self, row: &Row) -> Result<(), FileError> {
+        let Some(names) = self.names.filter(|_| matches!(self.sheet.origin, Origin::Delimited(_)))
+        else {
+            return Ok(());
+        };
+        let is_past_the_end = |&(column, _): &(usize, &str)| {
+            column >= names.cells.len()
+                || row.cells.len() > names.cells.len()
+                    && self.headings[column].is_empty()
+                    && column > 0
+        };
+        match row.filled().find(is_past_the_end) {
+            Some((column, _)) => Err(self.sheet.place(row, column).fault(
+                "lies beyond the last heading. If a value in this row contains the separator, put it in quotes.",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn width(rows: &[Row]) -> usize {
+    rows.iter().map(|row| row.cells.len()).max().unwrap_or(0)
+}
+
+/// Known values from all along a column.
+pub fn sample(rows: &[Row], column: usize) -> Vec<&str> {
+    let known = || rows.iter().map(|row| row.text(column)).filter(|text| !is_unknown(text));
+    // In runs, so that no period of the data hides a value from the sample.
+    let stride = known().count().div_ceil(SAMPLE_ROWS).max(1);
+    let run = SAMPLE_ROWS / 4;
+    known()
+        .enumerate()
+        .filter(|(at, _)| (at / run).is_multiple_of(stride))
+        .map(|(_, text)| text)
+        .collect()
+}
+
+/// Whether at least half of a column's known values pass, and one does.
+pub fn mostly(rows: &[Row], column: usize, passes: impl Fn(&str) -> bool) -> bool {
+    let sample = sample(rows, column);
+    let passed = sample.iter().filter(|text| passes(text)).count();
+    passed > 0 && passed * 2 >= sample.len()
+}
+
+pub fn says_total(text: &str) -> bool {
+    Words::of(text).has(TOTALS)
+}
+
+fn is_units(row: &Row) -> bool {
+    let units = row.filled().filter(|(_, text)| Unit::spelt_by(text).is_some()).count();
+    let is_a_name = |text| Words::of(text).has(&["price", "preis", "价", "量", "功率"]);
+    units > 0 && !row.filled().any(|(_, text)| is_figure(text) || is_a_name(text))
+}

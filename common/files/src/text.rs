@@ -1,0 +1,63 @@
+//! Files as bytes, and bytes as text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::FileError;
+
+pub const MIB: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 64 * MIB;
+
+/// How much of a file, from its first byte that is not ASCII, its encoding is judged by.
+const SAMPLE_BYTES: usize = 64 << 10;
+
+/// The text of a file, in whatever ordinary encoding it was saved, without a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    read_bytes(path).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    // A pipe has no size to ask for.
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| FileError::new(format!("The file cannot be read: {error}.")))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES / MIB;
+        return Err(FileError::new(format!("The file is larger than {limit} MiB. Split it.")));
+    }
+    Ok(bytes)
+}
+
+/// As [`read_text`], for bytes that came some other way.
+pub fn decode(bytes: &[u8]) -> Result<String, FileError> {
+    let (text, encoding, malformed) = encoding_of(bytes).decode(bytes);
+    if malformed {
+        let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
+        let name = encoding.name();
+        let cause = format!("This is not {name} text throughout. Save the file again as UTF-8.");
+        return Err(FileError::at(format_args!("line {line}"), cause));
+    }
+    Ok(text.into_owned())
+}
+
+/// The encoding of bytes that have no byte-order mark.
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    // The detector leaves out UTF-16, in which every other byte of a digit or a comma is zero.
+    let head = &bytes[..bytes.len().min(SAMPLE_BYTES)];
+    let zeros = |from| head.iter().skip(from).step_by(2).filter(|&&byte| byte == 0).count();
+    if zeros(0).max(zeros(1)) > head.len() / 8 {
+        return if zeros(0) > zeros(1) { UTF_16BE } else { UTF_16LE };
+    }
+    if str::from_utf8(bytes).is_ok() {
+        return UTF_8;
+    }
+    let end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
+    detector.guess(None, Utf8Detection::Allow)
+}

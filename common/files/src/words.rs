@@ -1,0 +1,128 @@
+//! Headings as words, whatever their case, spacing and punctuation.
+
+/// Terms to look for. One without a space is found anywhere, however the text is spaced. A space
+/// in a term stands for the edge of a word, so that `" da "` is not found in "date".
+pub type Terms = &'static [&'static str];
+
+/// A text in lower case, with one space around each word.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Words {
+    spaced: String,
+    joined: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Gap,
+    Letter,
+    Digit,
+    Ideograph,
+    Symbol,
+}
+
+impl Class {
+    fn of(character: char) -> Self {
+        match character {
+            '0'..='9' => Self::Digit,
+            '€' | '$' | '£' | '¥' | '%' => Self::Symbol,
+            '\u{3400}'..='\u{9fff}' => Self::Ideograph,
+            _ if character.is_alphabetic() => Self::Letter,
+            _ => Self::Gap,
+        }
+    }
+}
+
+impl Words {
+    pub fn of(text: &str) -> Self {
+        let mut spaced = String::from(" ");
+        let (mut before, mut after_lower, mut length) = (Class::Gap, false, 0);
+        for character in text.chars().map(plain) {
+            let class = Class::of(character);
+            // "dayAhead" is two words, and "kWh" is one.
+            let hump = after_lower && character.is_uppercase() && length > 1;
+            if before != Class::Gap && (class != before || hump) {
+                spaced.push(' ');
+                length = 0;
+            }
+            if class != Class::Gap {
+                spaced.extend(character.to_lowercase());
+                length += 1;
+            }
+            (before, after_lower) = (class, character.is_lowercase());
+        }
+        if before != Class::Gap {
+            spaced.push(' ');
+        }
+        Self { joined: spaced.replace(' ', ""), spaced }
+    }
+
+    pub fn has(&self, terms: Terms) -> bool {
+        terms.iter().any(|term| self.searched_for(term).contains(term))
+    }
+
+    /// Whether the whole text is one of the terms.
+    pub fn is(&self, terms: Terms) -> bool {
+        terms.iter().any(|term| self.searched_for(term) == *term)
+    }
+
+    /// Whether `part` is a run of these words, or of the characters of a Chinese one.
+    pub fn includes(&self, part: &Self) -> bool {
+        let within_a_word = !part.joined.is_ascii() && self.joined.contains(&part.joined);
+        !part.is_empty() && (within_a_word || self.spaced.contains(&part.spaced))
+    }
+
+    /// The letters and digits that are left when the terms are taken out.
+    pub fn without(&self, terms: Terms) -> String {
+        let (edged, free): (Vec<&str>, Vec<&str>) = terms.iter().partition(|t| t.contains(' '));
+        let rest = edged.iter().fold(self.spaced.clone(), |rest, term| rest.replace(term, " "));
+        free.iter().fold(rest.replace(' ', ""), |rest, term| rest.replace(term, ""))
+    }
+
+    pub fn joined(&self) -> &str {
+        &self.joined
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.joined.is_empty()
+    }
+
+    /// The meaning of the first entry that the text has a term of.
+    pub fn first_of<T: Copy>(&self, meanings: &[(T, Terms)]) -> Option<T> {
+        meanings.iter().find(|(_, terms)| self.has(terms)).map(|&(meaning, _)| meaning)
+    }
+
+    fn searched_for(&self, term: &str) -> &str {
+        if term.contains(' ') { &self.spaced } else { &self.joined }
+    }
+}
+
+/// The ASCII twin of a full-width or typographic character.
+pub fn plain(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - 0xfee0) as u8),
+        '−' | '–' | '—' | '‐' | '‑' => '-',
+        '’' => '\'',
+        '￥' => '¥',
+        _ if character.is_whitespace() => ' ',
+        _ => character,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_heading_has_the_same_words() {
+        for text in ["dayAheadPriceEurKwh", "DAY_AHEAD_PRICE_EUR_KWH", "Day-ahead price（EUR/kWh）"]
+        {
+            assert_eq!(Words::of(text).spaced, " day ahead price eur kwh ", "{text}");
+        }
+    }
+
+    #[test]
+    fn a_short_term_is_only_found_as_a_word() {
+        assert!(Words::of("DA电价").has(&[" da "]));
+        assert!(!Words::of("date").has(&[" da "]));
+    }
+}

@@ -1,0 +1,3 @@
+//! Files in, as users save them.
+
+mod real_files;

@@ -1,0 +1,105 @@
+//! Exchanges' own exports, against figures that were worked out from them independently.
+
+use std::io::Write;
+use std::path::Path;
+
+use vppflow_domain::market::Profile;
+use vppflow_domain::series::Series;
+use vppflow_domain::units::Price;
+use vppflow_files::prices::{self, Options, PriceFile};
+
+type Days = [Series<Option<Price>>];
+
+fn read_with(name: &str, options: &Options) -> Option<PriceFile> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
+    if !path.exists() {
+        assert!(std::env::var_os("CI").is_none(), "{} is absent", path.display());
+        // Not `eprintln!`, which the test harness would hide.
+        let line = format!("SKIPPED: {} is absent\n", path.display());
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        return None;
+    }
+    Some(prices::read(&path, options).unwrap())
+}
+
+fn read(name: &str) -> Option<PriceFile> {
+    read_with(name, &Options::default())
+}
+
+fn values(days: &Days) -> Vec<Price> {
+    days.iter().flat_map(|day| &day.values).map(|value| value.unwrap()).collect()
+}
+
+/// The first date, the last, the number of days, the number of values and their sum.
+fn outline(days: &Days) -> String {
+    let (first, last, values) = (days[0].date, days[days.len() - 1].date, values(days));
+    let sum = values.iter().copied().sum::<Price>().value().normalize();
+    format!("{first} {last} {} {} {sum}", days.len(), values.len())
+}
+
+#[track_caller]
+fn assert_noted(file: &PriceFile, text: &str) {
+    assert!(file.notes.iter().any(|note| note.contains(text)), "{text}: {:#?}", file.notes);
+}
+
+#[test]
+fn a_workbook_with_prices_among_forecasts_and_actuals() {
+    let Some(file) = read("china-2025-05.xlsx") else { return };
+    assert_eq!(outline(&file.day_ahead), "2025-05-01 2025-05-31 31 2976 1256677.41");
+    assert_eq!(outline(&file.real_time), "2025-05-01 2025-05-31 31 2976 1230774.39");
+    let prices = values(&file.day_ahead);
+    assert_eq!((prices[0], prices[2975]), (Price::whole(480), Price::whole(394)));
+    assert_eq!(file.drivers.len(), 9);
+    assert!(file.drivers.keys().all(|name| name.as_str().contains("预测")));
+}
+
+#[test]
+fn years_of_prices_that_end_in_empty_days() {
+    let Some(file) = read("china-2021-2024.csv") else { return };
+    assert_eq!(outline(&file.day_ahead), "2021-12-01 2023-06-30 577 55392 19941248.04");
+    let prices = values(&file.day_ahead);
+    assert_eq!(
+        prices.iter().min().zip(prices.iter().max()),
+        Some((&Price::whole(-85), &Price::whole(1296)))
+    );
+    assert_noted(&file, "missing on 293 days: 2023-07-01 to 2024-04-18");
+    assert!(file.drivers.is_empty() && file.real_time.is_empty());
+}
+
+#[test]
+fn a_row_for_each_day_out_of_order_and_one_twice() {
+    let Some(file) = read("jiangsu-2026-wide.csv") else { return };
+    assert_eq!(outline(&file.day_ahead), "2026-01-01 2026-07-01 182 17472 5423769.5");
+    assert_eq!(values(&file.day_ahead)[0].to_string(), "310.0");
+    assert_noted(&file, "96 repeated values on 2026-03-15");
+}
+
+#[test]
+fn hourly_records_in_json() {
+    let Some(file) = read("shandong-2026-hourly.json") else { return };
+    assert_eq!(outline(&file.day_ahead), "2026-01-01 2026-06-30 181 4344 1274344.53");
+    assert_eq!((file.real_time.len(), file.profile), (180, Some(Profile::Shandong)));
+    assert_noted(&file, "Real-time prices are missing on 1 day: 2026-02-12");
+}
+
+#[test]
+fn a_year_from_entsoe_in_prices_for_a_kwh() {
+    let Some(file) = read("entsoe-de-2025.csv") else { return };
+    assert_eq!(outline(&file.day_ahead), "2025-01-01 2025-12-31 365 35040 3129833.16");
+    assert_eq!(values(&file.day_ahead)[0].to_string(), "2.160");
+    assert_noted(&file, "2025-03-30 has 92 intervals, 2025-10-26 has 100 intervals");
+    assert_eq!(file.profile, Some(Profile::DeLu));
+}
+
+#[test]
+fn omie_days_with_no_headings() {
+    for (day, periods) in [("20250915", 24), ("20251026", 100), ("20260329", 92), ("20260415", 96)]
+    {
+        let name = format!("omie/marginalpdbc_{day}.1");
+        let Some(spain) = read(&name) else { return };
+        assert_eq!((spain.day_ahead.len(), values(&spain.day_ahead).len()), (1, periods));
+        assert_noted(&spain, "Spain is read; --column picks the other");
+        let options = Options { column: Some("portugal".into()), ..Options::default() };
+        assert_noted(&read_with(&name, &options).unwrap(), "prices are \"Portugal price");
+    }
+}
