@@ -89,6 +89,11 @@ impl MarketDay {
         (ended + usize::from(self.start_of(ended) < time)).min(self.intervals())
     }
 
+    /// Names an interval for a person: `10:15 (interval 41)`.
+    pub fn describe(&self, interval: usize) -> String {
+        format!("{} (interval {interval})", self.clock(interval))
+    }
+
     /// A series of this day.
     pub fn series<T>(&self, values: impl IntoIterator<Item = T>) -> Series<T> {
         let values: Vec<T> = values.into_iter().collect();

@@ -38,6 +38,8 @@ pub struct Market {
     pub max_clearing_price_per_mwh: Price,
     /// How many selling segments an interval may have, and as many buying ones.
     pub max_segments: usize,
+    /// Whether the segments of each direction must be listed by rising price.
+    pub ascending_prices: bool,
     /// The smallest size of a segment.
     pub min_quantity_mw: Mw,
     /// When bids are made, on the day before delivery.
@@ -86,6 +88,7 @@ impl From<Profile> for Market {
             min_clearing_price_per_mwh: Price::whole(*clearing.start()),
             max_clearing_price_per_mwh: Price::whole(*clearing.end()),
             max_segments: 10,
+            ascending_prices: false,
             min_quantity_mw: Mw::thousandths(1),
             bid_time: ClockTime::at(8, 0),
             gate_closure_time: ClockTime::at(9, 30),
@@ -98,6 +101,7 @@ impl From<Profile> for Market {
             Profile::Guangdong => limited(-50..=1800, -50..=1800),
             Profile::Shandong => Self {
                 max_segments: 5,
+                ascending_prices: true,
                 min_quantity_mw: Mw::thousandths(200),
                 gate_closure_time: ClockTime::at(15, 0),
                 award_time: ClockTime::at(17, 0),

@@ -56,7 +56,7 @@ pub enum Payload {
 pub struct Bid {
     /// The segments of each interval.
     pub segments: Vec<Vec<Segment>>,
-    /// The day's absolute energy, if each interval clears in full in its larger direction.
+    /// The day's absolute energy, if all of it clears.
     pub energy_mwh: Mwh,
 }
 

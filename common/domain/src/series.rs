@@ -9,7 +9,7 @@ use crate::calendar::MarketDay;
 use crate::limits::too_large;
 use crate::refusal::{Code, Refusal};
 use crate::time::Date;
-use crate::units::Quantity;
+use crate::units::{Mw, Quantity};
 
 /// Value `i` starts `i` intervals after local midnight. `null`, where allowed, means unknown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -75,4 +75,13 @@ pub fn overlay<T: Copy>(older: &mut Vec<Option<T>>, newer: &[Option<T>]) {
 /// The values, if there are some and every one is known.
 pub fn complete<T: Copy>(values: &[Option<T>]) -> Option<Vec<T>> {
     values.iter().copied().collect::<Option<Vec<T>>>().filter(|known| !known.is_empty())
+}
+
+/// The sum of several rows of power in each of `intervals` intervals.
+pub fn totals<'a>(rows: impl IntoIterator<Item = &'a [Mw]>, intervals: usize) -> Vec<Mw> {
+    let mut totals = vec![Mw::ZERO; intervals];
+    for row in rows {
+        totals.iter_mut().zip(row).for_each(|(total, &mw)| *total += mw);
+    }
+    totals
 }

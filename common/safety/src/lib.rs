@@ -1,1 +1,20 @@
+//! The safety chain: rule check, power-balance simulation, envelope gate, permit.
+//!
+//! Every bid and plan passes it, whoever made it. It shares no logic with the planner, recomputes
+//! every figure in decimals, and is the only maker of a permit.
 
+#![deny(clippy::float_arithmetic)]
+
+mod balance;
+mod bid_rules;
+mod chain;
+mod gate;
+mod objection;
+mod people;
+mod permit;
+mod plan_rules;
+
+pub use chain::{Clearance, Occasion, Ruling, examine, examine_approved};
+pub use objection::Objection;
+pub use people::{check_decider, quorum};
+pub use permit::recall;

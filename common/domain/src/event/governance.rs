@@ -99,6 +99,8 @@ pub enum CheckCode {
     PriceLimit,
     SegmentCount,
     SegmentSize,
+    /// The market wants the segments of each direction by rising price.
+    PriceOrder,
     /// An interval buys at a price at which it also sells.
     CrossedPrices,
     Shortfall,

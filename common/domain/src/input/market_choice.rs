@@ -53,6 +53,7 @@ overrides! {
     min_clearing_price_per_mwh: Price,
     max_clearing_price_per_mwh: Price,
     max_segments: usize,
+    ascending_prices: bool,
     min_quantity_mw: Mw,
     bid_time: ClockTime,
     gate_closure_time: ClockTime,

@@ -10,7 +10,7 @@ use crate::event::{DispatchCommand, Event};
 use crate::id::{Id, Token};
 use crate::output::Output;
 use crate::resource::{Energy, PowerLimit, Resource};
-use crate::time::Date;
+use crate::time::{Date, Timestamp};
 use crate::units::{Hours, Mw, Mwh, Ratio};
 
 /// Mean fulfilments are carried with this many places.
@@ -90,6 +90,13 @@ impl Outlook {
         &self.day
     }
 
+    /// The first interval that can still be commanded at `time`. A simulation may rehearse a
+    /// day that is over: until something has been commanded for it, all of it is open.
+    pub fn first_open(&self, time: Option<Timestamp>) -> usize {
+        let begun = time.map_or(0, |time| self.day.begun_before(time));
+        if begun == self.day.intervals() && self.commands.is_empty() { 0 } else { begun }
+    }
+
     /// The command in force for each unit that has one.
     pub fn commands(&self) -> impl Iterator<Item = &DispatchCommand> {
         self.commands.iter().filter_map(|output| match &output.event {
@@ -102,6 +109,17 @@ impl Outlook {
     pub fn commanded(&self, resource: &Id) -> impl Fn(usize) -> Mw + use<'_> {
         let setpoints = self.in_force.get(resource);
         move |interval| setpoints.and_then(|values| values[interval]).unwrap_or_default()
+    }
+
+    /// What the whole pool is commanded to do in each interval.
+    pub fn commanded_total(&self) -> Vec<Mw> {
+        let total = |at: usize| self.commands().filter_map(|command| command.mw.values[at]).sum();
+        (0..self.day.intervals()).map(total).collect()
+    }
+
+    /// The assets, scaled down to what their units have lately delivered.
+    pub fn dependable(&self, assets: &[Asset]) -> Vec<Asset> {
+        assets.iter().map(|asset| asset.derated(self.factor(&asset.unit_id))).collect()
     }
 
     /// The share of its offered power that a unit can be counted on for.

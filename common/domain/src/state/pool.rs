@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::*;
 use crate::calendar::MarketDay;
 use crate::digest::Digest;
-use crate::event::Event;
+use crate::event::{Event, SituationForecast};
 use crate::id::Id;
 use crate::output::Output;
 use crate::proposal::Proposal;
@@ -147,6 +147,14 @@ impl Pool<'_> {
         match &self.output(seq).event {
             Event::ProposalCreated(proposal) => Arc::clone(proposal),
             other => unreachable!("event {seq} is a {}, not a proposal", other.name()),
+        }
+    }
+
+    /// The latest forecast for a day.
+    pub fn forecast(&self, date: Date) -> Option<SituationForecast> {
+        match &self.output(self.day(date).forecast?).event {
+            Event::SituationForecast(forecast) => Some(forecast.clone()),
+            _ => None,
         }
     }
 

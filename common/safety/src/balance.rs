@@ -1,0 +1,90 @@
+//! The power-balance simulation: does the plan deliver the award, and is the award ours?
+
+use vppflow_domain::asset::Asset;
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::event::CheckCode;
+use vppflow_domain::input::Award;
+use vppflow_domain::proposal::{Plan, ShortfallCause};
+use vppflow_domain::segment::{most_bought, most_sold};
+use vppflow_domain::state::{Outlook, Pool};
+use vppflow_domain::units::{Mw, Mwh};
+
+use crate::Objection;
+
+/// The total absolute imbalance of a day's power against its award.
+pub fn imbalance(day: &MarketDay, award: &Award, total: &[Mw]) -> Mwh {
+    let missed = award.target().into_iter().zip(total).map(|(target, &mw)| (target - mw).abs());
+    (missed.sum::<Mw>() * day.hours()).rounded()
+}
+
+/// The imbalance if the commands in force stayed, and each resource kept to them as far as it can.
+pub fn imbalance_in_force(outlook: &Outlook, from: usize, assets: &[Asset], award: &Award) -> Mwh {
+    let hours = outlook.day().hours();
+    let mut total = outlook.commanded_total();
+    total[from..].fill(Mw::ZERO);
+    for asset in outlook.dependable(assets) {
+        let commanded = outlook.commanded(&asset.id);
+        let mut level = asset.store.map(|store| store.level).unwrap_or_default();
+        for (step, total) in total[from..].iter_mut().enumerate() {
+            let mut mw = commanded(from + step).clamp(asset.min_mw[step], asset.max_mw[step]);
+            if let Some(store) = asset.store {
+                mw = store.sustainable(level, mw, hours).truncated();
+                level = store.after(level, mw, hours);
+            }
+            *total += mw;
+        }
+    }
+    imbalance(outlook.day(), award, &total)
+}
+
+pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
+    let mwh = plan.shortfall_mwh;
+    let mut reason = format!(
+        "The plan is {mwh} MWh short of the award, and the policy tolerates {tolerance} MWh."
+    );
+    if let Some(worst) = plan.shortfalls.iter().rev().max_by_key(|run| run.mwh) {
+        let (first, last) = (day.describe(worst.first_interval), day.describe(worst.last_interval));
+        let cause = match worst.cause {
+            ShortfallCause::Power => "power runs out",
+            ShortfallCause::StoredEnergy => "the stores are too empty or too full",
+            ShortfallCause::Resolution => "the award is finer than a kW",
+            ShortfallCause::Past => "the time has passed",
+        };
+        reason += &format!(" From {first} to {last} {cause}, for {} MWh.", worst.mwh);
+    }
+    Objection::new(CheckCode::Shortfall, reason).figures(mwh, tolerance)
+}
+
+/// An award is a fact, but one that does not follow from our bid is for a person to look at.
+pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Award) -> Vec<Objection> {
+    let released = pool.day(day.date()).bid.map(|seq| pool.proposal(seq));
+    let mut found = Vec::new();
+    if let Some(named) = award.bid_proposal_digest {
+        let start = format!("The award names the bid {named:.12}…");
+        found.extend(match &released {
+            Some(bid) if bid.digest == named => None,
+            Some(bid) => {
+                let reason = format!("{start}, but the day's released bid is {}.", bid.id);
+                Some(Objection::new(CheckCode::OtherBid, reason).figures(named, bid.digest))
+            }
+            None => {
+                let reason = format!("{start}, but no bid was released for {}.", day.date());
+                Some(Objection::new(CheckCode::OtherBid, reason))
+            }
+        });
+    }
+    let Some(bid) = released.as_ref().and_then(|proposal| proposal.bid()) else { return found };
+    let intervals = award.awarded_mwh.values.iter().zip(&bid.segments).enumerate();
+    found.extend(intervals.into_iter().find_map(|(at, (&awarded, segments))| {
+        let side = if awarded > Mwh::ZERO { most_sold(segments) } else { most_bought(segments) };
+        // Exchanges publish MWh to three places, which a quarter of a kW does not fit into.
+        let (awarded, offered) = (awarded.rounded(), (side * day.hours()).rounded());
+        (awarded.abs() > offered.abs()).then(|| {
+            let when = day.describe(at);
+            let reason =
+                format!("At {when} the award is {awarded} MWh, and the bid only {offered} MWh.");
+            Objection::new(CheckCode::AwardExceedsBid, reason).figures(awarded, offered)
+        })
+    }));
+    found
+}

@@ -1,0 +1,183 @@
+//! The stages in their order.
+
+use vppflow_domain::event::{Authority, CheckCode, DispatchCommand, FailedRecord};
+use vppflow_domain::id::{Id, Token};
+use vppflow_domain::input::{Award, Failure};
+use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
+use vppflow_domain::segment::{most_bought, most_sold};
+use vppflow_domain::series::totals;
+use vppflow_domain::state::{Outlook, Pool, ProposalState};
+use vppflow_domain::time::Timestamp;
+use vppflow_domain::units::Mw;
+
+use crate::gate::{self, Exposure};
+use crate::plan_rules::PlanRules;
+use crate::{Objection, balance, bid_rules, permit, quorum};
+
+/// A rejection lists at most this many breaches: a large fleet could have thousands alike.
+const BREACHES_LISTED: usize = 20;
+
+/// When and why a proposal was made.
+#[derive(Clone, Copy, Debug)]
+pub struct Occasion {
+    pub time: Option<Timestamp>,
+    /// The fleet changed, and the award did not.
+    pub replan: bool,
+}
+
+#[derive(Debug)]
+pub enum Ruling {
+    /// It breaches a physical or market limit, which nobody can approve.
+    Rejected(Vec<Objection>),
+    /// It is for a person to decide.
+    Suspended(Vec<Objection>),
+    Cleared(Clearance),
+}
+
+/// Leave to release a proposal. Only an envelope or a quorum of people gives one.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Clearance {
+    pub authority: Authority,
+    /// For a plan, one for each unit that is or was commanded.
+    pub commands: Vec<DispatchCommand>,
+    /// The units that no longer passed the checks when people approved the plan.
+    pub left_out: Vec<FailedRecord>,
+    /// Whether those are all of the plan's units.
+    pub is_void: bool,
+}
+
+impl Clearance {
+    const fn of(authority: Authority) -> Self {
+        Self { authority, commands: Vec::new(), left_out: Vec::new(), is_void: false }
+    }
+}
+
+/// Runs a new proposal through the chain.
+pub fn examine(pool: &Pool<'_>, proposal: &Proposal, occasion: Occasion) -> Ruling {
+    match (&proposal.payload, proposal.market_date.map(|date| pool.outlook(date))) {
+        (Payload::Bid(bid), Some(outlook)) => examine_bid(pool, &outlook, proposal, bid, occasion),
+        (Payload::Plan(plan), Some(outlook)) => {
+            examine_plan(pool, &outlook, proposal, plan, occasion)
+        }
+        _ => {
+            let reason = "Only people can give an envelope more autonomy.";
+            Ruling::Suspended(vec![Objection::new(CheckCode::ApprovalRequired, reason)])
+        }
+    }
+}
+
+/// Checks a proposal that people have voted on against today's state. It stays suspended until
+/// enough of them have approved it, and while the pool is halted.
+pub fn examine_approved(pool: &Pool<'_>, state: &ProposalState, time: Option<Timestamp>) -> Ruling {
+    let settings = pool.settings();
+    let Some(approvers) = quorum(&settings, state).filter(|_| pool.head().halt.is_none()) else {
+        return Ruling::Suspended(Vec::new());
+    };
+    let mut clearance = Clearance::of(Authority::People { approvers });
+    let proposal = pool.proposal(state.seq);
+    match (&proposal.payload, proposal.market_date.map(|date| pool.outlook(date))) {
+        (Payload::Bid(bid), Some(outlook)) => {
+            let breaches = bid_rules::breaches(&settings.market, &outlook, bid);
+            if !breaches.is_empty() {
+                return Ruling::Rejected(breaches);
+            }
+        }
+        (Payload::Plan(plan), Some(outlook)) => {
+            let from = outlook.first_open(time);
+            let breaches = PlanRules::new(&outlook, from, &outlook.assets(from)).breaches(plan);
+            let sound = plan.allocations.iter().filter(|one| !breaches.contains_key(&one.unit_id));
+            clearance.is_void = !breaches.is_empty() && sound.clone().next().is_none();
+            clearance.commands = permit::commands(pool, &outlook, proposal.digest, from, sound);
+            clearance.left_out = breaches.into_iter().map(failed_record).collect();
+        }
+        _ => {}
+    }
+    Ruling::Cleared(clearance)
+}
+
+fn failed_record((unit, breach): (Token, Objection)) -> FailedRecord {
+    let code = Id::made_of(format_args!("{}", breach.check.code));
+    FailedRecord { record_id: unit.to_string(), error: Failure { code, message: breach.reason } }
+}
+
+fn examine_bid(
+    pool: &Pool<'_>,
+    outlook: &Outlook,
+    proposal: &Proposal,
+    bid: &Bid,
+    occasion: Occasion,
+) -> Ruling {
+    let breaches = bid_rules::breaches(&pool.settings().market, outlook, bid);
+    if !breaches.is_empty() {
+        return Ruling::Rejected(breaches);
+    }
+    let sides = bid.segments.iter().flat_map(|steps| [most_sold(steps), most_bought(steps).abs()]);
+    let exposure = Exposure {
+        peak: sides.clone().max().unwrap_or_default(),
+        energy: sides.sum::<Mw>() * outlook.day().hours(),
+    };
+    match gate::pass(pool, proposal, exposure, occasion.time) {
+        Ok(authority) => Ruling::Cleared(Clearance::of(authority)),
+        Err(closed) => Ruling::Suspended(closed),
+    }
+}
+
+fn examine_plan(
+    pool: &Pool<'_>,
+    outlook: &Outlook,
+    proposal: &Proposal,
+    plan: &Plan,
+    occasion: Occasion,
+) -> Ruling {
+    let (day, from) = (outlook.day(), outlook.first_open(occasion.time));
+    let assets = outlook.assets(from);
+    let breaches = PlanRules::new(outlook, from, &assets).breaches(plan);
+    if !breaches.is_empty() {
+        return Ruling::Rejected(breaches.into_values().take(BREACHES_LISTED).collect());
+    }
+    let mut total = totals(plan.allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
+    total[..from].copy_from_slice(&outlook.commanded_total()[..from]);
+    let is_stated = |award: &_| balance::imbalance(day, award, &total) == plan.shortfall_mwh;
+    let Some(award) = pool.get::<Award>(&day.date()).filter(|award| is_stated(award.as_ref()))
+    else {
+        let reason = "The plan has no award, or misstates its shortfall against it.";
+        return Ruling::Rejected(vec![Objection::new(CheckCode::Malformed, reason)]);
+    };
+
+    let mut objections = Vec::new();
+    let tolerance = pool.settings().policy.shortfall_tolerance_mwh;
+    let is_no_worse = || {
+        let in_force = || balance::imbalance_in_force(outlook, from, &assets, &award);
+        occasion.replan && pool.day(day.date()).plan.is_some() && plan.shortfall_mwh <= in_force()
+    };
+    if plan.shortfall_mwh > tolerance && !is_no_worse() {
+        objections.push(balance::shortfall(day, plan, tolerance));
+    }
+    if !plan.converged {
+        let reason =
+            "The optimiser did not converge: the plan is safe, but may be far from the best.";
+        objections.push(Objection::new(CheckCode::NotConverged, reason));
+    }
+    objections.extend(balance::award_against_bid(pool, day, &award));
+
+    let sizes = total.iter().map(|mw| mw.abs());
+    let exposure = Exposure {
+        peak: sizes.clone().max().unwrap_or_default(),
+        energy: sizes.sum::<Mw>() * day.hours(),
+    };
+    match gate::pass(pool, proposal, exposure, occasion.time) {
+        Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance {
+            commands: permit::commands(
+                pool,
+                outlook,
+                proposal.digest,
+                from,
+                plan.allocations.iter(),
+            ),
+            ..Clearance::of(authority)
+        }),
+        Ok(_) => Ruling::Suspended(objections),
+        Err(closed) => Ruling::Suspended([objections, closed].concat()),
+    }
+}
