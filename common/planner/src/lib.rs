@@ -4,5 +4,6 @@
 //! that it returns is trusted: the safety chain checks it again in decimals.
 
 pub mod bid;
+pub mod dispatch;
 pub mod forecast;
 pub mod schedule;

@@ -1,0 +1,253 @@
+//! The Newton step for eight resources at once. `docs/dispatch.md` derives it.
+
+use std::mem;
+
+use super::coupling::{Coupling, Link};
+use super::lanes::Lanes;
+use super::programme::{Flows, Leg, Storage};
+use super::variable::{LEVEL_WEIGHT, Tangent, Variable};
+
+/// Keeps the pivot of a lane without a store above zero.
+const TINY: f64 = 1e-40;
+
+/// Where the method stands, apart from the variables.
+#[derive(Clone, Debug)]
+pub struct Point {
+    /// λ: what a kW is worth in each interval.
+    pub prices: Vec<f64>,
+    /// μ
+    pub barrier: f64,
+}
+
+/// A Newton step, as far as the whole fleet shares it.
+#[derive(Debug)]
+pub struct Step {
+    pub from: Point,
+    /// Δλ
+    pub change: Vec<f64>,
+}
+
+/// Sums over blocks, lane by lane.
+#[derive(Debug)]
+pub struct Sums {
+    pub coupling: Coupling,
+    /// The power in each interval.
+    pub power: Vec<Lanes>,
+    /// How a Newton step at unchanged prices would change it.
+    pub drift: Vec<Lanes>,
+    /// The duality gap.
+    pub gap: Lanes,
+    /// Energy that the stores' balances do not account for.
+    pub unbalanced: Lanes,
+}
+
+impl Sums {
+    pub fn new(intervals: usize) -> Self {
+        Self {
+            coupling: Coupling::new(intervals),
+            power: vec![Lanes::ZERO; intervals],
+            drift: vec![Lanes::ZERO; intervals],
+            gap: Lanes::ZERO,
+            unbalanced: Lanes::ZERO,
+        }
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.coupling.clear();
+        self.power.fill(Lanes::ZERO);
+        self.drift.fill(Lanes::ZERO);
+        (self.gap, self.unbalanced) = (Lanes::ZERO, Lanes::ZERO);
+    }
+
+    #[inline(always)]
+    fn add_flow(&mut self, t: usize, sign: Lanes, flow: &Tangent) {
+        self.power[t] += sign * flow.value;
+        self.drift[t] += sign * flow.drift;
+        self.coupling.direct[t] += flow.give;
+        self.gap += flow.gap;
+    }
+}
+
+/// Eight [`Leg`]s. Those that no store ties together are a block by themselves.
+#[derive(Debug)]
+pub struct Legs {
+    cost: Lanes,
+    sign: Lanes,
+    drain: Lanes,
+    flows: Vec<Variable>,
+}
+
+impl Legs {
+    pub fn new(legs: &[&Leg], barrier: f64) -> Self {
+        let flow = |t| Variable::centred(Lanes::of(legs, |leg| leg.limit[t]), barrier);
+        Self {
+            cost: Lanes::of(legs, |leg| leg.cost),
+            sign: Lanes::of(legs, |leg| leg.sign),
+            drain: Lanes::of(legs, |leg| leg.drain),
+            flows: (0..legs[0].limit.len()).map(flow).collect(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self, Step { from, change }: &Step) {
+        for ((flow, &price), &change) in self.flows.iter_mut().zip(&from.prices).zip(change) {
+            flow.advance(self.cost - self.sign * price, self.sign * -change, from.barrier);
+        }
+    }
+
+    #[inline(always)]
+    pub fn linearise(&self, at: &Point, sums: &mut Sums) {
+        for (t, (flow, &price)) in self.flows.iter().zip(&at.prices).enumerate() {
+            sums.add_flow(t, self.sign, &flow.tangent(self.cost - self.sign * price, at.barrier));
+        }
+    }
+
+    /// r, for legs of stores.
+    #[inline(always)]
+    fn reduced_cost(&self, price: f64, worth: Lanes) -> Lanes {
+        self.cost - self.sign * price + self.drain * worth
+    }
+}
+
+/// The stores' energy balance over one interval, with its row of the factored system.
+#[derive(Clone, Copy, Debug)]
+struct Balance {
+    level: Variable,
+    /// How far the level's lower bound lies above the one before it.
+    lift: Lanes,
+    /// ω: what a stored kW-interval is worth.
+    worth: Lanes,
+    /// ρ, after forward elimination.
+    excess: Lanes,
+    /// v
+    response: Lanes,
+    /// l
+    carry: Lanes,
+    /// 1/p
+    inverse_pivot: Lanes,
+}
+
+/// Eight stores with the same number of legs.
+#[derive(Debug)]
+pub struct Stores {
+    legs: Vec<Legs>,
+    balances: Vec<Balance>,
+}
+
+impl Stores {
+    pub fn new(stores: &[&Storage], barrier: f64) -> Self {
+        let legs = |index| {
+            Legs::new(&stores.iter().map(|store| &store.legs[index]).collect::<Vec<_>>(), barrier)
+        };
+        let mut lowest_before = Lanes::ZERO;
+        let balance = |t| {
+            let lowest = Lanes::of(stores, |store| store.lowest[t]);
+            let highest = Lanes::of(stores, |store| store.highest);
+            Balance {
+                level: Variable::centred(highest - lowest, barrier * LEVEL_WEIGHT),
+                lift: lowest - mem::replace(&mut lowest_before, lowest),
+                worth: Lanes::ZERO,
+                excess: Lanes::ZERO,
+                response: Lanes::ZERO,
+                carry: Lanes::ZERO,
+                inverse_pivot: Lanes::ZERO,
+            }
+        };
+        Self {
+            legs: (0..stores[0].legs.len()).map(legs).collect(),
+            balances: (0..stores[0].lowest.len()).map(balance).collect(),
+        }
+    }
+
+    /// Solves each store's system for the change in its worths, and moves its variables.
+    #[inline(always)]
+    pub fn advance(&mut self, Step { from, change }: &Step) {
+        let mut carried = Lanes::ZERO;
+        for (balance, &change) in self.balances.iter_mut().zip(change) {
+            let pushed = carried + balance.response * change;
+            balance.excess += pushed;
+            carried = pushed * balance.carry;
+        }
+        let (mut next_worth, mut next_rise) = (Lanes::ZERO, Lanes::ZERO);
+        for (t, balance) in self.balances.iter_mut().enumerate().rev() {
+            let worth = balance.worth;
+            let rise = balance.excess * balance.inverse_pivot + balance.carry * next_rise;
+            balance.level.advance(
+                worth - next_worth,
+                rise - next_rise,
+                from.barrier * LEVEL_WEIGHT,
+            );
+            for legs in &mut self.legs {
+                let reduced_cost = legs.reduced_cost(from.prices[t], worth);
+                let rise = legs.drain * rise - legs.sign * change[t];
+                legs.flows[t].advance(reduced_cost, rise, from.barrier);
+            }
+            balance.worth += rise;
+            (next_worth, next_rise) = (worth, rise);
+        }
+    }
+
+    /// Factors each store's tridiagonal system, and adds what is left of it to `sums`.
+    #[inline(always)]
+    pub fn linearise(&mut self, at: &Point, sums: &mut Sums) {
+        self.factor(at, sums);
+        let (mut inverse_diagonal, mut rise) = (Lanes::ZERO, Lanes::ZERO);
+        for (t, balance) in self.balances.iter().enumerate().rev() {
+            let Balance { response, carry, inverse_pivot, excess, .. } = *balance;
+            inverse_diagonal = inverse_pivot + carry * carry * inverse_diagonal;
+            rise = excess * inverse_pivot + carry * rise;
+            sums.drift[t] -= response * rise;
+            sums.coupling.links[t] = Link { response, carry, echo: inverse_diagonal * response };
+        }
+        sums.coupling.add_links();
+    }
+
+    /// The pivots are sums of positive terms, so they stay exact however far apart those are.
+    #[inline(always)]
+    fn factor(&mut self, at: &Point, sums: &mut Sums) {
+        let mut level_before = Tangent::default();
+        let (mut carried_give, mut carried_excess) = (Lanes::ZERO, Lanes::ZERO);
+        for (t, &price) in at.prices.iter().enumerate() {
+            let next_worth = self.balances.get(t + 1).map_or(Lanes::ZERO, |next| next.worth);
+            let balance = &mut self.balances[t];
+            let level =
+                balance.level.tangent(balance.worth - next_worth, at.barrier * LEVEL_WEIGHT);
+            let mut residual = level.value - level_before.value + balance.lift;
+            let mut drift = level.drift - level_before.drift;
+            let (mut give, mut response) = (Lanes::all(TINY), Lanes::ZERO);
+            for legs in &self.legs {
+                let flow =
+                    legs.flows[t].tangent(legs.reduced_cost(price, balance.worth), at.barrier);
+                sums.add_flow(t, legs.sign, &flow);
+                residual += legs.drain * flow.value;
+                drift += legs.drain * flow.drift;
+                give += legs.drain * legs.drain * flow.give;
+                response += legs.drain * legs.sign * flow.give;
+            }
+            sums.gap += level.gap;
+            sums.unbalanced += residual.abs();
+
+            give += carried_give;
+            balance.inverse_pivot = Lanes::ONE / (give + level.give);
+            balance.carry = level.give * balance.inverse_pivot;
+            balance.response = response;
+            balance.excess = residual + drift + carried_excess;
+            (carried_give, carried_excess) = (give * balance.carry, balance.excess * balance.carry);
+            level_before = level;
+        }
+    }
+
+    pub fn flows(&self, lane: usize) -> Flows {
+        let idle = vec![0.0; self.balances.len()];
+        let mut flows = Flows { delivered: idle.clone(), absorbed: idle };
+        for legs in &self.legs {
+            let delivers = legs.sign.0[lane] > 0.0;
+            let side = if delivers { &mut flows.delivered } else { &mut flows.absorbed };
+            for (power, flow) in side.iter_mut().zip(&legs.flows) {
+                *power += flow.value().0[lane];
+            }
+        }
+        flows
+    }
+}

@@ -1,0 +1,144 @@
+//! States the dispatch as a linear programme, and keeps that programme from burning energy.
+
+use super::fleet::{Kw, Reservoir, Resource};
+use super::interior;
+use super::programme::{Flows, Leg, Optimum, Programme, Storage};
+
+/// The shortfall penalty is at least this, for one MWh.
+const LEAST_PENALTY: f64 = 1e5;
+/// It is also this many times the largest cost,
+const PENALTY_OVER_COST: f64 = 100.0;
+/// and this many times the cost of a MWh that has been through the worst store.
+const PENALTY_OVER_STORED_COST: f64 = 10.0;
+/// Overshooting and the wrong sign weigh this much more than falling short.
+const OVERSHOOT_WEIGHT: f64 = 2.0;
+/// Every flow costs this share of the penalty more, so that nothing runs without need.
+const WEAR: f64 = 1e-8;
+/// A flow in force costs this share less, and any other this share more.
+const LOYALTY: f64 = 2e-8;
+/// At this share of the penalty, a loss costs more than the imbalance that it could hide.
+const LOSS_PRICE: f64 = 1.05;
+/// A flow below this many kW is taken for zero.
+const NEGLIGIBLE: f64 = 0.05;
+
+/// The best flows of `stores` in fractions of a kW, with `others` doing their part.
+pub fn solve(stores: &[&Resource], others: &[&Resource], target: &[Kw]) -> Optimum {
+    let relaxed = interior::solve(&programme(stores, others, target));
+    let burning = stores.iter().zip(&relaxed.flows).any(|(store, flows)| burns(store, flows));
+    if !burning {
+        return relaxed;
+    }
+    let frugal = interior::solve(&with_losses_priced(programme(stores, others, target)));
+    let one_way = interior::solve(&one_way(programme(stores, others, target), &frugal.flows));
+    Optimum { converged: frugal.converged && one_way.converged, ..one_way }
+}
+
+fn programme(stores: &[&Resource], others: &[&Resource], target: &[Kw]) -> Programme {
+    let penalty = penalty(stores, others);
+    let stores: Vec<Storage> = stores.iter().map(|store| storage(store, penalty)).collect();
+    let mut free: Vec<Leg> = others.iter().flat_map(|other| legs(other, penalty)).collect();
+
+    let (mut least, mut most) = (vec![0.0; target.len()], vec![0.0; target.len()]);
+    for leg in stores.iter().flat_map(|store| &store.legs).chain(&free) {
+        let side = if leg.sign > 0.0 { &mut most } else { &mut least };
+        side.iter_mut().zip(&leg.limit).for_each(|(total, limit)| *total += leg.sign * limit);
+    }
+    // What lies beyond the fleet's power is missed by every plan, and would only spoil the scale.
+    let target: Vec<f64> =
+        (0..target.len()).map(|t| (target[t] as f64).clamp(least[t], most[t])).collect();
+    for sign in [1.0, -1.0] {
+        let shortfall = target.iter().map(|kw| (sign * kw).max(0.0)).collect();
+        let overshoot = least.iter().zip(&most).map(|(least, most)| most - least + 1.0).collect();
+        free.push(Leg { limit: shortfall, cost: penalty, sign, drain: 0.0 });
+        free.push(Leg { limit: overshoot, cost: OVERSHOOT_WEIGHT * penalty, sign, drain: 0.0 });
+    }
+    Programme { target, stores, free, penalty }
+}
+
+fn penalty(stores: &[&Resource], others: &[&Resource]) -> f64 {
+    let cost = stores.iter().chain(others).map(|each| each.cost.abs()).fold(0.0, f64::max);
+    let round_trips = stores.iter().filter_map(|store| store.reservoir.as_ref());
+    let worst = round_trips.map(|it| it.drawn_per_kw() / it.stored_per_kw()).fold(1.0, f64::max);
+    LEAST_PENALTY.max(cost * PENALTY_OVER_COST.max(PENALTY_OVER_STORED_COST * worst))
+}
+
+/// Delivering and absorbing, each split at the set-point in force if there is one.
+fn legs(resource: &Resource, penalty: f64) -> Vec<Leg> {
+    let reservoir = resource.reservoir.as_ref();
+    let span = reservoir.map_or(f64::INFINITY, |it| it.in_units(it.capacity - it.floor));
+    let sides = [
+        (1.0, &resource.max, resource.cost, reservoir.map_or(0.0, Reservoir::drawn_per_kw)),
+        (-1.0, &resource.min, 0.0, -reservoir.map_or(0.0, Reservoir::stored_per_kw)),
+    ];
+    let mut legs = Vec::new();
+    for (sign, limits, cost, drain) in sides {
+        // No interval can move more than the store holds.
+        let most = span / drain.abs();
+        let this_way = |powers: &[Kw]| -> Vec<f64> {
+            powers.iter().map(|&kw| (sign * kw as f64).clamp(0.0, most)).collect()
+        };
+        let mut leg = Leg { limit: this_way(limits), cost: cost + WEAR * penalty, sign, drain };
+        if let Some(in_force) = &resource.in_force {
+            let kept = Leg { limit: this_way(in_force), cost: leg.cost - LOYALTY * penalty, ..leg };
+            leg.limit.iter_mut().zip(&kept.limit).for_each(|(limit, kept)| *limit -= kept);
+            leg.cost += LOYALTY * penalty;
+            legs.push(kept);
+        }
+        legs.push(leg);
+    }
+    legs.retain(Leg::is_usable);
+    legs
+}
+
+fn storage(store: &Resource, penalty: f64) -> Storage {
+    let reservoir = store.reservoir();
+    let from_start = |level| reservoir.in_units(level - reservoir.start);
+    // A bound far beyond what a day can move would only spoil the scale.
+    let reach =
+        |limits: &[Kw]| reservoir.in_units(limits.iter().map(|&kw| reservoir.rise(kw)).sum());
+    let floor = from_start(reservoir.floor).max(2.0 * reach(&store.max) - 1.0);
+    let capacity = from_start(reservoir.capacity).min(2.0 * reach(&store.min) + 1.0);
+    let mut lowest = vec![floor; store.max.len()];
+    lowest[store.max.len() - 1] = from_start(reservoir.end).max(floor);
+    Storage { legs: legs(store, penalty), lowest, highest: capacity }
+}
+
+/// Whether the store loses energy by delivering and absorbing at once, as no real one can.
+fn burns(store: &Resource, flows: &Flows) -> bool {
+    let loss = store.reservoir().drawn_per_kw() - store.reservoir().stored_per_kw();
+    flows.delivered.iter().zip(&flows.absorbed).enumerate().any(|(t, (out, into))| {
+        out.min(*into) * loss > NEGLIGIBLE + 1e-4 * (store.max[t] - store.min[t]) as f64 * loss
+    })
+}
+
+/// The programme in which no cycle pays: neither by its losses, nor by a negative cost.
+fn with_losses_priced(mut programme: Programme) -> Programme {
+    for leg in programme.stores.iter_mut().flat_map(|store| &mut store.legs) {
+        let loss = leg.drain - leg.sign;
+        leg.cost = leg.cost.abs() + LOSS_PRICE * programme.penalty * loss;
+    }
+    programme
+}
+
+/// The programme in which the stores go one way in each interval: the way that they went together
+/// in `frugal`, or else the target's. A store that went against the rest may do so again, no more.
+fn one_way(mut programme: Programme, frugal: &[Flows]) -> Programme {
+    for (t, &target) in programme.target.iter().enumerate() {
+        let together: f64 = frugal.iter().map(|flows| flows.net(t)).sum();
+        let lead = if together.abs() > NEGLIGIBLE { together } else { target };
+        let way = if lead > 0.0 { 1.0 } else { -1.0 };
+        for (store, flows) in programme.stores.iter_mut().zip(frugal) {
+            let mut against = (-way * flows.net(t)).max(0.0);
+            let contrary = against > NEGLIGIBLE;
+            for leg in &mut store.legs {
+                if leg.sign != way {
+                    leg.limit[t] = leg.limit[t].min(against);
+                    against -= leg.limit[t];
+                } else if contrary {
+                    leg.limit[t] = 0.0;
+                }
+            }
+        }
+    }
+    programme
+}

@@ -1,0 +1,129 @@
+//! Turns the stores' flows into whole kW, within their exact bounds, whatever the flows are.
+
+use super::fleet::{Energy, Kw, Reservoir, Resource};
+use super::programme::Flows;
+
+/// A flow this near to a whole kW is at a limit, idle or in force, and is left there.
+const SETTLED: f64 = 0.05;
+
+/// A store on its way through the day.
+struct Course<'a> {
+    store: &'a Resource,
+    reservoir: &'a Reservoir,
+    flows: &'a Flows,
+    /// The kW-intervals that a kW draws and stores.
+    drawn: f64,
+    stored: f64,
+    /// The least level after each interval from which the last level can still be reached.
+    needed: Vec<Energy>,
+    /// How near the unrounded level comes to a bound from each interval on.
+    leeway: Vec<f64>,
+    level: Energy,
+    /// How far the level is above the unrounded one.
+    surplus: f64,
+    setpoints: Vec<Kw>,
+}
+
+/// Rounds interval by interval, so that the stores' total stays what it was.
+pub fn round(stores: &[&Resource], flows: &[Flows]) -> Vec<Vec<Kw>> {
+    let mut courses: Vec<Course<'_>> =
+        stores.iter().zip(flows).map(|(store, flows)| Course::new(store, flows)).collect();
+    let mut wishes = Vec::new();
+    for t in 0..stores[0].max.len() {
+        let mut missing = 0.0;
+        wishes.clear();
+        for (index, course) in courses.iter_mut().enumerate() {
+            let (flow, wish) = (course.flows.net(t), course.wish(t));
+            let power = course.allowed(t, nearest(wish.unwrap_or(flow)));
+            course.setpoints.push(power);
+            missing += flow - power as f64;
+            wishes.extend(wish.map(|wish| (wish - power as f64, index)));
+        }
+        // The largest remainders make up the total, one kW each.
+        let missing = nearest(missing);
+        let way = missing.signum();
+        wishes.retain(|&(_, index)| {
+            let moved = courses[index].setpoints[t] + way;
+            way != 0 && courses[index].allowed(t, moved) == moved
+        });
+        let count = wishes.len().min(missing.unsigned_abs() as usize);
+        if count < wishes.len() {
+            let key = |remainder: f64| remainder * -way as f64;
+            wishes.select_nth_unstable_by(count, |a, b| {
+                key(a.0).total_cmp(&key(b.0)).then(a.1.cmp(&b.1))
+            });
+        }
+        for &(_, index) in &wishes[..count] {
+            courses[index].setpoints[t] += way;
+        }
+        courses.iter_mut().for_each(|course| course.finish(t));
+    }
+    courses.into_iter().map(|course| course.setpoints).collect()
+}
+
+fn nearest(power: f64) -> Kw {
+    (power + 0.5f64.copysign(power)) as Kw
+}
+
+impl<'a> Course<'a> {
+    fn new(store: &'a Resource, flows: &'a Flows) -> Self {
+        let (reservoir, intervals) = (store.reservoir(), store.max.len());
+        let mut course = Self {
+            store,
+            reservoir,
+            flows,
+            drawn: reservoir.drawn_per_kw(),
+            stored: reservoir.stored_per_kw(),
+            needed: vec![reservoir.end; intervals],
+            leeway: Vec::with_capacity(intervals),
+            level: reservoir.start,
+            surplus: 0.0,
+            setpoints: Vec::with_capacity(intervals),
+        };
+        let from_start = |level| reservoir.in_units(level - reservoir.start);
+        let (floor, capacity) = (from_start(reservoir.floor), from_start(reservoir.capacity));
+        let mut level = 0.0;
+        for t in 0..intervals {
+            level += course.rise(flows.net(t));
+            let lowest = if t + 1 < intervals { floor } else { from_start(reservoir.end) };
+            course.leeway.push((level - lowest).min(capacity - level).max(0.0));
+        }
+        for t in (1..intervals).rev() {
+            let before = course.needed[t] - reservoir.rise(store.min[t]);
+            course.needed[t - 1] = before.max(reservoir.floor);
+            course.leeway[t - 1] = course.leeway[t - 1].min(course.leeway[t]);
+        }
+        course
+    }
+
+    fn rise(&self, power: f64) -> f64 {
+        -power * if power > 0.0 { self.drawn } else { self.stored }
+    }
+
+    /// The power that steers back to the unrounded level, or `None` if the flow is whole already.
+    /// A store that never nears a bound does not steer, since that makes the last digit flicker.
+    fn wish(&self, t: usize) -> Option<f64> {
+        let flow = self.flows.net(t);
+        let astray = self.surplus - self.surplus.max(-self.leeway[t]).min(self.leeway[t]);
+        ((flow - nearest(flow) as f64).abs() > SETTLED).then(|| {
+            if flow > 0.0 {
+                (flow + astray / self.drawn).max(0.0)
+            } else {
+                (flow + astray / self.stored).min(0.0)
+            }
+        })
+    }
+
+    /// The power nearest to `power` that keeps every bound. When the capacity stops a store short
+    /// of its needed level, it is within one kW of full, which the last level's tolerance covers.
+    fn allowed(&self, t: usize, power: Kw) -> Kw {
+        let (min, max) = (self.store.min[t], self.store.max[t]);
+        let (least, most) = (self.needed[t] - self.level, self.reservoir.capacity - self.level);
+        self.reservoir.within(power.clamp(min, max), least, most).clamp(min, max)
+    }
+
+    fn finish(&mut self, t: usize) {
+        self.level += self.reservoir.rise(self.setpoints[t]);
+        self.surplus += self.rise(self.setpoints[t] as f64) - self.rise(self.flows.net(t));
+    }
+}

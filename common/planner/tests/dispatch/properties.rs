@@ -1,0 +1,90 @@
+//! What holds for every fleet, tried on random ones.
+
+use vppflow_domain::units::{Mwh, Ratio};
+
+use crate::case::of;
+use crate::random::{AWKWARD, Dice, EXTREME, Mix, ORDINARY};
+use crate::simplex::{self, PENALTY};
+
+const SEEDS: u64 = 150;
+const DAYS: [usize; 7] = [1, 5, 24, 48, 92, 96, 100];
+const NEGATIVE: Mix = Mix { costs: &[-80_000, -1_000, 0, 50_000], ..ORDINARY };
+
+#[test]
+fn plans_are_as_good_as_a_general_solvers_but_for_rounding() {
+    for mix in [ORDINARY, AWKWARD, NEGATIVE] {
+        let mut compared = 0;
+        for seed in 0..SEEDS {
+            let mut dice = Dice::new(seed, mix);
+            let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&[1, 2, 7, 12, 24]));
+            let case = dice.any_award(count, intervals);
+            let (solution, bound) = (case.solve(), simplex::bound(&case));
+            assert!(solution.converged, "seed {seed}");
+            let imbalance = case.imbalance(&solution.setpoints).value().as_f64();
+            let above = case.cost(&solution.setpoints) + PENALTY * imbalance - bound.objective;
+            // Whole kW lose up to one kWh whenever a store is full or empty.
+            let rounding = 0.003 * PENALTY * count as f64;
+            assert!(above > -rounding, "seed {seed}: {above}");
+            assert!(above < rounding || !bound.attainable, "seed {seed}: {above}");
+            compared += u64::from(bound.attainable);
+        }
+        assert!(compared > SEEDS / 3);
+    }
+}
+
+#[test]
+fn an_award_that_can_be_met_is_met_to_the_kw() {
+    for (mix, seed) in
+        [ORDINARY, AWKWARD].into_iter().flat_map(|mix| (0..SEEDS).map(move |seed| (mix, seed)))
+    {
+        let mut dice = Dice::new(seed, mix);
+        let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&DAYS));
+        let case = dice.deliverable_award(count, intervals);
+        assert_eq!(case.imbalance(&case.solve().setpoints), Mwh::ZERO, "seed {seed}");
+    }
+}
+
+#[test]
+fn extreme_magnitudes_keep_every_limit() {
+    for seed in 0..SEEDS {
+        let mut dice = Dice::new(seed, EXTREME);
+        let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&DAYS));
+        let mut case = dice.any_award(count, intervals);
+        case.in_force = Some(case.solve().setpoints);
+        case.target.reverse();
+        case.solve();
+    }
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_plan() {
+    let case = Dice::new(1, ORDINARY).any_award(600, 24);
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| case.solve())
+    };
+    let alone = on(1);
+    assert!(alone.converged);
+    assert_eq!(on(2), alone);
+    assert_eq!(on(5), alone);
+}
+
+#[test]
+fn stores_asked_to_absorb_too_much_do_not_pass_energy_round() {
+    for seed in 0..10 {
+        let mut case = Dice::new(seed, Mix { stores_in_ten: 10, ..ORDINARY }).fleet(20, 24);
+        for asset in &mut case.assets {
+            asset.store.iter_mut().for_each(|store| store.end_level = Mwh::ZERO);
+        }
+        for (t, target) in case.target.iter_mut().enumerate() {
+            *target = case.assets.iter().map(|asset| asset.min_mw[t]).sum();
+            *target = (*target * of::<Ratio>("0.5")).truncated();
+        }
+        let plan = case.solve().setpoints;
+        let allowed = case.imbalance(&plan) * of::<Ratio>("0.01");
+        assert!(case.passed_between_stores(&plan) < allowed, "seed {seed}");
+    }
+}
