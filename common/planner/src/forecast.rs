@@ -1,23 +1,38 @@
 //! Day-ahead prices, forecast from what is known when the bid is made.
 
+mod drivers;
+mod errors;
 mod history;
+mod memory;
+mod model;
+mod profile;
+mod ridge;
 
 use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::{Basis, DayPrices, Quantiles};
+use vppflow_domain::series::Series;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Price;
 
 use crate::schedule::float::{float, thousandths};
-use history::PastDay;
+use history::History;
+use model::Model;
+pub(crate) use profile::{fading, mean};
 
-/// The most earlier days that a forecast looks at.
-pub const HISTORY_DAYS: usize = 182;
+/// The most earlier days that a forecast looks at: back to this season of last year.
+pub const HISTORY_DAYS: usize = 375;
 
-/// How much a day counts beside the day after it.
-const MEMORY: f64 = 0.8;
+/// How many equally likely prices stand for an interval. With 45, the deciles are among them.
+const OUTCOMES: usize = 45;
+const P10: usize = OUTCOMES / 10;
+const P50: usize = OUTCOMES / 2;
+const P90: usize = OUTCOMES - 1 - P10;
+
+/// Equally likely values, rising.
+type Outcomes = [f64; OUTCOMES];
 
 /// What is known when a day's bid is made.
 #[derive(Clone, Copy, Debug)]
@@ -38,48 +53,71 @@ pub struct Forecast {
     pub basis: Basis,
     /// How many earlier days it rests on.
     pub history_days: usize,
+    pub(crate) outlook: Outlook,
+}
+
+/// What a bid needs of a forecast. Each list has an entry for every interval of the day.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Outlook {
+    pub expected: Vec<f64>,
+    pub outcomes: Vec<Outcomes>,
+    /// The prices expected at the same times on the day after.
+    pub day_after: Vec<f64>,
 }
 
 /// The user's own forecast if there is one, else one from history, else the market's limits.
 pub fn forecast(situation: &Situation<'_>) -> Forecast {
     if let Some(supplied) = &situation.known.forecast {
-        return Forecast { quantiles: supplied.clone(), basis: Basis::Supplied, history_days: 0 };
+        return from_quantiles(supplied.clone(), Basis::Supplied);
     }
-    let past = history::usable_days(situation);
-    if past.is_empty() {
-        return from_limits(situation.market, situation.day);
+    let history = History::of(situation);
+    match Model::fitted(&history) {
+        Some(model) => from_history(situation, &history, &model),
+        None => from_limits(situation.market, situation.day),
     }
-    from_history(&past, situation.day)
+}
+
+fn from_history(situation: &Situation<'_>, history: &History, model: &Model) -> Forecast {
+    let Situation { market, day, .. } = situation;
+    // Prices that have passed the market's limits show that the limits are wrong.
+    let least = model.lowest.min(float(market.min_clearing_price_per_mwh.value()));
+    let most = model.highest.max(float(market.max_clearing_price_per_mwh.value()));
+    let mut outlook = model.outlook(history, &day.wall_clock_slots());
+    for price in outlook.outcomes.as_flattened_mut() {
+        *price = price.max(least).min(most);
+    }
+    let series = |rank: usize| day.series(outlook.outcomes.iter().map(|all| price(all[rank])));
+    let quantiles = Quantiles { p10: series(P10), p50: series(P50), p90: series(P90) };
+    let history_days = history.recent.len() + history.a_year_ago.len();
+    Forecast { quantiles, basis: Basis::History, history_days, outlook }
 }
 
 fn from_limits(market: &Market, day: &MarketDay) -> Forecast {
     let least = float(market.min_clearing_price_per_mwh.value());
     let most = float(market.max_clearing_price_per_mwh.value());
-    let quantiles = quantiles(day, |_, share| least + share * (most - least));
-    Forecast { quantiles, basis: Basis::MarketLimits, history_days: 0 }
+    let flat =
+        |share: f64| day.series(vec![price(least + share * (most - least)); day.intervals()]);
+    from_quantiles(
+        Quantiles { p10: flat(0.1), p50: flat(0.5), p90: flat(0.9) },
+        Basis::MarketLimits,
+    )
 }
 
-fn from_history(past: &[PastDay], day: &MarketDay) -> Forecast {
-    let mut expected = past[0].prices.clone();
-    let mut errors = Vec::new();
-    for later in &past[1..] {
-        for (mean, &price) in expected.iter_mut().zip(&later.prices) {
-            errors.push(price - *mean);
-            *mean += (1.0 - MEMORY) * (price - *mean);
-        }
-    }
-    errors.sort_by(f64::total_cmp);
-    let error = |share: f64| errors.get((share * errors.len() as f64) as usize).unwrap_or(&0.0);
-    let slots = day.wall_clock_slots();
-    let quantiles = quantiles(day, |interval, share| expected[slots[interval]] + error(share));
-    Forecast { quantiles, basis: Basis::History, history_days: past.len() }
-}
-
-/// `undercut(interval, share)` is the price that is undercut that share of the time.
-fn quantiles(day: &MarketDay, undercut: impl Fn(usize, f64) -> f64) -> Quantiles {
-    let series = |share| {
-        let price = |interval| Price::thousandths(thousandths(undercut(interval, share)));
-        day.series((0..day.intervals()).map(price))
+fn from_quantiles(quantiles: Quantiles, basis: Basis) -> Forecast {
+    let floats = |series: &Series<Price>| -> Vec<f64> {
+        series.values.iter().map(|price| float(price.value())).collect()
     };
-    Quantiles { p10: series(0.1), p50: series(0.5), p90: series(0.9) }
+    let (low, expected, high) =
+        (floats(&quantiles.p10), floats(&quantiles.p50), floats(&quantiles.p90));
+    let spread = |((&low, &middle), &high): ((&f64, &f64), &f64)| {
+        let side = |error: f64| if error < 0.0 { middle - low } else { high - middle };
+        errors::heavy_tailed().map(|error| middle + error * side(error).max(0.0))
+    };
+    let outcomes = low.iter().zip(&expected).zip(&high).map(spread).collect();
+    let outlook = Outlook { day_after: expected.clone(), expected, outcomes };
+    Forecast { quantiles, basis, history_days: 0, outlook }
+}
+
+fn price(value: f64) -> Price {
+    Price::thousandths(thousandths(value))
 }

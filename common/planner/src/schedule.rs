@@ -22,7 +22,7 @@ pub fn best_schedule(asset: &Asset, hours: Hours, prices: &[Price]) -> Vec<Mw> {
     };
     let reservoir = Reservoir::new(asset, store, hours);
     let prices: Vec<f64> = prices.iter().map(|price| float(price.value())).collect();
-    reservoir.set_points(&reservoir.best_moves(&prices), WATT_PLACES)
+    reservoir.set_points(&reservoir.best_moves(&prices, reservoir.ending(0.0)), WATT_PLACES)
 }
 
 fn best_without_store(asset: &Asset, prices: &[Price]) -> Vec<Mw> {

@@ -101,13 +101,15 @@ impl Curve {
             mw: Mw::thousandths(sign * step.kw),
             price_per_mwh: Price::thousandths(sign * step.price),
         };
-        let buys = merged(buys, rules).into_iter().rev().map(|step| segment(step, -1));
-        buys.chain(merged(sells, rules).into_iter().map(|step| segment(step, 1))).collect()
+        let buys = merged(buys, -rules.highest, rules).into_iter().map(|step| segment(step, -1));
+        let sells = merged(sells, rules.lowest, rules).into_iter().map(|step| segment(step, 1));
+        buys.rev().chain(sells).collect()
     }
 }
 
-/// Few enough steps, each large enough. Power only ever moves to a higher price.
-fn merged(steps: Vec<Step>, rules: &Rules) -> Vec<Step> {
+/// Few enough steps, each large enough. Power only ever moves to a higher price, so less clears
+/// and never more. A step at the `firm` price has to clear, and keeps its place.
+fn merged(steps: Vec<Step>, firm: i64, rules: &Rules) -> Vec<Step> {
     let mut large_enough = Vec::with_capacity(steps.len());
     let mut kw: i64 = 0;
     for step in steps {
@@ -116,7 +118,10 @@ fn merged(steps: Vec<Step>, rules: &Rules) -> Vec<Step> {
             large_enough.push(Step { price: step.price, kw: std::mem::take(&mut kw) });
         }
     }
-    thinned(large_enough, rules.max_segments)
+    let kept =
+        large_enough.iter().take(rules.max_segments).filter(|step| step.price == firm).count();
+    let rest = thinned(large_enough.split_off(kept), rules.max_segments - kept);
+    [large_enough, rest].concat()
 }
 
 /// Joins steps to the next one up, each time the one whose power × rise in price is least.

@@ -1,50 +1,95 @@
-//! Earlier days, laid on the clock of an ordinary day and without holes.
+//! What is known of each day, laid on the clock of an ordinary day and without holes.
 
-use vppflow_domain::market::Market;
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::id::Id;
+use vppflow_domain::prices::DayPrices;
 use vppflow_domain::time::Date;
 
+use super::profile::Profile;
 use super::{HISTORY_DAYS, Situation};
 use crate::schedule::float::float;
 
-/// A day of which some price is known.
+/// How many of the latest days the model is fitted to.
+const RECENT_DAYS: usize = 182;
+
+/// This season of last year is the month that starts [`HISTORY_DAYS`] ago.
+const SEASON_DAYS: i64 = 31;
+
+/// How many drivers are used, by the order of their names.
+const MAX_DRIVERS: usize = 24;
+
 #[derive(Clone, Debug)]
-pub struct PastDay {
-    pub prices: Vec<f64>,
+pub struct History {
+    /// The latest days that have prices, oldest first.
+    pub recent: Vec<(Day, Profile)>,
+    pub a_year_ago: Vec<Profile>,
+    /// The day to forecast.
+    pub target: Day,
 }
 
-/// The latest days before the forecast's own that have prices, oldest first.
-pub fn usable_days(situation: &Situation<'_>) -> Vec<PastDay> {
-    let Situation { market, day, history, .. } = situation;
-    let earlier = &history[..history.partition_point(|(date, _)| *date < day.date())];
-    let mut past: Vec<PastDay> = Vec::new();
-    for (date, known) in &earlier[earlier.len().saturating_sub(HISTORY_DAYS)..] {
-        let values = known.day_ahead.iter().map(|price| price.map(|price| float(price.value())));
-        if let Some(prices) = on_the_clock(market, *date, values.collect()).and_then(filled) {
-            past.push(PastDay { prices });
+/// What is known of a day before its prices are.
+#[derive(Clone, Debug)]
+pub struct Day {
+    pub days_ago: i64,
+    /// Monday is 0.
+    pub weekday: usize,
+    /// One entry for each driver that the day to forecast has.
+    pub drivers: Vec<Option<Profile>>,
+}
+
+impl History {
+    pub fn of(situation: &Situation<'_>) -> Self {
+        let Situation { market, day: target, history, known } = *situation;
+        let given = known.drivers.iter().filter(|(_, values)| values.iter().any(Option::is_some));
+        let names: Vec<&Id> = given.map(|(name, _)| name).take(MAX_DRIVERS).collect();
+        let days_ago = |date: Date| i64::from((target.date().civil() - date.civil()).get_days());
+        let describe = |day: &MarketDay, known: &DayPrices| {
+            let driver =
+                |name: &&Id| profile(day, known.drivers.get(*name)?, |value| float(value.value()));
+            Day {
+                days_ago: days_ago(day.date()),
+                weekday: day.date().civil().weekday().to_monday_zero_offset() as usize,
+                drivers: names.iter().map(driver).collect(),
+            }
+        };
+        let (mut recent, mut a_year_ago) = (Vec::new(), Vec::new());
+        for (date, known) in history.iter().rev() {
+            let age = days_ago(*date);
+            let is_recent = recent.len() < RECENT_DAYS;
+            let is_in_season = (0..SEASON_DAYS).contains(&(HISTORY_DAYS as i64 - age));
+            if age < 1 || !(is_recent || is_in_season) {
+                continue;
+            }
+            let day = market.day(*date);
+            match profile(&day, &known.day_ahead, |price| float(price.value())) {
+                Some(prices) if is_recent => recent.push((describe(&day, known), prices)),
+                Some(prices) => a_year_ago.push(prices),
+                None => {}
+            }
         }
+        recent.reverse();
+        Self { recent, a_year_ago, target: describe(target, known) }
     }
-    past
 }
 
-/// `None` for values that are not those of that day's intervals.
-fn on_the_clock(market: &Market, date: Date, values: Vec<Option<f64>>) -> Option<Vec<Option<f64>>> {
-    let day = market.day(date);
+/// Each hole takes the value before it, or else the first. `None` if no value is known, or if
+/// the values are not those of the day's intervals, as after a change of market.
+fn profile<T: Copy>(
+    day: &MarketDay,
+    values: &[Option<T>],
+    to_float: impl Fn(T) -> f64,
+) -> Option<Profile> {
     if values.len() != day.intervals() {
         return None;
     }
     let mut slots = vec![None; day.ordinary_intervals()];
-    for (slot, value) in day.wall_clock_slots().into_iter().zip(values) {
+    for (slot, &value) in day.wall_clock_slots().into_iter().zip(values) {
         slots[slot] = slots[slot].or(value);
     }
-    Some(slots)
-}
-
-/// Each hole takes the value before it, or else the first. `None` if no value is known.
-fn filled(values: Vec<Option<f64>>) -> Option<Vec<f64>> {
-    let mut latest = *values.iter().flatten().next()?;
-    let fill = |value: Option<f64>| {
+    let mut latest = *slots.iter().flatten().next()?;
+    let fill = |value: Option<T>| {
         latest = value.unwrap_or(latest);
-        latest
+        to_float(latest)
     };
-    Some(values.into_iter().map(fill).collect())
+    Some(slots.into_iter().map(fill).collect())
 }

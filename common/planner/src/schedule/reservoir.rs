@@ -15,9 +15,9 @@ const NOISE: f64 = 1e-4;
 /// Energy here is MWh inside the store, and levels count from its floor.
 #[derive(Clone, Debug)]
 pub struct Reservoir<'a> {
-    asset: &'a Asset,
-    store: Store,
-    hours: Hours,
+    pub asset: &'a Asset,
+    pub store: Store,
+    pub hours: Hours,
     pub capacity: f64,
     pub level: f64,
     pub end_level: f64,
@@ -28,13 +28,15 @@ pub struct Reservoir<'a> {
     pub charge_efficiency: f64,
     pub discharge_efficiency: f64,
     pub cost: f64,
+    /// What each MWh that goes in or out has to earn on top, for the risk.
+    pub caution: f64,
 }
 
-/// A slice of the store, and what each MWh in it will earn.
+/// A slice of the store, and what each MWh in it will earn. The lowest slice earns most.
 #[derive(Clone, Copy, Debug)]
-struct Layer {
-    energy: f64,
-    worth: f64,
+pub struct Layer {
+    pub energy: f64,
+    pub worth: f64,
 }
 
 impl<'a> Reservoir<'a> {
@@ -58,39 +60,53 @@ impl<'a> Reservoir<'a> {
             charge_efficiency,
             discharge_efficiency,
             cost: float(asset.cost.value()),
+            caution: 0.0,
         }
     }
 
     /// What it costs to put one MWh in.
     pub fn outlay(&self, price: f64) -> f64 {
-        price / self.charge_efficiency
+        price / self.charge_efficiency + self.caution
     }
 
     /// What taking one MWh out earns. Never more than putting it back costs, or a deeply negative
     /// price would pay the store to burn energy.
     pub fn income(&self, price: f64) -> f64 {
-        ((price - self.cost) * self.discharge_efficiency).min(self.outlay(price))
+        ((price - self.cost) * self.discharge_efficiency - self.caution).min(self.outlay(price))
     }
 
-    /// The change of level in each interval that earns most at `prices`.
-    pub fn best_moves(&self, prices: &[f64]) -> Vec<f64> {
-        let mut layers = vec![
+    /// The store at the day's end: its end level is beyond price, and the rest is worth `worth`.
+    pub fn ending(&self, worth: f64) -> Vec<Layer> {
+        vec![
             Layer { energy: self.end_level, worth: f64::INFINITY },
-            Layer { energy: self.capacity - self.end_level, worth: 0.0 },
-        ];
+            Layer { energy: self.capacity - self.end_level, worth },
+        ]
+    }
+
+    /// Turns `layers` from what the store is worth after an interval into what it is worth before.
+    /// Gives the level up to which it pays to charge then, and that down to which to discharge.
+    pub fn step_back(&self, layers: &mut Vec<Layer>, interval: usize, price: f64) -> (f64, f64) {
+        let bought = Layer { energy: self.most_in[interval], worth: self.outlay(price) };
+        let sold = Layer { energy: self.most_out[interval], worth: self.income(price) };
+        let (mut fill_to, mut drain_to) = (0.0, 0.0);
+        for layer in layers.iter().take_while(|layer| layer.worth >= sold.worth) {
+            drain_to += layer.energy;
+            if layer.worth > bought.worth {
+                fill_to = drain_to;
+            }
+        }
+        insert(layers, bought);
+        insert(layers, sold);
+        keep(layers, bought.energy, self.capacity);
+        (fill_to, drain_to)
+    }
+
+    /// The change of level in each interval that earns most at `prices`, if what is in the store
+    /// after the last of them is worth `layers`.
+    pub fn best_moves(&self, prices: &[f64], mut layers: Vec<Layer>) -> Vec<f64> {
         let mut bands = vec![(0.0, 0.0); prices.len().min(self.most_in.len())];
         for (interval, band) in bands.iter_mut().enumerate().rev() {
-            let bought =
-                Layer { energy: self.most_in[interval], worth: self.outlay(prices[interval]) };
-            let sold =
-                Layer { energy: self.most_out[interval], worth: self.income(prices[interval]) };
-            let depth = |keeps: &dyn Fn(f64) -> bool| -> f64 {
-                layers.iter().take_while(|layer| keeps(layer.worth)).map(|layer| layer.energy).sum()
-            };
-            *band = (depth(&|worth| worth > bought.worth), depth(&|worth| worth >= sold.worth));
-            insert(&mut layers, bought);
-            insert(&mut layers, sold);
-            keep(&mut layers, bought.energy, self.capacity);
+            *band = self.step_back(&mut layers, interval, prices[interval]);
         }
         let mut level = self.level;
         let follow = |(interval, &(fill_to, drain_to)): (usize, &(f64, f64))| {
