@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::id::{Id, Token};
 use crate::proposal::{ProposalType, Timescale};
@@ -42,14 +42,21 @@ pub struct Scope {
 #[serde(deny_unknown_fields)]
 pub struct Bounds {
     /// The day's absolute energy; for a bid, if all of it clears.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub max_energy_mwh: Option<Mwh>,
     /// The largest absolute total of an interval.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub max_total_mw: Option<Mw>,
     /// How far a bid's prices lie from the p50 forecast, in percent of its mean absolute value.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub price_deviation_pct: Option<Percent>,
+}
+
+/// A bound that a program failed to work out arrives as `null`, and must not mean "no bound".
+fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

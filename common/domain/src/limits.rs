@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use crate::number::BEYOND_RANGE;
 use crate::refusal::{Code, Refusal};
 
 /// Bytes in one body: the most that a NATS server can sensibly be set to take.
@@ -19,8 +20,10 @@ pub const CONTRACTS_FOR_A_DATE: usize = 100;
 /// Series in each list of one `prices` input.
 pub const SERIES_IN_A_LIST: usize = 1_500;
 pub const DRIVERS_FOR_A_DATE: usize = 32;
+/// The most that a market may allow in one interval.
+pub const SEGMENTS_IN_A_DIRECTION: usize = 100;
 /// Days in any window or streak of a policy.
-pub const POLICY_DAYS: usize = 366;
+pub const POLICY_DAYS: usize = 10_000;
 /// Days that are awarded and not reviewed. Older ones are no longer planned again.
 pub const OPEN_DAYS: usize = 31;
 
@@ -72,6 +75,5 @@ pub fn check_distinct<T: Ord + Display + Copy>(
 }
 
 pub(crate) fn too_large(path: impl Display) -> Refusal {
-    Refusal::at(Code::OutOfRange, path, "is beyond ±1,000,000,000")
-        .remedy("Check the figure and its unit.")
+    Refusal::at(Code::OutOfRange, path, BEYOND_RANGE).remedy("Check the figure and its unit.")
 }

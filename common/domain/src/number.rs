@@ -8,8 +8,8 @@ use serde::de::{self, Deserializer, Visitor};
 /// The largest magnitude of any quantity. Products of two, summed over a day, cannot overflow.
 pub const LARGEST: Decimal = Decimal::from_parts(1_000_000_000, 0, 0, false, 0);
 
-/// Starts the message of every value that is well formed but too large or too small.
-pub const OUT_OF_RANGE: &str = "out of range: ";
+/// Ends the message of every number that is well formed but too large.
+pub const BEYOND_RANGE: &str = "is beyond ±1,000,000,000";
 
 /// Further than any `f64` reaches, and near enough to write the number out in full.
 const MAX_EXPONENT: i32 = 400;
@@ -19,7 +19,7 @@ const MAX_EXPONENT: i32 = 400;
 pub enum NumberError {
     #[error("{} is not a decimal number such as \"12.5\"", crate::refusal::quoted(.0))]
     Malformed(String),
-    #[error("{OUT_OF_RANGE}{} is beyond ±1,000,000,000", crate::refusal::quoted(.0))]
+    #[error("{} {BEYOND_RANGE}", crate::refusal::quoted(.0))]
     TooLarge(String),
 }
 

@@ -1,5 +1,7 @@
 //! The batteries, loads, roofs and generators of a pool.
 
+mod check;
+
 use std::collections::BTreeMap;
 use std::fmt;
 

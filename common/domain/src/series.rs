@@ -47,6 +47,13 @@ impl<T: Quantity> Series<T> {
     }
 }
 
+impl<T: Copy> Series<T> {
+    /// Each value with the series' date.
+    pub fn dated(&self) -> impl Iterator<Item = (Date, T)> {
+        self.values.iter().map(|&value| (self.date, value))
+    }
+}
+
 /// Refuses a list that does not have one entry for each interval of the day.
 pub fn check_length(given: usize, day: &MarketDay, path: &str) -> Result<(), Refusal> {
     let wanted = day.intervals();

@@ -1,1 +1,21 @@
+//! The steps that several roles take: propose, plan again, release, review, settle, expire.
+//!
+//! Each reads a [`Draft`](vppflow_domain::draft::Draft) and records facts on it.
 
+#![deny(clippy::float_arithmetic)]
+
+pub mod alerts;
+pub mod bidding;
+pub mod dispatch;
+pub mod envelopes;
+pub mod gateway;
+pub mod halting;
+pub mod inbox;
+pub mod levels;
+pub mod planning;
+mod potential;
+mod proposing;
+pub mod review;
+mod settlement;
+
+pub use vppflow_safety::check_decider;

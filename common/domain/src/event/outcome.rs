@@ -9,6 +9,7 @@ use crate::digest::Digest;
 use crate::id::{Id, Token};
 use crate::prices::{Basis, Quantiles};
 use crate::refusal::Refusal;
+use crate::series::Series;
 use crate::text::spelt_as_in_json;
 use crate::time::Date;
 use crate::units::{Money, Mw, Mwh, Ratio};
@@ -72,6 +73,14 @@ pub struct LedgerEntry {
     /// Of a settlement, the day's income; of a correction, the difference.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amount: Option<Money>,
+}
+
+impl LedgerEntry {
+    /// The entry for a contract or an award.
+    pub fn of_energy(kind: LedgerKind, reference: &Id, mwh: &Series<Mwh>) -> Self {
+        let energy_mwh = Some(mwh.values.iter().map(|mwh| mwh.abs()).sum::<Mwh>().rounded());
+        Self { kind, market_date: mwh.date, reference: reference.clone(), energy_mwh, amount: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -105,6 +105,10 @@ impl Outlook {
         })
     }
 
+    pub fn has_commanded(&self, resource: &Id) -> bool {
+        self.in_force.contains_key(resource)
+    }
+
     /// What a resource is commanded to do in an interval: nothing, if it has no set-point.
     pub fn commanded(&self, resource: &Id) -> impl Fn(usize) -> Mw + use<'_> {
         let setpoints = self.in_force.get(resource);

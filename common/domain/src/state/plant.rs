@@ -1,17 +1,33 @@
 //! The records of the fleet: what there is, what it holds, and what it did.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
+use crate::refusal::{Code, Refusal};
 use crate::resource::{PowerLimit, Resource};
 use crate::time::Timestamp;
 use crate::units::{Mw, Mwh};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fleet(pub BTreeMap<Id, Arc<Resource>>);
+
+impl Fleet {
+    /// The resource that an input names at `path`.
+    pub fn find(&self, id: &Id, path: impl Display) -> Result<&Resource, Refusal> {
+        self.0.get(id).map(Arc::as_ref).ok_or_else(|| {
+            Refusal::at(
+                Code::UnknownResource,
+                path,
+                format!("names {id}, which is not in the pool"),
+            )
+            .remedy("Check the id against the `resources` view.")
+        })
+    }
+}
 
 /// The limits that `availability` has put on each resource, oldest first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ use crate::event::{Event, SituationForecast};
 use crate::id::Id;
 use crate::output::Output;
 use crate::proposal::Proposal;
+use crate::refusal::{Code, Refusal};
 use crate::settings::Settings;
 use crate::time::Date;
 
@@ -160,6 +161,15 @@ impl Pool<'_> {
 
     pub fn proposal_named(&self, id: &Id) -> Option<Arc<ProposalState>> {
         self.get(&self.get::<ProposalById>(id)?.0)
+    }
+
+    /// The proposal that a message names as its `proposal_id`.
+    pub fn find_proposal(&self, id: &Id) -> Result<Arc<ProposalState>, Refusal> {
+        self.proposal_named(id).ok_or_else(|| {
+            let cause = format!("is {id}, and the pool has no such proposal");
+            Refusal::at(Code::UnknownProposal, "proposal_id", cause)
+                .remedy("Take the id from the `inbox` or the `proposals` view.")
+        })
     }
 
     pub fn proposal_with_digest(&self, digest: &Digest) -> Option<Arc<ProposalState>> {

@@ -1,0 +1,59 @@
+//! Raising and resolving alerts. An alert is named by its pool, its code and what it is about.
+
+use std::fmt::Display;
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{Alert, AlertCode, AlertState, Event, Severity};
+use vppflow_domain::state::{AlertLine, Firing};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::Price;
+
+fn key(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> String {
+    format!("{}/{code}/{subject}", pool.id())
+}
+
+pub fn raise(
+    pool: &mut Draft<'_>,
+    code: AlertCode,
+    subject: impl Display,
+    severity: Severity,
+    summary: String,
+) {
+    let key = key(pool, code, subject);
+    pool.record(Event::Alert(Alert { code, key, severity, state: AlertState::Firing, summary }));
+}
+
+/// Resolves the alert, if it is firing.
+pub fn resolve(pool: &mut Draft<'_>, code: AlertCode, subject: impl Display) {
+    if pool.head().firing_alerts == 0 {
+        return;
+    }
+    let firing = pool.get::<Firing>(&key(pool, code, subject));
+    if let Some(line) = firing.and_then(|firing| pool.get::<AlertLine>(&firing.0)) {
+        pool.record(Event::Alert(Alert { state: AlertState::Resolved, ..line.alert.clone() }));
+    }
+}
+
+/// Prices past the market's limits are taken as they are, and a person is told. The next prices
+/// of that `market` that keep to the limits resolve the alert.
+pub fn watch_prices(
+    pool: &mut Draft<'_>,
+    market: &str,
+    prices: impl IntoIterator<Item = (Date, Price)>,
+) {
+    let limits = pool.settings().market.clearing_prices();
+    let mut prices = prices.into_iter().peekable();
+    if prices.peek().is_none() {
+        return;
+    }
+    let mut outside = prices.filter(|(_, price)| !limits.contains(price));
+    let Some((date, price)) = outside.next() else {
+        return resolve(pool, AlertCode::PriceOutOfRange, market);
+    };
+    let (count, least, most) = (1 + outside.count(), limits.start(), limits.end());
+    let summary = format!(
+        "The {market} price of {price} on {date} is outside the market's {least} to {most} \
+         ({count} such in all). It was taken as it is: check its source and its unit."
+    );
+    raise(pool, AlertCode::PriceOutOfRange, market, Severity::Warning, summary);
+}

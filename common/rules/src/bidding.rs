@@ -1,0 +1,90 @@
+//! Forecasting a day, and bidding for it.
+
+use serde_json::json;
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{Event, SituationForecast};
+use vppflow_domain::input::OwnBid;
+use vppflow_domain::prices::DayPrices;
+use vppflow_domain::proposal::{Bid, Payload, Timescale};
+use vppflow_domain::segment::Segment;
+use vppflow_domain::state::{Order, Pool, ToolCall, ToolOutputs};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::Mw;
+use vppflow_planner::forecast::{Forecast, HISTORY_DAYS, Situation};
+use vppflow_safety::Occasion;
+
+use crate::{potential, proposing};
+
+/// Publishes the forecast for a day.
+pub fn announce_forecast(pool: &mut Draft<'_>, date: Date) {
+    let situation = situation(date, &forecast(pool, date));
+    pool.record(Event::SituationForecast(situation));
+}
+
+/// Proposes the bid that the forecast and the fleet's potential call for.
+pub fn bid(pool: &mut Draft<'_>, date: Date) {
+    let forecast = forecast(pool, date);
+    let forecast_call = stand_on(pool, situation(date, &forecast));
+    let outlook = pool.outlook(date);
+    let assessed = potential::assess(&outlook);
+    let potential_call =
+        potential::tool_call(&outlook, &assessed, ToolOutputs::Unpublished(json!(assessed)));
+    let assets = outlook.dependable(&outlook.assets(0));
+    let market = &pool.settings().market;
+    let segments = vppflow_planner::bid::bid(market, outlook.day(), &assets, &forecast);
+    let bid_call = ToolCall {
+        tool: "bid-optimization".into(),
+        inputs: json!({"market_date": date, "market": market.profile, "resources": assets.len()}),
+        outputs: ToolOutputs::Payload,
+    };
+    propose(pool, date, segments, vec![forecast_call, potential_call, bid_call]);
+}
+
+/// Proposes a trader's or an agent's own bid.
+pub fn bid_as_given(pool: &mut Draft<'_>, own: OwnBid) {
+    let date = own.market_date;
+    let situation = situation(date, &forecast(pool, date));
+    let forecast_call = stand_on(pool, situation);
+    let inputs = json!({"market_date": date, "by": own.by});
+    let own_call = ToolCall { tool: "own-bid".into(), inputs, outputs: ToolOutputs::Payload };
+    propose(pool, date, own.segments, vec![forecast_call, own_call]);
+}
+
+fn propose(pool: &mut Draft<'_>, date: Date, segments: Vec<Vec<Segment>>, lineage: Vec<ToolCall>) {
+    let power: Mw = segments.iter().flatten().map(|segment| segment.mw.abs()).sum();
+    let bid = Bid { segments, energy_mwh: (power * pool.market_day(date).hours()).rounded() };
+    let proposal =
+        proposing::create(pool, Some((date, Timescale::DayAhead)), Payload::Bid(bid), lineage);
+    proposing::submit(pool, &proposal, Occasion { time: pool.time(), replan: false });
+}
+
+/// The forecast from earlier days alone, whatever is already known of the day's own prices.
+fn forecast(pool: &Pool<'_>, date: Date) -> Forecast {
+    let mut history = pool.scan::<DayPrices>(..date, Order::Descending, HISTORY_DAYS);
+    history.reverse();
+    let today = pool.read::<DayPrices>(&date);
+    let (drivers, forecast) = (today.drivers.clone(), today.forecast.clone());
+    vppflow_planner::forecast::forecast(&Situation {
+        market: &pool.settings().market,
+        day: &pool.market_day(date),
+        history: &history,
+        known: &DayPrices { drivers, forecast, ..DayPrices::default() },
+    })
+}
+
+fn situation(market_date: Date, forecast: &Forecast) -> SituationForecast {
+    let Forecast { basis, history_days, .. } = *forecast;
+    SituationForecast { market_date, quantiles: forecast.quantiles.clone(), basis, history_days }
+}
+
+/// Makes this the day's published forecast, unless it already is.
+fn stand_on(pool: &mut Draft<'_>, situation: SituationForecast) -> ToolCall {
+    let date = situation.market_date;
+    let inputs = json!({"market_date": date, "history_days": situation.history_days});
+    let is_published = pool.forecast(date).as_ref() == Some(&situation);
+    let seq = pool.day(date).forecast.filter(|_| is_published).unwrap_or_else(|| {
+        pool.record(Event::SituationForecast(situation));
+        pool.head().seq
+    });
+    ToolCall { tool: "price-forecast".into(), inputs, outputs: ToolOutputs::Event(seq) }
+}

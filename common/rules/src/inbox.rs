@@ -1,0 +1,85 @@
+//! What becomes of the proposals that wait for a person.
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{AlertCode, Event, ProposalRejected, Severity};
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Id;
+use vppflow_domain::input::Verdict;
+use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::state::ProposalState;
+use vppflow_domain::time::Timestamp;
+use vppflow_safety::Ruling;
+
+use crate::planning::Baseline;
+use crate::{alerts, check_decider, proposing};
+
+/// Counts a person's approval, and releases the proposal once it has enough.
+pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<String>) {
+    let has_voted = |state: &ProposalState| state.votes.iter().any(|vote| vote.by == *by);
+    if !pool.proposal_named(proposal_id).is_some_and(|state| has_voted(&state)) {
+        let (proposal_id, by) = (proposal_id.clone(), by.clone());
+        pool.record(Fact::Voted { proposal_id, by, verdict: Verdict::Approve, comment });
+    }
+    let Some(state) = pool.proposal_named(proposal_id) else { return };
+    let proposal = pool.proposal(state.seq);
+    match vppflow_safety::examine_approved(pool, &state, pool.time()) {
+        Ruling::Suspended(_) => {}
+        Ruling::Rejected(breaches) => proposing::reject(pool, &proposal, breaches),
+        Ruling::Cleared(clearance) => {
+            let planned_day = proposal.plan().and(proposal.market_date);
+            let later = planned_day.map(|date| Baseline::after(pool, date, pool.time()));
+            proposing::release(pool, &proposal, clearance);
+            if let Some(later) = later {
+                later.plan_changed_days(pool);
+            }
+        }
+    }
+}
+
+/// Ends a proposal on one person's word.
+pub fn reject(pool: &mut Draft<'_>, state: &ProposalState, by: &Id, comment: Option<String>) {
+    let proposal_id = &state.reference.proposal_id;
+    let reason = match &comment {
+        Some(comment) => format!("{by} rejected it: {comment}"),
+        None => format!("{by} rejected it."),
+    };
+    let verdict = Verdict::Reject;
+    pool.record(Fact::Voted { proposal_id: proposal_id.clone(), by: by.clone(), verdict, comment });
+    pool.record(Event::ProposalRejected(ProposalRejected {
+        proposal: state.reference.clone(),
+        reasons: vec![reason],
+        checks: Vec::new(),
+        rejected_by: Some(by.clone()),
+    }));
+    alerts::resolve(pool, AlertCode::ProposalSuspended, proposal_id);
+}
+
+/// Takes the open votes from those who no longer decide for the pool.
+pub fn drop_lapsed_votes(pool: &mut Draft<'_>) {
+    let settings = pool.settings();
+    for state in pool.inbox() {
+        for vote in
+            state.votes.iter().filter(|vote| check_decider(&settings, &vote.by, "").is_err())
+        {
+            let proposal_id = state.reference.proposal_id.clone();
+            pool.record(Fact::VoteLapsed { proposal_id, by: vote.by.clone() });
+        }
+    }
+}
+
+/// Ends the proposals whose deadline `now` has reached.
+pub fn expire(pool: &mut Draft<'_>, now: Timestamp) {
+    for state in pool.inbox().iter().filter(|state| state.expires_at.is_some_and(|end| end <= now))
+    {
+        let id = &state.reference.proposal_id;
+        pool.record(Event::ProposalExpired(state.reference.clone()));
+        alerts::resolve(pool, AlertCode::ProposalSuspended, id);
+        let severity = match state.reference.proposal_type {
+            ProposalType::EnvelopeChange => Severity::Info,
+            ProposalType::Bid | ProposalType::DispatchPlan => Severity::Warning,
+        };
+        let matter = proposing::matter(&pool.proposal(state.seq));
+        let summary = format!("{id} expired before anyone decided it.");
+        alerts::raise(pool, AlertCode::ProposalExpired, matter, severity, summary);
+    }
+}

@@ -1,0 +1,98 @@
+//! Planning an awarded day, and planning it again when the fleet changes.
+
+use serde_json::json;
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{AlertCode, Event, Severity};
+use vppflow_domain::input::Award;
+use vppflow_domain::proposal::{Payload, Plan, Timescale};
+use vppflow_domain::state::{Outlook, Pool, ToolCall, ToolOutputs};
+use vppflow_domain::time::{Date, Timestamp};
+use vppflow_safety::Occasion;
+
+use crate::{alerts, dispatch, halting, potential, proposing};
+
+/// Plans a day for the award that was just booked.
+pub fn plan(pool: &mut Draft<'_>, date: Date) {
+    let time = pool.time();
+    halting::extend_to(pool, date);
+    let later = Baseline::after(pool, date, time);
+    propose_plan(pool, date, Occasion { time, replan: false });
+    later.plan_changed_days(pool);
+}
+
+/// What the fleet could do on the open days before a change, to see afterwards which it affects.
+#[derive(Debug)]
+#[must_use]
+pub struct Baseline {
+    outlooks: Vec<Outlook>,
+    time: Option<Timestamp>,
+}
+
+impl Baseline {
+    /// Of every day that is awarded, not reviewed and not ended at `time`.
+    pub fn take(pool: &Pool<'_>, time: Option<Timestamp>) -> Self {
+        let outlooks = running_days(pool, time).into_iter().map(|date| pool.outlook(date));
+        Self { outlooks: outlooks.collect(), time }
+    }
+
+    /// Of those after `date`, whose stores start from what that day's plan leaves them.
+    pub(crate) fn after(pool: &Pool<'_>, date: Date, time: Option<Timestamp>) -> Self {
+        let later = running_days(pool, time).into_iter().filter(|&day| day > date);
+        Self { outlooks: later.map(|date| pool.outlook(date)).collect(), time }
+    }
+
+    /// Plans again, in date order, each day on which the fleet can now do something else.
+    pub fn plan_changed_days(self, pool: &mut Draft<'_>) {
+        for before in self.outlooks {
+            let (date, from) = (before.day().date(), before.first_open(self.time));
+            if pool.outlook(date).assets(from) != before.assets(from) {
+                propose_plan(pool, date, Occasion { time: self.time, replan: true });
+            }
+        }
+    }
+}
+
+/// The days that are awarded, not reviewed and not ended at `time`.
+pub(crate) fn running_days(pool: &Pool<'_>, time: Option<Timestamp>) -> Vec<Date> {
+    let is_running = |&date: &Date| time.is_none_or(|time| time < pool.market_day(date).end());
+    pool.head().open_days.iter().copied().filter(is_running).collect()
+}
+
+pub(crate) fn propose_plan(pool: &mut Draft<'_>, date: Date, occasion: Occasion) {
+    let outlook = pool.outlook(date);
+    let (day, from) = (outlook.day(), outlook.first_open(occasion.time));
+    let Some(award) = pool.get::<Award>(&date).filter(|_| from < day.intervals()) else { return };
+
+    let assessed = potential::assess(&outlook);
+    let potential_call =
+        potential::tool_call(&outlook, &assessed, ToolOutputs::Event(pool.next_seq()));
+    pool.record(Event::PotentialAssessed(assessed));
+
+    let target = award.target();
+    let plan = dispatch::plan(&outlook, from, &target);
+    let target_mw = day.series(target.iter().map(|mw| mw.rounded()));
+    let dispatch_call = ToolCall {
+        tool: "dispatch-optimization".into(),
+        inputs: json!({"market_date": date, "target_mw": target_mw, "first_open_interval": from}),
+        outputs: ToolOutputs::Payload,
+    };
+
+    let has_begun = occasion.time.is_some_and(|time| (day.start()..day.end()).contains(&time));
+    let timescale = if has_begun { Timescale::Intraday } else { Timescale::DayAhead };
+    let lineage = vec![potential_call, dispatch_call];
+    let proposal = proposing::create(pool, Some((date, timescale)), Payload::Plan(plan), lineage);
+    proposing::submit(pool, &proposal, occasion);
+    if let Some(plan) = proposal.plan() {
+        watch_shortfall(pool, date, plan);
+    }
+}
+
+fn watch_shortfall(pool: &mut Draft<'_>, date: Date, plan: &Plan) {
+    let short = plan.shortfall_mwh;
+    if short > pool.settings().policy.shortfall_tolerance_mwh {
+        let summary = format!("The plan for {date} is {short} MWh short of the award.");
+        alerts::raise(pool, AlertCode::Shortfall, date, Severity::Critical, summary);
+    } else {
+        alerts::resolve(pool, AlertCode::Shortfall, date);
+    }
+}

@@ -1,0 +1,154 @@
+//! A proposal's way from its making, through the safety chain, to its release or its end.
+
+use std::sync::Arc;
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::*;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Id;
+use vppflow_domain::proposal::{Payload, Proposal, ProposalRef, ProposalType, Timescale};
+use vppflow_domain::state::{Lineage, ProposalState, ProposalStatus, ToolCall};
+use vppflow_domain::time::Date;
+use vppflow_safety::{Clearance, Objection, Occasion, Ruling};
+
+use crate::{alerts, envelopes, gateway, levels};
+
+/// How long a request about an envelope waits for a person.
+const REQUEST_MINUTES: i64 = 30 * 24 * 60;
+
+/// Announces a proposal. An earlier one on the same matter that still waits gives way to it.
+pub fn create(
+    pool: &mut Draft<'_>,
+    day: Option<(Date, Timescale)>,
+    payload: Payload,
+    lineage: Vec<ToolCall>,
+) -> Arc<Proposal> {
+    let proposal = Arc::new(Proposal::new(pool.id(), pool.next_seq(), day, payload));
+    pool.record(Event::ProposalCreated(Arc::clone(&proposal)));
+    if !lineage.is_empty() {
+        let (proposal_id, lineage) = (proposal.id.clone(), Lineage(lineage).into());
+        pool.record(Fact::Traced { proposal_id, lineage });
+    }
+    let envelope = proposal.envelope_change().map(|change| &change.envelope.id);
+    for waiting in pool.inbox() {
+        if waiting.reference.proposal_type == proposal.proposal_type
+            && waiting.market_date == proposal.market_date
+            && waiting.envelope_id.as_ref() == envelope
+        {
+            supersede(pool, &waiting, Some(&proposal.id));
+        }
+    }
+    proposal
+}
+
+/// Hands a new proposal to the safety chain, and does as it rules.
+pub fn submit(pool: &mut Draft<'_>, proposal: &Proposal, occasion: Occasion) {
+    match vppflow_safety::examine(pool, proposal, occasion) {
+        Ruling::Cleared(clearance) => release(pool, proposal, clearance),
+        Ruling::Suspended(objections) => suspend(pool, proposal, objections),
+        Ruling::Rejected(breaches) => reject(pool, proposal, breaches),
+    }
+}
+
+pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) {
+    let reference = proposal.reference();
+    if clearance.is_void {
+        return fail(pool, proposal, clearance.left_out);
+    }
+    if let Some(day) = proposal.market_date.map(|date| pool.day(date)) {
+        let in_force = if proposal.bid().is_some() { day.bid } else { day.plan };
+        if let Some(earlier) = in_force.and_then(|seq| pool.get::<ProposalState>(&seq)) {
+            supersede(pool, &earlier, Some(&proposal.id));
+        }
+    }
+    let authority = clearance.authority.clone();
+    pool.record(Event::ProposalReleased(ProposalReleased { proposal: reference, authority }));
+    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
+    alerts::resolve(pool, AlertCode::ProposalRejected, matter(proposal));
+    alerts::resolve(pool, AlertCode::ProposalExpired, matter(proposal));
+
+    match (&proposal.payload, proposal.market_date) {
+        (Payload::Bid(bid), Some(market_date)) => {
+            pool.record(Event::LedgerEntryAdded(LedgerEntry {
+                kind: LedgerKind::BidSubmitted,
+                market_date,
+                reference: proposal.id.clone(),
+                energy_mwh: Some(bid.energy_mwh),
+                amount: None,
+            }))
+        }
+        (Payload::Plan(_), Some(date)) => {
+            gateway::deliver(pool, proposal.reference(), clearance);
+            levels::carry(pool, date);
+        }
+        (Payload::EnvelopeChange(change), _) => {
+            let mut envelope = change.envelope.clone();
+            if let Authority::People { approvers } = clearance.authority {
+                envelope.approval.approved_by = approvers;
+            }
+            envelopes::enact(pool, envelope);
+        }
+        (_, None) => unreachable!("bids and plans have a date"),
+    }
+}
+
+fn suspend(pool: &mut Draft<'_>, proposal: &Proposal, objections: Vec<Objection>) {
+    let market = &pool.settings().market;
+    let (severity, expires_at) = match (proposal.proposal_type, proposal.market_date) {
+        (ProposalType::Bid, Some(date)) => (Severity::Warning, Some(market.gate_closure(date))),
+        (_, Some(date)) => (Severity::Critical, Some(market.day(date).end())),
+        (_, None) => (Severity::Info, pool.time().map(|time| time.plus_minutes(REQUEST_MINUTES))),
+    };
+    let (reasons, checks) = split(objections);
+    let summary = format!("{} waits for a person. {}", proposal.id, reasons.join(" "));
+    let suspended =
+        ProposalSuspended { proposal: proposal.reference(), reasons, checks, expires_at };
+    pool.record(Event::ProposalSuspended(suspended));
+    alerts::raise(pool, AlertCode::ProposalSuspended, &proposal.id, severity, summary);
+}
+
+/// Ends a proposal that breaches a physical or market limit.
+pub fn reject(pool: &mut Draft<'_>, proposal: &Proposal, breaches: Vec<Objection>) {
+    let (reasons, checks) = split(breaches);
+    let summary = format!("The safety chain rejected {}. {}", proposal.id, reasons[0]);
+    let reference = proposal.reference();
+    let rejected = ProposalRejected { proposal: reference, reasons, checks, rejected_by: None };
+    pool.record(Event::ProposalRejected(rejected));
+    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
+    alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, summary);
+}
+
+/// Ends an approved plan of which no unit passes the checks any more. The plan in force stays.
+fn fail(pool: &mut Draft<'_>, proposal: &Proposal, failed_records: Vec<FailedRecord>) {
+    let cause = &failed_records[0].error.message;
+    let summary =
+        format!("{} was approved, but can no longer be carried out. {cause}", proposal.id);
+    let (reference, resolved_by) = (proposal.reference(), "safety-chain".into());
+    let failed = ProposalResolved { proposal: reference, resolved_by, failed_records };
+    pool.record(Event::ProposalFailed(failed));
+    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
+    alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, summary);
+}
+
+/// Ends a proposal in favour of a later one or, without one, withdraws it.
+pub fn supersede(pool: &mut Draft<'_>, earlier: &ProposalState, by: Option<&Id>) {
+    let proposal: ProposalRef = earlier.reference.clone();
+    let superseded_by = by.cloned();
+    pool.record(Event::ProposalSuperseded(ProposalSuperseded { proposal, superseded_by }));
+    if earlier.status == ProposalStatus::Suspended {
+        alerts::resolve(pool, AlertCode::ProposalSuspended, &earlier.reference.proposal_id);
+    }
+}
+
+/// What a proposal is about. An alert on a lost one resolves when another on the matter is released.
+pub fn matter(proposal: &Proposal) -> String {
+    match (proposal.market_date, proposal.envelope_change()) {
+        (Some(date), _) => format!("{}/{date}", proposal.proposal_type),
+        (None, Some(change)) => format!("{}/{}", proposal.proposal_type, change.envelope.id),
+        (None, None) => proposal.id.to_string(),
+    }
+}
+
+fn split(objections: Vec<Objection>) -> (Vec<String>, Vec<Check>) {
+    objections.into_iter().map(|objection| (objection.reason, objection.check)).unzip()
+}

@@ -1,0 +1,81 @@
+//! What the streak that ends at the latest reviewed day does to each envelope.
+
+use std::iter::successors;
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::envelope::{Approval, Envelope, EnvelopeStatus};
+use vppflow_domain::event::{RequestRef, Standing};
+use vppflow_domain::limits::POLICY_DAYS;
+use vppflow_domain::proposal::{EnvelopeAction, Streak, StreakDay};
+use vppflow_domain::state::{EnvelopeState, Pool, Review};
+
+use crate::envelopes;
+
+/// A streak passes over idle days. This bounds how far back that can lead.
+const REVIEWS_SEARCHED: usize = 3 * POLICY_DAYS;
+
+/// Suspends the envelopes that deviating days have forfeited, and asks for what compliant ones
+/// have earned.
+pub fn act(pool: &mut Draft<'_>) -> Vec<RequestRef> {
+    let policy = &pool.settings().policy;
+    let mut requests = Vec::new();
+    for state in pool.envelopes() {
+        let envelope = &state.envelope;
+        let count = policy.suspend_after_deviations;
+        if let Some(streak) = streak(pool, &state, Standing::Deviating, count) {
+            let threshold = policy.deviation_threshold_pct;
+            let reason =
+                format!("Reviewed days in a row that deviated by over {threshold}%: {count}.");
+            envelopes::suspend(pool, envelope, &reason, streak.days);
+            continue;
+        }
+        if envelopes::has_open_request(pool, &envelope.id) || envelope.has_lapsed_by(pool.time()) {
+            continue;
+        }
+        let (action, count, bounds) = match envelope.status {
+            EnvelopeStatus::Suspended => {
+                (EnvelopeAction::Reinstate, policy.reinstate_after_compliant_days, envelope.bounds)
+            }
+            _ => {
+                let wider = envelope.bounds.widened(policy.widen_factor);
+                (EnvelopeAction::Widen, policy.widen_after_compliant_days, wider)
+            }
+        };
+        let wanted = Envelope {
+            revision: envelope.revision + 1,
+            bounds,
+            approval: Approval { approved_by: Vec::new() },
+            status: EnvelopeStatus::Active,
+            ..envelope.clone()
+        };
+        if wanted.allows_more_than(envelope)
+            && let Some(evidence) = streak(pool, &state, Standing::Compliant, count)
+        {
+            requests.push(envelopes::request(pool, action, wanted, evidence));
+        }
+    }
+    requests
+}
+
+/// The latest `count` days that count for the envelope, if they all have that standing.
+fn streak(
+    pool: &Pool<'_>,
+    state: &EnvelopeState,
+    standing: Standing,
+    count: usize,
+) -> Option<Streak> {
+    let mut days: Vec<StreakDay> =
+        successors(pool.last::<Review>(..), |(key, _)| pool.last(..*key))
+            .take(REVIEWS_SEARCHED)
+            .take_while(|(_, review)| review.since >= state.counted_from)
+            .filter(|(_, review)| review.standing != Standing::Idle)
+            .take_while(|(_, review)| review.standing == standing)
+            .filter_map(|(key, review)| {
+                let deviation_pct = review.deviation_pct?;
+                Some(StreakDay { market_date: key.date, deviation_pct, report_id: key.report_id() })
+            })
+            .take(count)
+            .collect();
+    days.reverse();
+    (days.len() == count).then_some(Streak { days })
+}
