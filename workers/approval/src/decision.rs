@@ -1,0 +1,58 @@
+//! A person approves or rejects a proposal in the inbox.
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::input::{Verdict, Vote};
+use vppflow_domain::limits::check_text;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::{ProposalState, ProposalStatus};
+use vppflow_rules::{check_decider, inbox};
+
+pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
+    let (id, by) = (&vote.proposal_id, &vote.approver.id);
+    check_decider(&pool.settings(), by, "approver.id")?;
+    check_text(vote.comment.as_deref(), "comment")?;
+    let proposal = pool.find_proposal(id)?;
+    if vote.digest.is_some_and(|digest| digest != proposal.reference.digest) {
+        return Err(Refusal::at(Code::DigestMismatch, "digest", format!("is not that of {id}"))
+            .remedy("Read the proposal again, and decide on what it says."));
+    }
+    if proposal.status != ProposalStatus::Suspended {
+        return check_is_repeat(&proposal, &vote);
+    }
+    match vote.decision {
+        Verdict::Reject => inbox::reject(pool, &proposal, by, vote.comment),
+        Verdict::Approve => {
+            check_can_release(pool, &proposal)?;
+            inbox::approve(pool, id, by, vote.comment);
+        }
+    }
+    Ok(())
+}
+
+/// Deciding again as before changes nothing. Any other late decision is refused.
+fn check_is_repeat(proposal: &ProposalState, vote: &Vote) -> Result<(), Refusal> {
+    let latest = proposal.votes.iter().rfind(|cast| cast.by == vote.approver.id);
+    if latest.is_some_and(|cast| cast.decision == vote.decision) {
+        return Ok(());
+    }
+    let cause =
+        format!("names {}, which is {} and not in the inbox", vote.proposal_id, proposal.status);
+    Err(Refusal::at(Code::InvalidStatus, "proposal_id", cause)
+        .remedy("The `inbox` view shows what waits for a decision."))
+}
+
+fn check_can_release(pool: &Draft<'_>, proposal: &ProposalState) -> Result<(), Refusal> {
+    if let Some(halt) = &pool.head().halt {
+        return Err(Refusal::because(Code::PoolHalted, format!("{} halted the pool", halt.by))
+            .remedy("Resume it first: nothing is released until then."));
+    }
+    let planned_day = pool.proposal(proposal.seq).plan().and(proposal.market_date);
+    let is_over =
+        |date| pool.outlook(date).first_open(pool.time()) == pool.market_day(date).intervals();
+    if planned_day.is_some_and(is_over) {
+        let cause = "names a plan whose last interval has begun";
+        return Err(Refusal::at(Code::InvalidStatus, "proposal_id", cause)
+            .remedy("Reject it, or let it expire."));
+    }
+    Ok(())
+}

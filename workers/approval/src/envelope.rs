@@ -1,0 +1,100 @@
+//! An envelope that is new, wider or reactivated takes as many people as any approval.
+//! Narrowing or revoking one takes a single person.
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
+use vppflow_domain::id::Id;
+use vppflow_domain::input::EnvelopeDocument;
+use vppflow_domain::limits::{check_distinct, check_range};
+use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::{EnvelopeState, Pool};
+use vppflow_domain::units::{Mw, Mwh, Percent};
+use vppflow_rules::{check_decider, envelopes};
+
+use crate::revision;
+
+pub fn decide(pool: &mut Draft<'_>, id: &Id, document: EnvelopeDocument) -> Result<(), Refusal> {
+    let EnvelopeDocument { revision, scope, bounds, approval, status, valid_until } = document;
+    let envelope =
+        Envelope { id: id.clone(), revision, scope, bounds, approval, status, valid_until };
+    let current = pool.get::<EnvelopeState>(id).map(|state| state.envelope.clone());
+    revision::check_next(revision, current.as_ref().map(|current| current.revision))?;
+    check_terms(pool, &envelope)?;
+    check_approvers(pool, &envelope.approval.approved_by)?;
+    if status == EnvelopeStatus::Active {
+        check_scope_is_free(pool, &envelope)?;
+    }
+
+    let grants_more = current
+        .map_or(status == EnvelopeStatus::Active, |current| envelope.allows_more_than(&current));
+    if grants_more
+        && envelope.approval.approved_by.len() < pool.settings().policy.approvals_required
+    {
+        envelopes::seek_approvals(pool, envelope);
+    } else {
+        envelopes::enact(pool, envelope);
+    }
+    Ok(())
+}
+
+fn check_terms(pool: &Pool<'_>, envelope: &Envelope) -> Result<(), Refusal> {
+    let invalid = |path, cause: &str, remedy: &str| {
+        Err(Refusal::at(Code::InvalidValue, path, cause).remedy(remedy))
+    };
+    let Envelope { scope, bounds, status, .. } = envelope;
+    if *status == EnvelopeStatus::Suspended {
+        return invalid(
+            "status",
+            "is SUSPENDED, which only results bring about",
+            "Use ACTIVE or REVOKED.",
+        );
+    }
+    if scope.proposal_type == ProposalType::EnvelopeChange {
+        let cause = "is ENVELOPE_CHANGE, and only people change envelopes";
+        return invalid("scope.proposal_type", cause, "Use BID or DISPATCH_PLAN.");
+    }
+    if scope.timescales.is_empty() {
+        return invalid("scope.timescales", "is empty", "List DAY_AHEAD, INTRADAY or both.");
+    }
+    if scope.resource_set.as_str() != pool.id() {
+        let remedy = format!("Use {}.", pool.id());
+        return invalid("scope.resource_set", "is not the pool's id", &remedy);
+    }
+    let energy = bounds.max_energy_mwh.unwrap_or_default();
+    check_range(energy, Mwh::ZERO..=Mwh::LARGEST, "bounds.max_energy_mwh")?;
+    let power = bounds.max_total_mw.unwrap_or_default();
+    check_range(power, Mw::ZERO..=Mw::LARGEST, "bounds.max_total_mw")?;
+    let deviation = bounds.price_deviation_pct.unwrap_or_default();
+    check_range(deviation, Percent::ZERO..=Percent::LARGEST, "bounds.price_deviation_pct")
+}
+
+fn check_approvers(pool: &Pool<'_>, approvers: &[Id]) -> Result<(), Refusal> {
+    if approvers.is_empty() {
+        return Err(Refusal::at(Code::ApproverUnknown, "approval.approved_by", "names nobody")
+            .remedy("Name the people who approve the envelope."));
+    }
+    check_distinct(approvers, "approval.approved_by")?;
+    let settings = pool.settings();
+    let check = |(at, id)| check_decider(&settings, id, &format!("approval.approved_by[{at}]"));
+    approvers.iter().enumerate().try_for_each(check)
+}
+
+/// An envelope that waits for more approvals has a claim on its scope too.
+fn check_scope_is_free(pool: &Pool<'_>, new: &Envelope) -> Result<(), Refusal> {
+    let standing = pool.envelopes().into_iter().map(|state| state.envelope.clone());
+    let requests = pool.inbox().into_iter().filter(|waiting| waiting.envelope_id.is_some());
+    let requested = requests.filter_map(|waiting| {
+        pool.proposal(waiting.seq).envelope_change().map(|change| change.envelope.clone())
+    });
+    match standing
+        .chain(requested)
+        .find(|other| other.id != new.id && other.scope.overlaps(&new.scope))
+    {
+        None => Ok(()),
+        Some(holder) => {
+            Err(Refusal::at(Code::ScopeTaken, "scope", format!("is held by {}", holder.id))
+                .remedy("Send that envelope's next revision instead, or revoke it first."))
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Creates a pool, or replaces its settings whole.
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Token;
+use vppflow_domain::input::PoolDocument;
+use vppflow_domain::limits::*;
+use vppflow_domain::market::Market;
+use vppflow_domain::refusal::{Code, Refusal, quoted};
+use vppflow_domain::settings::{Mode, Policy, Settings};
+use vppflow_domain::units::{Mw, Mwh, Percent, Price, Ratio};
+use vppflow_rules::inbox;
+
+use crate::revision;
+
+/// The intervals whose length in hours is an exact decimal, and that divide a change of the clocks.
+const INTERVALS: [u16; 3] = [15, 30, 60];
+
+pub fn decide(pool: &mut Draft<'_>, document: PoolDocument) -> Result<(), Refusal> {
+    pool.id().parse::<Token>().map_err(|malformed| {
+        Refusal::because(Code::InvalidValue, format!("The subject's pool {malformed}"))
+            .remedy("Publish under another name.")
+    })?;
+    let PoolDocument { revision, mode, market, policy, people } = document;
+    let settings = Settings { revision, mode, market: market.into(), policy, people };
+    let current = pool.get::<Settings>(&());
+    revision::check_next(revision, current.as_ref().map(|current| current.revision))?;
+    if let Some(current) = current {
+        check_unchanged(&current, &settings)?;
+    }
+    if mode == Mode::Live {
+        return Err(Refusal::at(
+            Code::LiveUnsupported,
+            "mode",
+            "is LIVE, which this release cannot run",
+        )
+        .remedy("Use SIMULATION."));
+    }
+    check_market(&settings.market)?;
+    check_policy(&settings.policy)?;
+    check_count(settings.people.len(), PEOPLE_IN_A_POOL, "people")?;
+    check_distinct(settings.people.iter().map(|person| &person.id), "people")?;
+
+    pool.record(Fact::Configured(settings.into()));
+    inbox::drop_lapsed_votes(pool);
+    Ok(())
+}
+
+/// Everything that a pool has booked is in its own intervals and money.
+fn check_unchanged(current: &Settings, new: &Settings) -> Result<(), Refusal> {
+    let fixed = |settings: &Settings| {
+        [
+            ("mode", settings.mode.to_string()),
+            ("market.time_zone", settings.market.time_zone.to_string()),
+            ("market.currency", settings.market.currency.clone()),
+            ("market.interval_minutes", settings.market.interval_minutes.to_string()),
+        ]
+    };
+    match fixed(current).into_iter().zip(fixed(new)).find(|(was, is)| was != is) {
+        None => Ok(()),
+        Some(((path, was), (_, is))) => {
+            Err(Refusal::at(Code::ImmutableField, path, format!("would change from {was} to {is}"))
+                .remedy("Keep it as it is, or make a new pool."))
+        }
+    }
+}
+
+fn check_market(market: &Market) -> Result<(), Refusal> {
+    if !INTERVALS.contains(&market.interval_minutes) {
+        let cause = format!("is {}", market.interval_minutes);
+        return Err(Refusal::at(Code::InvalidValue, "market.interval_minutes", cause)
+            .remedy("Use 15, 30 or 60."));
+    }
+    if market.currency.len() != 3 || !market.currency.bytes().all(|b| b.is_ascii_uppercase()) {
+        let cause = format!("is {}", quoted(&market.currency));
+        return Err(Refusal::at(Code::InvalidValue, "market.currency", cause)
+            .remedy("Use an ISO 4217 code, such as CNY or EUR."));
+    }
+    for (name, limits) in [("bid", market.bid_prices()), ("clearing", market.clearing_prices())] {
+        let (least, most) = limits.into_inner();
+        let path = |end| format!("market.{end}_{name}_price_per_mwh");
+        check_range(least, -Price::LARGEST..=Price::LARGEST, path("min"))?;
+        check_range(most, least..=Price::LARGEST, path("max"))?;
+    }
+    check_range(market.max_segments, 1..=SEGMENTS_IN_A_DIRECTION, "market.max_segments")?;
+    check_range(market.min_quantity_mw, Mw::ZERO..=Mw::LARGEST, "market.min_quantity_mw")
+}
+
+fn check_policy(policy: &Policy) -> Result<(), Refusal> {
+    for (days, path) in [
+        (policy.suspend_after_deviations, "policy.suspend_after_deviations"),
+        (policy.widen_after_compliant_days, "policy.widen_after_compliant_days"),
+        (policy.reinstate_after_compliant_days, "policy.reinstate_after_compliant_days"),
+        (policy.potential_window_days, "policy.potential_window_days"),
+    ] {
+        check_range(days, 1..=POLICY_DAYS, path)?;
+    }
+    let (percents, energies) = (Percent::ZERO..=Percent::LARGEST, Mwh::ZERO..=Mwh::LARGEST);
+    check_range(policy.deviation_threshold_pct, percents, "policy.deviation_threshold_pct")?;
+    check_range(policy.shortfall_tolerance_mwh, energies, "policy.shortfall_tolerance_mwh")?;
+    check_range(policy.widen_factor, Ratio::ONE..=Ratio::whole(100), "policy.widen_factor")?;
+    check_range(policy.reliability_alpha, Ratio::ZERO..=Ratio::ONE, "policy.reliability_alpha")?;
+    check_range(policy.approvals_required, 1..=PEOPLE_IN_A_POOL, "policy.approvals_required")
+}

@@ -1,0 +1,47 @@
+//! Adds, replaces and retires resources, and plans again the days that this affects.
+
+use std::collections::BTreeSet;
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::input::FleetChange;
+use vppflow_domain::limits::{RESOURCES_IN_A_POOL, check_count, check_distinct};
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::{Fleet, Pool};
+use vppflow_rules::planning::Baseline;
+
+pub fn decide(pool: &mut Draft<'_>, change: FleetChange) -> Result<(), Refusal> {
+    check(pool, &change)?;
+    let baseline = Baseline::take(pool, pool.time());
+    pool.record(Fact::FleetChanged(change));
+    check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")?;
+    baseline.plan_changed_days(pool);
+    Ok(())
+}
+
+fn check(pool: &Pool<'_>, FleetChange { resources, retire }: &FleetChange) -> Result<(), Refusal> {
+    if resources.is_empty() && retire.is_empty() {
+        return Err(Refusal::at(
+            Code::MissingField,
+            "resources",
+            "is missing or empty, and so is `retire`",
+        )
+        .remedy("Give the resources to add or replace, or the ids to retire."));
+    }
+    let ids = resources.iter().map(|resource| &resource.id);
+    check_distinct(ids.clone(), "resources")?;
+    let minutes = pool.settings().market.interval_minutes;
+    for (at, resource) in resources.iter().enumerate() {
+        resource.check(minutes, &format!("resources[{at}]"))?;
+    }
+    let (fleet, kept) = (pool.read::<Fleet>(&()), ids.collect::<BTreeSet<_>>());
+    for (at, id) in retire.iter().enumerate() {
+        fleet.find(id, format_args!("retire[{at}]"))?;
+        if kept.contains(id) {
+            let cause = format!("names {id}, which is also among `resources`");
+            return Err(Refusal::at(Code::InvalidValue, format!("retire[{at}]"), cause)
+                .remedy("Replace it or retire it, not both."));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! What resources can do has changed: the days that this affects are planned again.
+
+use std::collections::BTreeMap;
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Id;
+use vppflow_domain::input::{Availability, ResourceAvailability};
+use vppflow_domain::limits::{check_distinct, check_range};
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::resource::Resource;
+use vppflow_domain::state::{Fleet, Pool, Reading, Readings};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Mwh, Ratio};
+use vppflow_rules::levels;
+use vppflow_rules::planning::Baseline;
+
+pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refusal> {
+    check(pool, &notice)?;
+    let date = pool.settings().market.time_zone.date_at(notice.from);
+    let readings = newer_readings(pool, date, &notice);
+    // Nothing is known of a store before it is read, so plans change from the reading on.
+    let now = match pool.time() {
+        Some(time) if readings.is_empty() => time,
+        time => time.map_or(notice.from, |time| time.max(notice.from)),
+    };
+    let baseline = Baseline::take(pool, Some(now));
+
+    if !readings.is_empty() {
+        pool.record(Fact::LevelsRead { date, readings });
+        levels::carry(pool, date);
+    }
+    notice.resources.retain(|resource| resource.max_mw.is_some() || resource.min_mw.is_some());
+    if !notice.resources.is_empty() {
+        pool.record(Fact::Restricted(notice));
+    }
+    baseline.plan_changed_days(pool);
+    Ok(())
+}
+
+/// The notice's readings, less those that a later reading has overtaken on the way.
+fn newer_readings(pool: &Pool<'_>, date: Date, notice: &Availability) -> BTreeMap<Id, Reading> {
+    let known = pool.read::<Readings>(&date);
+    let reading = |resource: &ResourceAvailability| {
+        let is_newer = known.0.get(&resource.id).is_none_or(|known| known.at <= notice.from);
+        let stored_mwh = resource.stored_mwh.filter(|_| is_newer)?;
+        Some((resource.id.clone(), Reading { at: notice.from, stored_mwh }))
+    };
+    notice.resources.iter().filter_map(reading).collect()
+}
+
+fn check(pool: &Pool<'_>, notice: &Availability) -> Result<(), Refusal> {
+    if notice.until.is_some_and(|until| until <= notice.from) {
+        return Err(Refusal::at(Code::InvalidValue, "until", "is not after `from`")
+            .remedy("Leave it out for limits that hold until further notice."));
+    }
+    check_distinct(notice.resources.iter().map(|resource| &resource.id), "resources")?;
+    let (fleet, minutes) = (pool.read::<Fleet>(&()), pool.settings().market.interval_minutes);
+    for (at, given) in notice.resources.iter().enumerate() {
+        let path = format!("resources[{at}]");
+        let resource = fleet.find(&given.id, format_args!("{path}.id"))?;
+        if given.max_mw.is_none() && given.min_mw.is_none() && given.stored_mwh.is_none() {
+            return Err(Refusal::at(Code::MissingField, path, "says nothing of the resource")
+                .remedy("Give max_mw, min_mw or stored_mwh."));
+        }
+        given.max_mw.iter().try_for_each(|limit| limit.check_as_max(minutes, &path))?;
+        given.min_mw.iter().try_for_each(|limit| limit.check_as_min(minutes, &path))?;
+        given.stored_mwh.into_iter().try_for_each(|mwh| check_reading(resource, mwh, &path))?;
+    }
+    Ok(())
+}
+
+fn check_reading(resource: &Resource, stored: Mwh, path: &str) -> Result<(), Refusal> {
+    let path = format!("{path}.stored_mwh");
+    let Some(energy) = resource.energy else {
+        let cause = format!("is given for {}, which has no `energy`", resource.id);
+        return Err(Refusal::at(Code::InvalidValue, path, cause)
+            .remedy("Describe its store with a `resources` input first."));
+    };
+    // A gauge may read a little over the nameplate. Far over it, the unit is wrong.
+    let most = (energy.capacity_mwh * Ratio::thousandths(1100)).rounded().min(Mwh::LARGEST);
+    check_range(stored, Mwh::ZERO..=most, path)
+}

@@ -1,0 +1,38 @@
+//! An award is a fact: it is booked and planned whatever it says.
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{Event, LedgerEntry, LedgerKind};
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Id;
+use vppflow_domain::input::Award;
+use vppflow_domain::prices::DayPrices;
+use vppflow_domain::refusal::Refusal;
+use vppflow_rules::{alerts, planning, review};
+
+pub fn decide(pool: &mut Draft<'_>, id: &Id, award: Award) -> Result<(), Refusal> {
+    let date = award.market_date;
+    let day = pool.market_day(date);
+    award.awarded_mwh.check_fits(&day, "awarded_mwh")?;
+    award.clearing_price_per_mwh.check_fits(&day, "clearing_price_per_mwh")?;
+
+    pool.record(Event::LedgerEntryAdded(LedgerEntry::of_energy(
+        LedgerKind::Award,
+        id,
+        &award.awarded_mwh,
+    )));
+    alerts::watch_prices(pool, "day-ahead", award.clearing_price_per_mwh.dated());
+    // Forecasts learn from awards too, so a pool needs no feed of prices to have a history.
+    let day_ahead = award.clearing_price_per_mwh.values.iter().copied().map(Some).collect();
+    pool.record(Fact::PricesLearned {
+        date,
+        prices: DayPrices { day_ahead, ..DayPrices::default() },
+    });
+    pool.record(Fact::Awarded(award.into()));
+
+    if pool.day(date).reviewed {
+        review::review(pool, date);
+    } else {
+        planning::plan(pool, date);
+    }
+    Ok(())
+}

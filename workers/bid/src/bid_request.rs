@@ -1,0 +1,11 @@
+//! Asks for a day's bid. Once released, it takes the place of any earlier one.
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::input::DayRequest;
+use vppflow_domain::refusal::Refusal;
+use vppflow_rules::bidding;
+
+pub fn decide(pool: &mut Draft<'_>, request: DayRequest) -> Result<(), Refusal> {
+    bidding::bid(pool, request.market_date);
+    Ok(())
+}

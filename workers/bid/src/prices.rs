@@ -1,0 +1,93 @@
+//! Prices are facts: later values overlay earlier ones, and correct a day that was reviewed.
+
+use std::collections::BTreeMap;
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::input::Prices;
+use vppflow_domain::limits::{DRIVERS_FOR_A_DATE, SERIES_IN_A_LIST, check_count, check_distinct};
+use vppflow_domain::market::Market;
+use vppflow_domain::prices::{DayPrices, Quantiles};
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::series::Series;
+use vppflow_domain::time::Date;
+use vppflow_domain::units::Quantity;
+use vppflow_rules::{alerts, review};
+
+pub fn decide(pool: &mut Draft<'_>, prices: Prices) -> Result<(), Refusal> {
+    check(&pool.settings().market, &prices)?;
+    for (market, list) in [("day-ahead", &prices.day_ahead), ("real-time", &prices.real_time)] {
+        let known =
+            list.iter().flat_map(Series::dated).filter_map(|(date, price)| Some((date, price?)));
+        alerts::watch_prices(pool, market, known);
+    }
+    for (date, prices) in by_date(prices) {
+        let before = pool.read::<DayPrices>(&date);
+        pool.record(Fact::PricesLearned { date, prices });
+        let after = pool.read::<DayPrices>(&date);
+        check_count(after.drivers.len(), DRIVERS_FOR_A_DATE, "drivers")?;
+        if (&before.day_ahead, &before.real_time) != (&after.day_ahead, &after.real_time) {
+            review::correct(pool, date);
+        }
+    }
+    Ok(())
+}
+
+fn check(market: &Market, prices: &Prices) -> Result<(), Refusal> {
+    let Prices { day_ahead, real_time, drivers, forecast } = prices;
+    if day_ahead.is_empty() && real_time.is_empty() && drivers.is_empty() && forecast.is_none() {
+        return Err(Refusal::at(Code::MissingField, "day_ahead", "is missing, and so is all else")
+            .remedy("Send at least one of day_ahead, real_time, drivers and forecast."));
+    }
+    check_list(market, day_ahead, "day_ahead")?;
+    check_list(market, real_time, "real_time")?;
+    for (name, list) in drivers {
+        check_list(market, list, &format!("drivers.{name}"))?;
+    }
+    forecast.as_ref().map_or(Ok(()), |forecast| check_forecast(market, forecast))
+}
+
+fn check_list<T: Quantity>(market: &Market, list: &[Series<T>], path: &str) -> Result<(), Refusal> {
+    check_count(list.len(), SERIES_IN_A_LIST, path)?;
+    check_distinct(list.iter().map(|series| series.date), path)?;
+    let fits = |(at, series): (usize, &Series<T>)| {
+        series.check_fits(&market.day(series.date), &format!("{path}[{at}]"))
+    };
+    list.iter().enumerate().try_for_each(fits)
+}
+
+fn check_forecast(market: &Market, Quantiles { p10, p50, p90 }: &Quantiles) -> Result<(), Refusal> {
+    let day = market.day(p50.date);
+    p10.check_fits(&day, "forecast.p10")?;
+    p50.check_fits(&day, "forecast.p50")?;
+    p90.check_fits(&day, "forecast.p90")?;
+    let is_crossed = |&at: &usize| ![p10.values[at], p50.values[at], p90.values[at]].is_sorted();
+    match (0..day.intervals()).find(is_crossed) {
+        None => Ok(()),
+        Some(at) => {
+            let path = format!("forecast.p50.values[{at}]");
+            Err(Refusal::at(Code::InvalidValue, path, "does not lie between p10 and p90")
+                .remedy("Check that the quantiles are not swapped."))
+        }
+    }
+}
+
+fn by_date(prices: Prices) -> BTreeMap<Date, DayPrices> {
+    let mut days: BTreeMap<Date, DayPrices> = BTreeMap::new();
+    for series in prices.day_ahead {
+        days.entry(series.date).or_default().day_ahead = series.values;
+    }
+    for series in prices.real_time {
+        days.entry(series.date).or_default().real_time = series.values;
+    }
+    for (name, list) in prices.drivers {
+        for series in list {
+            days.entry(series.date).or_default().drivers.insert(name.clone(), series.values);
+        }
+    }
+    if let Some(forecast) = prices.forecast {
+        let day = days.entry(forecast.p50.date).or_default();
+        day.forecast = Some(forecast);
+    }
+    days
+}

@@ -1,0 +1,69 @@
+//! The released plan that a gateway's message is about.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use vppflow_domain::digest::Digest;
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{Event, ExecutionRecorded};
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Token;
+use vppflow_domain::input::Report;
+use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::Pool;
+use vppflow_domain::time::Date;
+use vppflow_rules::review::Delivery;
+
+/// A plan that was released, though another may have taken its place since.
+pub struct ReleasedPlan {
+    pub date: Date,
+    digest: Digest,
+}
+
+impl ReleasedPlan {
+    pub fn find(pool: &Pool<'_>, digest: Digest) -> Result<Self, Refusal> {
+        let is_plan = |kind| kind == ProposalType::DispatchPlan;
+        let found =
+            pool.proposal_with_digest(&digest).filter(|it| is_plan(it.reference.proposal_type));
+        let Some((date, state)) = found.and_then(|state| Some((state.market_date?, state))) else {
+            let cause = "is not the digest of one of this pool's dispatch plans";
+            return Err(Refusal::at(Code::UnknownProposal, "proposal_digest", cause)
+                .remedy("Use the digest in the command's permit."));
+        };
+        if state.authority.is_none() {
+            let (id, status) = (&state.reference.proposal_id, state.status);
+            let cause = format!("names {id}, which is {status} and was never released");
+            return Err(Refusal::at(Code::InvalidStatus, "proposal_digest", cause)
+                .remedy("Name the plan in force, or have this one approved first."));
+        }
+        Ok(Self { date, digest })
+    }
+
+    /// Refuses a unit that has had no command for the day.
+    pub fn check_unit(
+        &self,
+        pool: &Pool<'_>,
+        unit: &Token,
+        path: impl Display,
+    ) -> Result<(), Refusal> {
+        if pool.day(self.date).commands.contains_key(unit) {
+            return Ok(());
+        }
+        let cause = format!("names {unit}, which has no command for {}", self.date);
+        Err(Refusal::at(Code::UnknownUnit, path, cause).remedy("Use the command's unit_id."))
+    }
+
+    /// Keeps reports, and says how far each unit has come.
+    pub fn file(&self, pool: &mut Draft<'_>, reports: Vec<Report>) {
+        pool.record(Fact::Reported { date: self.date, reports });
+        let shares = Delivery::of(pool, self.date).fulfilment.into_iter();
+        let fulfilment: BTreeMap<_, _> =
+            shares.map(|(unit, share)| (unit, share.rounded())).collect();
+        pool.record(Event::ExecutionRecorded(ExecutionRecorded {
+            market_date: self.date,
+            proposal_digest: self.digest,
+            fulfilment,
+        }));
+    }
+}

@@ -1,0 +1,3 @@
+//! The metering role: the pure handlers of meter readings.
+
+pub mod metering;

@@ -1,0 +1,74 @@
+//! Reads a body at the edge: numbers exactly, and every fault with its path and a remedy.
+
+mod json;
+mod mismatch;
+mod typed;
+
+use std::collections::BTreeMap;
+
+use json::Json;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use vppflow_domain::digest::Digest;
+use vppflow_domain::limits::BODY_BYTES;
+use vppflow_domain::refusal::{Code, Refusal, shortened};
+
+/// How many unknown fields a result lists, and how long a name it repeats.
+const IGNORED_FIELDS_LISTED: usize = 32;
+const FIELD_NAME_CHARS: usize = 64;
+
+/// The fields of one JSON object.
+#[derive(Debug, Default)]
+pub struct Body<'a>(BTreeMap<String, Json<'a>>);
+
+impl<'a> Body<'a> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self, Refusal> {
+        if bytes.len() > BODY_BYTES {
+            let cause =
+                format!("The body has {} bytes, and the limit is {BODY_BYTES}", bytes.len());
+            return Err(Refusal::because(Code::TooLarge, cause).remedy("Send it in parts."));
+        }
+        Self::read_any_size(bytes)
+    }
+
+    /// For a file that a user hands to a command, which no other pool has to wait for.
+    pub fn read_any_size(bytes: &'a [u8]) -> Result<Self, Refusal> {
+        json::read_object(bytes).map(Self)
+    }
+
+    /// Removes a field and reads it. `null` is as good as absent.
+    pub fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>, Refusal> {
+        let Some(value) = self.0.remove(name) else { return Ok(None) };
+        Option::<T>::deserialize(&value).map_err(|mismatch| mismatch.at(name))
+    }
+
+    pub fn discard(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// Tells contents apart, whatever the order of fields and the spelling of numbers.
+    pub fn digest(&self) -> Digest {
+        Digest::of_bytes(&serde_json::to_vec(&self.0).expect("keys are text"))
+    }
+
+    /// The typed value, and the fields that its type let pass unread.
+    pub fn parse<T: DeserializeOwned>(self) -> Result<(T, Vec<String>), Refusal> {
+        let (object, mut ignored) = (Json::Object(self.0), Vec::new());
+        let mut note = |path: serde_ignored::Path<'_>| {
+            if ignored.len() < IGNORED_FIELDS_LISTED {
+                ignored.push(shortened(&path.to_string(), FIELD_NAME_CHARS));
+            }
+        };
+        let value =
+            serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&object, &mut note))
+                .map_err(|error| {
+                    let path = error.path().to_string();
+                    error.into_inner().at(&path)
+                })?;
+        Ok((value, ignored))
+    }
+}

@@ -1,0 +1,117 @@
+//! Lets serde read typed values from [`Json`], more strictly than it would on its own.
+
+use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{Deserializer, Error, IntoDeserializer, Unexpected, Visitor};
+use serde::forward_to_deserialize_any;
+
+use super::json::Json;
+use super::mismatch::Mismatch;
+
+impl Json<'_> {
+    fn is_not(&self, expected: &str) -> Mismatch {
+        let found = match self {
+            Json::Null => Unexpected::Unit,
+            Json::Bool(value) => Unexpected::Bool(*value),
+            Json::Number(_) => Unexpected::Other("a number"),
+            Json::Text(text) => Unexpected::Str(text),
+            Json::List(_) => Unexpected::Seq,
+            Json::Object(_) => Unexpected::Map,
+        };
+        Mismatch::invalid_type(found, &expected)
+    }
+}
+
+macro_rules! whole_numbers {
+    ($($method:ident)+) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+            match self {
+                // Spreadsheets and data frames write 15 as 15.0.
+                Json::Number(text) => match text.strip_suffix(".0").unwrap_or(text).parse() {
+                    Ok(count) => visitor.visit_u64(count),
+                    Err(_) => Err(Mismatch::invalid_value(Unexpected::Other(text), &visitor)),
+                },
+                _ => Err(self.is_not("a whole number")),
+            }
+        }
+    )+};
+}
+
+impl<'de> Deserializer<'de> for &'de Json<'_> {
+    type Error = Mismatch;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self {
+            Json::Null => visitor.visit_unit(),
+            Json::Bool(value) => visitor.visit_bool(*value),
+            // Quantities read their own text, so no number passes through a float.
+            Json::Number(text) => visitor.visit_str(text),
+            Json::Text(text) => visitor.visit_str(text),
+            Json::List(items) => SeqDeserializer::new(items.iter()).deserialize_any(visitor),
+            Json::Object(fields) => {
+                let fields = fields.iter().map(|(name, value)| (name.as_str(), value));
+                MapDeserializer::new(fields).deserialize_any(visitor)
+            }
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self {
+            Json::Null => visitor.visit_none(),
+            _ => visitor.visit_some(self),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self {
+            Json::Text(text) => visitor.visit_str(text),
+            _ => Err(self.is_not("a text")),
+        }
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self {
+            Json::List(_) => self.deserialize_any(visitor),
+            _ => Err(self.is_not("a list")),
+        }
+    }
+
+    /// serde would also fill a struct from a list, by position.
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        match self {
+            Json::Object(_) => self.deserialize_any(visitor),
+            _ => Err(self.is_not("an object")),
+        }
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        match self {
+            Json::Text(text) => visitor.visit_enum(text.as_ref().into_deserializer()),
+            _ => Err(self.is_not(&format!("one of {}", variants.join(", ")))),
+        }
+    }
+
+    whole_numbers!(deserialize_u16 deserialize_u32 deserialize_u64);
+
+    forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u128 f32 f64 char str bytes byte_buf unit unit_struct
+        newtype_struct tuple tuple_struct map identifier ignored_any
+    }
+}
+
+impl<'de> IntoDeserializer<'de, Mismatch> for &'de Json<'_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}

@@ -1,0 +1,31 @@
+//! One pure step, which parses, de-duplicates, routes and numbers events; and the views.
+//!
+//! `vppflow run`, the workers on NATS and the simulations all call it, so all give the same bytes.
+
+pub mod body;
+mod in_process;
+pub mod schemas;
+mod step;
+pub mod views;
+
+pub use in_process::InProcess;
+use vppflow_domain::machine::{Machine, RawInput, Step};
+use vppflow_domain::state::{History, Pool};
+
+/// The state machine of a pool.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pipeline;
+
+impl Machine for Pipeline {
+    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Step {
+        step::step(history, input)
+    }
+
+    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
+        step::skip(history, input, reason)
+    }
+
+    fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String {
+        views::answer(&Pool::open(pool, history), view, body)
+    }
+}

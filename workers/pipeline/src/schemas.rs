@@ -1,0 +1,163 @@
+//! JSON Schema for every message and an AsyncAPI document, generated from the types.
+
+mod asyncapi;
+
+use std::collections::BTreeMap;
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde_json::{Value, json};
+use vppflow_domain::envelope::Envelope;
+use vppflow_domain::event::{Event, EventType, InputHandled, LedgerEntry, ReviewCompleted};
+use vppflow_domain::id::Id;
+use vppflow_domain::input::*;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::state::Memory;
+use vppflow_domain::time::Timestamp;
+
+use crate::step::YUAN_FIELDS;
+use crate::views::*;
+
+/// Every file, by its path.
+pub fn files() -> BTreeMap<String, String> {
+    let inputs = Kind::ALL.map(|kind| (input_path(kind), input(kind)));
+    let events = Event::catalogue().into_iter().map(|of| (event_path(of.name), event(of)));
+    let replies = View::ALL.map(|view| (reply_path(view), reply(view)));
+    let request = document("query", SchemaSettings::draft07(), Request::json_schema);
+    let others =
+        [(REQUEST_PATH.to_owned(), request), ("asyncapi.json".into(), asyncapi::document())];
+    let all = inputs.into_iter().chain(events).chain(replies).chain(others);
+    all.map(|(path, document)| (path, format!("{document:#}\n"))).collect()
+}
+
+const REQUEST_PATH: &str = "views/request.json";
+
+fn input_path(kind: Kind) -> String {
+    format!("inputs/{kind}.json")
+}
+
+fn event_path(name: &str) -> String {
+    format!("events/{name}.json")
+}
+
+fn reply_path(view: View) -> String {
+    format!("views/{view}.json")
+}
+
+/// A schema that stands alone. It is draft 7, which is the one that AsyncAPI tools read.
+fn document(
+    title: &str,
+    settings: SchemaSettings,
+    describe: impl FnOnce(&mut SchemaGenerator) -> Schema,
+) -> Value {
+    let mut generator = settings.into_generator();
+    let mut schema = describe(&mut generator);
+    schema.insert("definitions".into(), generator.take_definitions(false).into());
+    for transform in generator.transforms_mut() {
+        transform.transform(&mut schema);
+    }
+    schema.insert("$schema".into(), "http://json-schema.org/draft-07/schema#".into());
+    schema.insert("title".into(), title.into());
+    schema.to_value()
+}
+
+fn input(kind: Kind) -> Value {
+    let body = match kind {
+        Kind::Pool => PoolDocument::json_schema,
+        Kind::Resources => FleetChange::json_schema,
+        Kind::Envelope => EnvelopeDocument::json_schema,
+        Kind::Decision => Vote::json_schema,
+        Kind::Control => Control::json_schema,
+        Kind::Tick => Tick::json_schema,
+        Kind::Contract => Contract::json_schema,
+        Kind::Prices => Prices::json_schema,
+        Kind::SituationRequest | Kind::BidRequest => DayRequest::json_schema,
+        Kind::Bid => OwnBid::json_schema,
+        Kind::Award => Award::json_schema,
+        Kind::Availability => Availability::json_schema,
+        Kind::Receipt => Receipt::json_schema,
+        Kind::Execution => Execution::json_schema,
+        Kind::Simulate => Simulate::json_schema,
+        Kind::Metering => Metering::json_schema,
+    };
+    document(&kind.to_string(), SchemaSettings::draft07(), |generator| {
+        let mut schema = body(generator).to_value();
+        let properties = &mut schema["properties"];
+        properties["id"] = generator.subschema_for::<Id>().into();
+        properties["received_at"] = generator.subschema_for::<Option<Timestamp>>().into();
+        properties["signature"] = json!({"description": "A simulation does not read it."});
+        let mut required = schema["required"].as_array().cloned().unwrap_or_default();
+        required.insert(0, "id".into());
+        if let Some((_, plain, yuan)) = YUAN_FIELDS.iter().find(|(has, ..)| *has == kind) {
+            schema["properties"][yuan] = schema["properties"][plain].clone();
+            if required.contains(&json!(plain)) {
+                required.retain(|name| name != plain);
+                schema["oneOf"] = json!([{"required": [plain]}, {"required": [yuan]}]);
+            }
+        }
+        schema["required"] = required.into();
+        schema.try_into().expect("it is still an object")
+    })
+}
+
+fn event(of: EventType) -> Value {
+    document(of.name, SchemaSettings::draft07().for_serialize(), |generator| {
+        let mut schema = cloud_event(generator).to_value();
+        schema["description"] = of.summary.into();
+        schema["properties"]["type"] = json!({"const": of.name});
+        schema["properties"]["data"] = (of.data_schema)(generator).into();
+        schema.try_into().expect("it is still an object")
+    })
+}
+
+fn cloud_event(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({
+        "type": "object",
+        "properties": {
+            "specversion": {"const": "1.0"},
+            "id": {"description": "<pool>-<seq>", "type": "string"},
+            "source": {"description": "/vppflow/<pool>", "type": "string"},
+            "type": {"type": "string"},
+            "time": generator.subschema_for::<Timestamp>(),
+            "seq": {"description": "Counts a pool's events, with no gap.", "type": "integer", "minimum": 1},
+            "cause": {"description": "<kind>/<id> of the input.", "type": "string"},
+            "data": {"type": "object"},
+            "dataref": {"description": "Where data too large for a message is.", "type": "string"},
+        },
+        "required": ["specversion", "id", "source", "type", "seq", "cause"],
+        "oneOf": [{"required": ["data"]}, {"required": ["dataref"]}],
+    })
+}
+
+/// Stands for an event of any type.
+struct AnyEvent;
+
+impl JsonSchema for AnyEvent {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "CloudEvent".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        cloud_event(generator)
+    }
+}
+
+fn reply(view: View) -> Value {
+    let reply = match view {
+        View::Status => Reply::<Status>::json_schema,
+        View::Ledger => Reply::<Dated<LedgerEntry>>::json_schema,
+        View::Inbox => Reply::<InboxItem>::json_schema,
+        View::Proposals => Reply::<ProposalItem>::json_schema,
+        View::Envelopes => Reply::<Envelope>::json_schema,
+        View::Resources => Reply::<ResourceItem>::json_schema,
+        View::Reviews => Reply::<Dated<ReviewCompleted>>::json_schema,
+        View::Memory => Reply::<Memory>::json_schema,
+        View::Receipts => Reply::<Dated<Receipt>>::json_schema,
+        View::Alerts => Reply::<AlertItem>::json_schema,
+        View::Rejected => Reply::<Dated<InputHandled>>::json_schema,
+        View::Events => Reply::<AnyEvent>::json_schema,
+        View::Lineage => Reply::<LineageItem>::json_schema,
+        View::Cards => Reply::<Card>::json_schema,
+    };
+    document(&view.to_string(), SchemaSettings::draft07().for_serialize(), reply)
+}

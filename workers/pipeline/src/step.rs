@@ -1,0 +1,210 @@
+//! Every input gets exactly one result, as its last event.
+
+mod route;
+mod spelling;
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{AlertCode, Event, InputHandled, Outcome, Severity};
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Id;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::machine::{RawInput, Step, answerable};
+use vppflow_domain::refusal::{Code, Refusal, quoted};
+use vppflow_domain::settings::Settings;
+use vppflow_domain::state::{History, Pool, UsedName};
+use vppflow_domain::time::Timestamp;
+use vppflow_rules::{alerts, envelopes};
+
+pub(crate) use spelling::YUAN_FIELDS;
+
+use crate::body::Body;
+
+/// Hands a body to its kind's handler, and gives the fields that were not read.
+type Route = fn(&mut Draft<'_>, Kind, &Id, Body<'_>) -> Result<Vec<String>, Refusal>;
+
+/// An input, and as much of what every input has as could be read.
+struct Arrival<'a> {
+    history: &'a dyn History,
+    input: RawInput<'a>,
+    kind: String,
+    id: Option<Id>,
+    time: Option<Timestamp>,
+}
+
+pub fn step(history: &dyn History, input: RawInput<'_>) -> Step {
+    step_through(route::route, history, input)
+}
+
+pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
+    let refusal = Refusal::because(Code::Skipped, format!("An operator had it skipped: {reason}"))
+        .remedy("If it is still needed, send it again once the cause is mended.");
+    Arrival::unread(history, input).reject(refusal)
+}
+
+fn step_through(route: Route, history: &dyn History, input: RawInput<'_>) -> Step {
+    let mut arrival = Arrival::unread(history, input);
+    // A draft is dropped whole, so a panic leaves nothing half done.
+    match catch_unwind(AssertUnwindSafe(|| arrival.decide(route))) {
+        Ok(Ok(step)) => step,
+        Ok(Err(refusal)) => arrival.reject(refusal),
+        Err(panic) => arrival.reject(fault(panic.as_ref())),
+    }
+}
+
+impl<'a> Arrival<'a> {
+    fn unread(history: &'a dyn History, input: RawInput<'a>) -> Self {
+        Self { history, input, kind: answerable(input.kind).into_owned(), id: None, time: None }
+    }
+
+    fn decide(&mut self, route: Route) -> Result<Step, Refusal> {
+        let read = self.read();
+        let kind = self.kind.parse().map_err(|_| unknown_kind(&self.kind))?;
+        let (id, body) = read?;
+        let mut pool = self.draft();
+        if kind != Kind::Pool && pool.get::<Settings>(&()).is_none() {
+            return Err(unknown_pool(pool.id()));
+        }
+
+        // Every revision of a document is sent under the one id, and its handler counts them.
+        let content = body.digest();
+        let is_document = matches!(kind, Kind::Pool | Kind::Envelope);
+        let name =
+            if is_document { format!("{kind}/{id}/{content}") } else { format!("{kind}/{id}") };
+        let (outcome, ignored_fields) = match pool.get::<UsedName>(&name) {
+            Some(used) if used.0 == content => (Outcome::Duplicate, Vec::new()),
+            Some(_) => return Err(id_conflict(kind, &id)),
+            None => {
+                let ignored_fields = route(&mut pool, kind, &id, body)?;
+                pool.record(Fact::NameUsed { name, content });
+                alerts::resolve(&mut pool, AlertCode::InputRejected, self.cause());
+                alerts::resolve(&mut pool, AlertCode::InputRejected, format_args!("{kind}/-"));
+                (Outcome::Accepted, ignored_fields)
+            }
+        };
+        Ok(self.conclude(pool, outcome, None, ignored_fields))
+    }
+
+    fn read(&mut self) -> Result<(Id, Body<'a>), Refusal> {
+        let mut body = Body::read(self.input.body)?;
+        let (id, time) = (body.take::<Id>("id"), body.take::<Timestamp>("received_at"));
+        (self.id, self.time) = (id.clone().unwrap_or(None), time.clone().unwrap_or(None));
+        let id = id?.ok_or_else(|| {
+            Refusal::at(Code::MissingField, "id", "is missing")
+                .remedy("Give every input an id, so that sending it twice does no harm.")
+        })?;
+        time?;
+        body.discard("signature");
+        Ok((id, body))
+    }
+
+    fn reject(&self, refusal: Refusal) -> Step {
+        let mut pool = self.draft();
+        let is_fault = refusal.code == Code::InternalError;
+        if is_fault {
+            let reason = format!("A fault in vppflow stopped {}.", self.cause());
+            for state in pool.envelopes() {
+                envelopes::suspend(&mut pool, &state.envelope, &reason, Vec::new());
+            }
+        }
+        let severity = if is_fault { Severity::Critical } else { Severity::Warning };
+        let summary = format!("{} was rejected ({}): {refusal}", self.cause(), refusal.code);
+        alerts::raise(&mut pool, AlertCode::InputRejected, self.cause(), severity, summary);
+        self.conclude(pool, Outcome::Rejected, Some(refusal), Vec::new())
+    }
+
+    fn conclude(
+        &self,
+        mut pool: Draft<'_>,
+        outcome: Outcome,
+        error: Option<Refusal>,
+        ignored_fields: Vec<String>,
+    ) -> Step {
+        let (kind, id) = (self.kind.clone(), self.id.clone());
+        pool.record(Event::InputHandled(InputHandled { kind, id, outcome, error, ignored_fields }));
+        pool.seal(self.input.body)
+    }
+
+    fn draft(&self) -> Draft<'a> {
+        Draft::new(Pool::open(self.input.pool, self.history), self.cause(), self.time)
+    }
+
+    fn cause(&self) -> String {
+        format!("{}/{}", self.kind, self.id.as_ref().map_or("-", Id::as_str))
+    }
+}
+
+fn unknown_kind(kind: &str) -> Refusal {
+    let kinds = Kind::ALL.map(|kind| kind.to_string()).join(", ");
+    Refusal::because(Code::UnknownKind, format!("{} is not a kind of input", quoted(kind)))
+        .remedy(format!("End the subject in one of {kinds}."))
+}
+
+pub(crate) fn unknown_pool(pool: &str) -> Refusal {
+    Refusal::because(Code::UnknownPool, format!("There is no pool {}", quoted(pool)))
+        .remedy("Check the name, or send its `pool` input first.")
+}
+
+fn id_conflict(kind: Kind, id: &Id) -> Refusal {
+    Refusal::at(Code::IdConflict, "id", format!("is {id}, which another {kind} has used"))
+        .remedy("Send new content, a correction too, under a new id.")
+}
+
+fn fault(panic: &(dyn Any + Send)) -> Refusal {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    Refusal::because(Code::InternalError, format!("A fault in vppflow stopped this input: {text}"))
+        .remedy("The pool's envelopes are suspended, and plans in force go on. Please report it.")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use vppflow_domain::state::InMemory;
+
+    use super::*;
+
+    fn send(history: &mut InMemory, route: Route, kind: &str, body: Value) -> Vec<Event> {
+        let body = body.to_string();
+        let input = RawInput { pool: "p", kind, body: body.as_bytes(), at: None };
+        let step = step_through(route, history, input);
+        history.commit(step.changes);
+        step.decision.outputs().map(|output| output.event).collect()
+    }
+
+    #[test]
+    fn a_panic_rejects_the_input_suspends_the_envelopes_and_leaves_nothing_else() {
+        let history = &mut InMemory::default();
+        let people = json!([{"id": "lead", "kind": "HUMAN", "roles": ["ops-lead"]}]);
+        send(
+            history,
+            route::route,
+            "pool",
+            json!({"id": "p", "mode": "SIMULATION", "people": people}),
+        );
+        let scope =
+            json!({"proposal_type": "BID", "timescales": ["DAY_AHEAD"], "resource_set": "p"});
+        let envelope =
+            json!({"id": "e", "scope": scope, "bounds": {}, "approval": {"approved_by": ["lead"]}});
+        send(history, route::route, "envelope", envelope);
+
+        let half_done: Route = |pool, kind, id, body| {
+            route::route(pool, kind, id, body)?;
+            panic!("out of its depth")
+        };
+        let request = json!({"id": "r", "market_date": "2026-03-15"});
+        let events = send(history, half_done, "bid_request", request.clone());
+        let names: Vec<_> = events.iter().map(Event::name).collect();
+        assert_eq!(names, ["EnvelopeSuspended", "Alert", "Alert", "InputHandled"]);
+        let Event::InputHandled(InputHandled { error: Some(error), .. }) = &events[3] else {
+            panic!("{events:?}")
+        };
+        assert_eq!(error.code, Code::InternalError);
+        assert!(error.message.contains("out of its depth"));
+
+        let again = send(history, route::route, "bid_request", request);
+        assert!(again.iter().any(|event| matches!(event, Event::ProposalSuspended(_))));
+    }
+}

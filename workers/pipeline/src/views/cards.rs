@@ -1,0 +1,165 @@
+//! Insight cards: a headline, and figures that each lead to the event that they came from.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use vppflow_domain::envelope::EnvelopeStatus;
+use vppflow_domain::event::{Event, ProfileUpdate};
+use vppflow_domain::id::Token;
+use vppflow_domain::output::Output;
+use vppflow_domain::state::{Pool, Review};
+
+use super::records::{Dated, dated};
+
+/// A card shows at most this many figures.
+const METRICS_ON_A_CARD: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Audience {
+    TradingDesk,
+    ResourcePool,
+    OperationsDashboard,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Card {
+    pub id: String,
+    pub title: String,
+    pub headline: String,
+    pub metrics: Vec<Metric>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Metric {
+    pub label: String,
+    pub value: String,
+    #[serde(rename = "ref")]
+    pub source: ValueRef,
+}
+
+/// Leads to the very value in an event's data.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ValueRef {
+    pub seq: u64,
+    /// Field names and list positions, joined by dots.
+    pub path: String,
+}
+
+fn card(id: impl Display, title: impl Display, headline: String, mut metrics: Vec<Metric>) -> Card {
+    metrics.truncate(METRICS_ON_A_CARD);
+    Card { id: format!("card-{id}"), title: title.to_string(), headline, metrics }
+}
+
+fn metric(label: impl Display, value: impl Display, seq: u64, path: impl Display) -> Metric {
+    let source = ValueRef { seq, path: path.to_string() };
+    Metric { label: label.to_string(), value: value.to_string(), source }
+}
+
+pub fn cards(pool: &Pool<'_>, audience: Audience) -> Vec<Card> {
+    match audience {
+        Audience::TradingDesk => situation(pool).into_iter().chain(review(pool)).collect(),
+        Audience::ResourcePool => reliability(pool).unwrap_or_default(),
+        Audience::OperationsDashboard => vec![cases(pool), envelopes(pool)],
+    }
+}
+
+fn situation(pool: &Pool<'_>) -> Option<Card> {
+    let Dated { seq, data, .. } = dated!(pool, pool.head().last_forecast?, SituationForecast)?;
+    let (p10, p50, p90) =
+        (data.quantiles.p10.values, data.quantiles.p50.values, data.quantiles.p90.values);
+    let peak = (0..p50.len()).rev().max_by_key(|&at| p50[at])?;
+    let trough = (0..p50.len()).min_by_key(|&at| p50[at])?;
+    let (day, currency) = (pool.market_day(data.market_date), &pool.settings().market.currency);
+    let headline = format!(
+        "On {} prices should peak at {} {currency}/MWh at {}, and bottom out at {} at {}.",
+        data.market_date,
+        p50[peak],
+        day.clock(peak),
+        p50[trough],
+        day.clock(trough),
+    );
+    let path = |quantile: &str, at: usize| format!("quantiles.{quantile}.values.{at}");
+    let metrics = vec![
+        metric("Peak price (p50)", p50[peak], seq, path("p50", peak)),
+        metric("Peak price, low case (p10)", p10[peak], seq, path("p10", peak)),
+        metric("Peak price, high case (p90)", p90[peak], seq, path("p90", peak)),
+        metric("Lowest price (p50)", p50[trough], seq, path("p50", trough)),
+    ];
+    Some(card("situation", "Day-ahead situation", headline, metrics))
+}
+
+fn review(pool: &Pool<'_>) -> Option<Card> {
+    let Dated { seq, data, .. } = dated!(pool, pool.last::<Review>(..)?.1.event?, ReviewCompleted)?;
+    let mut headline = match data.deviation_pct {
+        Some(pct) => format!("{} deviated from its award by {pct}%.", data.market_date),
+        None => format!("Nothing was awarded for {}.", data.market_date),
+    };
+    if let Some(finding) = data.findings.first() {
+        headline = format!("{headline} {}", finding.summary);
+    }
+    let deviation = data.deviation_pct.map(|pct| metric("Deviation, %", pct, seq, "deviation_pct"));
+    let findings = data.findings.iter().enumerate().map(|(at, finding)| {
+        metric("Finding", &finding.summary, seq, format_args!("findings.{at}.summary"))
+    });
+    Some(card("review", "D+1 review", headline, deviation.into_iter().chain(findings).collect()))
+}
+
+/// A card for each unit whose scores the latest such review moved.
+fn reliability(pool: &Pool<'_>) -> Option<Vec<Card>> {
+    let Dated { seq, data, .. } = dated!(pool, pool.head().last_profiles?, ResourceProfileUpdated)?;
+    let mut units: BTreeMap<&Token, Vec<(usize, &ProfileUpdate)>> = BTreeMap::new();
+    for (at, profile) in data.profiles.iter().enumerate() {
+        units.entry(&profile.unit_id).or_default().push((at, profile));
+    }
+    let unit_card = |(unit, mut profiles): (&Token, Vec<(usize, &ProfileUpdate)>)| {
+        profiles.sort_by_key(|(_, it)| -(it.reliability_score - it.previous_score).abs());
+        let ProfileUpdate { resource_id, previous_score, reliability_score, .. } = profiles[0].1;
+        let others = match profiles.len() - 1 {
+            0 => String::new(),
+            others => format!(", and {others} more moved"),
+        };
+        let headline = format!(
+            "Reliability {previous_score} → {reliability_score} for {resource_id} after {}{others}.",
+            data.market_date
+        );
+        let score = |(at, it): (usize, &ProfileUpdate)| {
+            metric(
+                &it.resource_id,
+                it.reliability_score,
+                seq,
+                format_args!("profiles.{at}.reliability_score"),
+            )
+        };
+        card(format_args!("unit-{unit}"), unit, headline, profiles.into_iter().map(score).collect())
+    };
+    Some(units.into_iter().map(unit_card).collect())
+}
+
+fn cases(pool: &Pool<'_>) -> Card {
+    let inbox = pool.inbox();
+    let headline = match inbox.len() {
+        0 => "Nothing waits for a person.".into(),
+        1 => "1 proposal waits for a person.".into(),
+        count => format!("{count} proposals wait for a person."),
+    };
+    let reasons = inbox.iter().take(METRICS_ON_A_CARD).filter_map(|state| {
+        let Dated { seq, data, .. } = dated!(pool, state.suspension?, ProposalSuspended)?;
+        Some(metric(&data.proposal.proposal_id, data.reasons.first()?, seq, "reasons.0"))
+    });
+    card("ops-cases", "Open cases", headline, reasons.collect())
+}
+
+fn envelopes(pool: &Pool<'_>) -> Card {
+    let envelopes = pool.envelopes();
+    let active = envelopes.iter().filter(|it| it.envelope.status == EnvelopeStatus::Active).count();
+    let headline = match &pool.head().halt {
+        Some(halt) => format!("{} halted the pool: nothing is released.", halt.by),
+        None => format!("{active} of {} envelopes are active.", envelopes.len()),
+    };
+    let statuses =
+        envelopes.iter().map(|it| metric(&it.envelope.id, it.envelope.status, it.seq, "status"));
+    card("ops-envelopes", "Autonomy", headline, statuses.collect())
+}

@@ -1,0 +1,89 @@
+//! Paging.
+
+use std::iter::successors;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use vppflow_domain::limits::check_range;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::{Index, Order, Pool, Stored};
+
+use super::{Reply, Request};
+
+const DEFAULT_ITEMS: usize = 1_000;
+/// A page ends before it passes this, to fit a message. A first item may be of any size.
+const PAGE_BYTES: usize = 768 * 1024;
+
+/// Where a page ended. It means nothing but to the view that gave it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Cursor(String);
+
+pub struct Page {
+    after: Option<Cursor>,
+    limit: usize,
+    items: Vec<Box<RawValue>>,
+    next: Option<Cursor>,
+}
+
+impl Page {
+    pub fn new(request: &Request) -> Result<Self, Refusal> {
+        let limit = request.limit.unwrap_or(DEFAULT_ITEMS);
+        check_range(limit, 1..=u32::MAX as usize, "limit")?;
+        Ok(Self { after: request.after.clone(), limit, items: Vec::new(), next: None })
+    }
+
+    /// The index after which this page starts.
+    pub fn after<I: Index>(&self) -> Result<Bound<I>, Refusal> {
+        let Some(Cursor(text)) = &self.after else { return Ok(Bound::Unbounded) };
+        I::decode(text).map(Bound::Excluded).ok_or_else(|| {
+            Refusal::at(Code::InvalidValue, "after", "is not a place in this view")
+                .remedy("Send the `next` of the last reply.")
+        })
+    }
+
+    /// Takes items, which come in the order of their indexes, until the page is full.
+    pub fn fill<I: Index>(mut self, items: impl Iterator<Item = (I, impl Serialize)>) -> Self {
+        let (mut bytes, mut last) = (0, None);
+        for (index, item) in items {
+            let json = to_raw_value(&item).expect("items have text keys and no floats");
+            bytes += json.get().len();
+            if self.items.len() == self.limit || (bytes > PAGE_BYTES && last.is_some()) {
+                self.next = last.map(|index: I| Cursor(index.encode()));
+                break;
+            }
+            self.items.push(json);
+            last = Some(index);
+        }
+        self
+    }
+
+    /// A page of a table, each record shown as `item` has it.
+    pub fn of_table<T: Stored, S: Serialize>(
+        self,
+        pool: &Pool<'_>,
+        item: impl Fn(&T::Index, Arc<T>) -> S,
+    ) -> Result<Self, Refusal>
+    where
+        T::Index: Clone,
+    {
+        let first_after =
+            |start| pool.scan::<T>((start, Bound::Unbounded), Order::Ascending, 1).pop();
+        let next = |(index, _): &(T::Index, _)| first_after(Bound::Excluded(index.clone()));
+        let records = successors(first_after(self.after()?), next);
+        Ok(self.fill(records.map(|(index, record)| (index.clone(), item(&index, record)))))
+    }
+
+    /// A page of a short list, by position.
+    pub fn of_list(self, items: impl IntoIterator<Item = impl Serialize>) -> Result<Self, Refusal> {
+        let range = (self.after::<u64>()?, Bound::Unbounded);
+        Ok(self.fill((0..).zip(items).filter(|(at, _)| range.contains(at))))
+    }
+
+    pub fn into_reply(self) -> Reply<Box<RawValue>> {
+        Reply::Page { items: self.items, next: self.next }
+    }
+}
