@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::path::Path;
 
 /// How many items a message names before it counts the rest.
-const MAX_LISTED: usize = 8;
+const MAX_LISTED: usize = 12;
+const MAX_NOTES: usize = 200;
 
 /// Whole sentences that give the place, the cause and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,4 +39,14 @@ pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 /// `1 day`, `2 days`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Says a thing once, however many sheets or columns it holds for.
+pub fn add_note(notes: &mut Vec<String>, note: String) {
+    if notes.len() < MAX_NOTES && !notes.contains(&note) {
+        notes.push(note);
+        if notes.len() == MAX_NOTES {
+            notes.push("Further notes of these kinds are left out.".into());
+        }
+    }
 }

@@ -2,12 +2,14 @@
 //!
 //! Reading has four steps. `sheet` turns bytes into rows of cells, `curves` finds the layout and
 //! pairs each figure with its time, `days` lays those on the intervals of each day, and
-//! [`prices`] picks the curves that it needs. Each says in a note what it understood.
+//! [`prices`] or [`inputs`] picks the curves that it needs. Each says in a note what it understood.
 
 mod cell;
 mod curves;
 mod days;
 mod error;
+pub mod export;
+pub mod inputs;
 mod options;
 pub mod prices;
 mod sheet;
@@ -17,5 +19,5 @@ mod unit;
 mod words;
 
 pub use error::FileError;
-pub use options::{DateOrder, DecimalMark, Labels, Options};
+pub use options::{DateOrder, DecimalMark, Labels, Options, Positive};
 pub use text::{decode, read_text};

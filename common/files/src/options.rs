@@ -22,6 +22,8 @@ pub struct Options {
     pub unit: Option<String>,
     /// `--quantity-unit`: `MW`, `kW`, `MWh` or `kWh`.
     pub quantity_unit: Option<String>,
+    /// `--positive`
+    pub positive: Option<Positive>,
     /// `--sheet`: the one sheet to read.
     pub sheet: Option<String>,
     /// `--date`: the day of a table that has times and no date.
@@ -69,4 +71,8 @@ choice!(
 choice!(
     /// Which end of its interval a time names.
     Labels { Start = "start", End = "end" }
+);
+choice!(
+    /// What a positive quantity in a table stands for.
+    Positive { Delivery = "delivery", Consumption = "consumption" }
 );

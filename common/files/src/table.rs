@@ -56,6 +56,10 @@ impl<'a> Table<'a> {
     /// The table of a sheet whose headings are words, and some of whose columns are figures.
     pub fn find(sheet: &'a Sheet) -> Option<Self> {
         let rows = &sheet.rows;
+        // pandas heads its index with nothing, and a series that has no name with 0.
+        if sheet.field_names().is_some() || rows.first()?.filled().eq([(1, "0")]) {
+            return Some(Self::named_by(sheet, 0));
+        }
         let figures: Vec<_> =
             (0..width(rows)).filter(|&column| mostly(rows, column, is_figure)).collect();
         let words_in = |row: &Row| {

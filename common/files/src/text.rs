@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, GBK, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::FileError;
 
@@ -53,8 +53,10 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     if zeros(0).max(zeros(1)) > head.len() / 8 {
         return if zeros(0) > zeros(1) { UTF_16BE } else { UTF_16LE };
     }
-    if str::from_utf8(bytes).is_ok() {
-        return UTF_8;
+    if let Ok(text) = str::from_utf8(bytes) {
+        // In GBK, 实时 (real-time) and 元 happen to be these letters of UTF-8.
+        let is_gbk = text.chars().all(|letter| letter.is_ascii() || "ʵʱԪ".contains(letter));
+        return if is_gbk { GBK } else { UTF_8 };
     }
     let end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

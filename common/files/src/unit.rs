@@ -1,6 +1,7 @@
 //! The units that headings and cells name.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use rust_decimal::Decimal;
 
@@ -41,6 +42,20 @@ const MEASURES: &[(Measure, Terms)] = &[
     (Measure::power("kW", -3), &["kw ", "千瓦"]),
 ];
 
+const PERCENT: Terms = &["%", " pct ", "percent", "prozent"];
+
+/// Every word that can be part of a unit.
+pub static VOCABULARY: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let money = CURRENCIES.iter().map(|it| it.1).chain(COINS.iter().map(|it| it.1));
+    let joints: Terms = &[" per ", " pro ", " in ", "每"];
+    money
+        .chain(MEASURES.iter().map(|it| it.1))
+        .chain([PERCENT, joints])
+        .flatten()
+        .copied()
+        .collect()
+});
+
 /// A unit of power or energy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Measure {
@@ -79,15 +94,14 @@ impl Unit {
             currency: words.first_of(CURRENCIES),
             coin: words.first_of(COINS),
             measure: words.first_of(MEASURES),
-            percent: words.has(&["%", " pct ", "percent", "prozent"]),
+            percent: words.has(PERCENT),
         }
     }
 
-    /// The unit of a text that is short enough to be nothing else, such as `EUR/MWh` or `[kW]`.
+    /// The unit of a text that is nothing else, such as `EUR/MWh` or `[kW]`.
     pub fn spelt_by(text: &str) -> Option<Self> {
-        const LONGEST: usize = "yuanpermwh".len();
-        let is_short = Words::of(text).joined().chars().count() <= LONGEST;
-        Some(Self::named_in(text)).filter(|unit| is_short && *unit != Self::default())
+        let unit = Some(Self::named_in(text)).filter(|unit| *unit != Self::default())?;
+        Words::of(text).without(&VOCABULARY).is_empty().then_some(unit)
     }
 
     pub fn is_money(self) -> bool {
@@ -124,7 +138,7 @@ impl Unit {
 impl fmt::Display for Unit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let measure = self.measure.unwrap_or(Measure::MWH).name;
-        let currency = self.currency.unwrap_or("an unnamed currency");
+        let currency = self.currency.unwrap_or("the currency");
         match self.coin {
             Some(coin) => {
                 write!(formatter, "{} of {currency}", shifted(Decimal::ONE, coin).normalize())

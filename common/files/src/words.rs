@@ -72,10 +72,12 @@ impl Words {
     }
 
     /// The letters and digits that are left when the terms are taken out.
-    pub fn without(&self, terms: Terms) -> String {
-        let (edged, free): (Vec<&str>, Vec<&str>) = terms.iter().partition(|t| t.contains(' '));
-        let rest = edged.iter().fold(self.spaced.clone(), |rest, term| rest.replace(term, " "));
-        free.iter().fold(rest.replace(' ', ""), |rest, term| rest.replace(term, ""))
+    pub fn without(&self, terms: &[&str]) -> String {
+        let cut = |rest: String, term: &&str| {
+            if rest.contains(term) { rest.replace(term, " ") } else { rest }
+        };
+        let rest = terms.iter().filter(|term| term.contains(' ')).fold(self.spaced.clone(), cut);
+        terms.iter().fold(rest.replace(' ', ""), cut).replace(' ', "")
     }
 
     pub fn joined(&self) -> &str {

@@ -218,9 +218,18 @@ mod tests {
 
     #[test]
     fn takes_nothing_else_for_a_number() {
-        for text in
-            ["about 12", "12 to 14", "1,23,4", "01.02.2026", "--1", "inf", ".", "<5 MW", "12k"]
-        {
+        for text in [
+            "about 12",
+            "12 to 14",
+            "1,23,4",
+            "01.02.2026",
+            "--1",
+            "inf",
+            ".",
+            "<5 MW",
+            "12k €",
+            "about 12 MW",
+        ] {
             assert_eq!((read(text, Point), read(text, Comma)), (None, None), "{text}");
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::cell::date::WrittenDate;
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
-use crate::sheet::Row;
+use crate::sheet::{Origin, Row};
 use crate::table::{Table, mostly, sample};
 use crate::words::{Terms, Words};
 
@@ -196,8 +196,12 @@ impl Axis {
 fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
     let (words, rows) = (Words::of(table.name(column)), table.body);
     let is_about = |terms| words.has(terms) && !words.has(VALUE);
-    // With no heading, only the first column's numbers are taken for dates.
-    let may_count = is_about(DATE) || words.is_empty() && column == 0;
+    // With no heading, numbers are dates only at the start of a row, and a row's number is none.
+    let leads = column == 0
+        || table.sheet.origin == Origin::Json
+            && table.headings[..column].iter().all(|name| !name.is_empty());
+    let may_count =
+        is_about(DATE) || words.is_empty() && leads && when(rows.first()?.text(column)).is_some();
     let read = |text: &str| if may_count { when(text) } else { When::parse(text) };
     if mostly(rows, column, |text| read(text).is_some_and(|when| when.date.is_some())) {
         let labels: HashSet<_> =

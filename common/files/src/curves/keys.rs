@@ -8,9 +8,26 @@ use crate::sheet::Row;
 use crate::table::{Table, mostly};
 use crate::words::{Terms, Words};
 
-const RESOURCE: Terms =
-    &["resource", "resourceid", "asset", "assetid", "ressource", "资源", "资源编号", "资源id"];
-const SIDE: Terms = &["side", "direction", "buysell", "richtung", "方向", "买卖方向", "交易方向"];
+/// What a column of text says of its rows, where an input depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Resource,
+    Side,
+    Contract,
+    Replaces,
+    Digest,
+}
+
+const ROLES: &[(Role, Terms)] = &[
+    (
+        Role::Resource,
+        &["resource", "resourceid", "asset", "assetid", "ressource", "资源", "资源编号", "资源id"],
+    ),
+    (Role::Side, &["side", "direction", "buysell", "richtung", "方向", "买卖方向", "交易方向"]),
+    (Role::Contract, &["contractid", "contractno", "vertragsnummer", "合同编号", "合约编号"]),
+    (Role::Replaces, &["replaces"]),
+    (Role::Digest, &["bidproposaldigest"]),
+];
 
 /// Columns whose values part curves even if no time is given twice.
 const PARTING: Terms = &[
@@ -38,27 +55,31 @@ const STAGES: Terms = &["dayahead", "realtime", "intraday", "日前", "实时", 
 /// The value that a curve's rows have in a column of text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Key {
-    heading: Words,
+    pub role: Option<Role>,
     pub value: String,
 }
 
 impl Key {
     pub fn at(table: &Table<'_>, row: &Row, column: usize) -> Self {
-        Self { heading: Words::of(table.name(column)), value: row.text(column).to_owned() }
+        Self { role: role(&Words::of(table.name(column))), value: row.text(column).to_owned() }
     }
+}
+
+fn role(heading: &Words) -> Option<Role> {
+    ROLES.iter().find(|(_, names)| heading.is(names)).map(|&(role, _)| role)
 }
 
 /// Whether a column describes rows, as opposed to measuring something.
 pub fn is_text(table: &Table<'_>, column: usize) -> bool {
     let heading = Words::of(table.name(column));
-    heading.is(RESOURCE) || heading.is(PARTING) || !mostly(table.body, column, is_figure)
+    role(&heading).is_some() || heading.is(PARTING) || !mostly(table.body, column, is_figure)
 }
 
 /// Whether a column of text parts curves. Each row comes with its time.
 pub fn parts_curves<T: Eq + Hash>(table: &Table<'_>, column: usize, rows: &[(T, &Row)]) -> bool {
     let heading = Words::of(table.name(column));
     let values: HashSet<&str> = rows.iter().map(|(_, row)| row.text(column)).collect();
-    if heading.is(RESOURCE) || heading.is(SIDE) {
+    if role(&heading).is_some() {
         return true;
     }
     if values.len() < 2 {

@@ -11,7 +11,7 @@ use super::{Curve, Key, Point, Setting, keys};
 use crate::cell::date::{WrittenDate, order_of};
 use crate::cell::number::is_number;
 use crate::cell::when::{Label, When};
-use crate::error::{counted, listed};
+use crate::error::{add_note, counted, listed};
 use crate::options::DateOrder;
 use crate::sheet::{Place, Row, Sheet, letters};
 use crate::table::{MAX_TITLE_ROWS, Table, says_total};
@@ -67,10 +67,7 @@ pub fn read<'a>(
     else {
         return Ok(Err(NO_DATE));
     };
-    let note = layout.describe(across, given.is_some());
-    if !notes.contains(&note) {
-        notes.push(note);
-    }
+    add_note(notes, layout.describe(across, given.is_some()));
     layout.into_curves(sole_date, options, notes).map(Ok)
 }
 
@@ -252,12 +249,14 @@ impl<'a> Layout<'a> {
         });
         let sole = sole_date.map(|date| (date, sheet.place(&sheet.rows[0], 0)));
         let order = order_of(&down.chain(along).chain(sole).collect::<Vec<_>>())?;
-        let note = order.map(|order| match order {
-            DateOrder::DayFirst => "Dates have the day first.".to_owned(),
-            DateOrder::MonthFirst => "Dates have the month first.".to_owned(),
-            DateOrder::YearFirst => "Dates have the year first.".to_owned(),
-        });
-        notes.extend(note.filter(|note| !notes.contains(note)));
+        if let Some(order) = order {
+            let first = match order {
+                DateOrder::DayFirst => "day",
+                DateOrder::MonthFirst => "month",
+                DateOrder::YearFirst => "year",
+            };
+            add_note(notes, format!("Dates have the {first} first."));
+        }
         Ok(order.unwrap_or(DateOrder::YearFirst))
     }
 

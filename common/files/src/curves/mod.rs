@@ -4,10 +4,11 @@ mod axis;
 mod keys;
 mod layout;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use jiff::civil::Date;
-use vppflow_domain::refusal::quoted;
+use vppflow_domain::refusal::{quoted, shortened};
 
 use crate::cell::is_unknown;
 use crate::cell::number::unit_beside;
@@ -19,7 +20,9 @@ use crate::words::Words;
 use crate::{FileError, Options};
 
 pub use axis::{END, START};
-pub use keys::Key;
+pub use keys::{Key, Role};
+
+const MAX_NAME_CHARS: usize = 200;
 
 /// The figures of one column for one set of keys, or of the rows that have one set of keys.
 #[derive(Clone, Debug)]
@@ -85,7 +88,7 @@ pub fn joined<'a, K: PartialEq>(
     kind: impl Fn(&Curve<'a>) -> K,
 ) -> Vec<Curve<'a>> {
     let mut whole: Vec<Curve<'a>> = Vec::new();
-    let mut by_name = std::collections::BTreeMap::<String, Vec<usize>>::new();
+    let mut by_name = BTreeMap::<String, Vec<usize>>::new();
     for curve in curves {
         let namesakes = by_name.entry(Words::of(&curve.name()).joined().to_owned()).or_default();
         let goes_on = |earlier: &Curve<'a>| {
@@ -129,6 +132,43 @@ pub fn named<'c, 'a>(
     })
 }
 
+/// Keeps the curves that pass, if any do.
+pub fn prefer(found: &mut Vec<&Curve<'_>>, passes: impl Fn(&Curve<'_>) -> bool) {
+    if found.iter().any(|curve| passes(curve)) {
+        found.retain(|curve| passes(curve));
+    }
+}
+
+/// The one curve, if there are not several.
+pub fn sole<'c, 'a>(
+    found: &[&'c Curve<'a>],
+    flag: &str,
+) -> Result<Option<&'c Curve<'a>>, FileError> {
+    if found.len() > 1 {
+        let names = names(found.iter().copied());
+        let is_spread =
+            found.iter().any(|curve| curve.setting.sheet_name != found[0].setting.sheet_name);
+        let or_sheet = if is_spread { " or --sheet" } else { "" };
+        return Err(FileError::new(format!(
+            "Several columns could be meant: {names}. Pick one with {flag}{or_sheet}."
+        )));
+    }
+    Ok(found.first().copied())
+}
+
+/// The curves, with those that differ only in their key of that role made one.
+pub fn merged_over<'a>(curves: &[Curve<'a>], role: Role) -> Vec<Curve<'a>> {
+    let mut merged = BTreeMap::<String, Curve<'a>>::new();
+    for mut curve in curves.iter().cloned() {
+        curve.keys.retain(|key| key.role != Some(role));
+        let whole = merged
+            .entry(curve.name())
+            .or_insert_with(|| Curve { points: Vec::new(), ..curve.clone() });
+        whole.points.extend(curve.points);
+    }
+    merged.into_values().collect()
+}
+
 /// The curves' names, with the place of each whose name is not its own.
 pub fn names<'c, 'a: 'c>(curves: impl IntoIterator<Item = &'c Curve<'a>>) -> String {
     let curves: Vec<_> = curves.into_iter().map(|curve| (curve.name(), curve)).collect();
@@ -144,19 +184,34 @@ pub fn names<'c, 'a: 'c>(curves: impl IntoIterator<Item = &'c Curve<'a>>) -> Str
 }
 
 impl<'a> Curve<'a> {
-    /// Its keys and its heading, or else the remark that says best what it is.
+    /// Its keys and its heading.
     pub fn name(&self) -> String {
-        let parts = self.keys.iter().map(|key| key.value.as_str()).chain([self.heading.as_str()]);
-        let name = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
-        let name = if name.is_empty() { "values" } else { &name };
-        vppflow_domain::refusal::shortened(name, 200)
+        self.name_with(|_| true)
+    }
+
+    /// Its name without the keys that are ids, whose words mean nothing.
+    pub fn label(&self) -> String {
+        self.name_with(|key| matches!(key.role, None | Some(Role::Side)))
+    }
+
+    fn name_with(&self, counts: fn(&&Key) -> bool) -> String {
+        let keys = self.keys.iter().filter(counts).map(|key| key.value.as_str());
+        let parts: Vec<_> =
+            keys.chain([self.heading.as_str()]).filter(|part| !part.is_empty()).collect();
+        if parts.is_empty() { "values".into() } else { shortened(&parts.join(" "), MAX_NAME_CHARS) }
+    }
+
+    /// The value of its key with that role, unless that is empty.
+    pub fn key(&self, role: Role) -> Option<&str> {
+        let key = self.keys.iter().find(|key| key.role == Some(role))?;
+        Some(key.value.as_str()).filter(|value| !value.is_empty())
     }
 
     /// The unit that its name gives, or else its first figure.
     pub fn unit(&self) -> Unit {
         let first = self.points.iter().find(|point| point.is_known());
         let beside = first.map(|point| unit_beside(point.place.text())).unwrap_or_default();
-        Unit::named_in(&self.name()).or(beside)
+        Unit::named_in(&self.label()).or(beside)
     }
 
     /// [`Self::unit`], completed by the sheet's remarks on money.

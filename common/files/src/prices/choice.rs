@@ -1,8 +1,9 @@
 //! Which of a file's curves are its prices, and which are forecasts to bid by.
 
 use vppflow_domain::market::Profile;
+use vppflow_domain::refusal::shortened;
 
-use crate::curves::{self, Curve};
+use crate::curves::{self, Curve, sole};
 use crate::words::{Terms, Words};
 use crate::{FileError, Options};
 
@@ -65,6 +66,8 @@ const QUANTITY: Terms = &[
     "空间",
 ];
 
+const COUNTS: Terms = &["id", "no", "nr", "index", "序号", "编号"];
+
 const DAY_AHEAD: Terms = &["dayahead", " da ", " dam ", "日前"];
 const REAL_TIME: Terms =
     &["realtime", " rt ", " rtm ", "echtzeit", "imbalance", "ausgleichsenergie", "rebap", "实时"];
@@ -96,7 +99,8 @@ pub struct Choice<'c, 'a> {
 pub fn stage(curve: &Curve<'_>) -> Option<Stage> {
     let stages =
         [(Stage::DayAhead, DAY_AHEAD), (Stage::RealTime, REAL_TIME), (Stage::Intraday, INTRADAY)];
-    let texts = [curve.name(), curve.setting.sheet_name.clone(), curve.setting.remarks.join(" | ")];
+    let texts =
+        [curve.label(), curve.setting.sheet_name.clone(), curve.setting.remarks.join(" | ")];
     texts.iter().find_map(|text| {
         let words = Words::of(text);
         let mut named = stages.iter().filter(|(_, terms)| words.has(terms));
@@ -104,8 +108,19 @@ pub fn stage(curve: &Curve<'_>) -> Option<Stage> {
     })
 }
 
+/// A curve's name or, where only times and dates head it, the remark that says what it is.
+pub fn subject(curve: &Curve<'_>) -> String {
+    let remarks = || {
+        curve.setting.remarks.iter().filter(|_| curve.heading.is_empty() && curve.keys.is_empty())
+    };
+    let about = |terms| remarks().find(|remark| Words::of(remark).has(terms));
+    about(PRICE)
+        .or_else(|| about(QUANTITY))
+        .map_or_else(|| curve.label(), |remark| shortened(remark, 100))
+}
+
 pub fn is_price(curve: &Curve<'_>) -> bool {
-    let (words, unit) = (Words::of(&curve.name()), curve.unit());
+    let (words, unit) = (Words::of(&curve.label()), curve.unit());
     let is_money_for_energy =
         unit.is_money() && unit.measure.is_some_and(|measure| measure.is_energy);
     is_money_for_energy && !words.has(DERIVED) && !words.has(FORECAST)
@@ -114,11 +129,15 @@ pub fn is_price(curve: &Curve<'_>) -> bool {
 
 /// Nothing says that it is something else.
 fn may_be_price(curve: &Curve<'_>) -> bool {
-    let (words, unit) = (Words::of(&curve.name()), curve.unit());
+    let (words, unit) = (Words::of(&subject(curve)), curve.unit());
     let is_quantity =
         !words.has(PRICE) && (words.has(QUANTITY) || unit.measure.is_some() && !unit.is_money());
-    let is_a_count = words.is(&["id", "no", "nr", "index", "序号", "编号"]);
-    !is_quantity && !is_a_count && !unit.percent && !words.has(DERIVED) && !words.has(FORECAST)
+
+    !is_quantity
+        && !words.is(COUNTS)
+        && !unit.percent
+        && !words.has(DERIVED)
+        && !words.has(FORECAST)
 }
 
 /// A forecast of something other than the price, made before the day-ahead auction.
@@ -223,19 +242,31 @@ fn partner<'c, 'a>(
     partner
 }
 
-/// The one curve, if there are not several.
-pub fn sole<'c, 'a>(
-    found: &[&'c Curve<'a>],
-    flag: &str,
+/// The price in a table of awards, contracts or meter readings. `terms` say which that is.
+pub fn of_a_trade<'c, 'a>(
+    all: &'c [Curve<'a>],
+    wanted: Stage,
+    terms: Terms,
+    options: &Options,
 ) -> Result<Option<&'c Curve<'a>>, FileError> {
-    if found.len() > 1 {
-        let names = curves::names(found.iter().copied());
-        let is_spread =
-            found.iter().any(|curve| curve.setting.sheet_name != found[0].setting.sheet_name);
-        let or_sheet = if is_spread { " or --sheet" } else { "" };
-        return Err(FileError::new(format!(
-            "Several columns could be meant: {names}. Pick one with {flag}{or_sheet}."
-        )));
-    }
-    Ok(found.first().copied())
+    let mut found: Vec<_> = match &options.column {
+        Some(name) => curves::named(all, "--column", name)?,
+        None => all
+            .iter()
+            .filter(|curve| is_price(curve) && stage(curve).is_none_or(|stage| stage == wanted))
+            .collect(),
+    };
+    curves::prefer(&mut found, |curve| Words::of(&curve.label()).has(terms));
+    curves::prefer(&mut found, |curve| stage(curve).is_some());
+    sole(&found, "--column")
+}
+
+/// Nothing says that it is other than a power or an energy that was traded or metered.
+pub fn may_be_quantity(curve: &Curve<'_>) -> bool {
+    let (words, unit) = (Words::of(&curve.label()), curve.unit());
+    let is_other = words.has(PRICE)
+        || words.has(FORECAST)
+        || words.has(&["baseline", "基线"])
+        || words.is(COUNTS);
+    !is_other && !unit.is_money() && !unit.percent
 }

@@ -5,6 +5,7 @@ use vppflow_domain::market::Market;
 use vppflow_domain::number::LARGEST;
 use vppflow_domain::refusal::quoted;
 
+use super::choice;
 use crate::curves::Curve;
 use crate::days::{self, Days};
 use crate::unit::{Unit, shifted};
@@ -75,15 +76,18 @@ pub fn read(
             "{name:?} has a price beyond ±1,000,000,000 for a MWh. Check --unit."
         )));
     }
-    let unit = match (unit.measure, exponent) {
-        (None, _) => format!("taken as {unit}, since the file does not say; if not, pass --unit"),
-        (_, 0) => format!("in {unit}"),
+    let reading = match (unit.measure, exponent) {
+        (None, _) => {
+            "It names no unit of energy, so they are taken as for a MWh; if not, pass --unit."
+                .into()
+        }
+        (_, 0) => format!("They are in {unit}."),
         _ => format!(
-            "in {unit}, and multiplied by {} for a MWh",
+            "They are in {unit}, and are multiplied by {}.",
             shifted(Decimal::ONE, exponent).normalize()
         ),
     };
-    read.notes.insert(0, format!("{what} are {name:?}, {unit}."));
+    read.notes.insert(0, format!("{what} come from {:?}. {reading}", choice::subject(curve)));
     read.notes.extend(days::coverage(what, &read.days));
     Ok(read)
 }

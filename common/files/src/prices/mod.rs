@@ -16,7 +16,7 @@ use vppflow_domain::units::{Price, Ratio};
 
 use crate::curves::{self, Curve};
 use crate::days::{self, Day, Days, Fitter};
-use crate::error::{counted, listed};
+use crate::error::{add_note, counted, listed};
 pub use crate::options::Options;
 use crate::{FileError, sheet};
 
@@ -133,9 +133,7 @@ impl PriceFile {
 
     fn take(&mut self, read: Days) -> Vec<Series<Option<Price>>> {
         for note in read.notes {
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
+            add_note(&mut self.notes, note);
         }
         self.cut_in = read.zone;
         with_values(&read.days, Price::new)

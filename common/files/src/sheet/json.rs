@@ -150,7 +150,9 @@ impl List {
     fn into_sheet(self, path: String) -> Sheet {
         let mut names = vec![Cell::default(); self.columns.len()];
         for (name, column) in self.columns.iter().filter(|(name, _)| !name.starts_with('#')) {
-            names[*column] = Cell::written(name);
+            // The values of a series are named by the list that it is in.
+            let list = path.rsplit('.').next().filter(|list| name == "values" && !list.is_empty());
+            names[*column] = Cell::written(list.unwrap_or(name));
         }
         let rows = [Row { number: 0, cells: names }].into_iter().chain(self.rows);
         Sheet::new(path, Origin::Json, rows.collect())

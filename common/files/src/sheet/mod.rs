@@ -120,6 +120,11 @@ impl Sheet {
         Self { name, origin, rows, decimal }
     }
 
+    /// The row that is made of the names of JSON records' fields.
+    pub fn field_names(&self) -> Option<&Row> {
+        self.rows.first().filter(|row| row.number == 0)
+    }
+
     pub fn place<'a>(&'a self, row: &'a Row, column: usize) -> Place<'a> {
         Place { sheet: self, row, column }
     }
@@ -178,7 +183,7 @@ impl fmt::Display for Place<'_> {
                 quoted(&sheet.name)
             )?;
         }
-        match sheet.rows.first().filter(|names| is_json && names.number == 0) {
+        match sheet.field_names() {
             Some(names) => {
                 write!(formatter, "record {row}, field {}", quoted(names.text(self.column)))
             }

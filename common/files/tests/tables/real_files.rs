@@ -8,6 +8,8 @@ use vppflow_domain::series::Series;
 use vppflow_domain::units::Price;
 use vppflow_files::prices::{self, Options, PriceFile};
 
+use crate::support::assert_noted;
+
 type Days = [Series<Option<Price>>];
 
 fn read_with(name: &str, options: &Options) -> Option<PriceFile> {
@@ -37,11 +39,6 @@ fn outline(days: &Days) -> String {
     format!("{first} {last} {} {} {sum}", days.len(), values.len())
 }
 
-#[track_caller]
-fn assert_noted(file: &PriceFile, text: &str) {
-    assert!(file.notes.iter().any(|note| note.contains(text)), "{text}: {:#?}", file.notes);
-}
-
 #[test]
 fn a_workbook_with_prices_among_forecasts_and_actuals() {
     let Some(file) = read("china-2025-05.xlsx") else { return };
@@ -62,7 +59,7 @@ fn years_of_prices_that_end_in_empty_days() {
         prices.iter().min().zip(prices.iter().max()),
         Some((&Price::whole(-85), &Price::whole(1296)))
     );
-    assert_noted(&file, "missing on 293 days: 2023-07-01 to 2024-04-18");
+    assert_noted(&file.notes, "missing on 293 days: 2023-07-01 to 2024-04-18");
     assert!(file.drivers.is_empty() && file.real_time.is_empty());
 }
 
@@ -71,7 +68,7 @@ fn a_row_for_each_day_out_of_order_and_one_twice() {
     let Some(file) = read("jiangsu-2026-wide.csv") else { return };
     assert_eq!(outline(&file.day_ahead), "2026-01-01 2026-07-01 182 17472 5423769.5");
     assert_eq!(values(&file.day_ahead)[0].to_string(), "310.0");
-    assert_noted(&file, "96 repeated values on 2026-03-15");
+    assert_noted(&file.notes, "96 repeated values on 2026-03-15");
 }
 
 #[test]
@@ -79,7 +76,7 @@ fn hourly_records_in_json() {
     let Some(file) = read("shandong-2026-hourly.json") else { return };
     assert_eq!(outline(&file.day_ahead), "2026-01-01 2026-06-30 181 4344 1274344.53");
     assert_eq!((file.real_time.len(), file.profile), (180, Some(Profile::Shandong)));
-    assert_noted(&file, "Real-time prices are missing on 1 day: 2026-02-12");
+    assert_noted(&file.notes, "Real-time prices are missing on 1 day: 2026-02-12");
 }
 
 #[test]
@@ -87,7 +84,7 @@ fn a_year_from_entsoe_in_prices_for_a_kwh() {
     let Some(file) = read("entsoe-de-2025.csv") else { return };
     assert_eq!(outline(&file.day_ahead), "2025-01-01 2025-12-31 365 35040 3129833.16");
     assert_eq!(values(&file.day_ahead)[0].to_string(), "2.160");
-    assert_noted(&file, "2025-03-30 has 92 intervals, 2025-10-26 has 100 intervals");
+    assert_noted(&file.notes, "2025-03-30 has 92 intervals, 2025-10-26 has 100 intervals");
     assert_eq!(file.profile, Some(Profile::DeLu));
 }
 
@@ -98,8 +95,11 @@ fn omie_days_with_no_headings() {
         let name = format!("omie/marginalpdbc_{day}.1");
         let Some(spain) = read(&name) else { return };
         assert_eq!((spain.day_ahead.len(), values(&spain.day_ahead).len()), (1, periods));
-        assert_noted(&spain, "Spain is read; --column picks the other");
+        assert_noted(&spain.notes, "Spain is read; --column picks the other");
         let options = Options { column: Some("portugal".into()), ..Options::default() };
-        assert_noted(&read_with(&name, &options).unwrap(), "prices are \"Portugal price");
+        assert_noted(
+            &read_with(&name, &options).unwrap().notes,
+            "prices come from \"Portugal price",
+        );
     }
 }

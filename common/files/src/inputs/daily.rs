@@ -1,0 +1,283 @@
+//! Awards, contracts and meter readings: a quantity and a price for every interval of a day.
+
+use std::collections::BTreeMap;
+
+use rust_decimal::Decimal;
+use serde_json::{Value, json};
+
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::id::Id;
+use vppflow_domain::refusal::quoted;
+use vppflow_domain::series::{Series, complete};
+use vppflow_domain::time::Date;
+
+use super::{in_parts, quantity};
+use crate::curves::{self, Curve, Role};
+use crate::days::{self, Day, Days, Fitter};
+use crate::error::{add_note, counted};
+use crate::prices::choice::{self, Stage};
+use crate::prices::column;
+use crate::sheet::Sheet;
+use crate::table::says_total;
+use crate::unit::padded;
+use crate::words::Terms;
+use crate::{FileError, Options};
+
+const AWARDED: Terms = &["award", "clear", "zuschlag", "中标", "出清", "成交"];
+const CONTRACTED: Terms = &["contract", "vertrag", "合同", "合约", "中长期"];
+const METERED: Terms =
+    &["meter", "measur", "actual", "gemessen", "messwert", "计量", "实际", "实测"];
+
+/// A quantity that does not divide evenly keeps this many places.
+const MAX_PLACES: u32 = 9;
+
+type WholeDays = BTreeMap<Date, Series<Decimal>>;
+
+pub fn awards(
+    sheets: &[Sheet],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Value>, FileError> {
+    let fields = ["awarded_mwh", "clearing_price_per_mwh"];
+    Reader { options, notes }.trades(
+        sheets,
+        fields,
+        AWARDED,
+        &[(Role::Digest, Some("bid_proposal_digest"))],
+    )
+}
+
+pub fn contracts(
+    sheets: &[Sheet],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Value>, FileError> {
+    let fields = ["contracted_mwh", "price_per_mwh"];
+    Reader { options, notes }.trades(
+        sheets,
+        fields,
+        CONTRACTED,
+        &[(Role::Contract, None), (Role::Replaces, Some("replaces"))],
+    )
+}
+
+pub fn metering(
+    sheets: &[Sheet],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Value>, FileError> {
+    Reader { options, notes }.metering(sheets)
+}
+
+struct Reader<'r> {
+    options: &'r Options,
+    notes: &'r mut Vec<String>,
+}
+
+impl Reader<'_> {
+    /// Rows that differ in a column of one of the `roles` make bodies of their own, in which that
+    /// column's value goes to the field named.
+    fn trades(
+        &mut self,
+        sheets: &[Sheet],
+        [energy_field, price_field]: [&str; 2],
+        terms: Terms,
+        roles: &[(Role, Option<&str>)],
+    ) -> Result<Vec<Value>, FileError> {
+        let mut bodies = Vec::new();
+        let key = |curve: &Curve<'_>| {
+            roles.iter().map(|&(role, _)| curve.key(role).map(str::to_owned)).collect::<Vec<_>>()
+        };
+        for (keys, group) in grouped(self.curves(sheets)?, key) {
+            let powers = self.powers(quantity::choose(&group, terms, self.options)?)?;
+            let price = choice::of_a_trade(&group, Stage::DayAhead, terms, self.options)?
+                .ok_or_else(|| {
+                    let names = curves::names(&group);
+                    FileError::new(format!(
+                        "No column holds the price. Add one, or give --column one of {names}."
+                    ))
+                })?;
+            let prices = self.prices("Prices", price)?;
+            for (date, power) in powers {
+                let minutes = Decimal::from(power.interval_minutes);
+                let mut body = json!({
+                    "market_date": date,
+                    energy_field: printed(&power, |mw| mw * minutes / Decimal::from(60)),
+                    price_field: self.whole(price, prices.get(&date), date)?,
+                });
+                for (&(_, field), value) in roles.iter().zip(&keys) {
+                    if let Some((field, value)) = field.zip(value.as_ref()) {
+                        body[field] = json!(value);
+                    }
+                }
+                bodies.push((date, body));
+            }
+        }
+        bodies.sort_by_key(|&(date, _)| date);
+        Ok(bodies.into_iter().map(|(_, body)| body).collect())
+    }
+
+    fn metering(&mut self, sheets: &[Sheet]) -> Result<Vec<Value>, FileError> {
+        let all = self.curves(sheets)?;
+        let prices = self.real_time_prices(&all)?;
+        let resource = |curve: &Curve<'_>| {
+            curve.key(Role::Resource).filter(|id| !says_total(id)).map(str::to_owned)
+        };
+        let (mut total, mut resources) = (None, Vec::new());
+        for (id, group) in grouped(all, resource) {
+            let is_only_prices = group.iter().all(choice::is_price);
+            if id.is_none() && is_only_prices && self.options.quantity_column.is_none() {
+                continue;
+            }
+            let curve = quantity::choose(&group, METERED, self.options)?;
+            let powers = self.powers(curve)?;
+            match id.map(|id| id.parse::<Id>()) {
+                None => total = Some(powers),
+                Some(Ok(id)) => resources.push((id, powers)),
+                Some(Err(error)) => {
+                    return Err(FileError::at(curve.points[0].place, format_args!("{error}.")));
+                }
+            }
+        }
+        let total = total.map_or_else(|| self.sum_of(&resources), Ok)?;
+        let mut bodies = Vec::new();
+        for (date, total) in total {
+            let mut body = json!({"market_date": date, "metered_mw": printed(&total, |mw| mw)});
+            match prices.get(&date) {
+                Some(prices) => body["actual_price_per_mwh"] = json!(prices),
+                None => add_note(
+                    self.notes,
+                    "A day without all its real-time prices is settled once they are sent.".into(),
+                ),
+            }
+            let readings = resources.iter().filter_map(|(id, days)| {
+                Some(json!({"id": id, "metered_mw": printed(days.get(&date)?, |mw| mw)}))
+            });
+            for part in in_parts(&readings.collect::<Vec<_>>()) {
+                bodies.push(body.clone());
+                if let Some(body) = bodies.last_mut().filter(|_| !part.is_empty()) {
+                    body["resources"] = json!(part);
+                }
+            }
+        }
+        Ok(bodies)
+    }
+
+    fn curves<'a>(&mut self, sheets: &'a [Sheet]) -> Result<Vec<Curve<'a>>, FileError> {
+        let all = curves::joined(curves::find(sheets, self.options, self.notes)?, choice::stage);
+        quantity::check_one_side(&all)?;
+        Ok(all)
+    }
+
+    /// The days that have them all. Every resource's rows may repeat them.
+    fn real_time_prices(&mut self, all: &[Curve<'_>]) -> Result<WholeDays, FileError> {
+        let merged = curves::merged_over(all, Role::Resource);
+        let Some(curve) = choice::of_a_trade(&merged, Stage::RealTime, METERED, self.options)?
+        else {
+            return Ok(WholeDays::new());
+        };
+        let days = self.prices("Real-time prices", curve)?;
+        Ok(days
+            .iter()
+            .filter_map(|(&date, day)| Some((date, self.whole(curve, Some(day), date).ok()?)))
+            .collect())
+    }
+
+    fn prices(&mut self, what: &str, curve: &Curve<'_>) -> Result<BTreeMap<Date, Day>, FileError> {
+        Ok(self.days(column::read(what, curve, self.options.market.as_ref(), self.options)?))
+    }
+
+    fn sum_of(&mut self, resources: &[(Id, WholeDays)]) -> Result<WholeDays, FileError> {
+        let Some(((first_id, first), others)) = resources.split_first() else {
+            return Err(FileError::new(
+                "No column holds a power or an energy. Add the meter's readings.",
+            ));
+        };
+        let mut total = first.clone();
+        for (id, days) in others {
+            let shape = |day: &Series<Decimal>| (day.date, day.values.len());
+            if days.values().map(shape).ne(total.values().map(shape)) {
+                let (one, other) = (quoted(first_id.as_str()), quoted(id.as_str()));
+                return Err(FileError::new(format!(
+                    "{one} and {other} are not read at the same times, so they make no total. \
+                     Complete them, or add rows for the resource \"total\"."
+                )));
+            }
+            for (sum, day) in total.values_mut().zip(days.values()) {
+                sum.values.iter_mut().zip(&day.values).for_each(|(sum, value)| *sum += value);
+            }
+        }
+        let count = counted(resources.len(), "resource");
+        self.notes.push(format!("The pool's total is the sum of the table's {count}; rows for the resource \"total\" would replace it."));
+        Ok(total)
+    }
+
+    fn powers(&mut self, curve: &Curve<'_>) -> Result<WholeDays, FileError> {
+        let mut read = quantity::read(curve, self.options)?;
+        read.notes.extend(days::coverage("Quantities", &read.days));
+        let days = self.days(read);
+        days.iter().map(|(&date, day)| Ok((date, self.whole(curve, Some(day), date)?))).collect()
+    }
+
+    /// The days that have any value, as the file has them.
+    fn days(&mut self, read: Days) -> BTreeMap<Date, Day> {
+        read.notes.into_iter().for_each(|note| add_note(self.notes, note));
+        read.days.into_iter().filter(days::has_values).map(|day| (day.date, day)).collect()
+    }
+
+    /// That day with every value, at the market's interval if there is a market.
+    fn whole(
+        &mut self,
+        curve: &Curve<'_>,
+        day: Option<&Day>,
+        date: Date,
+    ) -> Result<Series<Decimal>, FileError> {
+        let Some(mut day) = day.filter(|day| !day.values.contains(&None)).cloned() else {
+            return Err(self.gap(curve, day, date));
+        };
+        if let Some(market) = &self.options.market {
+            let mut fitter = Fitter::new(market, |mean| padded(mean.round_dp(MAX_PLACES)));
+            day = fitter.fit(&day)?;
+            fitter.notes().into_iter().for_each(|note| add_note(self.notes, note));
+        }
+        let values = complete(&day.values).ok_or_else(|| self.gap(curve, Some(&day), date))?;
+        Ok(Series { interval_minutes: day.interval_minutes, date, values })
+    }
+
+    /// Says where a day lacks a value: in a cell, or after the last row before the gap.
+    fn gap(&self, curve: &Curve<'_>, day: Option<&Day>, date: Date) -> FileError {
+        const REMEDY: &str = "Every interval needs a figure; write 0 where you mean zero.";
+        let name = curve.name();
+        let points = || curve.points.iter().filter(|point| point.date == date.civil());
+        if let Some(point) = points().find(|point| !point.is_known()) {
+            return point.place.fault(format_args!("leaves {name:?} unknown on {date}. {REMEDY}"));
+        }
+        let interval = day.and_then(|day| day.values.iter().position(Option::is_none)).unwrap_or(0);
+        let start = day.zip(self.options.market.as_ref()).map(|(day, market)| {
+            let day = MarketDay::new(date, &market.time_zone, day.interval_minutes);
+            format!(", which starts at {}", day.clock(interval))
+        });
+        let near = points().take(interval.max(1)).last().unwrap_or(&curve.points[0]);
+        let (number, start) = (interval + 1, start.unwrap_or_default());
+        FileError::at(
+            format_args!("near {}", near.place),
+            format_args!("{name:?} lacks interval {number} of {date}{start}. {REMEDY}"),
+        )
+    }
+}
+
+fn grouped<'a, K: Ord>(
+    all: Vec<Curve<'a>>,
+    key: impl Fn(&Curve<'a>) -> K,
+) -> BTreeMap<K, Vec<Curve<'a>>> {
+    let mut groups = BTreeMap::<K, Vec<_>>::new();
+    for curve in all {
+        groups.entry(key(&curve)).or_default().push(curve);
+    }
+    groups
+}
+
+fn printed(day: &Series<Decimal>, convert: impl Fn(Decimal) -> Decimal) -> Series<Decimal> {
+    let values = day.values.iter().map(|&value| padded(convert(value).round_dp(MAX_PLACES)));
+    Series { values: values.collect(), ..*day }
+}

@@ -1,0 +1,97 @@
+//! Tables as the bodies of inputs.
+
+mod daily;
+mod fields;
+mod quantity;
+mod resources;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use vppflow_domain::kind::Kind;
+use vppflow_domain::limits::SERIES_IN_A_LIST;
+use vppflow_domain::time::Date;
+
+use crate::{FileError, Options, prices, sheet};
+
+/// How much of a list one body takes. It leaves room in the 1 MiB that NATS allows by default.
+const PART_BYTES: usize = 768 << 10;
+
+/// What a table says, ready to send in this order once each body has an `id`.
+#[derive(Clone, Debug)]
+pub struct Inputs {
+    /// One for each day of an award, a contract or meter readings. A long list comes in parts.
+    pub bodies: Vec<Value>,
+    /// What was understood.
+    pub notes: Vec<String>,
+}
+
+/// Reads a table of `resources`, `prices`, an `award`, a `contract` or `metering`. Series get the
+/// interval of `options.market`, which should be the pool's, and without one keep the file's.
+pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileError> {
+    let read_sheets = match kind {
+        Kind::Prices => return read_prices(path, options),
+        Kind::Resources => resources::read,
+        Kind::Award => daily::awards,
+        Kind::Contract => daily::contracts,
+        Kind::Metering => daily::metering,
+        _ => {
+            let cause =
+                format!("No table holds an input of the kind {kind}. Write it as JSON or TOML.");
+            return Err(FileError::new(cause).in_file(path));
+        }
+    };
+    let mut notes = Vec::new();
+    let sheets = sheet::read(path, options.sheet.as_deref());
+    let bodies = sheets.and_then(|sheets| read_sheets(&sheets, options, &mut notes));
+    Ok(Inputs { bodies: bodies.map_err(|error| error.in_file(path))?, notes })
+}
+
+fn read_prices(path: &Path, options: &Options) -> Result<Inputs, FileError> {
+    let mut file = prices::read(path, options)?;
+    if let Some(market) = &options.market {
+        file = file.fitted_to(market).map_err(|error| error.in_file(path))?;
+    }
+    // For each date, its series and where in the body each belongs.
+    let mut days = BTreeMap::<Date, Vec<(&str, Option<&str>, Value)>>::new();
+    for (list, series) in [("day_ahead", &file.day_ahead), ("real_time", &file.real_time)] {
+        for day in series {
+            days.entry(day.date).or_default().push((list, None, json!(day)));
+        }
+    }
+    for (name, series) in &file.drivers {
+        for day in series {
+            days.entry(day.date).or_default().push(("drivers", Some(name.as_str()), json!(day)));
+        }
+    }
+    let days: Vec<_> = days.into_values().collect();
+    let parts = days.chunks(SERIES_IN_A_LIST).flat_map(in_parts);
+    let bodies = parts.map(|days| {
+        let mut body = json!({});
+        for (list, name, series) in days.iter().flatten() {
+            let slot = &mut body[list];
+            match name.iter().fold(slot, |drivers, name| &mut drivers[name]) {
+                Value::Array(list) => list.push(series.clone()),
+                absent => *absent = json!([series]),
+            }
+        }
+        body
+    });
+    Ok(Inputs { bodies: bodies.collect(), notes: file.notes })
+}
+
+/// The items in runs that each fit one body. No items make one empty run.
+fn in_parts<T: serde::Serialize>(items: &[T]) -> Vec<&[T]> {
+    let (mut parts, mut from, mut bytes) = (Vec::new(), 0, 0);
+    for (at, item) in items.iter().enumerate() {
+        let size = json!(item).to_string().len() + 1;
+        if bytes + size > PART_BYTES && at > from {
+            parts.push(&items[from..at]);
+            (from, bytes) = (at, 0);
+        }
+        bytes += size;
+    }
+    parts.push(&items[from..]);
+    parts
+}

@@ -1,0 +1,124 @@
+//! The quantity of an award, a contract or a meter: which curve it is, and its mean power.
+
+use rust_decimal::Decimal;
+use vppflow_domain::refusal::quoted;
+
+use crate::curves::{self, Curve, Role};
+use crate::days::{self, Days};
+use crate::prices::choice;
+use crate::unit::{Measure, Unit, shifted};
+use crate::words::{Terms, Words};
+use crate::{FileError, Options, Positive};
+
+const CONSUMPTION: Terms = &[
+    " buy ",
+    "bought",
+    "purchase",
+    "consum",
+    " import ",
+    " kauf ",
+    "bezug",
+    "verbrauch",
+    "买",
+    "购",
+    "用电",
+];
+const DELIVERY: Terms = &[" net ", " sell ", " sold ", " export ", "verkauf", "净", "卖", "售"];
+const COUNTER: Terms = &["cumulative", "register", "zählerstand", "累计", "表码", "示数", "底码"];
+
+/// The one curve that is the quantity. `terms` are the words that say so.
+pub fn choose<'c, 'a>(
+    all: &'c [Curve<'a>],
+    terms: Terms,
+    options: &Options,
+) -> Result<&'c Curve<'a>, FileError> {
+    const FLAG: &str = "--quantity-column";
+    let mut found = match &options.quantity_column {
+        Some(wanted) => curves::named(all, FLAG, wanted)?,
+        None => all.iter().filter(|curve| choice::may_be_quantity(curve)).collect(),
+    };
+    curves::prefer(&mut found, |curve| Words::of(&curve.label()).has(terms));
+    curves::prefer(&mut found, |curve| curve.unit().measure.is_some());
+    curves::sole(&found, FLAG)?.ok_or_else(|| {
+        let names = curves::names(all);
+        FileError::new(format!("No column holds a power or an energy. Give {FLAG} one of {names}."))
+    })
+}
+
+/// In MW, positive for delivery. Its notes start with one on the column and its unit.
+pub fn read(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
+    let name = curve.label();
+    if Words::of(&name).has(COUNTER) {
+        let cause =
+            format!("{name:?} is a running total. Give each interval's own power or energy.");
+        return Err(FileError::at(curve.points[0].place, cause));
+    }
+    let (measure, positive) = (measure(curve, options)?, positive(curve, options)?);
+    let to_mw = |value, minutes: u16| {
+        let value =
+            shifted(if positive == Positive::Delivery { value } else { -value }, measure.exponent);
+        if measure.is_energy { value * Decimal::from(60 / minutes) } else { value }
+    };
+    let mut unit = Unit::default();
+    unit.measure = Some(measure);
+    let mut read = days::lay(curve, unit, to_mw, options.market.as_ref(), options)?;
+    let sign = match positive {
+        Positive::Delivery => "positive is delivery to the grid",
+        Positive::Consumption => "its signs are reversed, so that positive is delivery to the grid",
+    };
+    read.notes.insert(0, format!("The quantity is {name:?}, in {}; {sign}.", measure.name));
+    Ok(read)
+}
+
+fn measure(curve: &Curve<'_>, options: &Options) -> Result<Measure, FileError> {
+    const REMEDY: &str = "Give --quantity-unit MW, kW, MWh or kWh.";
+    if let Some(text) = &options.quantity_unit {
+        let no_unit =
+            || FileError::new(format!("{} is no unit of power or energy. {REMEDY}", quoted(text)));
+        return Unit::named_in(text).measure.ok_or_else(no_unit);
+    }
+    let remarks = curve.setting.remarks.iter().map(|remark| Unit::named_in(remark));
+    // A title such as "10 MW battery" has a unit too, but not the table's.
+    let remarks = remarks.zip(&curve.setting.remarks).filter(|(unit, remark)| {
+        !unit.is_money() && !remark.contains(|character: char| character.is_ascii_digit())
+    });
+    let mut units = [curve.unit()].into_iter().chain(remarks.map(|(unit, _)| unit));
+    units.find_map(|unit| unit.measure).ok_or_else(|| {
+        FileError::at(
+            curve.points[0].place,
+            format_args!("{:?} names no unit. {REMEDY}", curve.label()),
+        )
+    })
+}
+
+fn positive(curve: &Curve<'_>, options: &Options) -> Result<Positive, FileError> {
+    let words = Words::of(&curve.label());
+    match options.positive {
+        Some(positive) => Ok(positive),
+        None if words.has(CONSUMPTION) && !words.has(DELIVERY) => Err(FileError::at(
+            curve.points[0].place,
+            format_args!(
+                "{:?} may count buying or consumption as positive. Pass --positive consumption or --positive delivery.",
+                curve.label()
+            ),
+        )),
+        None => Ok(Positive::Delivery),
+    }
+}
+
+/// Refuses a table whose rows buy and sell by turns, since its figures lack their signs.
+pub fn check_one_side(all: &[Curve<'_>]) -> Result<(), FileError> {
+    let mut sides = all.iter().filter_map(|curve| Some((curve.key(Role::Side)?, curve)));
+    let Some((first, _)) = sides.next() else { return Ok(()) };
+    match sides.find(|&(side, _)| side != first) {
+        None => Ok(()),
+        Some((side, curve)) => Err(FileError::at(
+            curve.points[0].place,
+            format_args!(
+                "Rows are marked both {} and {}. Give each interval one net figure, positive for selling.",
+                quoted(first),
+                quoted(side)
+            ),
+        )),
+    }
+}

@@ -1,3 +1,0 @@
-//! Files in, as users save them.
-
-mod real_files;

@@ -1,0 +1,159 @@
+//! Tables of awards, contracts, meter readings and prices, as the bodies that a pool takes.
+
+use serde_json::{Value, json};
+use vppflow_domain::kind::Kind;
+use vppflow_domain::market::Profile;
+use vppflow_files::inputs::{self, Inputs};
+use vppflow_files::{FileError, Options, Positive};
+
+use crate::support::*;
+
+fn read_as(kind: Kind, text: &str, options: &Options) -> Result<Inputs, FileError> {
+    inputs::read(saved(text).path(), kind, options)
+}
+
+fn in_hubei(kind: Kind, text: &str) -> Result<Vec<Value>, FileError> {
+    read_as(kind, text, &in_market(Profile::Hubei)).map(|inputs| inputs.bodies)
+}
+
+/// 2026-03-15 by the hour, with the same cells after each time.
+fn alike(cells: &str) -> String {
+    lines(24, |at, _| format!("2026-03-15 {},{cells}", clock(at * 60)))
+}
+
+fn flat(value: &str) -> Value {
+    json!({"interval_minutes": 15, "date": "2026-03-15", "values": vec![value; 96]})
+}
+
+#[test]
+fn an_award_in_any_unit_is_energy_for_the_markets_interval() {
+    let expected = json!({"market_date": "2026-03-15", "awarded_mwh": flat("-2.500"), "clearing_price_per_mwh": flat("421.5")});
+    for (headings, cells) in [
+        ("awarded_mwh,clearing_price_yuan_per_mwh", "-10,421.5"),
+        ("申报电力(MW),中标电力(MW),申报价格,出清电价,金额(元)", "-12,-10,500,421.5,-4215"),
+        ("Menge [kWh],Preis", "-10000,421.5"),
+    ] {
+        let bodies = in_hubei(Kind::Award, &format!("time,{headings}\n{}", alike(cells)));
+        assert_eq!(bodies, Ok(vec![expected.clone()]), "{headings}");
+    }
+}
+
+#[test]
+fn an_award_has_a_body_for_each_day_with_its_bids_digest() {
+    let (one, two) = ("a".repeat(64), "b".repeat(64));
+    let later = alike(&format!("1,300,{two}")).replace("03-15", "03-16");
+    let text =
+        format!("time,mw,price,bid_proposal_digest\n{later}{}", alike(&format!("1,300,{one}")));
+    let bodies = in_hubei(Kind::Award, &text).unwrap();
+    let heads: Vec<_> = bodies
+        .iter()
+        .map(|body| json!([body["market_date"], body["bid_proposal_digest"]]))
+        .collect();
+    assert_eq!(heads, [json!(["2026-03-15", one]), json!(["2026-03-16", two])]);
+}
+
+#[test]
+fn a_gap_is_refused_where_it_is() {
+    let text = format!("time,awarded_mwh,price\n{}", alike("4,300"));
+    let award = |from, to| in_hubei(Kind::Award, &text.replace(from, to));
+    assert_refused(award("03:00,4,", "03:00,,"), &["row 5, column B", "write 0"]);
+    assert_refused(award("03:00,4,300", "03:00,4,n/a"), &["row 5, column C"]);
+    assert_refused(award("2026-03-15 03:00,4,300\n", ""), &["near row 4, column B", "03:00"]);
+    assert_refused(award(",price", ",remark"), &["price", "--column"]);
+}
+
+#[test]
+fn a_unit_or_a_sign_is_never_guessed() {
+    let text = format!("time,用电量\n{}", alike("2000"));
+    let mut options = in_market(Profile::Hubei);
+    assert_refused(
+        read_as(Kind::Metering, &text, &options),
+        &["row 2, column B", "--quantity-unit"],
+    );
+    options.quantity_unit = Some("kWh".into());
+    assert_refused(read_as(Kind::Metering, &text, &options), &["--positive"]);
+    options.positive = Some(Positive::Consumption);
+    assert_eq!(
+        read_as(Kind::Metering, &text, &options).unwrap().bodies[0]["metered_mw"],
+        flat("-2.000")
+    );
+
+    let sides =
+        format!("time,side,mw,price\n{}", alike("sell,4,300").replace("03:00,sell", "03:00,buy"));
+    assert_refused(in_hubei(Kind::Award, &sides), &["row 5", "\"sell\" and \"buy\""]);
+    assert_refused(
+        in_hubei(Kind::Metering, &format!("time,累计电量(kWh)\n{}", alike("7"))),
+        &["running total"],
+    );
+}
+
+#[test]
+fn each_contract_is_a_body() {
+    let text = format!(
+        "time,合同编号,合同电量(MWh),合同电价(元/kWh)\n{}{}",
+        alike("1,8,0.35"),
+        alike("2,1,0.36")
+    );
+    let body = |mwh, price| json!({"market_date": "2026-03-15", "contracted_mwh": flat(mwh), "price_per_mwh": flat(price)});
+    assert_eq!(
+        in_hubei(Kind::Contract, &text),
+        Ok(vec![body("2.000", "350.000"), body("0.250", "360.000")])
+    );
+}
+
+#[test]
+fn readings_of_resources_add_up_unless_the_total_is_given() {
+    let text = format!(
+        "time,resource_id,metered_kw,day-ahead price,real-time price\n{}{}",
+        alike("rt-10kw,1500,300,380"),
+        alike("7,-250,300,380")
+    );
+    let mut expected = json!({
+        "market_date": "2026-03-15",
+        "metered_mw": flat("1.250"),
+        "actual_price_per_mwh": flat("380"),
+        "resources": [{"id": "7", "metered_mw": flat("-0.250")}, {"id": "rt-10kw", "metered_mw": flat("1.500")}],
+    });
+    assert_eq!(in_hubei(Kind::Metering, &text), Ok(vec![expected.clone()]));
+    expected["metered_mw"] = flat("1.200");
+    assert_eq!(
+        in_hubei(Kind::Metering, &(text.clone() + &alike("total,1200,,"))),
+        Ok(vec![expected])
+    );
+    let other_day = alike("late,1,300,380").replace("03-15", "03-16");
+    assert_refused(in_hubei(Kind::Metering, &(text + &other_day)), &["\"late\"", "total"]);
+}
+
+#[test]
+fn a_large_table_of_readings_comes_in_parts() {
+    let ones = cells(96, |_, _| "1".into());
+    let rows = lines(1200, |at, _| format!("r{at},2026-03-15,kW,{ones}"));
+    let bodies = in_hubei(
+        Kind::Metering,
+        &format!("resource,date,unit,{}\n{rows}", cells(96, |at, _| clock(at * 15))),
+    )
+    .unwrap();
+    assert_eq!(bodies.len(), 2);
+    assert_eq!(
+        bodies.iter().map(|body| body["resources"].as_array().unwrap().len()).sum::<usize>(),
+        1200
+    );
+    assert!(
+        bodies
+            .iter()
+            .all(|body| body["metered_mw"] == flat("1.200") && body.to_string().len() < 1 << 20)
+    );
+}
+
+#[test]
+fn prices_keep_their_unknowns_and_their_drivers() {
+    let text = format!(
+        "time,日前电价,实时电价,负荷预测\n{}",
+        alike("300,380,9000").replace("00:00,300", "00:00,")
+    );
+    let mut day_ahead = flat("300");
+    (0..4).for_each(|at| day_ahead["values"][at] = Value::Null);
+    let expected = json!({"day_ahead": [day_ahead], "real_time": [flat("380")], "drivers": {"负荷预测": [flat("9000")]}});
+    assert_eq!(in_hubei(Kind::Prices, &text), Ok(vec![expected]));
+    assert_refused(in_hubei(Kind::Envelope, &text), &["envelope", "JSON"]);
+}

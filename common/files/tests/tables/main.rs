@@ -1,0 +1,12 @@
+//! Files in and out, as users save and open them.
+
+mod clocks;
+mod columns;
+mod export;
+mod formats;
+mod inputs;
+mod layouts;
+mod limits;
+mod real_files;
+mod resources;
+mod support;
