@@ -61,5 +61,7 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     let end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
-    detector.guess(None, Utf8Detection::Allow)
+    // One short heading is little to go by, so the detector is told where the markets are.
+    let is_western = detector.guess(None, Utf8Detection::Allow).is_single_byte();
+    detector.guess(Some(if is_western { b"de" } else { b"cn" }), Utf8Detection::Allow)
 }

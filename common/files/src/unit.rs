@@ -9,7 +9,7 @@ use crate::words::{Terms, Words};
 
 /// Before the yuan, whose sign is part of the others' Chinese names.
 const CURRENCIES: &[(&str, Terms)] = &[
-    ("EUR", &[" eur ", " euro ", " euros ", "eurmwh", "eurkwh", "eurper", "€", "欧元"]),
+    ("EUR", &[" eur ", " euro ", " euros ", "eurmwh", "eurkwh", "eurper", " ct kwh ", "€", "欧元"]),
     ("GBP", &[" gbp ", "£", " pence ", " p kwh ", "英镑"]),
     ("AUD", &[" aud ", "澳元"]),
     ("USD", &[" usd ", "$", "美元"]),
@@ -21,12 +21,45 @@ const CURRENCIES: &[(&str, Terms)] = &[
     ("PLN", &[" pln "]),
     ("CZK", &[" czk "]),
     ("INR", &[" inr ", " rs mwh ", " rs kwh "]),
-    ("CNY", &[" cny ", " rmb ", "yuan", "¥", " 元", "价元", "元每", "人民币", " 厘 ", " 分 "]),
+    (
+        "CNY",
+        &[
+            " cny ",
+            " rmb ",
+            "yuan",
+            "¥",
+            " 元",
+            "价元",
+            "元每",
+            "人民币",
+            " 厘 ",
+            " 分 kwh ",
+            " 分 千瓦时",
+            " 分 度 ",
+            " 分每",
+        ],
+    ),
 ];
 
 /// Coins, by the power of ten that they are of their currency.
 const COINS: &[(i8, Terms)] = &[
-    (-2, &[" ct ", " cent ", " cents ", " c kwh ", " pence ", " p kwh ", " öre ", " øre ", " 分 "]),
+    (
+        -2,
+        &[
+            " ct ",
+            " cent ",
+            " cents ",
+            " c kwh ",
+            " pence ",
+            " p kwh ",
+            " öre ",
+            " øre ",
+            " 分 kwh ",
+            " 分 千瓦时",
+            " 分 度 ",
+            " 分每",
+        ],
+    ),
     (-3, &[" 厘 "]),
 ];
 
@@ -104,6 +137,12 @@ impl Unit {
         Words::of(text).without(&VOCABULARY).is_empty().then_some(unit)
     }
 
+    /// The currency alone, unless the unit is that of a price.
+    pub fn of_a_price(self) -> Self {
+        let is_for_energy = self.measure.is_some_and(|measure| measure.is_energy);
+        if is_for_energy { self } else { Self { currency: self.currency, ..Self::default() } }
+    }
+
     pub fn is_money(self) -> bool {
         self.currency.is_some() || self.coin.is_some()
     }
@@ -177,7 +216,8 @@ mod tests {
             ("分/千瓦时", Some("CNY"), 1),
             ("欧元/MWh", Some("EUR"), 0),
             ("Preis [€/MWh]", Some("EUR"), 0),
-            ("Preis in ct/kWh", None, 1),
+            ("Preis in ct/kWh", Some("EUR"), 1),
+            ("10时30分", None, 0),
             ("dayAheadPriceYuanMwh", Some("CNY"), 0),
             ("交易单元", None, 0),
         ] {

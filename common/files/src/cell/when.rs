@@ -85,7 +85,7 @@ impl When {
         }
         let text: String = text.chars().map(plain).flat_map(char::to_lowercase).collect();
         let tokens = tokens_of(&text);
-        if let Some(label) = period(&tokens) {
+        if let Some(label) = period(&tokens).or_else(|| next_midnight(&tokens)) {
             return Some(Self { date: None, label: Some(label) });
         }
         let (date, start, rest) = moment(&tokens)?;
@@ -198,6 +198,17 @@ fn period(tokens: Tokens<'_>) -> Option<Label> {
         _ => return None,
     };
     Some(Label::Period(number as u16))
+}
+
+/// 24:00 as `次日00:00`, as `00:00+1`, or as the first day of a spreadsheet's calendar.
+fn next_midnight(tokens: Tokens<'_>) -> Option<Label> {
+    let ([Word("次日"), time @ ..]
+    | [time @ .., Mark('+'), Number(1, 1)]
+    | [Number(1900, 4), Mark(_), Number(1, _), Mark(_), Number(1, _), time @ ..]) = tokens
+    else {
+        return None;
+    };
+    matches!(clock(time), Some((0, _, []))).then_some(Label::Clock(Clock::at(MINUTES_IN_A_DAY)))
 }
 
 /// A date, a time, or one after the other.
@@ -345,6 +356,9 @@ mod tests {
             ("0:15", Label::Clock(clock(15, None))),
             ("24:00:00", Label::Clock(clock(1440, None))),
             ("00:14:59.999", Label::Clock(clock(15, None))),
+            ("1900/1/1 0:00", Label::Clock(clock(1440, None))),
+            ("次日00:00", Label::Clock(clock(1440, None))),
+            ("00:00(+1)", Label::Clock(clock(1440, None))),
             ("12:30 AM", Label::Clock(clock(30, None))),
             ("Mar 15, 2026 1:00 PM", Label::Clock(clock(780, None))),
             ("2026-03-15T01:00:00.000Z", Label::Clock(clock(60, Some(0)))),

@@ -45,6 +45,7 @@ const PERIOD: Terms = &[
     "时段",
     "时刻",
     "时点",
+    "点位",
     "时间",
     "小时",
     " 点 ",
@@ -55,8 +56,8 @@ const LENGTH: Terms =
 
 /// Words of a column that holds values, although it also has a word of time.
 const VALUE: Terms = &[
-    "price", "preis", "ahead", "realtime", "echtzeit", "mw ", "mwh ", "kw ", "kwh ", "load", "价",
-    "量", "负荷",
+    "price", "preis", "ahead", "realtime", "echtzeit", "mw ", "mwh ", "kw ", "kwh ", "load",
+    "demand", "volume", "价", "量", "负荷",
 ];
 
 /// Times at which something was done to a row, as opposed to those that it is about.
@@ -112,7 +113,9 @@ impl Axis {
         let variety = |(column, _): (usize, Holds)| {
             sample(table.body, column).iter().collect::<HashSet<_>>().len()
         };
-        let time = first(&[Holds::Time, Holds::DayFraction]).or_else(|| first(&[Holds::Period]));
+        let periods = columns.iter().copied().filter(|&(_, holds)| holds == Holds::Period);
+        let time = first(&[Holds::Time, Holds::DayFraction])
+            .or_else(|| periods.rev().max_by_key(|&period| variety(period)));
         let (both, date) = (first(&[Holds::DateAndTime]), first(&[Holds::Date]));
         let (date, time) = match both {
             Some(both) if time.is_none_or(|time| variety(both) * 2 > variety(time)) => {

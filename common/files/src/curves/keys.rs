@@ -82,10 +82,11 @@ pub fn parts_curves<T: Eq + Hash>(table: &Table<'_>, column: usize, rows: &[(T, 
     if role(&heading).is_some() {
         return true;
     }
-    if values.len() < 2 {
-        return false;
-    }
-    if heading.is(PARTING) || values.iter().all(|value| Words::of(value).has(STAGES)) {
+    let is_constant = values.iter().filter(|value| !value.is_empty()).count() < 2;
+    let is_a_row_id = values.len() == rows.len() && rows.iter().any(|(time, _)| *time != rows[0].0);
+    if !is_constant
+        && (heading.is(PARTING) || values.iter().all(|value| Words::of(value).has(STAGES)))
+    {
         return true;
     }
     let mut first_at = HashMap::new();
@@ -93,5 +94,5 @@ pub fn parts_curves<T: Eq + Hash>(table: &Table<'_>, column: usize, rows: &[(T, 
         *first_at.entry(time).or_insert(row.text(column)) != row.text(column)
     });
     // A few rows differ where one was exported twice, or where clocks go back.
-    differing.count() * 10 > first_at.len()
+    !is_a_row_id && differing.count() * 10 > first_at.len()
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use jiff::civil::Date;
-use vppflow_domain::refusal::quoted;
+use vppflow_domain::refusal::{quoted, shortened};
 
 use super::axis::{self, Axis};
 use super::{Curve, Key, Point, Setting, keys};
@@ -25,6 +25,8 @@ const NO_DATE: &str = "The table has times but no date. Add a column of dates, o
 
 /// A row with fewer times than this is not the heading of a day's intervals.
 const MIN_TIME_COLUMNS: usize = 12;
+
+const MAX_REMARK_CHARS: usize = 300;
 
 /// The curves of a sheet, or what it lacks to have any.
 pub type Found<'a> = Result<Vec<Curve<'a>>, &'static str>;
@@ -55,7 +57,7 @@ pub fn read<'a>(
 ) -> Result<Found<'a>, FileError> {
     let layout =
         Layout::omie(sheet).or_else(|| Layout::across(sheet)).or_else(|| Layout::long(sheet));
-    let Some(layout) = layout else { return Ok(Err(NO_FIGURES)) };
+    let Some(layout) = layout.filter(|_| sheet.rows.len() > 1) else { return Ok(Err(NO_FIGURES)) };
     let across = layout.values.first().map_or(Across::Nothing, |&(_, across)| across);
     if layout.axis.time_column().is_none() && !matches!(across, Across::Time(_)) {
         return Ok(Err(NO_TIMES));
@@ -285,6 +287,9 @@ impl<'a> Layout<'a> {
             self.setting.remarks.extend(constant.map(str::to_owned));
         }
 
+        for remark in &mut self.setting.remarks {
+            *remark = shortened(remark, MAX_REMARK_CHARS);
+        }
         let setting = Rc::new(self.setting);
         let mut curves = Vec::<Curve<'a>>::new();
         let mut first_of_keys = HashMap::<Vec<&str>, usize>::new();

@@ -217,10 +217,10 @@ impl<'a> Curve<'a> {
     /// [`Self::unit`], completed by the sheet's remarks on money.
     pub fn price_unit(&self) -> Unit {
         let remarks = self.setting.remarks.iter().chain([&self.setting.sheet_name]);
-        let units = remarks.map(|remark| Unit::named_in(remark)).filter(|unit| unit.is_money());
-        let bare = self.setting.remarks.iter().filter_map(|remark| Unit::spelt_by(remark));
-        let energy = bare.filter(|unit| unit.measure.is_some_and(|measure| measure.is_energy));
-        units.chain(energy).fold(self.unit(), Unit::or)
+        let units = remarks.filter_map(|remark| {
+            Unit::spelt_by(remark).or(Some(Unit::named_in(remark)).filter(|unit| unit.is_money()))
+        });
+        units.map(Unit::of_a_price).fold(self.unit(), Unit::or)
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place<'a>> {

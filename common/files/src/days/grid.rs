@@ -100,7 +100,7 @@ impl<'a> Grid<'a> {
             .filter(|_| minute.is_multiple_of(length));
         let slots = slots.ok_or_else(|| {
             let cause = format!(
-                "The time of this value is not on the {length}-minute steps of {date}. Correct it."
+                "The time of this value is not on the {length}-minute steps of {date}. Correct it, or set --interval or --market."
             );
             FileError::at(reading.place, cause)
         })?;

@@ -26,6 +26,7 @@ impl Reading<'_> {
 /// Undoes the habits of exports that would hide which end is meant.
 pub fn tidy(readings: &mut Vec<Reading<'_>>) {
     // The two hours that share their labels when clocks go back are told apart by their order.
+    readings.sort_by_key(|reading| reading.date);
     let falling = readings.windows(2).filter(|pair| pair[0].order() > pair[1].order()).count();
     if falling * 2 > readings.len() {
         readings.reverse();
@@ -78,6 +79,15 @@ pub fn settle(
 ) -> Result<Labels, FileError> {
     let at = |minute| readings.iter().find(|it| it.minute() == Some(minute) && it.value.is_some());
     if readings.iter().all(|reading| reading.minute().is_none()) {
+        let numbers = readings.iter().filter_map(|reading| match reading.label {
+            Label::Period(number) => Some(number.min(1)),
+            _ => None,
+        });
+        notes.extend(
+            numbers
+                .min()
+                .map(|first| format!("Period {first} is the one that starts at midnight.")),
+        );
         return Ok(Labels::Start);
     }
     let stated = heading.first_of(&[(Labels::Start, START), (Labels::End, END)]);

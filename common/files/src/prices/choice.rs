@@ -179,10 +179,15 @@ pub fn choose<'c, 'a>(
     let is_free = |curve: &&Curve<'_>| real_time.is_none_or(|taken| !std::ptr::eq(*curve, taken));
     let prices = likeliest_prices(all.iter().filter(is_free).collect());
 
-    let day_ahead = match named("--column", options.column.as_deref().or(usual))? {
+    let mut day_ahead = match named("--column", options.column.as_deref().or(usual))? {
         Some(found) => narrowed(found, Stage::DayAhead),
         None => of_stage(&prices, Stage::DayAhead),
     };
+    if let Some(market) = &options.market {
+        curves::prefer(&mut day_ahead, |curve| {
+            Words::of(&curve.name()).first_of(PROFILES) == Some(market.profile)
+        });
+    }
     let day_ahead = sole(&day_ahead, "--column")?;
     let real_time = match (real_time, day_ahead) {
         (Some(named), _) => Some(named),

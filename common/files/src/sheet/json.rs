@@ -12,7 +12,9 @@ use crate::cell::when::When;
 type Fields = Vec<(String, Cell)>;
 
 pub fn is_one(text: &str) -> bool {
-    let mut marks = text.chars().filter(|character| !character.is_whitespace());
+    // JSON after a comment or a code fence is JSON still, and is refused as such.
+    let lines = text.lines().skip_while(|line| line.starts_with("//") || line.starts_with("```"));
+    let mut marks = lines.flat_map(str::chars).filter(|character| !character.is_whitespace());
     // A CSV file can start with a heading such as "[Date]".
     matches!(
         (marks.next(), marks.next()),
@@ -109,9 +111,7 @@ impl Lists<'_> {
         for (name, cell) in inherited.iter().cloned().chain(own) {
             let next = list.columns.len();
             let column = *list.columns.entry(name).or_insert(next);
-            self.budget.spend((column + 1).saturating_sub(cells.len()), column + 1)?;
-            cells.resize(cells.len().max(column + 1), Cell::default());
-            cells[column] = cell;
+            self.budget.put(&mut cells, column, cell)?;
         }
         list.rows.push(Row { number: list.rows.len() + 1, cells });
         Ok(())

@@ -18,6 +18,9 @@ use crate::{FileError, text};
 const MAX_CELLS: usize = 4_000_000;
 const MAX_COLUMNS: usize = 2_000;
 
+/// A long text counts as one more cell for each run of this many bytes.
+const BYTES_IN_A_CELL: usize = 64;
+
 #[derive(Debug)]
 pub struct Sheet {
     /// Empty unless the file can have several.
@@ -111,6 +114,15 @@ impl Budget {
         self.0 = self.0.checked_sub(cells).ok_or_else(|| past(MAX_CELLS, "cells"))?;
         Ok(())
     }
+
+    /// Stores a cell, whose text may be one that the file shares among many.
+    fn put(&mut self, cells: &mut Vec<Cell>, column: usize, cell: Cell) -> Result<(), FileError> {
+        let added = (column + 1).saturating_sub(cells.len());
+        self.spend(added + cell.text.len() / BYTES_IN_A_CELL, column + 1)?;
+        cells.resize(cells.len() + added, Cell::default());
+        cells[column] = cell;
+        Ok(())
+    }
 }
 
 impl Sheet {
@@ -145,7 +157,13 @@ impl Cell {
     fn written(text: &str) -> Self {
         let is_padding =
             |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{feff}' | '\u{200b}');
-        Self { text: text.trim_matches(is_padding).into(), is_stored_number: false }
+        let text = text.trim_matches(is_padding);
+        let text = if text.is_ascii() {
+            text.into()
+        } else {
+            text.replace(['\u{a0}', '\u{202f}'], " ").into()
+        };
+        Self { text, is_stored_number: false }
     }
 
     fn stored(number: impl fmt::Display) -> Self {

@@ -1,10 +1,10 @@
-//! Excel and OpenDocument workbooks.
+//! Excel workbooks: xlsx and xls.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
 
-use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets};
+use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
 
 use super::{Budget, Cell, Origin, Row, Sheet};
 use crate::FileError;
@@ -23,11 +23,12 @@ pub fn is_one(bytes: &[u8]) -> bool {
 }
 
 pub fn read(bytes: &[u8], hidden_too: bool, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
-    if bytes.starts_with(ZIP) {
+    let mut workbook = if bytes.starts_with(ZIP) {
         check_unpacked_size(bytes)?;
-    }
-    let mut workbook =
-        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
+        Sheets::Xlsx(Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?)
+    } else {
+        Sheets::Xls(Xls::new(Cursor::new(bytes)).map_err(unreadable)?)
+    };
     let mut sheets = workbook.sheets_metadata().to_vec();
     if sheets.len() > MAX_SHEETS {
         return Err(FileError::new(format!(
@@ -42,7 +43,7 @@ pub fn read(bytes: &[u8], hidden_too: bool, budget: &mut Budget) -> Result<Vec<S
 
 fn unreadable(error: impl Display) -> FileError {
     FileError::new(format!(
-        "The file is damaged, has a password or is no workbook ({error}). Save it again as xlsx or CSV."
+        "The file is damaged, has a password or is no Excel workbook ({error}). Save it again as xlsx or CSV."
     ))
 }
 
@@ -73,13 +74,11 @@ fn read_sheet(
     let mut rows = BTreeMap::<usize, Vec<Cell>>::new();
     let mut put = |row: usize, column: usize, data: &Data| {
         let cell = cell_of(data);
-        if !cell.text.is_empty() {
-            let cells = rows.entry(row).or_default();
-            budget.spend((column + 1).saturating_sub(cells.len()), column + 1)?;
-            cells.resize(cells.len().max(column + 1), Cell::default());
-            cells[column] = cell;
+        if cell.text.is_empty() {
+            Ok(())
+        } else {
+            budget.put(rows.entry(row).or_default(), column, cell)
         }
-        Ok::<(), FileError>(())
     };
     if let Sheets::Xlsx(workbook) = workbook {
         // Cell by cell: a range would be as large as the rectangle around the furthest two.
@@ -104,10 +103,6 @@ fn cell_of(data: &Data) -> Cell {
         Data::Int(number) => Cell::stored(number),
         Data::Float(number) => Cell::stored(number),
         Data::DateTime(time) => Cell::written(&spelt(time)),
-        // OpenDocument's time of day: PT00H15M00S.
-        Data::DurationIso(time) => {
-            Cell::written(&time.replace(['P', 'T', 'S'], "").replace(['H', 'M'], ":"))
-        }
         other => Cell::written(&other.to_string()),
     }
 }

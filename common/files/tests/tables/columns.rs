@@ -118,3 +118,22 @@ fn a_file_suggests_its_market() {
     assert_eq!(profile("price EUR/MWh"), Some(Profile::DeLu));
     assert_eq!(profile("price"), None);
 }
+
+#[test]
+fn a_named_market_picks_its_own_column() {
+    let text = table(&["Deutschland/Luxemburg [€/MWh]", "Belgien [€/MWh]"]);
+    assert_refused(read(&text), &["--column"]);
+    assert_reads_with(&text, &in_market(Profile::DeLu), HOURS);
+}
+
+#[test]
+fn a_title_gives_a_unit_only_if_it_is_that_of_a_price() {
+    for title in [
+        "导出时间：2026年4月1日 10时30分",
+        "Times in CT",
+        "Income of a 10 MW battery in EUR",
+        "A 500 kWh battery",
+    ] {
+        assert_reads(format!("{title}\n{}", table(&["price"])), HOURS);
+    }
+}

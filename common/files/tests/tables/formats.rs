@@ -12,6 +12,7 @@ fn every_ordinary_encoding() {
         format!("日期,时刻,日前电价（元/兆瓦时）\n{}", hours()),
         format!("Datum,Zeit,Börsenpreis (€/MWh)\n{}", hours()),
     );
+    let british = format!("date,time,price £/MWh\n{}", hours());
     let marked = format!("\u{feff}{chinese}");
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
         text.encode_utf16().flat_map(bytes).collect::<Vec<_>>()
@@ -24,6 +25,7 @@ fn every_ordinary_encoding() {
         (utf16(&chinese, u16::to_be_bytes), &chinese),
         (GBK.encode(&chinese).0.into(), &chinese),
         (WINDOWS_1252.encode(&german).0.into(), &german),
+        (WINDOWS_1252.encode(&british).0.into(), &british),
     ] {
         assert_eq!(read_text(saved(&bytes).path()).as_ref(), Ok(text));
         assert_reads(bytes, HOURS);
@@ -38,6 +40,7 @@ fn a_few_chinese_words_are_enough_to_tell_gbk() {
         "日期,时刻,价格",
         "date,time,实时",
         "date,time,电价",
+        "date,time,价格",
         "date,time,price(元/kWh)",
     ] {
         let text = format!("{headings}\n{}", hours());
@@ -111,6 +114,7 @@ fn sheets_that_disagree_need_a_choice() {
     assert_refused(read(&bytes[..bytes.len() / 2]), &["damaged"]);
 }
 
+/// The file holds the rows of [`hours`], with dates and times in one column.
 #[test]
 fn an_excel_97_workbook() {
     assert_reads(include_bytes!("hours.xls"), HOURS);

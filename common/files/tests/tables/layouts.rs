@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn a_row_for_each_interval() {
-    let rows: [(&str, fn(usize) -> String); 12] = [
+    type Time = fn(usize) -> String;
+    let rows: [(&str, Time); 12] = [
         ("timestamp,price", |at| format!("2026-03-15 {}", clock(at * 60))),
         ("日期,时刻,日前电价", |at| format!("2026年3月15日,{}", clock(at * 60 + 60))),
         ("Datum,von,bis,Preis", |at| {
@@ -223,4 +224,23 @@ fn an_unknown_is_not_zero_and_a_day_of_zeros_is_flagged() {
     assert_noted(&file.notes, "missing on 2 days: 2026-03-16 to 2026-03-17");
     assert_noted(&file.notes, "missing in 1 interval of 2026-03-15");
     assert_noted(&file.notes, "zero all day on 2026-03-18");
+}
+
+#[test]
+fn a_column_for_each_day_that_closes_with_midnight() {
+    let rows =
+        lines(24, |at, value| format!("{},{},{value}", clock((at + 1) % 24 * 60), value + 100));
+    assert_reads(
+        format!("时刻,2026-03-16,2026-03-15\n{rows}"),
+        "2026-03-15/60 100..123; 2026-03-16/60 200..223",
+    );
+}
+
+#[test]
+fn columns_that_only_look_like_a_choice() {
+    let twice = lines(48, |at, _| format!("row-{at},2026-03-15,{},{}", at % 24, 100 + at % 24));
+    assert_reads(format!("id,date,hour,price\n{twice}"), HOURS);
+    assert_reads(format!("date,time,price,area\n{}", hours().replacen('\n', ",DK1\n", 1)), HOURS);
+    let rows = lines(96, |at, value| format!("2026-03-15,{},{},{value}", at / 4 + 1, at + 1));
+    assert_reads(format!("date,hour,period,price\n{rows}"), "2026-03-15/15 100..195");
 }
