@@ -1,1 +1,28 @@
+//! What an outsider does with vppflow on NATS: publish inputs, await their results, ask for views
+//! and watch events.
 
+mod connection;
+mod error;
+mod inputs;
+mod query;
+mod send;
+mod watch;
+pub mod wire;
+
+pub use connection::Connection;
+pub use error::Error;
+pub use inputs::{Inputs, StoredInput};
+pub use watch::{Received, Start, Watch, Watcher};
+
+/// A connection to the servers. It reconnects without end, and its clones share one socket.
+#[derive(Clone, Debug)]
+pub struct Client {
+    link: wire::Link,
+}
+
+impl Client {
+    /// Fails at once if no server answers, or none takes the credentials.
+    pub async fn connect(connection: &Connection) -> Result<Self, Error> {
+        Ok(Self { link: wire::Link::open(connection, "vppflow client").await? })
+    }
+}

@@ -1,0 +1,82 @@
+//! What can go wrong, and what to do about it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// A failure, with its cause and its remedy. None shows a secret.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0}. Correct the connection's settings.")]
+    Settings(String),
+    #[error("cannot read {}: {cause}. Check the path and the file's permissions.", path.display())]
+    Unreadable { path: PathBuf, cause: std::io::Error },
+    #[error(
+        "no NATS server answers at {servers}: {cause}. Start one with `vppflow dev`, or name yours \
+         with --nats."
+    )]
+    NoServer { servers: String, cause: String },
+    #[error("the NATS server at {servers} refused the credentials. Check them against its users.")]
+    Unauthorized { servers: String },
+    #[error(
+        "TLS with {servers} failed: {cause}. Check the CA, the client's certificate and the name \
+         in the server's certificate."
+    )]
+    Tls { servers: String, cause: String },
+    #[error(
+        "JetStream is not enabled for this account. Start nats-server with --jetstream, or enable \
+         it for the account."
+    )]
+    NoJetStream,
+    #[error("the server has no vppflow streams yet. Start `vppflow worker`, which creates them.")]
+    NoStreams,
+    #[error(
+        "JetStream is not answering ({0}). Check the servers' health and this user's permissions, \
+         then try again."
+    )]
+    Unavailable(String),
+    #[error(
+        "the stream {stream} is full, and refuses more rather than lose any. Raise its max_bytes."
+    )]
+    Full { stream: String },
+    #[error("JetStream refused: {description} (error {code}). The server's log says more.")]
+    Refused { code: u64, description: String },
+    #[error("{what} cannot be part of a subject. Use letters, digits, '_' and '-'.")]
+    NotAToken { what: String },
+    #[error(
+        "the body has {bytes} bytes, and the server takes {most}. Split it, or raise the server's \
+         max_payload."
+    )]
+    TooLarge { bytes: usize, most: usize },
+    #[error(
+        "input {seq} is stored, but no worker decided it within {waited:?}. It will be decided \
+         once one runs: start `vppflow worker`, or see `vppflow status`."
+    )]
+    NoResult { seq: u64, waited: Duration },
+    #[error("no worker answered. Start `vppflow worker`, or see `vppflow status`.")]
+    NoWorker,
+    #[error(
+        "the durable name {name} already watches other subjects ({subjects}). Choose another \
+         name, or watch the same pool and topics."
+    )]
+    DurableDiffers { name: String, subjects: String },
+    #[error("the data at {dataref} is missing or damaged. Restore its bucket from a backup.")]
+    LostData { dataref: String },
+    #[error("cannot read {what}: {cause}. Check that only vppflow's workers write there.")]
+    Malformed { what: String, cause: String },
+}
+
+impl Error {
+    /// Whether the same call may succeed in a moment with nothing changed.
+    pub const fn is_passing(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+
+    pub(crate) fn unavailable(cause: impl std::fmt::Display) -> Self {
+        Self::Unavailable(cause.to_string())
+    }
+
+    pub(crate) fn malformed(what: impl Into<String>, cause: impl std::fmt::Display) -> Self {
+        Self::Malformed { what: what.into(), cause: cause.to_string() }
+    }
+}

@@ -1,0 +1,133 @@
+//! Following events from the stream, in order and with no gap.
+
+mod durable;
+
+use std::collections::{BTreeSet, VecDeque};
+
+use tokio::time::sleep;
+use vppflow_domain::id::Token;
+use vppflow_domain::output::CloudEvent;
+
+use self::durable::Durable;
+use crate::wire::names::{self, INPUT_SEQ, OUTPUTS};
+use crate::wire::objects::{parse_event, resolve};
+use crate::wire::{Link, PATIENCE, RETRY_PAUSE, Reader, Stored, header_number, persist};
+use crate::{Client, Error};
+
+/// Which events to watch.
+#[derive(Clone, Debug, Default)]
+pub struct Watch {
+    /// None means every pool.
+    pub pool: Option<Token>,
+    /// Such as `alert`, `dispatch` or `dispatch.<unit>`. None means every topic.
+    pub topics: Vec<String>,
+    /// For a durable watch this counts only the first time.
+    pub from: Start,
+    /// The name under which the server remembers how far the watch has got.
+    pub durable: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Start {
+    Beginning,
+    #[default]
+    Now,
+}
+
+/// An event, with its data in it however large that is.
+#[derive(Clone, Debug)]
+pub struct Received {
+    pub subject: String,
+    pub event: CloudEvent,
+    /// On a result, the sequence that [`Client::publish`] gave for its input.
+    pub input_seq: Option<u64>,
+}
+
+/// A watch under way. It outlasts any fault of the servers.
+#[derive(Debug)]
+pub struct Watcher {
+    link: Link,
+    source: Source,
+    ready: VecDeque<Stored>,
+}
+
+#[derive(Debug)]
+enum Source {
+    Passing(Reader),
+    Durable(Durable),
+}
+
+impl Client {
+    pub async fn watch(&self, watch: Watch) -> Result<Watcher, Error> {
+        let subjects = watch.subjects()?;
+        let last_seq = persist(PATIENCE, || self.link.stream(OUTPUTS, None)).await?.state.last_seq;
+        let after = if watch.from == Start::Now { last_seq } else { 0 };
+        let source = match &watch.durable {
+            None => Source::Passing(Reader::new(&self.link, OUTPUTS, subjects, after)),
+            Some(name) => {
+                let name = names::token(name)?;
+                let open = || Durable::open(&self.link, name, &subjects, after);
+                Source::Durable(persist(PATIENCE, open).await?)
+            }
+        };
+        Ok(Watcher { link: self.link.clone(), source, ready: VecDeque::new() })
+    }
+}
+
+impl Watch {
+    /// Filters of which none overlaps another, as the server demands.
+    fn subjects(&self) -> Result<Vec<String>, Error> {
+        let prefix = format!("vpp.out.{}", self.pool.as_ref().map_or("*", Token::as_str));
+        let mut subjects = BTreeSet::new();
+        for topic in &self.topics {
+            topic.split('.').try_for_each(|token| names::token(token).map(drop))?;
+            if !self.topics.iter().any(|wider| topic.starts_with(&format!("{wider}."))) {
+                subjects.extend([format!("{prefix}.{topic}"), format!("{prefix}.{topic}.>")]);
+            }
+        }
+        if subjects.is_empty() {
+            subjects.insert(format!("{prefix}.>"));
+        }
+        Ok(subjects.into_iter().collect())
+    }
+}
+
+impl Watcher {
+    /// Waits for the next event. On a durable watch it first calls [`done`](Self::done).
+    /// Dropping the call loses nothing.
+    pub async fn next(&mut self) -> Result<Received, Error> {
+        loop {
+            match self.try_next().await {
+                Ok(Some(received)) => return Ok(received),
+                Ok(None) => {}
+                Err(error) if error.is_passing() => sleep(RETRY_PAUSE).await,
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// Says that the last event has been dealt with, so that a durable watch does not get it again.
+    pub async fn done(&mut self) -> Result<(), Error> {
+        match &mut self.source {
+            Source::Durable(durable) if self.ready.is_empty() => durable.acknowledge().await,
+            _ => Ok(()),
+        }
+    }
+
+    async fn try_next(&mut self) -> Result<Option<Received>, Error> {
+        let Some(message) = self.ready.front() else {
+            match &mut self.source {
+                Source::Passing(reader) => self.ready.extend(reader.read().await?),
+                Source::Durable(durable) => self.ready.extend(durable.read().await?),
+            }
+            return Ok(None);
+        };
+        let received = Received {
+            event: resolve(&self.link, parse_event(message)?).await?,
+            subject: message.subject.clone(),
+            input_seq: header_number(message.headers.as_ref(), INPUT_SEQ),
+        };
+        self.ready.pop_front();
+        Ok(Some(received))
+    }
+}

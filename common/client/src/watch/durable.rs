@@ -1,0 +1,104 @@
+//! A durable consumer that hands out one event at a time, which is what keeps them in order.
+
+use std::time::Duration;
+
+use async_nats::Subject;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::Error;
+use crate::wire::names::OUTPUTS;
+use crate::wire::pull::Puller;
+use crate::wire::{Link, PATIENCE, Stored, code, persist};
+
+/// An event that was not acknowledged is handed out again after this long, if anyone asks.
+const ACK_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Debug)]
+pub(super) struct Durable {
+    link: Link,
+    name: String,
+    puller: Option<Puller>,
+    /// The sequence of the last event that was handed out.
+    after: u64,
+    unacknowledged: Option<Subject>,
+}
+
+#[derive(Deserialize)]
+struct Info {
+    config: Config,
+}
+
+#[derive(Deserialize)]
+struct Config {
+    #[serde(default)]
+    filter_subjects: Vec<String>,
+}
+
+impl Durable {
+    /// Takes up the consumer of that name, or makes one that starts after that sequence.
+    pub(super) async fn open(
+        link: &Link,
+        name: &str,
+        subjects: &[String],
+        after: u64,
+    ) -> Result<Self, Error> {
+        let info = match info(link, name).await {
+            Err(Error::Refused { code: code::NO_CONSUMER, .. }) => {
+                let config = json!({
+                    "durable_name": name,
+                    "filter_subjects": subjects,
+                    "deliver_policy": "by_start_sequence",
+                    "opt_start_seq": after + 1,
+                    "ack_policy": "explicit",
+                    "ack_wait": ACK_WAIT.as_nanos() as u64,
+                    "max_ack_pending": 1,
+                });
+                let request = json!({ "stream_name": OUTPUTS, "config": config });
+                link.api(&format!("CONSUMER.CREATE.{OUTPUTS}.{name}"), &request).await?
+            }
+            found => found?,
+        };
+        let (name, watched) = (name.to_owned(), info.config.filter_subjects);
+        if watched != subjects {
+            return Err(Error::DurableDiffers { name, subjects: watched.join(", ") });
+        }
+        Ok(Self { link: link.clone(), name, puller: None, after: 0, unacknowledged: None })
+    }
+
+    /// Acknowledges the last event, and waits a second for the next.
+    pub(super) async fn read(&mut self) -> Result<Option<Stored>, Error> {
+        self.acknowledge().await?;
+        let Some(puller) = &mut self.puller else {
+            // A consumer that someone deleted must be an error, and not an endless silence.
+            info(&self.link, &self.name).await?;
+            self.puller = Some(Puller::new(&self.link, OUTPUTS, &self.name, 1).await?);
+            return Ok(None);
+        };
+        let Some(delivery) = puller.next().await.inspect_err(|_| self.puller = None)? else {
+            return Ok(None);
+        };
+        self.unacknowledged = Some(delivery.ack);
+        let is_new = delivery.message.seq > self.after;
+        self.after = self.after.max(delivery.message.seq);
+        Ok(is_new.then_some(delivery.message))
+    }
+
+    pub(super) async fn acknowledge(&mut self) -> Result<(), Error> {
+        if let Some(ack) = &self.unacknowledged {
+            let send = || async {
+                let Err(error) = self.link.nats().request(ack.clone(), "+ACK".into()).await else {
+                    return Ok(());
+                };
+                info(&self.link, &self.name).await.and(Err(Error::unavailable(error)))
+            };
+            persist(PATIENCE, send).await?;
+            self.unacknowledged = None;
+        }
+        Ok(())
+    }
+}
+
+async fn info(link: &Link, name: &str) -> Result<Info, Error> {
+    link.api(&format!("CONSUMER.INFO.{OUTPUTS}.{name}"), &serde_json::Value::Null).await
+}

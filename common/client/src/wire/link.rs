@@ -1,0 +1,224 @@
+//! A connection, and JetStream's API over it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use async_nats::{Event, HeaderMap, HeaderName, HeaderValue, RequestError, RequestErrorKind};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+use vppflow_domain::time::Timestamp;
+
+use super::{Stored, code};
+use crate::{Connection, Error};
+
+/// With the library's default a dead server goes unnoticed for minutes; with this, for 3 s.
+const PING_INTERVAL: Duration = Duration::from_secs(1);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
+const RECONNECT_STEP: Duration = Duration::from_millis(50);
+const RECONNECT_STEPS: usize = 10;
+
+/// One socket to the servers, which reconnects without end.
+#[derive(Clone)]
+pub struct Link {
+    nats: async_nats::Client,
+    breaks: watch::Receiver<()>,
+}
+
+/// Which stored message to get.
+#[derive(Clone, Copy, Debug)]
+pub enum Lookup<'a> {
+    At(u64),
+    /// The first on that subject, which may have wildcards, from that sequence on.
+    First(&'a str, u64),
+    Last(&'a str),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct StreamInfo {
+    pub config: Value,
+    pub state: StreamState,
+}
+
+impl StreamInfo {
+    pub fn name(&self) -> &str {
+        self.config["name"].as_str().unwrap_or_default()
+    }
+
+    /// `None` if it has no limit.
+    pub fn max_bytes(&self) -> Option<u64> {
+        self.config["max_bytes"].as_u64()
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct StreamState {
+    pub messages: u64,
+    pub bytes: u64,
+    pub last_seq: u64,
+    /// The count of messages on each subject that was asked about.
+    #[serde(default)]
+    pub subjects: BTreeMap<String, u64>,
+}
+
+impl Link {
+    /// Connects under `name`, which the server's monitoring shows.
+    pub async fn open(connection: &Connection, name: &str) -> Result<Self, Error> {
+        let (broke, breaks) = watch::channel(());
+        let options = connection
+            .options()?
+            .name(name)
+            .ping_interval(PING_INTERVAL)
+            .connection_timeout(CONNECT_TIMEOUT)
+            .request_timeout(Some(REQUEST_TIMEOUT))
+            .max_reconnects(None)
+            .reconnect_delay_callback(|attempt| {
+                RECONNECT_STEP * attempt.saturating_sub(1).min(RECONNECT_STEPS) as u32
+            })
+            .event_callback(move |event| {
+                match event {
+                    Event::Disconnected => {
+                        broke.send_replace(());
+                        tracing::warn!("lost the connection to NATS; reconnecting");
+                    }
+                    Event::ServerError(error) => tracing::warn!(%error, "NATS reports an error"),
+                    event => tracing::debug!(%event, "NATS connection"),
+                }
+                std::future::ready(())
+            });
+        let nats = options.connect(connection.addresses()?).await;
+        Ok(Self { nats: nats.map_err(|error| connection.explain(&error))?, breaks })
+    }
+
+    pub const fn nats(&self) -> &async_nats::Client {
+        &self.nats
+    }
+
+    /// A token that no other call, on any machine, gives.
+    pub fn unique(&self) -> String {
+        self.nats.new_inbox().rsplit('.').next().unwrap_or_default().to_owned()
+    }
+
+    /// Changes each time that the connection is lost from now on.
+    pub(super) fn breaks(&self) -> watch::Receiver<()> {
+        let mut breaks = self.breaks.clone();
+        breaks.mark_unchanged();
+        breaks
+    }
+
+    /// One request to `$JS.API.<call>`. `null` stands for no body.
+    pub async fn api<T: DeserializeOwned>(&self, call: &str, body: &Value) -> Result<T, Error> {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let reply = self.nats.request(format!("$JS.API.{call}"), body.into()).await;
+        decode(&reply.map_err(|error| self.explain(&error))?.payload, call)
+    }
+
+    /// A stream's settings and state, from its leader, with a count for each of `subjects`.
+    pub async fn stream(&self, name: &str, subjects: Option<&str>) -> Result<StreamInfo, Error> {
+        let body = json!({ "subjects_filter": subjects.unwrap_or_default() });
+        self.api(&format!("STREAM.INFO.{name}"), &body).await
+    }
+
+    /// One message, from the stream's leader. It comes wrapped in JSON, so it can be read whatever
+    /// bytes its subject and headers hold.
+    pub async fn get(&self, stream: &str, lookup: Lookup<'_>) -> Result<Option<Stored>, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            message: Wrapped,
+        }
+        let body = match lookup {
+            Lookup::At(seq) => json!({ "seq": seq }),
+            Lookup::First(subject, seq) => json!({ "seq": seq, "next_by_subj": subject }),
+            Lookup::Last(subject) => json!({ "last_by_subj": subject }),
+        };
+        match self.api::<Reply>(&format!("STREAM.MSG.GET.{stream}"), &body).await {
+            Ok(reply) => reply.message.unwrapped().map(Some),
+            Err(Error::Refused { code: code::NO_MESSAGE, .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn explain(&self, error: &RequestError) -> Error {
+        let server = self.nats.server_info();
+        // In a cluster, other servers may have JetStream though this one has not.
+        let is_absent = !server.jetstream && server.cluster.is_none();
+        match error.kind() {
+            RequestErrorKind::NoResponders if is_absent => Error::NoJetStream,
+            _ => Error::unavailable(error),
+        }
+    }
+}
+
+impl std::fmt::Debug for Link {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Link").field(&self.nats.connection_state()).finish()
+    }
+}
+
+/// Reads JetStream's reply about `topic`: an error, or a `T`.
+pub fn decode<T: DeserializeOwned>(reply: &[u8], topic: &str) -> Result<T, Error> {
+    #[derive(Deserialize)]
+    struct Reply {
+        error: Option<Failure>,
+    }
+    #[derive(Deserialize)]
+    struct Failure {
+        #[serde(default)]
+        err_code: u64,
+        #[serde(default)]
+        description: String,
+    }
+    let malformed = |cause| Error::malformed(format!("the reply about {topic}"), cause);
+    let Some(Failure { err_code: code, description }) =
+        serde_json::from_slice::<Reply>(reply).map_err(malformed)?.error
+    else {
+        return serde_json::from_slice(reply).map_err(malformed);
+    };
+    Err(match code {
+        code::NO_STREAM => Error::NoStreams,
+        code::STORE_FAILED if description.contains("maximum") => {
+            Error::Full { stream: topic.to_owned() }
+        }
+        _ if code::NOT_ENABLED.contains(&code) => Error::NoJetStream,
+        _ if code::PASSING.contains(&code) => Error::Unavailable(description),
+        _ => Error::Refused { code, description },
+    })
+}
+
+#[derive(Deserialize)]
+struct Wrapped {
+    subject: String,
+    seq: u64,
+    time: Timestamp,
+    #[serde(default)]
+    hdrs: String,
+    #[serde(default)]
+    data: String,
+}
+
+impl Wrapped {
+    fn unwrapped(self) -> Result<Stored, Error> {
+        let bytes = |text: &str| {
+            BASE64_STANDARD.decode(text).map_err(|cause| Error::malformed("a message", cause))
+        };
+        let mut headers = HeaderMap::new();
+        for line in String::from_utf8_lossy(&bytes(&self.hdrs)?).lines().skip(1) {
+            if let Some((name, value)) = line.split_once(':')
+                && let Ok(name) = name.parse::<HeaderName>()
+            {
+                headers.append(name, HeaderValue::from_lossy(value.trim()));
+            }
+        }
+        let body = bytes(&self.data)?.into();
+        Ok(Stored {
+            seq: self.seq,
+            subject: self.subject,
+            time: self.time,
+            headers: Some(headers),
+            body,
+        })
+    }
+}
