@@ -1,1 +1,27 @@
+//! The loop of a worker: read, decide, commit, fold. It is handed a
+//! [`Machine`](vppflow_domain::machine::Machine), and knows no rule of the trade.
+//!
+//! `engine` is the loop's logic and does no I/O but to its `store`. `worker` runs it on JetStream
+//! through `nats`, and `simulation` runs it on a model. `docs/runtime.md` gives the protocol.
 
+mod config;
+mod engine;
+mod error;
+mod http;
+mod journal;
+pub mod local;
+mod members;
+mod metrics;
+mod nats;
+#[cfg(test)]
+mod simulation;
+mod skip;
+mod status;
+mod store;
+mod worker;
+
+pub use config::WorkerConfig;
+pub use error::Error;
+pub use skip::skip;
+pub use status::{NextInput, ShardStatus, Status, StorageStatus, WorkerStatus, status};
+pub use worker::Worker;

@@ -1,0 +1,375 @@
+//! The logic of the loop. It takes [`Event`]s and the time, and gives [`Action`]s: those are its
+//! whole interface to the journal, so JetStream and a model can stand behind the same code.
+
+mod batches;
+mod deciding;
+mod job;
+mod shard;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use vppflow_client::StoredInput;
+
+pub(crate) use self::batches::Batch;
+use self::job::Advance;
+pub(crate) use self::job::{Job, raw_input};
+use self::shard::{Proposal, Shard, Work};
+use crate::Error;
+use crate::journal::{Commit, Entry, Limits, Outcome, Position, ShardId};
+use crate::members::{HEARTBEAT_INTERVAL, Heartbeat, Members};
+use crate::metrics::Metrics;
+use crate::store::{Snapshot, Store};
+
+/// Shards that catch up at once. Each joins as it is ready, and memory stays bounded meanwhile.
+const JOINING_MOST: usize = 4;
+/// The redb is written this often, or when records of this many bytes have been folded.
+const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
+const FLUSH_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Feed {
+    Journal,
+    Inputs,
+}
+
+/// What the engine asks for. Each but `Announce` is answered by exactly one event.
+#[derive(Debug)]
+pub(crate) enum Action {
+    /// The next messages after a sequence, in order and with no gap. It may come back empty.
+    Read {
+        feed: Feed,
+        shard: ShardId,
+        after: u64,
+    },
+    /// Store all of it or none, and none unless every fence holds.
+    Commit(Batch),
+    Run(Box<Job>),
+    Announce(Heartbeat),
+}
+
+#[derive(Debug)]
+pub(crate) enum Event {
+    /// `pending` is how many more there are; `None` if the read failed.
+    Entries {
+        shard: ShardId,
+        entries: Vec<Entry>,
+        pending: Option<u64>,
+    },
+    Inputs {
+        shard: ShardId,
+        inputs: Vec<StoredInput>,
+        pending: Option<u64>,
+    },
+    Committed {
+        batch: Batch,
+        outcome: Outcome,
+    },
+    Decided {
+        shard: ShardId,
+        commit: Commit,
+        advance: Advance,
+    },
+    Folded {
+        shard: ShardId,
+        advance: Advance,
+    },
+    Flushed,
+    Heard(Heartbeat),
+    Asked {
+        shard: ShardId,
+        lookup: Lookup,
+    },
+}
+
+/// A query's wish for the shard's state, with at least that many records folded.
+#[derive(Debug)]
+pub(crate) struct Lookup {
+    pub(crate) records: u64,
+    pub(crate) may_refer: bool,
+    pub(crate) reply: oneshot::Sender<Found>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Found {
+    Here(Snapshot),
+    /// The id of a worker that follows the shard.
+    Elsewhere(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub(crate) shards: u16,
+    pub(crate) threads: usize,
+    pub(crate) limits: Limits,
+    /// How long a run may take before it is committed.
+    pub(crate) run_budget: Duration,
+}
+
+/// Times are counted from the engine's start.
+#[derive(Debug)]
+pub(crate) struct Engine {
+    settings: Settings,
+    store: Arc<Store>,
+    metrics: Arc<Metrics>,
+    members: Members,
+    shards: Vec<Shard>,
+    actions: Vec<Action>,
+    now: Duration,
+    heartbeat_due: Duration,
+    /// `None` while the redb is being written.
+    flush_due: Option<Duration>,
+    /// Runs that are still being decided, though the journal has overtaken them.
+    abandoned: usize,
+    batches: batches::UnderWay,
+}
+
+impl Engine {
+    pub(crate) fn new(
+        settings: Settings,
+        me: Heartbeat,
+        store: Arc<Store>,
+        metrics: Arc<Metrics>,
+    ) -> Result<Self, Error> {
+        let positions = (0..).zip(store.positions(settings.shards)?);
+        Ok(Self {
+            shards: positions.map(|(id, position)| Shard::resume(id, position)).collect(),
+            members: Members::new(me, settings.shards),
+            settings,
+            store,
+            metrics,
+            actions: Vec::new(),
+            now: Duration::ZERO,
+            heartbeat_due: Duration::ZERO,
+            flush_due: Some(Duration::ZERO),
+            abandoned: 0,
+            batches: batches::UnderWay::default(),
+        })
+    }
+
+    pub(crate) fn handle(&mut self, event: Event, now: Duration) {
+        self.now = now;
+        match event {
+            Event::Entries { shard, entries, pending } => {
+                self.shard(shard).take_entries(entries, pending);
+            }
+            Event::Inputs { shard, inputs, pending } => {
+                self.shard(shard).take_inputs(inputs, pending)
+            }
+            Event::Committed { batch, outcome } => self.note_outcome(&batch, outcome),
+            Event::Decided { shard, commit, advance } => {
+                let shard = self.shard(shard);
+                if matches!(shard.work, Work::Deciding) && shard.position.seq == commit.fence {
+                    let goes_alone = commit.objects().next().is_some();
+                    let (commit, due) = (commit.into(), Some(now));
+                    let proposal = Proposal { commit, advance, due, goes_alone, refusal: None };
+                    shard.work = Work::Proposing(proposal.into());
+                } else {
+                    self.abandoned -= 1;
+                }
+            }
+            Event::Folded { shard, advance } => {
+                let folded = advance.to.mark.decided - self.shard(shard).position.mark.decided;
+                self.metrics.folded.inc_by(folded);
+                self.shard(shard).advance(advance);
+            }
+            Event::Flushed => {
+                self.shards.iter_mut().for_each(|shard| shard.flushing = Arc::default());
+                self.flush_due = Some(now + FLUSH_INTERVAL);
+            }
+            Event::Heard(peer) => {
+                if self.members.hear(peer, now) {
+                    self.heartbeat_due = now;
+                }
+            }
+            Event::Asked { shard, lookup } => self.shard(shard).lookups.push(lookup),
+        }
+    }
+
+    /// Does all that can be done now.
+    pub(crate) fn advance(&mut self, now: Duration) -> Result<Vec<Action>, Error> {
+        self.now = now;
+        self.settle();
+        let ready = self.shards.iter().filter(|shard| shard.is_ready).map(|shard| shard.id);
+        if self.members.update(ready.collect(), now) {
+            self.heartbeat_due = now;
+        }
+        self.answer()?;
+        self.flush();
+        // A disk that cannot keep up slows the worker down, instead of filling its memory.
+        if !self.members.me.leaving
+            && (self.flush_due.is_some() || self.fresh_bytes() < FLUSH_BYTES)
+        {
+            self.fold()?;
+            self.decide()?;
+        }
+        self.follow();
+        self.commit();
+        self.announce();
+        Ok(std::mem::take(&mut self.actions))
+    }
+
+    /// When to call [`advance`](Self::advance) though nothing has happened.
+    pub(crate) fn wake_at(&self) -> Duration {
+        let retries = self.shards.iter().filter_map(|shard| match &shard.work {
+            Work::Proposing(proposal) => proposal.due.filter(|due| *due > self.now),
+            _ => None,
+        });
+        retries.fold(self.heartbeat_due, Duration::min)
+    }
+
+    /// Starts no more work, tells the others to take over, and writes the redb as soon as it can.
+    pub(crate) fn leave(&mut self) {
+        (self.members.me.leaving, self.heartbeat_due) = (true, self.now);
+    }
+
+    /// Whether nothing is under way, and the redb has all that it can have.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        let is_at_rest = |shard: &Shard| matches!(shard.work, Work::Idle) && !is_flushable(shard);
+        self.flush_due.is_some() && self.shards.iter().all(is_at_rest)
+    }
+
+    pub(crate) const fn members(&self) -> &Members {
+        &self.members
+    }
+
+    pub(crate) fn views(&self) -> impl Iterator<Item = ShardView<'_>> {
+        self.shards.iter().map(|shard| {
+            let (waiting, next) = if shard.is_ready { shard.backlog() } else { (0, None) };
+            ShardView {
+                id: shard.id,
+                position: &shard.position,
+                is_ready: shard.is_ready,
+                waiting,
+                next,
+            }
+        })
+    }
+
+    fn shard(&mut self, id: ShardId) -> &mut Shard {
+        &mut self.shards[usize::from(id)]
+    }
+
+    /// Settles what each shard was deciding or proposing, once the journal has its next record.
+    fn settle(&mut self) {
+        for shard in &mut self.shards {
+            if shard.is_claimed() && !shard.entries.is_empty() {
+                match std::mem::take(&mut shard.work) {
+                    Work::Proposing(mut own) if own.commit.record == shard.entries[0].body => {
+                        let (entry, to) = (shard.entries.remove(0), &mut own.advance.to);
+                        (to.seq, to.time) = (entry.seq, Some(entry.time));
+                        self.metrics.decided.inc_by(to.mark.decided - shard.position.mark.decided);
+                        shard.advance(own.advance);
+                    }
+                    lost => {
+                        tracing::debug!(shard = shard.id, "another worker committed first");
+                        self.metrics.overtaken.inc();
+                        self.abandoned += usize::from(matches!(lost, Work::Deciding));
+                        shard.stride = 0;
+                    }
+                }
+            }
+            shard.is_ready |= shard.is_current();
+        }
+    }
+
+    fn follow(&mut self) {
+        let mut joining = 0;
+        for shard in &mut self.shards {
+            let is_needed = shard.is_claimed() || !shard.lookups.is_empty();
+            let mut follows = self.members.duty(shard.id).follows;
+            if follows && !shard.is_ready {
+                joining += 1;
+                follows = joining <= JOINING_MOST;
+            }
+            if follows || is_needed {
+                shard.read(&mut self.actions);
+            } else {
+                shard.stop_following();
+            }
+        }
+    }
+
+    fn fold(&mut self) -> Result<(), Error> {
+        let folding = self.shards.iter().filter(|it| matches!(it.work, Work::Folding)).count();
+        let is_due = |it: &&mut Shard| matches!(it.work, Work::Idle) && !it.entries.is_empty();
+        let mut due: Vec<&mut Shard> = self.shards.iter_mut().filter(is_due).collect();
+        // A shard that is serving goes before one that is catching up.
+        due.sort_by_key(|shard| (!shard.is_ready, shard.position.seq));
+        for shard in due.into_iter().take(self.settings.threads.saturating_sub(folding)) {
+            let (snapshot, from) = (shard.snapshot(&self.store)?, shard.position.clone());
+            let entries = std::mem::take(&mut shard.entries);
+            shard.work = Work::Folding;
+            let job = Job::Fold { shard: shard.id, snapshot, from, entries };
+            self.actions.push(Action::Run(job.into()));
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self) -> Result<(), Error> {
+        for shard in &mut self.shards {
+            for lookup in std::mem::take(&mut shard.lookups) {
+                let follower = self.members.follower(shard.id);
+                let found = if shard.position.mark.number >= lookup.records {
+                    Found::Here(shard.snapshot(&self.store)?)
+                } else if let Some(peer) = follower.filter(|_| lookup.may_refer && !shard.is_ready)
+                {
+                    Found::Elsewhere(peer.to_owned())
+                } else {
+                    shard.lookups.extend((!lookup.reply.is_closed()).then_some(lookup));
+                    continue;
+                };
+                // Whoever asked may have given up.
+                let _ = lookup.reply.send(found);
+            }
+        }
+        Ok(())
+    }
+
+    fn fresh_bytes(&self) -> usize {
+        self.shards.iter().filter(|shard| is_flushable(shard)).map(|shard| shard.fresh_bytes).sum()
+    }
+
+    fn flush(&mut self) {
+        let (Some(due), bytes @ 1..) = (self.flush_due, self.fresh_bytes()) else { return };
+        if self.now < due && bytes < FLUSH_BYTES && !self.members.me.leaving {
+            return;
+        }
+        let shards = self.shards.iter_mut().filter(|shard| is_flushable(shard)).map(|shard| {
+            (shard.flushing, shard.fresh_bytes) = (std::mem::take(&mut shard.fresh), 0);
+            (shard.id, shard.position.clone(), Arc::clone(&shard.flushing))
+        });
+        let job = Job::Flush { store: Arc::clone(&self.store), shards: shards.collect() };
+        self.actions.push(Action::Run(job.into()));
+        self.flush_due = None;
+    }
+
+    fn announce(&mut self) {
+        if self.now >= self.heartbeat_due {
+            let claimed = self.shards.iter().filter(|shard| shard.is_claimed());
+            self.members.me.claims = claimed.map(|it| (it.id, it.position.mark.number)).collect();
+            self.members.me.refusal = self.shards.iter().find_map(|shard| match &shard.work {
+                Work::Proposing(proposal) => proposal.refusal.clone(),
+                _ => None,
+            });
+            self.actions.push(Action::Announce(self.members.me.clone()));
+            self.heartbeat_due = self.now + HEARTBEAT_INTERVAL;
+        }
+    }
+}
+
+/// A shard that owes events is not written, so that a restart reads their decision again.
+const fn is_flushable(shard: &Shard) -> bool {
+    shard.fresh_bytes > 0 && shard.position.mark.owed == 0
+}
+
+/// A shard as the metrics show it.
+#[derive(Debug)]
+pub(crate) struct ShardView<'a> {
+    pub(crate) id: ShardId,
+    pub(crate) position: &'a Position,
+    pub(crate) is_ready: bool,
+    pub(crate) waiting: u64,
+    pub(crate) next: Option<&'a StoredInput>,
+}

@@ -1,0 +1,172 @@
+//! What a worker holds of one shard.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use vppflow_client::StoredInput;
+use vppflow_domain::kind::Role;
+
+use super::job::Advance;
+use super::{Action, Feed, Lookup};
+use crate::Error;
+use crate::journal::{Commit, Entry, Position, ShardId};
+use crate::store::{Layer, Snapshot, Store};
+
+/// No more inputs are read while this many, or this many bytes of them, are waiting.
+const QUEUED_INPUTS: usize = 512;
+const QUEUED_BYTES: usize = 2 << 20;
+
+#[derive(Debug, Default)]
+pub(super) struct Shard {
+    pub(super) id: ShardId,
+    pub(super) position: Position,
+    pub(super) work: Work,
+    /// Changes since the last flush began, and the size of the records behind them.
+    pub(super) fresh: Arc<Layer>,
+    pub(super) fresh_bytes: usize,
+    /// Changes that are being written to the redb.
+    pub(super) flushing: Arc<Layer>,
+
+    /// Records that have been read and are not being folded yet.
+    pub(super) entries: Vec<Entry>,
+    journal: Reading,
+    /// It has caught up with the journal since it began to follow it.
+    pub(super) is_ready: bool,
+
+    inputs: VecDeque<Arc<StoredInput>>,
+    input_bytes: usize,
+    stream: Reading,
+    /// Since when there has been something to decide, with no new record.
+    pub(super) waiting_since: Option<Duration>,
+    /// The most inputs in the next run, as a power of two. It starts again from one after any
+    /// trouble, so that an input which kills or hangs workers comes to be next in line.
+    pub(super) stride: u32,
+
+    pub(super) lookups: Vec<Lookup>,
+}
+
+#[derive(Debug, Default)]
+struct Reading {
+    is_open: bool,
+    /// The last sequence that was read.
+    after: u64,
+    /// How many messages were left at the last read, if that is known.
+    pending: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub(super) enum Work {
+    #[default]
+    Idle,
+    Folding,
+    Deciding,
+    /// A commit counts once it is read back from the journal, whatever its ack says.
+    Proposing(Box<Proposal>),
+}
+
+#[derive(Debug)]
+pub(super) struct Proposal {
+    pub(super) commit: Arc<Commit>,
+    pub(super) advance: Advance,
+    /// When to send it, or send it again. `None` while it is under way.
+    pub(super) due: Option<Duration>,
+    /// It is slow or in doubt, and so must not hold up a batch that others share.
+    pub(super) goes_alone: bool,
+    /// Why the server refused it, if it did the last time.
+    pub(super) refusal: Option<String>,
+}
+
+impl Shard {
+    pub(super) fn resume(id: ShardId, position: Position) -> Self {
+        Self { id, position, ..Self::default() }
+    }
+
+    pub(super) fn snapshot(&self, store: &Arc<Store>) -> Result<Snapshot, Error> {
+        Snapshot::take(store, self.id, [Arc::clone(&self.flushing), Arc::clone(&self.fresh)])
+    }
+
+    /// Asks for more of the journal and, once it has caught up with that, for inputs.
+    pub(super) fn read(&mut self, actions: &mut Vec<Action>) {
+        let has_room = self.inputs.len() < QUEUED_INPUTS && self.input_bytes < QUEUED_BYTES;
+        let Position { seq, mark, .. } = self.position;
+        let feeds = [
+            (Feed::Journal, &mut self.journal, seq, self.entries.is_empty()),
+            (Feed::Inputs, &mut self.stream, mark.cursor, self.is_ready && has_room),
+        ];
+        for (feed, reading, done, is_wanted) in feeds {
+            if is_wanted && !reading.is_open {
+                reading.is_open = true;
+                actions.push(Action::Read { feed, shard: self.id, after: reading.after.max(done) });
+            }
+        }
+    }
+
+    /// What it knows goes stale from here on, so it must catch up again before it decides.
+    pub(super) fn stop_following(&mut self) {
+        (self.is_ready, self.journal.pending) = (false, None);
+    }
+
+    pub(super) fn take_entries(&mut self, entries: Vec<Entry>, pending: Option<u64>) {
+        self.journal.close(entries.last().map(|entry| entry.seq), pending);
+        self.entries.extend(entries);
+    }
+
+    pub(super) fn take_inputs(&mut self, inputs: Vec<StoredInput>, pending: Option<u64>) {
+        self.stream.close(inputs.last().map(|input| input.seq), pending);
+        for input in inputs.into_iter().filter(|input| input.seq > self.position.mark.cursor) {
+            self.input_bytes += input.body.len();
+            self.inputs.push_back(Arc::new(input));
+        }
+    }
+
+    pub(super) fn advance(&mut self, Advance { to, layer, bytes }: Advance) {
+        Arc::make_mut(&mut self.fresh).absorb(layer);
+        self.fresh_bytes += bytes;
+        while let Some(decided) = self.inputs.pop_front_if(|input| input.seq <= to.mark.cursor) {
+            self.input_bytes -= decided.body.len();
+        }
+        (self.position, self.work, self.waiting_since) = (to, Work::Idle, None);
+    }
+
+    /// Whether it is idle at the journal's end, as far as it knows.
+    pub(super) fn is_current(&self) -> bool {
+        matches!(self.work, Work::Idle)
+            && self.entries.is_empty()
+            && self.journal.pending == Some(0)
+    }
+
+    pub(super) const fn is_claimed(&self) -> bool {
+        matches!(self.work, Work::Deciding | Work::Proposing(_))
+    }
+
+    /// The sequence and the role of the input that it must work on next.
+    pub(super) fn next(&self) -> Option<(u64, Role)> {
+        match &self.position.owing {
+            Some(owing) => {
+                let kind = owing.decision.cause.split('/').next().unwrap_or_default();
+                Some((owing.input_seq, Role::deciding(kind)))
+            }
+            None => self.inputs.front().map(|input| (input.seq, Role::deciding(&input.kind))),
+        }
+    }
+
+    /// The inputs of the next run: those in line, up to the first of another role.
+    pub(super) fn run_of(&mut self, roles: &BTreeSet<Role>) -> Vec<Arc<StoredInput>> {
+        let line = self.inputs.iter().take(1 << self.stride);
+        self.stride = (self.stride + 1).min(QUEUED_INPUTS.ilog2());
+        line.take_while(|input| roles.contains(&Role::deciding(&input.kind))).cloned().collect()
+    }
+
+    /// How many inputs wait, and the first of them.
+    pub(super) fn backlog(&self) -> (u64, Option<&StoredInput>) {
+        let count = self.inputs.len() as u64 + self.stream.pending.unwrap_or(0);
+        (count, self.inputs.front().map(Arc::as_ref))
+    }
+}
+
+impl Reading {
+    fn close(&mut self, last: Option<u64>, pending: Option<u64>) {
+        *self = Self { is_open: false, after: last.unwrap_or(self.after), pending };
+    }
+}

@@ -1,0 +1,152 @@
+//! One atomic, fenced write to `VPP_OUT`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::HeaderMap;
+use async_nats::jetstream::object_store::InfoErrorKind;
+use bytes::Bytes;
+use futures_util::StreamExt;
+use serde::Deserialize;
+use tokio::time::timeout;
+use vppflow_client::Error as NatsError;
+use vppflow_client::wire::names::{EVENTS, INPUT_SEQ, OUTPUTS, PARTS};
+use vppflow_client::wire::{Link, code, decode, objects};
+
+use super::{checks, streams};
+use crate::Error;
+use crate::journal::{Commit, Limits, Object, Outcome};
+
+/// How long to wait for a batch's ack, and how much longer for each MiB in it.
+const ACK_TIME: Duration = Duration::from_secs(2);
+const ACK_TIME_PER_MIB: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Writer {
+    pub(crate) link: Link,
+    pub(crate) limits: Limits,
+    pub(crate) bucket_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Ack {
+    #[serde(default)]
+    count: usize,
+}
+
+impl Writer {
+    /// The only error is a server that does not keep a batch whole, on which nothing is safe.
+    pub(crate) async fn commit(&self, commits: &[Arc<Commit>]) -> Result<Outcome, Error> {
+        use NatsError::Refused;
+        let messages: Vec<_> = commits.iter().flat_map(|commit| self.messages(commit)).collect();
+        let count = messages.len();
+        let written = async {
+            for object in commits.iter().flat_map(|commit| commit.objects()) {
+                self.store(object).await?;
+            }
+            let mebibytes = commits.iter().map(|commit| commit.bytes()).sum::<usize>() >> 20;
+            let patience = ACK_TIME + ACK_TIME_PER_MIB * mebibytes as u32;
+            Ok(timeout(patience, self.send(messages))
+                .await
+                .map_err(|_| unavailable("no ack"))??)
+        };
+        Ok(match written.await {
+            Ok(ack) if ack.count == count => Outcome::Stored,
+            Ok(ack) => {
+                let fault = format!("it acknowledged {} of a batch of {count}", ack.count);
+                return Err(Error::UnfitStream { stream: OUTPUTS, fault });
+            }
+            Err(Error::Nats(Refused {
+                code: code::WRONG_LAST_SEQUENCE | code::SEQUENCE_IN_FLIGHT,
+                ..
+            })) => Outcome::Fenced,
+            Err(Error::Nats(Refused { code, description }))
+                if code::BATCH_DROPPED.contains(&code) =>
+            {
+                Outcome::Unknown(description)
+            }
+            Err(Error::Nats(NatsError::Unavailable(cause))) => Outcome::Unknown(cause),
+            Err(error) => Outcome::Refused(error.to_string()),
+        })
+    }
+
+    /// The events, the record's leading parts if it needs any, and last its fenced end.
+    fn messages(&self, commit: &Commit) -> Vec<(String, HeaderMap, Bytes)> {
+        let events = commit.events.iter().map(|event| {
+            let mut headers = HeaderMap::new();
+            if let Some((input_seq, events)) = event.concludes {
+                headers.insert(INPUT_SEQ, input_seq.to_string());
+                headers.insert(EVENTS, events.to_string());
+            }
+            (format!("vpp.commit.out.{}", event.subject), headers, event.body.clone())
+        });
+        let mut messages: Vec<_> = events.collect();
+        let (mut rest, shard, most) =
+            (commit.record.clone(), commit.shard, self.limits.message_bytes);
+        let mut headers = HeaderMap::new();
+        headers.insert("Nats-Expected-Last-Subject-Sequence", commit.fence.to_string());
+        if rest.len() > most {
+            headers.insert(PARTS, rest.len().div_ceil(most).to_string());
+        }
+        while rest.len() > most {
+            messages.push((
+                format!("vpp.commit.part.{shard}"),
+                HeaderMap::new(),
+                rest.split_to(most),
+            ));
+        }
+        messages.push((format!("vpp.commit.journal.{shard}"), headers, rest));
+        messages
+    }
+
+    async fn send(&self, messages: Vec<(String, HeaderMap, Bytes)>) -> Result<Ack, NatsError> {
+        let (nats, id, count) = (self.link.nats(), self.link.unique(), messages.len());
+        let inbox = nats.new_inbox();
+        let mut replies = nats.subscribe(inbox.clone()).await.map_err(unavailable)?;
+        for ((subject, mut headers, body), number) in messages.into_iter().zip(1..) {
+            headers.insert("Nats-Batch-Id", id.as_str());
+            headers.insert("Nats-Batch-Sequence", number.to_string());
+            if number == count {
+                headers.insert("Nats-Batch-Commit", "1");
+            }
+            // The reply to the first says why a batch could not be opened, and is otherwise empty.
+            let sent = if number == 1 || number == count {
+                nats.publish_with_reply_and_headers(subject, inbox.clone(), headers, body).await
+            } else {
+                nats.publish_with_headers(subject, headers, body).await
+            };
+            sent.map_err(unavailable)?;
+        }
+        while let Some(reply) = replies.next().await.filter(|reply| reply.status.is_none()) {
+            if !reply.payload.is_empty() {
+                return decode(&reply.payload, OUTPUTS);
+            }
+        }
+        Err(unavailable("the stream has no leader"))
+    }
+
+    /// Its name is its digest, so an object that is there is never written again.
+    async fn store(&self, Object { bucket, digest, data }: &Object) -> Result<(), Error> {
+        let stream = streams::provide_bucket(&self.link, bucket, self.bucket_bytes).await?;
+        let (store, name) = (objects::open(&self.link, bucket).await?, digest.to_string());
+        match store.info(&name).await {
+            Ok(info) if !info.deleted => return Ok(()),
+            Err(error) if error.kind() != InfoErrorKind::NotFound => Err(unavailable(error))?,
+            _ => {}
+        }
+        if let Some(warning) = checks::filling(&stream) {
+            tracing::warn!("{warning}");
+        }
+        // Chunks of an object that did not fit would stay in the bucket, and fill the rest of it.
+        let needed = stream.state.bytes + (data.len() + data.len() / 100) as u64;
+        if stream.max_bytes().is_some_and(|most| needed > most) {
+            Err(NatsError::Full { stream: stream.name().into() })?;
+        }
+        store.put(name.as_str(), &mut data.as_ref()).await.map_err(unavailable)?;
+        Ok(())
+    }
+}
+
+pub(super) fn unavailable(cause: impl ToString) -> NatsError {
+    NatsError::Unavailable(cause.to_string())
+}

@@ -1,0 +1,83 @@
+//! Reading a shard's journal and its inputs.
+
+use tokio::time::sleep;
+use vppflow_client::StoredInput;
+use vppflow_client::wire::names::{INPUTS, OUTPUTS, PARTS};
+use vppflow_client::wire::{
+    Link, Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, header_number, persist,
+};
+
+use super::{inputs_subject, journal_subject};
+use crate::Error;
+use crate::engine::{Event, Feed};
+use crate::journal::{Entry, ShardId};
+
+/// One feed of one shard.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) feed: Feed,
+    pub(crate) shard: ShardId,
+    link: Link,
+    reader: Reader,
+    is_failing: bool,
+}
+
+impl Source {
+    pub(crate) fn new(link: &Link, feed: Feed, shard: ShardId) -> Self {
+        let reader = match feed {
+            Feed::Journal => Reader::new(link, OUTPUTS, vec![journal_subject(shard)], 0),
+            Feed::Inputs => Reader::new(link, INPUTS, vec![inputs_subject(shard)], 0),
+        };
+        Self { feed, shard, link: link.clone(), reader, is_failing: false }
+    }
+
+    /// Answers the engine's `Read`. A fault of the servers gives an empty answer, after a pause.
+    pub(crate) async fn read(&mut self, after: u64) -> Result<Event, Error> {
+        self.reader.seek(after);
+        let (feed, shard) = (self.feed, self.shard);
+        let read = async {
+            let messages = self.reader.read().await?;
+            let pending = Some(self.reader.pending());
+            if feed == Feed::Inputs {
+                let inputs = messages.into_iter().map(StoredInput::from).collect();
+                return Ok(Event::Inputs { shard, inputs, pending });
+            }
+            let mut entries = Vec::new();
+            for message in messages {
+                entries.push(join_parts(&self.link, message).await?);
+            }
+            Ok(Event::Entries { shard, entries, pending })
+        };
+        let outcome = read.await;
+        let was_failing = std::mem::replace(&mut self.is_failing, outcome.is_err());
+        let Err(Error::Nats(error)) = outcome else { return outcome };
+        if !was_failing {
+            tracing::warn!(shard, ?feed, %error, "cannot read; trying again until it works");
+        }
+        sleep(RETRY_PAUSE).await;
+        Ok(match feed {
+            Feed::Journal => Event::Entries { shard, entries: Vec::new(), pending: None },
+            Feed::Inputs => Event::Inputs { shard, inputs: Vec::new(), pending: None },
+        })
+    }
+
+    pub(crate) async fn close(self) {
+        self.reader.close().await;
+    }
+}
+
+/// A record's leading parts are the messages just before its end, since a batch is stored whole.
+pub(super) async fn join_parts(link: &Link, end: Stored) -> Result<Entry, Error> {
+    let Stored { seq, time, headers, body, .. } = end;
+    let Some(parts) = header_number(headers.as_ref(), PARTS) else {
+        return Ok(Entry { seq, time, body });
+    };
+    let mut bodies = Vec::new();
+    for at in (seq + 1).saturating_sub(parts)..seq {
+        let part = persist(PATIENCE, || link.get(OUTPUTS, Lookup::At(at))).await?;
+        let lost = || format!("a part of the journal record at sequence {seq} is gone");
+        bodies.push(part.ok_or_else(|| Error::DamagedStreams(lost()))?.body);
+    }
+    bodies.push(body);
+    Ok(Entry { seq, time, body: bodies.concat().into() })
+}

@@ -1,0 +1,137 @@
+//! Answering queries, from a state that has every record which was committed before them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::{HeaderMap, Message, Subject};
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt};
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::task::{JoinSet, spawn_blocking};
+use tokio::time::timeout;
+use vppflow_client::wire::names::{ACCEPT_PARTS, OUTPUTS, PART, PARTS};
+use vppflow_client::wire::{Link, header_number, persist};
+use vppflow_domain::machine::{Machine, answerable};
+use vppflow_domain::refusal::{Code, Refusal};
+
+use super::batch::unavailable;
+use super::{journal_subject, streams};
+use crate::Error;
+use crate::engine::{Event, Found, Lookup, Settings};
+use crate::journal::shard_of;
+use crate::metrics::Metrics;
+use crate::store::Layer;
+
+/// Queries in hand at once. More are dropped, and their senders ask again.
+const OPEN_MOST: usize = 256;
+/// A query whose shard has not caught up by then is dropped too.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub(crate) struct Queries {
+    pub(crate) link: Link,
+    pub(crate) settings: Settings,
+    pub(crate) machine: Arc<dyn Machine>,
+    pub(crate) events: mpsc::Sender<Event>,
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) threads: Semaphore,
+}
+
+/// The queries that the server gives to this worker, and those that other workers refer to it.
+pub(crate) async fn subscribe(
+    link: &Link,
+    worker: &str,
+) -> Result<impl Stream<Item = Message> + use<>, Error> {
+    let shared = link.nats().queue_subscribe("vpp.query.*.*", "vppflow".into()).await;
+    let referred = link.nats().subscribe(format!("vpp.workers.{worker}.*.*")).await;
+    Ok(futures_util::stream::select(shared.map_err(unavailable)?, referred.map_err(unavailable)?))
+}
+
+impl Queries {
+    /// Ends only if storage fails.
+    pub(crate) async fn serve(self, requests: impl Stream<Item = Message>) -> Result<(), Error> {
+        let (queries, mut open) = (Arc::new(self), JoinSet::new());
+        let mut requests = std::pin::pin!(requests);
+        loop {
+            tokio::select! {
+                biased;
+                Some(answered) = open.join_next() => match answered? {
+                    Err(Error::Nats(error)) => tracing::warn!(%error, "a query went unanswered"),
+                    answered => answered?,
+                },
+                Some(request) = requests.next() => {
+                    if open.len() < OPEN_MOST {
+                        open.spawn(Arc::clone(&queries).answer(request));
+                    }
+                }
+                else => return Ok(()),
+            }
+        }
+    }
+
+    async fn answer(self: Arc<Self>, request: Message) -> Result<(), Error> {
+        let Message { subject, reply: Some(reply), headers, payload, .. } = request else {
+            return Ok(());
+        };
+        let mut tokens = subject.rsplit('.');
+        let (view, token) = (tokens.next().unwrap_or_default(), tokens.next().unwrap_or_default());
+        let found = timeout(PATIENCE, self.find(token, subject.starts_with("vpp.query."))).await;
+        let snapshot = match found.map_err(|_| unavailable("its shard is still catching up"))?? {
+            Found::Here(snapshot) => snapshot,
+            Found::Elsewhere(worker) => {
+                // Whatever its tokens, the referred subject must not outgrow a protocol line.
+                let to = format!("vpp.workers.{worker}.{}.{}", answerable(token), answerable(view));
+                let (nats, headers) = (self.link.nats(), headers.unwrap_or_default());
+                let sent = nats.publish_with_reply_and_headers(to, reply, headers, payload).await;
+                return Ok(sent.map_err(unavailable)?);
+            }
+        };
+        let (pool, view) = (answerable(token).into_owned(), view.to_owned());
+        let (machine, thread) = (Arc::clone(&self.machine), self.threads.acquire().await);
+        let answer = spawn_blocking(move || {
+            let _entered = tracing::info_span!("query", pool, view).entered();
+            snapshot.read(&pool, &Layer::default(), |it| machine.query(it, &pool, &view, &payload))
+        });
+        let answer = answer.await??.unwrap_or_else(|panic| {
+            let cause = Refusal::because(Code::InternalError, format!("The view failed: {panic}"));
+            refuse(&cause.remedy("Report this."))
+        });
+        drop(thread);
+        self.metrics.queries.inc();
+        let takes_parts = header_number(headers.as_ref(), ACCEPT_PARTS).is_some();
+        self.reply(reply, answer.into(), takes_parts).await
+    }
+
+    async fn find(&self, token: &str, may_refer: bool) -> Result<Found, Error> {
+        let shard = shard_of(token, self.settings.shards);
+        let journal = journal_subject(shard);
+        let outputs = persist(PATIENCE, || self.link.stream(OUTPUTS, Some(&journal))).await?;
+        let (reply, found) = oneshot::channel();
+        let lookup = Lookup { records: streams::records(&outputs, shard), may_refer, reply };
+        self.events.send(Event::Asked { shard, lookup }).await.map_err(unavailable)?;
+        Ok(found.await.map_err(unavailable)?)
+    }
+
+    async fn reply(&self, to: Subject, mut answer: Bytes, takes_parts: bool) -> Result<(), Error> {
+        let (nats, most) = (self.link.nats(), self.settings.limits.message_bytes);
+        if answer.len() > most && takes_parts {
+            for (part, number) in answer.chunks(most).zip(1_usize..) {
+                let mut headers = HeaderMap::new();
+                headers.insert(PART, number.to_string());
+                headers.insert(PARTS, answer.len().div_ceil(most).to_string());
+                let sent = nats.publish_with_headers(to.clone(), headers, answer.slice_ref(part));
+                sent.await.map_err(unavailable)?;
+            }
+            return Ok(());
+        }
+        if answer.len() > nats.max_payload() {
+            let cause = format!("The reply has {} bytes, more than a message holds", answer.len());
+            let remedy = format!("Give a smaller limit, or send the header {ACCEPT_PARTS}: 1.");
+            answer = refuse(&Refusal::because(Code::TooLarge, cause).remedy(remedy)).into();
+        }
+        Ok(nats.publish(to, answer).await.map_err(unavailable)?)
+    }
+}
+
+fn refuse(refusal: &Refusal) -> String {
+    serde_json::json!({ "error": refusal }).to_string()
+}

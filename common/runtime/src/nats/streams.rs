@@ -1,0 +1,282 @@
+//! Making the streams, and refusing those on which the promises would not hold.
+
+use serde_json::{Value, json};
+use vppflow_client::Error as NatsError;
+use vppflow_client::wire::names::{INPUTS, OUTPUTS};
+use vppflow_client::wire::{Link, PATIENCE, StreamInfo, code, persist};
+
+use super::{JOURNALS, journal_subject};
+use crate::journal::{FORMAT, Limits, ShardId};
+use crate::{Error, WorkerConfig};
+
+const DEFAULT_SHARDS: u16 = 16;
+const DEFAULT_INPUT_BYTES: u64 = 1 << 30;
+const DEFAULT_OUTPUT_BYTES: u64 = 4 << 30;
+const DEFAULT_BUCKET_BYTES: u64 = 1 << 30;
+
+/// The object store writes chunks of 128 KiB.
+const PAYLOAD_LEAST: usize = 256 << 10;
+/// NATS's default, which every subscriber takes. A larger `max_payload` serves inputs only.
+const PAYLOAD_MOST: usize = 1 << 20;
+/// Room in a message for its subject and headers.
+const ENVELOPE_BYTES: usize = 4 << 10;
+/// The server's default bound on an atomic batch.
+const BATCH_MESSAGES: usize = 1_000;
+
+const ID: &str = "vppflow.id";
+const SHARDS: &str = "vppflow.shards";
+const FORMAT_KEY: &str = "vppflow.format";
+
+/// The two streams, as they were when they were checked.
+#[derive(Clone, Debug)]
+pub(crate) struct Streams {
+    /// Made up when they were created. Both carry it, and so does every worker's redb.
+    pub(crate) id: String,
+    pub(crate) shards: u16,
+    pub(crate) inputs: StreamInfo,
+    pub(crate) outputs: StreamInfo,
+}
+
+/// Refuses a version before 2.12, which takes an atomic batch and ignores its fence.
+pub(crate) fn check_version(server: &str, version: &str) -> Result<(), Error> {
+    let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
+    if (numbers.next().flatten(), numbers.next().flatten()) >= (Some(2), Some(12)) {
+        return Ok(());
+    }
+    Err(Error::ServerTooOld { server: server.into(), version: version.into() })
+}
+
+/// What the server takes at once, if it is fit for a worker.
+pub(crate) fn limits(link: &Link) -> Result<Limits, Error> {
+    check_version("the NATS server", &link.nats().server_info().version)?;
+    let bytes = link.nats().max_payload();
+    if bytes < PAYLOAD_LEAST {
+        return Err(Error::PayloadTooSmall { bytes, least: PAYLOAD_LEAST });
+    }
+    let message_bytes = bytes.min(PAYLOAD_MOST) - ENVELOPE_BYTES;
+    Ok(Limits { message_bytes, batch_messages: BATCH_MESSAGES })
+}
+
+impl Streams {
+    /// Makes the streams if there are none, and raises their limits to those that were asked for.
+    pub(crate) async fn provide(link: &Link, config: &WorkerConfig) -> Result<Self, Error> {
+        // VPP_OUT is made first and looked for last, so that no other worker's start can make it
+        // seem to be missing.
+        let has_inputs = find(link, INPUTS).await?.is_some();
+        let outputs = match find(link, OUTPUTS).await? {
+            Some(outputs) => outputs,
+            None if has_inputs => return Err(missing(OUTPUTS)),
+            None => {
+                let shards = config.shards.unwrap_or(DEFAULT_SHARDS);
+                let bytes = config.output_bytes.unwrap_or(DEFAULT_OUTPUT_BYTES);
+                let replicas = config.replicas.unwrap_or(1).into();
+                let stream = new_stream(outputs_shape(), &link.unique(), shards, bytes, replicas);
+                create(link, stream).await?
+            }
+        };
+        let (id, shards) = identity(OUTPUTS, &outputs)?;
+        if let Some(asked) = config.shards.filter(|asked| *asked != shards) {
+            let fault = format!("the streams were made with {shards} shards, not {asked}");
+            return Err(Error::Settings(fault));
+        }
+        if !has_inputs && find(link, INPUTS).await?.is_none() {
+            if outputs.state.last_seq > 0 {
+                return Err(missing(INPUTS));
+            }
+            let bytes = config.input_bytes.unwrap_or(DEFAULT_INPUT_BYTES);
+            let stream = new_stream(inputs_shape(shards), &id, shards, bytes, replicas(&outputs));
+            create(link, stream).await?;
+        }
+        let streams = Self::open(link).await?;
+        raise(link, &streams.inputs, config.input_bytes, config.replicas).await?;
+        raise(link, &streams.outputs, config.output_bytes, config.replicas).await?;
+        Ok(streams)
+    }
+
+    /// Reads the streams that there are, with the count of each shard's records.
+    pub(crate) async fn open(link: &Link) -> Result<Self, Error> {
+        let outputs = persist(PATIENCE, || link.stream(OUTPUTS, Some(JOURNALS))).await?;
+        let inputs = persist(PATIENCE, || link.stream(INPUTS, None)).await?;
+        let (id, shards) = identity(OUTPUTS, &outputs)?;
+        if identity(INPUTS, &inputs)?.0 != id {
+            return Err(Error::DamagedStreams(format!("{INPUTS} and {OUTPUTS} were made apart")));
+        }
+        check_shape(INPUTS, &inputs, inputs_shape(shards))?;
+        check_shape(OUTPUTS, &outputs, outputs_shape())?;
+        Ok(Self { id, shards, inputs, outputs })
+    }
+
+    pub(crate) fn records(&self, shard: ShardId) -> u64 {
+        records(&self.outputs, shard)
+    }
+}
+
+/// How many records the shard's journal has, in a stream's state that counts them.
+pub(super) fn records(outputs: &StreamInfo, shard: ShardId) -> u64 {
+    outputs.state.subjects.get(&journal_subject(shard)).copied().unwrap_or(0)
+}
+
+pub(crate) fn replicas(stream: &StreamInfo) -> u64 {
+    stream.config["num_replicas"].as_u64().unwrap_or(1)
+}
+
+/// Makes a bucket of the object store if there is none, as well replicated as the journal.
+pub(super) async fn provide_bucket(
+    link: &Link,
+    bucket: &str,
+    bytes: Option<u64>,
+) -> Result<StreamInfo, Error> {
+    let (name, copies) = (format!("OBJ_{bucket}"), replicas(&link.stream(OUTPUTS, None).await?));
+    if let Some(found) = find(link, &name).await? {
+        raise(link, &found, bytes, copies.try_into().ok()).await?;
+        return Ok(found);
+    }
+    let stream = json!({
+        "name": name,
+        "subjects": [format!("$O.{bucket}.C.>"), format!("$O.{bucket}.M.>")],
+        "storage": "file",
+        "discard": "new",
+        "allow_rollup_hdrs": true,
+        "max_bytes": bytes.unwrap_or(DEFAULT_BUCKET_BYTES),
+        "num_replicas": copies,
+    });
+    create(link, stream).await
+}
+
+fn inputs_shape(shards: u16) -> Value {
+    let partition = format!("{{{{partition({shards},1)}}}}");
+    let dest = ["vpp.shard", &partition, "{{wildcard(1)}}", "{{wildcard(2)}}"].join(".");
+    shape(json!({
+        "name": INPUTS,
+        "subjects": ["vpp.in.*.*"],
+        "subject_transform": { "src": "vpp.in.*.*", "dest": dest },
+    }))
+}
+
+/// Events are written under `vpp.commit`, so that subscribers see only those that were stored.
+fn outputs_shape() -> Value {
+    shape(json!({
+        "name": OUTPUTS,
+        "subjects": ["vpp.commit.>"],
+        "allow_atomic": true,
+        "subject_transform": { "src": "vpp.commit.>", "dest": "vpp.>" },
+        "republish": { "src": "vpp.out.>", "dest": "vpp.out.>" },
+    }))
+}
+
+/// Adds the settings under which a stream drops nothing.
+fn shape(mut stream: Value) -> Value {
+    stream["storage"] = json!("file");
+    stream["retention"] = json!("limits");
+    stream["discard"] = json!("new");
+    stream["max_age"] = json!(0);
+    stream["max_msgs_per_subject"] = json!(-1);
+    stream
+}
+
+fn new_stream(mut shape: Value, id: &str, shards: u16, bytes: u64, replicas: u64) -> Value {
+    shape["metadata"] =
+        json!({ ID: id, SHARDS: shards.to_string(), FORMAT_KEY: FORMAT.to_string() });
+    shape["max_bytes"] = json!(bytes);
+    shape["num_replicas"] = json!(replicas);
+    shape
+}
+
+fn check_shape(stream: &'static str, found: &StreamInfo, shape: Value) -> Result<(), Error> {
+    let mut settings = shape.as_object().into_iter().flatten();
+    let Some((name, value)) = settings.find(|(name, value)| found.config[name] != **value) else {
+        return Ok(());
+    };
+    let fault = format!("{name} is {}, and must be {value}", found.config[name]);
+    Err(Error::UnfitStream { stream, fault })
+}
+
+/// The id and the number of shards in a stream's metadata.
+fn identity(stream: &'static str, found: &StreamInfo) -> Result<(String, u16), Error> {
+    let unfit = |key| Error::UnfitStream { stream, fault: format!("its metadata has no {key}") };
+    let text = |key| found.config["metadata"][key].as_str().ok_or_else(|| unfit(key));
+    let format = text(FORMAT_KEY)?.parse().map_err(|_| unfit(FORMAT_KEY))?;
+    if format > FORMAT {
+        let what = format!("the stream {stream}");
+        return Err(Error::NewerFormat { what, found: format, known: FORMAT });
+    }
+    let shards = text(SHARDS)?.parse().ok().filter(|shards| *shards > 0);
+    Ok((text(ID)?.to_owned(), shards.ok_or_else(|| unfit(SHARDS))?))
+}
+
+fn missing(stream: &str) -> Error {
+    Error::DamagedStreams(format!("the stream {stream} is gone, while the other is still there"))
+}
+
+async fn find(link: &Link, name: &str) -> Result<Option<StreamInfo>, Error> {
+    match persist(PATIENCE, || link.stream(name, None)).await {
+        Err(NatsError::NoStreams) => Ok(None),
+        found => Ok(Some(found?)),
+    }
+}
+
+/// Gives the stream, whether this call or another worker's made it.
+async fn create(link: &Link, stream: Value) -> Result<StreamInfo, Error> {
+    match configure(link, "CREATE", &stream).await {
+        Ok(()) | Err(Error::Nats(NatsError::Refused { code: code::STREAM_NAME_IN_USE, .. })) => {}
+        Err(error) => return Err(error),
+    }
+    // In a cluster, the other worker's stream takes a moment to show.
+    let name = stream["name"].as_str().unwrap_or_default();
+    let read = || async {
+        link.stream(name, None).await.map_err(|error| NatsError::Unavailable(error.to_string()))
+    };
+    Ok(persist(PATIENCE, read).await?)
+}
+
+/// Limits only ever go up, so that workers with different settings do not undo each other.
+async fn raise(
+    link: &Link,
+    stream: &StreamInfo,
+    bytes: Option<u64>,
+    replicas: Option<u8>,
+) -> Result<(), Error> {
+    let mut raised = stream.config.clone();
+    for (name, asked) in [("max_bytes", bytes), ("num_replicas", replicas.map(u64::from))] {
+        if raised[name].as_u64().is_some_and(|has| Some(has) < asked) {
+            raised[name] = json!(asked);
+        }
+    }
+    if raised == stream.config { Ok(()) } else { configure(link, "UPDATE", &raised).await }
+}
+
+async fn configure(link: &Link, verb: &str, stream: &Value) -> Result<(), Error> {
+    let name = stream["name"].as_str().unwrap_or_default();
+    let call = format!("STREAM.{verb}.{name}");
+    let attempt = || async {
+        match link.api::<Value>(&call, stream).await {
+            // The servers of a cluster that is starting are not all there yet.
+            Err(NatsError::Refused { code: code::NO_SUITABLE_PEERS, description })
+                if !description.contains("insufficient") =>
+            {
+                Err(NatsError::Unavailable(description))
+            }
+            outcome => outcome,
+        }
+    };
+    match persist(PATIENCE, attempt).await {
+        Err(NatsError::Refused { code, description }) if code::NO_ROOM.contains(&code) => {
+            let number = |key: &str| stream[key].as_u64().unwrap_or_default();
+            let (bytes, replicas) = (number("max_bytes"), number("num_replicas"));
+            Err(Error::NoRoom { stream: name.into(), bytes, replicas, cause: description })
+        }
+        outcome => Ok(outcome.map(drop)?),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_compared_as_numbers() {
+        let versions = ["2.9.25", "2.11.17", "2.12.0-RC.1", "2.100.0", "3.0.0", "unknown"];
+        let fit = versions.map(|version| check_version("", version).is_ok());
+        assert_eq!(fit, [false, false, true, true, true, false]);
+    }
+}

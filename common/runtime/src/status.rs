@@ -1,0 +1,201 @@
+//! The state of the whole system, as an operator asks for it. It needs no worker to be running.
+
+use std::collections::BTreeMap;
+
+use futures_util::future::try_join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use vppflow_client::wire::{Link, PATIENCE, StreamInfo, persist};
+use vppflow_client::{Connection, StoredInput};
+use vppflow_domain::kind::Role;
+use vppflow_domain::machine::answerable;
+use vppflow_domain::time::Timestamp;
+
+use crate::Error;
+use crate::members::{Heartbeat, rankings};
+use crate::nats::streams::{self, Streams};
+use crate::nats::{checks, presence};
+
+/// A shard is reported once an input has waited this long.
+const LAGGING_SECONDS: u64 = 30;
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    pub workers: Vec<WorkerStatus>,
+    pub shards: Vec<ShardStatus>,
+    /// The two streams, then the pools' buckets.
+    pub storage: Vec<StorageStatus>,
+    /// What needs attention, a sentence each. It is empty when all is well.
+    pub problems: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct WorkerStatus {
+    pub id: String,
+    pub version: String,
+    pub roles: Vec<Role>,
+    pub cover: bool,
+    /// The shards that it has caught up with.
+    pub follows: Vec<u16>,
+    /// The shards that it decides for any role.
+    pub owns: Vec<u16>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ShardStatus {
+    pub shard: u16,
+    /// How many inputs have been decided.
+    pub decided: u64,
+    /// How many wait.
+    pub waiting: u64,
+    pub next: Option<NextInput>,
+    /// The id of the worker that decides each role, where there is one.
+    pub owners: BTreeMap<Role, String>,
+}
+
+/// The oldest input of a shard that has no result.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NextInput {
+    /// What [`skip`](crate::skip()) takes.
+    pub seq: u64,
+    pub pool: String,
+    pub kind: String,
+    pub waited_seconds: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StorageStatus {
+    pub stream: String,
+    pub messages: u64,
+    pub bytes: u64,
+    pub max_bytes: Option<u64>,
+    pub replicas: u64,
+}
+
+/// Reports on the workers, the shards and the storage.
+pub async fn status(connection: &Connection) -> Result<Status, Error> {
+    let link = Link::open(connection, "vppflow status").await?;
+    let streams = Streams::open(&link).await?;
+    let heartbeats = presence::roll_call(&link).await?;
+    let surveys = try_join_all((0..streams.shards).map(|it| checks::survey(&link, it))).await?;
+    let mut shards: Vec<ShardStatus> = (0..)
+        .zip(surveys)
+        .map(|(shard, survey)| ShardStatus {
+            shard,
+            decided: survey.mark.decided,
+            waiting: survey.waiting,
+            next: survey.next.as_ref().map(NextInput::from),
+            owners: BTreeMap::new(),
+        })
+        .collect();
+    let workers: Vec<&Heartbeat> = heartbeats.iter().collect();
+    for role in Role::ALL {
+        for (ranked, shard) in rankings(&workers, role, streams.shards).iter().zip(&mut shards) {
+            let owner = ranked.iter().find(|worker| worker.ready.contains(&shard.shard));
+            shard.owners.extend(owner.map(|owner| (role, owner.id.clone())));
+        }
+    }
+    let stored = [vec![streams.inputs, streams.outputs], buckets(&link).await?].concat();
+
+    let mut problems = staffing(&heartbeats);
+    problems.extend(shards.iter().filter_map(|it| it.next.as_ref()?.lagging(it.shard)));
+    problems.extend(stored.iter().filter_map(checks::filling));
+    Ok(Status {
+        workers: heartbeats.into_iter().map(|it| WorkerStatus::new(it, &shards)).collect(),
+        shards,
+        storage: stored.iter().map(StorageStatus::new).collect(),
+        problems,
+    })
+}
+
+fn staffing(workers: &[Heartbeat]) -> Vec<String> {
+    if workers.is_empty() {
+        return vec!["no worker is running: start `vppflow worker`".into()];
+    }
+    let is_covered = workers.iter().any(|worker| worker.cover);
+    let effect = if is_covered { "others cover it" } else { "its inputs hold up their shards" };
+    let unstaffed =
+        Role::ALL.into_iter().filter(|role| !workers.iter().any(|it| it.roles.contains(role)));
+    let unstaffed = unstaffed.map(|role| {
+        format!("no worker has the role {role}, and {effect}: start `vppflow worker {role}`")
+    });
+    let refused = workers.iter().filter_map(|worker| {
+        Some(format!("worker {} cannot commit: {}", worker.id, worker.refusal.as_ref()?))
+    });
+    unstaffed.chain(refused).collect()
+}
+
+async fn buckets(link: &Link) -> Result<Vec<StreamInfo>, Error> {
+    #[derive(Deserialize)]
+    struct Page {
+        streams: Option<Vec<StreamInfo>>,
+    }
+    let mut found = Vec::new();
+    loop {
+        let request = json!({ "subject": "$O.*.M.>", "offset": found.len() });
+        let page: Page = persist(PATIENCE, || link.api("STREAM.LIST", &request)).await?;
+        let Some(streams) = page.streams.filter(|streams| !streams.is_empty()) else { break };
+        found.extend(streams);
+    }
+    found.retain(|stream| stream.name().starts_with("OBJ_VPP_DATA_"));
+    Ok(found)
+}
+
+impl WorkerStatus {
+    fn new(
+        Heartbeat { id, version, roles, cover, ready, .. }: Heartbeat,
+        shards: &[ShardStatus],
+    ) -> Self {
+        let owned = shards.iter().filter(|shard| shard.owners.values().any(|owner| *owner == id));
+        let owns = owned.map(|shard| shard.shard).collect();
+        Self {
+            id,
+            version,
+            roles: Vec::from_iter(roles),
+            cover,
+            follows: Vec::from_iter(ready),
+            owns,
+        }
+    }
+}
+
+impl StorageStatus {
+    fn new(stream: &StreamInfo) -> Self {
+        Self {
+            stream: stream.name().into(),
+            messages: stream.state.messages,
+            bytes: stream.state.bytes,
+            max_bytes: stream.max_bytes(),
+            replicas: streams::replicas(stream),
+        }
+    }
+}
+
+impl From<&StoredInput> for NextInput {
+    fn from(input: &StoredInput) -> Self {
+        let waited = Timestamp::new(jiff::Timestamp::now()).seconds_since(input.at);
+        Self {
+            seq: input.seq,
+            pool: answerable(&input.pool).into(),
+            kind: answerable(&input.kind).into(),
+            waited_seconds: waited.try_into().unwrap_or(0),
+        }
+    }
+}
+
+impl NextInput {
+    /// Says that the input's shard lags, if it does.
+    pub(crate) fn lagging(&self, shard: u16) -> Option<String> {
+        let Self { seq, pool, kind, waited_seconds } = self;
+        (*waited_seconds >= LAGGING_SECONDS).then(|| {
+            format!(
+                "shard {shard} lags: input {seq} ({kind} for {pool}) has waited {waited_seconds} s"
+            )
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! Workers and clients on a real nats-server.
+
+/// The rig on that server configuration. Without a server, the test is skipped.
+macro_rules! rig {
+    ($($config:expr)?) => {
+        match crate::rig::program() {
+            Some(program) => crate::rig::Rig::start(program, concat!($($config)?)).await,
+            None => return,
+        }
+    };
+}
+
+mod access;
+mod client;
+mod deciding;
+mod faults;
+mod refusals;
+mod rig;
+mod sharing;
+mod toy;
