@@ -24,9 +24,7 @@ pub fn unit(curve: &Curve<'_>, options: &Options) -> Result<Unit, FileError> {
             "{text} is no unit of price. Give --unit one such as CNY/MWh or ct/kWh."
         )));
     }
-    let mut unit = given;
-    unit.currency = given.currency.or(curve.price_unit().currency);
-    Ok(unit)
+    Ok(given.or(curve.price_unit()))
 }
 
 pub fn check_currency(currency: Option<&str>, market: &Market) -> Result<(), FileError> {

@@ -91,6 +91,9 @@ fn prices_become_prices_for_a_mwh() {
     let unnamed = format!("date,time,price\n{small}");
     assert_refused(read(&unnamed), &["kWh", "--unit"]);
     assert_reads_with(&unnamed, &with(|it| it.unit = Some("CNY/kWh".into())), HOURS);
+    let in_cents = format!("date,time,price (cents)\n{}", hours().replace(":00,1", ":00,0.1"));
+    let file = read_with(in_cents, &with(|it| it.unit = Some("kWh".into()))).unwrap();
+    assert_eq!(file.day_ahead[0].values[23], "1.23".parse().ok());
     let mixed = format!("date,time,price (EUR/MWh)\n{}", hours().replace(",103", ",0.103 EUR/kWh"));
     assert_refused(read(mixed), &["row 5, column C", "unit"]);
 }

@@ -1,6 +1,8 @@
 //! Tables of awards, contracts, meter readings and prices, as the bodies that a pool takes.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
+use vppflow_domain::input::{Award, Contract, Metering, Prices};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Profile;
 use vppflow_files::inputs::{self, Inputs};
@@ -13,7 +15,17 @@ fn read_as(kind: Kind, text: &str, options: &Options) -> Result<Inputs, FileErro
 }
 
 fn in_hubei(kind: Kind, text: &str) -> Result<Vec<Value>, FileError> {
-    read_as(kind, text, &in_market(Profile::Hubei)).map(|inputs| inputs.bodies)
+    let bodies = read_as(kind, text, &in_market(Profile::Hubei))?.bodies;
+    for body in &bodies {
+        let taken = match kind {
+            Kind::Award => Award::deserialize(body).map(drop),
+            Kind::Contract => Contract::deserialize(body).map(drop),
+            Kind::Metering => Metering::deserialize(body).map(drop),
+            _ => Prices::deserialize(body).map(drop),
+        };
+        taken.unwrap();
+    }
+    Ok(bodies)
 }
 
 /// 2026-03-15 by the hour, with the same cells after each time.
