@@ -6,19 +6,25 @@
 
 mod curve;
 mod lots;
+mod reach;
 mod strategy;
 
+use rayon::prelude::*;
 use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::Basis;
 use vppflow_domain::segment::Segment;
-use vppflow_domain::units::Mw;
+use vppflow_domain::units::{Mw, Ratio};
 
 use crate::forecast::Forecast;
 use crate::schedule::reservoir::Reservoir;
 use curve::{Curve, Rules, kilowatts};
 use strategy::{Strategy, View};
+
+/// How many thousandths of its range each store of a fleet keeps clear at both ends. The dispatch
+/// shares the award out afresh, and needs some slack to do that in whole kW.
+const FLEET_MARGIN: i64 = 2;
 
 /// The segments of each interval, by rising price.
 ///
@@ -33,16 +39,16 @@ pub fn bid(
     let rules = Rules::of(market);
     let view = View::new(&forecast.outlook, day, &rules);
     let mut curves = vec![Curve::default(); day.intervals()];
-    let mut strategies = Vec::new();
-    for asset in assets {
-        match asset.store.map(|store| Reservoir::new(asset, store, day.hours())) {
-            None => offer_at_cost(asset, &rules, &mut curves),
-            Some(reservoir) if forecast.basis == Basis::MarketLimits => {
-                strategies.push(Strategy::staying_out(reservoir, &view));
-            }
-            Some(reservoir) => strategies.push(Strategy::best(reservoir, &view)),
-        }
+    for asset in assets.iter().filter(|asset| asset.store.is_none()) {
+        offer_at_cost(asset, &rules, &mut curves);
     }
+    let choose =
+        if forecast.basis == Basis::MarketLimits { Strategy::staying_out } else { Strategy::best };
+    let stores = assets.iter().filter(|asset| asset.store.is_some()).count();
+    let margin = Ratio::thousandths(if stores > 1 { FLEET_MARGIN } else { 0 });
+    let strategy =
+        |asset| Some(choose(Reservoir::of(asset, day.hours())?.with_margin(margin), &view));
+    let mut strategies: Vec<Strategy<'_>> = assets.par_iter().filter_map(strategy).collect();
     let firm = lots::firm_set_points(&mut strategies, day.intervals(), rules.least_kw);
     for (strategy, firm) in strategies.iter().zip(firm) {
         offer_store(strategy, &firm, &rules, &mut curves);

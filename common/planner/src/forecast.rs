@@ -67,7 +67,11 @@ pub(crate) struct Outlook {
 
 /// The user's own forecast if there is one, else one from history, else the market's limits.
 pub fn forecast(situation: &Situation<'_>) -> Forecast {
-    if let Some(supplied) = &situation.known.forecast {
+    // One that was sent before the market changed its interval no longer fits the day.
+    let fits = |own: &&Quantiles| {
+        [&own.p10, &own.p50, &own.p90].iter().all(|it| it.check_fits(situation.day, "").is_ok())
+    };
+    if let Some(supplied) = situation.known.forecast.as_ref().filter(fits) {
         return from_quantiles(supplied.clone(), Basis::Supplied);
     }
     let history = History::of(situation);

@@ -1,6 +1,7 @@
 //! The most profitable way to run one resource at known prices.
 
 pub(crate) mod float;
+pub(crate) mod layers;
 pub(crate) mod reservoir;
 
 use vppflow_domain::asset::Asset;
@@ -17,10 +18,9 @@ const WATT_PLACES: u32 = 6;
 /// A store ends at or above its end level, or as near as it can get. It takes no profit from
 /// burning energy in its own losses at negative prices.
 pub fn best_schedule(asset: &Asset, hours: Hours, prices: &[Price]) -> Vec<Mw> {
-    let Some(store) = asset.store else {
+    let Some(reservoir) = Reservoir::of(asset, hours) else {
         return best_without_store(asset, prices);
     };
-    let reservoir = Reservoir::new(asset, store, hours);
     let prices: Vec<f64> = prices.iter().map(|price| float(price.value())).collect();
     reservoir.set_points(&reservoir.best_moves(&prices, reservoir.ending(0.0)), WATT_PLACES)
 }

@@ -35,7 +35,7 @@ pub fn firm_set_points(
             for (store, lot) in lots.iter().enumerate().filter(|(_, lot)| **lot != 0) {
                 let moves = &mut strategies[store].moves;
                 if round >= ENLARGING_ROUNDS {
-                    moves[interval] = 0.0;
+                    give_up(moves, interval);
                 } else if lot.signum() == net.signum() {
                     // One kW over, since rounding may take one away.
                     let missing = (i128::from(least_kw) + 1 - net.abs()) as f64;
@@ -55,18 +55,33 @@ pub fn firm_set_points(
 }
 
 /// Grows a move by a `share` of itself, at the expense of the largest in the same spell of
-/// charging or discharging: within a spell, no order of moves passes a limit of the store.
+/// charging or discharging, if that stays the larger. Sharing a spell's energy out in another way
+/// passes no limit of the store.
 fn enlarge(moves: &mut [f64], interval: usize, share: f64) {
     let (own, more) = (moves[interval], moves[interval] * share);
     let in_spell = |&at: &usize| moves[at] * own >= 0.0;
     let spell = (0..interval).rev().take_while(in_spell);
     let spell = spell.chain((interval + 1..moves.len()).take_while(in_spell));
     let largest = spell.max_by(|&one, &other| moves[one].abs().total_cmp(&moves[other].abs()));
-    match largest.filter(|&at| moves[at].abs() > more.abs()) {
+    match largest.filter(|&at| (moves[at] - more) / (own + more) >= 1.0) {
         Some(largest) => moves[largest] -= more,
         // Extra charge may be needed for the end level, and does no harm. An extra sale may.
         None if own > 0.0 => {}
         None => return,
     }
     moves[interval] += more;
+}
+
+/// Drops a move. The nearest sales do without what it would have charged, and the last other
+/// charge takes on the rest as far as it can.
+fn give_up(moves: &mut [f64], interval: usize) {
+    let mut missing = std::mem::take(&mut moves[interval]).max(0.0);
+    for at in (interval..moves.len()).chain((0..interval).rev()) {
+        let unsold = missing.min(-moves[at]).max(0.0);
+        moves[at] += unsold;
+        missing -= unsold;
+    }
+    if let Some(last) = moves.iter_mut().rfind(|change| **change > 0.0) {
+        *last += missing;
+    }
 }

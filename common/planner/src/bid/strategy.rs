@@ -3,14 +3,16 @@
 use vppflow_domain::calendar::MarketDay;
 
 use super::curve::Rules;
+use super::reach::Reach;
 use crate::forecast::{Outlook, fading, mean};
 use crate::schedule::float::{float, thousandths};
-use crate::schedule::reservoir::{Layer, Reservoir};
+use crate::schedule::layers::{self, Layer};
+use crate::schedule::reservoir::Reservoir;
 
 /// What a MWh has to earn for the risk, in typical errors of the forecast: when it is traded
 /// firmly, when it is held overnight, and when it is bought to be held.
 const FIRM_CAUTION: f64 = 0.03;
-const HOLDING_CAUTION: f64 = 0.1;
+const HOLDING_CAUTION: f64 = 0.15;
 const BUYING_CAUTION: f64 = 0.4;
 
 /// How much of a surprise in an interval's price goes on into the next day: this much at any
@@ -98,54 +100,100 @@ impl<'a> Strategy<'a> {
         Self { reservoir, moves, sales: Vec::new(), purchases: Vec::new() }
     }
 
-    /// Tries each hour as the end of the firm part, and takes the one that is expected to earn most.
-    pub fn best(mut reservoir: Reservoir<'a>, view: &View<'_>) -> Self {
+    /// The orders that are expected to earn most, with what is left for the day after.
+    pub fn best(reservoir: Reservoir<'a>, view: &View<'_>) -> Self {
         let worth = overnight_worth(&reservoir, &view.outlook.day_after);
         let held = (worth - HOLDING_CAUTION * view.typical_error).max(0.0);
         let bought = (worth - BUYING_CAUTION * view.typical_error).max(0.0);
-        let (sales, purchases) =
-            (sales(&reservoir, view, held), purchases(&reservoir, view, bought));
-        reservoir.caution = FIRM_CAUTION * view.typical_error;
-        let prices = &view.outlook.expected;
-        let from = |orders: &[Order], cut: usize| -> Vec<Order> {
-            orders.iter().filter(|order| order.interval >= cut).copied().collect()
+        let mut strategy = Self {
+            sales: sales(&reservoir, view, held),
+            purchases: purchases(&reservoir, view, bought),
+            moves: Vec::new(),
+            reservoir,
         };
-        let mut moves = reservoir.best_moves(prices, reservoir.ending(held));
-        let reachable = reservoir.end_level.min(reservoir.level + moves.iter().sum::<f64>());
-        let mut most = f64::NEG_INFINITY;
-        for cut in (0..prices.len()).step_by(view.intervals_in_an_hour).chain([prices.len()]) {
-            let (sales, purchases) = (from(&sales, cut), from(&purchases, cut));
-            let layers = worth_with_orders(&reservoir, held, &sales, &purchases);
-            let firm = reservoir.best_moves(&prices[..cut], layers);
-            let level = reservoir.level + firm.iter().sum::<f64>();
-            let earned = earnings(&reservoir, &firm, prices)
-                + held * level
-                + gains(&sales, level - reservoir.end_level)
-                + gains(&purchases, reservoir.capacity - level);
-            if level >= reachable - NOISE * reservoir.capacity
-                && earned > most + NOISE * earned.abs()
-            {
-                (most, moves) = (earned, firm);
+        strategy.reservoir.caution = FIRM_CAUTION * view.typical_error;
+        let cut = strategy.best_cut(view, held);
+        let worth = strategy.worth(held, &strategy.gains_from(cut));
+        strategy.moves = strategy.reservoir.best_moves(&view.outlook.expected[..cut], worth);
+        strategy.sales.retain(|order| order.interval >= cut);
+        strategy.purchases.retain(|order| order.interval >= cut);
+        strategy
+    }
+
+    /// Tries each hour as the end of the firm part, and gives the first interval after the one
+    /// that is expected to earn most. The end level has to be reached by then.
+    fn best_cut(&self, view: &View<'_>, held: f64) -> usize {
+        let (reservoir, prices) = (&self.reservoir, &view.outlook.expected);
+        let mut reach = Reach::at_start(reservoir);
+        let (mut best, mut most) = (prices.len(), f64::NEG_INFINITY);
+        for cut in 0..=prices.len() {
+            if cut % view.intervals_in_an_hour == 0 || cut == prices.len() {
+                let gains = self.gains_from(cut);
+                let (level, firm) = reach.best(self.worth(held, &gains));
+                let earned = firm
+                    + held * level
+                    + layers::worth_of(&gains.selling, level - reservoir.end_level)
+                    + layers::worth_of(&gains.buying, reservoir.capacity - level);
+                let ends_well = level >= reservoir.end_level - NOISE * reservoir.capacity;
+                if ends_well && earned > most + NOISE * earned.abs() {
+                    (best, most) = (cut, earned);
+                }
+            }
+            if let Some(&price) = prices.get(cut) {
+                reach.advance(reservoir, cut, price);
             }
         }
-        let (sales, purchases) = (from(&sales, moves.len()), from(&purchases, moves.len()));
-        Self { reservoir, moves, sales, purchases }
+        best
     }
+
+    fn gains_from(&self, cut: usize) -> Gains {
+        let filling = |orders: &[Order]| {
+            let mut orders = orders.iter().filter(|order| order.interval >= cut);
+            let mut left = self.reservoir.capacity - self.reservoir.end_level;
+            let mut layers = Vec::new();
+            while left > 0.0 {
+                let (energy, worth) = orders.next().map_or((left, 0.0), |it| (it.energy, it.gain));
+                layers.push(Layer { energy: energy.min(left), worth });
+                left -= energy;
+            }
+            layers
+        };
+        Gains { selling: filling(&self.sales), buying: filling(&self.purchases) }
+    }
+
+    /// What the store is worth when its firm part ends. One more MWh in it is one more to offer,
+    /// and room for one less to bid for.
+    fn worth(&self, held: f64, gains: &Gains) -> Vec<Layer> {
+        let filled = |room: &Layer| Layer { worth: held - room.worth, ..*room };
+        let unbought: Vec<Layer> = gains.buying.iter().rev().map(filled).collect();
+        let mut worth = layers::added(&gains.selling, &unbought);
+        layers::insert(
+            &mut worth,
+            Layer { energy: self.reservoir.end_level, worth: f64::INFINITY },
+        );
+        worth
+    }
+}
+
+/// What limit orders gain from the store above its end level, best first.
+struct Gains {
+    /// From each MWh of energy.
+    selling: Vec<Layer>,
+    /// From each MWh of room.
+    buying: Vec<Layer>,
 }
 
 /// What a MWh above the end level will earn or save on the day after, on average over the store.
 fn overnight_worth(reservoir: &Reservoir<'_>, prices: &[f64]) -> f64 {
     let dearest = reservoir.outlay(prices.iter().copied().fold(0.0, f64::max));
-    let mut layers = reservoir.ending(reservoir.income(mean(prices)).max(0.0));
+    let mut worth = reservoir.ending(reservoir.income(mean(prices)).max(0.0));
     for (interval, &price) in prices.iter().enumerate().rev() {
-        reservoir.step_back(&mut layers, interval, price);
+        reservoir.step_back(&mut worth, interval, price);
     }
-    let (mut top, mut sum) = (0.0, 0.0);
-    for layer in layers {
-        top += layer.energy;
-        sum += layer.worth.min(dearest) * layer.energy.min(top - reservoir.end_level).max(0.0);
-    }
-    sum / (reservoir.capacity - reservoir.end_level).max(f64::MIN_POSITIVE)
+    let spare = reservoir.capacity - reservoir.end_level;
+    layers::keep(&mut worth, reservoir.end_level, spare);
+    let sum: f64 = worth.iter().map(|layer| layer.energy * layer.worth.min(dearest)).sum();
+    sum / spare.max(f64::MIN_POSITIVE)
 }
 
 /// Never below its cost, nor at a negative price: the store can always keep its energy.
@@ -178,52 +226,4 @@ fn best_first(orders: impl Iterator<Item = Order>, view: &View<'_>, sign: f64) -
         other.gain.total_cmp(&one.gain).then_with(|| distance(one).total_cmp(&distance(other)))
     });
     orders
-}
-
-/// What the store is worth when its firm part ends. One more MWh in it is one more to offer, and
-/// room for one less to bid for.
-fn worth_with_orders(
-    reservoir: &Reservoir<'_>,
-    held: f64,
-    sales: &[Order],
-    purchases: &[Order],
-) -> Vec<Layer> {
-    let spare = reservoir.capacity - reservoir.end_level;
-    let mut layers = vec![Layer { energy: reservoir.end_level, worth: f64::INFINITY }];
-    let mut from_the_top = filling(purchases, spare);
-    for mut sale in filling(sales, spare) {
-        while sale.energy > 0.0
-            && let Some(purchase) = from_the_top.last_mut()
-        {
-            let energy = sale.energy.min(purchase.energy);
-            layers.push(Layer { energy, worth: held + sale.worth - purchase.worth });
-            sale.energy -= energy;
-            purchase.energy -= energy;
-            from_the_top.pop_if(|purchase| purchase.energy <= 0.0);
-        }
-    }
-    layers
-}
-
-/// `energy` shared out among the orders, with their gains. What is left over gains nothing.
-fn filling(orders: &[Order], mut energy: f64) -> Vec<Layer> {
-    let mut layers = Vec::new();
-    let mut orders = orders.iter();
-    while energy > 0.0 {
-        let (most, worth) = orders.next().map_or((energy, 0.0), |order| (order.energy, order.gain));
-        layers.push(Layer { energy: most.min(energy), worth });
-        energy -= most;
-    }
-    layers
-}
-
-fn gains(orders: &[Order], energy: f64) -> f64 {
-    filling(orders, energy).iter().map(|layer| layer.energy * layer.worth).sum()
-}
-
-fn earnings(reservoir: &Reservoir<'_>, moves: &[f64], prices: &[f64]) -> f64 {
-    let earned = |(&change, &price): (&f64, &f64)| {
-        -change * if change > 0.0 { reservoir.outlay(price) } else { reservoir.income(price) }
-    };
-    moves.iter().zip(prices).map(earned).sum()
 }

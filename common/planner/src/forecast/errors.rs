@@ -4,7 +4,7 @@ use std::array;
 use std::collections::VecDeque;
 
 use super::profile::{Average, Profile};
-use super::{OUTCOMES, Outcomes, P90};
+use super::{OUTCOMES, Outcomes, P50, P90};
 
 /// How many days' errors are kept.
 const KEPT_DAYS: usize = 60;
@@ -83,7 +83,7 @@ impl Errors {
     }
 
     /// For each slot, the errors of it and of the hour on either side, scaled to today's spread.
-    /// The first guess counts as one further day.
+    /// The first guess counts as one further day. Their median is taken off: it is mostly noise.
     pub fn outcomes(&self) -> Vec<Outcomes> {
         let (spread, guess) = (self.expected_spread(), heavy_tailed());
         let (slots, doubt) = (spread.len(), 1.0 / (self.past.len() + 1) as f64);
@@ -92,9 +92,12 @@ impl Errors {
             let mut seen: Vec<f64> =
                 self.relative.iter().flat_map(|day| &day[near.clone()]).copied().collect();
             seen.sort_unstable_by(f64::total_cmp);
+            let seen = |rank: usize| {
+                seen.get((2 * rank + 1) * seen.len() / (2 * OUTCOMES)).copied().unwrap_or(0.0)
+            };
             array::from_fn(|rank| {
-                let seen = seen.get((2 * rank + 1) * seen.len() / (2 * OUTCOMES)).unwrap_or(&0.0);
-                (1.0 - doubt) * seen * spread[slot] + doubt * self.first_guess * guess[rank]
+                (1.0 - doubt) * (seen(rank) - seen(P50)) * spread[slot]
+                    + doubt * self.first_guess * guess[rank]
             })
         };
         (0..slots).map(outcomes).collect()

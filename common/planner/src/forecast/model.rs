@@ -58,7 +58,7 @@ impl Model {
             knots: Vec::new(),
         };
         model.knots = vec![Ridge::new(model.design(day).priors.len()); KNOTS];
-        model.widen_range(prices);
+        history.a_year_ago.iter().chain([prices]).for_each(|prices| model.widen_range(prices));
         for (day, prices) in later {
             model.learn(day, prices);
         }

@@ -5,9 +5,10 @@
 
 use rust_decimal::Decimal;
 use vppflow_domain::asset::{Asset, Store};
-use vppflow_domain::units::{Hours, Mw};
+use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 
 use super::float::{TENS, float};
+use super::layers::{Layer, insert, keep};
 
 /// Float noise, as a share of the last place of a set-point: it must not tip the rounding.
 const NOISE: f64 = 1e-4;
@@ -32,15 +33,10 @@ pub struct Reservoir<'a> {
     pub caution: f64,
 }
 
-/// A slice of the store, and what each MWh in it will earn. The lowest slice earns most.
-#[derive(Clone, Copy, Debug)]
-pub struct Layer {
-    pub energy: f64,
-    pub worth: f64,
-}
-
 impl<'a> Reservoir<'a> {
-    pub fn new(asset: &'a Asset, store: Store, hours: Hours) -> Self {
+    /// `None` for an asset without a store.
+    pub fn of(asset: &'a Asset, hours: Hours) -> Option<Self> {
+        let store = asset.store?;
         let charge_efficiency = float(store.charge_efficiency.value());
         let discharge_efficiency = float(store.discharge_efficiency.value());
         let energy = |limits: &[Mw], factor: f64| {
@@ -48,7 +44,7 @@ impl<'a> Reservoir<'a> {
             limits.iter().map(|mw| float(mw.value()) * factor).collect()
         };
         let above_floor = |level| float(Decimal::max(level - store.floor.value(), Decimal::ZERO));
-        Self {
+        Some(Self {
             asset,
             store,
             hours,
@@ -61,7 +57,25 @@ impl<'a> Reservoir<'a> {
             discharge_efficiency,
             cost: float(asset.cost.value()),
             caution: 0.0,
+        })
+    }
+
+    /// Keeps `share` of its range clear of the floor, the end level and the capacity. A store that
+    /// starts within that margin makes no move for its sake: rounding wins it back on the way.
+    pub fn with_margin(mut self, share: Ratio) -> Self {
+        let Store { floor, capacity, end_level, .. } = self.store;
+        let margin = (capacity - floor) * share;
+        self.store.floor = floor + margin;
+        self.store.end_level = (end_level.max(floor) + margin).min(capacity);
+        self.store.capacity = (capacity - margin).max(self.store.end_level);
+        let above_floor = |level: Mwh| float((level - self.store.floor).value()).max(0.0);
+        self.capacity = above_floor(self.store.capacity);
+        self.end_level = above_floor(self.store.end_level);
+        self.level = above_floor(self.store.level).min(self.capacity);
+        if self.store.level >= end_level {
+            self.level = self.level.max(self.end_level);
         }
+        self
     }
 
     /// What it costs to put one MWh in.
@@ -145,21 +159,4 @@ impl<'a> Reservoir<'a> {
         };
         moves.iter().enumerate().map(set_point).collect()
     }
-}
-
-fn insert(layers: &mut Vec<Layer>, new: Layer) {
-    if new.energy > 0.0 {
-        layers.insert(layers.partition_point(|layer| layer.worth >= new.worth), new);
-    }
-}
-
-/// Keeps `length` of energy, after skipping the most valuable `skip`.
-fn keep(layers: &mut Vec<Layer>, mut skip: f64, mut length: f64) {
-    layers.retain_mut(|layer| {
-        let skipped = layer.energy.min(skip);
-        skip -= skipped;
-        layer.energy = (layer.energy - skipped).min(length);
-        length -= layer.energy;
-        layer.energy > 0.0
-    });
 }

@@ -4,11 +4,12 @@ use std::fmt::Debug;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use fastrand::Rng;
 use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::time::Date;
-use vppflow_domain::units::{Hours, Mw, Mwh, Price};
+use vppflow_domain::units::{Hours, Mw, Mwh, Price, Ratio};
 use vppflow_planner::forecast::{Forecast, Situation, forecast};
 
 pub type History = Vec<(Date, Arc<DayPrices>)>;
@@ -94,5 +95,53 @@ pub fn valley_and_peak(hour: usize) -> i64 {
         2..6 => 100,
         18..22 => 700,
         _ => 400,
+    }
+}
+
+/// A bell-shaped draw with a standard deviation of 1.
+pub fn noise(rng: &mut Rng) -> f64 {
+    (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0
+}
+
+/// The values that random stores are drawn from, in thousandths.
+pub struct Mix {
+    pub sizes: &'static [i64],
+    pub costs: &'static [i64],
+    pub efficiencies: &'static [i64],
+}
+
+pub const ORDINARY: Mix = Mix {
+    sizes: &[500, 1_333, 2_500, 10_000],
+    costs: &[0, 20_000, 55_500],
+    efficiencies: &[850, 930, 1_000],
+};
+
+pub const EXTREME: Mix = Mix {
+    sizes: &[0, 1, 3, 1_000, 1_000_000_000_000],
+    costs: &[-1_000_000_000_000, -50_000, 0, 1, 1_000_000_000_000],
+    efficiencies: &[10, 333, 1_000],
+};
+
+/// A store of one to six hours that is away for up to a third of the day.
+pub fn random_store(rng: &mut Rng, mix: &Mix, intervals: usize) -> Asset {
+    let mut pick = |values: &[i64]| values[rng.usize(..values.len())];
+    let (size, cost) = (pick(mix.sizes), Price::thousandths(pick(mix.costs)));
+    let [charge_efficiency, discharge_efficiency] =
+        [(); 2].map(|()| Ratio::thousandths(pick(mix.efficiencies)));
+    let capacity = (size * rng.i64(1..=6)).min(1_000_000_000_000);
+    let floor = rng.i64(0..=capacity / 4);
+    let [level, end_level] = [(); 2].map(|()| Mwh::thousandths(rng.i64(floor..=capacity)));
+    let (floor, capacity) = (Mwh::thousandths(floor), Mwh::thousandths(capacity));
+    let leaves = rng.usize(..intervals);
+    let away = leaves..leaves + rng.usize(..=intervals / 3);
+    let limit = |at| Mw::thousandths(if away.contains(&at) { 0 } else { size });
+    let store =
+        Store { capacity, floor, level, end_level, charge_efficiency, discharge_efficiency };
+    Asset {
+        max_mw: (0..intervals).map(limit).collect(),
+        min_mw: (0..intervals).map(|at| -limit(at)).collect(),
+        cost,
+        store: Some(store),
+        ..generator(0, "0", "0")
     }
 }

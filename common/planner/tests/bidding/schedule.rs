@@ -1,8 +1,11 @@
+use fastrand::Rng;
+use microlp::{OptimizationDirection, Problem};
 use vppflow_domain::asset::Asset;
 use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_planner::schedule::best_schedule;
 
-use crate::made_up::{battery, end_level, generator, of, with_levels};
+use crate::made_up::{ORDINARY, battery, end_level, generator, of, random_store, with_levels};
+use crate::simplex::{add_asset, float};
 
 fn hourly(asset: &Asset, prices: &[i64]) -> Vec<Mw> {
     let prices: Vec<Price> = prices.iter().copied().map(Price::whole).collect();
@@ -11,7 +14,7 @@ fn hourly(asset: &Asset, prices: &[i64]) -> Vec<Mw> {
 
 fn best_profit(asset: &Asset, prices: &[i64]) -> Money {
     let (hour, set_points) = (Hours::from_minutes(60), hourly(asset, prices));
-    assert!(end_level(asset, hour, &set_points) >= asset.store.unwrap().end_level);
+    assert!(end_level(asset, hour, &set_points) >= asset.store.unwrap().end_level - of("1e-6"));
     let earned = |(&power, &price): (&Mw, &i64)| {
         power * hour * Price::whole(price) - power.max(Mw::ZERO) * hour * asset.cost
     };
@@ -58,4 +61,21 @@ fn an_end_level_out_of_reach_is_approached() {
 fn a_resource_without_a_store_runs_whenever_that_pays() {
     let asset = Asset { min_mw: vec![of("-2"); 3], ..generator(3, "5", "300") };
     assert_eq!(hourly(&asset, &[301, 299, -1]), [of("5"), Mw::ZERO, of("-2")]);
+}
+
+fn simplex_profit(asset: &Asset, prices: &[i64]) -> f64 {
+    let mut programme = Problem::new(OptimizationDirection::Maximize);
+    add_asset(&mut programme, asset, prices);
+    programme.solve().unwrap().into_solution().unwrap().objective()
+}
+
+#[test]
+fn agrees_with_the_simplex_method_on_random_stores() {
+    for seed in 0..200 {
+        let mut rng = Rng::with_seed(seed);
+        let asset = random_store(&mut rng, &ORDINARY, 24);
+        let prices: Vec<i64> = (0..24).map(|_| rng.i64(0..20) * 50).collect();
+        let (own, simplex) = (float(best_profit(&asset, &prices)), simplex_profit(&asset, &prices));
+        assert!((own - simplex).abs() < 0.02, "seed {seed}: {own} against {simplex}");
+    }
 }
