@@ -7,8 +7,10 @@ use tokio::time::{Instant, sleep};
 use vppflow_domain::time::Timestamp;
 
 use crate::wire::names::{INPUTS, pool_and_kind};
-use crate::wire::{PATIENCE, RETRY_PAUSE, Reader, Stored, persist};
+use crate::wire::{Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, persist};
 use crate::{Client, Error};
+
+const SUBJECTS: &str = "vpp.>";
 
 /// An input as the stream holds it.
 #[derive(Clone, Debug)]
@@ -33,16 +35,18 @@ impl From<Stored> for StoredInput {
 #[derive(Debug)]
 pub struct Inputs {
     reader: Reader,
-    last_seq: u64,
     ready: VecDeque<Stored>,
-    has_ended: bool,
+    /// The sequence of the last input that it gave, and of the last that it will give.
+    given: u64,
+    last: u64,
 }
 
 impl Client {
+    /// Reads the stored inputs from the first on.
     pub async fn inputs(&self) -> Result<Inputs, Error> {
-        let last_seq = persist(PATIENCE, || self.link.stream(INPUTS, None)).await?.state.last_seq;
-        let reader = Reader::new(&self.link, INPUTS, vec!["vpp.shard.>".into()], 0);
-        Ok(Inputs { reader, last_seq, ready: VecDeque::new(), has_ended: false })
+        let last = persist(PATIENCE, || self.link.get(INPUTS, Lookup::Last(SUBJECTS))).await?;
+        let reader = Reader::new(&self.link, INPUTS, vec![SUBJECTS.into()], 0);
+        Ok(Inputs { reader, ready: VecDeque::new(), given: 0, last: last.map_or(0, |it| it.seq) })
     }
 }
 
@@ -50,21 +54,19 @@ impl Inputs {
     /// The next input, or `None` after the last.
     pub async fn next(&mut self) -> Result<Option<StoredInput>, Error> {
         let started = Instant::now();
-        while self.ready.is_empty() && !self.has_ended {
+        while self.given < self.last {
+            if let Some(message) = self.ready.pop_front() {
+                self.given = message.seq;
+                return Ok((message.seq <= self.last).then(|| message.into()));
+            }
+            if started.elapsed() > PATIENCE {
+                return Err(Error::unavailable(format!("no input follows {}", self.given)));
+            }
             match self.reader.read().await {
-                Ok(messages) => {
-                    self.has_ended = match messages.last() {
-                        Some(last) => last.seq >= self.last_seq,
-                        None => self.reader.pending() == 0,
-                    };
-                    self.ready.extend(messages.into_iter().filter(|it| it.seq <= self.last_seq));
-                }
-                Err(error) if error.is_passing() && started.elapsed() < PATIENCE => {
-                    sleep(RETRY_PAUSE).await;
-                }
-                Err(error) => return Err(error),
+                Err(error) if error.is_passing() => sleep(RETRY_PAUSE).await,
+                messages => self.ready.extend(messages?),
             }
         }
-        Ok(self.ready.pop_front().map(StoredInput::from))
+        Ok(None)
     }
 }

@@ -34,6 +34,8 @@ pub mod code {
     pub const STREAM_NAME_IN_USE: u64 = 10058;
     pub const WRONG_LAST_SEQUENCE: u64 = 10071;
     pub const SEQUENCE_IN_FLIGHT: u64 = 10164;
+    /// No server of the cluster could take a consumer just now.
+    pub(crate) const UNPLACED: [u64; 3] = [NO_SUITABLE_PEERS, 10012, 10023];
     pub(crate) const NO_MESSAGE: u64 = 10037;
     pub(crate) const NO_CONSUMER: u64 = 10014;
     pub(crate) const NO_STREAM: u64 = 10059;

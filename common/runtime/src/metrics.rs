@@ -44,7 +44,7 @@ pub(crate) struct Metrics {
     pub(crate) stream_bytes: By<1, Gauge>,
     pub(crate) stream_max_bytes: By<1, Gauge>,
     /// When the loop last reported, and why the worker was not ready then.
-    report: Mutex<(Instant, Option<String>)>,
+    report: Mutex<(Option<Instant>, Option<String>)>,
 }
 
 impl Default for Metrics {
@@ -74,7 +74,7 @@ impl Default for Metrics {
             shard_lag: add(to, "shard_lag_seconds", "The age of the oldest of those"),
             stream_bytes: add(to, "stream_bytes", "What the stream holds"),
             stream_max_bytes: add(to, "stream_max_bytes", "What the stream may hold"),
-            report: Mutex::new((Instant::now(), Some("starting".into()))),
+            report: Mutex::new((None, Some("starting".into()))),
             registry,
         }
     }
@@ -106,13 +106,14 @@ impl Metrics {
     }
 
     pub(crate) fn report(&self, unready: Option<String>) {
-        *self.report.lock().unwrap_or_else(PoisonError::into_inner) = (Instant::now(), unready);
+        *self.report.lock().unwrap_or_else(PoisonError::into_inner) =
+            (Some(Instant::now()), unready);
     }
 
-    /// Why the worker should be restarted, if it should.
+    /// Why the worker should be restarted, if it should. A slow start is no reason.
     pub(crate) fn unhealthy(&self) -> Option<String> {
         let (reported, _) = *self.report.lock().unwrap_or_else(PoisonError::into_inner);
-        (reported.elapsed() > LOOP_SILENCE).then(|| "the loop has stopped".into())
+        (reported?.elapsed() > LOOP_SILENCE).then(|| "the loop has stopped".into())
     }
 
     /// Why the worker cannot do its share, if it cannot.

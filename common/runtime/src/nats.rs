@@ -7,9 +7,22 @@ pub(crate) mod presence;
 pub(crate) mod queries;
 pub(crate) mod streams;
 
-use crate::journal::ShardId;
+use vppflow_client::wire::names::pool_and_kind;
+
+use crate::journal::{ShardId, shard_of};
 
 const JOURNALS: &str = "vpp.journal.*";
+
+/// The server acknowledges an input with a literal `*` or `>` in its subject, but puts it in no
+/// shard. So every shard reads these strays, and keeps those of its own pools.
+const STRAYS: &str = "vpp.in.>";
+
+/// The shard that decides the input which is stored on that subject.
+pub(crate) fn shard_of_input(subject: &str, shards: u16) -> ShardId {
+    let named =
+        subject.strip_prefix("vpp.shard.").and_then(|it| it.split('.').next()?.parse().ok());
+    named.unwrap_or_else(|| shard_of(pool_and_kind(subject).0, shards))
+}
 
 /// Where a shard's records are stored.
 fn journal_subject(shard: ShardId) -> String {

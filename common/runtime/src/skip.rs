@@ -12,11 +12,11 @@ use vppflow_domain::state::InMemory;
 
 use crate::Error;
 use crate::engine::{Event, Feed, raw_input};
-use crate::journal::{Decided, Outcome, Position, Run, ShardId};
+use crate::journal::{Decided, Outcome, Position, Run};
 use crate::nats::batch::Writer;
-use crate::nats::checks;
 use crate::nats::feeds::Source;
 use crate::nats::streams::{self, Streams};
+use crate::nats::{checks, shard_of_input};
 
 /// Journals a rejection for the input with that sequence, and gives the events. The input must be
 /// the next of its shard, as [`status`](crate::status()) shows. Workers may be running or not.
@@ -35,9 +35,8 @@ pub async fn skip(
         _ => persist(PATIENCE, || link.get(INPUTS, Lookup::At(seq))).await?,
     };
     let stored = stored.ok_or_else(|| cannot("there is no such input".into()))?;
-    let shard = stored.subject.split('.').nth(2).and_then(|shard| shard.parse().ok());
-    let shard = shard.ok_or_else(|| cannot("it is in no shard".into()))?;
-    let survey = checks::survey(&link, shard).await?;
+    let shard = shard_of_input(&stored.subject, streams.shards);
+    let survey = checks::survey(&link, shard, streams.shards).await?;
     match survey.next.map(|next| next.seq) {
         _ if survey.mark.cursor >= seq => return Err(cannot("it has been decided".into())),
         _ if survey.mark.owed > 0 => {
@@ -49,7 +48,8 @@ pub async fn skip(
 
     let input = StoredInput::from(stored);
     let pool = answerable(&input.pool);
-    let (position, history) = fold_pool(&link, shard, &pool, survey.mark.number).await?;
+    let journal = Source::new(&link, Feed::Journal, shard, streams.shards);
+    let (position, history) = fold_pool(journal, &pool, survey.mark.number).await?;
     let decision = machine.skip(&history, raw_input(&pool, &input), reason).decision;
     let events = decision.outputs().map(|output| output.to_cloud_event(&pool)).collect();
     let mut run = Run::after(shard, &position, limits);
@@ -69,13 +69,12 @@ pub async fn skip(
 
 /// One pool's history after exactly that many records of its shard.
 async fn fold_pool(
-    link: &Link,
-    shard: ShardId,
+    mut source: Source,
     pool: &str,
     records: u64,
 ) -> Result<(Position, InMemory), Error> {
     let (mut position, mut history) = (Position::default(), InMemory::default());
-    let mut source = Source::new(link, Feed::Journal, shard);
+
     while position.mark.number < records
         && let Event::Entries { entries, .. } = source.read(position.seq).await?
     {

@@ -82,7 +82,9 @@ pub async fn status(connection: &Connection) -> Result<Status, Error> {
     let link = Link::open(connection, "vppflow status").await?;
     let streams = Streams::open(&link).await?;
     let heartbeats = presence::roll_call(&link).await?;
-    let surveys = try_join_all((0..streams.shards).map(|it| checks::survey(&link, it))).await?;
+    let surveys =
+        try_join_all((0..streams.shards).map(|it| checks::survey(&link, it, streams.shards)))
+            .await?;
     let mut shards: Vec<ShardStatus> = (0..)
         .zip(surveys)
         .map(|(shard, survey)| ShardStatus {

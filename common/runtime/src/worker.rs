@@ -95,6 +95,7 @@ impl Worker {
 
         let driver = Driver {
             engine: Engine::new(settings, me, Arc::new(store), Arc::clone(&metrics))?,
+            shards,
             machine,
             reporter: Reporter::new(metrics, marks),
             writer: Writer { link, limits, bucket_bytes: config.bucket_bytes },

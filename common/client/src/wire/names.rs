@@ -23,10 +23,11 @@ pub const PARTS: &str = "Vpp-Parts";
 /// The longest token that a client puts in a subject. A longer line would close the connection.
 const TOKEN_BYTES: usize = 256;
 
-/// The pool's and the kind's tokens in `vpp.shard.<n>.<pool>.<kind>`.
-pub fn pool_and_kind(stored_subject: &str) -> (&str, &str) {
-    let mut tokens = stored_subject.splitn(5, '.').skip(3);
-    (tokens.next().unwrap_or_default(), tokens.next().unwrap_or_default())
+/// The tokens that end an input's subject: its pool and its kind. A query's are its pool and view.
+pub fn pool_and_kind(subject: &str) -> (&str, &str) {
+    let mut tokens = subject.rsplit('.');
+    let kind = tokens.next().unwrap_or_default();
+    (tokens.next().unwrap_or_default(), kind)
 }
 
 /// Refuses text that would not be exactly one token of a subject.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::pull::{Delivery, Puller};
-use super::{Link, Lookup, Stored};
+use super::{Link, Lookup, Stored, code};
 use crate::Error;
 
 /// Messages in one pull, and so in one read.
@@ -52,7 +52,7 @@ impl Reader {
         self.after = after;
     }
 
-    /// How many messages were left after the last read.
+    /// About how many messages were left after the last read.
     pub const fn pending(&self) -> u64 {
         self.pending
     }
@@ -60,10 +60,12 @@ impl Reader {
     /// The next messages. It gives none after a second of waiting, or on first finding that there
     /// are none. After an error, or if the call is dropped, it can be called again.
     pub async fn read(&mut self) -> Result<Vec<Stored>, Error> {
-        if self.is_wary
-            && let [subject] = self.subjects.as_slice()
-        {
-            let next = self.link.get(self.stream, Lookup::First(subject, self.after + 1)).await?;
+        if self.is_wary {
+            let mut next = self.earliest().await?;
+            // One subject may have gained a message while the next was being asked about.
+            if next.is_some() && self.subjects.len() > 1 {
+                next = self.earliest().await?;
+            }
             self.is_wary = false;
             if let Some(message) = next {
                 (self.after, self.pending) = (message.seq, self.pending.max(1));
@@ -101,7 +103,12 @@ impl Reader {
         let puller = Puller::new(&self.link, self.stream, &name, BATCH).await?;
         let call = format!("CONSUMER.CREATE.{}.{name}", self.stream);
         let request = json!({ "stream_name": self.stream, "config": config });
-        self.pending = self.link.api::<Created>(&call, &request).await?.num_pending;
+        self.pending = match self.link.api::<Created>(&call, &request).await {
+            Err(Error::Refused { code, description }) if code::UNPLACED.contains(&code) => {
+                return Err(Error::Unavailable(description));
+            }
+            created => created?.num_pending,
+        };
         self.consumer = Some(Consumer { name, puller, deliveries: 0 });
         Ok(self.pending)
     }
@@ -113,6 +120,15 @@ impl Reader {
             let nats = self.link.nats();
             let _ = nats.publish_with_reply(subject, nats.new_inbox(), "".into()).await;
         }
+    }
+
+    async fn earliest(&self) -> Result<Option<Stored>, Error> {
+        let mut firsts = Vec::new();
+        for subject in &self.subjects {
+            firsts
+                .extend(self.link.get(self.stream, Lookup::First(subject, self.after + 1)).await?);
+        }
+        Ok(firsts.into_iter().min_by_key(|message| message.seq))
     }
 
     async fn receive(&mut self, messages: &mut Vec<Stored>) -> Result<(), Error> {

@@ -15,7 +15,7 @@ use vppflow_client::wire::{Link, Lookup, PATIENCE, Reader, StreamInfo, persist};
 
 use super::feeds::join_parts;
 use super::streams::Streams;
-use super::{inputs_subject, journal_subject};
+use super::{STRAYS, inputs_subject, journal_subject, shard_of_input};
 use crate::Error;
 use crate::journal::{Mark, Position, ShardId};
 use crate::metrics::{self, Metrics};
@@ -38,21 +38,31 @@ pub(crate) struct Survey {
     pub(crate) next: Option<StoredInput>,
 }
 
-pub(crate) async fn survey(link: &Link, shard: ShardId) -> Result<Survey, Error> {
+pub(crate) async fn survey(link: &Link, shard: ShardId, shards: u16) -> Result<Survey, Error> {
     let (journal, inputs) = (journal_subject(shard), inputs_subject(shard));
     let mark = match persist(PATIENCE, || link.get(OUTPUTS, Lookup::Last(&journal))).await? {
         Some(end) => join_parts(link, end).await?.parse::<IgnoredAny>()?.mark,
         None => Mark::default(),
     };
-    let next =
-        persist(PATIENCE, || link.get(INPUTS, Lookup::First(&inputs, mark.cursor + 1))).await?;
+    let first = |subject, after: u64| {
+        persist(PATIENCE, move || link.get(INPUTS, Lookup::First(subject, after + 1)))
+    };
+    let mut next = first(inputs.as_str(), mark.cursor).await?;
     let count = || async {
         let mut reader = Reader::new(link, INPUTS, vec![inputs.clone()], mark.cursor);
         let count = reader.count().await;
         reader.close().await;
         count
     };
-    let waiting = if next.is_some() { persist(PATIENCE, count).await?.max(1) } else { 0 };
+    let mut waiting = if next.is_some() { persist(PATIENCE, count).await?.max(1) } else { 0 };
+    let mut after = mark.cursor;
+    while let Some(stray) = first(STRAYS, after).await? {
+        after = stray.seq;
+        if shard_of_input(&stray.subject, shards) == shard {
+            waiting += 1;
+            next = next.filter(|next| next.seq < stray.seq).or(Some(stray));
+        }
+    }
     Ok(Survey { mark, waiting, next: next.map(StoredInput::from) })
 }
 
@@ -67,7 +77,8 @@ pub(crate) fn filling(stream: &StreamInfo) -> Option<String> {
 
 /// Refuses streams that have lost anything which deciding depends on.
 pub(crate) async fn check_whole(link: &Link, streams: &Streams) -> Result<(), Error> {
-    let surveys = try_join_all((0..streams.shards).map(|shard| survey(link, shard))).await?;
+    let surveys =
+        try_join_all((0..streams.shards).map(|shard| survey(link, shard, streams.shards))).await?;
     // Both streams only grow. So counts from after the survey are at least what it found,
     let later = Streams::open(link).await?;
     let marks: Vec<Mark> = surveys.iter().map(|survey| survey.mark).collect();

@@ -7,7 +7,7 @@ use vppflow_client::wire::{
     Link, Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, header_number, persist,
 };
 
-use super::{inputs_subject, journal_subject};
+use super::{STRAYS, inputs_subject, journal_subject, shard_of_input};
 use crate::Error;
 use crate::engine::{Event, Feed};
 use crate::journal::{Entry, ShardId};
@@ -17,36 +17,53 @@ use crate::journal::{Entry, ShardId};
 pub(crate) struct Source {
     pub(crate) feed: Feed,
     pub(crate) shard: ShardId,
+    shards: u16,
     link: Link,
     reader: Reader,
+    /// The sequence of the last message that it gave. The reader may be past strays beyond that.
+    given: Option<u64>,
     is_failing: bool,
 }
 
 impl Source {
-    pub(crate) fn new(link: &Link, feed: Feed, shard: ShardId) -> Self {
+    pub(crate) fn new(link: &Link, feed: Feed, shard: ShardId, shards: u16) -> Self {
         let reader = match feed {
             Feed::Journal => Reader::new(link, OUTPUTS, vec![journal_subject(shard)], 0),
-            Feed::Inputs => Reader::new(link, INPUTS, vec![inputs_subject(shard)], 0),
+            Feed::Inputs => {
+                Reader::new(link, INPUTS, vec![inputs_subject(shard), STRAYS.into()], 0)
+            }
         };
-        Self { feed, shard, link: link.clone(), reader, is_failing: false }
+        Self { feed, shard, shards, link: link.clone(), reader, given: None, is_failing: false }
     }
 
     /// Answers the engine's `Read`. A fault of the servers gives an empty answer, after a pause.
     pub(crate) async fn read(&mut self, after: u64) -> Result<Event, Error> {
-        self.reader.seek(after);
+        if self.given.take() != Some(after) {
+            self.reader.seek(after);
+        }
         let (feed, shard) = (self.feed, self.shard);
         let read = async {
-            let messages = self.reader.read().await?;
+            let mut messages = self.reader.read().await?;
             let pending = Some(self.reader.pending());
             if feed == Feed::Inputs {
-                let inputs = messages.into_iter().map(StoredInput::from).collect();
-                return Ok(Event::Inputs { shard, inputs, pending });
+                messages.retain(|input| shard_of_input(&input.subject, self.shards) == shard);
             }
-            let mut entries = Vec::new();
-            for message in messages {
-                entries.push(join_parts(&self.link, message).await?);
-            }
-            Ok(Event::Entries { shard, entries, pending })
+            let last = messages.last().map_or(after, |message| message.seq);
+            let event = match feed {
+                Feed::Inputs => {
+                    let inputs = messages.into_iter().map(StoredInput::from).collect();
+                    Event::Inputs { shard, inputs, pending }
+                }
+                Feed::Journal => {
+                    let mut entries = Vec::new();
+                    for message in messages {
+                        entries.push(join_parts(&self.link, message).await?);
+                    }
+                    Event::Entries { shard, entries, pending }
+                }
+            };
+            self.given = Some(last);
+            Ok(event)
         };
         let outcome = read.await;
         let was_failing = std::mem::replace(&mut self.is_failing, outcome.is_err());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use async_nats::Subscriber;
+use async_nats::{Subject, Subscriber};
 use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::sync::{mpsc, watch};
@@ -45,10 +45,19 @@ pub(crate) async fn keep_up(
             },
             else => return,
         };
-        let body = serde_json::to_vec(&*own.borrow()).expect("a heartbeat has plain keys");
-        // One that cannot be sent is made up for by the next.
-        let _ = link.nats().publish(to, body.into()).await;
+        let heartbeat = own.borrow().clone();
+        send(&link, to, &heartbeat).await;
     }
+}
+
+pub(crate) async fn announce(link: &Link, heartbeat: &Heartbeat) {
+    send(link, SUBJECT.into(), heartbeat).await;
+}
+
+async fn send(link: &Link, to: Subject, heartbeat: &Heartbeat) {
+    let body = serde_json::to_vec(heartbeat).expect("a heartbeat has plain keys");
+    // One that cannot be sent is made up for by the next, or by the silence.
+    let _ = link.nats().publish(to, body.into()).await;
 }
 
 /// The workers that are running, by id.

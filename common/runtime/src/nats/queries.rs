@@ -9,7 +9,7 @@ use futures_util::{Stream, StreamExt};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
-use vppflow_client::wire::names::{ACCEPT_PARTS, OUTPUTS, PART, PARTS};
+use vppflow_client::wire::names::{ACCEPT_PARTS, OUTPUTS, PART, PARTS, pool_and_kind};
 use vppflow_client::wire::{Link, header_number, persist};
 use vppflow_domain::machine::{Machine, answerable};
 use vppflow_domain::refusal::{Code, Refusal};
@@ -72,8 +72,7 @@ impl Queries {
         let Message { subject, reply: Some(reply), headers, payload, .. } = request else {
             return Ok(());
         };
-        let mut tokens = subject.rsplit('.');
-        let (view, token) = (tokens.next().unwrap_or_default(), tokens.next().unwrap_or_default());
+        let (token, view) = pool_and_kind(&subject);
         let found = timeout(PATIENCE, self.find(token, subject.starts_with("vpp.query."))).await;
         let snapshot = match found.map_err(|_| unavailable("its shard is still catching up"))?? {
             Found::Here(snapshot) => snapshot,

@@ -17,14 +17,16 @@ use crate::journal::ShardId;
 use crate::members::Heartbeat;
 use crate::nats::batch::Writer;
 use crate::nats::feeds::Source;
+use crate::nats::presence;
 
 /// How long a worker that is stopping waits for its work in hand. Whatever is left, another redoes.
 const DRAIN: Duration = Duration::from_secs(5);
-/// How long it then waits for each of its threads and its last messages.
+/// How long it then waits for its last heartbeat to leave, and for its threads.
 const FAREWELL: Duration = Duration::from_millis(500);
 
 pub(super) struct Driver {
     pub(super) engine: Engine,
+    pub(super) shards: u16,
     pub(super) machine: Arc<dyn Machine>,
     pub(super) reporter: Reporter,
     pub(super) writer: Writer,
@@ -43,16 +45,14 @@ pub(super) struct Driver {
 impl Driver {
     pub(super) async fn run(mut self, stop: oneshot::Receiver<()>) -> Result<(), Error> {
         let outcome = self.work(stop).await;
-        self.heartbeats.send_modify(|heartbeat| heartbeat.leaving = true);
-        let _ = timeout(FAREWELL, self.tasks.shutdown()).await;
+        self.services.shutdown().await;
+        let (link, me) = (&self.writer.link, self.engine.members().me.clone());
         let farewell = async {
-            for source in std::mem::take(&mut self.sources).into_values() {
-                source.close().await;
-            }
-            self.writer.link.nats().flush().await
+            presence::announce(link, &Heartbeat { leaving: true, ..me }).await;
+            link.nats().flush().await
         };
         let _ = timeout(FAREWELL, farewell).await;
-        self.services.shutdown().await;
+        let _ = timeout(FAREWELL, self.tasks.shutdown()).await;
         match &outcome {
             Ok(()) => tracing::info!("the worker has stopped"),
             Err(error) => tracing::error!(%error, "the worker has stopped"),
@@ -97,7 +97,8 @@ impl Driver {
             Action::Read { feed, shard, after } => {
                 let link = if feed == Feed::Inputs { &self.inputs_link } else { &self.writer.link };
                 let source = self.sources.remove(&(feed, shard));
-                let mut source = source.unwrap_or_else(|| Source::new(link, feed, shard));
+                let mut source =
+                    source.unwrap_or_else(|| Source::new(link, feed, shard, self.shards));
                 self.tasks.spawn(async move { Ok((source.read(after).await?, Some(source))) });
             }
             Action::Commit(batch) => {

@@ -1,6 +1,7 @@
 //! Finding, starting and being let into a server.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use tempfile::TempDir;
@@ -24,6 +25,31 @@ async fn a_local_server_has_its_directory_to_itself_and_dies_with_its_handle() {
     assert!(start("other", Some(rig.servers[0].port())).await.contains("address already in use"));
     rig.servers.clear();
     assert!(matches!(Client::connect(&rig.connection).await, Err(Error::NoServer { .. })));
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_local_server_dies_with_a_parent_that_is_killed() {
+    const NAME: &str = "access::a_local_server_dies_with_a_parent_that_is_killed";
+    let Some(program) = program() else { return };
+    // This test runs itself as that parent, which waits until it is killed or left alone.
+    if let Some(dir) = std::env::var_os("VPPFLOW_TEST_PARENT_DIR") {
+        let server = LocalServer::start(&program, dir.as_ref(), None).await.unwrap();
+        eprintln!("{}", server.url());
+        std::io::stdin().lines().next();
+        return;
+    }
+    let (dir, mut parent) =
+        (TempDir::new().unwrap(), Command::new(std::env::current_exe().unwrap()));
+    parent.args([NAME, "--exact", "--nocapture"]).env("VPPFLOW_TEST_PARENT_DIR", dir.path());
+    parent.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut parent = parent.spawn().unwrap();
+    let url = BufReader::new(parent.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    let mut socket = std::net::TcpStream::connect(url.trim_start_matches("nats://")).unwrap();
+    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    socket.read_exact(&mut [0; 4]).unwrap();
+    parent.kill().and_then(|()| parent.wait()).unwrap();
+    socket.read_to_end(&mut Vec::new()).expect("the server's end closes");
 }
 
 #[cfg(unix)]

@@ -1,10 +1,11 @@
 //! One worker: every input gets its result, whatever it holds and however the worker got its state.
 
+use redb::ReadableTable;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use vppflow_client::wire::Lookup;
 
-use crate::rig::{PATIENCE, metric, stop, token};
+use crate::rig::{PATIENCE, failure, metric, stop, token};
 use crate::toy::wish;
 
 #[tokio::test]
@@ -57,9 +58,33 @@ async fn a_damaged_redb_is_set_aside_and_rebuilt() {
 }
 
 #[tokio::test]
+async fn a_failure_of_storage_stops_the_worker_and_decides_nothing() {
+    let rig = rig!();
+    let worker = rig.worker("a").await;
+    rig.send("a", wish(1, 1, 1)).await;
+    stop(worker).await;
+    // The pages are sound, so this shows only when a rule reads the record.
+    let database = redb::Database::open(rig.dir.path().join("a/state.redb")).unwrap();
+    let transaction = database.begin_write().unwrap();
+    let mut records =
+        transaction.open_table(redb::TableDefinition::<&[u8], &[u8]>::new("records")).unwrap();
+    let key = records.last().unwrap().unwrap().0.value().to_vec();
+    records.insert(key.as_slice(), b"not a record".as_slice()).unwrap();
+    drop(records);
+    transaction.commit().unwrap();
+    drop(database);
+
+    let worker = rig.worker("a").await;
+    rig.client.publish(&token("a"), "award", wish(1, 1, 1)).await.unwrap();
+    assert!(matches!(failure(worker).await, vppflow_runtime::Error::Storage { .. }));
+    let _rebuilt = rig.worker("b").await;
+    assert_eq!(rig.check().await, 2);
+}
+
+#[tokio::test]
 async fn no_input_that_the_server_takes_stops_a_worker() {
     let rig = rig!();
-    let _worker = rig.worker("a").await;
+    let worker = rig.worker("a").await;
     let (long_pool, long_kind) =
         ("p".repeat(3_000) + ".award", "a.".to_owned() + &"k".repeat(3_000));
     let plain: &[u8] = b"NATS/1.0\r\n\r\n";
@@ -100,6 +125,12 @@ async fn no_input_that_the_server_takes_stops_a_worker() {
         assert!(!line.contains("error"), "{}: {line}", subject.escape_ascii());
     }
     assert_eq!(rig.check().await, odd.len());
+    let status = rig.status_when(|_| true).await;
+    assert!(status.shards.iter().all(|shard| shard.waiting == 0));
+    stop(worker).await;
+    let _rebuilt = rig.worker("b").await;
+    rig.send("a", wish(13, 1, 1)).await;
+    assert_eq!(rig.check().await, odd.len() + 1);
 }
 
 #[tokio::test]

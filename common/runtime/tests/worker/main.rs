@@ -16,5 +16,7 @@ mod deciding;
 mod faults;
 mod refusals;
 mod rig;
+#[cfg(unix)]
+mod script;
 mod sharing;
 mod toy;

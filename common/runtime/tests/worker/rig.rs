@@ -25,7 +25,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn skipped(why: &str) {
     assert!(std::env::var_os("CI").is_none(), "{why}");
-    writeln!(std::io::stderr(), "SKIPPED: {why}").unwrap();
+    // The harness would swallow `eprintln!`.
+    std::io::stderr().write_all(format!("SKIPPED: {why}\n").as_bytes()).unwrap();
 }
 
 pub fn program() -> Option<PathBuf> {
