@@ -1,13 +1,14 @@
 //! An envelope is a standing approval by people: what lies inside it is released unattended.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::id::{Id, Token};
 use crate::proposal::{ProposalType, Timescale};
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 use crate::time::Timestamp;
 use crate::units::{Mw, Mwh, Percent, Ratio};
 
@@ -124,5 +125,20 @@ impl Bounds {
             max_total_mw: widen!(self.max_total_mw, Mw),
             price_deviation_pct: widen!(self.price_deviation_pct, Percent),
         }
+    }
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bounds = [
+            self.max_total_mw.map(|mw| format!("{mw} MW")),
+            self.max_energy_mwh.map(|mwh| format!("{mwh} MWh a day")),
+            self.price_deviation_pct.map(|pct| format!("{pct}% from the forecast")),
+        ];
+        let bounds: Vec<_> = bounds.into_iter().flatten().collect();
+        if bounds.is_empty() {
+            return formatter.write_str("no bounds");
+        }
+        write!(formatter, "at most {}", bounds.join(", "))
     }
 }

@@ -18,6 +18,7 @@ pub mod kind;
 pub mod limits;
 pub mod machine;
 pub mod market;
+pub mod members;
 pub mod number;
 pub mod output;
 pub mod prices;

@@ -41,6 +41,15 @@ pub fn check_range<T: PartialOrd + Display>(
         .remedy("Check the figure, its sign and its unit."))
 }
 
+/// Allows the intervals that are an exact decimal of an hour, and divide a change of the clocks.
+pub fn check_interval(minutes: u16, path: &str) -> Result<(), Refusal> {
+    match minutes {
+        15 | 30 | 60 => Ok(()),
+        _ => Err(Refusal::at(Code::InvalidValue, path, format!("is {minutes}"))
+            .remedy("Use 15, 30 or 60.")),
+    }
+}
+
 /// Refuses more than `most` entries.
 pub fn check_count(count: usize, most: usize, path: impl Display) -> Result<(), Refusal> {
     if count <= most {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::calendar::MarketDay;
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 use crate::time::{ClockTime, Date, TimeZone, Timestamp};
 use crate::units::{Mw, Price};
 

@@ -8,7 +8,7 @@ use crate::envelope::{Bounds, Envelope};
 use crate::id::{Id, Token};
 use crate::segment::Segment;
 use crate::series::Series;
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 use crate::time::{Date, Timestamp};
 use crate::units::{Money, Mw, Mwh, Percent};
 
@@ -106,6 +106,17 @@ pub enum ShortfallCause {
     Resolution,
     /// The intervals had begun when the plan was made.
     Past,
+}
+
+impl ShortfallCause {
+    pub const fn in_words(self) -> &'static str {
+        match self {
+            Self::Power => "power runs out",
+            Self::StoredEnergy => "the stores are too empty or too full",
+            Self::Resolution => "the award is finer than a kW",
+            Self::Past => "the time has passed",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

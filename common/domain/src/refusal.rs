@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 
 /// How much of a user's text a message repeats.
 const QUOTED_CHARS: usize = 48;

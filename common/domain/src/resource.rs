@@ -11,6 +11,7 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
+use crate::spelt_as_in_json;
 use crate::units::{Mw, Mwh, Price, Ratio};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -50,6 +51,8 @@ pub enum ResourceKind {
     Pv,
     Generator,
 }
+
+spelt_as_in_json!(ResourceKind);
 
 /// The user's own notes on a resource, kept as given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::Id;
 use crate::market::Market;
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 use crate::units::{Mwh, Percent, Ratio};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -44,6 +44,7 @@ impl Malformed {
 }
 
 /// Makes enums of plain variants print and parse as they are spelt in JSON.
+#[macro_export]
 macro_rules! spelt_as_in_json {
     ($($name:ident),+) => {$(
         impl std::fmt::Display for $name {
@@ -61,5 +62,3 @@ macro_rules! spelt_as_in_json {
         }
     )+};
 }
-
-pub(crate) use spelt_as_in_json;

@@ -10,6 +10,7 @@ mod days;
 mod error;
 pub mod export;
 pub mod inputs;
+pub mod message;
 mod options;
 pub mod prices;
 mod sheet;
@@ -20,4 +21,4 @@ mod words;
 
 pub use error::FileError;
 pub use options::{DateOrder, DecimalMark, Labels, Options, Positive};
-pub use text::{decode, read_text};
+pub use text::{decode, open_lines, read_text};

@@ -1,7 +1,7 @@
 //! Files as bytes, and bytes as text.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -20,12 +20,36 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
     read_bytes(path).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
 }
 
+/// A file to read a line at a time, as UTF-8. One that is UTF-8 already is read as it comes, so
+/// it may be of any size, and a pipe may wait for an answer to each line.
+pub fn open_lines(path: &Path) -> Result<Box<dyn BufRead>, FileError> {
+    let unreadable = |error| unreadable(error).in_file(path);
+    let mut file = BufReader::new(open(path).map_err(unreadable)?);
+    let head = file.fill_buf().map_err(unreadable)?;
+    let encoding = Encoding::for_bom(head).map_or_else(|| encoding_of(head), |(found, _)| found);
+    if encoding != UTF_16LE && encoding != UTF_16BE {
+        return Ok(Box::new(file));
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(Box::new(Cursor::new(decode(&bytes).map_err(|error| error.in_file(path))?)))
+}
+
+/// `-` is standard input.
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+fn unreadable(error: io::Error) -> FileError {
+    FileError::new(format!("The file cannot be read: {error}."))
+}
+
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
     // A pipe has no size to ask for.
-    File::open(path)
+    open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| FileError::new(format!("The file cannot be read: {error}.")))?;
+        .map_err(unreadable)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES / MIB;
         return Err(FileError::new(format!("The file is larger than {limit} MiB. Split it.")));

@@ -4,7 +4,7 @@ use vppflow_domain::asset::Asset;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::input::Award;
-use vppflow_domain::proposal::{Plan, ShortfallCause};
+use vppflow_domain::proposal::Plan;
 use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::state::{Outlook, Pool};
 use vppflow_domain::units::{Mw, Mwh};
@@ -44,12 +44,7 @@ pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
     );
     if let Some(worst) = plan.shortfalls.iter().rev().max_by_key(|run| run.mwh) {
         let (first, last) = (day.describe(worst.first_interval), day.describe(worst.last_interval));
-        let cause = match worst.cause {
-            ShortfallCause::Power => "power runs out",
-            ShortfallCause::StoredEnergy => "the stores are too empty or too full",
-            ShortfallCause::Resolution => "the award is finer than a kW",
-            ShortfallCause::Past => "the time has passed",
-        };
+        let cause = worst.cause.in_words();
         reason += &format!(" From {first} to {last} {cause}, for {} MWh.", worst.mwh);
     }
     Objection::new(CheckCode::Shortfall, reason).figures(mwh, tolerance)

@@ -13,9 +13,6 @@ use vppflow_rules::inbox;
 
 use crate::revision;
 
-/// The intervals whose length in hours is an exact decimal, and that divide a change of the clocks.
-const INTERVALS: [u16; 3] = [15, 30, 60];
-
 pub fn decide(pool: &mut Draft<'_>, document: PoolDocument) -> Result<(), Refusal> {
     pool.id().parse::<Token>().map_err(|malformed| {
         Refusal::because(Code::InvalidValue, format!("The subject's pool {malformed}"))
@@ -66,11 +63,7 @@ fn check_unchanged(current: &Settings, new: &Settings) -> Result<(), Refusal> {
 }
 
 fn check_market(market: &Market) -> Result<(), Refusal> {
-    if !INTERVALS.contains(&market.interval_minutes) {
-        let cause = format!("is {}", market.interval_minutes);
-        return Err(Refusal::at(Code::InvalidValue, "market.interval_minutes", cause)
-            .remedy("Use 15, 30 or 60."));
-    }
+    check_interval(market.interval_minutes, "market.interval_minutes")?;
     if market.currency.len() != 3 || !market.currency.bytes().all(|b| b.is_ascii_uppercase()) {
         let cause = format!("is {}", quoted(&market.currency));
         return Err(Refusal::at(Code::InvalidValue, "market.currency", cause)

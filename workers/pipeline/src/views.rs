@@ -6,14 +6,12 @@ mod page;
 mod records;
 mod status;
 
-use std::fmt;
-
 pub use cards::{Audience, Card, Metric, ValueRef};
 pub use governance::{InboxItem, LineageItem, ProposalItem, Workflow};
-use page::{Cursor, Page};
+pub use page::Cursor;
+use page::Page;
 pub use records::{AlertItem, Dated, ResourceItem};
 use schemars::JsonSchema;
-use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 pub use status::Status;
 use vppflow_domain::id::Id;
@@ -90,22 +88,12 @@ impl View {
     ];
 }
 
-impl fmt::Display for View {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
+vppflow_domain::spelt_as_in_json!(View);
 
-impl std::str::FromStr for View {
-    type Err = Refusal;
-
-    fn from_str(name: &str) -> Result<Self, Refusal> {
-        Self::deserialize(StrDeserializer::<Error>::new(name)).map_err(|_| {
-            let views = Self::ALL.map(|view| view.to_string()).join(", ");
-            Refusal::because(Code::UnknownView, format!("{} is not a view", quoted(name)))
-                .remedy(format!("Ask for one of {views}."))
-        })
-    }
+fn unknown_view(name: &str) -> Refusal {
+    let views = View::ALL.map(|view| view.to_string()).join(", ");
+    Refusal::because(Code::UnknownView, format!("{} is not a view", quoted(name)))
+        .remedy(format!("Ask for one of {views}."))
 }
 
 pub(crate) fn answer(pool: &Pool<'_>, view: &str, body: &[u8]) -> String {
@@ -115,7 +103,7 @@ pub(crate) fn answer(pool: &Pool<'_>, view: &str, body: &[u8]) -> String {
 }
 
 fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
-    let view: View = view.parse()?;
+    let view: View = view.parse().map_err(|_| unknown_view(view))?;
     let request = match body.trim_ascii() {
         b"" | b"null" => Request::default(),
         body => Body::read(body)?.parse()?.0,

@@ -8,7 +8,7 @@ use crate::envelope::{Bounds, EnvelopeStatus};
 use crate::id::Id;
 use crate::input::Failure;
 use crate::proposal::{EnvelopeAction, ProposalRef, Streak, StreakDay};
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

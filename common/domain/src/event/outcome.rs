@@ -10,7 +10,7 @@ use crate::id::{Id, Token};
 use crate::prices::{Basis, Quantiles};
 use crate::refusal::Refusal;
 use crate::series::Series;
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 use crate::time::Date;
 use crate::units::{Money, Mw, Mwh, Ratio};
 

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
+use crate::spelt_as_in_json;
 use crate::time::Date;
 use crate::units::{Mwh, Percent, Ratio};
 
@@ -33,6 +34,8 @@ pub enum Standing {
     /// Nothing was awarded, so the day neither adds to a streak nor ends one.
     Idle,
 }
+
+spelt_as_in_json!(Standing);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {

@@ -12,7 +12,7 @@ use crate::event::{Alert, Authority, PoolControlled};
 use crate::id::Id;
 use crate::input::Verdict;
 use crate::proposal::{ProposalRef, Timescale};
-use crate::text::spelt_as_in_json;
+use crate::spelt_as_in_json;
 use crate::time::{Date, Timestamp};
 
 /// What every decision reads and writes. It stays small however old the pool is.

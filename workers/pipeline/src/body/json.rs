@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use vppflow_domain::limits::DEPTH;
+use vppflow_domain::members::Members;
 use vppflow_domain::number;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 
@@ -82,28 +82,4 @@ fn part<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Refusal> {
 fn invalid(cause: impl fmt::Display) -> Refusal {
     Refusal::because(Code::InvalidJson, cause)
         .remedy("Send one JSON object in UTF-8, with each field once and no bare NaN or Infinity.")
-}
-
-/// An object's fields in their order, unread.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_map(Members(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
-        while let Some(field) = fields.next_entry()? {
-            self.0.push(field);
-        }
-        Ok(self)
-    }
 }

@@ -24,6 +24,8 @@ pub enum Audience {
     OperationsDashboard,
 }
 
+vppflow_domain::spelt_as_in_json!(Audience);
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
     pub id: String,

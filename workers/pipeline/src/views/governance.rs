@@ -50,7 +50,7 @@ pub struct ProposalItem {
 }
 
 /// One tool call behind a proposal.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LineageItem {
     pub tool: String,
     pub inputs: Value,

@@ -1,5 +1,6 @@
 //! Paging.
 
+use std::fmt;
 use std::iter::successors;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
@@ -21,6 +22,18 @@ const PAGE_BYTES: usize = 768 * 1024;
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Cursor(String);
+
+impl From<String> for Cursor {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
 
 pub struct Page {
     after: Option<Cursor>,

@@ -1,0 +1,156 @@
+//! An input that someone wrote out as JSON or TOML.
+
+use std::path::Path;
+
+use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
+use toml::de::{DeTable, DeValue};
+use vppflow_domain::digest::Digest;
+use vppflow_domain::id::Id;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::members::Members;
+use vppflow_domain::time::Timestamp;
+
+use crate::{FileError, read_text};
+
+/// The kinds that can also come as a table.
+const TABLE_KINDS: [Kind; 5] =
+    [Kind::Prices, Kind::Resources, Kind::Award, Kind::Contract, Kind::Metering];
+/// JSON with none of these at its top level is a table, such as an exchange's export.
+const MESSAGE_FIELDS: [&str; 8] =
+    ["id", "market_date", "resources", "retire", "day_ahead", "real_time", "drivers", "forecast"];
+
+/// What the sender puts on a body, in place of what the file says.
+#[derive(Clone, Debug, Default)]
+pub struct Stamp {
+    pub id: Option<Id>,
+    pub received_at: Option<Timestamp>,
+}
+
+/// The body that a file holds, with its numbers as they were written. `None` for a table.
+pub fn read(path: &Path, kind: Kind, stamp: &Stamp) -> Result<Option<String>, FileError> {
+    let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
+    let can_be_table = TABLE_KINDS.contains(&kind) && path != Path::new("-");
+    if can_be_table && !matches!(extension.as_deref(), Some("json" | "toml")) {
+        return Ok(None);
+    }
+    let text = read_text(path)?;
+    let looks_like_json =
+        text.trim_start().starts_with('{') || extension.as_deref() == Some("json");
+    let json =
+        if looks_like_json { text } else { from_toml(&text).map_err(|it| it.in_file(path))? };
+
+    let members = serde_json::from_str::<Members<'_>>(&json);
+    let is_table = match &members {
+        Ok(members) => !members.0.iter().any(|(name, _)| MESSAGE_FIELDS.contains(&name.as_str())),
+        Err(error) => error.is_data(),
+    };
+    if can_be_table && looks_like_json && is_table {
+        return Ok(None);
+    }
+    // What is not an object goes as it is, for the pipeline to refuse where all can see it.
+    Ok(Some(members.map_or_else(|_| json.clone(), |members| stamp.on(members))))
+}
+
+impl Stamp {
+    /// Names the bodies that a table came to. Unless an id is given, the same content gets the
+    /// same id, so that a table can be sent twice.
+    pub fn on_parts(&self, kind: Kind, bodies: Vec<Value>) -> Vec<String> {
+        let parts = bodies.len();
+        let name = |(part, mut body): (usize, Value)| {
+            let date =
+                body["market_date"].as_str().map(|date| format!("{date}-")).unwrap_or_default();
+            body["id"] = json!(match &self.id {
+                Some(id) if parts == 1 => id.to_string(),
+                Some(id) => format!("{id}-{part}"),
+                None => format!("{kind}-{date}{:.12}", Digest::of_json(&body)),
+            });
+            if let Some(time) = self.received_at {
+                body["received_at"] = json!(time);
+            }
+            body.to_string()
+        };
+        (1..).zip(bodies).map(name).collect()
+    }
+
+    fn on(&self, members: Members<'_>) -> String {
+        let id = self.id.as_ref().map(|id| ("id", id.to_string()));
+        let time = self.received_at.map(|time| ("received_at", time.to_string()));
+        let raw = |(name, text)| Some((name, to_raw_value(&text).ok()?));
+        let given: Vec<(&str, _)> = id.into_iter().chain(time).filter_map(raw).collect();
+        let mut members = members;
+        members.0.retain(|(name, _)| given.iter().all(|(stamped, _)| name != stamped));
+        members.0.extend(given.iter().map(|(name, value)| (name.to_string(), value.as_ref())));
+        serde_json::to_string(&members).expect("the names are text")
+    }
+}
+
+fn from_toml(text: &str) -> Result<String, FileError> {
+    let table = DeTable::parse(text).map_err(|error| {
+        let before = &text[..error.span().map_or(0, |span| span.start)];
+        let cause = format!("This is neither JSON nor TOML: {}.", error.message());
+        FileError::at(format_args!("line {}", before.split('\n').count()), cause)
+    })?;
+    Ok(as_json(&DeValue::Table(table.into_inner())).to_string())
+}
+
+/// Fractions become text, so that they never pass through a float.
+fn as_json(value: &DeValue<'_>) -> Value {
+    match value {
+        DeValue::String(text) => json!(text),
+        DeValue::Boolean(value) => json!(value),
+        DeValue::Float(number) => json!(number.as_str()),
+        DeValue::Datetime(time) => json!(time.to_string()),
+        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+            .map_or_else(|_| json!(number.to_string()), |number| json!(number)),
+        DeValue::Array(items) => items.iter().map(|item| as_json(item.get_ref())).collect(),
+        DeValue::Table(fields) => fields
+            .iter()
+            .map(|(name, value)| (name.get_ref().as_ref(), as_json(value.get_ref())))
+            .collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn body(
+        name: &str,
+        text: &str,
+        kind: Kind,
+        stamp: &Stamp,
+    ) -> Result<Option<String>, FileError> {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::write(dir.path().join(name), text).unwrap();
+        read(&dir.path().join(name), kind, stamp)
+    }
+
+    #[test]
+    fn toml_keeps_the_digits_that_were_written() {
+        let toml = "a = 0.12345678901234567890\nb = 1_000\nc = 2026-03-15\n[d]\ne = [420.00]";
+        let json =
+            r#"{"a":"0.12345678901234567890","b":1000,"c":"2026-03-15","d":{"e":["420.00"]}}"#;
+        assert_eq!(body("x.toml", toml, Kind::Award, &Stamp::default()), Ok(Some(json.into())));
+    }
+
+    #[test]
+    fn broken_toml_names_its_line() {
+        let error = body("x.toml", "a = 1\nb = \n", Kind::Pool, &Stamp::default()).unwrap_err();
+        assert!(error.to_string().contains("x.toml: line 2"), "{error}");
+    }
+
+    #[test]
+    fn a_stamp_replaces_the_id_and_touches_nothing_else() {
+        let stamp = Stamp { id: "new".parse().ok(), received_at: None };
+        let stamped = body("x.json", r#"{"id": "old", "a": 1.10, "a": 2}"#, Kind::Award, &stamp);
+        assert_eq!(stamped, Ok(Some(r#"{"a":1.10,"a":2,"id":"new"}"#.into())));
+    }
+
+    #[test]
+    fn json_rows_are_a_table() {
+        for rows in [r#"[{"date": "2026-03-15"}]"#, r#"{"data": []}"#] {
+            assert_eq!(body("x.json", rows, Kind::Prices, &Stamp::default()), Ok(None));
+        }
+    }
+}

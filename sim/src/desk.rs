@@ -1,0 +1,231 @@
+//! A trading desk in a simulation: it sends a day's inputs at their times, and keeps track.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::json;
+use vppflow_domain::event::*;
+use vppflow_domain::id::{Id, Token};
+use vppflow_domain::input::{Award, DayRequest, Metering, Prices, Simulate};
+use vppflow_domain::kind::Kind;
+use vppflow_domain::machine::RawInput;
+use vppflow_domain::market::Market;
+use vppflow_domain::proposal::Proposal;
+use vppflow_domain::time::{ClockTime, Date, Timestamp};
+use vppflow_domain::units::{Money, Mw, Ratio};
+
+use crate::history::PriceDay;
+use crate::link::Link;
+use crate::script::Line;
+use crate::{Error, exchange};
+
+/// When the day before is metered: ahead of the bid, so that the bid knows of it.
+const METERING_TIME: ClockTime = ClockTime::at(6, 0);
+
+/// What has happened for one day of delivery.
+#[derive(Clone, Debug, Default)]
+pub struct Trade {
+    pub bid: Option<Arc<Proposal>>,
+    pub award: Option<Award>,
+    pub plan: Option<Arc<Proposal>>,
+    pub commanded: BTreeMap<Token, Vec<Option<Mw>>>,
+    pub metering: Option<Metering>,
+    pub review: Option<ReviewCompleted>,
+    pub settlement: Money,
+    pub released_alone: usize,
+    pub released_by_people: usize,
+}
+
+pub struct Desk<'a> {
+    link: &'a mut dyn Link,
+    pub pool: Token,
+    pub market: Market,
+    /// The time of the latest input.
+    pub now: Timestamp,
+    pub trades: BTreeMap<Date, Trade>,
+    /// Every input, as a line for `vppflow run`.
+    pub inputs: Vec<String>,
+    /// The events that concern autonomy and reviews, each with its time.
+    pub news: Vec<(Timestamp, Event)>,
+    undecided: BTreeMap<Id, Arc<Proposal>>,
+    waiting: Vec<Arc<Proposal>>,
+}
+
+impl<'a> Desk<'a> {
+    /// Opens on the day before `first`.
+    pub fn open(link: &'a mut dyn Link, pool: Token, market: Market, first: Date) -> Self {
+        Self {
+            now: market.day(first.plus_days(-1)).start(),
+            link,
+            pool,
+            market,
+            trades: BTreeMap::new(),
+            inputs: Vec::new(),
+            news: Vec::new(),
+            undecided: BTreeMap::new(),
+            waiting: Vec::new(),
+        }
+    }
+
+    /// Sends an input and fails unless it is accepted. A document has `name` as its id; any other
+    /// input has `<kind>-<name>`.
+    pub fn send(
+        &mut self,
+        kind: Kind,
+        name: impl ToString,
+        body: impl Serialize,
+    ) -> Result<(), Error> {
+        let mut body = serde_json::to_value(body)?;
+        let id = match kind {
+            Kind::Pool | Kind::Envelope => name.to_string(),
+            _ => format!("{kind}-{}", name.to_string()),
+        };
+        (body["id"], body["received_at"]) = (json!(id), json!(self.now));
+        let (kind, body) = (&kind.to_string(), &body.to_string().into_bytes());
+        self.inputs.push(Line::of_input(RawInput {
+            pool: self.pool.as_str(),
+            kind,
+            body,
+            at: None,
+        }));
+        for event in self.link.send(&self.pool, kind, body)? {
+            if let Event::InputHandled(InputHandled { error: Some(refusal), .. }) = event {
+                return Err(Error::Rejected { cause: id, refusal });
+            }
+            self.note(event);
+        }
+        Ok(())
+    }
+
+    /// Asks for the day's bid, with what is known by then.
+    pub fn bid(&mut self, prices: &PriceDay) -> Result<(), Error> {
+        let market_date = prices.date();
+        self.wait_until(market_date.plus_days(-1), self.market.bid_time);
+        if !prices.drivers.is_empty() {
+            let drivers =
+                prices.drivers.iter().map(|(name, day)| (name.clone(), vec![day.clone()]));
+            self.send(
+                Kind::Prices,
+                market_date,
+                Prices { drivers: drivers.collect(), ..Prices::default() },
+            )?;
+        }
+        self.send(Kind::BidRequest, market_date, DayRequest { market_date })
+    }
+
+    /// Has the exchange clear the day's released bid.
+    pub fn clear(&mut self, prices: &PriceDay) -> Result<(), Error> {
+        let date = prices.date();
+        self.wait_until(date.plus_days(-1), self.market.award_time);
+        let trade = self.trades.entry(date).or_default();
+        let award = exchange::clear(&self.market.day(date), prices, trade.bid.as_deref());
+        trade.award = Some(award.clone());
+        self.send(Kind::Award, date, award)
+    }
+
+    /// Has each unit deliver that share of its commands, and the meter read.
+    pub fn deliver(
+        &mut self,
+        prices: &PriceDay,
+        fulfilment: BTreeMap<Token, Ratio>,
+    ) -> Result<(), Error> {
+        let date = prices.date();
+        self.wait_until(date.plus_days(1), METERING_TIME);
+        let trade = self.trades.entry(date).or_default();
+        let metering =
+            exchange::meter(&self.market.day(date), prices, &trade.commanded, &fulfilment);
+        trade.metering = Some(metering.clone());
+        if let Some(proposal_digest) = trade.plan.as_ref().map(|plan| plan.digest) {
+            self.send(Kind::Simulate, date, Simulate { proposal_digest, fulfilment })?;
+        }
+        self.send(Kind::Metering, date, metering)
+    }
+
+    /// Has a person approve whatever waits in the inbox.
+    pub fn approve_all(&mut self, person: &str) -> Result<(), Error> {
+        while let Some(proposal) = self.waiting.first().cloned() {
+            self.waiting.remove(0);
+            self.now = self.now.plus_minutes(5);
+            let approval = json!({
+                "proposal_id": proposal.id,
+                "digest": proposal.digest,
+                "decision": "approve",
+                "approver": {"id": person},
+            });
+            self.send(Kind::Decision, &proposal.id, approval)?;
+        }
+        Ok(())
+    }
+
+    fn wait_until(&mut self, date: Date, time: ClockTime) {
+        self.now = self.now.max(self.market.time_zone.instant(date, time));
+    }
+
+    fn note(&mut self, event: Event) {
+        match &event {
+            Event::ProposalCreated(proposal) => {
+                self.undecided.insert(proposal.id.clone(), Arc::clone(proposal));
+            }
+            Event::ProposalSuspended(suspended) => {
+                self.waiting.extend(self.undecided.get(&suspended.proposal.proposal_id).cloned());
+            }
+            Event::ProposalSuperseded(old) => {
+                self.waiting.retain(|it| it.id != old.proposal.proposal_id)
+            }
+            Event::ProposalReleased(released) => self.note_release(released),
+            Event::DispatchCommand(command) => {
+                let trade = self.trades.entry(command.market_date).or_default();
+                trade.commanded.insert(command.unit_id.clone(), command.mw.values.clone());
+            }
+            Event::LedgerEntryAdded(entry) => {
+                self.trades.entry(entry.market_date).or_default().settlement +=
+                    entry.amount.unwrap_or_default();
+            }
+            Event::ReviewCompleted(review) => {
+                self.trades.entry(review.market_date).or_default().review = Some(review.clone());
+            }
+            _ => {}
+        }
+        if let Event::ProposalSuspended(_)
+        | Event::ProposalRejected(_)
+        | Event::ReviewCompleted(_)
+        | Event::EnvelopeSuspended(_)
+        | Event::EnvelopeRequested(_)
+        | Event::EnvelopeChanged(_) = event
+        {
+            self.news.push((self.now, event));
+        }
+    }
+
+    fn note_release(&mut self, released: &ProposalReleased) {
+        let Some(proposal) = self.undecided.remove(&released.proposal.proposal_id) else { return };
+        let Some(date) = proposal.market_date else { return };
+        let trade = self.trades.entry(date).or_default();
+        match released.authority {
+            Authority::Envelope { .. } => trade.released_alone += 1,
+            Authority::People { .. } => trade.released_by_people += 1,
+        }
+        let in_force = if proposal.bid().is_some() { &mut trade.bid } else { &mut trade.plan };
+        *in_force = Some(proposal);
+    }
+}
+
+/// One thing that the desk does for a day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Duty {
+    Deliver,
+    Bid,
+    Clear,
+}
+
+/// Every duty for those days in the order of the calendar, with the position of its day. So a bid
+/// knows nothing of the day that is running while it is made.
+pub fn timetable(days: &[PriceDay]) -> Vec<(Duty, usize)> {
+    let mut duties: Vec<_> = (0..days.len())
+        .flat_map(|at| [(-1, Duty::Bid), (-1, Duty::Clear), (1, Duty::Deliver)].map(|it| (it, at)))
+        .map(|((offset, duty), at)| (days[at].date().plus_days(offset), duty, at))
+        .collect();
+    duties.sort();
+    duties.into_iter().map(|(_, duty, at)| (duty, at)).collect()
+}

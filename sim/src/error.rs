@@ -1,0 +1,24 @@
+//! Why a simulation stopped.
+
+use vppflow_domain::refusal::Refusal;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    File(#[from] vppflow_files::FileError),
+    #[error(transparent)]
+    Client(#[from] vppflow_client::Error),
+    #[error(transparent)]
+    Runtime(#[from] vppflow_runtime::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("cannot read an event: {0}")]
+    Event(#[from] serde_json::Error),
+    #[error("the pipeline rejected {cause} ({}): {refusal}", refusal.code)]
+    Rejected { cause: String, refusal: Refusal },
+    #[error("a worker stopped before it was ready: {0}")]
+    Worker(String),
+    #[error("{0}")]
+    Prices(String),
+}

@@ -1,0 +1,12 @@
+//! The simulated exchange, and what plays inputs through the pipeline: scripts and the demo.
+
+pub mod demo;
+mod desk;
+mod error;
+mod exchange;
+pub mod history;
+pub mod link;
+pub mod problem;
+pub mod script;
+
+pub use error::Error;

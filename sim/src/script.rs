@@ -1,0 +1,117 @@
+//! The lines that `vppflow run` reads: an input or a query on each.
+
+use std::io::{self, BufRead, Write};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use vppflow_domain::machine::RawInput;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::time::Timestamp;
+use vppflow_pipeline::InProcess;
+use vppflow_pipeline::views::Reply;
+
+/// An input, with `kind`, or a query, with `query`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Line {
+    pool: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    query: Option<String>,
+    /// Stands for the stream's timestamp.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
+    body: Option<Box<RawValue>>,
+    /// A body that is not one line of JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    raw: Option<String>,
+    /// A body that is not text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    raw_hex: Option<String>,
+}
+
+fn even_null<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Box<RawValue>>, D::Error> {
+    Box::deserialize(from).map(Some)
+}
+
+impl Line {
+    /// The line that gives the pipeline exactly these bytes.
+    pub fn of_input(input: RawInput<'_>) -> String {
+        let (pool, kind) = (input.pool.to_owned(), Some(input.kind.to_owned()));
+        let mut line = Self { pool, kind, at: input.at, ..Self::default() };
+        match str::from_utf8(input.body) {
+            Err(_) => line.raw_hex = Some(hex::encode(input.body)),
+            Ok(text) => match serde_json::from_str::<Box<RawValue>>(text) {
+                Ok(json) if json.get() == text && !text.contains(['\n', '\r']) => {
+                    line.body = Some(json)
+                }
+                _ => line.raw = Some(text.to_owned()),
+            },
+        }
+        serde_json::to_string(&line).expect("a line has text keys and no floats")
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        match (&self.body, &self.raw, &self.raw_hex) {
+            (Some(body), None, None) => Ok(body.get().into()),
+            (None, Some(raw), None) => Ok(raw.as_bytes().into()),
+            (None, None, Some(raw)) => {
+                hex::decode(raw).map_err(|error| format!("`raw_hex`: {error}"))
+            }
+            (None, None, None) if self.query.is_some() => Ok(Vec::new()),
+            _ => Err("it needs one of `body`, `raw` and `raw_hex`".into()),
+        }
+    }
+
+    /// The events of an input, or the reply to a query.
+    fn play(&self, pipeline: &mut InProcess) -> Result<Vec<String>, String> {
+        let (pool, body) = (&self.pool, &self.bytes()?);
+        match (&self.kind, &self.query) {
+            (None, Some(view)) => Ok(vec![pipeline.query(pool, view, body)]),
+            (Some(kind), None) => {
+                let decision = pipeline.send(RawInput { pool, kind, body, at: self.at });
+                let events = decision.outputs().map(|output| output.to_cloud_event(&decision.pool));
+                Ok(events.map(|event| event.to_json()).collect())
+            }
+            _ => Err("it needs either `kind` or `query`".into()),
+        }
+    }
+}
+
+/// Plays every line, and flushes what it prints before it reads the next. A line that cannot be
+/// read is answered with an `error`, and the rest go on. Gives the first such error.
+pub fn run(lines: impl BufRead, mut out: impl Write) -> io::Result<Option<Refusal>> {
+    let (mut pipeline, mut first_error) = (InProcess::default(), None);
+    for (number, bytes) in (1..).zip(lines.split(b'\n')) {
+        match play(&mut pipeline, &bytes?) {
+            Ok(printed) => printed.iter().try_for_each(|line| writeln!(out, "{line}"))?,
+            Err(cause) => {
+                let error = Refusal::because(
+                    Code::InvalidJson,
+                    format!("Line {number} is left out: {cause}"),
+                )
+                .remedy(
+                    r#"Write {"pool", "kind", "body"} or {"pool", "query"} on one line, in UTF-8."#,
+                );
+                first_error.get_or_insert(error.clone());
+                writeln!(out, "{}", serde_json::to_string(&Reply::<()>::Refused { error })?)?;
+            }
+        }
+        out.flush()?;
+    }
+    Ok(first_error)
+}
+
+fn play(pipeline: &mut InProcess, bytes: &[u8]) -> Result<Vec<String>, String> {
+    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
+    // Files that were joined together each bring their own byte order mark.
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if text.is_empty() {
+        return Ok(Vec::new());
+    }
+    let line: Line =
+        serde_json::from_str(text).map_err(|error| error.to_string().replace("line 1 ", ""))?;
+    line.play(pipeline)
+}

@@ -1,0 +1,107 @@
+//! One module for each command.
+
+mod control;
+mod decide;
+mod demo;
+mod dev;
+mod export;
+mod inputs;
+mod plan;
+mod prices;
+mod query;
+mod run;
+mod schemas;
+mod send;
+mod show;
+mod skip;
+mod status;
+mod table_flags;
+mod watch;
+mod worker;
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+use vppflow_domain::input::{ControlAction, Verdict};
+
+use crate::Context;
+
+/// A command's exit status, or why it failed.
+type Outcome = anyhow::Result<ExitCode>;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Play a month through a local server and the workers, and print what happened
+    Demo(demo::Demo),
+    /// Run a local server and a worker until interrupted
+    Dev(dev::Dev),
+    /// Run a worker, and create the streams if they are absent
+    Worker(worker::Worker),
+    /// Run the pipeline on a file of inputs and queries, with no server
+    Run(run::Run),
+    /// Publish an input, and wait for its result
+    Send(send::Send),
+    /// Print one of a pool's views
+    Show(show::Show),
+    /// Print events as they happen
+    Watch(watch::Watch),
+    /// Approve a proposal in the inbox
+    Approve(decide::Decide),
+    /// Reject a proposal in the inbox
+    Reject(decide::Decide),
+    /// End every permit of a pool, and release nothing more
+    Halt(control::Control),
+    /// Start a halted pool again
+    Resume(control::Control),
+    /// Write a day's released bid as CSV or xlsx
+    Export(export::Export),
+    /// Report on workers, shards, lag and storage
+    Status(status::Status),
+    /// Reject an input that stops every worker that tries it
+    Skip(skip::Skip),
+    /// Print the stored inputs as lines for `run`
+    Inputs(inputs::Inputs),
+    /// Read a price file, and say what was understood
+    Prices(prices::Prices),
+    /// Solve one dispatch problem
+    Plan(plan::Plan),
+    /// Write the JSON Schemas and the AsyncAPI document
+    Schemas(schemas::Schemas),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Outcome {
+        match self {
+            Self::Demo(it) => it.run(context),
+            Self::Dev(it) => serving(it.run(context)),
+            Self::Worker(it) => serving(it.run(context)),
+            Self::Run(it) => it.run(),
+            Self::Send(it) => asking(it.run(context)),
+            Self::Show(it) => asking(it.run(context)),
+            Self::Watch(it) => asking(it.run(context)),
+            Self::Approve(it) => asking(it.run(context, Verdict::Approve)),
+            Self::Reject(it) => asking(it.run(context, Verdict::Reject)),
+            Self::Halt(it) => asking(it.run(context, ControlAction::Halt)),
+            Self::Resume(it) => asking(it.run(context, ControlAction::Resume)),
+            Self::Export(it) => asking(it.run(context)),
+            Self::Status(it) => asking(it.run(context)),
+            Self::Skip(it) => asking(it.run(context)),
+            Self::Inputs(it) => asking(it.run(context)),
+            Self::Prices(it) => it.run(context),
+            Self::Plan(it) => it.run(context),
+            Self::Schemas(it) => it.run(context),
+        }
+    }
+}
+
+fn serving(command: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    // A decision that hangs must not keep a worker that was told to stop.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn asking(command: impl Future<Output = Outcome>) -> Outcome {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
+}

@@ -1,0 +1,112 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context as _;
+use clap::Args;
+use serde::Serialize;
+use vppflow_domain::market::{Market, Profile};
+use vppflow_pipeline::InProcess;
+use vppflow_runtime::local::find_server;
+use vppflow_sim::demo::{self, Period, Report};
+use vppflow_sim::history::PriceHistory;
+use vppflow_sim::link::LocalPlant;
+
+use super::Outcome;
+use super::table_flags::TableFlags;
+use crate::Context;
+use crate::print::{grouped, table};
+use crate::settings::ProgramSettings;
+
+#[derive(Args)]
+#[command(after_help = "Example: vppflow demo --prices may.xlsx")]
+pub struct Demo {
+    /// Play the first month of this price file [default: a made-up month]
+    #[arg(long, value_name = "FILE")]
+    prices: Option<PathBuf>,
+    /// hubei, shandong, shanxi, guangdong or de-lu [default: the one that the file points to]
+    #[arg(long, requires = "prices")]
+    market: Option<Profile>,
+    /// Use no server, even if there is one
+    #[arg(long)]
+    in_process: bool,
+    /// Keep every input there, as lines for `vppflow run`
+    #[arg(long, value_name = "FILE")]
+    save_inputs: Option<PathBuf>,
+    #[command(flatten)]
+    program: ProgramSettings,
+    #[command(flatten)]
+    table: TableFlags,
+}
+
+#[derive(Serialize)]
+struct Printed<'a> {
+    /// `nats` or `in_process`.
+    ran_on: &'a str,
+    notes: &'a [String],
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+impl Demo {
+    pub fn run(self, Context { out, settings }: &Context) -> Outcome {
+        let history = match &self.prices {
+            Some(path) => {
+                PriceHistory::read(path, &self.table.options(self.market.map(Market::from)))?
+            }
+            None => PriceHistory::synthetic(),
+        };
+        history.notes.iter().try_for_each(|note| out.note(note))?;
+        let days = history.days.len().min(demo::DAYS);
+        let playing = format!("\nPlaying {days} days of the {} market", history.market.profile);
+
+        let named = settings.under(self.program)?.nats_server;
+        let server = if self.in_process { None } else { find_server(named.as_deref())? };
+        let (ran_on, report) = if let Some(server) = server {
+            let mut plant = LocalPlant::start(&server, &std::env::current_exe()?)?;
+            out.aside(format!(
+                "{playing} through nats-server and {} worker processes.",
+                plant.workers()
+            ))?;
+            ("nats", demo::play(&mut plant, &history)?)
+        } else {
+            let why = if self.in_process { "" } else { ": no nats-server was found" };
+            out.aside(format!("{playing} in process{why}."))?;
+            ("in_process", demo::play(&mut InProcess::default(), &history)?)
+        };
+
+        if let Some(path) = &self.save_inputs {
+            std::fs::write(path, report.inputs.join("\n") + "\n")
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        out.either(&Printed { ran_on, notes: &history.notes, report: &report }, || text(&report))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn text(report: &Report) -> String {
+    let story = report.story.iter().map(|moment| format!("{}  {}\n", moment.date, moment.text));
+    let row = |name: String, it: Period| {
+        [
+            name,
+            grouped(it.awarded_mwh.rounded_to(1)),
+            grouped(it.metered_mwh.rounded_to(1)),
+            it.deviation_pct.map(|pct| format!("{}%", pct.rounded_to(1))).unwrap_or_default(),
+            it.released_alone.to_string(),
+            it.released_by_people.to_string(),
+            grouped(it.settlement),
+        ]
+    };
+    let weeks = report.weeks().map(|week| row(week.from.to_string(), week));
+    let settled = format!("Settled\n{}", report.currency);
+    let header = [
+        "Week\nfrom",
+        "Awarded\nMWh",
+        "Metered\nMWh",
+        "Worst\ndeviation",
+        "Released\nalone",
+        "Released by\na person",
+        &settled,
+    ];
+    let figures = table(header, weeks.chain([row("Total".into(), report.total)]));
+    format!("\n{}\n{figures}", story.collect::<String>())
+}

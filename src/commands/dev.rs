@@ -1,0 +1,55 @@
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use clap::Args;
+use serde_json::json;
+use vppflow_client::Connection;
+use vppflow_pipeline::Pipeline;
+use vppflow_runtime::Worker;
+use vppflow_runtime::local::{LocalServer, find_server};
+
+use super::{Outcome, worker};
+use crate::Context;
+use crate::settings::{ProgramSettings, WorkerSettings};
+
+const DEFAULT_DIR: &str = "vppflow-data";
+
+#[derive(Args)]
+#[command(
+    after_help = "State stays in --dir, ./vppflow-data by default.\nExample: vppflow dev --port 4333"
+)]
+pub struct Dev {
+    /// The server's port on loopback; 0 picks a free one
+    #[arg(long, default_value_t = 4222)]
+    port: u16,
+    #[command(flatten)]
+    program: ProgramSettings,
+    #[command(flatten)]
+    settings: WorkerSettings,
+}
+
+impl Dev {
+    pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
+        let program = find_server(settings.under(self.program)?.nats_server.as_deref())?.context(
+            "no nats-server was found. Install 2.12 or later on PATH, or name it in \
+             VPPFLOW_NATS_SERVER; in a checkout, `make dev` sees to that.",
+        )?;
+        let settings = settings.under(self.settings)?;
+        let dir = settings.dir.clone().unwrap_or_else(|| DEFAULT_DIR.into());
+        let stop = worker::stop_asked(false)?;
+        let port = Some(self.port).filter(|&port| port != 0);
+        let server = LocalServer::start(&program, &dir.join("nats"), port).await?;
+        let url = server.url();
+        let config = worker::configure(*out, Connection::to(&url), dir.join("worker"), &settings)?;
+        let worker = Worker::start(config, Arc::new(Pipeline)).await?;
+        out.either(&json!({"nats": url, "dir": dir}), || {
+            format!(
+                "vppflow serves on {url}, with its state in {}. Ctrl-C stops it.",
+                dir.display()
+            )
+        })?;
+        worker.run_until(stop).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

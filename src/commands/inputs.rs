@@ -1,0 +1,33 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use vppflow_domain::id::Token;
+use vppflow_domain::machine::RawInput;
+use vppflow_sim::script::Line;
+
+use super::Outcome;
+use crate::Context;
+use crate::settings::ServerSettings;
+
+#[derive(Args)]
+#[command(after_help = "Example: vppflow inputs my-pool | vppflow run -")]
+pub struct Inputs {
+    /// [default: every pool]
+    pool: Option<Token>,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+impl Inputs {
+    pub async fn run(self, context: &Context) -> Outcome {
+        let mut inputs = context.connect(self.server).await?.inputs().await?;
+        while let Some(it) = inputs.next().await? {
+            if self.pool.as_ref().is_none_or(|pool| pool.as_str() == it.pool) {
+                let input =
+                    RawInput { pool: &it.pool, kind: &it.kind, body: &it.body, at: Some(it.at) };
+                context.out.line(Line::of_input(input))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

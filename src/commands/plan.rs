@@ -1,0 +1,95 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context as _;
+use clap::Args;
+use vppflow_domain::proposal::Allocation;
+use vppflow_domain::series::totals;
+use vppflow_domain::units::Mw;
+use vppflow_sim::problem::{Solved, solve};
+
+use super::Outcome;
+use crate::Context;
+use crate::print::{grouped, table};
+
+/// A summary lists at most this many units, shortfalls and missed levels. `--json` has all.
+const ROWS: usize = 20;
+
+#[derive(Args)]
+#[command(after_help = "Example: vppflow plan examples/problem.json")]
+pub struct Plan {
+    /// JSON with `target_mw` and `resources`; - is standard input
+    file: PathBuf,
+}
+
+impl Plan {
+    pub fn run(self, Context { out, .. }: &Context) -> Outcome {
+        let problem = vppflow_files::read_text(&self.file)?;
+        let solved = solve(problem.as_bytes()).with_context(|| self.file.display().to_string())?;
+        out.either(&solved.plan, || text(&solved))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn text(Solved { day, plan }: &Solved) -> String {
+    let (resources, cost, short) =
+        (grouped(plan.allocations.len()), grouped(plan.cost), grouped(plan.shortfall_mwh));
+    let mut parts = vec![format!(
+        "Plan for {}. Resources: {resources}. Cost: {cost}. Shortfall: {short} MWh.",
+        day.date()
+    )];
+    if !plan.converged {
+        parts.push(
+            "The optimiser did not converge: the plan is safe, but may be far from the best."
+                .into(),
+        );
+    }
+
+    let mut units: BTreeMap<_, Vec<&Allocation>> = BTreeMap::new();
+    plan.allocations.iter().for_each(|it| units.entry(&it.unit_id).or_default().push(it));
+    let units = units.into_iter().map(|(unit, allocations)| {
+        let total = totals(allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
+        let energy = |side: fn(Mw, Mw) -> Mw| {
+            grouped(
+                (total.iter().map(|&mw| side(mw, Mw::ZERO)).sum::<Mw>() * day.hours())
+                    .abs()
+                    .rounded(),
+            )
+        };
+        let peak = total.iter().map(|mw| mw.abs()).max().unwrap_or_default();
+        [
+            unit.to_string(),
+            grouped(allocations.len()),
+            energy(Mw::max),
+            energy(Mw::min),
+            grouped(peak.rounded()),
+        ]
+    });
+    parts
+        .extend(listing(["Unit", "Resources", "Delivers, MWh", "Absorbs, MWh", "Peak, MW"], units));
+
+    let clock = |time| day.zone().clock_at(time).to_string();
+    let shortfalls = plan
+        .shortfalls
+        .iter()
+        .map(|it| [clock(it.from), clock(it.until), grouped(it.mwh), it.cause.in_words().into()]);
+    parts.extend(listing(["Short from", "Until", "MWh", "Because"], shortfalls));
+    let levels = plan
+        .missed_levels
+        .iter()
+        .map(|it| [it.resource_id.to_string(), grouped(it.final_mwh), grouped(it.reached_mwh)]);
+    parts.extend(listing(["Cannot refill", "Final level, MWh", "Reaches, MWh"], levels));
+    parts.join("\n\n")
+}
+
+fn listing<const N: usize>(
+    header: [&str; N],
+    rows: impl ExactSizeIterator<Item = [String; N]>,
+) -> Option<String> {
+    match rows.len() {
+        0 => None,
+        1..=ROWS => Some(table(header, rows)),
+        all => Some(format!("{}\n… and {} more.", table(header, rows.take(ROWS)), all - ROWS)),
+    }
+}

@@ -1,0 +1,126 @@
+//! Asking the workers, for the commands that do.
+
+use std::time::Duration;
+
+use anyhow::Context as _;
+use clap::Args;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use vppflow_client::Client;
+use vppflow_domain::id::Token;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::refusal::Refusal;
+use vppflow_domain::time::Timestamp;
+use vppflow_pipeline::views::{Cursor, Request, View};
+
+use super::Outcome;
+use crate::Context;
+use crate::print::{self, Printer, wrong_usage};
+use crate::settings::{PersonSettings, ServerSettings};
+
+/// How to reach the workers.
+#[derive(Args)]
+pub struct Reach {
+    /// How long to wait for a worker
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    timeout: u32,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+/// One pool, at the other end of a connection.
+pub struct Remote {
+    client: Client,
+    pool: Token,
+    timeout: Duration,
+    out: Printer,
+}
+
+/// A reply whose items stay as they came.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Items {
+    pub items: Vec<Box<RawValue>>,
+    pub next: Option<Cursor>,
+    #[serde(skip_serializing)]
+    error: Option<Refusal>,
+}
+
+impl Reach {
+    pub async fn pool(self, context: &Context, pool: Token) -> anyhow::Result<Remote> {
+        let (client, timeout) =
+            (context.connect(self.server).await?, Duration::from_secs(self.timeout.into()));
+        Ok(Remote { client, pool, timeout, out: context.out })
+    }
+}
+
+impl Remote {
+    /// Follows the pages of a view until it ends, or `request.limit` items have come.
+    pub async fn items(&self, view: View, mut request: Request) -> anyhow::Result<Items> {
+        let mut all = Items::default();
+        loop {
+            let body = serde_json::to_vec(&request)?;
+            let reply =
+                self.client.query(&self.pool, &view.to_string(), body, self.timeout).await?;
+            let page: Items = serde_json::from_str(&reply)?;
+            if let Some(refusal) = page.error {
+                return Err(refusal.into());
+            }
+            request.limit = request.limit.map(|wanted| wanted.saturating_sub(page.items.len()));
+            all.items.extend(page.items);
+            all.next = page.next;
+            if all.next.is_none() || request.limit == Some(0) {
+                return Ok(all);
+            }
+            request.after = all.next.clone();
+        }
+    }
+
+    pub async fn typed<T: DeserializeOwned>(
+        &self,
+        view: View,
+        request: Request,
+    ) -> anyhow::Result<Vec<T>> {
+        let items = self.items(view, request).await?.items;
+        Ok(items.iter().map(|item| serde_json::from_str(item.get())).collect::<Result<_, _>>()?)
+    }
+
+    /// The item of a view that has just one.
+    pub async fn one<T: DeserializeOwned>(
+        &self,
+        view: View,
+        request: Request,
+    ) -> anyhow::Result<T> {
+        self.typed(view, request).await?.pop().with_context(|| format!("the view {view} is empty"))
+    }
+
+    /// Publishes an input, and prints what it led to.
+    pub async fn send(&self, kind: Kind, body: Vec<u8>) -> Outcome {
+        let events = self.client.send(&self.pool, &kind.to_string(), body, self.timeout).await?;
+        Ok(print::events::decision(self.out, &events)?)
+    }
+}
+
+/// Who acts, and when.
+#[derive(Args)]
+pub struct Act {
+    #[command(flatten)]
+    person: PersonSettings,
+    /// The time in a simulation [default: none, so that it is on time]
+    #[arg(long, value_name = "TIME")]
+    at: Option<Timestamp>,
+}
+
+impl Act {
+    /// The person, and the start of a body with an id of its own.
+    pub fn begin(self, context: &Context, kind: Kind) -> anyhow::Result<(String, Value)> {
+        let by = context.settings.under(self.person)?.by.ok_or_else(|| {
+            wrong_usage(
+                "say who you are among the pool's people: give --by PERSON, or set VPPFLOW_BY",
+            )
+        })?;
+        let id = format!("{kind}-{}", jiff::Timestamp::now());
+        Ok((by, json!({"id": id, "received_at": self.at})))
+    }
+}

@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use vppflow_domain::id::{Id, Token};
+use vppflow_domain::kind::Kind;
+use vppflow_domain::time::Timestamp;
+use vppflow_files::message::{self, Stamp};
+use vppflow_files::{Options, Positive, inputs};
+use vppflow_pipeline::views::{Request, Status, View};
+
+use super::Outcome;
+use super::query::Reach;
+use super::table_flags::TableFlags;
+use crate::Context;
+
+#[derive(Args)]
+#[command(after_help = "Example: vppflow send my-pool resources fleet.xlsx")]
+pub struct Send {
+    pool: Token,
+    #[arg(value_parser = PossibleValuesParser::new(Kind::ALL.map(|kind| kind.to_string())).try_map(|name| name.parse::<Kind>()))]
+    kind: Kind,
+    /// JSON, TOML, or a table of prices, awards, contracts, meter readings or resources; - is standard input
+    file: PathBuf,
+    /// The input's id [default: the file's own; for a table, one made from its content]
+    #[arg(long)]
+    id: Option<Id>,
+    /// The input's `received_at`
+    #[arg(long, value_name = "TIME")]
+    at: Option<Timestamp>,
+    #[command(flatten)]
+    reach: Reach,
+    #[command(flatten)]
+    table: TableFlags,
+    /// The column of an award's, a contract's or a meter's quantity
+    #[arg(long, value_name = "COLUMN")]
+    quantity_column: Option<String>,
+    /// Its unit
+    #[arg(long, value_name = "MW|kW|MWh|kWh")]
+    quantity_unit: Option<String>,
+    /// What a positive quantity stands for
+    #[arg(long, value_name = "delivery|consumption")]
+    positive: Option<Positive>,
+}
+
+impl Send {
+    pub async fn run(self, context: &Context) -> Outcome {
+        let Self {
+            pool,
+            kind,
+            file,
+            id,
+            at,
+            reach,
+            table,
+            quantity_column,
+            quantity_unit,
+            positive,
+        } = self;
+        let stamp = Stamp { id, received_at: at };
+        let message = message::read(&file, kind, &stamp)?;
+        let remote = reach.pool(context, pool).await?;
+        let bodies = match message {
+            Some(body) => vec![body],
+            None => {
+                let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
+                let options = Options {
+                    quantity_column,
+                    quantity_unit,
+                    positive,
+                    ..table.options(Some(settings.market))
+                };
+                let table = inputs::read(&file, kind, &options)?;
+                table.notes.iter().try_for_each(|note| context.out.note(note))?;
+                stamp.on_parts(kind, table.bodies)
+            }
+        };
+        for (sent, body) in (1..).zip(&bodies) {
+            if remote.send(kind, body.clone().into()).await? != ExitCode::SUCCESS {
+                if sent < bodies.len() {
+                    eprintln!(
+                        "  That was part {sent} of {}. The rest were not sent.",
+                        bodies.len()
+                    );
+                }
+                return Ok(ExitCode::FAILURE);
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,79 @@
+use std::process::ExitCode;
+
+use bytesize::ByteSize;
+use clap::Args;
+use vppflow_runtime::{ShardStatus, StorageStatus, WorkerStatus};
+
+use super::Outcome;
+use crate::Context;
+use crate::print::{grouped, listed, plain, table};
+use crate::settings::ServerSettings;
+
+#[derive(Args)]
+#[command(
+    after_help = "The exit status is 1 when something needs attention.\nExample: vppflow status"
+)]
+pub struct Status {
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+impl Status {
+    pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
+        let status = vppflow_runtime::status(&settings.under(self.server)?.into()).await?;
+        out.either(&status, || text(&status))?;
+        Ok(if status.problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn text(status: &vppflow_runtime::Status) -> String {
+    let mut parts = Vec::new();
+    if !status.workers.is_empty() {
+        let header = ["Worker", "Version", "Roles", "Shards owned", "Shards followed"];
+        parts.push(table(header, status.workers.iter().map(worker)));
+    }
+    let decided: u64 = status.shards.iter().map(|shard| shard.decided).sum();
+    let waiting: u64 = status.shards.iter().map(|shard| shard.waiting).sum();
+    let (shards, decided, waiting) = (status.shards.len(), grouped(decided), grouped(waiting));
+    parts.push(format!("Shards: {shards}. Inputs decided: {decided}. Inputs waiting: {waiting}."));
+    let behind: Vec<_> = status.shards.iter().filter_map(lag).collect();
+    if !behind.is_empty() {
+        parts.push(table(["Shard", "Waiting", "Next input", "Pool", "Kind", "Waited, s"], behind));
+    }
+    parts.push(table(
+        ["Stream", "Messages", "Size", "Limit", "Replicas"],
+        status.storage.iter().map(storage),
+    ));
+    let problems: Vec<_> =
+        status.problems.iter().map(|it| format!("Problem: {}", plain(it))).collect();
+    parts.push(if problems.is_empty() { "All is well.".into() } else { problems.join("\n") });
+    parts.join("\n\n")
+}
+
+fn worker(it: &WorkerStatus) -> [String; 5] {
+    [
+        it.id.clone(),
+        it.version.clone(),
+        listed(&it.roles),
+        it.owns.len().to_string(),
+        it.follows.len().to_string(),
+    ]
+}
+
+fn lag(shard: &ShardStatus) -> Option<[String; 6]> {
+    let next = shard.next.as_ref()?;
+    let [shard, waiting, seq, waited] =
+        [shard.shard.into(), shard.waiting, next.seq, next.waited_seconds].map(|n| n.to_string());
+    Some([shard, waiting, seq, next.pool.clone(), next.kind.clone(), waited])
+}
+
+fn storage(it: &StorageStatus) -> [String; 5] {
+    let limit = it.max_bytes.map_or("none".into(), |bytes| ByteSize(bytes).to_string());
+    [
+        it.stream.clone(),
+        grouped(it.messages),
+        ByteSize(it.bytes).to_string(),
+        limit,
+        it.replicas.to_string(),
+    ]
+}

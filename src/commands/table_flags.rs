@@ -1,0 +1,60 @@
+//! The flags that settle what a table leaves open.
+
+use clap::Args;
+use vppflow_domain::market::Market;
+use vppflow_domain::time::{Date, TimeZone};
+use vppflow_files::{DateOrder, DecimalMark, Labels, Options};
+
+#[derive(Args)]
+#[command(next_help_heading = "Tables (an ordinary file needs none of these)")]
+pub struct TableFlags {
+    /// The name, part of the name or letter of the (day-ahead) price column
+    #[arg(long)]
+    column: Option<String>,
+    /// The same for real-time prices
+    #[arg(long, value_name = "COLUMN")]
+    real_time_column: Option<String>,
+    /// The unit of the prices, such as CNY/MWh or ct/kWh
+    #[arg(long)]
+    unit: Option<String>,
+    /// The one sheet to read
+    #[arg(long)]
+    sheet: Option<String>,
+    /// The day of a table that has times and no date
+    #[arg(long)]
+    date: Option<Date>,
+    /// What comes first in a date such as 01/02/2026
+    #[arg(long, value_name = "dmy|mdy|ymd")]
+    date_order: Option<DateOrder>,
+    /// What stands before a number's fraction
+    #[arg(long, value_name = "point|comma")]
+    decimal: Option<DecimalMark>,
+    /// Which end of its interval a time names
+    #[arg(long, value_name = "start|end")]
+    labels: Option<Labels>,
+    /// The minutes that one row or time column covers
+    #[arg(long, value_name = "MINUTES")]
+    interval: Option<u16>,
+    /// The zone of times that have no offset
+    #[arg(long, value_name = "ZONE")]
+    time_zone: Option<TimeZone>,
+}
+
+impl TableFlags {
+    pub fn options(self, market: Option<Market>) -> Options {
+        Options {
+            market,
+            column: self.column,
+            real_time_column: self.real_time_column,
+            unit: self.unit,
+            sheet: self.sheet,
+            date: self.date,
+            date_order: self.date_order,
+            decimal: self.decimal,
+            labels: self.labels,
+            interval_minutes: self.interval,
+            time_zone: self.time_zone,
+            ..Options::default()
+        }
+    }
+}

@@ -1,0 +1,48 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use vppflow_client::Start;
+use vppflow_domain::id::Token;
+
+use super::Outcome;
+use crate::Context;
+use crate::print::{events, plain};
+use crate::settings::ServerSettings;
+
+#[derive(Args)]
+#[command(after_help = "Example: vppflow watch my-pool --topic alert --durable pager")]
+pub struct Watch {
+    /// [default: every pool]
+    pool: Option<Token>,
+    /// Only this topic, such as alert or suspension; may be repeated
+    #[arg(long = "topic", value_name = "TOPIC")]
+    topics: Vec<String>,
+    /// Start with the first event, not with the next
+    #[arg(long)]
+    from_start: bool,
+    /// Have the server remember how far this name has got, and go on from there
+    #[arg(long, value_name = "NAME")]
+    durable: Option<String>,
+    /// Stop after this many events
+    #[arg(long, value_name = "COUNT")]
+    limit: Option<u64>,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+impl Watch {
+    pub async fn run(self, context: &Context) -> Outcome {
+        let Self { pool, topics, from_start, durable, limit, server } = self;
+        let from = if from_start { Start::Beginning } else { Start::Now };
+        let watch = vppflow_client::Watch { pool, topics, from, durable };
+        let mut watcher = context.connect(server).await?.watch(watch).await?;
+        for _ in 0..limit.unwrap_or(u64::MAX) {
+            let event = watcher.next().await?.event;
+            context
+                .out
+                .either(&event, || plain(&format!("{}  {}", event.id, events::line(&event))))?;
+        }
+        watcher.done().await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,22 @@
+//! A worker's logs, on standard error.
+
+use std::io::{IsTerminal, stderr};
+
+use anyhow::Context;
+use tracing_subscriber::EnvFilter;
+
+use crate::settings::LogFormat;
+
+/// The NATS client reports every ping and reconnection, which the worker says better.
+const DEFAULT_FILTER: &str = "info,async_nats=warn";
+
+pub fn start(filter: Option<&str>, format: LogFormat) -> anyhow::Result<()> {
+    let filter = EnvFilter::try_new(filter.unwrap_or(DEFAULT_FILTER))
+        .context("the setting `log` is not a filter such as `warn` or `debug`")?;
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
+    match format {
+        LogFormat::Text => logs.with_ansi(stderr().is_terminal()).with_target(false).init(),
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+    Ok(())
+}

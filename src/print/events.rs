@@ -1,0 +1,163 @@
+//! Events, a line each.
+
+use std::io;
+use std::process::ExitCode;
+
+use vppflow_domain::event::*;
+use vppflow_domain::output::CloudEvent;
+use vppflow_domain::proposal::{Payload, Proposal};
+use vppflow_domain::units::Mw;
+
+use super::{Printer, grouped, plain};
+
+/// Prints what an input led to, and gives the exit status for its result.
+pub fn decision(out: Printer, events: &[CloudEvent]) -> io::Result<ExitCode> {
+    let result = events.last().and_then(|last| match last.event() {
+        Ok(Event::InputHandled(result)) => Some(result),
+        _ => None,
+    });
+    let Some(InputHandled { kind, id, outcome, error, ignored_fields }) = result else {
+        return Err(io::Error::other("the worker's answer has no result"));
+    };
+    if out.json {
+        events.iter().try_for_each(|event| out.as_json(event))?;
+    } else {
+        let name = id.map_or(kind, |id| id.to_string());
+        let word = outcome.to_string().to_lowercase();
+        match &error {
+            Some(error) => {
+                eprintln!("{word}: {} ({})\n  {}", plain(&name), error.code, plain(&error.message))
+            }
+            None => {
+                out.note(format!("{word}: {name}"))?;
+                let caused = &events[..events.len() - 1];
+                caused.iter().try_for_each(|event| out.note(format!("  {}", line(event))))?;
+            }
+        }
+        if !ignored_fields.is_empty() {
+            out.note(format!("  Not known, and not read: {}.", ignored_fields.join(", ")))?;
+        }
+    }
+    Ok(if error.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// The event's type, and the gist of its data.
+pub fn line(event: &CloudEvent) -> String {
+    format!("{:<22}  {}", event.event_type, gist_of(event))
+}
+
+pub fn gist_of(event: &CloudEvent) -> String {
+    event.event().map(|event| gist(&event)).unwrap_or_default()
+}
+
+fn gist(event: &Event) -> String {
+    match event {
+        Event::InputHandled(it) => {
+            let name = format!(
+                "{}/{} {}",
+                it.kind,
+                it.id.as_ref().map_or("-", |id| id.as_str()),
+                it.outcome
+            );
+            it.error.iter().fold(name, |name, error| format!("{name} ({}): {error}", error.code))
+        }
+        Event::ProposalCreated(it) => format!("{}: {}", it.id, proposal(it)),
+        Event::ProposalReleased(it) => {
+            format!("{} by {}", it.proposal.proposal_id, authority(&it.authority))
+        }
+        Event::ProposalConfirmed(it) | Event::ProposalFailed(it) => {
+            let failed = it
+                .failed_records
+                .iter()
+                .map(|it| format!("; {}: {}", it.record_id, it.error.message));
+            format!("{}{}", it.proposal.proposal_id, failed.collect::<String>())
+        }
+        Event::ProposalRejected(it) => {
+            format!("{}: {}", it.proposal.proposal_id, it.reasons.join(" "))
+        }
+        Event::ProposalSuspended(it) => {
+            format!("{}: {}", it.proposal.proposal_id, it.reasons.join(" "))
+        }
+        Event::ProposalExpired(it) => it.proposal_id.to_string(),
+        Event::ProposalSuperseded(it) => it.proposal.proposal_id.to_string(),
+        Event::EnvelopeSuspended(it) => format!("{}: {}", it.envelope_id, it.reason),
+        Event::PoolHalted(it) | Event::PoolResumed(it) => {
+            format!(
+                "by {}{}",
+                it.by,
+                it.reason.iter().map(|why| format!(": {why}")).collect::<String>()
+            )
+        }
+        Event::EnvelopeRequested(it) => format!("{}: {} {}", it.id, it.action, it.envelope_id),
+        Event::EnvelopeRegistered(it) | Event::EnvelopeChanged(it) => {
+            format!("{} revision {}, {}, {}", it.id, it.revision, it.status, it.bounds)
+        }
+        Event::DispatchCommand(it) => {
+            let commanded = it.mw.values.iter().flatten().copied();
+            let (low, high) = (commanded.clone().min(), commanded.max());
+            let range = low.zip(high).map(|(low, high): (Mw, Mw)| format!("{low} to {high} MW"));
+            let range = range.unwrap_or_else(|| "its own control".into());
+            format!(
+                "{} on {}, revision {}: {range}",
+                it.unit_id,
+                it.market_date,
+                it.permit.revision()
+            )
+        }
+        Event::GatewayReceipt(it) => {
+            format!("{} {}", it.unit_id, if it.accepted { "accepted" } else { "refused" })
+        }
+        Event::ExecutionRecorded(it) => {
+            let lowest = it.fulfilment.iter().min_by_key(|(_, share)| **share);
+            let lowest =
+                lowest.map(|(unit, share)| format!(", lowest fulfilment {share} ({unit})"));
+            format!("{}{}", it.market_date, lowest.unwrap_or_default())
+        }
+        Event::PotentialAssessed(it) => format!("{}, units: {}", it.market_date, it.units.len()),
+        Event::ResourceProfileUpdated(it) => {
+            format!("{}, scores moved: {}", it.market_date, it.profiles.len())
+        }
+        Event::SituationForecast(it) => {
+            format!("{}, days of history: {}", it.market_date, it.history_days)
+        }
+        Event::LedgerEntryAdded(it) => {
+            let size =
+                it.amount.map(grouped).or(it.energy_mwh.map(|mwh| format!("{} MWh", grouped(mwh))));
+            format!("{} {} {}", it.kind, it.market_date, size.unwrap_or_default())
+        }
+        Event::ReviewCompleted(it) => {
+            let deviation = it
+                .deviation_pct
+                .map_or("nothing awarded".into(), |pct| format!("deviation {pct}%"));
+            let findings = it.findings.iter().map(|finding| format!(" {}", finding.summary));
+            format!("{}, {deviation}.{}", it.market_date, findings.collect::<String>())
+        }
+        Event::Alert(it) if it.state == AlertState::Resolved => format!("RESOLVED {}", it.key),
+        Event::Alert(it) => format!("{} {}: {}", it.severity, it.code, it.summary),
+    }
+}
+
+/// What a proposal asks for.
+pub fn proposal(proposal: &Proposal) -> String {
+    match &proposal.payload {
+        Payload::Bid(bid) => format!("{} MWh if all of it clears", grouped(bid.energy_mwh)),
+        Payload::Plan(plan) => {
+            format!("cost {}, {} MWh short", grouped(plan.cost), grouped(plan.shortfall_mwh))
+        }
+        Payload::EnvelopeChange(change) => {
+            let before = change.previous_bounds.filter(|before| *before != change.envelope.bounds);
+            let before = before.map(|before| format!(" (now {before})")).unwrap_or_default();
+            format!(
+                "{} {} with {}{before}",
+                change.action, change.envelope.id, change.envelope.bounds
+            )
+        }
+    }
+}
+
+pub fn authority(authority: &Authority) -> String {
+    match authority {
+        Authority::Envelope { envelope_id, .. } => envelope_id.to_string(),
+        Authority::People { approvers } => super::listed(approvers),
+    }
+}

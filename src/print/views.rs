@@ -1,0 +1,187 @@
+//! Views, as tables.
+
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use vppflow_domain::envelope::Envelope;
+use vppflow_domain::event::{InputHandled, LedgerEntry, ReviewCompleted};
+use vppflow_domain::input::Receipt;
+use vppflow_domain::output::CloudEvent;
+use vppflow_domain::refusal::shortened;
+use vppflow_domain::resource::PowerLimit;
+use vppflow_domain::state::Memory;
+use vppflow_pipeline::views::*;
+
+use super::{events, grouped, listed, plain, table};
+
+/// How much of a tool's inputs and outputs a table shows. `--json` has all of it.
+const TOOL_CHARS: usize = 70;
+
+type Items<'a> = &'a [Box<RawValue>];
+
+pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
+    if items.is_empty() {
+        return Ok(format!("Nothing in {view}."));
+    }
+    match view {
+        View::Status => status(&serde_json::from_str(items[0].get())?),
+        View::Cards => cards(items),
+        View::Ledger => rows(items, ["Date", "Kind", "MWh", "Amount", "Reference"], ledger),
+        View::Inbox => rows(items, ["Proposal", "Expires", "Approved by", "Why it waits"], inbox),
+        View::Proposals => rows(items, ["Proposal", "Status", "Released by", "Content"], proposal),
+        View::Envelopes => rows(
+            items,
+            ["Envelope", "Revision", "Status", "Covers", "Bounds", "Approved by"],
+            envelope,
+        ),
+        View::Resources => rows(
+            items,
+            ["Resource", "Unit", "Kind", "Max MW", "Min MW", "MWh", "Cost", "Reliability"],
+            resource,
+        ),
+        View::Reviews => rows(items, ["Date", "Standing", "Deviation", "Findings"], review),
+        View::Memory => rows(items, ["Date", "Topic", "Lesson"], |it: Memory| {
+            [it.market_date.to_string(), it.topic, it.text]
+        }),
+        View::Receipts => rows(items, ["Seq", "Unit", "Plan", "Answer"], receipt),
+        View::Alerts => {
+            rows(items, ["State", "Severity", "Code", "Summary"], |AlertItem { alert, .. }| {
+                [
+                    alert.state.to_string(),
+                    alert.severity.to_string(),
+                    alert.code.to_string(),
+                    alert.summary,
+                ]
+            })
+        }
+        View::Rejected => rows(items, ["Seq", "Kind", "Id", "Code", "Message"], rejection),
+        View::Events => rows(items, ["Seq", "Type", "Gist"], |it: CloudEvent| {
+            [it.seq.to_string(), it.event_type.clone(), events::gist_of(&it)]
+        }),
+        View::Lineage => rows(items, ["Tool", "Inputs", "Outputs"], |it: LineageItem| {
+            [
+                it.tool,
+                shortened(&it.inputs.to_string(), TOOL_CHARS),
+                shortened(it.outputs.get(), TOOL_CHARS),
+            ]
+        }),
+    }
+}
+
+fn typed<T: DeserializeOwned>(items: Items<'_>) -> serde_json::Result<Vec<T>> {
+    items.iter().map(|item| serde_json::from_str(item.get())).collect()
+}
+
+fn rows<T: DeserializeOwned, const N: usize>(
+    items: Items<'_>,
+    header: [&str; N],
+    row: impl Fn(T) -> [String; N],
+) -> serde_json::Result<String> {
+    Ok(table(header, typed(items)?.into_iter().map(row)))
+}
+
+fn or_blank(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn status(it: &Status) -> serde_json::Result<String> {
+    let (settings, market) = (&it.settings, &it.settings.market);
+    let state = if it.halted { "HALTED" } else { "running" };
+    let clock = format!("{}, {} minutes", market.time_zone, market.interval_minutes);
+    let facts = [
+        ("Mode", format!("{}, {state}, revision {}", settings.mode, settings.revision)),
+        ("Market", format!("{} ({}, {clock})", market.profile, market.currency)),
+        ("People", listed(settings.people.iter().map(|person| &person.id))),
+        ("Resources", it.resources.to_string()),
+        ("In the inbox", it.inbox.to_string()),
+        ("Alerts firing", it.firing_alerts.to_string()),
+        ("Open days", listed(&it.open_days)),
+        ("Last reviewed", or_blank(it.last_reviewed)),
+        ("Events", it.seq.to_string()),
+        ("Chain", it.chain.to_string()),
+    ];
+    Ok(table(["Pool", &it.pool], facts.map(|(name, value)| [name.into(), value])))
+}
+
+fn cards(items: Items<'_>) -> serde_json::Result<String> {
+    let card = |card: Card| {
+        let metrics = card.metrics.iter().map(|Metric { label, value, source }| {
+            format!(
+                "\n    {}: {}  [event {}, {}]",
+                plain(label),
+                plain(value),
+                source.seq,
+                source.path
+            )
+        });
+        format!(
+            "{}\n  {}{}",
+            plain(&card.title),
+            plain(&card.headline),
+            metrics.collect::<String>()
+        )
+    };
+    Ok(typed(items)?.into_iter().map(card).collect::<Vec<_>>().join("\n\n"))
+}
+
+fn ledger(Dated { data: it, .. }: Dated<LedgerEntry>) -> [String; 5] {
+    let (energy, amount) = (or_blank(it.energy_mwh.map(grouped)), or_blank(it.amount.map(grouped)));
+    [it.market_date.to_string(), it.kind.to_string(), energy, amount, it.reference.to_string()]
+}
+
+fn inbox(InboxItem { suspension: it, approved_by, .. }: InboxItem) -> [String; 4] {
+    [
+        it.proposal.proposal_id.to_string(),
+        or_blank(it.expires_at),
+        listed(approved_by),
+        it.reasons.join(" "),
+    ]
+}
+
+fn proposal(it: ProposalItem) -> [String; 4] {
+    let authority = or_blank(it.authority.as_ref().map(events::authority));
+    [it.proposal.id.to_string(), it.status.to_string(), authority, events::proposal(&it.proposal)]
+}
+
+fn envelope(it: Envelope) -> [String; 6] {
+    let covers = format!("{} ({})", it.scope.proposal_type, listed(&it.scope.timescales));
+    let bounds =
+        format!("{}{}", it.bounds, or_blank(it.valid_until.map(|end| format!(", until {end}"))));
+    let approvers = listed(it.approval.approved_by);
+    [it.id.to_string(), it.revision.to_string(), it.status.to_string(), covers, bounds, approvers]
+}
+
+fn resource(it: ResourceItem) -> [String; 8] {
+    let furthest = |limit: PowerLimit| match limit {
+        PowerLimit::Constant(mw) => mw.to_string(),
+        PowerLimit::Daily(limits) => or_blank(limits.into_iter().max_by_key(|mw| mw.abs())),
+    };
+    [
+        it.id.to_string(),
+        it.unit_id.to_string(),
+        it.kind.to_string(),
+        furthest(it.max_mw),
+        furthest(it.min_mw),
+        or_blank(it.energy.map(|energy| energy.capacity_mwh)),
+        it.cost_per_mwh.to_string(),
+        or_blank(it.reliability_score),
+    ]
+}
+
+fn review(Dated { data: it, .. }: Dated<ReviewCompleted>) -> [String; 4] {
+    let findings: Vec<_> = it.findings.into_iter().map(|finding| finding.summary).collect();
+    let deviation = or_blank(it.deviation_pct.map(|pct| format!("{pct}%")));
+    [it.market_date.to_string(), it.standing.to_string(), deviation, findings.join(" ")]
+}
+
+fn receipt(Dated { seq, data: it, .. }: Dated<Receipt>) -> [String; 4] {
+    let why = or_blank(it.error.map(|error| format!(": {}", error.message)));
+    let answer = format!("{}{why}", if it.accepted { "accepted" } else { "refused" });
+    [seq.to_string(), it.unit_id.to_string(), format!("{:.12}…", it.proposal_digest), answer]
+}
+
+fn rejection(Dated { seq, data: it, .. }: Dated<InputHandled>) -> [String; 5] {
+    let code = or_blank(it.error.as_ref().map(|error| error.code));
+    [seq.to_string(), it.kind, or_blank(it.id), code, or_blank(it.error)]
+}

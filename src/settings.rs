@@ -1,0 +1,181 @@
+//! Settings come from flags, `VPPFLOW_*` variables and `vppflow.toml`, in that order.
+
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use config::{Config, Environment, File, FileFormat, Source};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+use vppflow_client::Connection;
+
+const DEFAULT_FILE: &str = "vppflow.toml";
+
+/// How to reach NATS. Secrets have no flag, since other users of a machine can read flags.
+#[derive(Clone, Default, Args, Serialize, Deserialize)]
+#[command(next_help_heading = "Server")]
+#[expect(missing_debug_implementations, reason = "it holds secrets")]
+pub struct ServerSettings {
+    /// The server, or several with commas between [default: nats://127.0.0.1:4222]
+    #[arg(long, value_name = "URL")]
+    nats: Option<String>,
+    /// A NATS credentials file
+    #[arg(long, value_name = "FILE")]
+    creds: Option<PathBuf>,
+    /// The NATS user, whose password is in VPPFLOW_PASSWORD
+    #[arg(long)]
+    user: Option<String>,
+    #[arg(skip)]
+    password: Option<String>,
+    #[arg(skip)]
+    token: Option<String>,
+    #[arg(skip)]
+    nkey: Option<String>,
+    /// The CA that signed the servers' certificates
+    #[arg(long, value_name = "FILE")]
+    tls_ca: Option<PathBuf>,
+    /// The client's certificate
+    #[arg(long, value_name = "FILE")]
+    tls_cert: Option<PathBuf>,
+    /// The key of the client's certificate
+    #[arg(long, value_name = "FILE")]
+    tls_key: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+pub struct WorkerSettings {
+    /// Where to keep state. No two workers share a directory
+    #[arg(long)]
+    pub dir: Option<PathBuf>,
+    /// Serve /metrics, /healthz and /readyz there
+    #[arg(long, value_name = "ADDRESS")]
+    pub metrics: Option<SocketAddr>,
+    /// How many shards to decide at once [default: the number of cores]
+    #[arg(long, value_name = "COUNT")]
+    pub threads: Option<NonZeroUsize>,
+    /// How logs look on standard error [default: text]
+    #[arg(long, value_name = "FORMAT")]
+    pub log_format: Option<LogFormat>,
+    /// Which logs to keep, such as `warn` or `debug` [default: info]
+    #[arg(long, value_name = "FILTER")]
+    pub log: Option<String>,
+    /// How many shards new streams get [default: 16]
+    #[arg(long, value_name = "COUNT", help_heading = "Streams")]
+    pub shards: Option<u16>,
+    /// Copies of each stream in a cluster [default: 1]
+    #[arg(long, value_name = "COUNT", help_heading = "Streams")]
+    pub replicas: Option<u8>,
+    /// The size of the stream of inputs [default: 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Streams")]
+    #[serde(default, deserialize_with = "given_size")]
+    pub input_bytes: Option<u64>,
+    /// The size of the stream of events and the journal [default: 4GiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Streams")]
+    #[serde(default, deserialize_with = "given_size")]
+    pub output_bytes: Option<u64>,
+    /// The size of each pool's bucket for large data [default: 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Streams")]
+    #[serde(default, deserialize_with = "given_size")]
+    pub bucket_bytes: Option<u64>,
+}
+
+/// Bytes, or a size such as `10GiB`.
+fn size(text: &str) -> Result<u64, String> {
+    text.parse().map(|ByteSize(bytes)| bytes)
+}
+
+fn given_size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    size(&String::deserialize(from)?).map(Some).map_err(serde::de::Error::custom)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+pub struct ProgramSettings {
+    /// The nats-server program, 2.12 or later [default: the one on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub nats_server: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+pub struct PersonSettings {
+    /// Your id among the pool's people
+    #[arg(long, value_name = "PERSON")]
+    pub by: Option<String>,
+}
+
+/// The variables and the file, which lie under the flags.
+#[derive(Clone)]
+pub struct Layers(Config);
+
+impl Layers {
+    pub fn load(named: Option<PathBuf>) -> anyhow::Result<Self> {
+        let named = named.or_else(|| std::env::var_os("VPPFLOW_CONFIG").map(PathBuf::from));
+        let default = || Some(PathBuf::from(DEFAULT_FILE)).filter(|path| path.exists());
+        let file = named.or_else(default).map(|path| read_file(&path)).transpose()?;
+        let variables = Environment::with_prefix("VPPFLOW").ignore_empty(true);
+        Ok(Self(
+            Config::builder().add_source(file.unwrap_or_default()).add_source(variables).build()?,
+        ))
+    }
+
+    /// The flags, with those that were not given filled in from below.
+    pub fn under<T: Serialize + DeserializeOwned>(&self, flags: T) -> anyhow::Result<T> {
+        let mut layers = Config::builder().add_source(self.0.clone());
+        for (name, given) in fields(&flags).into_iter().filter(|(_, given)| !given.is_null()) {
+            let text = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
+            layers = layers.set_override(name, text)?;
+        }
+        layers
+            .build()?
+            .try_deserialize()
+            .context("a VPPFLOW_* variable or the settings file is wrong")
+    }
+}
+
+fn read_file(path: &Path) -> anyhow::Result<Config> {
+    let text = vppflow_files::read_text(path)?;
+    let file = Config::builder().add_source(File::from_str(&text, FileFormat::Toml)).build();
+    let file = file.with_context(|| format!("{} is not TOML", path.display()))?;
+    let groups = [
+        fields(&ServerSettings::default()),
+        fields(&WorkerSettings::default()),
+        fields(&ProgramSettings::default()),
+        fields(&PersonSettings::default()),
+    ];
+    let known: Vec<&str> = groups.iter().flat_map(Map::keys).map(String::as_str).collect();
+    if let Some(name) = file.collect()?.keys().filter(|name| !known.contains(&name.as_str())).min()
+    {
+        bail!(
+            "{} has the unknown setting {name:?}. Use one of {}.",
+            path.display(),
+            known.join(", ")
+        );
+    }
+    Ok(file)
+}
+
+fn fields(group: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(group) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    }
+}
+
+impl From<ServerSettings> for Connection {
+    fn from(settings: ServerSettings) -> Self {
+        let ServerSettings { nats, creds, user, password, token, nkey, tls_ca, tls_cert, tls_key } =
+            settings;
+        let urls = Vec::from_iter(nats);
+        Self { urls, credentials: creds, nkey, user, password, token, tls_ca, tls_cert, tls_key }
+    }
+}
