@@ -1,0 +1,27 @@
+# `make demo` and `make test` need only Rust: scripts/nats-server provides the server.
+
+# Where no server can be had, the demo runs in process and the tests that need one skip.
+WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
+VPPFLOW = cargo run --release --locked --quiet --
+
+.PHONY: demo dev test lint schemas build
+
+demo: build ## Play a month; PRICES=FILE plays your own prices
+	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
+
+dev: build ## Run a local server and a worker
+	@$(WITH_SERVER) $(VPPFLOW) dev
+
+build:
+	@cargo build --release --locked
+
+test: ## Run every test
+	$(WITH_SERVER) cargo test --workspace --locked --no-fail-fast
+
+lint: ## Check formatting and lints
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+schemas: ## Generate schemas/ again
+	rm -rf schemas
+	cargo run --locked --quiet -- schemas schemas
