@@ -5,14 +5,19 @@
 
 mod block;
 mod coupling;
+mod exchange;
 mod fleet;
 mod interior;
 mod lanes;
 mod merit;
+mod plan;
 mod programme;
 mod relaxation;
 mod repair;
+mod replan;
 mod rounding;
+mod sums;
+mod threads;
 mod variable;
 
 use vppflow_domain::asset::Asset;
@@ -41,58 +46,20 @@ pub struct Solution {
     pub converged: bool,
 }
 
-/// Set-points in whole kW, one series for each resource.
-struct Plan {
-    setpoints: Vec<Vec<Kw>>,
-    converged: bool,
-}
-
 /// The best plan for `problem`.
 pub fn solve(problem: &Problem<'_>) -> Solution {
-    let resource = |(index, asset): (usize, _)| {
-        Resource::new(asset, problem.hours, problem.in_force.map(|all| all[index].as_slice()))
-    };
-    let resources: Vec<Resource> = problem.assets.iter().enumerate().map(resource).collect();
-    let target: Vec<Kw> = problem.target.iter().map(|&mw| fleet::whole_target(mw)).collect();
-    let plan = plan(&resources.iter().collect::<Vec<_>>(), &target);
-    let in_mw = |series: Vec<Kw>| series.into_iter().map(Mw::thousandths).collect();
-    Solution {
-        setpoints: plan.setpoints.into_iter().map(in_mw).collect(),
-        converged: plan.converged,
-    }
-}
-
-fn plan(resources: &[&Resource], target: &[Kw]) -> Plan {
-    let (stores, others): (Vec<&Resource>, Vec<&Resource>) =
-        resources.iter().partition(|resource| resource.reservoir.is_some());
-    if stores.is_empty() {
-        return Plan { setpoints: merit::dispatch(&others, target), converged: true };
-    }
-    let optimum = relaxation::solve(&stores, &others, target);
-    let least = remainder(target, others.iter().map(|other| &other.max));
-    let most = remainder(target, others.iter().map(|other| &other.min));
-    let wanted: Vec<_> = least.into_iter().zip(most).map(|(least, most)| least..=most).collect();
-    let of_stores = repair::repair(&stores, rounding::round(&stores, &optimum.flows), &wanted);
-    let of_others = merit::dispatch(&others, &remainder(target, &of_stores));
-
-    let (mut of_stores, mut of_others) = (of_stores.into_iter(), of_others.into_iter());
-    let in_order = resources.iter().filter_map(|resource| match resource.reservoir {
-        Some(_) => of_stores.next(),
-        None => of_others.next(),
+    let resources = threads::map(problem.assets.len(), |index| {
+        let in_force = problem.in_force.map(|all| all[index].as_slice());
+        Resource::new(&problem.assets[index], problem.hours, in_force)
     });
-    Plan { setpoints: in_order.collect(), converged: optimum.converged }
-}
+    let resources: Vec<&Resource> = resources.iter().collect();
+    let target: Vec<Kw> = problem.target.iter().map(|&mw| fleet::whole_target(mw)).collect();
 
-/// The sum of all `series` in each interval.
-fn totals<'a>(intervals: usize, series: impl IntoIterator<Item = &'a Vec<Kw>>) -> Vec<Kw> {
-    let mut totals = vec![0; intervals];
-    for series in series {
-        totals.iter_mut().zip(series).for_each(|(total, power)| *total += power);
+    let mut plan = plan::best(&resources, &target);
+    if problem.in_force.is_some() {
+        plan.setpoints = replan::with_few_moved(&resources, &target, plan.setpoints);
     }
-    totals
-}
-
-/// What all `series` together leave of `target`.
-fn remainder<'a>(target: &[Kw], series: impl IntoIterator<Item = &'a Vec<Kw>>) -> Vec<Kw> {
-    target.iter().zip(totals(target.len(), series)).map(|(target, total)| target - total).collect()
+    let in_mw =
+        |index: usize| plan.setpoints[index].iter().map(|&kw| Mw::thousandths(kw)).collect();
+    Solution { setpoints: threads::map(resources.len(), in_mw), converged: plan.converged }
 }

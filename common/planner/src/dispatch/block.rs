@@ -5,10 +5,25 @@ use std::mem;
 use super::coupling::{Coupling, Link};
 use super::lanes::Lanes;
 use super::programme::{Flows, Leg, Storage};
-use super::variable::{LEVEL_WEIGHT, Tangent, Variable};
+use super::variable::{Tangent, Variable};
 
 /// Keeps the pivot of a lane without a store above zero.
 const TINY: f64 = 1e-40;
+
+/// How closely the method keeps to the central path.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    /// The share of the barrier that is left after a step that landed on the path.
+    pub fall: f64,
+    /// The least share of a multiplier that a step leaves.
+    pub kept: f64,
+    /// A level's barrier as a share of a flow's. Its range is many intervals' flow, so at full
+    /// weight it would hold the flows off their optimum until late.
+    pub level_weight: f64,
+    /// The barrier ends no lower than this share of the penalty, near the limit of floats.
+    pub least_barrier: f64,
+    pub most_iterations: usize,
+}
 
 /// Where the method stands, apart from the variables.
 #[derive(Clone, Debug)]
@@ -17,6 +32,13 @@ pub struct Point {
     pub prices: Vec<f64>,
     /// μ
     pub barrier: f64,
+    pub pace: Pace,
+}
+
+impl Point {
+    fn level_barrier(&self) -> f64 {
+        self.barrier * self.pace.level_weight
+    }
 }
 
 /// A Newton step, as far as the whole fleet shares it.
@@ -79,8 +101,8 @@ pub struct Legs {
 }
 
 impl Legs {
-    pub fn new(legs: &[&Leg], barrier: f64) -> Self {
-        let flow = |t| Variable::centred(Lanes::of(legs, |leg| leg.limit[t]), barrier);
+    pub fn new(legs: &[&Leg], at: &Point) -> Self {
+        let flow = |t| Variable::centred(Lanes::of(legs, |leg| leg.limit[t]), at.barrier);
         Self {
             cost: Lanes::of(legs, |leg| leg.cost),
             sign: Lanes::of(legs, |leg| leg.sign),
@@ -92,7 +114,12 @@ impl Legs {
     #[inline(always)]
     pub fn advance(&mut self, Step { from, change }: &Step) {
         for ((flow, &price), &change) in self.flows.iter_mut().zip(&from.prices).zip(change) {
-            flow.advance(self.cost - self.sign * price, self.sign * -change, from.barrier);
+            flow.advance(
+                self.cost - self.sign * price,
+                self.sign * -change,
+                from.barrier,
+                from.pace.kept,
+            );
         }
     }
 
@@ -136,16 +163,16 @@ pub struct Stores {
 }
 
 impl Stores {
-    pub fn new(stores: &[&Storage], barrier: f64) -> Self {
+    pub fn new(stores: &[&Storage], at: &Point) -> Self {
         let legs = |index| {
-            Legs::new(&stores.iter().map(|store| &store.legs[index]).collect::<Vec<_>>(), barrier)
+            Legs::new(&stores.iter().map(|store| &store.legs[index]).collect::<Vec<_>>(), at)
         };
         let mut lowest_before = Lanes::ZERO;
         let balance = |t| {
             let lowest = Lanes::of(stores, |store| store.lowest[t]);
             let highest = Lanes::of(stores, |store| store.highest);
             Balance {
-                level: Variable::centred(highest - lowest, barrier * LEVEL_WEIGHT),
+                level: Variable::centred(highest - lowest, at.level_barrier()),
                 lift: lowest - mem::replace(&mut lowest_before, lowest),
                 worth: Lanes::ZERO,
                 excess: Lanes::ZERO,
@@ -176,12 +203,13 @@ impl Stores {
             balance.level.advance(
                 worth - next_worth,
                 rise - next_rise,
-                from.barrier * LEVEL_WEIGHT,
+                from.level_barrier(),
+                from.pace.kept,
             );
             for legs in &mut self.legs {
                 let reduced_cost = legs.reduced_cost(from.prices[t], worth);
                 let rise = legs.drain * rise - legs.sign * change[t];
-                legs.flows[t].advance(reduced_cost, rise, from.barrier);
+                legs.flows[t].advance(reduced_cost, rise, from.barrier, from.pace.kept);
             }
             balance.worth += rise;
             (next_worth, next_rise) = (worth, rise);
@@ -211,8 +239,7 @@ impl Stores {
         for (t, &price) in at.prices.iter().enumerate() {
             let next_worth = self.balances.get(t + 1).map_or(Lanes::ZERO, |next| next.worth);
             let balance = &mut self.balances[t];
-            let level =
-                balance.level.tangent(balance.worth - next_worth, at.barrier * LEVEL_WEIGHT);
+            let level = balance.level.tangent(balance.worth - next_worth, at.level_barrier());
             let mut residual = level.value - level_before.value + balance.lift;
             let mut drift = level.drift - level_before.drift;
             let (mut give, mut response) = (Lanes::all(TINY), Lanes::ZERO);

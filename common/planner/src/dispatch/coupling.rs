@@ -101,7 +101,7 @@ const fn triangle(s: usize, t: usize) -> usize {
 /// The whole fleet's system S. Only its upper triangle is read.
 #[derive(Debug)]
 pub struct System {
-    /// Row after row, each of `tiles` vectors.
+    /// One column of tiles after another, each row by row.
     entries: Vec<Lanes>,
     tiles: usize,
     /// The diagonal before the stores took from it, which sets the size of its rounding error.
@@ -118,75 +118,86 @@ impl System {
         }
     }
 
+    /// Solves S·x = `right` in place, for the S that is the sum of `parts`.
     #[inline(always)]
-    pub fn clear(&mut self) {
+    pub fn solve<'a>(&mut self, parts: impl Iterator<Item = &'a Coupling>, right: &mut [f64]) {
         self.entries.fill(Lanes::ZERO);
         self.direct.fill(0.0);
+        for part in parts {
+            self.add(part);
+        }
+        self.eliminate(right);
     }
 
     #[inline(always)]
-    pub fn add(&mut self, part: &Coupling) {
+    fn add(&mut self, part: &Coupling) {
         for (total, direct) in self.direct.iter_mut().zip(&part.direct) {
             *total += direct.sum();
         }
         let mut far = part.far.iter();
-        for (column, near) in part.near.iter().enumerate() {
-            for (s, row) in far.by_ref().take(column).flatten().enumerate() {
-                self.entries[s * self.tiles + column] -= *row;
+        let columns = self.entries.chunks_exact_mut(self.tiles * LANES);
+        for (index, (column, near)) in columns.zip(&part.near).enumerate() {
+            let (above, diagonal) = column.as_chunks_mut::<LANES>().0.split_at_mut(index);
+            for (total, tile) in above.iter_mut().zip(&mut far) {
+                total.iter_mut().zip(tile).for_each(|(total, row)| *total -= *row);
             }
             for t in 0..LANES {
                 for s in 0..=t {
-                    self.entries[(column * LANES + s) * self.tiles + column].0[t] -=
-                        near[triangle(s, t)].sum();
+                    diagonal[0][s].0[t] -= near[triangle(s, t)].sum();
                 }
             }
         }
     }
 
-    /// Solves S·x = `right` in place by S = Uᵀ·diag(pivots)⁻¹·U, and leaves U behind.
+    /// Cholesky's method without roots: S = Uᵀ·diag(pivots)⁻¹·U, with U written over S.
     #[inline(always)]
-    pub fn solve(&mut self, right: &mut [f64]) {
-        let (tiles, size) = (self.tiles, right.len());
-        let mut inverse_pivots = vec![0.0; size];
-        let mut factors = vec![0.0; size];
-        for t in 0..size {
+    fn eliminate(&mut self, right: &mut [f64]) {
+        let rows = self.tiles * LANES;
+        let mut inverse_pivots = vec![0.0; right.len()];
+        let mut factors = vec![0.0; right.len()];
+        let mut eliminated = vec![Lanes::ZERO; self.tiles];
+        for (t, right) in right.iter_mut().enumerate() {
             let (tile, lane) = (t / LANES, t % LANES);
-            let (above, row) = self.entries.split_at_mut(t * tiles);
-            for (s, upper) in above.chunks_exact(tiles).enumerate() {
-                factors[s] = upper[tile].0[lane] * inverse_pivots[s];
-                right[t] -= factors[s] * right[s];
+            let above = &self.entries[tile * rows..][..t];
+            for ((factor, upper), inverse) in factors.iter_mut().zip(above).zip(&inverse_pivots) {
+                *factor = upper.0[lane] * inverse;
             }
-            for column in tile..tiles {
-                row[column] -=
-                    weighted_sum(&factors[..t], &above[column.min(above.len())..], tiles);
+            for column in self.entries.chunks_exact_mut(rows).skip(tile) {
+                let taken = weighted_sum(&factors[..t], &column[..t]);
+                column[t] -= taken;
             }
-            let pivot = self.direct[t] + row[tile].0[lane];
+            let pivot = self.direct[t] + self.entries[tile * rows + t].0[lane];
             inverse_pivots[t] = 1.0 / pivot.max(SMALLEST_PIVOT * self.direct[t]);
-        }
-        let mut known = vec![Lanes::ZERO; tiles];
-        for t in (0..size).rev() {
-            let mut taken = Lanes::ZERO;
-            for (upper, known) in self.entries[t * tiles..].iter().zip(&known).skip(t / LANES) {
-                taken += *upper * *known;
+            *right -= eliminated[tile].0[lane];
+            for (column, eliminated) in eliminated.iter_mut().enumerate().skip(tile) {
+                *eliminated += self.entries[column * rows + t] * (*right * inverse_pivots[t]);
             }
-            right[t] = (right[t] - taken.sum()) * inverse_pivots[t];
-            known[t / LANES].0[t % LANES] = right[t];
+        }
+        let mut known = vec![Lanes::ZERO; self.tiles];
+        for (t, right) in right.iter_mut().enumerate().rev() {
+            let mut taken = Lanes::ZERO;
+            for (column, known) in known.iter().enumerate().skip(t / LANES).rev() {
+                taken += self.entries[column * rows + t] * *known;
+            }
+            *right = (*right - taken.sum()) * inverse_pivots[t];
+            known[t / LANES].0[t % LANES] = *right;
         }
     }
 }
 
-/// Σ weights[s]·vectors[s·stride], in four chains so that the additions overlap.
+/// Σ weight·vector, in four chains so that the additions overlap.
 #[inline(always)]
-fn weighted_sum(weights: &[f64], vectors: &[Lanes], stride: usize) -> Lanes {
+fn weighted_sum(weights: &[f64], vectors: &[Lanes]) -> Lanes {
     let mut sums = [Lanes::ZERO; 4];
-    let (fours, rest) = weights.as_chunks::<4>();
-    for (index, weights) in fours.iter().enumerate() {
+    let (weights, last_weights) = weights.as_chunks::<4>();
+    let (vectors, last_vectors) = vectors.as_chunks::<4>();
+    for (weights, vectors) in weights.iter().zip(vectors) {
         for chain in 0..4 {
-            sums[chain] += vectors[(4 * index + chain) * stride] * weights[chain];
+            sums[chain] += vectors[chain] * weights[chain];
         }
     }
-    for (index, weight) in rest.iter().enumerate() {
-        sums[0] += vectors[(4 * fours.len() + index) * stride] * *weight;
+    for (weight, vector) in last_weights.iter().zip(last_vectors) {
+        sums[0] += *vector * *weight;
     }
     (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

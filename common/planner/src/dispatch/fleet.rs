@@ -97,10 +97,18 @@ impl Reservoir {
         })
     }
 
-    /// Whether every level keeps its bounds, and the last is at least `end`.
-    pub fn holds(&self, setpoints: &[Kw], end: Energy) -> bool {
-        let bounded = |_, level| (self.floor..=self.capacity).contains(&level).then_some(level);
-        self.levels(setpoints).try_fold(self.start, bounded).is_some_and(|last| last >= end)
+    /// The energy that `setpoints` would lack or spill: zero if the safety chain accepts them.
+    pub fn overdraft(&self, setpoints: &[Kw]) -> Energy {
+        let (mut level, mut overdraft) = (self.start, 0);
+        for &power in setpoints {
+            level += self.rise(power);
+            if !(self.floor..=self.capacity).contains(&level) {
+                let held = level.clamp(self.floor, self.capacity);
+                overdraft += (level - held).abs();
+                level = held;
+            }
+        }
+        overdraft + (self.lenient_end() - level).max(0)
     }
 
     /// The power nearest to `power` whose rise is from `least` to `most`. Where no whole kW lies

@@ -1,6 +1,7 @@
 //! Merit order: the direct answer for resources without a store, whose intervals are independent.
 
 use super::fleet::{Kw, Resource};
+use super::sums::remainder;
 
 /// A stretch of a resource's range. From its lowest power up, they come in this order, which is
 /// also the order of preference at equal cost: keep what is in force, and otherwise stay idle.
@@ -37,7 +38,7 @@ impl Stretch {
 /// equals the resource listed first does the work, in every interval alike.
 pub fn dispatch(resources: &[&Resource], target: &[Kw]) -> Vec<Vec<Kw>> {
     let mut setpoints: Vec<Vec<Kw>> = resources.iter().map(|each| each.min.clone()).collect();
-    let mut missing = super::remainder(target, &setpoints);
+    let mut missing = remainder(target, &setpoints);
     for (index, stretch) in merit_order(resources) {
         for (t, (power, missing)) in setpoints[index].iter_mut().zip(&mut missing).enumerate() {
             let raised = stretch.top(resources[index], t).min(*power + *missing);

@@ -35,10 +35,12 @@ pub struct Programme {
     pub free: Vec<Leg>,
     /// What a kW of shortfall costs. It sets the scale of all prices.
     pub penalty: f64,
+    /// The least difference in cost that must tell flows apart.
+    pub tie_break: f64,
 }
 
 /// What one store does in each interval. The programme lets it do both at once.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub struct Flows {
     pub delivered: Vec<f64>,
     pub absorbed: Vec<f64>,

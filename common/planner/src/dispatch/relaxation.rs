@@ -1,41 +1,66 @@
 //! States the dispatch as a linear programme, and keeps that programme from burning energy.
 
 use super::fleet::{Kw, Reservoir, Resource};
-use super::interior;
 use super::programme::{Flows, Leg, Optimum, Programme, Storage};
+use super::sums::OVERSHOOT_WEIGHT;
+use super::{interior, threads};
 
-/// The shortfall penalty is at least this, for one MWh.
-const LEAST_PENALTY: f64 = 1e5;
-/// It is also this many times the largest cost,
+/// Prices are scaled to the largest cost, but to no less than this.
+const LEAST_DEAREST: f64 = 1_000.0;
+/// The shortfall penalty is this many times that cost,
 const PENALTY_OVER_COST: f64 = 100.0;
-/// and this many times the cost of a MWh that has been through the worst store.
+/// and at least this many times the cost of a MWh that has been through the worst store.
 const PENALTY_OVER_STORED_COST: f64 = 10.0;
-/// Overshooting and the wrong sign weigh this much more than falling short.
-const OVERSHOOT_WEIGHT: f64 = 2.0;
+/// The utmost effort raises it this many times.
+const UTMOST_PENALTY: f64 = 100.0;
 /// Every flow costs this share of the penalty more, so that nothing runs without need.
-const WEAR: f64 = 1e-8;
+const WEAR: f64 = 1e-7;
 /// A flow in force costs this share less, and any other this share more.
 const LOYALTY: f64 = 2e-8;
-/// At this share of the penalty, a loss costs more than the imbalance that it could hide.
-const LOSS_PRICE: f64 = 1.05;
+/// At this many times the largest cost, a loss outweighs the cost that it could save,
+const LOSS_OVER_COST: f64 = 2.0;
+/// and at this many times the penalty also the imbalance that it could hide.
+const LOSS_OVER_IMBALANCE: f64 = 1.05;
+/// A level may pass its lower bound by this share of its range. Rounding takes that back.
+const ROOM: f64 = 1e-11;
 /// A flow below this many kW is taken for zero.
 const NEGLIGIBLE: f64 = 0.05;
 
+/// How hard the programme tries to meet the award.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    Usual,
+    /// For an award that was nearly met. The usual penalty does not pay for moving much energy to
+    /// a store that is dearer and only a little more efficient, and the usual solution can hide a
+    /// trace of burning.
+    Utmost,
+}
+
 /// The best flows of `stores` in fractions of a kW, with `others` doing their part.
-pub fn solve(stores: &[&Resource], others: &[&Resource], target: &[Kw]) -> Optimum {
-    let relaxed = interior::solve(&programme(stores, others, target));
-    let burning = stores.iter().zip(&relaxed.flows).any(|(store, flows)| burns(store, flows));
-    if !burning {
-        return relaxed;
+pub fn solve(stores: &[&Resource], others: &[&Resource], target: &[Kw], effort: Effort) -> Optimum {
+    let dearest =
+        stores.iter().chain(others).map(|each| each.cost.abs()).fold(LEAST_DEAREST, f64::max);
+    let penalty = penalty(stores, dearest, effort);
+    let programme = || programme(stores, others, target, penalty);
+    let burning =
+        |optimum: &Optimum| stores.iter().zip(&optimum.flows).any(|(it, flows)| burns(it, flows));
+    if effort == Effort::Usual {
+        let relaxed = interior::solve(&programme());
+        if !burning(&relaxed) {
+            return relaxed;
+        }
     }
-    let frugal = interior::solve(&with_losses_priced(programme(stores, others, target)));
-    let one_way = interior::solve(&one_way(programme(stores, others, target), &frugal.flows));
+    let mut frugal = interior::solve(&with_losses_priced(programme(), LOSS_OVER_COST * dearest));
+    if burning(&frugal) {
+        frugal = interior::solve(&with_losses_priced(programme(), LOSS_OVER_IMBALANCE * penalty));
+    }
+    let one_way = interior::solve(&one_way(programme(), &frugal.flows));
     Optimum { converged: frugal.converged && one_way.converged, ..one_way }
 }
 
-fn programme(stores: &[&Resource], others: &[&Resource], target: &[Kw]) -> Programme {
-    let penalty = penalty(stores, others);
-    let stores: Vec<Storage> = stores.iter().map(|store| storage(store, penalty)).collect();
+fn programme(stores: &[&Resource], others: &[&Resource], target: &[Kw], penalty: f64) -> Programme {
+    let tie_break = penalty * if stores[0].in_force.is_some() { LOYALTY } else { WEAR };
+    let stores = threads::map(stores.len(), |index| storage(stores[index], penalty));
     let mut free: Vec<Leg> = others.iter().flat_map(|other| legs(other, penalty)).collect();
 
     let (mut least, mut most) = (vec![0.0; target.len()], vec![0.0; target.len()]);
@@ -50,16 +75,24 @@ fn programme(stores: &[&Resource], others: &[&Resource], target: &[Kw]) -> Progr
         let shortfall = target.iter().map(|kw| (sign * kw).max(0.0)).collect();
         let overshoot = least.iter().zip(&most).map(|(least, most)| most - least + 1.0).collect();
         free.push(Leg { limit: shortfall, cost: penalty, sign, drain: 0.0 });
-        free.push(Leg { limit: overshoot, cost: OVERSHOOT_WEIGHT * penalty, sign, drain: 0.0 });
+        free.push(Leg {
+            limit: overshoot,
+            cost: OVERSHOOT_WEIGHT as f64 * penalty,
+            sign,
+            drain: 0.0,
+        });
     }
-    Programme { target, stores, free, penalty }
+    Programme { target, stores, free, penalty, tie_break }
 }
 
-fn penalty(stores: &[&Resource], others: &[&Resource]) -> f64 {
-    let cost = stores.iter().chain(others).map(|each| each.cost.abs()).fold(0.0, f64::max);
-    let round_trips = stores.iter().filter_map(|store| store.reservoir.as_ref());
-    let worst = round_trips.map(|it| it.drawn_per_kw() / it.stored_per_kw()).fold(1.0, f64::max);
-    LEAST_PENALTY.max(cost * PENALTY_OVER_COST.max(PENALTY_OVER_STORED_COST * worst))
+fn penalty(stores: &[&Resource], dearest: f64, effort: Effort) -> f64 {
+    let reservoirs = stores.iter().map(|store| store.reservoir());
+    let worst = reservoirs.map(|it| it.drawn_per_kw() / it.stored_per_kw()).fold(1.0, f64::max);
+    let usual = dearest * PENALTY_OVER_COST.max(PENALTY_OVER_STORED_COST * worst);
+    match effort {
+        Effort::Usual => usual,
+        Effort::Utmost => UTMOST_PENALTY * usual,
+    }
 }
 
 /// Delivering and absorbing, each split at the set-point in force if there is one.
@@ -100,6 +133,8 @@ fn storage(store: &Resource, penalty: f64) -> Storage {
     let capacity = from_start(reservoir.capacity).min(2.0 * reach(&store.min) + 1.0);
     let mut lowest = vec![floor; store.max.len()];
     lowest[store.max.len() - 1] = from_start(reservoir.end).max(floor);
+    // A store that must absorb all day would otherwise leave the method no interior to work in.
+    lowest.iter_mut().for_each(|lowest| *lowest -= ROOM * (capacity - floor));
     Storage { legs: legs(store, penalty), lowest, highest: capacity }
 }
 
@@ -111,11 +146,11 @@ fn burns(store: &Resource, flows: &Flows) -> bool {
     })
 }
 
-/// The programme in which no cycle pays: neither by its losses, nor by a negative cost.
-fn with_losses_priced(mut programme: Programme) -> Programme {
+/// The programme in which a loss costs `price`, and no store earns by delivering.
+fn with_losses_priced(mut programme: Programme, price: f64) -> Programme {
     for leg in programme.stores.iter_mut().flat_map(|store| &mut store.legs) {
         let loss = leg.drain - leg.sign;
-        leg.cost = leg.cost.abs() + LOSS_PRICE * programme.penalty * loss;
+        leg.cost = leg.cost.max(WEAR * programme.penalty) + price * loss;
     }
     programme
 }

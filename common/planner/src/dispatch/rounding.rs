@@ -5,6 +5,8 @@ use super::programme::Flows;
 
 /// A flow this near to a whole kW is at a limit, idle or in force, and is left there.
 const SETTLED: f64 = 0.05;
+/// This many stores fit in the cache together. What one group misses, the next makes up.
+const GROUP: usize = 256;
 
 /// A store on its way through the day.
 struct Course<'a> {
@@ -24,41 +26,61 @@ struct Course<'a> {
     setpoints: Vec<Kw>,
 }
 
-/// Rounds interval by interval, so that the stores' total stays what it was.
-pub fn round(stores: &[&Resource], flows: &[Flows]) -> Vec<Vec<Kw>> {
-    let mut courses: Vec<Course<'_>> =
-        stores.iter().zip(flows).map(|(store, flows)| Course::new(store, flows)).collect();
-    let mut wishes = Vec::new();
-    for t in 0..stores[0].max.len() {
-        let mut missing = 0.0;
-        wishes.clear();
-        for (index, course) in courses.iter_mut().enumerate() {
-            let (flow, wish) = (course.flows.net(t), course.wish(t));
-            let power = course.allowed(t, nearest(wish.unwrap_or(flow)));
-            course.setpoints.push(power);
-            missing += flow - power as f64;
-            wishes.extend(wish.map(|wish| (wish - power as f64, index)));
+/// Whole kW for each store, and how far their total fell below the flows' in each interval.
+pub struct Rounded {
+    pub setpoints: Vec<Vec<Kw>>,
+    pub lost: Vec<Kw>,
+}
+
+/// Rounds interval by interval, so that the total stays the flows' total less `allowance`.
+pub fn round(stores: &[&Resource], flows: &[Flows], allowance: &[Kw]) -> Rounded {
+    let mut missing: Vec<f64> = allowance.iter().map(|&kw| -kw as f64).collect();
+    let mut setpoints = Vec::with_capacity(stores.len());
+    let mut remainders = Vec::new();
+    for (stores, flows) in stores.chunks(GROUP).zip(flows.chunks(GROUP)) {
+        let mut courses: Vec<_> =
+            stores.iter().zip(flows).map(|(it, flows)| Course::new(it, flows)).collect();
+        for (t, missing) in missing.iter_mut().enumerate() {
+            remainders.clear();
+            for (index, course) in courses.iter_mut().enumerate() {
+                let (flow, wish) = (course.flows.net(t), course.wish(t));
+                let power = course.allowed(t, nearest(wish.unwrap_or(flow)));
+                course.setpoints.push(power);
+                *missing += flow - power as f64;
+                remainders.extend(wish.map(|wish| (wish - power as f64, index)));
+            }
+            *missing -= make_up(nearest(*missing), t, &mut remainders, &mut courses) as f64;
+            courses.iter_mut().for_each(|course| course.finish(t));
         }
-        // The largest remainders make up the total, one kW each.
-        let missing = nearest(missing);
-        let way = missing.signum();
-        wishes.retain(|&(_, index)| {
-            let moved = courses[index].setpoints[t] + way;
-            way != 0 && courses[index].allowed(t, moved) == moved
-        });
-        let count = wishes.len().min(missing.unsigned_abs() as usize);
-        if count < wishes.len() {
-            let key = |remainder: f64| remainder * -way as f64;
-            wishes.select_nth_unstable_by(count, |a, b| {
-                key(a.0).total_cmp(&key(b.0)).then(a.1.cmp(&b.1))
-            });
-        }
-        for &(_, index) in &wishes[..count] {
-            courses[index].setpoints[t] += way;
-        }
-        courses.iter_mut().for_each(|course| course.finish(t));
+        setpoints.extend(courses.into_iter().map(|course| course.setpoints));
     }
-    courses.into_iter().map(|course| course.setpoints).collect()
+    let lost = missing.iter().zip(allowance).map(|(&missing, &kw)| nearest(missing + kw as f64));
+    Rounded { setpoints, lost: lost.collect() }
+}
+
+/// Gives one of the `missing` kW to each of the largest remainders, and returns how many it gave.
+fn make_up(
+    missing: Kw,
+    t: usize,
+    remainders: &mut Vec<(f64, usize)>,
+    courses: &mut [Course<'_>],
+) -> Kw {
+    let way = missing.signum();
+    remainders.retain(|&(_, index)| {
+        let moved = courses[index].setpoints[t] + way;
+        way != 0 && courses[index].allowed(t, moved) == moved
+    });
+    let count = remainders.len().min(missing.unsigned_abs() as usize);
+    if count < remainders.len() {
+        let key = |remainder: f64| remainder * -way as f64;
+        remainders.select_nth_unstable_by(count, |a, b| {
+            key(a.0).total_cmp(&key(b.0)).then(a.1.cmp(&b.1))
+        });
+    }
+    for &(_, index) in &remainders[..count] {
+        courses[index].setpoints[t] += way;
+    }
+    way * count as Kw
 }
 
 fn nearest(power: f64) -> Kw {

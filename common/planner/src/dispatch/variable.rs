@@ -2,13 +2,8 @@
 
 use super::lanes::Lanes;
 
-/// The level's barrier is this share of the flows'. A level's range is many intervals' flow, and
-/// at full weight it would hold the flows off their optimum until late.
-pub const LEVEL_WEIGHT: f64 = 0.1;
-/// One step goes at most this share of the way to a bound,
-const LONGEST_STEP: f64 = 0.9;
-/// and leaves at least this share of a multiplier.
-const LEAST_KEPT: f64 = 0.4;
+/// One step goes at most this share of the way to a bound.
+const LONGEST_STEP: f64 = 0.95;
 /// Keeps 1 − x above zero in floating point.
 const EDGE: f64 = 1e-15;
 
@@ -61,12 +56,13 @@ impl Variable {
         }
     }
 
-    /// Takes the Newton step for a reduced cost that rises by `rise`.
+    /// Takes the Newton step for a reduced cost that rises by `rise`. A multiplier keeps at least
+    /// the share `kept` of its value.
     ///
     /// Each variable is stopped by its own bounds alone. That leaves the rows out of balance, which
     /// the next step mends, but no variable among a million holds back the others.
     #[inline(always)]
-    pub fn advance(&mut self, reduced_cost: Lanes, rise: Lanes, barrier: f64) {
+    pub fn advance(&mut self, reduced_cost: Lanes, rise: Lanes, barrier: f64, kept: f64) {
         let Self { x, z, w, .. } = *self;
         let room = Lanes::ONE - x;
         let (product, stiffness) = (x * room, z * room + w * x);
@@ -76,8 +72,8 @@ impl Variable {
         let pull = (room - x) * barrier - product * (reduced_cost + rise);
         let step = pull * product * inverse;
 
-        self.z = ((Lanes::all(barrier) - z * step) * over_x).max(z * LEAST_KEPT);
-        self.w = ((Lanes::all(barrier) + w * step) * over_room).max(w * LEAST_KEPT);
+        self.z = ((Lanes::all(barrier) - z * step) * over_x).max(z * kept);
+        self.w = ((Lanes::all(barrier) + w * step) * over_room).max(w * kept);
         let moved = x + step.max(x * -LONGEST_STEP).min(room * LONGEST_STEP);
         self.x = moved.max(Lanes::all(EDGE)).min(Lanes::all(1.0 - EDGE));
     }

@@ -127,6 +127,21 @@ fn a_battery_makes_room_for_what_it_must_absorb_later() {
 }
 
 #[test]
+fn a_large_battery_that_is_not_needed_stays_idle_to_the_kw() {
+    let fleet = [battery("300", "0", ["600", "300", "0"], "0.9"), asset("400", "0", "0")];
+    assert_plan(&hourly("0 0 0", fleet), &["0 0 0", "0 0 0"]);
+}
+
+#[test]
+fn an_award_is_met_in_full_even_by_a_dear_store_that_is_only_a_little_more_efficient() {
+    // Of 10 MWh absorbed, the cheap one gives back 8.1 and the dear one 0.9001² × 10 = 8.1018.
+    let cheap = battery("10", "0", ["20", "0", "0"], "0.9");
+    let dear = battery("10", "900", ["20", "0", "0"], "0.9001");
+    let case = hourly("-10 8.101", [cheap, dear]);
+    assert_eq!(case.imbalance(&case.solve().setpoints), Mwh::ZERO);
+}
+
+#[test]
 fn ties_do_not_chatter() {
     let twin = battery("2", "50", ["100", "90", "0"], "0.9");
     let fleet = [twin.clone(), twin, asset("1", "0", "50"), asset("1", "0", "50")];
@@ -151,6 +166,6 @@ fn a_replan_changes_only_what_it_must_among_equals() {
 
 #[test]
 fn a_replan_leaves_the_plan_in_force_for_a_cheaper_one() {
-    let fleet = [battery("2", "50", ["20", "10", "0"], "0.9"), asset("2", "0", "49.99")];
+    let fleet = [battery("2", "50", ["20", "10", "0"], "0.9"), asset("2", "0", "49.5")];
     assert_plan(&replanned(hourly("1 1", fleet), &["1 1", "0 0"]), &["0 0", "1 1"]);
 }

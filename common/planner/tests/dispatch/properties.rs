@@ -1,6 +1,6 @@
 //! What holds for every fleet, tried on random ones.
 
-use vppflow_domain::units::{Mwh, Ratio};
+use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 
 use crate::case::of;
 use crate::random::{AWKWARD, Dice, EXTREME, Mix, ORDINARY};
@@ -8,6 +8,7 @@ use crate::simplex::{self, PENALTY};
 
 const SEEDS: u64 = 150;
 const DAYS: [usize; 7] = [1, 5, 24, 48, 92, 96, 100];
+const BATTERIES: Mix = Mix { stores_in_ten: 10, ..ORDINARY };
 const NEGATIVE: Mix = Mix { costs: &[-80_000, -1_000, 0, 50_000], ..ORDINARY };
 
 #[test]
@@ -34,14 +35,53 @@ fn plans_are_as_good_as_a_general_solvers_but_for_rounding() {
 
 #[test]
 fn an_award_that_can_be_met_is_met_to_the_kw() {
-    for (mix, seed) in
-        [ORDINARY, AWKWARD].into_iter().flat_map(|mix| (0..SEEDS).map(move |seed| (mix, seed)))
-    {
-        let mut dice = Dice::new(seed, mix);
-        let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&DAYS));
-        let case = dice.deliverable_award(count, intervals);
-        assert_eq!(case.imbalance(&case.solve().setpoints), Mwh::ZERO, "seed {seed}");
+    for mix in [ORDINARY, BATTERIES, AWKWARD, NEGATIVE] {
+        for seed in 0..SEEDS {
+            let mut dice = Dice::new(seed, mix);
+            let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&DAYS));
+            let case = dice.deliverable_award(count, intervals);
+            assert_eq!(case.imbalance(&case.solve().setpoints), Mwh::ZERO, "seed {seed}");
+        }
     }
+}
+
+#[test]
+fn a_fleet_of_a_hundred_costs_within_a_five_thousandth_of_the_optimum() {
+    let mut case = Dice::new(3, ORDINARY).deliverable_award(100, 12);
+    case.hours = Hours::from_minutes(15);
+    case.target.iter_mut().for_each(|mw| *mw = (mw.abs() * of::<Ratio>("0.7")).truncated());
+    let (plan, bound) = (case.solve().setpoints, simplex::bound(&case));
+    assert_eq!(case.imbalance(&plan), Mwh::ZERO);
+    assert!((case.cost(&plan) / bound.objective - 1.0).abs() < 0.0002);
+}
+
+#[test]
+fn a_replan_with_nothing_changed_changes_nothing() {
+    for seed in 0..SEEDS / 3 {
+        let mut case = Dice::new(seed, ORDINARY).any_award(6, 24);
+        let in_force = case.solve().setpoints;
+        case.in_force = Some(in_force.clone());
+        assert_eq!(case.solve().setpoints, in_force, "seed {seed}");
+    }
+}
+
+#[test]
+fn one_trip_moves_few_of_a_large_fleet() {
+    let mut case =
+        Dice::new(5, Mix { costs: &[40_000, 120_000], ..ORDINARY }).deliverable_award(300, 24);
+    case.target.iter_mut().for_each(|mw| *mw = (mw.abs() * of::<Ratio>("0.2")).truncated());
+    let in_force = case.solve().setpoints;
+    let delivering = |index: &usize| in_force[*index].iter().any(|&mw| mw > of("0.5"));
+    let tripped = (0..300).find(delivering).unwrap();
+    case.assets[tripped].max_mw.fill(Mw::ZERO);
+    let afresh = case.solve().setpoints;
+    case.in_force = Some(in_force.clone());
+    let plan = case.solve().setpoints;
+
+    let moved = plan.iter().zip(&in_force).filter(|(new, old)| new != old).count();
+    assert!((2..=30).contains(&moved), "{moved}");
+    assert_eq!(case.imbalance(&plan), case.imbalance(&afresh));
+    assert!(case.cost(&plan) < case.cost(&afresh) * 1.0001);
 }
 
 #[test]
@@ -75,7 +115,7 @@ fn any_number_of_threads_gives_the_same_plan() {
 #[test]
 fn stores_asked_to_absorb_too_much_do_not_pass_energy_round() {
     for seed in 0..10 {
-        let mut case = Dice::new(seed, Mix { stores_in_ten: 10, ..ORDINARY }).fleet(20, 24);
+        let mut case = Dice::new(seed, BATTERIES).fleet(20, 24);
         for asset in &mut case.assets {
             asset.store.iter_mut().for_each(|store| store.end_level = Mwh::ZERO);
         }

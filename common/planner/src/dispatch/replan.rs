@@ -1,0 +1,76 @@
+//! Keeps most of the fleet on the plan in force.
+//!
+//! The programme prefers the flows in force, but it spreads a change thinly over all equals, and
+//! rounding then stirs the last digit of many more. So the change is planned again among the few
+//! resources that moved most.
+
+use std::cmp::Reverse;
+
+use super::fleet::{Kw, Resource};
+use super::plan;
+use super::repair::ROUNDING_LOSS;
+use super::sums::{cost, imbalance, remainder};
+
+/// Rounding alone makes equally good plans differ: by these shares of their cost and imbalance, or
+/// in a small fleet by what one store loses.
+const SAME_COST: f64 = 2e-5;
+const SAME_IMBALANCE: f64 = 1e-4;
+/// Each try lets this many times as many resources move.
+const WIDENING: usize = 2;
+
+/// A plan as good as `best`, in which fewer resources leave their set-points if there is one.
+pub fn with_few_moved(resources: &[&Resource], target: &[Kw], best: Vec<Vec<Kw>>) -> Vec<Vec<Kw>> {
+    let in_force: Vec<&Vec<Kw>> = resources.iter().flat_map(|each| &each.in_force).collect();
+    let can_stay = |&index: &usize| {
+        resources[index].reservoir.is_none_or(|it| it.overdraft(in_force[index]) == 0)
+    };
+    let distance = |&index: &usize| -> Kw {
+        best[index].iter().zip(in_force[index]).map(|(new, old)| (new - old).abs()).sum()
+    };
+    let (mut movers, forced): (Vec<usize>, Vec<usize>) = (0..resources.len()).partition(can_stay);
+    movers.retain(|index| distance(index) > 0);
+    movers.sort_by_cached_key(|index| Reverse(distance(index)));
+
+    let least_imbalance = imbalance(target, &best);
+    let mut most_imbalance = match least_imbalance {
+        0.0 => 0.0,
+        short => short + (SAME_IMBALANCE * short).max(ROUNDING_LOSS as f64),
+    };
+    let least_cost = cost(resources, &best);
+    let dearest = resources.iter().map(|each| each.cost.abs()).fold(0.0, f64::max);
+    let most_cost = least_cost + SAME_COST * least_cost.abs() + ROUNDING_LOSS as f64 * dearest;
+
+    let mut count = 0;
+    while count < movers.len() {
+        let mut free = [&forced, &movers[..count]].concat();
+        free.sort_unstable();
+        let tried = moving_only(&free, resources, target, &in_force);
+        let imbalance = imbalance(target, &tried);
+        let as_good = imbalance <= most_imbalance && cost(resources, &tried) <= most_cost;
+        // Where rounding has left `best` shorter than the plan in force, no saving makes up for it.
+        if as_good || (count == 0 && imbalance < least_imbalance) {
+            return tried;
+        }
+        // No plan that moves more may fall shorter.
+        most_imbalance = most_imbalance.min(imbalance.max(least_imbalance));
+        count = (count * WIDENING).max(1);
+    }
+    best
+}
+
+/// The best plan in which all but the resources at the places `free` keep their set-points.
+fn moving_only(
+    free: &[usize],
+    resources: &[&Resource],
+    target: &[Kw],
+    in_force: &[&Vec<Kw>],
+) -> Vec<Vec<Kw>> {
+    let mut setpoints: Vec<Vec<Kw>> = in_force.iter().map(|&series| series.clone()).collect();
+    free.iter().for_each(|&index| setpoints[index].fill(0));
+    let movers: Vec<&Resource> = free.iter().map(|&index| resources[index]).collect();
+    let plan = plan::best(&movers, &remainder(target, &setpoints));
+    for (&index, series) in free.iter().zip(plan.setpoints) {
+        setpoints[index] = series;
+    }
+    setpoints
+}
