@@ -69,11 +69,23 @@ impl History for Overlay<'_> {
     }
 
     fn scan(&self, range: KeyRange<'_>, order: Order, limit: usize) -> Vec<(Key, Record)> {
+        // Past its first `limit` records, no change can reach the answer.
+        let mut kept = 0;
+        let is_near = |(_, change): &(&Key, &Option<Record>)| {
+            let is_near = kept < limit;
+            kept += usize::from(change.is_some());
+            is_near
+        };
         let changes = self.changes.range::<str, _>(range);
-        let removed = changes.clone().filter(|(_, change)| change.is_none()).count();
+        let cloned = |(key, change): (&Key, &Option<Record>)| (key.clone(), change.clone());
+        let near: Changes = match order {
+            Order::Ascending => changes.take_while(is_near).map(cloned).collect(),
+            Order::Descending => changes.rev().take_while(is_near).map(cloned).collect(),
+        };
+        let removed = near.values().filter(|change| change.is_none()).count();
         let stored = self.base.scan(range, order, limit.saturating_add(removed));
         let mut merged = InMemory(stored.into_iter().collect());
-        merged.commit(changes.map(|(key, change)| (key.clone(), change.clone())).collect());
+        merged.commit(near);
         first(merged.0.into_iter(), order, limit)
     }
 }
