@@ -1,0 +1,131 @@
+//! The chain trusts no figure of a planner's: these plans are written by hand, and wrong.
+
+use serde_json::{Value, from_value, json};
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::{CheckCode, Event};
+use vppflow_domain::fact::Fact;
+use vppflow_domain::market::{Market, Profile};
+use vppflow_domain::proposal::{Payload, Proposal, Timescale};
+use vppflow_domain::settings::{Mode, Policy, Settings};
+use vppflow_domain::state::{InMemory, Pool};
+use vppflow_safety::{Occasion, Ruling, examine, examine_approved};
+
+const DAY: &str = "2026-03-15";
+
+/// An hourly day that starts with those values.
+fn day(first: &[&str]) -> Value {
+    let values: Vec<_> = (0..24).map(|hour| first.get(hour).copied().unwrap_or("0")).collect();
+    json!({"interval_minutes": 60, "date": DAY, "values": values})
+}
+
+/// A 2 MW battery that holds 1 of its 2 MWh, loses a fifth each way, and must end with 1.
+fn pool<'a>(history: &'a InMemory, awarded: &[&str]) -> Draft<'a> {
+    let mut pool = Draft::new(Pool::open("p", history), "test".into(), None);
+    let market = Market { interval_minutes: 60, ..Profile::Hubei.into() };
+    let settings = Settings {
+        revision: 1,
+        mode: Mode::Simulation,
+        market,
+        policy: Policy::default(),
+        people: Vec::new(),
+    };
+    pool.record(Fact::Configured(settings.into()));
+    let energy = json!({"capacity_mwh": 2, "initial_mwh": 1, "charge_efficiency": "0.8", "discharge_efficiency": "0.8"});
+    let battery = json!({"id": "b", "unit_id": "u", "kind": "STORAGE", "max_mw": 2, "min_mw": -2, "cost_per_mwh": 0, "energy": energy});
+    pool.record(Fact::FleetChanged(from_value(json!({"resources": [battery]})).unwrap()));
+    let award = json!({"market_date": DAY, "awarded_mwh": day(awarded), "clearing_price_per_mwh": day(&[])});
+    pool.record(Fact::Awarded(from_value(award).unwrap()));
+    let scope =
+        json!({"proposal_type": "DISPATCH_PLAN", "timescales": ["DAY_AHEAD"], "resource_set": "p"});
+    let envelope = json!({"id": "e", "revision": 1, "scope": scope, "bounds": {}, "approval": {"approved_by": []}, "status": "ACTIVE"});
+    pool.record(Event::EnvelopeRegistered(from_value(envelope).unwrap()));
+    pool
+}
+
+fn plan(mw: &[&str]) -> Value {
+    let allocation = json!({"resource_id": "b", "unit_id": "u", "mw": day(mw)});
+    json!({"allocations": [allocation], "shortfall_mwh": "0", "cost": "0", "converged": true})
+}
+
+fn proposal(pool: &Pool<'_>, plan: Value) -> Proposal {
+    let day = Some((DAY.parse().unwrap(), Timescale::DayAhead));
+    Proposal::new("p", pool.next_seq(), day, Payload::Plan(from_value(plan).unwrap()))
+}
+
+fn ruling(awarded: &[&str], plan: Value) -> Ruling {
+    let history = InMemory::default();
+    let pool = pool(&history, awarded);
+    examine(&pool, &proposal(&pool, plan), Occasion { time: None, replan: false })
+}
+
+#[track_caller]
+fn breach(ruling: Ruling) -> CheckCode {
+    let Ruling::Rejected(breaches) = ruling else { panic!("{ruling:?}") };
+    breaches[0].check.code
+}
+
+#[test]
+fn a_plan_may_use_a_store_to_its_very_limits() {
+    // 1 → 2 → 0 → 1 MWh.
+    let mw = ["-1.25", "1.6", "-1.25"];
+    assert!(matches!(ruling(&mw, plan(&mw)), Ruling::Cleared(_)));
+}
+
+#[test]
+fn one_kilowatt_too_many_is_a_breach() {
+    for (mw, code) in [
+        (&["-2.001"][..], CheckCode::PowerLimit),
+        (&["-1.251"], CheckCode::EnergyLimit),
+        (&["-1.25", "1.601", "-1.26"], CheckCode::EnergyLimit),
+        (&["-1.25", "1.6", "-1.248"], CheckCode::FinalLevel),
+    ] {
+        assert_eq!(breach(ruling(mw, plan(mw))), code, "{mw:?}");
+    }
+}
+
+#[test]
+fn a_plan_cannot_hide_its_shortfall() {
+    assert_eq!(breach(ruling(&["-1"], plan(&["-0.5"]))), CheckCode::Malformed);
+}
+
+#[test]
+fn a_plan_cannot_invent_or_repeat_a_resource() {
+    let honest = plan(&["-1"])["allocations"][0].clone();
+    let with = |field: &str, value: Value| {
+        let mut changed = honest.clone();
+        changed[field] = value;
+        json!([changed])
+    };
+    let short_day = json!({"interval_minutes": 60, "date": DAY, "values": ["-1"]});
+    for (allocations, awarded) in [
+        (with("resource_id", json!("ghost")), "-1"),
+        (with("unit_id", json!("other")), "-1"),
+        (with("mw", short_day), "-1"),
+        (json!([honest, honest]), "-2"),
+    ] {
+        let mut plan = plan(&[]);
+        plan["allocations"] = allocations;
+        assert_eq!(breach(ruling(&[awarded], plan)), CheckCode::Malformed);
+    }
+}
+
+#[test]
+fn a_plan_that_did_not_converge_goes_to_a_person() {
+    let mut unsure = plan(&["-1"]);
+    unsure["converged"] = json!(false);
+    let Ruling::Suspended(objections) = ruling(&["-1"], unsure) else { panic!() };
+    assert_eq!(objections[0].check.code, CheckCode::NotConverged);
+}
+
+#[test]
+fn the_vote_of_someone_who_does_not_decide_clears_nothing() {
+    let history = InMemory::default();
+    let mut pool = pool(&history, &["-1"]);
+    let proposal = proposal(&pool, plan(&["-1"]));
+    let proposal_id = proposal.id.clone();
+    pool.record(Event::ProposalCreated(proposal.into()));
+    let vote = json!({"voted": {"proposal_id": proposal_id, "by": "stranger", "verdict": "approve", "comment": null}});
+    pool.record(from_value::<Fact>(vote).unwrap());
+    let state = pool.proposal_named(&proposal_id).unwrap();
+    assert!(matches!(examine_approved(&pool, &state, None), Ruling::Suspended(_)));
+}

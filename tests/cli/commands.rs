@@ -1,0 +1,196 @@
+//! An operator's commands, and where settings come from.
+
+use std::fs;
+
+use serde_json::json;
+use vppflow_test_support::{Finished, Process, Server, finish, nats_server, vppflow};
+
+use crate::fixtures::*;
+use crate::pool::{POOL, column, parse};
+
+struct Operator {
+    _worker: Process,
+    server: Server,
+}
+
+impl Operator {
+    fn start() -> Option<Self> {
+        let server = Server::start()?;
+        let operator = Self { _worker: server.worker("w", &["--shards", "1"]), server };
+        for (kind, body) in Setup::default().inputs() {
+            operator.give(&format!("send {POOL} {kind} -"), &body.to_string()).success();
+        }
+        Some(operator)
+    }
+
+    fn give(&self, command: &str, input: &str) -> Finished {
+        finish(self.server.vppflow().args(command.split(' ')), input)
+    }
+
+    fn run(&self, command: &str) -> Finished {
+        self.give(command, "")
+    }
+}
+
+#[test]
+fn a_suspended_plan_is_seen_and_approved() {
+    let Some(operator) = Operator::start() else { return };
+    let sent = operator
+        .give(&format!("send {POOL} award - --id a"), &award(DAY, "7").to_string())
+        .success();
+    assert!(sent.starts_with("accepted: a\n") && sent.contains("96.000 MWh short"), "{sent}");
+    let inbox = parse(&operator.run(&format!("show {POOL} inbox --json")).success());
+    let id = inbox["items"][0]["proposal_id"].as_str().unwrap();
+    assert!(operator.run(&format!("show {POOL} inbox")).success().contains(id));
+
+    assert_eq!(operator.run(&format!("approve {POOL} {id}")).code, Some(2));
+    let by_agent = operator.run(&format!("approve {POOL} {id} --by resource-agent"));
+    assert!(
+        by_agent.code == Some(1) && by_agent.stderr.contains("approver_not_human"),
+        "{by_agent:?}"
+    );
+    let approved = operator.run(&format!("approve {POOL} {id} --by {LEAD}")).success();
+    assert!(
+        approved.contains("agg-unit-01 on 2026-03-15, revision 1: 24.000 to 24.000 MW"),
+        "{approved}"
+    );
+    let late = operator.run(&format!("reject {POOL} {id} --by {RISK} --json"));
+    assert_eq!(
+        parse(late.stdout.lines().last().unwrap())["data"]["error"]["code"],
+        "invalid_status"
+    );
+
+    operator.run(&format!("halt {POOL} --by {LEAD}")).success();
+    assert!(operator.run(&format!("show {POOL} status")).success().contains("HALTED"));
+    operator.run(&format!("resume {POOL} --by {LEAD}")).success();
+    for view in [
+        "ledger",
+        "proposals",
+        "envelopes",
+        "resources",
+        "receipts",
+        "alerts",
+        "rejected",
+        "events",
+    ] {
+        assert!(
+            operator.run(&format!("show {POOL} {view}")).success().lines().count() > 1,
+            "{view}"
+        );
+    }
+}
+
+#[test]
+fn a_durable_watch_goes_on_where_it_stopped() {
+    let Some(operator) = Operator::start() else { return };
+    let watch = format!("watch {POOL} --topic envelope --from-start --durable d --limit 1 --json");
+    let seen = [(); 2].map(|()| parse(&operator.run(&watch).success())["data"]["id"].clone());
+    assert_eq!(seen, ["env-bid-001", "env-dispatch-001"]);
+}
+
+#[test]
+fn tables_and_toml_go_in_and_a_bid_comes_out() {
+    let Some(operator) = Operator::start() else { return };
+    let write = |name: &str, text: &str| fs::write(operator.server.path(name), text).unwrap();
+    write("fleet.csv", "id,unit_id,kind,max_mw,cost_per_mwh\nroof,solar,PV,1.5,0\n");
+    assert!(
+        operator
+            .run(&format!("send {POOL} resources fleet.csv"))
+            .success()
+            .contains("accepted: resources-")
+    );
+    assert!(
+        operator
+            .run(&format!("send {POOL} resources fleet.csv"))
+            .success()
+            .contains("duplicate: resources-")
+    );
+    assert_eq!(operator.run(&format!("export {POOL} {DAY} bid.csv")).code, Some(1));
+    write("ask.toml", "id = 'ask'\nmarket_date = 2026-03-15\n");
+    operator.run(&format!("send {POOL} bid_request ask.toml")).success();
+    operator.run(&format!("export {POOL} {DAY} bid.csv")).success();
+    let rows = fs::read_to_string(operator.server.path("bid.csv")).unwrap();
+    assert_eq!(rows.lines().count(), 1 + 2 * 96);
+    assert!(rows.lines().nth(1).unwrap().ends_with("1.500,0.000"), "{rows}");
+}
+
+#[test]
+fn flags_beat_variables_and_variables_beat_the_file() {
+    let Some(operator) = Operator::start() else { return };
+    fs::write(operator.server.path("vppflow.toml"), "by = 'from-file'").unwrap();
+    let refused = |variable: &str, flags: &[&str]| {
+        finish(
+            operator.server.vppflow().args(["halt", POOL]).args(flags).env("VPPFLOW_BY", variable),
+            "",
+        )
+        .stderr
+    };
+    assert!(refused("", &[]).contains("from-file"));
+    assert!(refused("from-variable", &[]).contains("from-variable"));
+    assert!(refused("from-variable", &["--by", "from-flag"]).contains("from-flag"));
+    fs::write(operator.server.path("vppflow.toml"), "nast = 'x'").unwrap();
+    assert!(refused("", &[]).contains("unknown setting \"nast\""));
+}
+
+#[test]
+fn dev_keeps_its_state_from_one_start_to_the_next() {
+    let Some(program) = nats_server() else { return };
+    let dir = tempfile::tempdir().unwrap();
+    let outcomes = [(); 2].map(|()| {
+        let mut dev = vppflow();
+        dev.args(["dev", "--json", "--port", "0", "--log", "error", "--shards", "1", "--dir"])
+            .arg(dir.path());
+        let mut dev = Process::start(dev.env("VPPFLOW_NATS_SERVER", &program));
+        let url = parse(&dev.read_line())["nats"].as_str().unwrap().to_owned();
+        let sent = finish(
+            vppflow().args(["send", POOL, "pool", "-", "--json", "--nats", &url]),
+            Setup::default().pool.to_string(),
+        );
+        dev.signal("INT");
+        assert_eq!(dev.wait().code(), Some(0));
+        parse(&sent.success())["data"]["outcome"].clone()
+    });
+    assert_eq!(outcomes, ["ACCEPTED", "DUPLICATE"]);
+}
+
+#[test]
+fn run_reads_a_file_however_it_was_saved() {
+    let line = json!({"pool": POOL, "kind": "pool", "body": with(Setup::default().pool, json!({"id": "湖北"}))}).to_string();
+    let utf16 = format!("\u{feff}{line}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [line.clone().into_bytes(), format!("\u{feff}{line}\r\n\r\n").into_bytes(), utf16]
+    {
+        let result = parse(&finish(vppflow().args(["run", "-"]), bytes).success());
+        assert_eq!(result["data"], json!({"kind": "pool", "id": "湖北", "outcome": "ACCEPTED"}));
+    }
+}
+
+#[test]
+fn run_names_a_line_that_it_cannot_read_and_goes_on() {
+    let lines = format!(
+        "\n{{\"pool\": \"p\"}}\n{}",
+        json!({"pool": POOL, "kind": "pool", "body": Setup::default().pool})
+    );
+    let finished = finish(vppflow().args(["run", "-"]), lines);
+    assert!(finished.code == Some(1) && finished.stderr.contains("Line 2"), "{finished:?}");
+    let printed: Vec<_> = finished.stdout.lines().map(parse).collect();
+    assert_eq!(column(&printed, "type"), [json!(null), json!("InputHandled")]);
+}
+
+#[test]
+fn wrong_usage_is_status_2() {
+    for command in [
+        "",
+        "worker",
+        "worker baker --dir d",
+        "show p legder",
+        "show p cards",
+        "send a.b pool f",
+        "demo --market mars",
+    ] {
+        assert_eq!(
+            finish(vppflow().args(command.split_whitespace()), "").code,
+            Some(2),
+            "{command}"
+        );
+    }
+}

@@ -1,0 +1,114 @@
+//! The manual and the examples say what the product does.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use vppflow_domain::event::Event;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::limits::*;
+use vppflow_pipeline::views::View;
+use vppflow_test_support::{Server, checkout, finish, vppflow};
+
+use crate::pool::parse;
+
+fn read(path: &str) -> String {
+    fs::read_to_string(checkout().join(path)).unwrap()
+}
+
+/// The code that starts each row of a page's tables.
+fn first_cells(text: &str) -> BTreeSet<String> {
+    text.lines()
+        .filter_map(|line| Some(line.strip_prefix("| `")?.split('`').next()?.to_owned()))
+        .collect()
+}
+
+/// The values of an enum, from a generated schema.
+fn values(event: &str, definition: &str) -> BTreeSet<String> {
+    let schema = &parse(&read(&format!("schemas/events/{event}.json")))["definitions"][definition];
+    let listed = schema["enum"].as_array().into_iter().flatten();
+    let described = schema["oneOf"].as_array().into_iter().flatten().map(|it| &it["const"]);
+    listed.chain(described).map(|value| value.as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn every_code_is_explained_and_no_other() {
+    let page = read("docs/errors.md");
+    let (rejections, alerts) = page.split_once("## Alerts").unwrap();
+    assert_eq!(first_cells(rejections), values("InputHandled", "Code"));
+    assert_eq!(first_cells(alerts), values("Alert", "AlertCode"));
+}
+
+#[test]
+fn every_kind_event_view_and_limit_is_listed() {
+    let page = read("docs/messages.md");
+    let events = Event::catalogue().into_iter().map(|event| event.name.to_owned());
+    for name in
+        events.chain(Kind::ALL.map(|it| it.to_string())).chain(View::ALL.map(|it| it.to_string()))
+    {
+        assert!(page.contains(&format!("`{name}`")), "{name}");
+    }
+    for (what, limit) in [
+        ("A body", BODY_BYTES >> 20),
+        ("Nesting", DEPTH),
+        ("comment or reason", TEXT_CHARS),
+        ("Resources in a pool", RESOURCES_IN_A_POOL),
+        ("Labels on a resource", LABELS_ON_A_RESOURCE),
+        ("People in a pool", PEOPLE_IN_A_POOL),
+        ("Contracts for a date", CONTRACTS_FOR_A_DATE),
+        ("of a `prices`", SERIES_IN_A_LIST),
+        ("Drivers for a date", DRIVERS_FOR_A_DATE),
+        ("`max_segments`", SEGMENTS_IN_A_DIRECTION),
+        ("window or streak", POLICY_DAYS),
+        ("planned again", OPEN_DAYS),
+    ] {
+        assert!(page.replace(',', "").contains(&format!("{what} | {limit} ")), "{what}");
+    }
+}
+
+#[test]
+fn every_command_is_listed_and_its_help_has_an_example() {
+    let (page, help) = (read("docs/commands.md"), finish(vppflow().arg("--help"), "").success());
+    let listing = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let commands = listing.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands: Vec<_> = commands.filter(|&name| !name.is_empty() && name != "help").collect();
+    assert!(commands.contains(&"worker"));
+    for command in commands {
+        assert!(
+            page.contains(&format!("`{command} ")) || page.contains(&format!("`{command}`")),
+            "{command}"
+        );
+        assert!(
+            finish(vppflow().args([command, "--help"]), "").success().contains("Example"),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn the_readmes_first_pool_works_as_written() {
+    let Some(server) = Server::start() else { return };
+    let _worker = server.worker("w", &["--shards", "1"]);
+    let readme = read("README.md");
+    let commands = readme.split("## Your first pool").nth(1).unwrap().split("```").nth(1).unwrap();
+    let run = |line: &str| {
+        finish(server.vppflow().current_dir(checkout()).args(line.split(' ')), "").success()
+    };
+    let printed: Vec<_> =
+        commands.lines().filter_map(|line| line.strip_prefix("vppflow ")).map(run).collect();
+    assert!(printed[4].contains("The largest total is 7.000 MW"), "{printed:?}");
+    // 9,830 sold, less 1,920 bought, less half a MWh missed at 740.
+    assert!(printed[7].contains("7,540.00"), "{printed:?}");
+}
+
+#[test]
+fn the_other_examples_run() {
+    let run = |arguments: &[&str]| {
+        finish(vppflow().current_dir(checkout()).args(arguments), "").success()
+    };
+    let ledger = parse(run(&["run", "examples/first-day.jsonl"]).lines().last().unwrap());
+    assert_eq!(ledger["items"][1]["amount"], "7540.00");
+    // 9.025 MWh come back from the battery at 20, and the other 4.975 from the load at 450.
+    assert!(
+        run(&["plan", "examples/problem.json"]).contains("Cost: 2,419.25. Shortfall: 0.000 MWh.")
+    );
+}

@@ -1,0 +1,169 @@
+//! `schemas/` is what the types generate, and real messages fit it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use jsonschema::Validator;
+use serde_json::{Value, json};
+use vppflow_test_support::checkout;
+
+use crate::fixtures::*;
+use crate::pool::{Pool, parse};
+
+/// The committed schemas of one directory, by name.
+pub struct Schemas(BTreeMap<String, Validator>);
+
+impl Schemas {
+    pub fn of(directory: &str) -> Self {
+        let files = fs::read_dir(checkout().join("schemas").join(directory)).unwrap();
+        let compile = |path: std::path::PathBuf| {
+            let schema = parse(&fs::read_to_string(&path).unwrap());
+            let validator =
+                jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
+            (path.file_stem().unwrap().to_str().unwrap().to_owned(), validator)
+        };
+        Self(files.map(|file| compile(file.unwrap().path())).collect())
+    }
+
+    #[track_caller]
+    pub fn check(&self, name: &str, message: &Value) {
+        if let Err(error) = self.0[name].validate(message) {
+            panic!("{name} at {}: {error}", error.instance_path());
+        }
+    }
+
+    fn names(&self) -> BTreeSet<&str> {
+        self.0.keys().map(String::as_str).collect()
+    }
+}
+
+/// A pool that has accepted every kind of input, with its optional fields, and published every
+/// type of event.
+pub fn every_kind() -> Pool {
+    let mut store = with(
+        battery("b", "store", 4, 4),
+        json!({"name": "电池", "owner": "=1+1", "labels": {"site": "north"}}),
+    );
+    store["energy"] = json!({
+        "capacity_mwh": "4", "min_mwh": "0", "initial_mwh": "0", "final_mwh": "0",
+        "charge_efficiency": "1", "discharge_efficiency": "1",
+    });
+    let engine = json!({"max_mw": vec!["24"; 96], "min_mw": "0", "cost_per_mwh": "300", "reliability_score": "0.9"});
+    let mut setup = Setup::fleet(json!([store, with(generator("g", UNIT, 0, 0), engine)])).policy(json!({
+        "deviation_threshold_pct": "10", "suspend_after_deviations": 1, "widen_after_compliant_days": 1, "widen_factor": "1.2",
+        "reliability_alpha": "0.2", "shortfall_tolerance_mwh": "0",
+    }));
+    setup.pool["market"] = json!({
+        "profile": "hubei", "min_bid_price_per_mwh": "0", "max_bid_price_per_mwh": "1000", "min_quantity_mw": "0.1",
+        "min_clearing_price_per_mwh": "0", "max_clearing_price_per_mwh": "1200", "gate_closure_time": "10:00",
+    });
+    setup.bid_envelope["bounds"] =
+        json!({"max_total_mw": "99", "max_energy_mwh": "999", "price_deviation_pct": "999"});
+    let mut pool = setup.start();
+
+    let forecast = json!({"p10": flat("2026-03-16", "1"), "p50": flat("2026-03-16", "2"), "p90": flat("2026-03-16", "3")});
+    pool.send("prices", json!({"real_time": [flat(DAY, "1")], "drivers": {"load": [flat(DAY, "9000")]}, "forecast": forecast}));
+    pool.send("situation_request", json!({"market_date": DAY}));
+    let segments = vec![[json!({"mw": "500", "price_per_mwh": "300"})]; 96];
+    pool.send("bid", json!({"market_date": DAY, "segments": segments, "by": LEAD}));
+    pool.send("bid_request", json!({"market_date": DAY}));
+    pool.send("award", award(DAY, "3"));
+    let limits = json!([{"id": "b", "max_mw": "0", "min_mw": "0", "stored_mwh": "0"}]);
+    pool.send(
+        "availability",
+        json!({"from": at("00:00"), "until": at("12:00"), "resources": limits}),
+    );
+    pool.send("control", json!({"action": "halt", "by": LEAD}));
+    let plan =
+        pool.send("control", json!({"action": "resume", "by": LEAD}))["ProposalCreated"].clone();
+    let error = json!({"code": "busy", "message": "Try later."});
+    pool.send("receipt", json!({"proposal_digest": plan["digest"], "unit_id": UNIT, "accepted": false, "error": error}));
+    let reports = json!([{"unit_id": UNIT, "delivered_mw": flat(DAY, "12")}]);
+    pool.send(
+        "execution",
+        json!({"market_date": DAY, "proposal_digest": plan["digest"], "reports": reports}),
+    );
+    let parts = json!({"resources": [{"id": "g", "metered_mw": flat(DAY, "12")}]});
+    let requests = pool.send("metering", with(metering(DAY, "12"), parts)).all("EnvelopeRequested");
+    pool.send("decision", decision(&requests[0]["id"], "approve", LEAD));
+    pool.send("simulate", simulate(&plan, "0.5"));
+    pool.send("metering", metering(DAY, "6"));
+
+    pool.send("resources", json!({"retire": ["g"]}));
+    let late = pool.send("award", award_of(runs("2026-03-20", &[(0..4, "-1"), (72..76, "1")])));
+    let approval = decision(&late["ProposalCreated"]["id"], "approve", LEAD);
+    pool.send("decision", with(approval, json!({"received_at": "2026-03-20T04:00:00Z"})));
+    pool.send("bid_request", json!({"market_date": "2026-03-21"}));
+    pool.send("tick", json!({"received_at": "2026-03-22T00:00:00Z"}));
+    pool.send("award", award("2026-03-25", "1"));
+    pool.refuse("award", json!({}));
+    pool
+}
+
+#[test]
+fn the_committed_schemas_are_not_stale() {
+    let generated = vppflow_pipeline::schemas::files();
+    for (name, text) in &generated {
+        let committed =
+            fs::read_to_string(checkout().join("schemas").join(name)).unwrap_or_default();
+        assert!(committed == *text, "schemas/{name} is stale: run `make schemas`");
+    }
+    let committed: usize =
+        ["inputs", "events", "views"].map(|it| Schemas::of(it).0.len()).iter().sum();
+    assert_eq!(committed + 1, generated.len(), "schemas/ has a file too many: run `make schemas`");
+}
+
+#[test]
+fn every_kind_event_and_view_fits_its_schema() {
+    let mut pool = every_kind();
+    let (inputs, events, views) =
+        (Schemas::of("inputs"), Schemas::of("events"), Schemas::of("views"));
+    pool.accepted.iter().for_each(|(kind, body)| inputs.check(kind, body));
+    assert_eq!(inputs.names(), pool.accepted.iter().map(|(kind, _)| kind.as_str()).collect());
+
+    let published = pool.events();
+    published.0.iter().for_each(|event| events.check(event["type"].as_str().unwrap(), event));
+    assert_eq!(events.names(), published.types().into_iter().collect());
+
+    let request = json!({"proposal_id": published.all("ProposalCreated")[1]["id"], "audience": "TRADING_DESK"});
+    views.check("request", &request);
+    for view in views.names().into_iter().filter(|&name| name != "request") {
+        assert!(
+            !pool
+                .items(view, if view == "proposals" { json!({}) } else { request.clone() })
+                .is_empty()
+        );
+    }
+    pool.replies.iter().for_each(|(view, reply)| views.check(view, reply));
+}
+
+#[test]
+fn the_schemas_refuse_what_the_pipeline_refuses() {
+    let (inputs, good) = (Schemas::of("inputs"), with(award(DAY, "3"), json!({"id": "a"})));
+    inputs.check("award", &good);
+    for fault in [
+        json!({"id": null}),
+        json!({"market_date": "15.3."}),
+        json!({"awarded_mwh": flat(DAY, "NaN")}),
+    ] {
+        assert!(!inputs.0["award"].is_valid(&with(good.clone(), fault)));
+    }
+    let misspelt = with(Setup::default().plan_envelope, json!({"bounds": {"max_total_mv": "5"}}));
+    assert!(!inputs.0["envelope"].is_valid(&misspelt));
+}
+
+#[test]
+fn every_reference_in_the_asyncapi_document_leads_somewhere() {
+    let text = fs::read_to_string(checkout().join("schemas/asyncapi.json")).unwrap();
+    let references: Vec<_> =
+        text.split("\"$ref\": \"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
+    assert!(references.len() > 100);
+    let document = parse(&text);
+    for reference in references {
+        let is_there = match reference.strip_prefix('#') {
+            Some(pointer) => document.pointer(pointer).is_some(),
+            None => checkout().join("schemas").join(reference).exists(),
+        };
+        assert!(is_there, "{reference}");
+    }
+}
