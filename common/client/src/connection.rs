@@ -14,6 +14,7 @@ const DEFAULT_URL: &str = "nats://127.0.0.1:4222";
 #[derive(Clone, Default)]
 pub struct Connection {
     /// Any of a cluster's servers; the rest are learnt. None means the local one, on port 4222.
+    /// An entry may hold several, with commas between.
     pub urls: Vec<String>,
     /// A `.creds` file, with a JWT and its seed.
     pub credentials: Option<PathBuf>,
@@ -103,7 +104,7 @@ impl Connection {
 
     fn each_url(&self) -> impl Iterator<Item = &str> {
         let default = self.urls.is_empty().then_some(DEFAULT_URL);
-        self.urls.iter().map(String::as_str).chain(default)
+        self.urls.iter().flat_map(|urls| urls.split(',')).map(str::trim).chain(default)
     }
 
     /// The URLs without any user, password or token.
@@ -121,5 +122,18 @@ impl fmt::Debug for Connection {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut connection = formatter.debug_struct("Connection");
         connection.field("urls", &self.servers()).field("user", &self.user).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commas_part_the_servers_of_a_cluster() {
+        let connection = Connection::to("nats://a:1,nats://user:secret@b:2, c:3");
+        let ports: Vec<_> = connection.addresses().unwrap().iter().map(ServerAddr::port).collect();
+        assert_eq!(ports, [1, 2, 3]);
+        assert_eq!(connection.servers(), "nats://a:1, b:2, c:3");
     }
 }
