@@ -9,6 +9,7 @@ mod inputs;
 mod plan;
 mod prices;
 mod query;
+mod ready;
 mod run;
 mod schemas;
 mod send;
@@ -57,6 +58,8 @@ pub enum Command {
     Export(export::Export),
     /// Report on workers, shards, lag and storage
     Status(status::Status),
+    /// Ask one worker whether it is ready, as a health check
+    Ready(ready::Ready),
     /// Reject an input that stops every worker that tries it
     Skip(skip::Skip),
     /// Print the stored inputs as lines for `run`
@@ -85,6 +88,7 @@ impl Command {
             Self::Resume(it) => asking(it.run(context, ControlAction::Resume)),
             Self::Export(it) => asking(it.run(context)),
             Self::Status(it) => asking(it.run(context)),
+            Self::Ready(it) => it.run(context),
             Self::Skip(it) => asking(it.run(context)),
             Self::Inputs(it) => asking(it.run(context)),
             Self::Prices(it) => it.run(context),
