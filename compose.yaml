@@ -1,0 +1,130 @@
+# docker compose up -d --scale award=3    one server, and workers for each role
+# docker compose up -d worker             one server, and workers with every role
+# docker compose up -d cluster-worker     three servers, and workers with every role
+#
+# docs/deploy.md has the settings.
+
+x-confined: &confined
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: { max-size: 10m, max-file: "5" }
+
+x-server: &server
+  <<: *confined
+  # The Alpine variant, since the health check needs its wget.
+  image: ${VPPFLOW_NATS_IMAGE:-nats:2.14-alpine}
+  user: "10001:10001"
+  restart: unless-stopped
+  stop_grace_period: 1m
+  depends_on:
+    prepare: { condition: service_completed_successfully }
+  healthcheck:
+    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+    interval: 5s
+    timeout: 10s
+    start_period: 10m
+
+x-settings: &settings
+  VPPFLOW_NATS: nats://nats:4222
+  VPPFLOW_LOG: ${VPPFLOW_LOG:-}
+  VPPFLOW_THREADS: ${VPPFLOW_THREADS:-}
+  VPPFLOW_SHARDS: ${VPPFLOW_SHARDS:-}
+  VPPFLOW_INPUT_BYTES: ${VPPFLOW_INPUT_BYTES:-}
+  VPPFLOW_OUTPUT_BYTES: ${VPPFLOW_OUTPUT_BYTES:-}
+  VPPFLOW_BUCKET_BYTES: ${VPPFLOW_BUCKET_BYTES:-}
+
+x-worker: &worker
+  <<: *confined
+  image: &image ${VPPFLOW_IMAGE:-vppflow:local}
+  environment: *settings
+  restart: unless-stopped
+  # Neither has a name or a number, so each replica gets its own.
+  volumes: [/var/lib/vppflow]
+  ports: ["127.0.0.1::9464"]
+  depends_on:
+    nats: { condition: service_healthy }
+
+services:
+  # Builds the workers' image, once for all of them. Then it hands the servers' volumes to their
+  # user, which the NATS image would leave to root.
+  prepare:
+    <<: *confined
+    image: *image
+    build:
+      context: .
+      args: [RUST_IMAGE, BASE_IMAGE]
+    user: "0"
+    cap_add: [CHOWN]
+    network_mode: none
+    entrypoint: [sh, -c, "chown 10001:10001 /stores/*"]
+    healthcheck: { disable: true }
+    volumes: ["nats:/stores/0", "nats-1:/stores/1", "nats-2:/stores/2", "nats-3:/stores/3"]
+
+  nats:
+    <<: *server
+    command: nats-server --config /etc/nats/server.conf
+    volumes: ["./deploy/nats:/etc/nats:ro", "nats:/var/lib/nats"]
+    ports: ["127.0.0.1:${VPPFLOW_NATS_PORT:-4222}:4222"]
+
+  bid:
+    <<: *worker
+    command: worker bid
+  award:
+    <<: *worker
+    command: worker award
+  execution:
+    <<: *worker
+    command: worker execution
+  metering:
+    <<: *worker
+    command: worker metering
+  approval:
+    <<: *worker
+    command: worker approval
+
+  worker:
+    <<: *worker
+    profiles: [all-roles]
+    deploy: { replicas: 2 }
+
+  # The cluster is a system of its own, and shares nothing with `nats`.
+  nats-1:
+    <<: *server
+    profiles: [cluster]
+    command: nats-server --config /etc/nats/cluster.conf --name nats-1
+    volumes: ["./deploy/nats:/etc/nats:ro", "nats-1:/var/lib/nats"]
+    ports: ["127.0.0.1:${VPPFLOW_NATS_1_PORT:-4223}:4222"]
+  nats-2:
+    <<: *server
+    profiles: [cluster]
+    command: nats-server --config /etc/nats/cluster.conf --name nats-2
+    volumes: ["./deploy/nats:/etc/nats:ro", "nats-2:/var/lib/nats"]
+    ports: ["127.0.0.1:${VPPFLOW_NATS_2_PORT:-4224}:4222"]
+  nats-3:
+    <<: *server
+    profiles: [cluster]
+    command: nats-server --config /etc/nats/cluster.conf --name nats-3
+    volumes: ["./deploy/nats:/etc/nats:ro", "nats-3:/var/lib/nats"]
+    ports: ["127.0.0.1:${VPPFLOW_NATS_3_PORT:-4225}:4222"]
+
+  cluster-worker:
+    <<: *worker
+    profiles: [cluster]
+    deploy: { replicas: 2 }
+    environment:
+      <<: *settings
+      VPPFLOW_NATS: nats://nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
+      VPPFLOW_REPLICAS: "3"
+    depends_on:
+      nats-1: { condition: service_healthy }
+      nats-2: { condition: service_healthy }
+      nats-3: { condition: service_healthy }
+
+volumes:
+  nats:
+  nats-1:
+  nats-2:
+  nats-3:
