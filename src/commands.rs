@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod backtest;
 mod control;
 mod decide;
 mod demo;
@@ -34,6 +35,8 @@ type Outcome = anyhow::Result<ExitCode>;
 pub enum Command {
     /// Play a month through a local server and the workers, and print what happened
     Demo(demo::Demo),
+    /// Replay a price history through the pipeline, and print what the bids would have earned
+    Backtest(backtest::Backtest),
     /// Run a local server and a worker until interrupted
     Dev(dev::Dev),
     /// Run a worker, and create the streams if they are absent
@@ -76,6 +79,7 @@ impl Command {
     pub fn run(self, context: &Context) -> Outcome {
         match self {
             Self::Demo(it) => it.run(context),
+            Self::Backtest(it) => it.run(context),
             Self::Dev(it) => serving(it.run(context)),
             Self::Worker(it) => serving(it.run(context)),
             Self::Run(it) => it.run(),

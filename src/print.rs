@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use serde::Serialize;
+pub use vppflow_sim::figure::grouped;
 
 /// Standard output. Unlike `println!`, it reports a closed pipe and does not panic.
 #[derive(Clone, Copy, Debug)]
@@ -76,18 +77,6 @@ pub fn plain(text: &str) -> String {
         .collect()
 }
 
-/// A figure with commas between its thousands.
-pub fn grouped(figure: impl Display) -> String {
-    let mut text = figure.to_string();
-    let first = usize::from(text.starts_with('-'));
-    let mut end = text.find('.').unwrap_or(text.len());
-    while end > first + 3 {
-        end -= 3;
-        text.insert(end, ',');
-    }
-    text
-}
-
 pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
@@ -121,12 +110,6 @@ pub fn table_of(header: &[&str], rows: Vec<Vec<String>>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn groups_thousands() {
-        let figures = ["0", "999", "-1000", "-123456.7891", "1234567.00"].map(grouped);
-        assert_eq!(figures, ["0", "999", "-1,000", "-123,456.7891", "1,234,567.00"]);
-    }
 
     #[test]
     fn a_comment_cannot_steer_the_terminal() {

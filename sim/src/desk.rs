@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::json;
+use vppflow_domain::envelope::{Bounds, Envelope};
 use vppflow_domain::event::*;
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::input::{Award, DayRequest, Metering, Prices, Simulate};
+use vppflow_domain::input::{Award, DayRequest, Metering, Prices, Simulate, Verdict};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::machine::RawInput;
 use vppflow_domain::market::Market;
-use vppflow_domain::proposal::Proposal;
+use vppflow_domain::prices::Quantiles;
+use vppflow_domain::proposal::{Proposal, ProposalType};
 use vppflow_domain::time::{ClockTime, Date, Timestamp};
 use vppflow_domain::units::{Money, Mw, Ratio};
 
@@ -26,6 +28,7 @@ const METERING_TIME: ClockTime = ClockTime::at(6, 0);
 /// What has happened for one day of delivery.
 #[derive(Clone, Debug, Default)]
 pub struct Trade {
+    pub forecast: Option<Quantiles>,
     pub bid: Option<Arc<Proposal>>,
     pub award: Option<Award>,
     pub plan: Option<Arc<Proposal>>,
@@ -44,6 +47,7 @@ pub struct Desk<'a> {
     /// The time of the latest input.
     pub now: Timestamp,
     pub trades: BTreeMap<Date, Trade>,
+    pub envelopes: BTreeMap<Id, Envelope>,
     /// Every input, as a line for `vppflow run`.
     pub inputs: Vec<String>,
     /// The events that concern autonomy and reviews, each with its time.
@@ -61,6 +65,7 @@ impl<'a> Desk<'a> {
             pool,
             market,
             trades: BTreeMap::new(),
+            envelopes: BTreeMap::new(),
             inputs: Vec::new(),
             news: Vec::new(),
             undecided: BTreeMap::new(),
@@ -98,18 +103,41 @@ impl<'a> Desk<'a> {
         Ok(())
     }
 
+    /// Registers an envelope for the day-ahead proposals of one type, on a person's word.
+    pub fn allow(
+        &mut self,
+        name: &str,
+        proposal_type: ProposalType,
+        bounds: Bounds,
+        person: &str,
+    ) -> Result<(), Error> {
+        let scope = json!({
+            "proposal_type": proposal_type,
+            "timescales": ["DAY_AHEAD"],
+            "resource_set": self.pool,
+        });
+        let approval = json!({"approved_by": [person]});
+        self.send(
+            Kind::Envelope,
+            name,
+            json!({"scope": scope, "bounds": bounds, "approval": approval}),
+        )
+    }
+
+    /// Sends a day's day-ahead prices and drivers, and does not trade on it.
+    pub fn learn(&mut self, prices: &PriceDay) -> Result<(), Error> {
+        let day = self.market.day(prices.date());
+        self.wait_until(day.date().plus_days(-1), self.market.award_time);
+        let day_ahead = vec![day.series(prices.day_ahead.values.iter().copied().map(Some))];
+        self.send(Kind::Prices, day.date(), Prices { day_ahead, ..drivers_of(prices) })
+    }
+
     /// Asks for the day's bid, with what is known by then.
     pub fn bid(&mut self, prices: &PriceDay) -> Result<(), Error> {
         let market_date = prices.date();
         self.wait_until(market_date.plus_days(-1), self.market.bid_time);
         if !prices.drivers.is_empty() {
-            let drivers =
-                prices.drivers.iter().map(|(name, day)| (name.clone(), vec![day.clone()]));
-            self.send(
-                Kind::Prices,
-                market_date,
-                Prices { drivers: drivers.collect(), ..Prices::default() },
-            )?;
+            self.send(Kind::Prices, market_date, drivers_of(prices))?;
         }
         self.send(Kind::BidRequest, market_date, DayRequest { market_date })
     }
@@ -144,16 +172,25 @@ impl<'a> Desk<'a> {
 
     /// Has a person approve whatever waits in the inbox.
     pub fn approve_all(&mut self, person: &str) -> Result<(), Error> {
+        self.decide_all(person, |_, _| Verdict::Approve)
+    }
+
+    /// Has a person decide whatever waits in the inbox.
+    pub fn decide_all(
+        &mut self,
+        person: &str,
+        verdict: impl Fn(&Self, &Proposal) -> Verdict,
+    ) -> Result<(), Error> {
         while let Some(proposal) = self.waiting.first().cloned() {
             self.waiting.remove(0);
             self.now = self.now.plus_minutes(5);
-            let approval = json!({
+            let decision = json!({
                 "proposal_id": proposal.id,
                 "digest": proposal.digest,
-                "decision": "approve",
+                "decision": verdict(self, &proposal),
                 "approver": {"id": person},
             });
-            self.send(Kind::Decision, &proposal.id, approval)?;
+            self.send(Kind::Decision, &proposal.id, decision)?;
         }
         Ok(())
     }
@@ -174,6 +211,18 @@ impl<'a> Desk<'a> {
                 self.waiting.retain(|it| it.id != old.proposal.proposal_id)
             }
             Event::ProposalReleased(released) => self.note_release(released),
+            Event::SituationForecast(forecast) => {
+                self.trades.entry(forecast.market_date).or_default().forecast =
+                    Some(forecast.quantiles.clone());
+            }
+            Event::EnvelopeRegistered(envelope) | Event::EnvelopeChanged(envelope) => {
+                self.envelopes.insert(envelope.id.clone(), envelope.clone());
+            }
+            Event::EnvelopeSuspended(it) => {
+                self.envelopes
+                    .entry(it.envelope_id.clone())
+                    .and_modify(|own| own.status = it.status);
+            }
             Event::DispatchCommand(command) => {
                 let trade = self.trades.entry(command.market_date).or_default();
                 trade.commanded.insert(command.unit_id.clone(), command.mw.values.clone());
@@ -209,6 +258,11 @@ impl<'a> Desk<'a> {
         let in_force = if proposal.bid().is_some() { &mut trade.bid } else { &mut trade.plan };
         *in_force = Some(proposal);
     }
+}
+
+fn drivers_of(prices: &PriceDay) -> Prices {
+    let drivers = prices.drivers.iter().map(|(name, day)| (name.clone(), vec![day.clone()]));
+    Prices { drivers: drivers.collect(), ..Prices::default() }
 }
 
 /// One thing that the desk does for a day.

@@ -21,4 +21,6 @@ pub enum Error {
     Worker(String),
     #[error("{0}")]
     Prices(String),
+    #[error("{}: {refusal}", path.display())]
+    Refused { path: std::path::PathBuf, refusal: Refusal },
 }

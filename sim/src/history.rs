@@ -6,11 +6,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use vppflow_domain::id::Id;
+use vppflow_domain::input::MarketChoice;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::limits::check_interval;
 use vppflow_domain::market::Market;
+use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Price, Ratio};
 use vppflow_files::Options;
+use vppflow_files::message::{self, Stamp};
+use vppflow_files::prices::PriceFile;
+use vppflow_pipeline::body::Body;
 
 use crate::Error;
 
@@ -18,6 +25,8 @@ use crate::Error;
 #[derive(Clone, Debug)]
 pub struct PriceHistory {
     pub market: Market,
+    /// Whether neither the user nor the file named a market, so that the default stands in.
+    pub market_is_assumed: bool,
     pub days: Vec<PriceDay>,
     /// What was understood of the file, and what was made of its gaps.
     pub notes: Vec<String>,
@@ -42,8 +51,8 @@ impl PriceHistory {
     /// real-time price is unknown the day-ahead price stands in for it. Notes say so.
     pub fn read(path: &Path, options: &Options) -> Result<Self, Error> {
         let file = vppflow_files::prices::read(path, options)?;
-        let market =
-            options.market.clone().unwrap_or_else(|| file.profile.unwrap_or_default().into());
+        let market = options.market.clone().unwrap_or_else(|| nearest_market(&file));
+        let market_is_assumed = options.market.is_none() && file.profile.is_none();
         let mut file = file.fitted_to(&market)?;
         let (mut days, mut left_out, mut stood_in) = (Vec::new(), Vec::new(), 0);
         for series in &file.day_ahead {
@@ -79,8 +88,35 @@ impl PriceHistory {
                 "Days on which day-ahead prices stand in for real-time ones: {stood_in}."
             ));
         }
-        Ok(Self { market, days, notes: file.notes })
+        Ok(Self { market, market_is_assumed, days, notes: file.notes })
     }
+}
+
+/// No profile trades in most currencies. The default then takes on the file's, and its clocks.
+fn nearest_market(file: &PriceFile) -> Market {
+    let mut market = Market::from(file.profile.unwrap_or_default());
+    if let Some(currency) = file.currency.filter(|&currency| currency != market.currency) {
+        market.currency = currency.into();
+        market.time_zone = file.time_zone().unwrap_or_else(|| "UTC".parse().expect("it is a zone"));
+    }
+    market
+}
+
+/// The `market` of the `pool` input in a file.
+pub fn read_market(path: &Path) -> Result<Market, Error> {
+    let pool = message::read(path, Kind::Pool, &Stamp::default())?.unwrap_or_default();
+    market_of(&pool).map_err(|refusal| Error::Refused { path: path.into(), refusal })
+}
+
+fn market_of(pool: &str) -> Result<Market, Refusal> {
+    let choice = Body::read(pool.as_bytes())?.take::<MarketChoice>("market")?.ok_or_else(|| {
+        Refusal::at(Code::MissingField, "market", "is missing")
+            .remedy("Give it as a `pool` input does: a profile, and figures that override it.")
+    })?;
+    let market = Market::from(choice);
+    // The pipeline checks the rest, but prices are laid on the interval before that.
+    check_interval(market.interval_minutes, "market.interval_minutes")?;
+    Ok(market)
 }
 
 fn on<T>(list: &[Series<T>], date: Date) -> Option<&Series<T>> {

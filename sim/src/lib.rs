@@ -1,9 +1,11 @@
-//! The simulated exchange, and what plays inputs through the pipeline: scripts and the demo.
+//! The simulated exchange, and what plays inputs through the pipeline: scripts, demo and backtest.
 
+pub mod backtest;
 pub mod demo;
 mod desk;
 mod error;
 mod exchange;
+pub mod figure;
 pub mod history;
 pub mod link;
 pub mod problem;

@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 use vppflow_domain::calendar::{MINUTES_IN_AN_ORDINARY_DAY, MarketDay};
+use vppflow_domain::envelope::Bounds;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::Contract;
 use vppflow_domain::kind::Kind;
-use vppflow_domain::units::{Mw, Price};
+use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::units::{Mw, Mwh, Price};
 
 use crate::Error;
 use crate::desk::Desk;
@@ -29,19 +31,10 @@ pub fn set_up(desk: &mut Desk<'_>) -> Result<(), Error> {
     });
     desk.send(Kind::Pool, POOL, pool)?;
     desk.send(Kind::Resources, 1, json!({"resources": fleet(desk.market.interval_minutes)}))?;
-    for (name, proposal_type, bounds) in [
-        ("env-bids", "BID", json!({"max_energy_mwh": "800"})),
-        ("env-plans", "DISPATCH_PLAN", json!({"max_total_mw": "50"})),
-    ] {
-        let scope = json!({"proposal_type": proposal_type, "timescales": ["DAY_AHEAD"], "resource_set": POOL});
-        let approval = json!({"approved_by": [OPERATOR]});
-        desk.send(
-            Kind::Envelope,
-            name,
-            json!({"scope": scope, "bounds": bounds, "approval": approval}),
-        )?;
-    }
-    Ok(())
+    let energy = Bounds { max_energy_mwh: Some(Mwh::whole(800)), ..Bounds::default() };
+    desk.allow("env-bids", ProposalType::Bid, energy, OPERATOR)?;
+    let power = Bounds { max_total_mw: Some(Mw::whole(50)), ..Bounds::default() };
+    desk.allow("env-plans", ProposalType::DispatchPlan, power, OPERATOR)
 }
 
 /// 2 MW sold ahead around the clock, at the mean price of the month's first day.

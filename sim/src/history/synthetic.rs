@@ -40,7 +40,12 @@ impl PriceHistory {
             }
         };
         let days = (0..DAYS).map(price_day).collect();
-        Self { market, days, notes: vec!["The prices are made up.".into()] }
+        Self {
+            market,
+            market_is_assumed: false,
+            days,
+            notes: vec!["The prices are made up.".into()],
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::refusal::shortened;
 use vppflow_domain::series::Series;
+use vppflow_domain::time::TimeZone;
 use vppflow_domain::units::{Price, Ratio};
 
 use crate::curves::{self, Curve};
@@ -95,6 +96,11 @@ fn read_file(path: &Path, options: &Options) -> Result<PriceFile, FileError> {
 }
 
 impl PriceFile {
+    /// The zone that its days are cut in, if the file or a flag settles one that has a name.
+    pub fn time_zone(&self) -> Option<TimeZone> {
+        self.cut_in.as_ref()?.iana_name()?.parse().ok()
+    }
+
     /// The same prices at the market's interval and day lengths, with a note on what that took.
     pub fn fitted_to(mut self, market: &Market) -> Result<Self, FileError> {
         column::check_currency(self.currency, market)?;

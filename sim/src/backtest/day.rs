@@ -1,0 +1,134 @@
+//! One traded day, and the figures that add up over days.
+
+use std::iter::Sum;
+
+use serde::Serialize;
+use vppflow_domain::digest::Digest;
+use vppflow_domain::prices::Quantiles;
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Money, Mw, Mwh, Price};
+
+use super::yardstick::Yardsticks;
+use crate::desk::Desk;
+use crate::history::PriceDay;
+
+/// What can only be seen while a day is played.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    /// What each envelope allowed when the day's proposal came to it. `None` if it was suspended.
+    pub bid_bound: Option<Mwh>,
+    pub plan_bound: Option<Mwh>,
+    /// At the day's start and after each interval. Empty without a store.
+    pub stored: Vec<Mwh>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Day {
+    pub date: Date,
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// Of the released bid and plan.
+    pub bid_digest: Option<Digest>,
+    pub plan_digest: Option<Digest>,
+    #[serde(skip)]
+    pub(super) detail: Detail,
+}
+
+/// What the charts and the forecast's scores are made of.
+#[derive(Clone, Debug)]
+pub struct Detail {
+    pub prices: Vec<Price>,
+    pub forecast: Quantiles,
+    pub naive_forecast: Vec<Price>,
+    pub awarded: Vec<Mw>,
+    pub metered: Vec<Mw>,
+    /// The bid's energy, if all of it had cleared.
+    pub offered: Mwh,
+    pub delivered: Mwh,
+    pub record: Record,
+}
+
+/// Energies are sums of sizes, whichever the direction.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Figures {
+    /// `settlement` less `cost`.
+    pub profit: Money,
+    pub perfect_foresight_profit: Money,
+    pub naive_profit: Money,
+    /// What the ledger booked, imbalance included.
+    pub settlement: Money,
+    /// Each resource's `cost_per_mwh` on what it delivered.
+    pub cost: Money,
+    pub awarded_mwh: Mwh,
+    pub shortfall_mwh: Mwh,
+    /// Bids and plans that an envelope released.
+    pub released_alone: usize,
+    pub released_by_people: usize,
+}
+
+impl Day {
+    /// Of a day that was bid for, cleared and metered.
+    pub(super) fn of(
+        desk: &Desk<'_>,
+        prices: &PriceDay,
+        record: Record,
+        yardsticks: &Yardsticks,
+    ) -> Self {
+        let date = prices.date();
+        let (trade, hours) = (&desk.trades[&date], desk.market.day(date).hours());
+        let award = trade.award.as_ref().expect("it was cleared");
+        let metered = trade.metering.as_ref().expect("it was metered").metered_mw.values.clone();
+        let awarded = award.target();
+        let shortfall: Mw = awarded.iter().zip(&metered).map(|(&due, &mw)| (due - mw).abs()).sum();
+        let energy = |power: &[Mw]| (power.iter().map(|mw| mw.abs()).sum::<Mw>() * hours).rounded();
+        let (bid, plan) = (trade.bid.as_deref(), trade.plan.as_deref());
+        let cost = plan.and_then(|it| it.plan()).map_or(Money::ZERO, |plan| plan.cost);
+        let figures = Figures {
+            profit: (trade.settlement - cost).rounded(),
+            perfect_foresight_profit: yardsticks.perfect_foresight,
+            naive_profit: yardsticks.naive,
+            settlement: trade.settlement.rounded(),
+            cost: cost.rounded(),
+            awarded_mwh: energy(&awarded),
+            shortfall_mwh: (shortfall * hours).rounded(),
+            released_alone: trade.released_alone,
+            released_by_people: trade.released_by_people,
+        };
+        let detail = Detail {
+            prices: prices.day_ahead.values.clone(),
+            forecast: trade.forecast.clone().expect("a bid request publishes its forecast"),
+            naive_forecast: yardsticks.naive_forecast.clone(),
+            delivered: energy(&metered),
+            awarded,
+            metered,
+            offered: bid.and_then(|it| it.bid()).map_or(Mwh::ZERO, |bid| bid.energy_mwh),
+            record,
+        };
+        let (bid_digest, plan_digest) = (bid.map(|it| it.digest), plan.map(|it| it.digest));
+        Self { date, figures, bid_digest, plan_digest, detail }
+    }
+}
+
+impl Figures {
+    /// A profit as a share of perfect foresight's. Empty unless that is above zero.
+    pub(super) fn share_in_words(&self, profit: Money) -> String {
+        let share = profit.share_of(self.perfect_foresight_profit.max(Money::ZERO));
+        share.map(|share| format!("{}%", share.in_percent().rounded_to(1))).unwrap_or_default()
+    }
+}
+
+impl<'a> Sum<&'a Day> for Figures {
+    fn sum<I: Iterator<Item = &'a Day>>(days: I) -> Self {
+        days.map(|day| day.figures).fold(Self::default(), |sum, day| Self {
+            profit: sum.profit + day.profit,
+            perfect_foresight_profit: sum.perfect_foresight_profit + day.perfect_foresight_profit,
+            naive_profit: sum.naive_profit + day.naive_profit,
+            settlement: sum.settlement + day.settlement,
+            cost: sum.cost + day.cost,
+            awarded_mwh: sum.awarded_mwh + day.awarded_mwh,
+            shortfall_mwh: sum.shortfall_mwh + day.shortfall_mwh,
+            released_alone: sum.released_alone + day.released_alone,
+            released_by_people: sum.released_by_people + day.released_by_people,
+        })
+    }
+}

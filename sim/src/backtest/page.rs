@@ -1,0 +1,98 @@
+//! The report as one HTML page that needs nothing else.
+
+mod chart;
+mod charts;
+
+use askama::Template;
+
+use super::operator::FIRST_BOUND_HOURS;
+use super::{Day, Figures, LEARNING_DAYS, Report};
+use crate::figure::grouped;
+use chart::Chart;
+
+/// How many days the forecast's chart shows.
+const FORECAST_DAYS: usize = 7;
+
+#[derive(Template)]
+#[template(path = "backtest.html")]
+struct Page<'a> {
+    subject: &'a str,
+    report: &'a Report,
+    sections: [Section; 4],
+    months: Vec<[String; 7]>,
+}
+
+struct Section {
+    heading: String,
+    text: String,
+    charts: Vec<Chart>,
+}
+
+impl Report {
+    /// `subject` says what was tested, such as the names of the files.
+    pub fn page(&self, subject: &str) -> String {
+        let month = |day: &Day| day.date.civil().first_of_month();
+        let months = self.daily.chunk_by(|one, next| month(one) == month(next)).map(month_row);
+        Page { subject, report: self, sections: self.sections(), months: months.collect() }
+            .to_string()
+    }
+
+    fn sections(&self) -> [Section; 4] {
+        let (days, currency) = (&self.daily[..], self.market.currency.as_str());
+        let at = median_day(days);
+        let (date, profit) = (days[at].date, grouped(days[at].figures.profit));
+        let first =
+            at.saturating_sub(FORECAST_DAYS / 2).min(days.len().saturating_sub(FORECAST_DAYS));
+        let week = &days[first..days.len().min(first + FORECAST_DAYS)];
+        [
+            Section {
+                heading: "Cumulative profit".into(),
+                text: format!(
+                    "After costs and imbalance, following {LEARNING_DAYS} days of learning. Both \
+                     yardsticks take whatever price comes."
+                ),
+                charts: vec![charts::cumulative_profit(days, currency)],
+            },
+            Section {
+                heading: "Forecast and actual prices".into(),
+                text: format!("The days around {date}. Each was forecast on the morning before."),
+                charts: vec![charts::forecast(week, currency)],
+            },
+            Section {
+                heading: format!("Dispatch on {date}"),
+                text: format!("A typical day, whose profit was {profit} {currency}."),
+                charts: charts::dispatch(&days[at], &self.market.day(date), currency),
+            },
+            Section {
+                heading: "Envelope history".into(),
+                text: format!(
+                    "Each envelope starts at {FIRST_BOUND_HOURS} hours of the fleet's full power, \
+                     and is at zero while suspended. The simulated operator approves every bid and \
+                     plan, and lets an envelope widen only once it has stopped one."
+                ),
+                charts: charts::envelopes(days),
+            },
+        ]
+    }
+}
+
+/// By profit, among the days with an award, since an idle day shows nothing.
+fn median_day(days: &[Day]) -> usize {
+    let is_awarded = |&at: &usize| !days[at].figures.awarded_mwh.is_zero();
+    let mut ranked: Vec<usize> = (0..days.len()).filter(is_awarded).collect();
+    ranked.sort_by_key(|&at| days[at].figures.profit);
+    ranked.get(ranked.len() / 2).copied().unwrap_or_default()
+}
+
+fn month_row(days: &[Day]) -> [String; 7] {
+    let sum: Figures = days.iter().sum();
+    [
+        days[0].date.civil().strftime("%Y-%m").to_string(),
+        days.len().to_string(),
+        grouped(sum.profit),
+        sum.share_in_words(sum.profit),
+        grouped(sum.perfect_foresight_profit),
+        grouped(sum.naive_profit),
+        grouped(sum.shortfall_mwh),
+    ]
+}

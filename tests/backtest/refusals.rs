@@ -1,0 +1,55 @@
+//! Files that a backtest cannot use.
+
+use crate::case::{BATTERY, Case, usual_days};
+
+#[track_caller]
+fn assert_fails(case: &Case, flags: &[&str], code: i32, words: &[&str]) {
+    let finished = case.run(flags);
+    assert_eq!(finished.code, Some(code), "{}", finished.stderr);
+    assert!(words.iter().all(|it| finished.stderr.contains(it)), "{}", finished.stderr);
+}
+
+#[test]
+fn a_week_is_too_short() {
+    assert_fails(&Case::new(&usual_days(7), BATTERY), &[], 1, &["only 7", "longer history"]);
+}
+
+#[test]
+fn a_price_file_needs_prices() {
+    assert_fails(&Case::new("name,age\nfir,80\n", BATTERY), &[], 1, &["prices.csv"]);
+}
+
+#[test]
+fn bad_resources_are_named_with_their_file_and_field() {
+    for (resources, words) in [
+        (BATTERY.replace("min_mw", "minimum"), "resources[0].minimum"),
+        (BATTERY.replace(r#""max_mw": 1"#, r#""max_mw": -1"#), "resources[0].max_mw is -1"),
+        (BATTERY.replace(r#""min_mw": -1"#, r#""min_mw": [-1, -1]"#), "has 2 values"),
+        (BATTERY.replace("}]}", ""), "JSON"),
+        (r#"{"resources": []}"#.into(), "missing or empty"),
+    ] {
+        assert_fails(&Case::new(&usual_days(8), &resources), &[], 1, &["fleet.json", words]);
+    }
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    let case = Case::new(&usual_days(8), BATTERY);
+    std::fs::remove_file(case.path("fleet.json")).unwrap();
+    assert_fails(&case, &[], 1, &["fleet.json"]);
+}
+
+#[test]
+fn a_report_does_not_overwrite_the_prices() {
+    let case = Case::new(&usual_days(8), BATTERY);
+    assert_fails(&case, &["--report", "./prices.csv"], 2, &["one of the inputs"]);
+    assert_eq!(case.read("prices.csv"), usual_days(8));
+}
+
+#[test]
+fn a_report_that_cannot_be_written_does_not_cost_the_figures() {
+    let finished = Case::new(&usual_days(8), BATTERY).run(&["--report", "absent/report.html"]);
+    assert_eq!(finished.code, Some(1));
+    assert!(finished.stderr.contains("cannot write absent/report.html"), "{}", finished.stderr);
+    assert!(finished.stdout.contains("780.00"), "{}", finished.stdout);
+}
