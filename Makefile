@@ -4,7 +4,7 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 VPPFLOW = cargo run --release --locked --quiet --
 
-.PHONY: demo dev test lint schemas build
+.PHONY: demo dev test chaos lint schemas build
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
@@ -17,6 +17,9 @@ build:
 
 test: ## Run every test
 	$(WITH_SERVER) cargo test --workspace --locked --no-fail-fast
+
+chaos: ## Run the chaos tests on 100,000 inputs; VPPFLOW_CHAOS_SEED=N repeats a run
+	$(WITH_SERVER) VPPFLOW_CHAOS_INPUTS=100000 cargo test --release --locked --test chaos -- --nocapture
 
 lint: ## Check formatting and lints
 	cargo fmt --all --check

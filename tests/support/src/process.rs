@@ -91,6 +91,11 @@ impl Process {
         assert!(sent.expect("there is a shell").success());
     }
 
+    /// How it ended, if it has.
+    pub fn ended(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().expect("it is our child")
+    }
+
     /// Waits for its end, and leaves its standard input open meanwhile.
     pub fn wait(mut self) -> ExitStatus {
         let _open = self.child.stdin.take();

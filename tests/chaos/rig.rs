@@ -1,0 +1,208 @@
+//! A whole installation in one directory: servers, workers and the traffic on them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+use vppflow_client::Connection;
+use vppflow_client::wire::{Link, persist};
+use vppflow_test_support::{Finished, PATIENCE, Process, finish, nats_server, vppflow};
+
+use crate::say;
+use crate::servers::Servers;
+use crate::traffic::Traffic;
+use crate::workload::Input;
+
+/// Few enough that each of a few workers has work, with several pools on a shard.
+const SHARDS: &str = "4";
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// Each look at the status costs a process.
+const STATUS_INTERVAL: Duration = Duration::from_millis(200);
+/// How much of each log a failed test prints.
+const LOG_LINES: usize = 15;
+
+pub struct Rig {
+    /// By the name of each one's directory. None of them may end by itself.
+    pub workers: BTreeMap<String, Process>,
+    pub servers: Servers,
+    pub link: Link,
+    traffic: Option<Traffic>,
+    pub runtime: Runtime,
+    dir: TempDir,
+}
+
+impl Rig {
+    /// That many servers, and no worker yet. `None`, with a visible skip, without a nats-server.
+    pub fn start(servers: usize) -> Option<Self> {
+        let program = nats_server()?;
+        let dir = TempDir::with_prefix("vppflow-chaos-").unwrap();
+        let runtime = Runtime::new().unwrap();
+        let servers = Servers::start(program, runtime.handle(), dir.path(), servers);
+        let link = runtime.block_on(Link::open(&Connection::to(servers.urls()), "test")).unwrap();
+        let rig = Self { workers: BTreeMap::new(), servers, link, traffic: None, runtime, dir };
+        // A cluster answers once it has a leader, which on a busy machine a worker may not wait for.
+        rig.api("STREAM.NAMES", &Value::Null);
+        Some(rig)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    pub fn vppflow(&self, arguments: &[&str]) -> Command {
+        let mut command = vppflow();
+        command.env("VPPFLOW_NATS", self.servers.urls()).current_dir(&self.dir).args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Finished {
+        finish(&mut self.vppflow(arguments), "")
+    }
+
+    /// Starts a worker in the directory `name`, and waits until it serves.
+    pub fn start_worker(&mut self, name: &str, arguments: &[&str]) {
+        let replicas = self.servers.count().to_string();
+        let mut command = self.vppflow(&["worker", "--attached", "--dir", name]);
+        command.args(["--shards", SHARDS, "--replicas", &replicas]).args(arguments);
+        let mut worker = Process::start(command.stderr(self.log_file(name)));
+        worker.read_line();
+        assert!(self.workers.insert(name.into(), worker).is_none());
+        let connection = Connection::to(self.servers.urls());
+        self.traffic.get_or_insert_with(|| Traffic::start(self.runtime.handle(), &connection));
+    }
+
+    pub fn kill_worker(&mut self, name: &str) {
+        self.assert_workers_live();
+        drop(self.workers.remove(name).expect("it is running"));
+    }
+
+    pub fn stop_workers(&mut self) {
+        let failures = self.terminate_workers();
+        assert!(failures.is_empty(), "{failures:?}");
+    }
+
+    /// Stops them as a service manager would, and names those that did not end well.
+    pub fn terminate_workers(&mut self) -> Vec<String> {
+        self.workers.values().for_each(|worker| worker.signal("TERM"));
+        let ends =
+            std::mem::take(&mut self.workers).into_iter().map(|(name, it)| (name, it.wait()));
+        let failures = ends.filter(|(_, status)| !status.success());
+        failures.map(|(name, status)| format!("worker {name} ended with {status}")).collect()
+    }
+
+    pub fn log_file(&self, worker: &str) -> File {
+        File::options().create(true).append(true).open(self.path(&format!("{worker}.log"))).unwrap()
+    }
+
+    pub fn log(&self, worker: &str) -> String {
+        fs::read_to_string(self.path(&format!("{worker}.log"))).unwrap()
+    }
+
+    pub const fn traffic(&self) -> &Traffic {
+        self.traffic.as_ref().expect("a worker has made the streams")
+    }
+
+    pub fn offer(&mut self, inputs: &[Input]) {
+        self.traffic.as_mut().expect("a worker has made the streams").offer(inputs);
+    }
+
+    /// Waits until all that was offered is decided.
+    pub fn settle(&mut self) {
+        self.wait_for("every result", |rig| rig.traffic().is_settled());
+    }
+
+    pub fn play(&mut self, inputs: &[Input]) {
+        self.offer(inputs);
+        self.settle();
+    }
+
+    /// Waits for as long as results keep coming, however slow the machine is.
+    pub fn wait_for(&mut self, what: &str, mut is_so: impl FnMut(&mut Self) -> bool) {
+        let (mut results, mut since) = (0, Instant::now());
+        while !is_so(self) {
+            self.assert_workers_live();
+            let now = self.traffic.as_ref().map_or(0, Traffic::results);
+            if now > results {
+                (results, since) = (now, Instant::now());
+            }
+            if since.elapsed() > PATIENCE {
+                let (offered, status) = (self.traffic().offered(), self.run(&["status"]));
+                let acknowledged = self.traffic().seen().acknowledged.len();
+                panic!(
+                    "gave up waiting for {what}: {offered} inputs offered, {acknowledged} \
+                     acknowledged, {results} decided\n{}{}",
+                    status.stdout, status.stderr
+                );
+            }
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+
+    /// Waits until `vppflow status` exits with that code and says that, and gives all that it says.
+    pub fn await_status(&mut self, code: i32, text: &str) -> String {
+        let mut said = String::new();
+        self.wait_for(&format!("the status {text:?}"), |rig| {
+            let status = rig.run(&["status"]);
+            said = status.stdout;
+            let is_so = status.code == Some(code) && said.contains(text);
+            if !is_so {
+                std::thread::sleep(STATUS_INTERVAL);
+            }
+            is_so
+        });
+        said
+    }
+
+    /// A call of JetStream's API, which outlasts a change of leader.
+    pub fn api(&self, call: &str, body: &Value) -> Value {
+        self.runtime.block_on(persist(PATIENCE, || self.link.api(call, body))).unwrap()
+    }
+
+    pub fn stream(&self, name: &str) -> Value {
+        self.api(&format!("STREAM.INFO.{name}"), &Value::Null)
+    }
+
+    pub fn bytes_in(&self, stream: &str) -> u64 {
+        self.stream(stream)["state"]["bytes"].as_u64().unwrap()
+    }
+
+    /// Leaves a stream that much room. It first comes to rest, because the server would delete
+    /// messages to get below a limit that the stream had passed meanwhile.
+    pub fn leave_room(&mut self, stream: &str, bytes: u64) {
+        self.settle();
+        let mut config = self.stream(stream)["config"].take();
+        config["max_bytes"] = json!(self.bytes_in(stream) + bytes);
+        self.api(&format!("STREAM.UPDATE.{stream}"), &config);
+    }
+
+    fn assert_workers_live(&mut self) {
+        for (name, worker) in &mut self.workers {
+            if let Some(status) = worker.ended() {
+                panic!("worker {name} ended by itself with {status}");
+            }
+        }
+    }
+}
+
+impl Drop for Rig {
+    /// A race may never come again, so a failure keeps its evidence.
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            return;
+        }
+        self.dir.disable_cleanup(true);
+        for path in fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|it| it.path()) {
+            if path.extension().is_some_and(|it| it == "log") {
+                let log = fs::read_to_string(&path).unwrap_or_default();
+                let last = log.lines().skip(log.lines().count().saturating_sub(LOG_LINES));
+                say(format_args!("{}:\n{}", path.display(), Vec::from_iter(last).join("\n")));
+            }
+        }
+        say(format_args!("the streams and logs are kept in {}", self.dir.path().display()));
+    }
+}
