@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod actor;
 mod backtest;
 mod control;
 mod decide;
@@ -7,6 +8,7 @@ mod demo;
 mod dev;
 mod export;
 mod inputs;
+mod key;
 mod plan;
 mod prices;
 mod query;
@@ -57,6 +59,8 @@ pub enum Command {
     Halt(control::Control),
     /// Start a halted pool again
     Resume(control::Control),
+    /// Make a key to sign with, or show its public half
+    Key(key::Key),
     /// Write a day's released bid as CSV or xlsx
     Export(export::Export),
     /// Report on workers, shards, lag and storage
@@ -90,6 +94,7 @@ impl Command {
             Self::Reject(it) => asking(it.run(context, Verdict::Reject)),
             Self::Halt(it) => asking(it.run(context, ControlAction::Halt)),
             Self::Resume(it) => asking(it.run(context, ControlAction::Resume)),
+            Self::Key(it) => it.run(context),
             Self::Export(it) => asking(it.run(context)),
             Self::Status(it) => asking(it.run(context)),
             Self::Ready(it) => it.run(context),

@@ -2,8 +2,9 @@
 
 use std::io::{IsTerminal, stderr};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
 
 use crate::settings::LogFormat;
 
@@ -11,6 +12,12 @@ use crate::settings::LogFormat;
 const DEFAULT_FILTER: &str = "info,async_nats=warn";
 
 pub fn start(filter: Option<&str>, format: LogFormat) -> anyhow::Result<()> {
+    // A lone word that is no level would be taken for a module's name, and silence every log.
+    let mut words =
+        filter.into_iter().flat_map(|filter| filter.split(',')).filter(|it| !it.contains('='));
+    if let Some(word) = words.find(|word| word.parse::<LevelFilter>().is_err()) {
+        bail!("the setting `log` has {word:?}. Use error, warn, info, debug or trace.");
+    }
     let filter = EnvFilter::try_new(filter.unwrap_or(DEFAULT_FILTER))
         .context("the setting `log` is not a filter such as `warn` or `debug`")?;
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);

@@ -1,6 +1,7 @@
 //! What the commands print.
 
 pub mod events;
+pub mod proposal;
 pub mod views;
 
 use std::fmt::Display;
@@ -18,7 +19,15 @@ pub struct Printer {
 }
 
 impl Printer {
+    /// A reader that has gone away stops nothing: what the command was to do, it still does.
     pub fn line(self, text: impl Display) -> io::Result<()> {
+        self.stream(text).or_else(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
+        })
+    }
+
+    /// For a command that only prints, and so may as well end with its reader.
+    pub fn stream(self, text: impl Display) -> io::Result<()> {
         writeln!(io::stdout().lock(), "{text}")
     }
 
@@ -95,7 +104,11 @@ pub fn table_of(header: &[&str], rows: Vec<Vec<String>>) -> String {
         digits.chars().all(|c| c.is_ascii_digit() || ",.%".contains(c))
     };
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.load_style(presets::NOTHING);
+    // Some terminals report no size at all.
+    if table.width() > Some(0) {
+        table.set_content_arrangement(ContentArrangement::Dynamic);
+    }
     table.set_header(header.iter().copied());
     table.add_rows(rows.iter().map(|row| row.iter().map(|cell| plain(cell))));
     for (at, column) in table.column_iter_mut().enumerate() {

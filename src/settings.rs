@@ -108,9 +108,12 @@ pub struct ProgramSettings {
 
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
 pub struct PersonSettings {
-    /// Your id among the pool's people
+    /// Your id among the pool's people [default: whose key it is]
     #[arg(long, value_name = "PERSON")]
     pub by: Option<String>,
+    /// The file with your key, for signing in a live pool
+    #[arg(long, value_name = "FILE")]
+    pub key: Option<PathBuf>,
 }
 
 /// The variables and the file, which lie under the flags.

@@ -17,6 +17,8 @@ pub enum Error {
     Event(#[from] serde_json::Error),
     #[error("the pipeline rejected {cause} ({}): {refusal}", refusal.code)]
     Rejected { cause: String, refusal: Refusal },
+    #[error("it was interrupted")]
+    Interrupted,
     #[error("a worker stopped before it was ready: {0}")]
     Worker(String),
     #[error("{0}")]

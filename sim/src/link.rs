@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use vppflow_client::{Client, Connection};
 use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;
@@ -40,6 +41,7 @@ pub struct LocalPlant {
     client: Client,
     workers: Vec<WorkerProcess>,
     _server: LocalServer,
+    signals: [Signal; 2],
     runtime: Runtime,
     _dir: TempDir,
 }
@@ -49,6 +51,8 @@ impl LocalPlant {
     pub fn start(nats_server: &Path, vppflow: &Path) -> Result<Self, Error> {
         let (dir, runtime) =
             (tempfile::Builder::new().prefix("vppflow-").tempdir()?, Runtime::new()?);
+        let listen = |kind| runtime.block_on(async { signal(kind) });
+        let signals = [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?];
         let server =
             runtime.block_on(LocalServer::start(nats_server, &dir.path().join("nats"), None))?;
         let start = |role| WorkerProcess::start(vppflow, role, &server.url(), dir.path());
@@ -57,7 +61,7 @@ impl LocalPlant {
             worker.wait_until_ready(dir.path())?;
         }
         let client = runtime.block_on(Client::connect(&Connection::to(server.url())))?;
-        Ok(Self { client, workers, _server: server, runtime, _dir: dir })
+        Ok(Self { client, workers, _server: server, signals, runtime, _dir: dir })
     }
 
     pub const fn workers(&self) -> usize {
@@ -67,8 +71,15 @@ impl LocalPlant {
 
 impl Link for LocalPlant {
     fn send(&mut self, pool: &Token, kind: &str, body: &[u8]) -> Result<Vec<Event>, Error> {
-        let events =
-            self.runtime.block_on(self.client.send(pool, kind, body.to_vec(), PATIENCE))?;
+        // Ending by an error, and not by the signal itself, removes the directory.
+        let [interrupt, terminate] = &mut self.signals;
+        let events = self.runtime.block_on(async {
+            tokio::select! {
+                events = self.client.send(pool, kind, body.to_vec(), PATIENCE) => Ok(events?),
+                _ = interrupt.recv() => Err(Error::Interrupted),
+                _ = terminate.recv() => Err(Error::Interrupted),
+            }
+        })?;
         events.iter().map(|event| Ok(event.event()?)).collect()
     }
 }
@@ -92,6 +103,8 @@ impl WorkerProcess {
         let child = command
             .current_dir(dir)
             .args(["worker", &name, "--dir", &name, "--nats", url, "--shards", "1", "--attached"])
+            // The server sets aside a stream's whole size, which a small disk would refuse.
+            .args(["--input-bytes", "32MiB", "--output-bytes", "128MiB"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(File::create(dir.join(format!("{role}.log")))?)

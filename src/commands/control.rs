@@ -5,7 +5,8 @@ use vppflow_domain::input::ControlAction;
 use vppflow_domain::kind::Kind;
 
 use super::Outcome;
-use super::query::{Act, Reach};
+use super::actor::Act;
+use super::query::Reach;
 use crate::Context;
 
 #[derive(Args)]
@@ -23,13 +24,10 @@ pub struct Control {
 
 impl Control {
     pub async fn run(self, context: &Context, action: ControlAction) -> Outcome {
-        let (by, mut body) = self.act.begin(context, Kind::Control)?;
-        (body["action"], body["by"], body["reason"]) =
-            (json!(action), json!(by), json!(self.reason));
-        self.reach
-            .pool(context, self.pool)
-            .await?
-            .send(Kind::Control, body.to_string().into())
-            .await
+        let actor = self.act.actor(context)?;
+        let remote = self.reach.pool(context, self.pool).await?;
+        let body =
+            json!({"action": action, "by": actor.name(&remote).await?, "reason": self.reason});
+        actor.act(&remote, Kind::Control, body).await
     }
 }

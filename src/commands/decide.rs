@@ -1,18 +1,22 @@
+use std::io::{IsTerminal, stdin};
+
+use anyhow::ensure;
 use clap::Args;
 use serde_json::json;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Verdict;
 use vppflow_domain::kind::Kind;
-use vppflow_pipeline::views::{InboxItem, ProposalItem, Request, View};
+use vppflow_pipeline::views::{InboxItem, ProposalItem, Request, Status, View};
 
 use super::Outcome;
-use super::query::{Act, Reach};
+use super::actor::Act;
+use super::query::Reach;
 use crate::{Context, print};
 
 #[derive(Args)]
 #[command(after_help = "`vppflow show POOL inbox` lists what waits.\n\
-                        Example: vppflow approve my-pool plan-2026-03-15-21 --by ops-lead")]
+                        Example: vppflow approve my-pool plan-2026-03-15-7 --by ops-lead")]
 pub struct Decide {
     pool: Token,
     proposal: Id,
@@ -22,6 +26,9 @@ pub struct Decide {
     /// Decide only if the proposal has this digest
     #[arg(long)]
     digest: Option<Digest>,
+    /// Sign without asking first
+    #[arg(long)]
+    yes: bool,
     #[command(flatten)]
     act: Act,
     #[command(flatten)]
@@ -30,25 +37,40 @@ pub struct Decide {
 
 impl Decide {
     pub async fn run(self, context: &Context, verdict: Verdict) -> Outcome {
-        let (by, mut body) = self.act.begin(context, Kind::Decision)?;
+        let actor = self.act.actor(context)?;
         let remote = self.reach.pool(context, self.pool).await?;
-        let named = Request { proposal_id: Some(self.proposal.clone()), ..Request::default() };
+        let by = actor.name(&remote).await?;
+        let named = Request { proposal_id: Some(self.proposal), ..Request::default() };
         let ProposalItem { proposal, .. } = remote.one(View::Proposals, named).await?;
-        context.out.note(format!("{}: {}", proposal.id, print::events::proposal(&proposal)))?;
+        let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
+        // What is signed is the digest, so it must be the digest of what is shown.
+        ensure!(
+            proposal.is_intact(remote.pool.as_str()),
+            "{} does not have the digest that it claims. Tell an admin.",
+            proposal.id
+        );
+
+        context.out.aside(print::proposal::detail(&proposal, &settings.market))?;
         let inbox: Vec<InboxItem> = remote.typed(View::Inbox, Request::default()).await?;
         for item in inbox.iter().filter(|item| item.suspension.proposal.proposal_id == proposal.id)
         {
             item.suspension
                 .reasons
                 .iter()
-                .try_for_each(|why| context.out.note(format!("  {why}")))?;
+                .try_for_each(|why| context.out.note(format!("It waits because: {why}")))?;
         }
-
-        body["proposal_id"] = json!(proposal.id);
-        body["digest"] = json!(self.digest.unwrap_or(proposal.digest));
-        body["decision"] = json!(verdict);
-        body["approver"] = json!({"id": by});
-        body["comment"] = json!(self.comment);
-        remote.send(Kind::Decision, body.to_string().into()).await
+        if actor.signs() && !self.yes && stdin().is_terminal() {
+            eprint!("Sign as {by}? [y/N] ");
+            let answer = stdin().lines().next().transpose()?.unwrap_or_default();
+            ensure!(matches!(answer.trim(), "y" | "Y" | "yes"), "nothing was signed.");
+        }
+        let body = json!({
+            "proposal_id": proposal.id,
+            "digest": self.digest.unwrap_or(proposal.digest),
+            "decision": verdict,
+            "approver": {"id": by},
+            "comment": self.comment,
+        });
+        actor.act(&remote, Kind::Decision, body).await
     }
 }

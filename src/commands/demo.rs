@@ -57,7 +57,8 @@ impl Demo {
         };
         history.notes.iter().try_for_each(|note| out.note(note))?;
         let days = history.days.len().min(demo::DAYS);
-        let playing = format!("\nPlaying {days} days of the {} market", history.market.profile);
+        let s = if days == 1 { "" } else { "s" };
+        let playing = format!("\nPlaying {days} day{s} of the {} market", history.market.profile);
 
         let named = settings.under(self.program)?.nats_server;
         let server = if self.in_process { None } else { find_server(named.as_deref())? };

@@ -39,7 +39,9 @@ impl Dev {
         let dir = settings.dir.clone().unwrap_or_else(|| DEFAULT_DIR.into());
         let stop = worker::stop_asked(false)?;
         let port = Some(self.port).filter(|&port| port != 0);
-        let server = LocalServer::start(&program, &dir.join("nats"), port).await?;
+        let server = LocalServer::start(&program, &dir.join("nats"), port)
+            .await
+            .context("the server did not start (--port picks another port)")?;
         let url = server.url();
         let config = worker::configure(*out, Connection::to(&url), dir.join("worker"), &settings)?;
         let worker = Worker::start(config, Arc::new(Pipeline)).await?;

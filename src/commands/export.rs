@@ -13,6 +13,7 @@ use vppflow_pipeline::views::{ProposalItem, Request, Status, View};
 use super::Outcome;
 use super::query::Reach;
 use crate::Context;
+use crate::print::wrong_usage;
 
 #[derive(Args)]
 #[command(after_help = "Example: vppflow export my-pool 2026-03-15 bid.xlsx")]
@@ -29,7 +30,7 @@ pub struct Export {
 impl Export {
     pub async fn run(self, context: &Context) -> Outcome {
         let Self { pool, date, file, reach } = self;
-        let format = Format::of(&file)?;
+        let format = Format::of(&file).map_err(|error| wrong_usage(&error.to_string()))?;
         let remote = reach.pool(context, pool).await?;
         let ledger: Vec<LedgerEntry> = remote.typed(View::Ledger, Request::default()).await?;
         let submitted = ledger

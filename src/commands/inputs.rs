@@ -21,13 +21,18 @@ pub struct Inputs {
 impl Inputs {
     pub async fn run(self, context: &Context) -> Outcome {
         let mut inputs = context.connect(self.server).await?.inputs().await?;
+        let mut found = false;
         while let Some(it) = inputs.next().await? {
             if self.pool.as_ref().is_none_or(|pool| pool.as_str() == it.pool) {
                 let input =
                     RawInput { pool: &it.pool, kind: &it.kind, body: &it.body, at: Some(it.at) };
-                context.out.line(Line::of_input(input))?;
+                context.out.stream(Line::of_input(input))?;
+                found = true;
             }
         }
-        Ok(ExitCode::SUCCESS)
+        match self.pool.filter(|_| !found) {
+            Some(pool) => anyhow::bail!("no input has been sent to {pool}. Check the name."),
+            None => Ok(ExitCode::SUCCESS),
+        }
     }
 }

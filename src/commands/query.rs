@@ -6,18 +6,16 @@ use anyhow::Context as _;
 use clap::Args;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 use vppflow_client::Client;
 use vppflow_domain::id::Token;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::Refusal;
-use vppflow_domain::time::Timestamp;
 use vppflow_pipeline::views::{Cursor, Request, View};
 
 use super::Outcome;
 use crate::Context;
-use crate::print::{self, Printer, wrong_usage};
-use crate::settings::{PersonSettings, ServerSettings};
+use crate::print::{self, Printer};
+use crate::settings::ServerSettings;
 
 /// How to reach the workers.
 #[derive(Args)]
@@ -32,7 +30,7 @@ pub struct Reach {
 /// One pool, at the other end of a connection.
 pub struct Remote {
     client: Client,
-    pool: Token,
+    pub pool: Token,
     timeout: Duration,
     out: Printer,
 }
@@ -99,28 +97,5 @@ impl Remote {
     pub async fn send(&self, kind: Kind, body: Vec<u8>) -> Outcome {
         let events = self.client.send(&self.pool, &kind.to_string(), body, self.timeout).await?;
         Ok(print::events::decision(self.out, &events)?)
-    }
-}
-
-/// Who acts, and when.
-#[derive(Args)]
-pub struct Act {
-    #[command(flatten)]
-    person: PersonSettings,
-    /// The time in a simulation [default: none, so that it is on time]
-    #[arg(long, value_name = "TIME")]
-    at: Option<Timestamp>,
-}
-
-impl Act {
-    /// The person, and the start of a body with an id of its own.
-    pub fn begin(self, context: &Context, kind: Kind) -> anyhow::Result<(String, Value)> {
-        let by = context.settings.under(self.person)?.by.ok_or_else(|| {
-            wrong_usage(
-                "say who you are among the pool's people: give --by PERSON, or set VPPFLOW_BY",
-            )
-        })?;
-        let id = format!("{kind}-{}", jiff::Timestamp::now());
-        Ok((by, json!({"id": id, "received_at": self.at})))
     }
 }

@@ -5,15 +5,16 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::kind::Kind;
-use vppflow_domain::time::Timestamp;
 use vppflow_files::message::{self, Stamp};
 use vppflow_files::{Options, Positive, inputs};
 use vppflow_pipeline::views::{Request, Status, View};
 
 use super::Outcome;
+use super::actor::Act;
 use super::query::Reach;
 use super::table_flags::TableFlags;
 use crate::Context;
+use crate::print::wrong_usage;
 
 #[derive(Args)]
 #[command(after_help = "Example: vppflow send my-pool resources fleet.xlsx")]
@@ -26,9 +27,8 @@ pub struct Send {
     /// The input's id [default: the file's own; for a table, one made from its content]
     #[arg(long)]
     id: Option<Id>,
-    /// The input's `received_at`
-    #[arg(long, value_name = "TIME")]
-    at: Option<Timestamp>,
+    #[command(flatten)]
+    act: Act,
     #[command(flatten)]
     reach: Reach,
     #[command(flatten)]
@@ -51,15 +51,25 @@ impl Send {
             kind,
             file,
             id,
-            at,
+            act,
             reach,
             table,
             quantity_column,
             quantity_unit,
             positive,
         } = self;
-        let stamp = Stamp { id, received_at: at };
+        let actor = act.actor(context)?;
+        let stamp = Stamp { id, received_at: actor.at };
         let message = message::read(&file, kind, &stamp)?;
+        let is_for_tables = table != TableFlags::default()
+            || quantity_column.is_some()
+            || quantity_unit.is_some()
+            || positive.is_some();
+        if message.is_some() && is_for_tables {
+            return Err(wrong_usage(
+                "the file is a message, which is sent as it is: the flags for tables do not apply",
+            ));
+        }
         let remote = reach.pool(context, pool).await?;
         let bodies = match message {
             Some(body) => vec![body],
@@ -77,7 +87,7 @@ impl Send {
             }
         };
         for (sent, body) in (1..).zip(&bodies) {
-            if remote.send(kind, body.clone().into()).await? != ExitCode::SUCCESS {
+            if actor.send(&remote, kind, body).await? != ExitCode::SUCCESS {
                 if sent < bodies.len() {
                     eprintln!(
                         "  That was part {sent} of {}. The rest were not sent.",

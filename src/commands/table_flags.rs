@@ -5,7 +5,7 @@ use vppflow_domain::market::Market;
 use vppflow_domain::time::{Date, TimeZone};
 use vppflow_files::{DateOrder, DecimalMark, Labels, Options};
 
-#[derive(Args)]
+#[derive(Default, PartialEq, Args)]
 #[command(next_help_heading = "Tables (an ordinary file needs none of these)")]
 pub struct TableFlags {
     /// The name, part of the name or letter of the (day-ahead) price column

@@ -1,21 +1,23 @@
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use clap::Args;
 use vppflow_client::Start;
+use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;
 
 use super::Outcome;
 use crate::Context;
-use crate::print::{events, plain};
+use crate::print::{events, listed, plain};
 use crate::settings::ServerSettings;
 
 #[derive(Args)]
-#[command(after_help = "Example: vppflow watch my-pool --topic alert --durable pager")]
+#[command(after_help = "Example: vppflow watch my-pool --topic alert --durable my-screen")]
 pub struct Watch {
     /// [default: every pool]
     pool: Option<Token>,
     /// Only this topic, such as alert or suspension; may be repeated
-    #[arg(long = "topic", value_name = "TOPIC")]
+    #[arg(long = "topic", value_name = "TOPIC", value_parser = topic)]
     topics: Vec<String>,
     /// Start with the first event, not with the next
     #[arg(long)]
@@ -38,11 +40,20 @@ impl Watch {
         let mut watcher = context.connect(server).await?.watch(watch).await?;
         for _ in 0..limit.unwrap_or(u64::MAX) {
             let event = watcher.next().await?.event;
-            context
-                .out
-                .either(&event, || plain(&format!("{}  {}", event.id, events::line(&event))))?;
+            let readable = || plain(&format!("{}  {}", event.id, events::line(&event)));
+            context.out.stream(if context.out.json { event.to_json() } else { readable() })?;
         }
         watcher.done().await?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// A misspelt topic would be watched for ever in silence.
+fn topic(text: &str) -> Result<String, String> {
+    let known: BTreeSet<_> =
+        Event::catalogue().iter().map(|event| event.topic).chain(["simulated"]).collect();
+    if known.contains(text.split('.').next().unwrap_or(text)) {
+        return Ok(text.to_owned());
+    }
+    Err(format!("use one of {}", listed(known)))
 }

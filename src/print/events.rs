@@ -34,6 +34,9 @@ pub fn decision(out: Printer, events: &[CloudEvent]) -> io::Result<ExitCode> {
                 caused.iter().try_for_each(|event| out.note(format!("  {}", line(event))))?;
             }
         }
+        if outcome == Outcome::Duplicate {
+            out.note("  It was accepted before, so nothing changed. To apply it again, give it a new id.")?;
+        }
         if !ignored_fields.is_empty() {
             out.note(format!("  Not known, and not read: {}.", ignored_fields.join(", ")))?;
         }
@@ -157,7 +160,7 @@ pub fn proposal(proposal: &Proposal) -> String {
 
 pub fn authority(authority: &Authority) -> String {
     match authority {
-        Authority::Envelope { envelope_id, .. } => envelope_id.to_string(),
+        Authority::Envelope { envelope_id, .. } => format!("the envelope {envelope_id}"),
         Authority::People { approvers } => super::listed(approvers),
     }
 }

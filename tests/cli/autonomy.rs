@@ -159,3 +159,11 @@ fn an_envelope_lapses() {
     assert!(pool.send("award", sent("2026-03-14T08:59:59Z")).has("ProposalReleased"));
     assert_eq!(pool.send("award", sent("2026-03-14T09:00:00Z")).objections(), ["envelope_lapsed"]);
 }
+
+#[test]
+fn a_mistyped_year_does_not_shield_an_envelope() {
+    let mut pool = Setup::default().start();
+    pool.send("metering", metering("2027-04-01", "0"));
+    pool.send("envelope", revision(2, "20"));
+    assert_eq!(days(&mut pool, 1, &[8, 8, 8]).all("EnvelopeSuspended").len(), 2);
+}

@@ -89,8 +89,8 @@ fn a_pool_that_does_not_exist_still_answers() {
         assert_eq!(pool.ask("rejected", json!({}))["error"]["code"], "unknown_pool");
         assert_eq!(pool.refuse("award", award(DAY, "3")), "unknown_pool");
         assert_eq!(
-            pool.refuse("pool", with(Setup::default().pool, json!({"mode": "LIVE"}))),
-            "live_unsupported"
+            pool.refuse("pool", with(Setup::default().pool, json!({"mode": "REAL"}))),
+            "invalid_value"
         );
         let unreadable = pool.send_raw("award", "?");
         assert_eq!(

@@ -186,6 +186,7 @@ fn wrong_usage_is_status_2() {
         "show p cards",
         "send a.b pool f",
         "demo --market mars",
+        "watch --topic alerts",
     ] {
         assert_eq!(
             finish(vppflow().args(command.split_whitespace()), "").code,
@@ -193,4 +194,41 @@ fn wrong_usage_is_status_2() {
             "{command}"
         );
     }
+}
+
+#[test]
+fn a_closed_pipe_does_not_stop_a_command_half_way() {
+    let Some(operator) = Operator::start() else { return };
+    operator.give(&format!("send {POOL} award - --id a"), &award(DAY, "7").to_string()).success();
+    let id = parse(&operator.run(&format!("show {POOL} inbox --json")).success())["items"][0]["proposal_id"].clone();
+    let (reader, closed) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut approve = operator.server.vppflow();
+    assert!(
+        approve
+            .args(["approve", POOL, id.as_str().unwrap(), "--by", LEAD])
+            .stdout(closed)
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(operator.run(&format!("show {POOL} inbox")).success(), "Nothing in inbox.\n");
+}
+
+#[test]
+fn a_table_of_another_kind_or_currency_is_refused() {
+    let Some(operator) = Operator::start() else { return };
+    let rows: String =
+        (0..96).map(|at| format!("{DAY} {:02}:{:02},3,400\n", at / 4, at % 4 * 15)).collect();
+    for (price, command, cause) in [
+        ("price (CNY/MWh)", "metering t.csv", "another kind"),
+        ("price (CNY/MWh)", "contract t.csv", "another kind"),
+        ("price (EUR/MWh)", "award t.csv --unit CNY/MWh", "the file says EUR"),
+    ] {
+        fs::write(operator.server.path("t.csv"), format!("time,awarded_mwh,{price}\n{rows}"))
+            .unwrap();
+        let refused = operator.run(&format!("send {POOL} {command}"));
+        assert!(refused.code == Some(1) && refused.stderr.contains(cause), "{refused:?}");
+    }
+    assert_eq!(operator.give(&format!("send {POOL} award - --unit ct/kWh"), "{}").code, Some(2));
 }

@@ -143,3 +143,25 @@ fn potential_forgets_what_has_left_its_window() {
         "21.600"
     );
 }
+
+#[test]
+fn a_corrected_award_withdraws_the_plan_that_waits() {
+    let mut pool = Setup::default().start();
+    pool.send("award", award(DAY, "7"));
+    pool.send("metering", metering(DAY, "0"));
+    assert!(pool.send("award", award(DAY, "0.5")).has("ProposalSuperseded"));
+    assert_eq!(pool.view("inbox"), [""; 0]);
+}
+
+#[test]
+fn a_correction_is_booked_in_the_middle_of_a_rehearsal() {
+    let mut pool = Setup::default().start();
+    whole_day(&mut pool, DAY, 10);
+    let plan = pool.view("proposals").remove(0);
+    pool.send("simulate", simulate(&plan, "1"));
+    // 96 × (428.3 − 418.3)
+    assert_eq!(
+        pool.send("contract", contract(DAY, "1", "428.3")).all("LedgerEntryAdded")[1]["amount"],
+        "960.00"
+    );
+}

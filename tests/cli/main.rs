@@ -10,6 +10,7 @@ mod demo;
 mod docs;
 mod fixtures;
 mod founding;
+mod live;
 mod planning;
 mod pool;
 mod replanning;

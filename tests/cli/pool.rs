@@ -3,6 +3,7 @@
 use std::ops::Index;
 
 use serde_json::{Value, json};
+use vppflow_domain::time::Timestamp;
 use vppflow_test_support::{PATIENCE, Process, Server, vppflow};
 
 pub const POOL: &str = "pool-hubei-01";
@@ -20,6 +21,8 @@ pub struct Pool {
     pub accepted: Vec<(String, Value)>,
     /// Every reply, with its view.
     pub replies: Vec<(String, Value)>,
+    /// The stream's timestamp for the next inputs to `vppflow run`.
+    pub now: Option<Timestamp>,
     sent: usize,
 }
 
@@ -47,13 +50,22 @@ impl Pool {
     }
 
     fn new(way: Way) -> Self {
-        Self { way, transcript: Vec::new(), accepted: Vec::new(), replies: Vec::new(), sent: 0 }
+        Self {
+            way,
+            transcript: Vec::new(),
+            accepted: Vec::new(),
+            replies: Vec::new(),
+            now: None,
+            sent: 0,
+        }
     }
 
     pub fn send_raw(&mut self, kind: &str, body: &str) -> Events {
         let lines: Vec<String> = match &mut self.way {
             Way::Run(run) => {
-                run.write_line(&json!({"pool": POOL, "kind": kind, "raw": body}).to_string());
+                run.write_line(
+                    &json!({"pool": POOL, "kind": kind, "at": self.now, "raw": body}).to_string(),
+                );
                 let mut lines = vec![run.read_line()];
                 while parse(&lines[lines.len() - 1])["type"] != "InputHandled" {
                     lines.push(run.read_line());

@@ -216,3 +216,120 @@ fn halted_intervals_count_toward_neither_fulfilment_nor_deviation() {
     // Money knows no halt: 96 × (400 + 2 × 418.3) − 24 × 3 × 421.
     assert_eq!(events["LedgerEntryAdded"]["amount"], "88401.60");
 }
+
+#[test]
+fn an_approval_without_a_time_keeps_the_past_of_a_replan() {
+    let mut setup =
+        Setup::fleet(json!([generator("cheap", "u1", 10, 100), generator("dear", "u2", 20, 500)]));
+    setup.plan_envelope = Setup::default().plan_envelope;
+    let mut pool = setup.start();
+    pool.send("award", award(DAY, "3"));
+    let id = pool.send("availability", trip("10:05"))["ProposalSuspended"]["proposal_id"].clone();
+    let approved = pool.send("decision", decision(&id, "approve", LEAD));
+    assert_eq!(commanded(&approved)[0], step(Some("10.000"), 41, Some("0.000")));
+}
+
+#[test]
+fn a_shortfall_that_a_person_rejected_does_not_come_back_as_a_replan() {
+    let mut pool = running(5);
+    let id = pool.send("award", award(DAY, "5"))["ProposalSuspended"]["proposal_id"].clone();
+    pool.send("decision", decision(&id, "reject", LEAD));
+    let events =
+        pool.send("availability", notice(&at("01:00"), json!({"id": "cheap", "max_mw": "9.999"})));
+    assert_eq!(events.objections(), ["shortfall"]);
+}
+
+/// A full store that is to deliver all 8 MWh in the evening, and a dear engine that could.
+fn store_and_engine() -> Pool {
+    let mut full = battery("b", "store", 4, 8);
+    full["energy"] = json!({"capacity_mwh": 8, "initial_mwh": 8, "final_mwh": 0});
+    Setup::fleet(json!([full, generator("g", "unit", 4, 900)])).start()
+}
+
+fn evening() -> Value {
+    award_of(runs(DAY, &[(72..80, "1")]))
+}
+
+fn store_rests(events: &Events) -> bool {
+    commanded(events)[0] == flat(DAY, "0.000")
+}
+
+#[test]
+fn no_later_plan_forgets_that_a_store_was_read_empty() {
+    let empty = |clock| notice(&at(clock), json!({"id": "b", "stored_mwh": 0}));
+    let mut pool = store_and_engine();
+    assert!(!store_rests(&pool.send("award", evening())));
+    assert!(store_rests(&pool.send("availability", empty("10:00"))));
+    assert!(store_rests(
+        &pool.send("resources", json!({"resources": [generator("g", "unit", 5, 900)]}))
+    ));
+    let ahead = with(
+        notice(&at("23:00"), json!({"id": "b", "stored_mwh": 2})),
+        json!({"received_at": at("10:05")}),
+    );
+    pool.send("availability", ahead);
+    assert!(store_rests(
+        &pool.send("availability", notice(&at("11:00"), json!({"id": "g", "max_mw": 4})))
+    ));
+
+    for clock in ["06:00", "17:00"] {
+        let mut pool = store_and_engine();
+        pool.send("availability", empty(clock));
+        assert!(store_rests(&pool.send("award", evening())), "{clock}");
+    }
+}
+
+#[test]
+fn a_store_gains_nothing_while_it_is_out() {
+    let mut pool = store();
+    pool.send("award", award_of(runs(DAY, &[(0..8, "-1"), (72..80, "1")])));
+    // Out for 45 of the 120 minutes in which it was to take 4 MW.
+    let outage = json!({"until": at("00:55"), "received_at": at("04:00")});
+    let events = pool
+        .send("availability", with(notice(&at("00:10"), json!({"id": "b", "min_mw": 0})), outage));
+    assert_eq!(short_by(&events), "3.000");
+}
+
+#[test]
+fn a_reading_for_tomorrow_is_planned_day_ahead() {
+    let mut pool = store_and_engine();
+    pool.send("award", evening());
+    let reading = with(
+        notice(&at("00:00"), json!({"id": "b", "stored_mwh": 1})),
+        json!({"received_at": "2026-03-14T12:00:00Z"}),
+    );
+    assert_eq!(pool.send("availability", reading)["ProposalCreated"]["timescale"], "DAY_AHEAD");
+}
+
+#[test]
+fn a_new_resource_does_not_inherit_the_charge_of_a_retired_one() {
+    let mut pool = store();
+    pool.send("availability", notice("2026-03-10T00:00:00Z", json!({"id": "b", "stored_mwh": 8})));
+    pool.send("resources", json!({"retire": ["b"]}));
+    pool.send("resources", json!({"resources": [battery("b", UNIT, 4, 8)]}));
+    assert_eq!(short_by(&pool.send("award", evening())), "8.000");
+}
+
+#[test]
+fn a_halt_reaches_today_however_many_days_are_open() {
+    let mut pool = running(20);
+    for day in 1..=31 {
+        pool.send("award", award(&format!("2026-05-{day:02}"), "3"));
+    }
+    assert_eq!(
+        pool.send("control", control("halt", "06:00")).all("DispatchCommand")[0]["market_date"],
+        DAY
+    );
+}
+
+#[test]
+fn a_halt_without_a_time_leaves_a_reported_day_as_it_was() {
+    let mut pool = Setup::default().start();
+    let plan = pool.send("award", award(DAY, "3"))["ProposalCreated"].clone();
+    pool.send("simulate", simulate(&plan, "0.5"));
+    pool.send("control", json!({"action": "halt", "by": LEAD}));
+    assert_eq!(
+        pool.send("metering", metering(DAY, "6"))["ReviewCompleted"]["deviation_pct"],
+        "50.000"
+    );
+}

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use crate::decision::{Decision, Facts};
 use crate::digest::Digest;
 use crate::fact::Fact;
+use crate::id::Id;
 use crate::machine::Step;
 use crate::state::Pool;
 use crate::time::Timestamp;
@@ -15,18 +16,33 @@ pub struct Draft<'a> {
     pool: Pool<'a>,
     cause: String,
     time: Option<Timestamp>,
+    signer: Option<Id>,
     first_seq: u64,
     facts: Vec<Fact>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(pool: Pool<'a>, cause: String, time: Option<Timestamp>) -> Self {
-        Self { first_seq: pool.next_seq(), pool, cause, time, facts: Vec::new() }
+        Self { first_seq: pool.next_seq(), pool, cause, time, signer: None, facts: Vec::new() }
     }
 
     /// The input's time. Without one, the input is on time.
     pub const fn time(&self) -> Option<Timestamp> {
         self.time
+    }
+
+    /// `<kind>/<id>` of the input.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// Whose signature on the input has been verified. Only a live pool asks for one.
+    pub const fn signer(&self) -> Option<&Id> {
+        self.signer.as_ref()
+    }
+
+    pub fn set_signer(&mut self, signer: Id) {
+        self.signer = Some(signer);
     }
 
     pub fn record(&mut self, fact: impl Into<Fact>) {

@@ -11,7 +11,9 @@ use crate::id::Id;
 use crate::input::{Availability, Award, Contract, FleetChange, Metering, Report, Verdict};
 use crate::prices::DayPrices;
 use crate::settings::Settings;
-use crate::state::{ClosingLevels, Lineage, Memory, Reading, Review, ReviewKey, Scoring};
+use crate::state::{
+    Alarm, Awaited, ClosingLevels, Lineage, Memory, Reading, Review, ReviewKey, Scoring,
+};
 use crate::time::{Date, Timestamp};
 
 /// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
@@ -83,7 +85,17 @@ pub enum Fact {
         key: ReviewKey,
         scoring: Arc<Scoring>,
     },
+    /// Deadlines up to this time have acted.
     Ticked(Timestamp),
+    AlarmSet(Arc<Alarm>),
+    Awaiting {
+        date: Date,
+        until: Timestamp,
+        awaited: Arc<Awaited>,
+    },
+    AwaitingEnded {
+        date: Date,
+    },
 }
 
 impl From<Event> for Fact {

@@ -61,6 +61,12 @@ impl Kind {
         Self::Metering,
     ];
 
+    /// Whether it is something that a person does, and so is signed in a live pool.
+    pub const fn is_signed(self) -> bool {
+        use Kind::*;
+        matches!(self, Pool | Resources | Envelope | Decision | Control | Bid)
+    }
+
     pub const fn role(self) -> Role {
         use Kind::*;
         match self {

@@ -28,6 +28,7 @@ pub mod resource;
 pub mod segment;
 pub mod series;
 pub mod settings;
+pub mod signature;
 pub mod state;
 mod text;
 pub mod time;

@@ -13,6 +13,9 @@ pub const BODY_BYTES: usize = 8 << 20;
 pub const DEPTH: usize = 32;
 /// Characters in a name, comment, reason or label.
 pub const TEXT_CHARS: usize = 1_000;
+/// What is kept of a gateway's error: fields and texts for each, and characters of a stack trace.
+pub const FIELD_ERRORS: usize = 8;
+pub const STACK_TRACE_CHARS: usize = 8_000;
 pub const RESOURCES_IN_A_POOL: usize = 50_000;
 pub const LABELS_ON_A_RESOURCE: usize = 32;
 pub const PEOPLE_IN_A_POOL: usize = 200;
@@ -22,6 +25,8 @@ pub const SERIES_IN_A_LIST: usize = 1_500;
 pub const DRIVERS_FOR_A_DATE: usize = 32;
 /// The most that a market may allow in one interval.
 pub const SEGMENTS_IN_A_DIRECTION: usize = 100;
+/// Readings of one store within a day that are still ahead.
+pub const READINGS_AHEAD: usize = 8;
 /// Days in any window or streak of a policy.
 pub const POLICY_DAYS: usize = 10_000;
 /// Days that are awarded and not reviewed. Older ones are no longer planned again.

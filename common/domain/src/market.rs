@@ -46,7 +46,7 @@ pub struct Market {
     pub bid_time: ClockTime,
     /// When bidding closes, on the day before delivery.
     pub gate_closure_time: ClockTime,
-    /// When awards are published, on the day before delivery.
+    /// When awards are due, on the day before delivery.
     pub award_time: ClockTime,
     /// When meter readings are due, on the day after delivery.
     pub metering_time: ClockTime,
@@ -60,6 +60,19 @@ impl Market {
     /// When bidding for `date` closes.
     pub fn gate_closure(&self, date: Date) -> Timestamp {
         self.time_zone.instant(date.plus_days(-1), self.gate_closure_time)
+    }
+
+    /// When the bid for `date` is made.
+    pub fn bid_due(&self, date: Date) -> Timestamp {
+        self.time_zone.instant(date.plus_days(-1), self.bid_time)
+    }
+
+    pub fn award_due(&self, date: Date) -> Timestamp {
+        self.time_zone.instant(date.plus_days(-1), self.award_time)
+    }
+
+    pub fn metering_due(&self, date: Date) -> Timestamp {
+        self.time_zone.instant(date.plus_days(1), self.metering_time)
     }
 
     pub fn bid_prices(&self) -> RangeInclusive<Price> {

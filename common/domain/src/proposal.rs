@@ -67,6 +67,9 @@ pub struct Plan {
     /// The total absolute imbalance against the award.
     pub shortfall_mwh: Mwh,
     pub cost: Money,
+    /// The intervals before this one had begun, and are as they were commanded.
+    #[serde(default)]
+    pub first_open_interval: usize,
     /// Where the plan misses the award, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shortfalls: Vec<Shortfall>,
@@ -186,6 +189,13 @@ impl Proposal {
         let digested = Digested { pool, id: &id, proposal_type, market_date, payload: &payload };
         let digest = Digest::of_json(&digested);
         Self { id, proposal_type, timescale, market_date, digest, payload }
+    }
+
+    /// Whether its digest is that of what it says.
+    pub fn is_intact(&self, pool: &str) -> bool {
+        let seq = self.id.as_str().rsplit('-').next().and_then(|seq| seq.parse().ok());
+        let day = self.market_date.zip(self.timescale);
+        seq.is_some_and(|seq| Self::new(pool, seq, day, self.payload.clone()) == *self)
     }
 
     pub fn reference(&self) -> ProposalRef {

@@ -60,15 +60,25 @@ pub enum Code {
     StaleRevision,
     /// A pool's mode, time zone, currency and interval never change.
     ImmutableField,
-    /// This release does not run `LIVE` pools.
-    LiveUnsupported,
+    /// Only a simulation takes this kind.
+    SimulationOnly,
+    /// Bidding for the day has closed.
+    GateClosed,
+    /// A live pool takes a day's meter readings once the day is over.
+    DayNotOver,
+    /// A live pool takes this kind only with a `signature`.
+    SignatureMissing,
+    /// The signature is not that person's on this pool, kind and body.
+    SignatureInvalid,
+    /// The signature's `expires_at` has passed, or is more than 15 minutes ahead.
+    SignatureExpired,
     /// Another envelope holds the scope.
     ScopeTaken,
     /// The person is not among the pool's `people`.
     ApproverUnknown,
     /// Only a `HUMAN` decides.
     ApproverNotHuman,
-    /// The person does not hold the role `ops-lead`.
+    /// The person does not hold the role that this takes.
     ApproverLacksRole,
     /// The decision was made on other content than the proposal has.
     DigestMismatch,

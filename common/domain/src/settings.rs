@@ -49,6 +49,12 @@ pub struct Policy {
     pub shortfall_tolerance_mwh: Mwh,
     /// How many different people an approval takes.
     pub approvals_required: usize,
+    /// Whether a live pool asks for each day's bid by itself, at the market's `bid_time`.
+    pub auto_bid: bool,
+    /// How long a live pool waits for a unit to answer its command.
+    pub receipt_timeout_seconds: u32,
+    /// Whether the stack traces that gateways send are published.
+    pub keep_stack_traces: bool,
 }
 
 impl Default for Policy {
@@ -63,6 +69,9 @@ impl Default for Policy {
             potential_window_days: 5,
             shortfall_tolerance_mwh: Mwh::ZERO,
             approvals_required: 1,
+            auto_bid: true,
+            receipt_timeout_seconds: 120,
+            keep_stack_traces: false,
         }
     }
 }
@@ -72,10 +81,11 @@ impl Default for Policy {
 pub struct Person {
     pub id: Id,
     pub kind: PersonKind,
-    /// A `HUMAN` with `ops-lead` decides proposals and envelopes.
+    /// A `HUMAN` with `ops-lead` decides proposals and envelopes, and one with `admin` signs
+    /// a live pool's settings and resources.
     #[serde(default)]
     pub roles: Vec<Id>,
-    /// A NATS user nkey.
+    /// The NATS user nkey that the person signs with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub public_key: Option<Id>,
 }
@@ -90,6 +100,10 @@ pub enum PersonKind {
 spelt_as_in_json!(Mode);
 
 impl Settings {
+    pub fn is_live(&self) -> bool {
+        self.mode == Mode::Live
+    }
+
     pub fn person(&self, id: &Id) -> Option<&Person> {
         self.people.iter().find(|person| person.id == *id)
     }

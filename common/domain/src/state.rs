@@ -19,5 +19,5 @@ pub use governance::*;
 pub use history::{Changes, History, InMemory, Key, Order, Overlay};
 pub use learning::*;
 pub use plant::*;
-pub use pool::Pool;
+pub use pool::{Pool, key_of};
 pub use tables::{Index, Record, Stored};

@@ -65,7 +65,11 @@ impl Timestamp {
     }
 
     pub fn plus_minutes(self, minutes: i64) -> Self {
-        Self(self.0.saturating_add(SignedDuration::from_mins(minutes)).unwrap_or(self.0))
+        self.plus_seconds(minutes * 60)
+    }
+
+    pub fn plus_seconds(self, seconds: i64) -> Self {
+        Self(self.0.saturating_add(SignedDuration::from_secs(seconds)).unwrap_or(self.0))
     }
 
     pub fn seconds_since(self, earlier: Self) -> i64 {

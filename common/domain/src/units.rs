@@ -219,7 +219,7 @@ impl Ratio {
     }
 }
 
-/// A length of time in hours, above zero.
+/// A length of time in hours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hours(Decimal);
 

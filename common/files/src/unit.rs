@@ -177,7 +177,7 @@ impl Unit {
 impl fmt::Display for Unit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let measure = self.measure.unwrap_or(Measure::MWH).name;
-        let currency = self.currency.unwrap_or("the currency");
+        let currency = self.currency.unwrap_or("the market's currency");
         match self.coin {
             Some(coin) => {
                 write!(formatter, "{} of {currency}", shifted(Decimal::ONE, coin).normalize())

@@ -23,6 +23,10 @@ pub fn raise(
     pool.record(Event::Alert(Alert { code, key, severity, state: AlertState::Firing, summary }));
 }
 
+pub(crate) fn is_firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> bool {
+    pool.get::<Firing>(&key(pool, code, subject)).is_some()
+}
+
 /// Resolves the alert, if it is firing.
 pub fn resolve(pool: &mut Draft<'_>, code: AlertCode, subject: impl Display) {
     if pool.head().firing_alerts == 0 {

@@ -47,6 +47,7 @@ pub fn plan(outlook: &Outlook, from: usize, target: &[Mw]) -> Plan {
         allocations,
         shortfall_mwh: (missed.iter().copied().sum::<Mw>() * day.hours()).rounded(),
         cost: cost.rounded(),
+        first_open_interval: from,
         shortfalls: explain(day, from, &assets, target, &missed),
         missed_levels: levels.filter_map(|(asset, mw)| missed_level(day, asset, mw)).collect(),
         converged: solution.converged,

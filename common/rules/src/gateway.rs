@@ -1,43 +1,137 @@
-//! The simulation gateway, which accepts every command at once, and the receipts of any gateway.
+//! Commands go out, and receipts come back. A simulation's gateway accepts every command at once.
+
+use std::sync::Arc;
 
 use vppflow_domain::draft::Draft;
-use vppflow_domain::event::{AlertCode, Event, ProposalResolved, Severity};
-use vppflow_domain::input::Receipt;
+use vppflow_domain::event::{AlertCode, DispatchCommand, Event, ProposalResolved, Severity};
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Token;
+use vppflow_domain::input::{Failure, Receipt};
 use vppflow_domain::proposal::ProposalRef;
-use vppflow_safety::Clearance;
+use vppflow_domain::state::{Awaited, ProposalStatus};
+use vppflow_domain::time::{Date, Timestamp};
 
 use crate::alerts;
 
-/// Publishes a released plan's commands, and answers them.
-pub(crate) fn deliver(pool: &mut Draft<'_>, proposal: ProposalRef, clearance: Clearance) {
-    let units: Vec<_> = clearance.commands.iter().map(|command| command.unit_id.clone()).collect();
-    for command in clearance.commands {
-        pool.record(Event::DispatchCommand(command));
+/// Publishes a released plan's commands. `left_out` are the units that failed its re-check.
+pub(crate) fn deliver(
+    pool: &mut Draft<'_>,
+    plan: ProposalRef,
+    date: Date,
+    commands: Vec<DispatchCommand>,
+    left_out: Vec<(Token, Failure)>,
+) {
+    let mut awaited = nothing_heard(plan);
+    publish(pool, commands, &mut awaited);
+    if !pool.is_live() {
+        for unit_id in std::mem::take(&mut awaited.units) {
+            let (proposal_digest, revision) = (awaited.plan.digest, Some(awaited.revision));
+            receive(
+                pool,
+                Receipt { proposal_digest, unit_id, revision, accepted: true, error: None },
+            );
+        }
     }
-    let proposal_digest = proposal.digest;
-    for unit_id in units {
-        receive(pool, Receipt { proposal_digest, unit_id, accepted: true, error: None });
-    }
-    for record in &clearance.left_out {
-        let (unit, cause) = (&record.record_id, &record.error.message);
-        let summary = format!("{unit} was left out of {}. {cause}", proposal.proposal_id);
+    // With no unit to command, there is none to refuse either.
+    awaited.has_accepted = awaited.units.is_empty();
+    for (unit, error) in left_out {
+        let summary =
+            format!("{unit} was left out of {}. {}", awaited.plan.proposal_id, error.message);
+        awaited.fail(&unit, error, pool.cause());
         alerts::raise(pool, AlertCode::CommandRefused, unit, Severity::Critical, summary);
     }
-    pool.record(Event::ProposalConfirmed(ProposalResolved {
-        proposal,
-        resolved_by: "simulation-gateway".into(),
-        failed_records: clearance.left_out,
-    }));
+    match (pool.is_live(), awaited.units.is_empty()) {
+        (true, false) => wait(pool, date, awaited),
+        (true, true) => conclude(pool, date, awaited, "gateways"),
+        (false, _) => conclude(pool, date, awaited, "simulation-gateway"),
+    }
+}
+
+/// Publishes the commands of a halt. A unit that does not answer one must be noticed too.
+pub(crate) fn recall(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCommand>) {
+    let Some(plan) = pool.day(date).plan.map(|seq| pool.proposal(seq).reference()) else { return };
+    let mut awaited = pool.get(&date).map_or_else(|| nothing_heard(plan), Arc::unwrap_or_clone);
+    publish(pool, commands, &mut awaited);
+    if pool.is_live() {
+        wait(pool, date, awaited);
+    }
 }
 
 /// Keeps a receipt. A unit's refusal alerts until it accepts a command again.
 pub fn receive(pool: &mut Draft<'_>, receipt: Receipt) {
-    pool.record(Event::GatewayReceipt(receipt.clone()));
-    let unit = &receipt.unit_id;
-    if receipt.accepted {
-        return alerts::resolve(pool, AlertCode::CommandRefused, unit);
+    let (unit, failure) = (receipt.unit_id.clone(), receipt.failure());
+    pool.record(Event::GatewayReceipt(receipt));
+    alerts::resolve(pool, AlertCode::ReceiptMissing, &unit);
+    match failure {
+        None => alerts::resolve(pool, AlertCode::CommandRefused, unit),
+        Some(failure) => {
+            let summary = format!("{unit} refused its command: {}", failure.message);
+            alerts::raise(pool, AlertCode::CommandRefused, unit, Severity::Critical, summary);
+        }
     }
-    let cause = receipt.error.map_or("it gave no reason".into(), |error| error.message);
-    let summary = format!("{unit} refused its command: {cause}");
-    alerts::raise(pool, AlertCode::CommandRefused, unit, Severity::Critical, summary);
+    for (date, _, awaited) in waits(pool).into_iter().filter(|(.., it)| it.units.is_empty()) {
+        conclude(pool, date, Arc::unwrap_or_clone(awaited), "gateways");
+    }
+}
+
+/// Gives up on the units that have not answered by `now`.
+pub(crate) fn time_out(pool: &mut Draft<'_>, now: Timestamp) {
+    for (date, _, awaited) in waits(pool).into_iter().filter(|(_, until, _)| *until <= now) {
+        let mut awaited = Arc::unwrap_or_clone(awaited);
+        for unit in std::mem::take(&mut awaited.units) {
+            let summary = format!("{unit} has not answered its command for {date}.");
+            awaited.fail(&unit, Failure::new(AlertCode::ReceiptMissing, &summary), pool.cause());
+            alerts::raise(pool, AlertCode::ReceiptMissing, unit, Severity::Critical, summary);
+        }
+        conclude(pool, date, awaited, "timeout");
+    }
+}
+
+fn nothing_heard(plan: ProposalRef) -> Awaited {
+    Awaited {
+        plan,
+        revision: 0,
+        units: Default::default(),
+        has_accepted: false,
+        failed: Vec::new(),
+    }
+}
+
+fn publish(pool: &mut Draft<'_>, commands: Vec<DispatchCommand>, awaited: &mut Awaited) {
+    for command in commands {
+        awaited.revision = command.permit.revision();
+        awaited.units.insert(command.unit_id.clone());
+        pool.record(Event::DispatchCommand(command));
+    }
+}
+
+fn wait(pool: &mut Draft<'_>, date: Date, awaited: Awaited) {
+    let patience = pool.settings().policy.receipt_timeout_seconds;
+    let until =
+        pool.time().expect("a live pool's inputs have a time").plus_seconds(patience.into());
+    pool.record(Fact::Awaiting { date, until, awaited: awaited.into() });
+}
+
+fn waits(pool: &Draft<'_>) -> Vec<(Date, Timestamp, Arc<Awaited>)> {
+    let wait = |(&date, &until)| Some((date, until, pool.get(&date)?));
+    pool.head().awaiting.iter().filter_map(wait).collect()
+}
+
+/// A plan is confirmed if any unit took it, and has failed otherwise.
+fn conclude(pool: &mut Draft<'_>, date: Date, awaited: Awaited, resolved_by: &str) {
+    if pool.head().awaiting.contains_key(&date) {
+        pool.record(Fact::AwaitingEnded { date });
+    }
+    // After a halt the receipts are for a plan that has had its outcome.
+    let state = pool.proposal_named(&awaited.plan.proposal_id);
+    if state.is_some_and(|state| state.status == ProposalStatus::Released) {
+        let outcome =
+            if awaited.has_accepted { Event::ProposalConfirmed } else { Event::ProposalFailed };
+        let (proposal, failed_records) = (awaited.plan, awaited.failed);
+        pool.record(outcome(ProposalResolved {
+            proposal,
+            resolved_by: resolved_by.into(),
+            failed_records,
+        }));
+    }
 }

@@ -8,10 +8,10 @@ use vppflow_domain::input::Verdict;
 use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::state::ProposalState;
 use vppflow_domain::time::Timestamp;
-use vppflow_safety::Ruling;
+use vppflow_safety::{Ruling, check_decider};
 
 use crate::planning::Baseline;
-use crate::{alerts, check_decider, proposing};
+use crate::{alerts, proposing, review};
 
 /// Counts a person's approval, and releases the proposal once it has enough.
 pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<String>) {
@@ -32,6 +32,7 @@ pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<
             if let Some(later) = later {
                 later.plan_changed_days(pool);
             }
+            planned_day.into_iter().for_each(|date| review::correct(pool, date));
         }
     }
 }
@@ -68,7 +69,7 @@ pub fn drop_lapsed_votes(pool: &mut Draft<'_>) {
 }
 
 /// Ends the proposals whose deadline `now` has reached.
-pub fn expire(pool: &mut Draft<'_>, now: Timestamp) {
+pub(crate) fn expire(pool: &mut Draft<'_>, now: Timestamp) {
     for state in pool.inbox().iter().filter(|state| state.expires_at.is_some_and(|end| end <= now))
     {
         let id = &state.reference.proposal_id;

@@ -6,16 +6,17 @@
 
 pub mod alerts;
 pub mod bidding;
+pub mod deadlines;
 pub mod dispatch;
 pub mod envelopes;
 pub mod gateway;
 pub mod halting;
 pub mod inbox;
 pub mod levels;
+pub mod people;
 pub mod planning;
 mod potential;
 mod proposing;
 pub mod review;
 mod settlement;
-
-pub use vppflow_safety::check_decider;
+mod timetable;

@@ -4,20 +4,30 @@ use serde_json::json;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AlertCode, Event, Severity};
 use vppflow_domain::input::Award;
-use vppflow_domain::proposal::{Payload, Plan, Timescale};
+use vppflow_domain::proposal::{Payload, Plan, ProposalType, Timescale};
 use vppflow_domain::state::{Outlook, Pool, ToolCall, ToolOutputs};
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_safety::Occasion;
 
-use crate::{alerts, dispatch, halting, potential, proposing};
+use crate::{alerts, dispatch, halting, levels, potential, proposing};
 
-/// Plans a day for the award that was just booked.
+/// Plans a day for the award that was just booked, unless the day has been reviewed. Either way,
+/// a plan that waits was made for another award.
 pub fn plan(pool: &mut Draft<'_>, date: Date) {
-    let time = pool.time();
-    halting::extend_to(pool, date);
-    let later = Baseline::after(pool, date, time);
-    propose_plan(pool, date, Occasion { time, replan: false });
-    later.plan_changed_days(pool);
+    if !pool.day(date).reviewed {
+        let time = pool.time();
+        halting::extend_to(pool, date);
+        let later = Baseline::after(pool, date, time);
+        propose_plan(pool, date, Occasion { time, replan: false });
+        later.plan_changed_days(pool);
+    }
+    for waiting in pool.inbox() {
+        let is_plan = waiting.reference.proposal_type == ProposalType::DispatchPlan;
+        if is_plan && waiting.market_date == Some(date) && waiting.seq <= pool.day(date).awarded_at
+        {
+            proposing::supersede(pool, &waiting, None);
+        }
+    }
 }
 
 /// What the fleet could do on the open days before a change, to see afterwards which it affects.
@@ -43,6 +53,9 @@ impl Baseline {
 
     /// Plans again, in date order, each day on which the fleet can now do something else.
     pub fn plan_changed_days(self, pool: &mut Draft<'_>) {
+        if let Some(first) = self.outlooks.first() {
+            levels::carry(pool, first.day().date());
+        }
         for before in self.outlooks {
             let (date, from) = (before.day().date(), before.first_open(self.time));
             if pool.outlook(date).assets(from) != before.assets(from) {
@@ -73,11 +86,12 @@ pub(crate) fn propose_plan(pool: &mut Draft<'_>, date: Date, occasion: Occasion)
     let target_mw = day.series(target.iter().map(|mw| mw.rounded()));
     let dispatch_call = ToolCall {
         tool: "dispatch-optimization".into(),
-        inputs: json!({"market_date": date, "target_mw": target_mw, "first_open_interval": from}),
+        inputs: json!({"market_date": date, "target_mw": target_mw}),
         outputs: ToolOutputs::Payload,
     };
 
-    let has_begun = occasion.time.is_some_and(|time| (day.start()..day.end()).contains(&time));
+    let is_during = |time| (day.start()..day.end()).contains(&time);
+    let has_begun = pool.time().or(occasion.time).map_or(from > 0, is_during);
     let timescale = if has_begun { Timescale::Intraday } else { Timescale::DayAhead };
     let lineage = vec![potential_call, dispatch_call];
     let proposal = proposing::create(pool, Some((date, timescale)), Payload::Plan(plan), lineage);

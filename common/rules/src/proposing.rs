@@ -5,7 +5,8 @@ use std::sync::Arc;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::*;
 use vppflow_domain::fact::Fact;
-use vppflow_domain::id::Id;
+use vppflow_domain::id::{Id, Token};
+use vppflow_domain::input::Failure;
 use vppflow_domain::proposal::{Payload, Proposal, ProposalRef, ProposalType, Timescale};
 use vppflow_domain::state::{Lineage, ProposalState, ProposalStatus, ToolCall};
 use vppflow_domain::time::Date;
@@ -78,7 +79,13 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
             }))
         }
         (Payload::Plan(_), Some(date)) => {
-            gateway::deliver(pool, proposal.reference(), clearance);
+            gateway::deliver(
+                pool,
+                proposal.reference(),
+                date,
+                clearance.commands,
+                clearance.left_out,
+            );
             levels::carry(pool, date);
         }
         (Payload::EnvelopeChange(change), _) => {
@@ -119,7 +126,9 @@ pub fn reject(pool: &mut Draft<'_>, proposal: &Proposal, breaches: Vec<Objection
 }
 
 /// Ends an approved plan of which no unit passes the checks any more. The plan in force stays.
-fn fail(pool: &mut Draft<'_>, proposal: &Proposal, failed_records: Vec<FailedRecord>) {
+fn fail(pool: &mut Draft<'_>, proposal: &Proposal, left_out: Vec<(Token, Failure)>) {
+    let record = |(record_id, error)| FailedRecord { record_id, error, cause: pool.cause().into() };
+    let failed_records: Vec<_> = left_out.into_iter().map(record).collect();
     let cause = &failed_records[0].error.message;
     let summary =
         format!("{} was approved, but can no longer be carried out. {cause}", proposal.id);

@@ -15,10 +15,14 @@ use vppflow_domain::time::Date;
 use crate::{alerts, settlement};
 use findings::Evidence;
 
-/// Reviews a day again if it has been reviewed: something that it rested on has changed.
+/// Brings a day's review and its money up to date: something that they rest on has changed.
 pub fn correct(pool: &mut Draft<'_>, date: Date) {
-    if pool.day(date).reviewed {
+    let day = pool.day(date);
+    if day.reviewed {
         review(pool, date);
+    } else if let Some(rehearsal) = day.rehearsal.checked_sub(1) {
+        // Until the new rehearsal is metered, the last one's readings stand.
+        settlement::settle(pool, date, ReviewKey { date, rehearsal }.report_id());
     }
 }
 
@@ -51,7 +55,9 @@ pub fn review(pool: &mut Draft<'_>, date: Date) {
     };
     pool.record(Fact::Reviewed { key, review: review.into(), memories });
     settlement::settle(pool, date, key.report_id());
-    alerts::resolve(pool, AlertCode::Shortfall, date);
+    for code in [AlertCode::Shortfall, AlertCode::AwardMissing, AlertCode::MeteringMissing] {
+        alerts::resolve(pool, code, date);
+    }
 
     let updated_profiles = scores::rework(pool, key, delivery.resources);
     if !updated_profiles.is_empty() {

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 use vppflow_client::StoredInput;
+use vppflow_domain::kind::Role;
 
 pub(crate) use self::batches::Batch;
 use self::job::Advance;
@@ -20,6 +21,7 @@ use crate::Error;
 use crate::journal::{Commit, Entry, Limits, Outcome, Position, ShardId};
 use crate::members::{HEARTBEAT_INTERVAL, Heartbeat, Members};
 use crate::metrics::Metrics;
+use crate::nats::alarms::Alarms;
 use crate::store::{Snapshot, Store};
 
 /// Shards that catch up at once. Each joins as it is ready, and memory stays bounded meanwhile.
@@ -134,7 +136,9 @@ impl Engine {
     ) -> Result<Self, Error> {
         let positions = (0..).zip(store.positions(settings.shards)?);
         Ok(Self {
-            shards: positions.map(|(id, position)| Shard::resume(id, position)).collect(),
+            shards: positions
+                .map(|(id, at)| Shard::resume(id, at, &store))
+                .collect::<Result<_, _>>()?,
             members: Members::new(me, settings.shards),
             settings,
             store,
@@ -232,6 +236,16 @@ impl Engine {
 
     pub(crate) const fn members(&self) -> &Members {
         &self.members
+    }
+
+    /// The alarms of the shards whose approval role it owns, unless it could not commit a tick.
+    pub(crate) fn alarms(&self) -> Alarms {
+        let me = &self.members.me;
+        let is_mine = |shard: &&Shard| {
+            shard.is_ready && self.members.duty(shard.id).owns.contains(&Role::Approval)
+        };
+        let shards = self.shards.iter().filter(|_| !me.leaving && me.refusal.is_none());
+        shards.filter(is_mine).flat_map(Shard::alarms).collect()
     }
 
     pub(crate) fn views(&self) -> impl Iterator<Item = ShardView<'_>> {

@@ -1,5 +1,6 @@
 //! The engine's actions, carried out on NATS.
 
+pub(crate) mod alarms;
 pub(crate) mod batch;
 pub(crate) mod checks;
 pub(crate) mod feeds;

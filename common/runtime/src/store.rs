@@ -12,7 +12,7 @@ use std::sync::Arc;
 use redb::{
     Database, DatabaseError, ReadableDatabase, ReadableTable, StorageError, TableDefinition,
 };
-use vppflow_domain::state::Changes;
+use vppflow_domain::state::{Alarm, Changes, Head, Stored, key_of};
 
 use self::cache::Cache;
 pub(crate) use self::snapshot::Snapshot;
@@ -39,6 +39,14 @@ pub(crate) struct Layer(BTreeMap<String, Arc<Changes>>);
 impl Layer {
     pub(crate) fn apply(&mut self, pool: &str, changes: Changes) {
         Arc::make_mut(self.0.entry(pool.to_owned()).or_default()).extend(changes);
+    }
+
+    /// The head of each pool that it changes.
+    pub(crate) fn heads(&self) -> impl Iterator<Item = (&str, Arc<Head>)> {
+        let key = key_of::<Head>(&());
+        self.0.iter().filter_map(move |(pool, changes)| {
+            Some((pool.as_str(), Head::unwrap(changes.get(&key)?.clone()?)?))
+        })
     }
 
     pub(crate) fn absorb(&mut self, later: Self) {
@@ -123,6 +131,31 @@ impl Store {
                 None => Ok(Position::default()),
             };
             (0..shards).map(position).collect()
+        })
+    }
+
+    /// The alarm of each of a shard's pools that has one.
+    pub(crate) fn alarms(&self, shard: ShardId) -> Result<BTreeMap<String, Arc<Alarm>>, Error> {
+        self.guarded(|| {
+            let records = self.database.begin_read()?.open_table(RECORDS)?;
+            let (prefix, mut alarms) = (shard.to_be_bytes(), BTreeMap::new());
+            let mut from = prefix.to_vec();
+            // From each pool's first record it leaps to the next pool's.
+            while let Some((first, _)) = records.range(from.as_slice()..)?.next().transpose()? {
+                let Some(rest) = first.value().strip_prefix(&prefix) else { break };
+                let pool = str::from_utf8(rest.split(|&byte| byte == 0).next().unwrap_or(rest))?;
+                if let Some(value) =
+                    records.get(key(shard, pool, &key_of::<Head>(&())).as_slice())?
+                {
+                    let json =
+                        value.value().get(size_of::<u64>()..).ok_or("a record is cut short")?;
+                    let head = Head::unwrap(serde_json::from_slice(json)?);
+                    alarms
+                        .extend(head.and_then(|head| Some((pool.to_owned(), head.alarm.clone()?))));
+                }
+                from = [&prefix, pool.as_bytes(), &[1]].concat();
+            }
+            Ok(alarms)
         })
     }
 

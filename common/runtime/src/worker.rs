@@ -79,6 +79,12 @@ impl Worker {
             presence.await;
             Ok(())
         });
+        let (alarms, to_ring) = watch::channel(Vec::new());
+        let ringing = crate::nats::alarms::ring(link.clone(), to_ring);
+        services.spawn(async move {
+            ringing.await;
+            Ok(())
+        });
         let queries = Queries {
             link: link.clone(),
             settings,
@@ -101,6 +107,7 @@ impl Worker {
             writer: Writer { link, limits, bucket_bytes: config.bucket_bytes },
             inputs_link,
             heartbeats,
+            alarms,
             inbox,
             services,
             tasks: JoinSet::new(),

@@ -68,6 +68,10 @@ pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Award) -> Vec
             }
         });
     }
+    if released.is_none() && found.is_empty() && pool.is_live() {
+        let reason = format!("No bid was released for {}, and yet there is an award.", day.date());
+        found.push(Objection::new(CheckCode::NoBid, reason));
+    }
     let Some(bid) = released.as_ref().and_then(|proposal| proposal.bid()) else { return found };
     let intervals = award.awarded_mwh.values.iter().zip(&bid.segments).enumerate();
     found.extend(intervals.into_iter().find_map(|(at, (&awarded, segments))| {

@@ -1,7 +1,7 @@
 //! The stages in their order.
 
-use vppflow_domain::event::{Authority, CheckCode, DispatchCommand, FailedRecord};
-use vppflow_domain::id::{Id, Token};
+use vppflow_domain::event::{Authority, CheckCode, DispatchCommand};
+use vppflow_domain::id::Token;
 use vppflow_domain::input::{Award, Failure};
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
 use vppflow_domain::segment::{most_bought, most_sold};
@@ -42,7 +42,7 @@ pub struct Clearance {
     /// For a plan, one for each unit that is or was commanded.
     pub commands: Vec<DispatchCommand>,
     /// The units that no longer passed the checks when people approved the plan.
-    pub left_out: Vec<FailedRecord>,
+    pub left_out: Vec<(Token, Failure)>,
     /// Whether those are all of the plan's units.
     pub is_void: bool,
 }
@@ -84,21 +84,20 @@ pub fn examine_approved(pool: &Pool<'_>, state: &ProposalState, time: Option<Tim
             }
         }
         (Payload::Plan(plan), Some(outlook)) => {
-            let from = outlook.first_open(time);
+            let from = outlook.first_open(time).max(plan.first_open_interval);
             let breaches = PlanRules::new(&outlook, from, &outlook.assets(from)).breaches(plan);
             let sound = plan.allocations.iter().filter(|one| !breaches.contains_key(&one.unit_id));
             clearance.is_void = !breaches.is_empty() && sound.clone().next().is_none();
             clearance.commands = permit::commands(pool, &outlook, proposal.digest, from, sound);
-            clearance.left_out = breaches.into_iter().map(failed_record).collect();
+            clearance.left_out = breaches.into_iter().map(failure).collect();
         }
         _ => {}
     }
     Ruling::Cleared(clearance)
 }
 
-fn failed_record((unit, breach): (Token, Objection)) -> FailedRecord {
-    let code = Id::made_of(format_args!("{}", breach.check.code));
-    FailedRecord { record_id: unit.to_string(), error: Failure { code, message: breach.reason } }
+fn failure((unit, breach): (Token, Objection)) -> (Token, Failure) {
+    (unit, Failure::new(breach.check.code, breach.reason))
 }
 
 fn examine_bid(
@@ -149,7 +148,9 @@ fn examine_plan(
     let tolerance = pool.settings().policy.shortfall_tolerance_mwh;
     let is_no_worse = || {
         let in_force = || balance::imbalance_in_force(outlook, from, &assets, &award);
-        occasion.replan && pool.day(day.date()).plan.is_some() && plan.shortfall_mwh <= in_force()
+        // A plan for an earlier award is no yardstick: nobody has accepted falling short of this one.
+        let state = pool.day(day.date());
+        occasion.replan && state.plan > Some(state.awarded_at) && plan.shortfall_mwh <= in_force()
     };
     if plan.shortfall_mwh > tolerance && !is_no_worse() {
         objections.push(balance::shortfall(day, plan, tolerance));

@@ -89,7 +89,7 @@ fn standing_envelope(
         let reason = format!("The envelope {id} is suspended.");
         return Err(Objection::new(CheckCode::EnvelopeSuspended, reason));
     }
-    if envelope.has_lapsed_by(time.max(pool.head().ticked)) {
+    if envelope.has_lapsed_by(time) {
         let reason = format!("The envelope {id} is past its valid_until.");
         return Err(Objection::new(CheckCode::EnvelopeLapsed, reason));
     }

@@ -16,5 +16,5 @@ mod plan_rules;
 
 pub use chain::{Clearance, Occasion, Ruling, examine, examine_approved};
 pub use objection::Objection;
-pub use people::{check_decider, quorum};
+pub use people::{check_admin, check_decider, quorum};
 pub use permit::recall;

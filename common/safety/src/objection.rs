@@ -30,9 +30,8 @@ const fn stage_of(code: CheckCode) -> Stage {
     match code {
         Malformed | PowerLimit | PriceLimit | SegmentCount | SegmentSize | PriceOrder
         | CrossedPrices => Stage::RuleCheck,
-        EnergyLimit | FinalLevel | Shortfall | NotConverged | OtherBid | AwardExceedsBid => {
-            Stage::PowerBalance
-        }
+        EnergyLimit | FinalLevel | Shortfall | NotConverged | OtherBid | AwardExceedsBid
+        | NoBid => Stage::PowerBalance,
         PoolHalted | NoEnvelope | EnvelopeSuspended | EnvelopeLapsed | MaxTotalMw
         | MaxEnergyMwh | PriceDeviationPct | ApprovalRequired => Stage::EnvelopeGate,
     }

@@ -6,20 +6,29 @@ use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::{PersonKind, Settings};
 use vppflow_domain::state::ProposalState;
 
-const DECIDING_ROLE: &str = "ops-lead";
-
 /// Refuses anyone who may not decide. `path` is where the input names them.
 pub fn check_decider(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
+    check_role(settings, id, "ops-lead", path)
+}
+
+/// Refuses anyone who may not change a live pool's settings and resources.
+pub fn check_admin(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
+    check_role(settings, id, "admin", path)
+}
+
+fn check_role(settings: &Settings, id: &Id, role: &str, path: &str) -> Result<(), Refusal> {
     let (code, cause) = match settings.person(id) {
-        None => (Code::ApproverUnknown, "is not among the pool's people"),
-        Some(person) if person.kind != PersonKind::Human => (Code::ApproverNotHuman, "is an agent"),
-        Some(person) if !person.roles.iter().any(|role| role.as_str() == DECIDING_ROLE) => {
-            (Code::ApproverLacksRole, "does not hold the role ops-lead")
+        None => (Code::ApproverUnknown, "is not among the pool's people".into()),
+        Some(person) if person.kind != PersonKind::Human => {
+            (Code::ApproverNotHuman, "is an agent".into())
+        }
+        Some(person) if !person.roles.iter().any(|held| held.as_str() == role) => {
+            (Code::ApproverLacksRole, format!("does not hold the role {role}"))
         }
         Some(_) => return Ok(()),
     };
     Err(Refusal::at(code, path, format!("names {id}, who {cause}"))
-        .remedy("Ask a HUMAN whom the pool lists with the role ops-lead."))
+        .remedy(format!("Ask a HUMAN whom the pool lists with the role {role}.")))
 }
 
 /// The approvers of a proposal, once there are enough of them who still decide for the pool.

@@ -39,13 +39,12 @@ pub(crate) fn commands<'a>(
     issue(pool, outlook, orders, digest, day.start_of(first)..day.end())
 }
 
-/// The commands that end a day's permits at `time`, and hand every unit back its own control.
-pub fn recall(pool: &Pool<'_>, date: Date, time: Option<Timestamp>) -> Vec<DispatchCommand> {
+/// The commands that end a day's permits at `end`, and hand every unit back its own control.
+pub fn recall(pool: &Pool<'_>, date: Date, end: Timestamp) -> Vec<DispatchCommand> {
     let outlook = pool.outlook(date);
     let Some(permit) = outlook.commands().map(|command| command.permit).next() else {
         return Vec::new();
     };
-    let end = time.unwrap_or(outlook.day().start());
     let orders = orders_before(&outlook, outlook.day().ended_by(end));
     issue(pool, &outlook, orders, permit.digest(), permit.not_before().min(end)..end)
 }

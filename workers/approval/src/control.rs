@@ -5,12 +5,14 @@ use vppflow_domain::event::PoolControlled;
 use vppflow_domain::input::{Control, ControlAction};
 use vppflow_domain::limits::check_text;
 use vppflow_domain::refusal::Refusal;
-use vppflow_rules::{check_decider, halting};
+use vppflow_rules::halting;
+use vppflow_rules::people::{check_decider, check_own_word};
 
 pub fn decide(
     pool: &mut Draft<'_>,
     Control { action, by, reason }: Control,
 ) -> Result<(), Refusal> {
+    check_own_word(pool, &by, "by")?;
     check_decider(&pool.settings(), &by, "by")?;
     check_text(reason.as_deref(), "reason")?;
     match (action, pool.head().halt.is_some()) {

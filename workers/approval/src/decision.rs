@@ -5,13 +5,19 @@ use vppflow_domain::input::{Verdict, Vote};
 use vppflow_domain::limits::check_text;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{ProposalState, ProposalStatus};
-use vppflow_rules::{check_decider, inbox};
+use vppflow_rules::inbox;
+use vppflow_rules::people::{check_decider, check_own_word};
 
 pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
     let (id, by) = (&vote.proposal_id, &vote.approver.id);
+    check_own_word(pool, by, "approver.id")?;
     check_decider(&pool.settings(), by, "approver.id")?;
     check_text(vote.comment.as_deref(), "comment")?;
     let proposal = pool.find_proposal(id)?;
+    if vote.digest.is_none() && pool.is_live() {
+        return Err(Refusal::at(Code::MissingField, "digest", "is missing")
+            .remedy("In a live pool, sign the digest of the proposal that you have read."));
+    }
     if vote.digest.is_some_and(|digest| digest != proposal.reference.digest) {
         return Err(Refusal::at(Code::DigestMismatch, "digest", format!("is not that of {id}"))
             .remedy("Read the proposal again, and decide on what it says."));

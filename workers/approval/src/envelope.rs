@@ -10,12 +10,17 @@ use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{EnvelopeState, Pool};
 use vppflow_domain::units::{Mw, Mwh, Percent};
-use vppflow_rules::{check_decider, envelopes};
+use vppflow_rules::envelopes;
+use vppflow_rules::people::check_decider;
 
 use crate::revision;
 
 pub fn decide(pool: &mut Draft<'_>, id: &Id, document: EnvelopeDocument) -> Result<(), Refusal> {
-    let EnvelopeDocument { revision, scope, bounds, approval, status, valid_until } = document;
+    let EnvelopeDocument { revision, scope, bounds, mut approval, status, valid_until } = document;
+    if let Some(signer) = pool.signer() {
+        check_decider(&pool.settings(), signer, "signature.by")?;
+        approval.approved_by = vec![signer.clone()];
+    }
     let envelope =
         Envelope { id: id.clone(), revision, scope, bounds, approval, status, valid_until };
     let current = pool.get::<EnvelopeState>(id).map(|state| state.envelope.clone());

@@ -1,5 +1,7 @@
 //! Creates a pool, or replaces its settings whole.
 
+mod people;
+
 use vppflow_domain::draft::Draft;
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Token;
@@ -7,9 +9,10 @@ use vppflow_domain::input::PoolDocument;
 use vppflow_domain::limits::*;
 use vppflow_domain::market::Market;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
-use vppflow_domain::settings::{Mode, Policy, Settings};
+use vppflow_domain::settings::{Policy, Settings};
 use vppflow_domain::units::{Mw, Mwh, Percent, Price, Ratio};
 use vppflow_rules::inbox;
+use vppflow_rules::people::check_admin;
 
 use crate::revision;
 
@@ -22,21 +25,15 @@ pub fn decide(pool: &mut Draft<'_>, document: PoolDocument) -> Result<(), Refusa
     let settings = Settings { revision, mode, market: market.into(), policy, people };
     let current = pool.get::<Settings>(&());
     revision::check_next(revision, current.as_ref().map(|current| current.revision))?;
+    if let Some(signer) = pool.signer() {
+        check_admin(current.as_deref().unwrap_or(&settings), signer, "signature.by")?;
+    }
     if let Some(current) = current {
         check_unchanged(&current, &settings)?;
     }
-    if mode == Mode::Live {
-        return Err(Refusal::at(
-            Code::LiveUnsupported,
-            "mode",
-            "is LIVE, which this release cannot run",
-        )
-        .remedy("Use SIMULATION."));
-    }
     check_market(&settings.market)?;
     check_policy(&settings.policy)?;
-    check_count(settings.people.len(), PEOPLE_IN_A_POOL, "people")?;
-    check_distinct(settings.people.iter().map(|person| &person.id), "people")?;
+    people::check(&settings)?;
 
     pool.record(Fact::Configured(settings.into()));
     inbox::drop_lapsed_votes(pool);
@@ -75,6 +72,12 @@ fn check_market(market: &Market) -> Result<(), Refusal> {
         check_range(least, -Price::LARGEST..=Price::LARGEST, path("min"))?;
         check_range(most, least..=Price::LARGEST, path("max"))?;
     }
+    if market.bid_time >= market.gate_closure_time {
+        let cause =
+            format!("is {}, and bidding closes at {}", market.bid_time, market.gate_closure_time);
+        return Err(Refusal::at(Code::InvalidValue, "market.bid_time", cause)
+            .remedy("Bid before the gate closes."));
+    }
     check_range(market.max_segments, 1..=SEGMENTS_IN_A_DIRECTION, "market.max_segments")?;
     check_range(market.min_quantity_mw, Mw::ZERO..=Mw::LARGEST, "market.min_quantity_mw")
 }
@@ -93,5 +96,6 @@ fn check_policy(policy: &Policy) -> Result<(), Refusal> {
     check_range(policy.shortfall_tolerance_mwh, energies, "policy.shortfall_tolerance_mwh")?;
     check_range(policy.widen_factor, Ratio::ONE..=Ratio::whole(100), "policy.widen_factor")?;
     check_range(policy.reliability_alpha, Ratio::ZERO..=Ratio::ONE, "policy.reliability_alpha")?;
+    check_range(policy.receipt_timeout_seconds, 1..=86_400, "policy.receipt_timeout_seconds")?;
     check_range(policy.approvals_required, 1..=PEOPLE_IN_A_POOL, "policy.approvals_required")
 }

@@ -7,10 +7,15 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::input::FleetChange;
 use vppflow_domain::limits::{RESOURCES_IN_A_POOL, check_count, check_distinct};
 use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::state::{Fleet, Pool};
+use vppflow_rules::people::check_admin;
 use vppflow_rules::planning::Baseline;
 
 pub fn decide(pool: &mut Draft<'_>, change: FleetChange) -> Result<(), Refusal> {
+    if let Some(signer) = pool.signer() {
+        check_admin(&pool.settings(), signer, "signature.by")?;
+    }
     check(pool, &change)?;
     let baseline = Baseline::take(pool, pool.time());
     pool.record(Fact::FleetChanged(change));
@@ -33,6 +38,14 @@ fn check(pool: &Pool<'_>, FleetChange { resources, retire }: &FleetChange) -> Re
     let minutes = pool.settings().market.interval_minutes;
     for (at, resource) in resources.iter().enumerate() {
         resource.check(minutes, &format!("resources[{at}]"))?;
+        if resource.kind == ResourceKind::Storage && resource.energy.is_none() && pool.is_live() {
+            return Err(Refusal::at(
+                Code::MissingField,
+                format!("resources[{at}].energy"),
+                "is missing",
+            )
+            .remedy("A live pool must know what a STORAGE resource holds."));
+        }
     }
     let (fleet, kept) = (pool.read::<Fleet>(&()), ids.collect::<BTreeSet<_>>());
     for (at, id) in retire.iter().enumerate() {

@@ -1,15 +1,14 @@
-//! In a simulation, deadlines act only when a tick says that time has reached them.
+//! A tick has deadlines act. In a live pool every input does that before it is decided, so there
+//! the tick has only to arrive.
 
 use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::input::Tick;
 use vppflow_domain::refusal::Refusal;
-use vppflow_rules::inbox;
+use vppflow_rules::deadlines;
 
 pub fn decide(pool: &mut Draft<'_>, _: Tick) -> Result<(), Refusal> {
-    if let Some(now) = pool.time() {
-        pool.record(Fact::Ticked(now));
-        inbox::expire(pool, now);
+    if !pool.is_live() {
+        deadlines::pass(pool);
     }
     Ok(())
 }

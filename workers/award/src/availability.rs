@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use vppflow_domain::draft::Draft;
 use vppflow_domain::fact::Fact;
-use vppflow_domain::id::Id;
 use vppflow_domain::input::{Availability, ResourceAvailability};
-use vppflow_domain::limits::{check_distinct, check_range};
+use vppflow_domain::limits::{READINGS_AHEAD, check_count, check_distinct, check_range};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::Resource;
 use vppflow_domain::state::{Fleet, Pool, Reading, Readings};
-use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mwh, Ratio};
 use vppflow_rules::levels;
 use vppflow_rules::planning::Baseline;
@@ -18,7 +16,10 @@ use vppflow_rules::planning::Baseline;
 pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refusal> {
     check(pool, &notice)?;
     let date = pool.settings().market.time_zone.date_at(notice.from);
-    let readings = newer_readings(pool, date, &notice);
+    let reading = |resource: &ResourceAvailability| {
+        Some((resource.id.clone(), Reading { at: notice.from, stored_mwh: resource.stored_mwh? }))
+    };
+    let readings: BTreeMap<_, _> = notice.resources.iter().filter_map(reading).collect();
     // Nothing is known of a store before it is read, so plans change from the reading on.
     let now = match pool.time() {
         Some(time) if readings.is_empty() => time,
@@ -28,25 +29,16 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
 
     if !readings.is_empty() {
         pool.record(Fact::LevelsRead { date, readings });
-        levels::carry(pool, date);
+        let most = pool.read::<Readings>(&date).0.values().map(Vec::len).max().unwrap_or_default();
+        check_count(most - 1, READINGS_AHEAD, "from")?;
     }
     notice.resources.retain(|resource| resource.max_mw.is_some() || resource.min_mw.is_some());
     if !notice.resources.is_empty() {
         pool.record(Fact::Restricted(notice));
     }
+    levels::carry(pool, date);
     baseline.plan_changed_days(pool);
     Ok(())
-}
-
-/// The notice's readings, less those that a later reading has overtaken on the way.
-fn newer_readings(pool: &Pool<'_>, date: Date, notice: &Availability) -> BTreeMap<Id, Reading> {
-    let known = pool.read::<Readings>(&date);
-    let reading = |resource: &ResourceAvailability| {
-        let is_newer = known.0.get(&resource.id).is_none_or(|known| known.at <= notice.from);
-        let stored_mwh = resource.stored_mwh.filter(|_| is_newer)?;
-        Some((resource.id.clone(), Reading { at: notice.from, stored_mwh }))
-    };
-    notice.resources.iter().filter_map(reading).collect()
 }
 
 fn check(pool: &Pool<'_>, notice: &Availability) -> Result<(), Refusal> {

@@ -1,7 +1,7 @@
 //! An award is a fact: it is booked and planned whatever it says.
 
 use vppflow_domain::draft::Draft;
-use vppflow_domain::event::{Event, LedgerEntry, LedgerKind};
+use vppflow_domain::event::{AlertCode, Event, LedgerEntry, LedgerKind};
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Award;
@@ -20,6 +20,8 @@ pub fn decide(pool: &mut Draft<'_>, id: &Id, award: Award) -> Result<(), Refusal
         id,
         &award.awarded_mwh,
     )));
+    alerts::resolve(pool, AlertCode::BidMissing, date);
+    alerts::resolve(pool, AlertCode::AwardMissing, date);
     alerts::watch_prices(pool, "day-ahead", award.clearing_price_per_mwh.dated());
     // Forecasts learn from awards too, so a pool needs no feed of prices to have a history.
     let day_ahead = award.clearing_price_per_mwh.values.iter().copied().map(Some).collect();
@@ -29,10 +31,7 @@ pub fn decide(pool: &mut Draft<'_>, id: &Id, award: Award) -> Result<(), Refusal
     });
     pool.record(Fact::Awarded(award.into()));
 
-    if pool.day(date).reviewed {
-        review::review(pool, date);
-    } else {
-        planning::plan(pool, date);
-    }
+    planning::plan(pool, date);
+    review::correct(pool, date);
     Ok(())
 }

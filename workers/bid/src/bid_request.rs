@@ -3,9 +3,10 @@
 use vppflow_domain::draft::Draft;
 use vppflow_domain::input::DayRequest;
 use vppflow_domain::refusal::Refusal;
-use vppflow_rules::bidding;
+use vppflow_rules::{bidding, deadlines};
 
 pub fn decide(pool: &mut Draft<'_>, request: DayRequest) -> Result<(), Refusal> {
+    deadlines::check_gate_is_open(pool, request.market_date)?;
     bidding::bid(pool, request.market_date);
     Ok(())
 }

@@ -5,7 +5,7 @@ use vppflow_domain::event::DispatchCommand;
 use vppflow_domain::fact::Fact;
 use vppflow_domain::input::{Report, Simulate};
 use vppflow_domain::limits::check_range;
-use vppflow_domain::refusal::Refusal;
+use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::units::Ratio;
 
 use crate::released::ReleasedPlan;
@@ -14,6 +14,13 @@ use crate::released::ReleasedPlan;
 const LARGEST_FACTOR: i64 = 5;
 
 pub fn decide(pool: &mut Draft<'_>, simulate: Simulate) -> Result<(), Refusal> {
+    if pool.is_live() {
+        return Err(Refusal::because(
+            Code::SimulationOnly,
+            "The pool is LIVE, and nothing in it is simulated",
+        )
+        .remedy("Send what the units delivered as an `execution`."));
+    }
     let plan = ReleasedPlan::find(pool, simulate.proposal_digest)?;
     for (unit, &factor) in &simulate.fulfilment {
         let path = format!("fulfilment.{unit}");

@@ -5,8 +5,8 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::input::Metering;
 use vppflow_domain::limits::check_distinct;
 use vppflow_domain::prices::DayPrices;
-use vppflow_domain::refusal::Refusal;
-use vppflow_domain::state::{Fleet, Pool};
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::Fleet;
 use vppflow_rules::{alerts, review};
 
 pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusal> {
@@ -25,8 +25,14 @@ pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusa
     Ok(())
 }
 
-fn check(pool: &Pool<'_>, metering: &Metering) -> Result<(), Refusal> {
+fn check(pool: &Draft<'_>, metering: &Metering) -> Result<(), Refusal> {
     let day = pool.market_day(metering.market_date);
+    // A review closes its day to planning, which must not happen to one that is still running.
+    if pool.is_live() && pool.time() < Some(day.end()) {
+        let cause = format!("is {}, which ends at {}", day.date(), day.end());
+        return Err(Refusal::at(Code::DayNotOver, "market_date", cause)
+            .remedy("Check the date, or send the readings once the day is over."));
+    }
     metering.metered_mw.check_fits(&day, "metered_mw")?;
     if let Some(prices) = &metering.actual_price_per_mwh {
         prices.check_fits(&day, "actual_price_per_mwh")?;

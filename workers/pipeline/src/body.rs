@@ -7,8 +7,8 @@ mod typed;
 use std::collections::BTreeMap;
 
 use json::Json;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::limits::BODY_BYTES;
 use vppflow_domain::refusal::{Code, Refusal, shortened};
@@ -38,8 +38,30 @@ impl<'a> Body<'a> {
 
     /// Removes a field and reads it. `null` is as good as absent.
     pub fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>, Refusal> {
-        let Some(value) = self.0.remove(name) else { return Ok(None) };
-        Option::<T>::deserialize(&value).map_err(|mismatch| mismatch.at(name))
+        let value = self.peek(name);
+        self.discard(name);
+        value
+    }
+
+    /// Reads a field, and leaves it there.
+    pub fn peek<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Refusal> {
+        let Some(value) = self.0.get(name) else { return Ok(None) };
+        serde_path_to_error::deserialize(value).map_err(|error| {
+            let path = match error.path().to_string() {
+                whole if whole == "." => name.to_owned(),
+                item if item.starts_with('[') => format!("{name}{item}"),
+                field => format!("{name}.{field}"),
+            };
+            error.into_inner().at(&path)
+        })
+    }
+
+    /// The body as it can be signed, with each fractional number as text, and whether it had any.
+    /// Languages do not agree on how to print those, so a signature on one might not travel.
+    pub fn signable(&self) -> (Value, bool) {
+        let mut has_fractions = false;
+        let fields = self.0.iter().map(|(name, it)| (name, it.to_value(&mut has_fractions)));
+        (fields.collect(), has_fractions)
     }
 
     pub fn discard(&mut self, name: &str) {

@@ -12,6 +12,7 @@ use vppflow_domain::event::{Event, EventType, InputHandled, LedgerEntry, ReviewC
 use vppflow_domain::id::Id;
 use vppflow_domain::input::*;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::signature::Signature;
 use vppflow_domain::state::Memory;
 use vppflow_domain::time::Timestamp;
 
@@ -85,7 +86,9 @@ fn input(kind: Kind) -> Value {
         let properties = &mut schema["properties"];
         properties["id"] = generator.subschema_for::<Id>().into();
         properties["received_at"] = generator.subschema_for::<Option<Timestamp>>().into();
-        properties["signature"] = json!({"description": "A simulation does not read it."});
+        if kind.is_signed() {
+            properties["signature"] = generator.subschema_for::<Signature>().into();
+        }
         let mut required = schema["required"].as_array().cloned().unwrap_or_default();
         required.insert(0, "id".into());
         if let Some((_, plain, yuan)) = YUAN_FIELDS.iter().find(|(has, ..)| *has == kind) {

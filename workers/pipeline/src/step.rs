@@ -1,6 +1,7 @@
 //! Every input gets exactly one result, as its last event.
 
 mod route;
+mod signed;
 mod spelling;
 
 use std::any::Any;
@@ -13,13 +14,14 @@ use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::machine::{RawInput, Step, answerable};
 use vppflow_domain::refusal::{Code, Refusal, quoted};
-use vppflow_domain::settings::Settings;
+use vppflow_domain::settings::{Mode, Settings};
 use vppflow_domain::state::{History, Pool, UsedName};
 use vppflow_domain::time::Timestamp;
-use vppflow_rules::{alerts, envelopes};
+use vppflow_rules::{alerts, deadlines, envelopes};
 
 pub(crate) use spelling::YUAN_FIELDS;
 
+use self::signed::Signed;
 use crate::body::Body;
 
 /// Hands a body to its kind's handler, and gives the fields that were not read.
@@ -32,7 +34,10 @@ struct Arrival<'a> {
     kind: String,
     id: Option<Id>,
     time: Option<Timestamp>,
+    is_live: bool,
 }
+
+type Detached = Result<Signed, Refusal>;
 
 pub fn step(history: &dyn History, input: RawInput<'_>) -> Step {
     step_through(route::route, history, input)
@@ -56,15 +61,21 @@ fn step_through(route: Route, history: &dyn History, input: RawInput<'_>) -> Ste
 
 impl<'a> Arrival<'a> {
     fn unread(history: &'a dyn History, input: RawInput<'a>) -> Self {
-        Self { history, input, kind: answerable(input.kind).into_owned(), id: None, time: None }
+        let pool = Pool::open(input.pool, history);
+        let is_live = pool.is_live();
+        // Servers' clocks differ, and a live pool's time never goes back.
+        let time = if is_live { input.at.max(pool.output(pool.head().seq).time) } else { None };
+        Self { history, input, kind: answerable(input.kind).into_owned(), id: None, time, is_live }
     }
 
     fn decide(&mut self, route: Route) -> Result<Step, Refusal> {
-        let read = self.read();
-        let kind = self.kind.parse().map_err(|_| unknown_kind(&self.kind))?;
-        let (id, body) = read?;
+        let kind = self.kind.parse::<Kind>();
+        let read = self.read(kind.as_ref().ok().copied());
+        let kind = kind.map_err(|_| unknown_kind(&self.kind))?;
+        let (id, body, signed) = read?;
         let mut pool = self.draft();
-        if kind != Kind::Pool && pool.get::<Settings>(&()).is_none() {
+        let exists = pool.get::<Settings>(&()).is_some();
+        if kind != Kind::Pool && !exists {
             return Err(unknown_pool(pool.id()));
         }
 
@@ -73,31 +84,62 @@ impl<'a> Arrival<'a> {
         let is_document = matches!(kind, Kind::Pool | Kind::Envelope);
         let name =
             if is_document { format!("{kind}/{id}/{content}") } else { format!("{kind}/{id}") };
-        let (outcome, ignored_fields) = match pool.get::<UsedName>(&name) {
-            Some(used) if used.0 == content => (Outcome::Duplicate, Vec::new()),
-            Some(_) => return Err(id_conflict(kind, &id)),
-            None => {
-                let ignored_fields = route(&mut pool, kind, &id, body)?;
-                pool.record(Fact::NameUsed { name, content });
-                alerts::resolve(&mut pool, AlertCode::InputRejected, self.cause());
-                alerts::resolve(&mut pool, AlertCode::InputRejected, format_args!("{kind}/-"));
-                (Outcome::Accepted, ignored_fields)
+        match pool.get::<UsedName>(&name) {
+            Some(used) if used.0 == content => {
+                return Ok(self.conclude(pool, Outcome::Duplicate, None, Vec::new()));
             }
-        };
-        Ok(self.conclude(pool, outcome, None, ignored_fields))
+            Some(_) => return Err(id_conflict(kind, &id)),
+            None => {}
+        }
+        if let Some(signed) = signed {
+            pool.set_signer(signed?.verify(&pool, kind, &body)?);
+        }
+
+        if self.is_live && exists {
+            deadlines::pass(&mut pool);
+        }
+        let ignored_fields = route(&mut pool, kind, &id, body)?;
+        if self.is_live && !exists {
+            deadlines::pass(&mut pool);
+        }
+        if !(self.is_live && kind == Kind::Tick) {
+            pool.record(Fact::NameUsed { name, content });
+        }
+        for subject in [self.alert_subject(), format!("{kind}/-")] {
+            alerts::resolve(&mut pool, AlertCode::InputRejected, subject);
+        }
+        Ok(self.conclude(pool, Outcome::Accepted, None, ignored_fields))
     }
 
-    fn read(&mut self) -> Result<(Id, Body<'a>), Refusal> {
+    /// A fault in the signature is kept for later: a duplicate is one whatever its signature.
+    fn read(&mut self, kind: Option<Kind>) -> Result<(Id, Body<'a>, Option<Detached>), Refusal> {
         let mut body = Body::read(self.input.body)?;
-        let (id, time) = (body.take::<Id>("id"), body.take::<Timestamp>("received_at"));
-        (self.id, self.time) = (id.clone().unwrap_or(None), time.clone().unwrap_or(None));
+        let creates = kind == Some(Kind::Pool) && self.draft().get::<Settings>(&()).is_none();
+        if creates && body.peek("mode") == Ok(Some(Mode::Live)) {
+            (self.is_live, self.time) = (true, self.input.at);
+        }
+        let is_signed = self.is_live && kind.is_some_and(Kind::is_signed);
+        let signed = is_signed.then(|| Signed::detach(&mut body));
+        body.discard("signature");
+
+        let (id, received_at) = (body.take::<Id>("id"), body.take::<Timestamp>("received_at"));
+        self.id = id.clone().unwrap_or(None);
+        if !self.is_live {
+            self.time = received_at.clone().unwrap_or(None);
+        }
         let id = id?.ok_or_else(|| {
             Refusal::at(Code::MissingField, "id", "is missing")
                 .remedy("Give every input an id, so that sending it twice does no harm.")
         })?;
-        time?;
-        body.discard("signature");
-        Ok((id, body))
+        received_at?;
+        if self.is_live && self.time.is_none() {
+            return Err(Refusal::because(
+                Code::MissingField,
+                "A live pool's inputs have the stream's time",
+            )
+            .remedy("Give the line an `at`."));
+        }
+        Ok((id, body, signed))
     }
 
     fn reject(&self, refusal: Refusal) -> Step {
@@ -111,7 +153,7 @@ impl<'a> Arrival<'a> {
         }
         let severity = if is_fault { Severity::Critical } else { Severity::Warning };
         let summary = format!("{} was rejected ({}): {refusal}", self.cause(), refusal.code);
-        alerts::raise(&mut pool, AlertCode::InputRejected, self.cause(), severity, summary);
+        alerts::raise(&mut pool, AlertCode::InputRejected, self.alert_subject(), severity, summary);
         self.conclude(pool, Outcome::Rejected, Some(refusal), Vec::new())
     }
 
@@ -122,6 +164,9 @@ impl<'a> Arrival<'a> {
         error: Option<Refusal>,
         ignored_fields: Vec<String>,
     ) -> Step {
+        if pool.is_live() {
+            deadlines::set_alarm(&mut pool);
+        }
         let (kind, id) = (self.kind.clone(), self.id.clone());
         pool.record(Event::InputHandled(InputHandled { kind, id, outcome, error, ignored_fields }));
         pool.seal(self.input.body)
@@ -129,6 +174,14 @@ impl<'a> Arrival<'a> {
 
     fn draft(&self) -> Draft<'a> {
         Draft::new(Pool::open(self.input.pool, self.history), self.cause(), self.time)
+    }
+
+    /// A person who tries again does so under a new id, so any later success of theirs will do.
+    fn alert_subject(&self) -> String {
+        match self.kind.parse() {
+            Ok(Kind::Decision | Kind::Control) => format!("{}/-", self.kind),
+            _ => self.cause(),
+        }
     }
 
     fn cause(&self) -> String {

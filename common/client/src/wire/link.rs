@@ -41,6 +41,8 @@ pub enum Lookup<'a> {
 pub struct StreamInfo {
     pub config: Value,
     pub state: StreamState,
+    /// The time by the clock of the stream's leader, which also stamps its messages.
+    pub ts: Option<vppflow_domain::time::Timestamp>,
 }
 
 impl StreamInfo {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::envelope::{Bounds, EnvelopeStatus};
-use crate::id::Id;
+use crate::id::{Id, Token};
 use crate::input::Failure;
 use crate::proposal::{EnvelopeAction, ProposalRef, Streak, StreakDay};
 use crate::spelt_as_in_json;
@@ -30,7 +30,7 @@ pub enum Authority {
 pub struct ProposalResolved {
     #[serde(flatten)]
     pub proposal: ProposalRef,
-    /// What settled the outcome: `simulation-gateway`, or `safety-chain` when no unit passed it.
+    /// `gateways`, `timeout`, `simulation-gateway`, or `safety-chain` when no unit passed it.
     pub resolved_by: String,
     pub failed_records: Vec<FailedRecord>,
 }
@@ -38,8 +38,10 @@ pub struct ProposalResolved {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FailedRecord {
     /// The unit.
-    pub record_id: String,
+    pub record_id: Token,
     pub error: Failure,
+    /// `<kind>/<id>` of the input that brought the failure about.
+    pub cause: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -108,6 +110,8 @@ pub enum CheckCode {
     /// The award names a bid other than the day's released one.
     OtherBid,
     AwardExceedsBid,
+    /// A live pool was awarded a day for which it released no bid.
+    NoBid,
     PoolHalted,
     NoEnvelope,
     EnvelopeSuspended,
@@ -126,7 +130,7 @@ pub struct EnvelopeSuspended {
     pub envelope_id: Id,
     pub status: EnvelopeStatus,
     pub reason: String,
-    /// The deviating days that caused it; none when a fault in vppflow did.
+    /// The deviating days that caused it; none when it lapsed, or a fault in vppflow did.
     pub days: Vec<StreakDay>,
 }
 

@@ -1,6 +1,7 @@
 //! What resources, gateways and meters send.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,9 @@ pub struct ResourceAvailability {
 pub struct Receipt {
     pub proposal_digest: Digest,
     pub unit_id: Token,
+    /// That of the command's permit. Left out, it is taken to be the latest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<u32>,
     pub accepted: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
@@ -52,22 +56,48 @@ pub struct Receipt {
 pub struct Failure {
     pub code: Id,
     pub message: String,
+    /// What is wrong with each field of the command, by its path.
+    pub field_errors: BTreeMap<Id, Vec<String>>,
+    /// It is dropped unless the pool's policy has `keep_stack_traces`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack_trace: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "expected a text, or `code` and `message`")]
 enum GivenFailure {
-    Coded { code: Id, message: String },
+    Coded {
+        code: Id,
+        message: String,
+        #[serde(default)]
+        field_errors: BTreeMap<Id, Vec<String>>,
+        stack_trace: Option<String>,
+    },
     Text(String),
+}
+
+impl Failure {
+    pub fn new(code: impl Display, message: impl Into<String>) -> Self {
+        let code = Id::made_of(format_args!("{code}"));
+        Self { code, message: message.into(), field_errors: BTreeMap::new(), stack_trace: None }
+    }
+}
+
+impl Receipt {
+    /// Why the unit did not take its command, if it did not.
+    pub fn failure(&self) -> Option<Failure> {
+        let unexplained = || Failure::new("refused", "It gave no reason.");
+        (!self.accepted).then(|| self.error.clone().unwrap_or_else(unexplained))
+    }
 }
 
 impl From<GivenFailure> for Failure {
     fn from(given: GivenFailure) -> Self {
         match given {
-            GivenFailure::Coded { code, message } => Self { code, message },
-            GivenFailure::Text(message) => {
-                Self { code: Id::made_of(format_args!("refused")), message }
+            GivenFailure::Coded { code, message, field_errors, stack_trace } => {
+                Self { code, message, field_errors, stack_trace }
             }
+            GivenFailure::Text(message) => Self::new("refused", message),
         }
     }
 }

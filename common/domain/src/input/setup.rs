@@ -50,6 +50,8 @@ pub struct EnvelopeDocument {
     pub revision: u32,
     pub scope: Scope,
     pub bounds: Bounds,
+    /// A live pool counts the signer alone, whoever is named here.
+    #[serde(default)]
     pub approval: Approval,
     /// `ACTIVE` or `REVOKED`.
     #[serde(default)]
@@ -62,7 +64,7 @@ pub struct EnvelopeDocument {
 #[serde(deny_unknown_fields)]
 pub struct Vote {
     pub proposal_id: Id,
-    /// When given, it must be the proposal's.
+    /// It must be the proposal's. Only a simulation does without it.
     pub digest: Option<Digest>,
     pub decision: Verdict,
     pub approver: Approver,
@@ -100,7 +102,7 @@ pub enum ControlAction {
     Resume,
 }
 
-/// Says that time has reached `received_at`, so that deadlines act.
+/// Has deadlines act. In a simulation its time is its `received_at`.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Tick {}

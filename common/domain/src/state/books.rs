@@ -21,6 +21,11 @@ pub struct Day {
     pub commands: BTreeMap<Token, u64>,
     /// The highest revision of any permit for the day.
     pub revision: u32,
+    /// Where the pool's events stood when the latest award was booked.
+    pub awarded_at: u64,
+    /// The first open interval of the latest plan, halt or resume. For an input without a time,
+    /// the day has got this far.
+    pub reached: usize,
     pub halted_intervals: BTreeSet<usize>,
     /// How often the day was simulated again after a review.
     pub rehearsal: u32,

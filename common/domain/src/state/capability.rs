@@ -1,17 +1,19 @@
 //! What the fleet can do on a day: its limits, its stored energy, and what it has been told.
 
+mod stored;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::*;
-use crate::asset::{Asset, Store};
+use crate::asset::Asset;
 use crate::calendar::MarketDay;
 use crate::event::{DispatchCommand, Event};
 use crate::id::{Id, Token};
 use crate::output::Output;
-use crate::resource::{Energy, PowerLimit, Resource};
+use crate::resource::{PowerLimit, Resource};
 use crate::time::{Date, Timestamp};
-use crate::units::{Hours, Mw, Mwh, Ratio};
+use crate::units::{Mw, Ratio};
 
 /// Mean fulfilments are carried with this many places.
 const FACTOR_PLACES: u32 = 12;
@@ -30,6 +32,8 @@ pub struct Outlook {
     /// Each resource's set-points in force, through whichever unit it was commanded.
     in_force: BTreeMap<Id, Vec<Option<Mw>>>,
     factors: BTreeMap<Token, Ratio>,
+    reached: usize,
+    is_live: bool,
 }
 
 impl Pool<'_> {
@@ -45,6 +49,8 @@ impl Pool<'_> {
             commands: self.day(date).commands.values().map(|&seq| self.output(seq)).collect(),
             in_force: BTreeMap::new(),
             factors: self.mean_fulfilment(),
+            reached: self.day(date).reached,
+            is_live: self.is_live(),
         };
         let mut in_force = BTreeMap::new();
         for setpoint in outlook.commands().flat_map(|command| &command.setpoints) {
@@ -83,6 +89,8 @@ impl Outlook {
             commands: Vec::new(),
             in_force: BTreeMap::new(),
             factors: BTreeMap::new(),
+            reached: 0,
+            is_live: false,
         }
     }
 
@@ -93,8 +101,10 @@ impl Outlook {
     /// The first interval that can still be commanded at `time`. A simulation may rehearse a
     /// day that is over: until something has been commanded for it, all of it is open.
     pub fn first_open(&self, time: Option<Timestamp>) -> usize {
-        let begun = time.map_or(0, |time| self.day.begun_before(time));
-        if begun == self.day.intervals() && self.commands.is_empty() { 0 } else { begun }
+        let begun = time.map_or(self.reached, |time| self.day.begun_before(time));
+        let is_rehearsal =
+            !self.is_live && self.commands.is_empty() && begun == self.day.intervals();
+        if is_rehearsal { 0 } else { begun }
     }
 
     /// The command in force for each unit that has one.
@@ -136,27 +146,19 @@ impl Outlook {
         self.fleet.0.values().map(|resource| self.asset(resource, from)).collect()
     }
 
-    /// What each store holds at the day's end if the commands in force are carried out.
-    pub fn closing_levels(&self) -> ClosingLevels {
-        let closing = |resource: &Arc<Resource>| {
-            let level = self.level(&resource.id, resource.energy.as_ref()?, self.day.intervals());
-            Some((resource.id.clone(), level))
-        };
-        ClosingLevels(self.fleet.0.values().filter_map(closing).collect())
-    }
-
     fn asset(&self, resource: &Resource, from: usize) -> Asset {
-        let level = |energy: &Energy| self.level(&resource.id, energy, from).mwh;
-        let max_mw = self.limits(resource, &resource.max_mw, |given| &given.max_mw, from);
-        let min_mw = self.limits(resource, &resource.min_mw, |given| &given.min_mw, from);
-        Asset {
+        let mut asset = Asset {
             id: resource.id.clone(),
             unit_id: resource.unit_id.clone(),
-            max_mw,
-            min_mw,
+            max_mw: self.limits(resource, &resource.max_mw, |given| &given.max_mw, from),
+            min_mw: self.limits(resource, &resource.min_mw, |given| &given.min_mw, from),
             cost: resource.cost_per_mwh,
-            store: resource.energy.map(|energy| store(&energy, level(&energy))),
+            store: None,
+        };
+        if let Some(energy) = &resource.energy {
+            self.add_store(&mut asset, energy, from);
         }
+        asset
     }
 
     /// One side of a resource's limits. A later restriction replaces an earlier one in the
@@ -182,46 +184,5 @@ impl Outlook {
             }
         }
         limits.split_off(from)
-    }
-
-    /// What a store holds when the interval `until` starts.
-    fn level(&self, id: &Id, energy: &Energy, until: usize) -> Level {
-        let reading = self.readings.0.get(id).filter(|read| read.at <= self.day.start_of(until));
-        let (start, since) = match reading {
-            Some(reading) => (Level { mwh: reading.stored_mwh, measured: true }, reading.at),
-            None => (self.opening_level(id, energy), self.day.start()),
-        };
-        let store = store(energy, start.mwh);
-        let (commanded, first) = (self.commanded(id), self.day.ended_by(since));
-        let mwh = (first..until).fold(store.level, |level, at| {
-            let hours = if at == first {
-                Hours::from_seconds(self.day.start_of(at + 1).seconds_since(since))
-            } else {
-                self.day.hours()
-            };
-            store.after(level, commanded(at), hours).clamp(store.floor, store.capacity)
-        });
-        Level { mwh, ..start }
-    }
-
-    /// A reading carries over days without a plan; a level that was only planned does not.
-    fn opening_level(&self, id: &Id, energy: &Energy) -> Level {
-        let carried = self.before.as_ref().and_then(|(date, levels)| {
-            levels.0.get(id).filter(|level| level.measured || date.plus_days(1) == self.day.date())
-        });
-        carried.copied().unwrap_or(Level { mwh: energy.initial_mwh, measured: false })
-    }
-}
-
-/// A store that is found below its minimum may stay there, and go no lower.
-fn store(energy: &Energy, level: Mwh) -> Store {
-    let level = level.min(energy.capacity_mwh);
-    Store {
-        capacity: energy.capacity_mwh,
-        floor: energy.min_mwh.min(level),
-        level,
-        end_level: energy.final_mwh.unwrap_or(energy.initial_mwh),
-        charge_efficiency: energy.charge_efficiency,
-        discharge_efficiency: energy.discharge_efficiency,
     }
 }

@@ -1,9 +1,11 @@
 //! How each fact changes a pool. Nothing here decides, refuses or computes a result.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::*;
 use crate::fact::Fact;
+use crate::id::Id;
 use crate::input::{Availability, Award, FleetChange, Metering};
 use crate::limits::OPEN_DAYS;
 use crate::output::Output;
@@ -13,16 +15,13 @@ use crate::settings::Settings;
 use crate::time::Timestamp;
 use crate::units::Ratio;
 
-/// A restriction is forgotten once a later one starts this long after its end.
-const RESTRICTION_MEMORY_MINUTES: i64 = 400 * 24 * 60;
-
 impl Pool<'_> {
     pub(crate) fn apply(&mut self, fact: &Fact, time: Option<Timestamp>, cause: &str) {
         match fact {
             Fact::Event(event) => {
                 self.head.seq += 1;
                 let (seq, cause) = (self.head.seq, cause.to_owned());
-                self.apply_event(event, seq, time);
+                self.apply_event(event, seq, time, &cause);
                 self.put(&seq, Output { seq, time, cause, event: event.clone() });
             }
             Fact::NameUsed { name, content } => self.put(name, UsedName(*content)),
@@ -39,9 +38,11 @@ impl Pool<'_> {
             }
             Fact::Awarded(award) => self.book_award(award),
             Fact::Restricted(notice) => self.restrict(notice),
-            Fact::LevelsRead { date, readings } => {
-                self.update(date, |Readings(known)| known.extend(readings.clone()));
-            }
+            Fact::LevelsRead { date, readings } => self.update(date, |known: &mut Readings| {
+                for (id, reading) in readings {
+                    known.add(id, *reading, time.unwrap_or(reading.at));
+                }
+            }),
             Fact::LevelsPlanned { date, levels } => {
                 self.put::<ClosingLevels>(date, Arc::clone(levels));
             }
@@ -61,6 +62,7 @@ impl Pool<'_> {
             Fact::Halted { date, from_interval, halted } => {
                 let ahead = *from_interval..self.market_day(*date).intervals();
                 self.update(date, |day: &mut Day| {
+                    day.reached = *from_interval;
                     day.halted_intervals.retain(|interval| !ahead.contains(interval));
                     day.halted_intervals.extend(ahead.filter(|_| *halted));
                 });
@@ -74,7 +76,6 @@ impl Pool<'_> {
             Fact::Metered(metering) => self.meter(metering),
             Fact::RehearsalBegun { date } => {
                 self.remove::<Reports>(date);
-                self.remove::<Meter>(date);
                 self.update(date, |day: &mut Day| {
                     day.rehearsal += 1;
                     day.reviewed = false;
@@ -83,6 +84,15 @@ impl Pool<'_> {
             Fact::Reviewed { key, review, memories } => self.keep_review(*key, review, memories),
             Fact::Scored { key, scoring } => self.put::<Scoring>(key, Arc::clone(scoring)),
             Fact::Ticked(time) => self.head.ticked = Some(*time),
+            Fact::AlarmSet(alarm) => self.head.alarm = Some(Arc::clone(alarm)),
+            Fact::Awaiting { date, until, awaited } => {
+                self.head.awaiting.insert(*date, *until);
+                self.put::<Awaited>(date, Arc::clone(awaited));
+            }
+            Fact::AwaitingEnded { date } => {
+                self.head.awaiting.remove(date);
+                self.remove::<Awaited>(date);
+            }
         }
     }
 
@@ -105,16 +115,25 @@ impl Pool<'_> {
                 }
             }
         });
-        self.amend(&(), |Restrictions(restrictions)| {
-            for id in &change.retire {
-                restrictions.remove(id);
-            }
-        });
+        if !change.retire.is_empty() {
+            self.forget(&change.retire.iter().collect());
+        }
+    }
+
+    /// So that a resource which later takes one of these ids starts afresh.
+    fn forget(&mut self, retired: &BTreeSet<&Id>) {
+        self.amend(&(), |Restrictions(all)| all.retain(|id, _| !retired.contains(id)));
+        for (date, _) in self.scan::<ClosingLevels>(.., Order::Descending, OPEN_DAYS + 1) {
+            self.amend(&date, |ClosingLevels(all)| all.retain(|id, _| !retired.contains(id)));
+            self.amend(&date, |Readings(all)| all.retain(|id, _| !retired.contains(id)));
+        }
     }
 
     fn book_award(&mut self, award: &Arc<Award>) {
         let date = award.market_date;
         self.put::<Award>(&date, Arc::clone(award));
+        let awarded_at = self.head.seq;
+        self.update(&date, |day: &mut Day| day.awarded_at = awarded_at);
         if !self.day(date).reviewed {
             self.head.open_days.insert(date);
         }
@@ -124,8 +143,12 @@ impl Pool<'_> {
     }
 
     fn restrict(&mut self, notice: &Availability) {
-        let forgotten = notice.from.plus_minutes(-RESTRICTION_MEMORY_MINUTES);
-        self.update(&(), |Restrictions(restrictions)| {
+        // No day before this is planned or bid for again, so what held then can be forgotten.
+        let reviewed = self.last::<Review>(..).map(|(key, _)| key.date);
+        let oldest =
+            reviewed.map(|date| self.head.open_days.first().map_or(date, |&it| it.min(date)));
+        let horizon = oldest.map(|date| self.market_day(date).start());
+        self.update(&(), |restrictions: &mut Restrictions| {
             for resource in &notice.resources {
                 let new = Restriction {
                     from: notice.from,
@@ -133,10 +156,7 @@ impl Pool<'_> {
                     max_mw: resource.max_mw.clone(),
                     min_mw: resource.min_mw.clone(),
                 };
-                let earlier = restrictions.entry(resource.id.clone()).or_default();
-                earlier
-                    .retain(|old| !new.hides(old) && old.until.is_none_or(|end| end > forgotten));
-                earlier.push(new);
+                restrictions.add(&resource.id, new, horizon);
             }
         });
     }

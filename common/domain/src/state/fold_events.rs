@@ -8,7 +8,13 @@ use crate::proposal::{Proposal, ProposalRef, ProposalType};
 use crate::time::Timestamp;
 
 impl Pool<'_> {
-    pub(super) fn apply_event(&mut self, event: &Event, seq: u64, time: Option<Timestamp>) {
+    pub(super) fn apply_event(
+        &mut self,
+        event: &Event,
+        seq: u64,
+        time: Option<Timestamp>,
+        cause: &str,
+    ) {
         use ProposalStatus::*;
         match event {
             Event::InputHandled(result) if result.outcome == Outcome::Rejected => {
@@ -51,7 +57,12 @@ impl Pool<'_> {
                     day.revision = day.revision.max(command.permit.revision());
                 })
             }
-            Event::GatewayReceipt(_) => self.put(&seq, ReceiptLine),
+            Event::GatewayReceipt(receipt) => {
+                self.put(&seq, ReceiptLine);
+                for date in Vec::from_iter(self.head.awaiting.keys().copied()) {
+                    self.amend(&date, |awaited: &mut Awaited| awaited.hear(receipt, cause));
+                }
+            }
             Event::ResourceProfileUpdated(update) => {
                 self.head.last_profiles = Some(seq);
                 self.update(&(), |Scores(scores)| {
@@ -101,6 +112,9 @@ impl Pool<'_> {
             authority: None,
         };
         self.put(&seq, state);
+        if let Some((date, plan)) = proposal.market_date.zip(proposal.plan()) {
+            self.update(&date, |day: &mut Day| day.reached = plan.first_open_interval);
+        }
     }
 
     fn set_status(&mut self, proposal: &ProposalRef, status: ProposalStatus) {

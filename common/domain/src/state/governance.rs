@@ -1,6 +1,7 @@
 //! The records of who may do what, what was proposed, and what went wrong.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use crate::envelope::Envelope;
 use crate::event::{Alert, Authority, PoolControlled};
 use crate::id::Id;
 use crate::input::Verdict;
+use crate::kind::Kind;
 use crate::proposal::{ProposalRef, Timescale};
 use crate::spelt_as_in_json;
 use crate::time::{Date, Timestamp};
@@ -29,13 +31,26 @@ pub struct Head {
     /// The latest days that are awarded and not reviewed.
     pub open_days: BTreeSet<Date>,
     pub halt: Option<PoolControlled>,
-    /// The time of the latest tick.
+    /// Deadlines up to this time have acted.
     pub ticked: Option<Timestamp>,
+    /// A live pool's next deadline.
+    pub alarm: Option<Arc<Alarm>>,
+    /// The days whose commands lack receipts, and until when those are waited for.
+    pub awaiting: BTreeMap<Date, Timestamp>,
     pub firing_alerts: u64,
     /// The `seq` of the latest `SituationForecast`.
     pub last_forecast: Option<u64>,
     /// The `seq` of the latest `ResourceProfileUpdated`.
     pub last_profiles: Option<u64>,
+}
+
+/// An input for the workers to publish once the stream's clock has passed `at`, and again each
+/// second until the pool sets another alarm.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alarm {
+    pub at: Timestamp,
+    pub kind: Kind,
+    pub body: String,
 }
 
 /// The digest of what was accepted under a kind and id.

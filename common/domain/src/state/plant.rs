@@ -1,12 +1,15 @@
 //! The records of the fleet: what there is, what it holds, and what it did.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::event::FailedRecord;
 use crate::id::{Id, Token};
+use crate::input::{Failure, Receipt};
+use crate::proposal::ProposalRef;
 use crate::refusal::{Code, Refusal};
 use crate::resource::{PowerLimit, Resource};
 use crate::time::Timestamp;
@@ -41,19 +44,49 @@ pub struct Restriction {
     pub min_mw: Option<PowerLimit>,
 }
 
+impl Restrictions {
+    /// Adds one, and drops those of the resource that no longer show from `horizon` on.
+    pub(super) fn add(&mut self, resource: &Id, new: Restriction, horizon: Option<Timestamp>) {
+        let all = self.0.entry(resource.clone()).or_default();
+        all.retain(|old| !new.hides(old, horizon));
+        all.push(new);
+        // Only those that began by the horizon can have been passed by it, and they are few.
+        let (mut at, has_begun) = (0, |it: &Restriction| Some(it.from) <= horizon);
+        while let Some((old, later)) = all[at..].split_first() {
+            let is_gone = has_begun(old)
+                && (old.until.is_some_and(|until| Some(until) <= horizon)
+                    || later.iter().any(|later| later.hides(old, horizon)));
+            if is_gone {
+                all.remove(at);
+            } else {
+                at += 1;
+            }
+        }
+    }
+}
+
 impl Restriction {
-    /// Whether nothing of `earlier` is left to see under this one.
-    pub(super) fn hides(&self, earlier: &Self) -> bool {
-        self.from <= earlier.from
+    /// Whether nothing of `earlier` is left to see under this one, from `horizon` on.
+    fn hides(&self, earlier: &Self, horizon: Option<Timestamp>) -> bool {
+        Some(self.from) <= horizon.max(Some(earlier.from))
             && self.until.is_none_or(|until| earlier.until.is_some_and(|end| end <= until))
             && (self.max_mw.is_some() || earlier.max_mw.is_none())
             && (self.min_mw.is_some() || earlier.min_mw.is_none())
     }
 }
 
-/// The latest reading within a day of what each store held.
+/// What each store was read to hold within a day, in order: the latest so far, and any ahead.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Readings(pub BTreeMap<Id, Reading>);
+pub struct Readings(pub BTreeMap<Id, Vec<Reading>>);
+
+impl Readings {
+    pub(super) fn add(&mut self, resource: &Id, new: Reading, now: Timestamp) {
+        let all = self.0.entry(resource.clone()).or_default();
+        all.retain(|old| old.at != new.at);
+        all.insert(all.partition_point(|old| old.at < new.at), new);
+        all.drain(..all.partition_point(|reading| reading.at <= now).saturating_sub(1));
+    }
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Reading {
@@ -76,6 +109,65 @@ pub struct Level {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reports(pub BTreeMap<Token, Vec<Option<Mw>>>);
 
+/// The units that have yet to answer a day's latest commands, and what the others said.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Awaited {
+    pub plan: ProposalRef,
+    pub revision: u32,
+    pub units: BTreeSet<Token>,
+    pub has_accepted: bool,
+    pub failed: Vec<FailedRecord>,
+}
+
+impl Awaited {
+    /// Notes a unit's failure, unless it has one: the first wins.
+    pub fn fail(&mut self, unit: &Token, error: Failure, cause: &str) {
+        if !self.has_failed(unit) {
+            self.failed.push(FailedRecord { record_id: unit.clone(), error, cause: cause.into() });
+        }
+    }
+
+    pub(super) fn hear(&mut self, receipt: &Receipt, cause: &str) {
+        let is_current = receipt.proposal_digest == self.plan.digest
+            && receipt.revision.is_none_or(|revision| revision == self.revision);
+        if is_current && self.units.remove(&receipt.unit_id) {
+            match receipt.failure() {
+                Some(error) => self.fail(&receipt.unit_id, error, cause),
+                None => self.has_accepted |= !self.has_failed(&receipt.unit_id),
+            }
+        }
+    }
+
+    fn has_failed(&self, unit: &Token) -> bool {
+        self.failed.iter().any(|record| record.record_id == *unit)
+    }
+}
+
 /// Marks the event of a gateway's receipt.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ReceiptLine;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn restrictions_do_not_pile_up_with_a_pools_age() {
+        let (id, start): (Id, Timestamp) =
+            ("r".parse().unwrap(), "2026-01-01T00:00:00Z".parse().unwrap());
+        let hour = |hour: i64| start.plus_minutes(hour * 60);
+        let limit = Some(PowerLimit::default());
+        let mut restrictions = Restrictions::default();
+        let no_charging =
+            Restriction { from: hour(0), until: None, max_mw: None, min_mw: limit.clone() };
+        restrictions.add(&id, no_charging, None);
+        for now in 1..=1000 {
+            let until = (now % 2 == 1).then(|| hour(now + 1));
+            let notice =
+                Restriction { from: hour(now), until, max_mw: limit.clone(), min_mw: None };
+            restrictions.add(&id, notice, Some(hour(now - 2)));
+        }
+        let kept: Vec<_> = restrictions.0[&id].iter().map(|it| it.from).collect();
+        assert_eq!(kept, [0, 998, 999, 1000].map(hour));
+    }
+}

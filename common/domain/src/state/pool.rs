@@ -23,7 +23,8 @@ pub struct Pool<'a> {
     pub(super) head: Head,
 }
 
-fn key_of<T: Stored>(index: &T::Index) -> Key {
+/// Where a record is kept.
+pub fn key_of<T: Stored>(index: &T::Index) -> Key {
     format!("{}/{}", T::TABLE, index.encode())
 }
 
@@ -127,6 +128,11 @@ impl Pool<'_> {
     /// For a pool that does not exist. The pipeline hands no such pool to a rule.
     pub fn settings(&self) -> Arc<Settings> {
         self.get(&()).expect("the pool exists")
+    }
+
+    /// False for a pool that does not exist.
+    pub fn is_live(&self) -> bool {
+        self.get::<Settings>(&()).is_some_and(|settings| settings.is_live())
     }
 
     pub fn market_day(&self, date: Date) -> MarketDay {

@@ -73,6 +73,7 @@ tables! {
     "readings": Date => Readings,
     "closing": Date => ClosingLevels,
     "reports": Date => Reports,
+    "awaited": Date => Awaited,
     "receipt": u64 => ReceiptLine,
 
     "day": Date => Day,

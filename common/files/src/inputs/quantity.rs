@@ -24,6 +24,9 @@ const CONSUMPTION: Terms = &[
     "用电",
 ];
 const DELIVERY: Terms = &[" net ", " sell ", " sold ", " export ", "verkauf", "净", "卖", "售"];
+/// Words that only an award's, a contract's or a meter's quantity is headed with.
+const OF_ONE_KIND: Terms =
+    &["award", "zuschlag", "中标", "contract", "vertrag", "合同", "合约", "meter", "计量"];
 const COUNTER: Terms = &["cumulative", "register", "zählerstand", "累计", "表码", "示数", "底码"];
 
 /// The one curve that is the quantity. `terms` are the words that say so.
@@ -39,10 +42,19 @@ pub fn choose<'c, 'a>(
     };
     curves::prefer(&mut found, |curve| Words::of(&curve.label()).has(terms));
     curves::prefer(&mut found, |curve| curve.unit().measure.is_some());
-    curves::sole(&found, FLAG)?.ok_or_else(|| {
+    let curve = curves::sole(&found, FLAG)?.ok_or_else(|| {
         let names = curves::names(all);
         FileError::new(format!("No column holds a power or an energy. Give {FLAG} one of {names}."))
-    })
+    })?;
+    let words = Words::of(&curve.label());
+    if options.quantity_column.is_none() && words.has(OF_ONE_KIND) && !words.has(terms) {
+        let cause = format!(
+            "{:?} looks like another kind of input. Check the kind, or insist with {FLAG}.",
+            curve.label()
+        );
+        return Err(FileError::at(curve.points[0].place, cause));
+    }
+    Ok(curve)
 }
 
 /// In MW, positive for delivery. Its notes start with one on the column and its unit.

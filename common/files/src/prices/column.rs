@@ -24,13 +24,21 @@ pub fn unit(curve: &Curve<'_>, options: &Options) -> Result<Unit, FileError> {
             "{text} is no unit of price. Give --unit one such as CNY/MWh or ct/kWh."
         )));
     }
+    if let Some((given, named)) =
+        given.currency.zip(curve.price_unit().currency).filter(|(a, b)| a != b)
+    {
+        let cause = format!(
+            "--unit says {given}, and the file says {named}. Convert the prices, or correct the file."
+        );
+        return Err(FileError::new(cause));
+    }
     Ok(given.or(curve.price_unit()))
 }
 
 pub fn check_currency(currency: Option<&str>, market: &Market) -> Result<(), FileError> {
     match currency {
         Some(currency) if currency != market.currency => Err(FileError::new(format!(
-            "The prices are in {currency}, but the market {} trades in {}. Name theirs with --market.",
+            "The prices are in {currency}, but the market {} trades in {}. Name theirs with --market, or send them to a pool that trades in {currency}.",
             market.profile, market.currency
         ))),
         _ => Ok(()),

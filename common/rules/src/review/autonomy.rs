@@ -67,8 +67,8 @@ fn streak(
     let mut days: Vec<StreakDay> =
         successors(pool.last::<Review>(..), |(key, _)| pool.last(..*key))
             .take(REVIEWS_SEARCHED)
-            .take_while(|(_, review)| review.since >= state.counted_from)
             .filter(|(_, review)| review.standing != Standing::Idle)
+            .take_while(|(_, review)| review.since >= state.counted_from)
             .take_while(|(_, review)| review.standing == standing)
             .filter_map(|(key, review)| {
                 let deviation_pct = review.deviation_pct?;

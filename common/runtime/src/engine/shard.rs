@@ -1,11 +1,12 @@
 //! What a worker holds of one shard.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use vppflow_client::StoredInput;
 use vppflow_domain::kind::Role;
+use vppflow_domain::state::Alarm;
 
 use super::job::Advance;
 use super::{Action, Feed, Lookup};
@@ -44,6 +45,8 @@ pub(super) struct Shard {
     pub(super) stride: u32,
 
     pub(super) lookups: Vec<Lookup>,
+    /// By pool.
+    alarms: BTreeMap<String, Arc<Alarm>>,
 }
 
 #[derive(Debug, Default)]
@@ -78,8 +81,15 @@ pub(super) struct Proposal {
 }
 
 impl Shard {
-    pub(super) fn resume(id: ShardId, position: Position) -> Self {
-        Self { id, position, ..Self::default() }
+    pub(super) fn resume(id: ShardId, position: Position, store: &Store) -> Result<Self, Error> {
+        Ok(Self { id, position, alarms: store.alarms(id)?, ..Self::default() })
+    }
+
+    /// The alarms of the pools that have no input waiting. Any input would wake its pool as well.
+    pub(super) fn alarms(&self) -> impl Iterator<Item = (String, Arc<Alarm>)> {
+        let waiting: BTreeSet<&String> = self.inputs.iter().map(|input| &input.pool).collect();
+        let idle = self.alarms.iter().filter(move |(pool, _)| !waiting.contains(pool));
+        idle.map(|(pool, alarm)| (pool.clone(), Arc::clone(alarm)))
     }
 
     pub(super) fn snapshot(&self, store: &Arc<Store>) -> Result<Snapshot, Error> {
@@ -121,6 +131,9 @@ impl Shard {
     }
 
     pub(super) fn advance(&mut self, Advance { to, layer, bytes }: Advance) {
+        let alarms =
+            layer.heads().filter_map(|(pool, head)| Some((pool.into(), head.alarm.clone()?)));
+        self.alarms.extend(alarms);
         Arc::make_mut(&mut self.fresh).absorb(layer);
         self.fresh_bytes += bytes;
         while let Some(decided) = self.inputs.pop_front_if(|input| input.seq <= to.mark.cursor) {

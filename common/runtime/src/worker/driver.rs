@@ -15,6 +15,7 @@ use crate::Error;
 use crate::engine::{Action, Engine, Event, Feed};
 use crate::journal::ShardId;
 use crate::members::Heartbeat;
+use crate::nats::alarms::Alarms;
 use crate::nats::batch::Writer;
 use crate::nats::feeds::Source;
 use crate::nats::presence;
@@ -32,6 +33,7 @@ pub(super) struct Driver {
     pub(super) writer: Writer,
     pub(super) inputs_link: Link,
     pub(super) heartbeats: watch::Sender<Heartbeat>,
+    pub(super) alarms: watch::Sender<Alarms>,
     /// Events that no action asked for.
     pub(super) inbox: mpsc::Receiver<Event>,
     /// What runs for as long as the worker does. When one ends, so does the worker.
@@ -115,6 +117,7 @@ impl Driver {
             Action::Announce(heartbeat) => {
                 self.reporter.report(&self.engine, &self.writer.link);
                 self.heartbeats.send_replace(heartbeat);
+                self.alarms.send_replace(self.engine.alarms());
             }
         }
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use vppflow_domain::limits::DEPTH;
 use vppflow_domain::members::Members;
@@ -21,6 +22,28 @@ pub enum Json<'a> {
     Text(Cow<'a, str>),
     List(Vec<Json<'a>>),
     Object(BTreeMap<String, Json<'a>>),
+}
+
+impl Json<'_> {
+    /// Any number but a whole one that every language holds exactly becomes text, which is noted.
+    pub fn to_value(&self, has_fractions: &mut bool) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(value) => (*value).into(),
+            Self::Text(text) => text.as_ref().into(),
+            Self::Number(text) => match text.parse::<i64>() {
+                Ok(whole) if whole.unsigned_abs() < 1 << 53 => whole.into(),
+                _ => {
+                    *has_fractions = true;
+                    (*text).into()
+                }
+            },
+            Self::List(items) => items.iter().map(|it| it.to_value(has_fractions)).collect(),
+            Self::Object(fields) => {
+                fields.iter().map(|(name, it)| (name, it.to_value(has_fractions))).collect()
+            }
+        }
+    }
 }
 
 fn normalised<S: Serializer>(text: &&str, to: S) -> Result<S::Ok, S::Error> {

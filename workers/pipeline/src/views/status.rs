@@ -6,7 +6,7 @@ use vppflow_domain::digest::Digest;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::state::{Fleet, Pool, Review};
-use vppflow_domain::time::Date;
+use vppflow_domain::time::{Date, Timestamp};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Status {
@@ -21,6 +21,8 @@ pub struct Status {
     /// The days that are awarded and not yet reviewed.
     pub open_days: Vec<Date>,
     pub last_reviewed: Option<Date>,
+    /// When the workers next wake a live pool.
+    pub next_deadline: Option<Timestamp>,
     /// The `seq` of the latest event.
     pub seq: u64,
     /// The head of the pool's hash chain.
@@ -39,6 +41,7 @@ pub fn status(pool: &Pool<'_>) -> Result<Status, Refusal> {
         firing_alerts: head.firing_alerts,
         open_days: head.open_days.iter().copied().collect(),
         last_reviewed: pool.last::<Review>(..).map(|(key, _)| key.date),
+        next_deadline: head.alarm.as_ref().map(|alarm| alarm.at),
         seq: head.seq,
         chain: head.chain,
     })

@@ -1,0 +1,19 @@
+//! Who may do what.
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::id::Id;
+use vppflow_domain::refusal::{Code, Refusal};
+pub use vppflow_safety::{check_admin, check_decider};
+
+/// Refuses an input that speaks for someone other than its signer.
+pub fn check_own_word(pool: &Draft<'_>, named: &Id, path: &str) -> Result<(), Refusal> {
+    match pool.signer() {
+        Some(signer) if signer != named => Err(Refusal::at(
+            Code::SignatureInvalid,
+            path,
+            format!("names {named}, and {signer} signed"),
+        )
+        .remedy("Each person signs for themselves.")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,114 @@
+//! The person at the keyboard: their name in a pool, and their signature.
+
+use anyhow::{Context as _, ensure};
+use clap::Args;
+use nkeys::KeyPair;
+use serde_json::{Value, json};
+use vppflow_domain::id::Id;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::settings::Person;
+use vppflow_domain::signature::{Deed, holds_a_seed};
+use vppflow_domain::time::Timestamp;
+use vppflow_pipeline::body::Body;
+use vppflow_pipeline::views::{Request, Status, View};
+
+use super::query::Remote;
+use super::{Outcome, key};
+use crate::Context;
+use crate::print::wrong_usage;
+use crate::settings::PersonSettings;
+
+/// Half of what a pool allows, so that this machine's clock may be off either way.
+const SIGNED_SECONDS: i64 = 450;
+
+/// Who acts, and when.
+#[derive(Args)]
+pub struct Act {
+    #[command(flatten)]
+    person: PersonSettings,
+    /// The input's `received_at`, which is its time in a simulation
+    #[arg(long, value_name = "TIME")]
+    at: Option<Timestamp>,
+}
+
+pub struct Actor {
+    by: Option<Id>,
+    key: Option<KeyPair>,
+    pub at: Option<Timestamp>,
+}
+
+impl Act {
+    pub fn actor(self, context: &Context) -> anyhow::Result<Actor> {
+        let PersonSettings { by, key } = context.settings.under(self.person)?;
+        let (by, key) =
+            (by.map(|by| by.parse()).transpose()?, key.as_deref().map(key::read).transpose()?);
+        Ok(Actor { by, key, at: self.at })
+    }
+}
+
+impl Actor {
+    pub const fn signs(&self) -> bool {
+        self.key.is_some()
+    }
+
+    /// The name that was given, or else that of the key's owner.
+    pub async fn name(&self, remote: &Remote) -> anyhow::Result<Id> {
+        match (&self.by, &self.key) {
+            (Some(by), _) => Ok(by.clone()),
+            (None, Some(key)) => {
+                let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
+                owner(key, &settings.people).with_context(|| {
+                    format!(
+                        "nobody in {} has the key {}. Ask an admin to add it.",
+                        remote.pool,
+                        key.public_key()
+                    )
+                })
+            }
+            (None, None) => Err(wrong_usage(
+                "say who you are among the pool's people: give --by PERSON or, in a live pool, --key FILE",
+            )),
+        }
+    }
+
+    /// Sends something that the person does now, under an id of its own.
+    pub async fn act(&self, remote: &Remote, kind: Kind, mut body: Value) -> Outcome {
+        body["id"] = json!(format!("{kind}-{}", jiff::Timestamp::now()));
+        body["received_at"] = json!(self.at);
+        self.send(remote, kind, &body.to_string()).await
+    }
+
+    /// Sends a body, signed if there is a key and its kind takes a signature.
+    pub async fn send(&self, remote: &Remote, kind: Kind, json: &str) -> Outcome {
+        ensure!(
+            !holds_a_seed(json),
+            "the input holds a secret key, and the stream would keep it for ever. Nothing was sent. \
+             `vppflow key show` prints a key's public half."
+        );
+        let Some(key) = self.key.as_ref().filter(|_| kind.is_signed()) else {
+            return remote.send(kind, json.into()).await;
+        };
+        let mut read = Body::read(json.as_bytes())?;
+        read.discard("signature");
+        // A pool's first revision is signed by someone whom only it names.
+        let listed: Vec<Person> = read.peek("people").ok().flatten().unwrap_or_default();
+        let by = match owner(key, &listed).filter(|_| self.by.is_none()) {
+            Some(by) => by,
+            None => self.name(remote).await?,
+        };
+        let (mut body, _) = read.signable();
+        let expires_at = Timestamp::new(jiff::Timestamp::now()).plus_seconds(SIGNED_SECONDS);
+        let deed = Deed { pool: remote.pool.as_str(), kind, body: &body };
+        let signature =
+            deed.sign(key, by, expires_at.to_string()).context("the key cannot sign")?;
+        body["signature"] = json!(signature);
+        remote.send(kind, body.to_string().into()).await
+    }
+}
+
+fn owner(key: &KeyPair, people: &[Person]) -> Option<Id> {
+    let public = key.public_key();
+    let owns =
+        |person: &&Person| person.public_key.as_ref().is_some_and(|it| it.as_str() == public);
+    people.iter().find(owns).map(|person| person.id.clone())
+}

@@ -1,0 +1,65 @@
+//! A proposal as a person needs to see it, to decide on it.
+
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::market::Market;
+use vppflow_domain::proposal::{Payload, Proposal};
+use vppflow_domain::segment::Segment;
+use vppflow_domain::series::totals;
+
+use super::{events, listed, plain, table};
+
+pub fn detail(proposal: &Proposal, market: &Market) -> String {
+    let day = proposal.market_date.map(|date| market.day(date));
+    let body = match (&proposal.payload, day) {
+        (Payload::Plan(plan), Some(day)) => {
+            let total =
+                totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
+            by_time(&day, "MW", total.into_iter().map(|mw| mw.rounded().to_string()))
+        }
+        (Payload::Bid(bid), Some(day)) => {
+            let heading = format!("MW, at {} for a MWh", market.currency);
+            by_time(
+                &day,
+                &heading,
+                bid.segments.iter().map(|steps| listed(steps.iter().map(segment))),
+            )
+        }
+        (Payload::EnvelopeChange(change), _) => {
+            let (scope, days) = (&change.envelope.scope, &change.evidence.days);
+            let until =
+                change.envelope.valid_until.map(|end| format!(", until {end}")).unwrap_or_default();
+            let evidence = days.first().zip(days.last()).map(|(first, last)| {
+                format!(
+                    " Compliant days: {}, from {} to {}.",
+                    days.len(),
+                    first.market_date,
+                    last.market_date
+                )
+            });
+            format!(
+                "It covers {} ({}){until}.{}",
+                scope.proposal_type,
+                listed(&scope.timescales),
+                evidence.unwrap_or_default()
+            )
+        }
+        (_, None) => String::new(),
+    };
+    format!("{}: {}\n{body}", proposal.id, plain(&events::proposal(proposal)))
+}
+
+fn segment(segment: &Segment) -> String {
+    let (verb, side) = if segment.sells() { ("sell", '≥') } else { ("buy", '≤') };
+    format!("{verb} {} {side} {}", segment.mw.abs(), segment.price_per_mwh)
+}
+
+/// A row for each run of intervals that are alike and not empty.
+fn by_time(day: &MarketDay, heading: &str, intervals: impl Iterator<Item = String>) -> String {
+    let intervals: Vec<_> = intervals.enumerate().collect();
+    let runs = intervals.chunk_by(|one, next| one.1 == next.1).filter(|run| !run[0].1.is_empty());
+    let row = |run: &[(usize, String)]| {
+        let [from, until] = [run[0].0, run[0].0 + run.len()].map(|at| day.clock(at).to_string());
+        [from, until, run[0].1.clone()]
+    };
+    table(["From", "Until", heading], runs.map(row))
+}

@@ -1,0 +1,108 @@
+//! Live pools.
+
+mod invariants;
+mod on_a_server;
+mod receipts;
+mod signatures;
+mod time;
+
+use nkeys::{KeyPair, KeyPairType};
+use serde_json::{Value, json};
+use vppflow_domain::digest::Digest;
+use vppflow_domain::signature::Deed;
+
+use crate::fixtures::*;
+use crate::pool::{Events, POOL, Pool};
+
+const AGENT: &str = "resource-agent";
+
+fn key(person: &str) -> KeyPair {
+    KeyPair::new_from_raw(KeyPairType::User, *Digest::of_bytes(person.as_bytes()).as_bytes())
+        .unwrap()
+}
+
+/// Two units of 10 MW, in a pool whose people have keys.
+fn setup(policy: Value) -> Setup {
+    let mut setup =
+        Setup::fleet(json!([generator("a", "u1", 10, 100), generator("b", "u2", 10, 300)]))
+            .policy(policy);
+    setup.pool["mode"] = json!("LIVE");
+    for person in setup.pool["people"].as_array_mut().unwrap() {
+        person["public_key"] = json!(key(person["id"].as_str().unwrap()).public_key());
+    }
+    setup
+}
+
+/// That time of the day before [`DAY`].
+fn eve(clock: &str) -> String {
+    format!("2026-03-14T{clock}:00+08:00")
+}
+
+/// The pool, at 07:00 on the eve of [`DAY`].
+fn start(setup: Setup) -> Pool {
+    let mut pool = Pool::by_run();
+    pool.set_time(&eve("07:00"));
+    for (kind, body) in setup.inputs() {
+        match kind {
+            "contract" | "prices" => pool.send(kind, body),
+            _ => pool.send_as(RISK, kind, body),
+        };
+    }
+    pool
+}
+
+fn vote(proposal: &Value, verdict: &str, person: &str) -> Value {
+    with(decision(&proposal["id"], verdict, person), json!({"digest": proposal["digest"]}))
+}
+
+impl Pool {
+    fn set_time(&mut self, time: &str) {
+        self.now = Some(time.parse().unwrap());
+    }
+
+    fn tick(&mut self, time: &str) -> Events {
+        self.set_time(time);
+        self.send("tick", json!({"id": "always-the-same"}))
+    }
+
+    /// The body, under a new id if it has none, signed for a pool to expire in so many minutes.
+    fn signed_for(
+        &self,
+        pool: &str,
+        minutes: i64,
+        person: &str,
+        kind: &str,
+        mut body: Value,
+    ) -> Value {
+        if body["id"].is_null() {
+            body["id"] = json!(format!("{kind}-at-{}", self.transcript.len()));
+        }
+        let (deed, end) = (
+            Deed { pool, kind: kind.parse().unwrap(), body: &body },
+            self.now.unwrap().plus_minutes(minutes),
+        );
+        let signature = deed.sign(&key(person), person.parse().unwrap(), end.to_string());
+        with(body, json!({"signature": signature}))
+    }
+
+    fn signed(&self, person: &str, kind: &str, body: Value) -> Value {
+        self.signed_for(POOL, 5, person, kind, body)
+    }
+
+    #[track_caller]
+    fn send_as(&mut self, person: &str, kind: &str, body: Value) -> Events {
+        self.send(kind, self.signed(person, kind, body))
+    }
+
+    #[track_caller]
+    fn refuse_as(&mut self, person: &str, kind: &str, body: Value) -> String {
+        self.refuse(kind, self.signed(person, kind, body))
+    }
+
+    /// Bids, is awarded 12 MW at 16:00, and gives the plan.
+    fn trade(&mut self) -> Value {
+        self.send("bid_request", json!({"market_date": DAY}));
+        self.set_time(&eve("16:00"));
+        self.send("award", award(DAY, "3"))["ProposalCreated"].clone()
+    }
+}

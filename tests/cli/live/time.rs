@@ -1,0 +1,88 @@
+//! Deadlines bind every input.
+
+use super::*;
+use crate::pool::column;
+
+fn next_deadline(pool: &mut Pool) -> Value {
+    pool.view("status")[0]["next_deadline"].clone()
+}
+
+#[test]
+fn time_is_the_streams_and_never_goes_back() {
+    let mut pool = start(setup(json!({})));
+    pool.set_time(&eve("07:30"));
+    assert_eq!(
+        pool.send("tick", json!({"received_at": "2030-01-01T00:00:00Z"})).0[0]["time"],
+        "2026-03-13T23:30:00Z"
+    );
+    assert_eq!(pool.tick(&eve("07:10")).0[0]["time"], "2026-03-13T23:30:00Z");
+    assert_eq!(pool.tick(&eve("07:40")).0[0]["time"], "2026-03-13T23:40:00Z");
+}
+
+#[test]
+fn the_pool_follows_the_timetable_and_says_what_is_missing() {
+    let mut pool = start(setup(json!({})));
+    assert_eq!(next_deadline(&mut pool), "2026-03-14T00:00:00Z");
+    pool.tick(&eve("08:00"));
+    assert_eq!(next_deadline(&mut pool), "2026-03-14T00:00:00Z", "the bid is still due");
+    pool.send("bid_request", json!({"id": "auto-2026-03-15", "market_date": DAY}));
+    assert_eq!(next_deadline(&mut pool), "2026-03-14T01:30:00Z");
+    assert_eq!(pool.tick(&eve("15:59")).types(), ["InputHandled"]);
+    assert_eq!(pool.tick(&eve("16:00"))["Alert"]["code"], "award_missing");
+    pool.send("award", award(DAY, "0"));
+    assert_eq!(pool.firing(), [""; 0]);
+
+    pool.tick(&at("09:30"));
+    assert_eq!(pool.firing(), ["receipt_missing", "receipt_missing", "bid_missing"]);
+    assert_eq!(pool.refuse("bid_request", json!({"market_date": "2026-03-16"})), "gate_closed");
+    assert_eq!(pool.refuse("metering", metering(DAY, "0")), "day_not_over");
+    let alerts = pool.tick("2026-03-16T12:00:00+08:00").all("Alert");
+    assert_eq!(
+        column(&alerts, "key"),
+        ["metering_missing/2026-03-15", "bid_missing/2026-03-16", "bid_missing/2026-03-17"]
+            .map(|it| format!("{POOL}/{it}"))
+    );
+    assert_eq!(column(&alerts, "state"), ["FIRING", "RESOLVED", "FIRING"]);
+    assert_eq!(pool.send("metering", metering(DAY, "0"))["Alert"]["state"], "RESOLVED");
+}
+
+#[test]
+fn no_bid_is_asked_for_over_a_traders_own_or_against_the_policy() {
+    let mut traded = start(setup(json!({})));
+    traded.send_as(
+        LEAD,
+        "bid",
+        json!({"market_date": DAY, "segments": vec![json!([]); 96], "by": LEAD}),
+    );
+    for mut pool in [traded, start(setup(json!({"auto_bid": false})))] {
+        pool.tick(&eve("08:00"));
+        assert_eq!(next_deadline(&mut pool), "2026-03-14T01:30:00Z");
+    }
+}
+
+#[test]
+fn a_late_approval_finds_its_proposal_expired_without_any_tick() {
+    let mut setup = setup(json!({}));
+    setup.bid_envelope["bounds"] = json!({"max_total_mw": "1"});
+    let mut pool = start(setup);
+    let bid = pool.send("bid_request", json!({"market_date": DAY}))["ProposalCreated"].clone();
+    pool.set_time(&eve("09:30"));
+    assert_eq!(pool.refuse_as(LEAD, "decision", vote(&bid, "approve", LEAD)), "invalid_status");
+    assert!(pool.tick(&eve("09:30")).has("ProposalExpired"));
+}
+
+#[test]
+fn an_envelope_is_suspended_when_it_lapses() {
+    let mut setup = setup(json!({}));
+    setup.plan_envelope["valid_until"] = json!(eve("07:45"));
+    let mut pool = start(setup);
+    assert_eq!(next_deadline(&mut pool), "2026-03-13T23:45:00Z");
+    assert_eq!(pool.tick(&eve("07:45"))["EnvelopeSuspended"]["envelope_id"], "env-dispatch-001");
+    assert_eq!(next_deadline(&mut pool), "2026-03-14T00:00:00Z");
+}
+
+#[test]
+fn a_day_that_is_over_is_booked_and_not_commanded() {
+    let events = start(setup(json!({}))).send("award", award("2026-03-13", "3"));
+    assert_eq!(events.types(), ["LedgerEntryAdded", "InputHandled"]);
+}
