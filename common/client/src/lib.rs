@@ -12,7 +12,7 @@ pub mod wire;
 pub use connection::Connection;
 pub use error::Error;
 pub use inputs::{Inputs, StoredInput};
-pub use watch::{Received, Start, Watch, Watcher};
+pub use watch::{Progress, Received, Start, Watch, Watcher};
 
 /// A connection to the servers. It reconnects without end, and its clones share one socket.
 #[derive(Clone, Debug)]

@@ -43,6 +43,15 @@ pub struct Received {
     pub input_seq: Option<u64>,
 }
 
+/// How far a durable watch has got, by the server's count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    /// Whether any event was ever handed out under its name.
+    pub has_begun: bool,
+    /// The stored events that it is not done with.
+    pub waiting: u64,
+}
+
 /// A watch under way. It outlasts any fault of the servers.
 #[derive(Debug)]
 pub struct Watcher {
@@ -111,6 +120,14 @@ impl Watcher {
         match &mut self.source {
             Source::Durable(durable) if self.ready.is_empty() => durable.acknowledge().await,
             _ => Ok(()),
+        }
+    }
+
+    /// The server keeps no count for a watch that is not durable, which gives the default.
+    pub async fn progress(&self) -> Result<Progress, Error> {
+        match &self.source {
+            Source::Durable(durable) => durable.progress().await,
+            Source::Passing(_) => Ok(Progress::default()),
         }
     }
 

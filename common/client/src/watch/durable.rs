@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::Error;
+use crate::watch::Progress;
 use crate::wire::names::OUTPUTS;
 use crate::wire::pull::Puller;
 use crate::wire::{Link, PATIENCE, Stored, code, persist};
@@ -27,6 +28,14 @@ pub(super) struct Durable {
 #[derive(Deserialize)]
 struct Info {
     config: Config,
+    num_pending: u64,
+    num_ack_pending: u64,
+    delivered: Delivered,
+}
+
+#[derive(Deserialize)]
+struct Delivered {
+    consumer_seq: u64,
 }
 
 #[derive(Deserialize)]
@@ -82,6 +91,12 @@ impl Durable {
         let is_new = delivery.message.seq > self.after;
         self.after = self.after.max(delivery.message.seq);
         Ok(is_new.then_some(delivery.message))
+    }
+
+    pub(super) async fn progress(&self) -> Result<Progress, Error> {
+        let info = persist(PATIENCE, || info(&self.link, &self.name)).await?;
+        let waiting = info.num_pending + info.num_ack_pending;
+        Ok(Progress { has_begun: info.delivered.consumer_seq > 0, waiting })
     }
 
     pub(super) async fn acknowledge(&mut self) -> Result<(), Error> {
