@@ -1,12 +1,15 @@
 //! One module for each command.
 
 mod actor;
+mod alerts;
 mod backtest;
+mod connector;
 mod control;
 mod decide;
 mod demo;
 mod dev;
 mod export;
+mod gateway;
 mod inputs;
 mod key;
 mod plan;
@@ -43,6 +46,10 @@ pub enum Command {
     Dev(dev::Dev),
     /// Run a worker, and create the streams if they are absent
     Worker(worker::Worker),
+    /// Deliver a live pool's commands to its units over HTTP, and publish their receipts
+    Gateway(gateway::Gateway),
+    /// Forward alerts to Alertmanager or to a webhook
+    Alerts(alerts::Alerts),
     /// Run the pipeline on a file of inputs and queries, with no server
     Run(run::Run),
     /// Publish an input, and wait for its result
@@ -86,6 +93,8 @@ impl Command {
             Self::Backtest(it) => it.run(context),
             Self::Dev(it) => serving(it.run(context)),
             Self::Worker(it) => serving(it.run(context)),
+            Self::Gateway(it) => serving(it.run(context)),
+            Self::Alerts(it) => serving(it.run(context)),
             Self::Run(it) => it.run(),
             Self::Send(it) => asking(it.run(context)),
             Self::Show(it) => asking(it.run(context)),

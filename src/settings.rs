@@ -1,7 +1,7 @@
 //! Settings come from flags, `VPPFLOW_*` variables and `vppflow.toml`, in that order.
 
 use std::net::SocketAddr;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
@@ -116,6 +116,22 @@ pub struct PersonSettings {
     pub key: Option<PathBuf>,
 }
 
+/// Where alerts go. A webhook's URL is its secret, so it has no flag.
+#[derive(Clone, Default, Args, Serialize, Deserialize)]
+pub struct AlertSettings {
+    /// Alertmanager's address. One with a password goes in VPPFLOW_ALERTMANAGER
+    #[arg(long, value_name = "URL")]
+    pub alertmanager: Option<String>,
+    #[arg(skip)]
+    pub webhook: Option<String>,
+    /// The JSON to post to the URL in VPPFLOW_WEBHOOK
+    #[arg(long, value_name = "FILE")]
+    pub template: Option<PathBuf>,
+    /// The most requests in a minute [default: 15 to a webhook, 300 to Alertmanager]
+    #[arg(long, value_name = "COUNT")]
+    pub per_minute: Option<NonZeroU32>,
+}
+
 /// The variables and the file, which lie under the flags.
 #[derive(Clone)]
 pub struct Layers(Config);
@@ -154,6 +170,7 @@ fn read_file(path: &Path) -> anyhow::Result<Config> {
         fields(&WorkerSettings::default()),
         fields(&ProgramSettings::default()),
         fields(&PersonSettings::default()),
+        fields(&AlertSettings::default()),
     ];
     let known: Vec<&str> = groups.iter().flat_map(Map::keys).map(String::as_str).collect();
     if let Some(name) = file.collect()?.keys().filter(|name| !known.contains(&name.as_str())).min()

@@ -4,6 +4,7 @@ mod autonomy;
 mod bad_input;
 mod bids;
 mod commands;
+mod connectors;
 mod corrections;
 mod decisions;
 mod demo;

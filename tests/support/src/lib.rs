@@ -1,9 +1,13 @@
 //! Runs the `vppflow` binary and real servers, for tests and benchmarks.
 
+mod alertmanager;
+mod http;
 mod needs;
 mod process;
 mod server;
 
-pub use needs::{checkout, nats_server, shared, skip};
+pub use alertmanager::Alertmanager;
+pub use http::{Mock, Request};
+pub use needs::{checkout, nats_server, program, shared, skip};
 pub use process::{Finished, Process, finish, run_lines, vppflow};
 pub use server::{PATIENCE, Server};

@@ -25,6 +25,14 @@ pub fn nats_server() -> Option<PathBuf> {
     }
 }
 
+/// The first of a program's names that is on `PATH`.
+pub fn program(names: &[&str]) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let places = |name| std::env::split_paths(&path).map(move |dir| dir.join(name));
+    let found = names.iter().flat_map(places).find(|program| program.is_file());
+    found.or_else(|| skip(&format!("there is no {} on PATH", names.join(" or "))))
+}
+
 /// A file of the directory `shared`, which lies beside the checkout.
 pub fn shared(name: &str) -> Option<PathBuf> {
     let path = checkout().with_file_name("shared").join(name);

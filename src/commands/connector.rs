@@ -1,0 +1,50 @@
+//! What `gateway` and `alerts` share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use vppflow_connectors::Place;
+
+use crate::print::wrong_usage;
+use crate::settings::{LogFormat, ServerSettings};
+use crate::{Context, logs};
+
+#[derive(Args)]
+pub struct ConnectorFlags {
+    /// The name of its durable consumer [default: one made up for the directory]
+    #[arg(long, value_name = "NAME")]
+    durable: Option<String>,
+    /// Also stop when standard input ends, so as not to outlive the program that started it
+    #[arg(long)]
+    pub attached: bool,
+    #[command(flatten)]
+    settings: ConnectorSettings,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+#[derive(Args, Serialize, Deserialize)]
+struct ConnectorSettings {
+    /// Where to keep state
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// How logs look on standard error [default: text]
+    #[arg(long, value_name = "FORMAT")]
+    log_format: Option<LogFormat>,
+    /// Which logs to keep, such as `warn` or `debug` [default: info]
+    #[arg(long, value_name = "FILTER")]
+    log: Option<String>,
+}
+
+impl ConnectorFlags {
+    /// Starts the logs, and says where the connector reads and keeps its state.
+    pub fn place(self, Context { out, settings }: &Context) -> anyhow::Result<Place> {
+        let ConnectorSettings { dir, log_format, log } = settings.under(self.settings)?;
+        let dir =
+            dir.ok_or_else(|| wrong_usage("it needs a directory for its state: give --dir DIR"))?;
+        let usual = if out.json { LogFormat::Json } else { LogFormat::Text };
+        logs::start(log.as_deref(), log_format.unwrap_or(usual))?;
+        Ok(Place { connection: settings.under(self.server)?.into(), dir, durable: self.durable })
+    }
+}

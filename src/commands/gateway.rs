@@ -1,0 +1,40 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context as _;
+use clap::Args;
+use serde_json::json;
+use vppflow_connectors::gateway::{self, Site};
+
+use super::Outcome;
+use super::connector::ConnectorFlags;
+use super::worker::stop_asked;
+use crate::Context;
+
+#[derive(Args)]
+#[command(after_help = "Example: vppflow gateway gateway.toml --dir /var/lib/vppflow/gateway")]
+pub struct Gateway {
+    /// The pool, and each unit's URL and secret, in TOML
+    file: PathBuf,
+    #[command(flatten)]
+    flags: ConnectorFlags,
+}
+
+impl Gateway {
+    pub async fn run(self, context: &Context) -> Outcome {
+        let mut stop = Box::pin(stop_asked(self.flags.attached)?);
+        let place = self.flags.place(context)?;
+        let site = Site::from_toml(&vppflow_files::read_text(&self.file)?)
+            .with_context(|| self.file.display().to_string())?;
+        let (pool, units) = (site.pool.clone(), site.units.len());
+        let gateway = tokio::select! {
+            started = gateway::Gateway::start(&place, site) => started?,
+            () = &mut stop => return Ok(ExitCode::SUCCESS),
+        };
+        context.out.either(&json!({"pool": pool, "units": units}), || {
+            format!("The gateway serves {units} of the units of {pool}.")
+        })?;
+        gateway.run_until(stop).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,79 @@
+//! A device or a webhook on a free loopback port. The test answers each request itself.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::mpsc::{Receiver, channel};
+
+use serde_json::Value;
+
+use crate::PATIENCE;
+
+#[derive(Debug)]
+pub struct Mock {
+    address: SocketAddr,
+    requests: Receiver<Request>,
+}
+
+/// A request that hangs until it is answered. Dropping it cuts the connection.
+#[derive(Debug)]
+pub struct Request {
+    pub path: String,
+    /// By their names in lower case.
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+    socket: TcpStream,
+}
+
+impl Mock {
+    pub fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").expect("a port is free");
+        let (address, (arrived, requests)) = (listener.local_addr().unwrap(), channel());
+        std::thread::spawn(move || {
+            for socket in listener.incoming().flatten() {
+                let arrived = arrived.clone();
+                std::thread::spawn(move || Request::read(socket).map(|it| drop(arrived.send(it))));
+            }
+        });
+        Self { address, requests }
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.address)
+    }
+
+    #[track_caller]
+    pub fn request(&self) -> Request {
+        self.requests.recv_timeout(PATIENCE).expect("a request comes")
+    }
+}
+
+impl Request {
+    fn read(socket: TcpStream) -> io::Result<Self> {
+        let mut reader = BufReader::new(&socket);
+        let mut lines = reader.by_ref().lines().map_while(Result::ok);
+        let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)?;
+        let path = first.split(' ').nth(1).ok_or(io::ErrorKind::InvalidData)?.to_owned();
+        let header = |line: String| {
+            line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        };
+        let headers: BTreeMap<_, _> = lines.map_while(header).collect();
+        let length = headers.get("content-length").and_then(|length| length.parse().ok());
+        let mut body = vec![0; length.unwrap_or(0)];
+        reader.read_exact(&mut body)?;
+        Ok(Self { path, headers, body: String::from_utf8_lossy(&body).into(), socket })
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).expect("the body is JSON")
+    }
+
+    /// Answers, and gives the request's JSON. A redirect leads to `/elsewhere`.
+    pub fn answer(mut self, status: u16, body: &str) -> Value {
+        let headers = format!("Location: /elsewhere\r\nContent-Length: {}", body.len());
+        let reply = format!("HTTP/1.1 {status} \r\n{headers}\r\nConnection: close\r\n\r\n{body}");
+        // The sender may have given up.
+        drop(self.socket.write_all(reply.as_bytes()));
+        self.json()
+    }
+}

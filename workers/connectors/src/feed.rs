@@ -1,0 +1,92 @@
+//! A durable consumer, and the store that remembers what it handed out. They go together.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ring::rand::{self, SystemRandom};
+use tokio::time::timeout;
+use vppflow_client::{Client, Connection, Received, Start, Watch, Watcher};
+use vppflow_domain::id::Token;
+
+use crate::Error;
+use crate::store::Store;
+
+/// While it catches up, a silence this long makes it count again what is waiting.
+const SILENCE: Duration = Duration::from_secs(1);
+/// How long a connector that was told to stop waits for its last acknowledgement.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+/// Where a connector reads, and where it keeps its state.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub connection: Connection,
+    pub dir: PathBuf,
+    /// The consumer's name. Without one, a new directory gets a new consumer.
+    pub durable: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Feed {
+    pub(crate) client: Client,
+    pub(crate) store: Store,
+    pub(crate) watcher: Watcher,
+}
+
+impl Feed {
+    /// `name` is that of the store's file, and begins a consumer's name that is made up.
+    pub(crate) async fn open(
+        place: &Place,
+        name: &str,
+        pool: Option<Token>,
+        topic: &str,
+        from: Start,
+    ) -> Result<Self, Error> {
+        const REMEDY: &str = "Use the same as before, or another --dir.";
+        let store = Store::open(&place.dir, name)?;
+        let client = Client::connect(&place.connection).await?;
+        store.require("pool", pool.as_ref().map_or("*", Token::as_str), REMEDY)?;
+        let known = store.label("consumer")?;
+        let durable = place.durable.clone().or_else(|| known.clone());
+        let durable = durable.unwrap_or_else(|| format!("{name}-{}", nonce()));
+        if known.is_some() {
+            store.require("consumer", &durable, REMEDY)?;
+        }
+        let watch =
+            Watch { pool, topics: vec![topic.to_owned()], from, durable: Some(durable.clone()) };
+        let watcher = client.watch(watch).await?;
+        if known.is_none() && watcher.progress().await?.has_begun {
+            return Err(Error::DurableTaken(durable));
+        }
+        store.require("consumer", &durable, REMEDY)?;
+        Ok(Self { client, store, watcher })
+    }
+
+    /// Takes the events that are already waiting, so that nothing is sent that they overrule.
+    pub(crate) async fn catch_up(
+        &mut self,
+        mut take: impl FnMut(&Store, Received) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut waiting = self.watcher.progress().await?.waiting;
+        while waiting > 0 {
+            if let Ok(received) = timeout(SILENCE, self.watcher.next()).await {
+                take(&self.store, received?)?;
+                waiting -= 1;
+            } else {
+                waiting = self.watcher.progress().await?.waiting;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn close(mut self) {
+        if !matches!(timeout(FAREWELL, self.watcher.done()).await, Ok(Ok(()))) {
+            tracing::warn!("the last event was not acknowledged, and will be read again");
+        }
+    }
+}
+
+/// Twelve hex digits that no other call gives.
+pub(crate) fn nonce() -> String {
+    let bytes = rand::generate(&SystemRandom::new()).expect("the system has random numbers");
+    format!("{:012x}", u64::from_be_bytes(bytes.expose()) >> 16)
+}

@@ -1,0 +1,165 @@
+//! Posting JSON. It follows no redirect, and nothing that it says holds a part of a URL's secret.
+
+use std::fmt;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
+use hyper::{Request, StatusCode, Uri};
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::TokioExecutor;
+use percent_encoding::percent_decode_str;
+use rustls::{ClientConfig, RootCertStore};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use crate::Error;
+
+/// A longer reply counts by its status alone.
+const REPLY_BYTES: usize = 16 << 10;
+/// Shorter segments of a path, such as `v1`, are taken to be no secret.
+const SECRET_SEGMENT_BYTES: usize = 8;
+
+/// A URL, of which only the scheme, host and port are ever shown.
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    uri: Uri,
+    origin: String,
+    authorization: Option<String>,
+    secrets: Vec<String>,
+}
+
+impl Endpoint {
+    /// `what` names the URL in an error, and `below` is added to its path.
+    pub(crate) fn new(url: &str, below: &[&str], what: &str) -> Result<Self, Error> {
+        let unfit = || Error::Settings(format!("{what} is not a URL like https://host/path."));
+        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut url = parsed.ok_or_else(unfit)?;
+        let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let (user, password) = (plain(url.username()), plain(url.password().unwrap_or_default()));
+        let has_login = !(user.is_empty() && password.is_empty());
+        let login = has_login.then(|| BASE64_STANDARD.encode(format!("{user}:{password}")));
+
+        let segments = url.path().split('/').filter(|it| it.len() >= SECRET_SEGMENT_BYTES);
+        let pairs = url.query().unwrap_or_default().split('&');
+        let values = pairs.map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
+        let parts = segments.chain(values).flat_map(|part| [part.to_owned(), plain(part)]);
+        let mut secrets: Vec<_> = parts.chain([user, password]).chain(login.clone()).collect();
+        secrets.retain(|secret| !secret.is_empty());
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+
+        url.set_password(None).and_then(|()| url.set_username("")).map_err(|()| unfit())?;
+        if !below.is_empty() {
+            url.path_segments_mut().map_err(|()| unfit())?.pop_if_empty().extend(below);
+        }
+        Ok(Self {
+            uri: url.as_str().parse().map_err(|_| unfit())?,
+            origin: url.origin().ascii_serialization(),
+            authorization: login.map(|login| format!("Basic {login}")),
+            secrets,
+        })
+    }
+
+    /// A server's words, which may repeat what it was sent.
+    pub(crate) fn redact(&self, text: &str) -> String {
+        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "…"))
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.origin)
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+pub(crate) struct Reply {
+    pub(crate) status: StatusCode,
+    pub(crate) body: Bytes,
+}
+
+/// Its clones share their connections.
+#[derive(Clone, Debug)]
+pub(crate) struct Http {
+    client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+    patience: Duration,
+}
+
+impl Http {
+    /// It trusts the system's certificates, or those that `SSL_CERT_FILE` names.
+    pub(crate) fn new(patience: Duration) -> Self {
+        let (found, mut roots) = (rustls_native_certs::load_native_certs(), RootCertStore::empty());
+        for error in found.errors {
+            tracing::warn!(%error, "cannot read some of the trusted certificates");
+        }
+        roots.add_parsable_certificates(found.certs);
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but NATS uses it too")]
+        let tls = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+        let connector = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+        let client = Client::builder(TokioExecutor::new()).build(connector.enable_http1().build());
+        Self { client, patience }
+    }
+
+    /// The reply, or why none came.
+    pub(crate) async fn post(
+        &self,
+        to: &Endpoint,
+        headers: &[(&str, &str)],
+        body: Bytes,
+    ) -> Result<Reply, String> {
+        let mut request = Request::post(&to.uri)
+            .header(CONTENT_TYPE, "application/json")
+            .header(USER_AGENT, concat!("vppflow/", env!("CARGO_PKG_VERSION")));
+        if let Some(authorization) = &to.authorization {
+            request = request.header(AUTHORIZATION, authorization);
+        }
+        let request = headers.iter().fold(request, |it, &(name, value)| it.header(name, value));
+        let request = request.body(Full::new(body)).map_err(|error| error.to_string())?;
+        let deadline = Instant::now() + self.patience;
+        let response = timeout_at(deadline, self.client.request(request))
+            .await
+            .map_err(|_| format!("no answer within {:?}", self.patience))?
+            .map_err(|error| root_cause(&error))?;
+        let status = response.status();
+        let body = timeout_at(deadline, Limited::new(response.into_body(), REPLY_BYTES).collect());
+        let body = body.await.ok().and_then(Result::ok).map(|body| body.to_bytes());
+        Ok(Reply { status, body: body.unwrap_or_default() })
+    }
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_shows_only_its_origin_and_its_secrets_are_struck_from_replies() {
+        let url = "https://ops:p%40ss@chat.example/v1/T0KEN-IN-PATH?key=a%2Fb";
+        let endpoint = Endpoint::new(url, &[], "it").unwrap();
+        assert_eq!(format!("{endpoint:?}"), "https://chat.example");
+        assert_eq!(endpoint.uri, "https://chat.example/v1/T0KEN-IN-PATH?key=a%2Fb");
+        assert_eq!(endpoint.authorization.as_deref(), Some("Basic b3BzOnBAc3M="));
+        let echo = "no /v1/T0KEN-IN-PATH?key=a%2Fb (a/b) for p@ss";
+        assert_eq!(endpoint.redact(echo), "no /v1/…?key=… (…) for …");
+    }
+
+    #[test]
+    fn a_path_is_added_below_any_prefix() {
+        for url in ["http://host:9093/am", "http://host:9093/am/"] {
+            let endpoint = Endpoint::new(url, &["api", "v2"], "it").unwrap();
+            assert_eq!(endpoint.uri, "http://host:9093/am/api/v2");
+        }
+    }
+}

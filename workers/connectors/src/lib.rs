@@ -1,0 +1,14 @@
+//! The programs that carry a pool's events to the world: commands to devices, alerts to people.
+//!
+//! They are subscribers like any other, and change a pool only by publishing inputs.
+
+pub mod alerts;
+mod backoff;
+mod error;
+mod feed;
+pub mod gateway;
+mod http;
+mod store;
+
+pub use error::Error;
+pub use feed::Place;
