@@ -18,6 +18,8 @@ pub enum Error {
     NoServer { servers: String, cause: String },
     #[error("the NATS server at {servers} refused the credentials. Check them against its users.")]
     Unauthorized { servers: String },
+    #[error("{0}. Ask for that, or connect as a user of another role.")]
+    Forbidden(String),
     #[error(
         "TLS with {servers} failed: {cause}. Check the CA, the client's certificate and the name \
          in the server's certificate."
@@ -53,7 +55,10 @@ pub enum Error {
          once one runs: start `vppflow worker`, or see `vppflow status`."
     )]
     NoResult { seq: u64, waited: Duration },
-    #[error("no worker answered. Start `vppflow worker`, or see `vppflow status`.")]
+    #[error(
+        "no worker answered. Start `vppflow worker`, see `vppflow status`, or check that this user \
+         may query that pool."
+    )]
     NoWorker,
     #[error(
         "the durable name {name} already watches other subjects ({subjects}). Choose another \

@@ -17,8 +17,8 @@ use crate::{Client, Error};
 const ASK_AGAIN: Duration = Duration::from_secs(2);
 /// When no worker at all is subscribed, this is long enough for one to reconnect.
 const ABSENCE: Duration = Duration::from_secs(2);
-/// What the header of a query takes of the server's `max_payload`.
-const HEADER_BYTES: usize = 64;
+/// What the headers of a query take of the server's `max_payload`, once a worker has referred it.
+const HEADER_BYTES: usize = 256;
 
 impl Client {
     /// A view, in JSON. It reflects every input whose result was published before the call.

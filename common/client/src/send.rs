@@ -28,6 +28,7 @@ impl Client {
     }
 
     /// Publishes an input, and gives every event of its decision, with the result last.
+    /// A user who may read only results gets only that.
     pub async fn send(
         &self,
         pool: &Token,
@@ -74,6 +75,7 @@ impl Client {
                     if error.kind() == RequestErrorKind::NoResponders {
                         // Tells a stream that was never made from one that has no leader just now.
                         self.link.stream(INPUTS, None).await?;
+                        return Err(Error::unavailable(format!("nothing takes {subject}")));
                     }
                     Err(Error::unavailable(error))
                 }
@@ -120,8 +122,20 @@ impl Client {
                 _ => bound = middle,
             }
         }
-        let mut reader =
-            Reader::new(&self.link, OUTPUTS, vec![format!("vpp.out.{pool}.>")], before);
+        match self.read_decision(format!("vpp.out.{pool}.>"), before, seq).await {
+            Err(Error::Forbidden(_)) => self.read_decision(results, before, seq).await,
+            read => read,
+        }
+    }
+
+    /// The events on `subject` from after `before` to the next result, if that is input `seq`'s.
+    async fn read_decision(
+        &self,
+        subject: String,
+        before: u64,
+        seq: u64,
+    ) -> Result<Option<Vec<CloudEvent>>, Error> {
+        let mut reader = Reader::new(&self.link, OUTPUTS, vec![subject], before);
         let mut events = Vec::new();
         loop {
             for message in reader.read().await? {

@@ -23,7 +23,8 @@ pub struct Watch {
     pub topics: Vec<String>,
     /// For a durable watch this counts only the first time.
     pub from: Start,
-    /// The name under which the server remembers how far the watch has got.
+    /// The name under which the server remembers how far the watch has got. A pool's user
+    /// gives its own.
     pub durable: Option<String>,
 }
 
@@ -69,17 +70,26 @@ enum Source {
 impl Client {
     pub async fn watch(&self, watch: Watch) -> Result<Watcher, Error> {
         let subjects = watch.subjects()?;
-        let last_seq = persist(PATIENCE, || self.link.stream(OUTPUTS, None)).await?.state.last_seq;
-        let after = if watch.from == Start::Now { last_seq } else { 0 };
         let source = match &watch.durable {
-            None => Source::Passing(Reader::new(&self.link, OUTPUTS, subjects, after)),
+            None => {
+                let after = persist(PATIENCE, || watch.from.after(&self.link)).await?;
+                Source::Passing(Reader::new(&self.link, OUTPUTS, subjects, after))
+            }
             Some(name) => {
                 let name = names::token(name)?;
-                let open = || Durable::open(&self.link, name, &subjects, after);
+                let open = || Durable::open(&self.link, name, &subjects, watch.from);
                 Source::Durable(persist(PATIENCE, open).await?)
             }
         };
         Ok(Watcher { link: self.link.clone(), source, ready: VecDeque::new() })
+    }
+}
+
+impl Start {
+    /// The sequence after which a new watch begins.
+    async fn after(self, link: &Link) -> Result<u64, Error> {
+        let last_seq = link.stream(OUTPUTS, None).await?.state.last_seq;
+        Ok(if self == Self::Now { last_seq } else { 0 })
     }
 }
 

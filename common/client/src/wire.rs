@@ -31,6 +31,8 @@ pub mod code {
     pub const NO_SUITABLE_PEERS: u64 = 10005;
     /// A batch lost a message on its way, or too many are open.
     pub const BATCH_DROPPED: [u64; 2] = [10176, 10210];
+    /// The status with which a worker refuses a call of a pool's user. JetStream never gives it.
+    pub const FORBIDDEN: u64 = 403;
     pub const STREAM_NAME_IN_USE: u64 = 10058;
     pub const WRONG_LAST_SEQUENCE: u64 = 10071;
     pub const SEQUENCE_IN_FLIGHT: u64 = 10164;

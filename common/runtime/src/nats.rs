@@ -6,6 +6,7 @@ pub(crate) mod checks;
 pub(crate) mod feeds;
 pub(crate) mod presence;
 pub(crate) mod queries;
+mod relay;
 pub(crate) mod streams;
 
 use vppflow_client::wire::names::pool_and_kind;

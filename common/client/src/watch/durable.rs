@@ -6,6 +6,7 @@ use async_nats::Subject;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::Start;
 use crate::Error;
 use crate::watch::Progress;
 use crate::wire::names::OUTPUTS;
@@ -45,12 +46,12 @@ struct Config {
 }
 
 impl Durable {
-    /// Takes up the consumer of that name, or makes one that starts after that sequence.
+    /// Takes up the consumer of that name, or makes one that starts there.
     pub(super) async fn open(
         link: &Link,
         name: &str,
         subjects: &[String],
-        after: u64,
+        from: Start,
     ) -> Result<Self, Error> {
         let info = match info(link, name).await {
             Err(Error::Refused { code: code::NO_CONSUMER, .. }) => {
@@ -58,7 +59,7 @@ impl Durable {
                     "durable_name": name,
                     "filter_subjects": subjects,
                     "deliver_policy": "by_start_sequence",
-                    "opt_start_seq": after + 1,
+                    "opt_start_seq": from.after(link).await? + 1,
                     "ack_policy": "explicit",
                     "ack_wait": ACK_WAIT.as_nanos() as u64,
                     "max_ack_pending": 1,

@@ -168,18 +168,21 @@ pub fn decode<T: DeserializeOwned>(reply: &[u8], topic: &str) -> Result<T, Error
     }
     #[derive(Deserialize)]
     struct Failure {
+        #[serde(default, rename = "code")]
+        status: u64,
         #[serde(default)]
         err_code: u64,
         #[serde(default)]
         description: String,
     }
     let malformed = |cause| Error::malformed(format!("the reply about {topic}"), cause);
-    let Some(Failure { err_code: code, description }) =
+    let Some(Failure { status, err_code: code, description }) =
         serde_json::from_slice::<Reply>(reply).map_err(malformed)?.error
     else {
         return serde_json::from_slice(reply).map_err(malformed);
     };
     Err(match code {
+        _ if status == code::FORBIDDEN => Error::Forbidden(description),
         code::NO_STREAM => Error::NoStreams,
         code::STORE_FAILED if description.contains("maximum") => {
             Error::Full { stream: topic.to_owned() }

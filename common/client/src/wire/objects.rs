@@ -1,20 +1,17 @@
 //! Data that is too large for a message. It is named by its digest, in a bucket of its pool's own.
 
-use std::time::Duration;
-
-use async_nats::jetstream::{self, object_store::GetErrorKind, object_store::ObjectStore};
+use async_nats::jetstream::{self, object_store::ObjectStore};
+use base64::prelude::{BASE64_URL_SAFE, Engine};
+use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::io::AsyncReadExt;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::id::Token;
 use vppflow_domain::output::CloudEvent;
 
-use super::{Link, PATIENCE, Stored, persist};
+use super::{Link, Lookup, PATIENCE, Stored, persist};
 use crate::Error;
 
 const SCHEME: &str = "nats-object://";
-/// A transfer is started again when it has made no progress for this long.
-const STALL: Duration = Duration::from_secs(3);
 
 /// The bucket of a pool, whose token has been made answerable.
 pub fn bucket_of(pool: &str) -> String {
@@ -48,24 +45,32 @@ pub(crate) async fn resolve(link: &Link, mut event: CloudEvent) -> Result<CloudE
     Ok(event)
 }
 
+/// It gets message after message, since a pool's user may not make the consumer that the library
+/// would read with.
 async fn fetch(link: &Link, dataref: &str) -> Result<Box<RawValue>, Error> {
+    #[derive(Deserialize)]
+    struct Description {
+        nuid: String,
+        #[serde(default)]
+        size: usize,
+    }
     let lost = || Error::LostData { dataref: dataref.to_owned() };
     let (bucket, name) =
         dataref.strip_prefix(SCHEME).and_then(|path| path.split_once('/')).ok_or_else(lost)?;
-    if let Err(Error::NoStreams) = link.stream(&format!("OBJ_{bucket}"), None).await {
-        return Err(lost());
-    }
-    let mut object = match open(link, bucket).await?.get(name).await {
-        Ok(object) => object,
-        Err(error) if error.kind() == GetErrorKind::NotFound => return Err(lost()),
-        Err(error) => return Err(Error::unavailable(error)),
+    let stream = format!("OBJ_{bucket}");
+    let found = |got| match got {
+        Ok(Some(message)) => Ok(message),
+        Ok(None) | Err(Error::NoStreams) => Err(lost()),
+        Err(error) => Err(error),
     };
-    let mut data = Vec::with_capacity(object.info().size);
-    loop {
-        let read = tokio::time::timeout(STALL, object.read_buf(&mut data)).await;
-        if read.map_err(Error::unavailable)?.map_err(Error::unavailable)? == 0 {
-            break;
-        }
+    let described = format!("$O.{bucket}.M.{}", BASE64_URL_SAFE.encode(name));
+    let described: Stored = found(link.get(&stream, Lookup::Last(&described)).await)?;
+    let Description { nuid, size } = serde_json::from_slice(&described.body).map_err(|_| lost())?;
+    let (chunks, mut data, mut after) = (format!("$O.{bucket}.C.{nuid}"), Vec::new(), 0);
+    while data.len() < size {
+        let chunk = found(link.get(&stream, Lookup::First(&chunks, after + 1)).await)?;
+        data.extend_from_slice(&chunk.body);
+        after = chunk.seq;
     }
     if name.parse() != Ok(Digest::of_bytes(&data)) {
         return Err(lost());

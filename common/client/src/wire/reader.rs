@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
+use tokio::time::sleep;
 
 use super::pull::{Delivery, Puller};
 use super::{Link, Lookup, Stored, code};
@@ -15,6 +16,8 @@ const BATCH: u64 = 256;
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(10);
 /// Passing over more sequences than this costs more than a new consumer does.
 const SKIPPED_MOST: u64 = 10_000;
+/// How often a reader that may have no consumer asks whether there is more.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// A position in a stream. The consumer behind it is replaced whenever it is in doubt.
 #[derive(Debug)]
@@ -28,6 +31,8 @@ pub struct Reader {
     /// A message whose subject or headers the library cannot parse breaks the connection each time
     /// that it is delivered. So after a break the next message is fetched in a wrapping.
     is_wary: bool,
+    /// A pool's user may make no passing consumer, so it fetches every message in that way.
+    is_confined: bool,
 }
 
 #[derive(Debug)]
@@ -41,7 +46,16 @@ impl Reader {
     /// Reads what follows the sequence `after` on any of `subjects`.
     pub fn new(link: &Link, stream: &'static str, subjects: Vec<String>, after: u64) -> Self {
         let link = link.clone();
-        Self { link, stream, subjects, after, pending: 0, consumer: None, is_wary: false }
+        Self {
+            link,
+            stream,
+            subjects,
+            after,
+            pending: 0,
+            consumer: None,
+            is_wary: false,
+            is_confined: false,
+        }
     }
 
     /// Goes on after that sequence.
@@ -60,7 +74,7 @@ impl Reader {
     /// The next messages. It gives none after a second of waiting, or on first finding that there
     /// are none. After an error, or if the call is dropped, it can be called again.
     pub async fn read(&mut self) -> Result<Vec<Stored>, Error> {
-        if self.is_wary {
+        if self.is_wary || self.is_confined {
             let mut next = self.earliest().await?;
             // One subject may have gained a message while the next was being asked about.
             if next.is_some() && self.subjects.len() > 1 {
@@ -72,8 +86,17 @@ impl Reader {
                 return Ok(vec![message]);
             }
         }
-        if self.consumer.is_none() && self.count().await? == 0 {
+        if self.is_confined {
+            self.pending = 0;
+            sleep(POLL_INTERVAL).await;
             return Ok(Vec::new());
+        }
+        if self.consumer.is_none() {
+            let count = self.count().await;
+            self.is_confined = matches!(count, Err(Error::Forbidden(_)));
+            if self.is_confined || count? == 0 {
+                return Ok(Vec::new());
+            }
         }
         let mut messages = Vec::new();
         if let Err(error) = self.receive(&mut messages).await {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_nats::{HeaderMap, Message, Subject};
+use async_nats::{HeaderMap, HeaderValue, Message, Subject};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use tokio::sync::{Semaphore, mpsc, oneshot};
@@ -15,7 +15,7 @@ use vppflow_domain::machine::{Machine, answerable};
 use vppflow_domain::refusal::{Code, Refusal};
 
 use super::batch::unavailable;
-use super::{journal_subject, streams};
+use super::{journal_subject, relay, streams};
 use crate::Error;
 use crate::engine::{Event, Found, Lookup, Settings};
 use crate::journal::shard_of;
@@ -26,6 +26,9 @@ use crate::store::Layer;
 const OPEN_MOST: usize = 256;
 /// A query whose shard has not caught up by then is dropped too.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// On a referred query: where its answer goes. A query from another account has a reply subject
+/// that a worker may publish to, but may not give as its own.
+const ANSWER_TO: &str = "Vpp-Answer-To";
 
 pub(crate) struct Queries {
     pub(crate) link: Link,
@@ -36,14 +39,16 @@ pub(crate) struct Queries {
     pub(crate) threads: Semaphore,
 }
 
-/// The queries that the server gives to this worker, and those that other workers refer to it.
+/// The queries and calls that the server gives to this worker, and queries that others refer to it.
 pub(crate) async fn subscribe(
     link: &Link,
     worker: &str,
 ) -> Result<impl Stream<Item = Message> + use<>, Error> {
     let shared = link.nats().queue_subscribe("vpp.query.*.*", "vppflow".into()).await;
     let referred = link.nats().subscribe(format!("vpp.workers.{worker}.*.*")).await;
-    Ok(futures_util::stream::select(shared.map_err(unavailable)?, referred.map_err(unavailable)?))
+    let calls = link.nats().queue_subscribe(format!("{}>", relay::PREFIX), "vppflow".into()).await;
+    let all: Result<Vec<_>, _> = [shared, referred, calls].into_iter().collect();
+    Ok(futures_util::stream::select_all(all.map_err(unavailable)?))
 }
 
 impl Queries {
@@ -69,18 +74,32 @@ impl Queries {
     }
 
     async fn answer(self: Arc<Self>, request: Message) -> Result<(), Error> {
-        let Message { subject, reply: Some(reply), headers, payload, .. } = request else {
-            return Ok(());
+        if request.subject.starts_with(relay::PREFIX) {
+            return relay::answer(&self.link, request).await;
+        }
+        let Message { subject, reply, headers, payload, .. } = request;
+        let may_refer = subject.starts_with("vpp.query.");
+        let reply = if subject.starts_with("vpp.workers.") {
+            headers.as_ref().and_then(|it| it.get(ANSWER_TO)).map(|to| to.as_str().into())
+        } else {
+            // A consumer can be made to deliver here, and its events keep their own subjects.
+            reply.filter(|_| may_refer)
         };
+        let Some(reply) = reply else { return Ok(()) };
+        let takes_parts = header_number(headers.as_ref(), ACCEPT_PARTS).is_some();
         let (token, view) = pool_and_kind(&subject);
-        let found = timeout(PATIENCE, self.find(token, subject.starts_with("vpp.query."))).await;
+        let found = timeout(PATIENCE, self.find(token, may_refer)).await;
         let snapshot = match found.map_err(|_| unavailable("its shard is still catching up"))?? {
             Found::Here(snapshot) => snapshot,
             Found::Elsewhere(worker) => {
                 // Whatever its tokens, the referred subject must not outgrow a protocol line.
                 let to = format!("vpp.workers.{worker}.{}.{}", answerable(token), answerable(view));
-                let (nats, headers) = (self.link.nats(), headers.unwrap_or_default());
-                let sent = nats.publish_with_reply_and_headers(to, reply, headers, payload).await;
+                let mut headers = HeaderMap::new();
+                headers.insert(ANSWER_TO, HeaderValue::from_lossy(reply.as_str()));
+                if takes_parts {
+                    headers.insert(ACCEPT_PARTS, "1");
+                }
+                let sent = self.link.nats().publish_with_headers(to, headers, payload).await;
                 return Ok(sent.map_err(unavailable)?);
             }
         };
@@ -96,7 +115,6 @@ impl Queries {
         });
         drop(thread);
         self.metrics.queries.inc();
-        let takes_parts = header_number(headers.as_ref(), ACCEPT_PARTS).is_some();
         self.reply(reply, answer.into(), takes_parts).await
     }
 

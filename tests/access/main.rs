@@ -1,0 +1,7 @@
+//! The users that `deploy/users` makes, on a real server: each can do its work, and nothing else.
+#![cfg(unix)]
+
+mod guards;
+mod roles;
+mod secrets;
+mod site;

@@ -1,0 +1,127 @@
+//! Each role can do its work.
+
+use serde_json::{Value, json};
+use tokio::time::timeout;
+use vppflow_client::{Received, Start, Watch, Watcher};
+use vppflow_test_support::{PATIENCE, finish};
+
+use crate::site::Site;
+
+async fn watch(site: &Site, user: &str, topics: &[&str]) -> Watcher {
+    let watch = Watch {
+        pool: Some("a".parse().unwrap()),
+        topics: topics.iter().map(|&topic| topic.into()).collect(),
+        from: Start::Beginning,
+        durable: Some(user.into()),
+    };
+    site.client(user).await.watch(watch).await.unwrap()
+}
+
+async fn next(watcher: &mut Watcher) -> (String, Value) {
+    let Received { subject, event, .. } = timeout(PATIENCE, watcher.next()).await.unwrap().unwrap();
+    (subject, serde_json::from_str(event.data.unwrap().get()).unwrap())
+}
+
+#[tokio::test]
+async fn an_operator_and_a_publisher_settle_a_day() {
+    let Some(site) = Site::start().await else { return };
+    site.dispatch("a");
+    site.send("publisher@a", "metering.json");
+    // 9,830 sold, less 1,920 bought, less half a MWh missed at 740.
+    for reader in ["operator@a", "subscriber@a"] {
+        assert!(site.run(reader, "show a ledger").success().contains("7,540.00"));
+    }
+
+    let first_word = |arguments: &str| {
+        let printed = site.run("operator@a", &format!("watch a --from-start --limit 1{arguments}"));
+        printed.success().split(' ').next().unwrap().to_owned()
+    };
+    let durable = " --durable operator@a";
+    assert_eq!([durable, durable, ""].map(first_word), ["a-1", "a-2", "a-1"]);
+
+    for trusted in ["admin", "worker"] {
+        assert!(site.run(trusted, "status").success().contains("All is well."));
+    }
+    site.run("operator@a", "show a status").success();
+    for (arguments, why) in [
+        ("status", "may see only the pool a"),
+        ("inputs", "may see only the pool a"),
+        ("watch b --from-start", "may read only the events of the pool a"),
+        ("watch --from-start", "may read only the events of the pool a"),
+        ("watch a --durable mine", "whose durable name is operator@a"),
+    ] {
+        let refused = site.run("operator@a", arguments);
+        assert!(refused.code == Some(1) && refused.stderr.contains(why), "{refused:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_gateway_gets_its_commands_with_no_worker_running_and_answers_them() {
+    let Some(mut site) = Site::start().await else { return };
+    drop(watch(&site, "gateway@a", &["dispatch", "simulated"]).await);
+    site.dispatch("b");
+    site.dispatch("a");
+    site.workers.clear();
+
+    let (gateway, pool) = (site.client("gateway@a").await, "a".parse().unwrap());
+    let mut commands = watch(&site, "gateway@a", &["dispatch", "simulated"]).await;
+    for unit in ["site-a", "site-b"] {
+        let (subject, command) = next(&mut commands).await;
+        assert_eq!(subject, format!("vpp.out.a.simulated.{unit}"));
+        let digest = &command["permit"]["digest"];
+        let receipt =
+            json!({"id": unit, "proposal_digest": digest, "unit_id": unit, "accepted": true});
+        gateway.publish(&pool, "receipt", receipt.to_string().into()).await.unwrap();
+    }
+    commands.done().await.unwrap();
+    assert_eq!(site.stored("VPP_IN").await["vpp.shard.0.a.receipt"], 2);
+}
+
+#[tokio::test]
+async fn large_data_reaches_its_own_pools_users_only() {
+    let Some(site) = Site::start_with("max_payload: 256KB").await else { return };
+    site.send("operator@a", "pool.toml");
+    let load = |number| {
+        let id = format!("{number:0>120}");
+        json!({"id": id, "unit_id": "u", "kind": "FLEXIBLE_LOAD", "max_mw": 0.004})
+    };
+    let fleet = json!({"id": "fleet", "resources": Vec::from_iter((0..1_000).map(load))});
+    finish(&mut site.vppflow("operator@a", "send a resources -"), fleet.to_string()).success();
+    site.send("operator@a", "envelope.toml");
+    let day =
+        |value| json!({"interval_minutes": 60, "date": "2026-03-15", "values": vec![value; 24]});
+    let award = json!({
+        "id": "all", "market_date": "2026-03-15",
+        "awarded_mwh": day(4), "clearing_price_per_mwh": day(400),
+    });
+    finish(&mut site.vppflow("publisher@a", "send a award -"), award.to_string()).success();
+
+    let last = json!({"last_by_subj": "vpp.out.a.simulated.u"});
+    let stored = site.raw("admin").await.ask("$JS.API.STREAM.MSG.GET.VPP_OUT", &last).await;
+    let size = stored["message"]["data"].as_str().unwrap().len();
+    assert!(size < 1_000, "the command has {size} bytes, so it holds more than a dataref");
+    for user in ["gateway@a", "subscriber@a"] {
+        let (_, command) = next(&mut watch(&site, user, &["simulated"]).await).await;
+        assert_eq!(command["setpoints"].as_array().unwrap().len(), 1_000);
+    }
+    let shown = site.run("operator@a", "show a resources --json").success();
+    assert!(shown.len() > 256 << 10, "the reply had several parts");
+
+    let get = "$JS.API.STREAM.MSG.GET.OBJ_VPP_DATA_a";
+    for user in ["publisher@a", "operator@b", "gateway@b", "subscriber@b"] {
+        assert!(site.raw(user).await.request(get, r#"{"seq": 1}"#).await.is_none(), "{user}");
+    }
+}
+
+#[tokio::test]
+async fn a_query_is_answered_whichever_worker_gets_it() {
+    let Some(mut site) = Site::start().await else { return };
+    site.send("operator@a", "pool.toml");
+    // Two follow the one shard, so the other two must refer what they get.
+    (0..3).for_each(|_| site.add_worker("warn"));
+    let subscriber = site.raw("subscriber@a").await;
+    for _ in 0..40 {
+        let status = subscriber.ask("vpp.query.a.status", &json!({})).await;
+        assert_eq!(status["items"].as_array().map(Vec::len), Some(1), "{status}");
+    }
+}
