@@ -2,7 +2,7 @@
 # docker compose up -d worker             one server, and workers with every role
 # docker compose up -d cluster-worker     three servers, and workers with every role
 #
-# docs/deploy.md has the settings.
+# First run `deploy/users add worker admin`. docs/deploy.md has the settings.
 
 x-confined: &confined
   read_only: true
@@ -40,6 +40,7 @@ x-worker: &worker
   <<: *confined
   image: &image ${VPPFLOW_IMAGE:-vppflow:local}
   environment: *settings
+  env_file: ${VPPFLOW_SECRETS:-./deploy/secrets}/worker.env
   restart: unless-stopped
   # Neither has a name or a number, so each replica gets its own.
   volumes: [/var/lib/vppflow]
@@ -66,7 +67,10 @@ services:
   nats:
     <<: *server
     command: nats-server --config /etc/nats/server.conf
-    volumes: ["./deploy/nats:/etc/nats:ro", "nats:/var/lib/nats"]
+    volumes:
+      - &configuration ./deploy/nats:/etc/nats:ro
+      - &accounts ${VPPFLOW_SECRETS:-./deploy/secrets}/nats:/etc/secrets/nats:ro
+      - nats:/var/lib/nats
     ports: ["127.0.0.1:${VPPFLOW_NATS_PORT:-4222}:4222"]
 
   bid:
@@ -95,19 +99,19 @@ services:
     <<: *server
     profiles: [cluster]
     command: nats-server --config /etc/nats/cluster.conf --name nats-1
-    volumes: ["./deploy/nats:/etc/nats:ro", "nats-1:/var/lib/nats"]
+    volumes: [*configuration, *accounts, "nats-1:/var/lib/nats"]
     ports: ["127.0.0.1:${VPPFLOW_NATS_1_PORT:-4223}:4222"]
   nats-2:
     <<: *server
     profiles: [cluster]
     command: nats-server --config /etc/nats/cluster.conf --name nats-2
-    volumes: ["./deploy/nats:/etc/nats:ro", "nats-2:/var/lib/nats"]
+    volumes: [*configuration, *accounts, "nats-2:/var/lib/nats"]
     ports: ["127.0.0.1:${VPPFLOW_NATS_2_PORT:-4224}:4222"]
   nats-3:
     <<: *server
     profiles: [cluster]
     command: nats-server --config /etc/nats/cluster.conf --name nats-3
-    volumes: ["./deploy/nats:/etc/nats:ro", "nats-3:/var/lib/nats"]
+    volumes: [*configuration, *accounts, "nats-3:/var/lib/nats"]
     ports: ["127.0.0.1:${VPPFLOW_NATS_3_PORT:-4225}:4222"]
 
   cluster-worker:

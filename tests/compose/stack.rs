@@ -30,7 +30,7 @@ pub struct Stack {
     compose: &'static [&'static str],
     profile: Option<&'static str>,
     project: String,
-    /// Gives the project a name that is free, and holds its `.env`.
+    /// Gives the project a name that is free, and holds its `.env` and its secrets.
     dir: TempDir,
 }
 
@@ -44,7 +44,11 @@ impl Stack {
         let images = ["RUST_IMAGE", "BASE_IMAGE", "VPPFLOW_NATS_IMAGE"];
         let images = images.map(|image| format!("{image}={stand_in}\n")).concat();
         let ports = ["", "_1", "_2", "_3"].map(|it| format!("VPPFLOW_NATS{it}_PORT=0\n")).concat();
-        let settings = format!("{images}{ports}VPPFLOW_IMAGE={project}:built\n");
+        let secrets = stack.dir.path().join("secrets");
+        let mut users = Command::new(checkout().join("deploy/users"));
+        run(users.env("VPPFLOW_SECRETS", &secrets).args(["add", "worker", "admin"]));
+        let secrets = format!("VPPFLOW_SECRETS={}\n", secrets.display());
+        let settings = format!("{images}{ports}{secrets}VPPFLOW_IMAGE={project}:built\n");
         std::fs::write(stack.dir.path().join(".env"), settings).unwrap();
         Some(stack)
     }
@@ -87,10 +91,15 @@ impl Stack {
         listed.lines().filter_map(|line| line.split_once(' ')).map(container).collect()
     }
 
-    /// The servers that this machine can reach just now, as a value for `--nats`.
+    /// The servers that this machine can reach just now, as a value for the admin's `--nats`.
     pub fn urls(&self) -> String {
+        let admin = std::fs::read_to_string(self.dir.path().join("secrets/admin.env")).unwrap();
+        let password = admin.trim_end().rsplit('=').next().unwrap();
         let addresses = self.running().into_iter().filter_map(|it| it.published(4222));
-        addresses.map(|address| format!("nats://{address}")).collect::<Vec<_>>().join(",")
+        addresses
+            .map(|address| format!("nats://admin:{password}@{address}"))
+            .collect::<Vec<_>>()
+            .join(",")
     }
 }
 
