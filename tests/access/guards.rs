@@ -23,7 +23,7 @@ async fn consumer(raw: &Raw, user: &str) -> String {
     format!("$JS.API.CONSUMER.MSG.NEXT.VPP_OUT.{user}")
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
     let Some(site) = Site::start().await else { return };
     let operators = "pool resources envelope decision control situation_request bid_request bid \
@@ -44,15 +44,13 @@ async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn the_workers_subjects_and_other_pools_lead_nowhere() {
     let Some(site) = Site::start().await else { return };
     site.dispatch("b");
     let neighbour = site.raw("gateway@b").await;
     let pull = consumer(&neighbour, "gateway@b").await;
     let ack = neighbour.request(&pull, "1").await.unwrap().reply.unwrap();
-    let _listening = neighbour.0.subscribe("vpp.out.b.>").await.unwrap();
-    neighbour.request(&pull, "1").await.unwrap();
     let before = site.stored("VPP_OUT").await;
 
     for role in ROLES {
@@ -94,7 +92,7 @@ async fn the_workers_subjects_and_other_pools_lead_nowhere() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_subscription_to_everything_hears_only_the_roles_topics() {
     let Some(site) = Site::start().await else { return };
     let mut listeners = Vec::new();
@@ -122,7 +120,7 @@ async fn a_subscription_to_everything_hears_only_the_roles_topics() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_get_or_a_consumer_reads_only_what_the_role_may() {
     let Some(site) = Site::start().await else { return };
     site.dispatch("a");
@@ -156,7 +154,7 @@ async fn a_get_or_a_consumer_reads_only_what_the_role_may() {
 }
 
 /// The server checks no reply subject. Among the workers, that would let any user write anywhere.
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_reply_subject_stays_in_the_users_account() {
     let Some(site) = Site::start().await else { return };
     site.dispatch("a");
@@ -181,20 +179,19 @@ async fn a_reply_subject_stays_in_the_users_account() {
     assert!(site.stored("VPP_IN").await.keys().all(|it| it.starts_with("vpp.shard.0.a.")));
 }
 
-#[tokio::test]
-async fn an_event_that_is_delivered_among_the_inputs_is_none() {
+/// A delivery does follow the user's own imports. It has the headers of the batch that committed
+/// it, and `VPP_IN` takes no batches.
+#[tokio::test(flavor = "multi_thread")]
+async fn an_event_that_is_delivered_to_an_inputs_subject_is_not_stored() {
     let Some(site) = Site::start().await else { return };
     site.send("operator@a", "pool.toml");
-    let (user, admin) = (site.raw("gateway@a").await, site.raw("admin").await);
+    let user = site.raw("gateway@a").await;
     let pull = consumer(&user, "gateway@a").await;
-    let mut delivered = admin.0.subscribe("vpp.in.a.receipt").await.unwrap();
-    admin.ask("$JS.API.INFO", &json!({})).await;
+    let mut delivered = user.0.subscribe("vpp.in.a.receipt").await.unwrap();
     user.bounce(&pull, "1", "vpp.in.a.receipt").await;
     timeout(PATIENCE, delivered.next()).await.unwrap().unwrap();
     site.send("operator@a", "resources.csv");
 
-    assert_eq!(site.stored("VPP_IN").await["vpp.out.a.result"], 1);
-    assert_eq!(site.run("admin", "inputs").success().lines().count(), 2);
-    assert_eq!(site.stored("VPP_OUT").await["vpp.out.a.result"], 2);
-    site.run("admin", "status").success();
+    let stored = Vec::from_iter(site.stored("VPP_IN").await.into_keys());
+    assert_eq!(stored, ["vpp.shard.0.a.pool", "vpp.shard.0.a.resources"]);
 }

@@ -22,7 +22,7 @@ async fn next(watcher: &mut Watcher) -> (String, Value) {
     (subject, serde_json::from_str(event.data.unwrap().get()).unwrap())
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn an_operator_and_a_publisher_settle_a_day() {
     let Some(site) = Site::start().await else { return };
     site.dispatch("a");
@@ -55,7 +55,7 @@ async fn an_operator_and_a_publisher_settle_a_day() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_gateway_gets_its_commands_with_no_worker_running_and_answers_them() {
     let Some(mut site) = Site::start().await else { return };
     drop(watch(&site, "gateway@a", &["dispatch", "simulated"]).await);
@@ -77,13 +77,13 @@ async fn a_gateway_gets_its_commands_with_no_worker_running_and_answers_them() {
     assert_eq!(site.stored("VPP_IN").await["vpp.shard.0.a.receipt"], 2);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn large_data_reaches_its_own_pools_users_only() {
     let Some(site) = Site::start_with("max_payload: 256KB").await else { return };
     site.send("operator@a", "pool.toml");
     let load = |number| {
-        let id = format!("{number:0>120}");
-        json!({"id": id, "unit_id": "u", "kind": "FLEXIBLE_LOAD", "max_mw": 0.004})
+        let id = format!("{number:0>125}");
+        json!({"id": id, "unit_id": "u", "kind": "GENERATOR", "max_mw": 0.004, "cost_per_mwh": 1})
     };
     let fleet = json!({"id": "fleet", "resources": Vec::from_iter((0..1_000).map(load))});
     finish(&mut site.vppflow("operator@a", "send a resources -"), fleet.to_string()).success();
@@ -104,7 +104,7 @@ async fn large_data_reaches_its_own_pools_users_only() {
         let (_, command) = next(&mut watch(&site, user, &["simulated"]).await).await;
         assert_eq!(command["setpoints"].as_array().unwrap().len(), 1_000);
     }
-    let shown = site.run("operator@a", "show a resources --json").success();
+    let shown = site.run("operator@a", "show a proposals --json").success();
     assert!(shown.len() > 256 << 10, "the reply had several parts");
 
     let get = "$JS.API.STREAM.MSG.GET.OBJ_VPP_DATA_a";
@@ -113,7 +113,7 @@ async fn large_data_reaches_its_own_pools_users_only() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_query_is_answered_whichever_worker_gets_it() {
     let Some(mut site) = Site::start().await else { return };
     site.send("operator@a", "pool.toml");

@@ -15,7 +15,7 @@ async fn is_refused(connection: &Connection) -> bool {
     matches!(Client::connect(connection).await, Err(Error::Unauthorized { .. }))
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn only_a_current_user_with_its_own_password_is_let_in() {
     let Some(site) = Site::start().await else { return };
     assert!(is_refused(&Connection::to(site.server.url())).await);
@@ -36,7 +36,7 @@ async fn only_a_current_user_with_its_own_password_is_let_in() {
     site.send("operator-ana@a", "pool.toml");
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_password_reaches_no_log_and_no_store() {
     let Some(mut site) = Site::start_with("debug: true\ntrace: true").await else { return };
     site.workers.clear();

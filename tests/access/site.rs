@@ -122,7 +122,8 @@ impl Raw {
     /// The reply, or `None` if the server says that the subject leads nowhere for this user.
     pub async fn request(&self, subject: &str, body: &str) -> Option<Message> {
         let request = Request::new().payload(body.to_owned().into()).timeout(Some(PATIENCE));
-        match self.0.send_request(subject.to_owned(), request).await {
+        // A delivery keeps its own subject, by which the shared inbox would not know it.
+        match self.0.send_request(subject.to_owned(), request.inbox(self.0.new_inbox())).await {
             Err(error) if error.kind() == RequestErrorKind::NoResponders => None,
             reply => Some(reply.unwrap()),
         }

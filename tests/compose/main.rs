@@ -73,6 +73,7 @@ fn the_leader_of_a_cluster_is_cut_off_and_joins_again() {
     let month = Month::on(&stack);
     let status = month.send(0);
     assert_eq!(Vec::from_iter(status.storage.iter().map(|stream| stream.replicas)), [3, 3]);
+    assert_eq!([month.watch_on(), month.watch_on()], [[1, 2, 3], [4, 5, 6]]);
 
     let servers = Vec::from_iter(stack.running().into_iter().filter(is_server));
     let leader = eventually("the journal has a leader", || servers.iter().find(leads_the_journal));

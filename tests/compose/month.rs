@@ -5,12 +5,12 @@ use tokio::runtime::Runtime;
 use tokio::time::timeout;
 use vppflow_client::wire::names::OUTPUTS;
 use vppflow_client::wire::{Link, Reader, persist};
-use vppflow_client::{Client, Connection};
+use vppflow_client::{Client, Connection, Start, Watch};
 use vppflow_runtime::Status;
 use vppflow_test_support::{PATIENCE, finish, run_lines, vppflow};
 
 use crate::docker::run;
-use crate::stack::{Stack, eventually};
+use crate::stack::{SUBSCRIBER, Stack, eventually};
 
 const EVENTS: &str = "vpp.out.>";
 
@@ -33,7 +33,7 @@ impl<'a> Month<'a> {
     }
 
     fn connection(&self) -> Connection {
-        Connection::to(self.stack.urls())
+        Connection::to(self.stack.urls("admin"))
     }
 
     /// Sends one of the month's four quarters, and waits until it is decided.
@@ -67,9 +67,26 @@ impl<'a> Month<'a> {
         })
     }
 
+    /// The `seq` of the next three events of the subscriber's durable watch.
+    pub fn watch_on(&self) -> Vec<u64> {
+        let connection = Connection::to(self.stack.urls(SUBSCRIBER));
+        let (pool, durable) = ("demo".parse().ok(), Some(SUBSCRIBER.into()));
+        let watch = Watch { pool, topics: Vec::new(), from: Start::Beginning, durable };
+        self.runtime.block_on(async {
+            let client = Client::connect(&connection).await.unwrap();
+            let (mut watcher, mut seen) = (client.watch(watch).await.unwrap(), Vec::new());
+            for _ in 0..3 {
+                seen.push(timeout(PATIENCE, watcher.next()).await.unwrap().unwrap().event.seq);
+            }
+            watcher.done().await.unwrap();
+            seen
+        })
+    }
+
     /// The month is stored whole, and the events are those of `vppflow inputs | vppflow run -`.
     pub fn assert_equals_its_replay(&self) {
-        let stored = finish(vppflow().args(["inputs", "--nats", &self.stack.urls()]), "").success();
+        let stored =
+            finish(vppflow().args(["inputs", "--nats", &self.stack.urls("admin")]), "").success();
         let bodies = |lines: &[Value]| Vec::from_iter(lines.iter().map(|it| it["body"].clone()));
         let mut kept = bodies(&parsed(&stored));
         // An input is sent again when no server has answered for long.

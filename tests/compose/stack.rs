@@ -9,6 +9,8 @@ use vppflow_test_support::{PATIENCE, checkout, finish};
 
 use crate::docker::{docker, find_compose, import_stand_in, run};
 
+/// A user of the demo's pool.
+pub const SUBSCRIBER: &str = "subscriber@demo";
 const POLL_PAUSE: Duration = Duration::from_millis(250);
 const LOG_LINES: &str = "40";
 
@@ -46,7 +48,7 @@ impl Stack {
         let ports = ["", "_1", "_2", "_3"].map(|it| format!("VPPFLOW_NATS{it}_PORT=0\n")).concat();
         let secrets = stack.dir.path().join("secrets");
         let mut users = Command::new(checkout().join("deploy/users"));
-        run(users.env("VPPFLOW_SECRETS", &secrets).args(["add", "worker", "admin"]));
+        run(users.env("VPPFLOW_SECRETS", &secrets).args(["add", "worker", "admin", SUBSCRIBER]));
         let secrets = format!("VPPFLOW_SECRETS={}\n", secrets.display());
         let settings = format!("{images}{ports}{secrets}VPPFLOW_IMAGE={project}:built\n");
         std::fs::write(stack.dir.path().join(".env"), settings).unwrap();
@@ -91,13 +93,14 @@ impl Stack {
         listed.lines().filter_map(|line| line.split_once(' ')).map(container).collect()
     }
 
-    /// The servers that this machine can reach just now, as a value for the admin's `--nats`.
-    pub fn urls(&self) -> String {
-        let admin = std::fs::read_to_string(self.dir.path().join("secrets/admin.env")).unwrap();
-        let password = admin.trim_end().rsplit('=').next().unwrap();
+    /// The servers that this machine can reach just now, as a value for that user's `--nats`.
+    pub fn urls(&self, user: &str) -> String {
+        let file = self.dir.path().join(format!("secrets/{user}.env"));
+        let (file, user) = (std::fs::read_to_string(file).unwrap(), user.replace('@', "%40"));
+        let password = file.trim_end().rsplit('=').next().unwrap();
         let addresses = self.running().into_iter().filter_map(|it| it.published(4222));
         addresses
-            .map(|address| format!("nats://admin:{password}@{address}"))
+            .map(|address| format!("nats://{user}:{password}@{address}"))
             .collect::<Vec<_>>()
             .join(",")
     }

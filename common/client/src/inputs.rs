@@ -10,9 +10,7 @@ use crate::wire::names::{INPUTS, pool_and_kind};
 use crate::wire::{Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, persist};
 use crate::{Client, Error};
 
-/// What workers decide. A user can also have its consumer deliver events into the stream, where
-/// they keep their own subjects and are no inputs.
-const SUBJECTS: [&str; 2] = ["vpp.shard.>", "vpp.in.>"];
+const SUBJECTS: &str = "vpp.>";
 
 /// An input as the stream holds it.
 #[derive(Clone, Debug)]
@@ -46,13 +44,9 @@ pub struct Inputs {
 impl Client {
     /// Reads the stored inputs from the first on.
     pub async fn inputs(&self) -> Result<Inputs, Error> {
-        let mut last = 0;
-        for subject in SUBJECTS {
-            let found = persist(PATIENCE, || self.link.get(INPUTS, Lookup::Last(subject))).await?;
-            last = found.map_or(last, |it| it.seq.max(last));
-        }
-        let reader = Reader::new(&self.link, INPUTS, SUBJECTS.map(Into::into).into(), 0);
-        Ok(Inputs { reader, ready: VecDeque::new(), given: 0, last })
+        let last = persist(PATIENCE, || self.link.get(INPUTS, Lookup::Last(SUBJECTS))).await?;
+        let reader = Reader::new(&self.link, INPUTS, vec![SUBJECTS.into()], 0);
+        Ok(Inputs { reader, ready: VecDeque::new(), given: 0, last: last.map_or(0, |it| it.seq) })
     }
 }
 

@@ -119,6 +119,11 @@ impl Puller {
             return Ok(None);
         }
         let description = reply.description.unwrap_or_default();
+        // A replicated consumer holds a delivery back until a quorum knows of it, and this notice
+        // can overtake it.
+        if description == "Batch Completed" {
+            return Ok(None);
+        }
         let is_too_large = description.contains("Exceeds MaxBytes");
         let unsent = header_number(reply.headers.as_ref(), "Nats-Pending-Messages");
         let has_ended = reply.status == Some(StatusCode::TIMEOUT) || is_too_large;
