@@ -7,7 +7,8 @@ use std::process::Command;
 use futures_util::StreamExt;
 use tokio::time::timeout;
 use vppflow_client::{Client, Connection, Error};
-use vppflow_test_support::{PATIENCE, finish};
+use vppflow_runtime::local::LocalServer;
+use vppflow_test_support::{PATIENCE, finish, nats_server};
 
 use crate::site::{Site, users};
 
@@ -29,11 +30,25 @@ async fn only_a_current_user_with_its_own_password_is_let_in() {
     users(site.dir.path(), "remove operator@a").success();
     users(site.dir.path(), "add operator-ana@a").success();
     let reload = format!("kill -s HUP {}", site.server.pid());
-    finish(Command::new("sh").args(["-c", &reload]), "").success();
+    let reload = || finish(Command::new("sh").args(["-c", &reload]), "").success();
+    reload();
 
     assert!(timeout(PATIENCE, heard.next()).await.unwrap().is_none(), "it is disconnected");
     assert!(is_refused(&leaver).await);
+    // The first reload makes a new account, and only the second starts its imports.
+    reload();
     site.send("operator-ana@a", "pool.toml");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn any_one_user_is_enough_to_keep_strangers_out() {
+    let Some(program) = nats_server() else { return };
+    for user in ["worker", "admin", "subscriber@a"] {
+        let (dir, config) = (tempfile::tempdir().unwrap(), "include secrets/nats/accounts.conf");
+        users(dir.path(), &format!("add {user}")).success();
+        let server = LocalServer::start_with(&program, dir.path(), None, config).await.unwrap();
+        assert!(is_refused(&Connection::to(server.url())).await, "{user}");
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
