@@ -1,5 +1,6 @@
 //! Live pools.
 
+mod a_day;
 mod invariants;
 mod on_a_server;
 mod receipts;

@@ -43,6 +43,8 @@ struct Delivered {
 struct Config {
     #[serde(default)]
     filter_subjects: Vec<String>,
+    /// How other clients give a single one.
+    filter_subject: Option<String>,
 }
 
 impl Durable {
@@ -69,7 +71,8 @@ impl Durable {
             }
             found => found?,
         };
-        let (name, watched) = (name.to_owned(), info.config.filter_subjects);
+        let (name, mut watched) = (name.to_owned(), info.config.filter_subjects);
+        watched.extend(info.config.filter_subject.filter(|it| !it.is_empty()));
         if watched != subjects {
             return Err(Error::DurableDiffers { name, subjects: watched.join(", ") });
         }
