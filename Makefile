@@ -4,7 +4,7 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 VPPFLOW = cargo run --release --locked --quiet --
 
-.PHONY: demo dev test chaos lint schemas build
+.PHONY: demo dev test chaos bench lint schemas build
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
@@ -28,3 +28,12 @@ lint: ## Check formatting and lints
 schemas: ## Generate schemas/ again
 	rm -rf schemas
 	cargo run --locked --quiet -- schemas schemas
+
+# Its judge of dispatch needs highspy. Without either, the benchmark says what it leaves out.
+ORACLE = $(wildcard ../shared/tools/dispatch_oracle.py)
+
+bench: $(if $(ORACLE),.cache/oracle) ## Measure speed against its targets; ONLY=latency,history picks parts
+	$(WITH_SERVER) cargo bench --locked --bench speed -- $(ONLY) $(if $(POOLS),--history-pools $(POOLS))
+
+.cache/oracle:
+	python3 -m venv $@ && $@/bin/pip install --quiet 'highspy>=1.16,<2' || rm -rf $@

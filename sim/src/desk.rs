@@ -40,6 +40,7 @@ pub struct Trade {
     pub released_by_people: usize,
 }
 
+#[expect(missing_debug_implementations, reason = "a link need not have it")]
 pub struct Desk<'a> {
     link: &'a mut dyn Link,
     pub pool: Token,

@@ -2,7 +2,7 @@
 
 pub mod backtest;
 pub mod demo;
-mod desk;
+pub mod desk;
 mod error;
 mod exchange;
 pub mod figure;

@@ -1,0 +1,33 @@
+//! Two single-threaded workers against one, on days whose time goes into solving.
+
+use anyhow::Result;
+
+use crate::figures::{Table, Target};
+use crate::rig::Rig;
+use crate::script::{Script, Workload};
+
+const WORKLOAD: Workload = Workload { resources: 100, ..Workload::of(64, 4) };
+
+pub async fn measure(table: &mut Table) -> Result<()> {
+    let script = WORKLOAD.script()?;
+    let (one, two) = (rate(&script, 1).await?, rate(&script, 2).await?);
+    table.add(
+        "Two single-threaded workers ÷ one",
+        (two / one, "×"),
+        Target::AtLeast(1.7),
+        format_args!("{two:.0} inputs/s; one {one:.0}"),
+    );
+    Ok(())
+}
+
+async fn rate(script: &Script, workers: usize) -> Result<f64> {
+    let mut rig = Rig::start(1).await?;
+    let start = |number: usize| {
+        let name = format!("worker-{number}");
+        rig.worker_with(&name, |it| it.args(["--threads", "1"]).env("RAYON_NUM_THREADS", "1"))
+    };
+    let _workers: Vec<_> = (0..workers).map(start).collect();
+    rig.play(&script.set_up).await?;
+    rig.await_workers(workers).await?;
+    Ok(script.trading.len() as f64 / rig.play(&script.trading).await?.as_secs_f64())
+}
