@@ -1,9 +1,10 @@
-//! Reads a decimal exactly from its text.
+//! Reads a decimal exactly from its text, and writes it.
 
 use std::fmt;
 
 use rust_decimal::Decimal;
 use serde::de::{self, Deserializer, Visitor};
+use serde::{Serialize, Serializer};
 
 /// The largest magnitude of any quantity. Products of two, summed over a day, cannot overflow.
 pub const LARGEST: Decimal = Decimal::from_parts(1_000_000_000, 0, 0, false, 0);
@@ -13,6 +14,11 @@ pub const BEYOND_RANGE: &str = "is beyond ±1,000,000,000";
 
 /// Further than any `f64` reaches, and near enough to write the number out in full.
 const MAX_EXPONENT: i32 = 400;
+
+/// A number of up to this many characters fits in 64 bits.
+const SHORT_CHARS: usize = 18;
+/// A sign, a zero, a point and a decimal's 28 places.
+const PRINTED_CHARS: usize = 31;
 
 /// Why a text is not a quantity.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +40,27 @@ pub fn parse(text: &str) -> Result<Decimal, NumberError> {
 
 /// As [`parse`], for sums and products, which may pass [`LARGEST`].
 fn parse_computed(text: &str) -> Result<Decimal, NumberError> {
+    parse_short(text).map_or_else(|| parse_any(text), Ok)
+}
+
+/// The form that nearly every value has, such as `-12.500`, in one pass. A plan has a million.
+fn parse_short(text: &str) -> Option<Decimal> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    if unsigned.len() > SHORT_CHARS || !unsigned.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut digits, mut places) = (0, 0);
+    for (at, &byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' if places == 0 => places = unsigned.len() - at - 1,
+            _ => return None,
+        }
+    }
+    Some(Decimal::new(if text.starts_with('-') { -digits } else { digits }, places as u32))
+}
+
+fn parse_any(text: &str) -> Result<Decimal, NumberError> {
     let malformed = || NumberError::Malformed(text.to_owned());
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {
@@ -78,6 +105,31 @@ fn written_out(whole: &str, fraction: &str, shift: i32) -> String {
         (format!("0{whole}{fraction}{padding}"), whole.len() + 1 + zeros.len())
     };
     format!("{}.{}", &digits[..point], &digits[point..]).trim_end_matches('.').to_owned()
+}
+
+/// Writes what a decimal itself would, in 64-bit arithmetic wherever its digits fit.
+pub(crate) fn serialize<S: Serializer>(value: &Decimal, to: S) -> Result<S::Ok, S::Error> {
+    let Ok(mut digits) = u64::try_from(value.mantissa().unsigned_abs()) else {
+        return Serialize::serialize(value, to);
+    };
+    let (mut text, mut start) = ([0; PRINTED_CHARS], PRINTED_CHARS);
+    let mut prepend = |byte| {
+        start -= 1;
+        text[start] = byte;
+    };
+    for place in 1.. {
+        prepend(b'0' + (digits % 10) as u8);
+        digits /= 10;
+        if place == value.scale() {
+            prepend(b'.');
+        } else if place > value.scale() && digits == 0 {
+            break;
+        }
+    }
+    if value.is_sign_negative() {
+        prepend(b'-');
+    }
+    to.serialize_str(str::from_utf8(&text[start..]).expect("it is ASCII"))
 }
 
 /// Deserialises a value that vppflow computed or has checked already.
@@ -129,6 +181,23 @@ mod tests {
             assert_eq!(parse(text).unwrap().to_string(), printed, "{text}");
         }
         assert!(parse("1e-400").unwrap().is_zero());
+    }
+
+    #[test]
+    fn the_quick_ways_agree_with_the_general_ones() {
+        let edges = [0, 1, 9, 10, 12_345, 10_i128.pow(17) - 1, 10_i128.pow(18), u64::MAX.into()];
+        for digits in edges.into_iter().flat_map(|edge| [edge, edge + 1]) {
+            for places in 0..=Decimal::MAX_SCALE {
+                let size = Decimal::from_i128_with_scale(digits, places);
+                for value in [size, -size] {
+                    let text = value.to_string();
+                    assert_eq!(serialize(&value, serde_json::value::Serializer).unwrap(), text);
+                    let [quick, general] = [parse_computed, parse_any].map(|it| it(&text).unwrap());
+                    assert_eq!(quick.to_string(), general.to_string());
+                }
+            }
+        }
+        assert!(["1.2.3", "1..2", "-.", "1-2"].iter().all(|text| parse(text).is_err()));
     }
 
     #[test]

@@ -45,7 +45,7 @@ macro_rules! quantity {
     ($name:ident, $places:literal, $meaning:literal) => {
         #[doc = $meaning]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-        pub struct $name(Decimal);
+        pub struct $name(#[serde(serialize_with = "number::serialize")] Decimal);
 
         impl $name {
             pub const ZERO: Self = Self(Decimal::ZERO);
