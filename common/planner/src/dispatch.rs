@@ -8,7 +8,6 @@ mod coupling;
 mod exchange;
 mod fleet;
 mod interior;
-mod lanes;
 mod merit;
 mod plan;
 mod programme;

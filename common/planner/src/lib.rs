@@ -6,4 +6,5 @@
 pub mod bid;
 pub mod dispatch;
 pub mod forecast;
+mod lanes;
 pub mod schedule;

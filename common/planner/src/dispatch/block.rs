@@ -3,9 +3,9 @@
 use std::mem;
 
 use super::coupling::{Coupling, Link};
-use super::lanes::Lanes;
 use super::programme::{Flows, Leg, Storage};
 use super::variable::{Tangent, Variable};
+use crate::lanes::Lanes;
 
 /// Keeps the pivot of a lane without a store above zero.
 const TINY: f64 = 1e-40;

@@ -6,7 +6,7 @@
 
 use std::array;
 
-use super::lanes::{LANES, Lanes};
+use crate::lanes::{LANES, Lanes};
 
 /// Running products stop here: what is smaller does not count, and subnormal numbers are slow.
 const SMALLEST_PRODUCT: Lanes = Lanes::all(1e-60);

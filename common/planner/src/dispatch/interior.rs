@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::block::{Legs, Pace, Point, Step, Stores, Sums};
 use super::coupling::System;
-use super::lanes::{LANES, Lanes};
 use super::programme::{Flows, Leg, Optimum, Programme};
 use super::threads;
+use crate::lanes::{LANES, Lanes};
 
 /// In a large fleet some variable is always near a turning point, and haste costs iterations.
 const CAREFUL: Pace =

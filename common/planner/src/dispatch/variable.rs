@@ -1,6 +1,6 @@
 //! A flow or a level between its two bounds, and its part of a Newton step.
 
-use super::lanes::Lanes;
+use crate::lanes::Lanes;
 
 /// One step goes at most this share of the way to a bound.
 const LONGEST_STEP: f64 = 0.95;

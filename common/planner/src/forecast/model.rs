@@ -41,8 +41,14 @@ pub struct Model {
 
 /// The features of one day, slot by slot.
 struct Design {
-    rows: Vec<Vec<f64>>,
+    values: Vec<f64>,
     priors: Vec<f64>,
+}
+
+impl Design {
+    fn rows(&self) -> impl Iterator<Item = &[f64]> {
+        self.values.chunks(self.priors.len())
+    }
 }
 
 impl Model {
@@ -90,11 +96,12 @@ impl Model {
     fn design(&self, day: &Day) -> Design {
         let mut features: Vec<Feature> = self.memory.features(day, self.errors.typical());
         features.extend(self.drivers.features(day));
-        let row = |slot| features.iter().map(|(profile, _)| profile[slot]).collect();
-        Design {
-            rows: (0..self.memory.usual().len()).map(row).collect(),
-            priors: features.iter().map(|&(_, prior)| prior).collect(),
+        let slots = self.memory.usual().len();
+        let mut values = Vec::with_capacity(slots * features.len());
+        for slot in 0..slots {
+            values.extend(features.iter().map(|(profile, _)| profile[slot]));
         }
+        Design { values, priors: features.iter().map(|&(_, prior)| prior).collect() }
     }
 
     fn predict(&self, design: &Design) -> Profile {
@@ -105,12 +112,12 @@ impl Model {
         let pooled = whole_day.solve(&design.priors, |_| PRIOR_DAYS * one_day);
         let own: Vec<_> =
             self.knots.iter().map(|knot| knot.solve(&pooled, |_| POOLING_DAYS * one_day)).collect();
-        let price = |(slot, row): (usize, &Vec<f64>)| {
+        let price = |(slot, row): (usize, &[f64])| {
             let shares = knots_of(slot, usual.len());
             usual[slot]
                 + shares.map(|(knot, share)| share * dot(&own[knot], row)).iter().sum::<f64>()
         };
-        design.rows.iter().enumerate().map(price).collect()
+        design.rows().enumerate().map(price).collect()
     }
 
     fn learn(&mut self, day: &Day, prices: &Profile) {
@@ -124,7 +131,7 @@ impl Model {
         let weights = error.map(|error| (HUBER * typical / error.abs()).min(1.0) / scale);
         let departure = prices - self.memory.usual();
         self.knots.iter_mut().for_each(|knot| knot.forget(KEPT_DAILY));
-        for (slot, row) in design.rows.iter().enumerate() {
+        for (slot, row) in design.rows().enumerate() {
             for (knot, share) in knots_of(slot, prices.len()) {
                 self.knots[knot].observe(row, departure[slot], share * weights[slot]);
             }
@@ -149,5 +156,6 @@ impl Model {
 /// The knots on either side of a slot, and their shares in it.
 fn knots_of(slot: usize, slots: usize) -> [(usize, f64); 2] {
     let place = (slot as f64 + 0.5) / slots as f64 * (KNOTS - 1) as f64;
-    [(place as usize, 1.0 - place.fract()), (place as usize + 1, place.fract())]
+    let (before, share) = (place as usize, place - (place as usize) as f64);
+    [(before, 1.0 - share), (before + 1, share)]
 }

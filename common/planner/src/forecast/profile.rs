@@ -71,8 +71,14 @@ impl Profile {
     }
 
     fn moving_mean(&self, radius: usize) -> Self {
+        // Every slot takes its next neighbour at once, so that no sum waits for the one before.
+        let mut sums = vec![0.0; self.len()];
+        for step in 0..=2 * radius {
+            let (to, from) = (radius.saturating_sub(step), step.saturating_sub(radius));
+            sums[to..].iter_mut().zip(&self[from..]).for_each(|(sum, value)| *sum += value);
+        }
         let around = |slot: usize| slot.saturating_sub(radius)..self.len().min(slot + radius + 1);
-        (0..self.len()).map(|slot| mean(&self[around(slot)])).collect()
+        sums.iter().enumerate().map(|(slot, sum)| sum / around(slot).len() as f64).collect()
     }
 }
 

@@ -1,80 +1,115 @@
 //! Weighted least squares that takes in one day at a time.
 
+use multiversion::multiversion;
+
+use crate::lanes::{LANES, Lanes};
+
 /// The normal equations of a regression.
 #[derive(Clone, Debug)]
 pub struct Ridge {
-    /// The lower triangle of Σ weight · x·xᵀ, row by row.
-    gram: Vec<f64>,
-    /// Σ weight · x · y.
-    moments: Vec<f64>,
+    features: usize,
+    /// The lower triangle of Σ weight · x·xᵀ and, as one more row, Σ weight · y·xᵀ. It is kept
+    /// column by column, in blocks of rows. What a block has above the diagonal means nothing.
+    sums: Vec<Lanes>,
 }
 
 /// A pivot below this share of its diagonal is rounding noise, and its feature is left out.
 const LEAST_PIVOT: f64 = 1e-12;
 
-const fn row_start(row: usize) -> usize {
-    row * (row + 1) / 2
-}
-
 pub fn dot(one: &[f64], other: &[f64]) -> f64 {
     one.iter().zip(other).map(|(one, other)| one * other).sum()
 }
 
-fn add_scaled(sums: &mut [f64], values: &[f64], factor: f64) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += factor * value;
-    }
+/// How many blocks a column has.
+const fn blocks(features: usize) -> usize {
+    features / LANES + 1
 }
 
 impl Ridge {
     pub fn new(features: usize) -> Self {
-        Self { gram: vec![0.0; row_start(features)], moments: vec![0.0; features] }
+        Self { features, sums: vec![Lanes::ZERO; features * blocks(features)] }
     }
 
     pub fn observe(&mut self, features: &[f64], target: f64, weight: f64) {
-        for (row, feature) in features.iter().enumerate() {
-            add_scaled(&mut self.gram[row_start(row)..], &features[..=row], weight * feature);
-        }
-        add_scaled(&mut self.moments, features, weight * target);
+        observe(&mut self.sums, features, target, weight);
     }
 
     /// Takes in all that `other` has observed.
     pub fn absorb(&mut self, other: &Self) {
-        add_scaled(&mut self.gram, &other.gram, 1.0);
-        add_scaled(&mut self.moments, &other.moments, 1.0);
+        self.sums.iter_mut().zip(&other.sums).for_each(|(sum, &more)| *sum += more);
     }
 
     /// Makes all that was observed so far count `kept` times as much.
     pub fn forget(&mut self, kept: f64) {
-        self.gram.iter_mut().chain(&mut self.moments).for_each(|sum| *sum *= kept);
+        self.sums.iter_mut().for_each(|sum| *sum = *sum * kept);
     }
 
     /// The coefficients, each drawn toward its `prior` by `pull` of its feature's sum of squares.
     pub fn solve(&self, prior: &[f64], pull: impl Fn(f64) -> f64) -> Vec<f64> {
-        let (mut lower, mut solution) = (self.gram.clone(), self.moments.clone());
-        let mut inverse_pivots = vec![0.0; prior.len()];
-        // Cholesky's factorisation, with the forward substitution on the way.
-        for row in 0..prior.len() {
-            let (above, own) = lower.split_at_mut(row_start(row));
-            for column in 0..row {
-                let known = dot(&own[..column], &above[row_start(column)..]);
-                own[column] = (own[column] - known) * inverse_pivots[column];
-            }
-            let penalty = pull(own[row]);
-            let pivot = own[row] + penalty - dot(&own[..row], &own[..row]);
-            if pivot > LEAST_PIVOT * own[row] {
-                inverse_pivots[row] = 1.0 / pivot.sqrt();
-            }
-            let rest = solution[row] + penalty * prior[row] - dot(&own[..row], &solution);
-            solution[row] = rest * inverse_pivots[row];
+        let (mut lower, last) = (self.sums.clone(), self.features);
+        let mut least_pivots = Vec::with_capacity(last);
+        for (at, (column, prior)) in lower.chunks_mut(blocks(last)).zip(prior).enumerate() {
+            let squares = entry(column, at);
+            column[at / LANES].0[at % LANES] += pull(squares);
+            column[last / LANES].0[last % LANES] += pull(squares) * prior;
+            least_pivots.push(LEAST_PIVOT * squares);
         }
-        for row in (0..prior.len()).rev() {
-            solution[row] *= inverse_pivots[row];
-            let found = solution[row];
-            add_scaled(&mut solution[..row], &lower[row_start(row)..], -found);
+        let inverse_pivots = factor(&mut lower, &least_pivots);
+        let mut solution = vec![0.0; last];
+        for (at, column) in lower.chunks(blocks(last)).enumerate().rev() {
+            let less_known = |rest, row| rest - solution[row] * entry(column, row);
+            let rest = (at + 1..last).rev().fold(entry(column, last), less_known);
+            solution[at] = rest * inverse_pivots[at];
         }
         solution
     }
+}
+
+#[inline(always)]
+fn entry(column: &[Lanes], row: usize) -> f64 {
+    column[row / LANES].0[row % LANES]
+}
+
+// A forecast spends most of its time in these two, so each is compiled for every instruction set.
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn observe(sums: &mut [Lanes], features: &[f64], target: f64, weight: f64) {
+    let blocks = blocks(features.len());
+    for block in 0..blocks {
+        let rows = &features[block * LANES..];
+        let rows = match rows.first_chunk() {
+            Some(&whole) => whole,
+            None => std::array::from_fn(|lane| rows.get(lane).copied().unwrap_or(target)),
+        };
+        let weighted = Lanes(rows) * weight;
+        for (column, &feature) in features.iter().enumerate().take((block + 1) * LANES) {
+            sums[column * blocks + block] += weighted * feature;
+        }
+    }
+}
+
+/// Cholesky's factorisation in place, which on the last row is the forward substitution. Gives the
+/// inverse of each pivot, or zero for one that is not above its least.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn factor(lower: &mut [Lanes], least_pivots: &[f64]) -> Vec<f64> {
+    let (blocks, mut inverses) = (blocks(least_pivots.len()), vec![0.0; least_pivots.len()]);
+    for (at, &least) in least_pivots.iter().enumerate() {
+        let (earlier, own) = lower.split_at_mut(at * blocks);
+        for block in at / LANES..blocks {
+            let mut known = Lanes::ZERO;
+            for first in (0..at).map(|column| column * blocks) {
+                known += earlier[first + block] * entry(&earlier[first..], at);
+            }
+            own[block] -= known;
+        }
+        if entry(own, at) > least {
+            inverses[at] = 1.0 / entry(own, at).sqrt();
+        }
+        for block in &mut own[..blocks] {
+            *block = *block * inverses[at];
+        }
+    }
+    inverses
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Eight floats that are worked on together, one for each of eight resources or intervals.
+//! Eight floats that are worked on together: of eight resources, intervals or features.
 //!
 //! The compiler turns these loops into whatever vector instructions the calling function may use.
 //! Each lane sees the same correctly rounded operations in the same order on every processor, and
