@@ -1,7 +1,8 @@
 //! A proposal is a bid, a dispatch plan or a change to an envelope.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::{Value, json};
 
 use crate::digest::Digest;
 use crate::envelope::{Bounds, Envelope};
@@ -43,12 +44,36 @@ pub enum Timescale {
     Intraday,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Payload {
     Plan(Plan),
     Bid(Bid),
     EnvelopeChange(Box<EnvelopeChange>),
+}
+
+// Derived, an untagged enum would first copy the long lists, value by value, into a tree of its own.
+impl<'de> Deserialize<'de> for Payload {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Fields {
+            allocations: Option<Vec<Allocation>>,
+            segments: Option<Vec<Vec<Segment>>>,
+            #[serde(flatten)]
+            rest: Value,
+        }
+        let Fields { allocations, segments, mut rest } = Fields::deserialize(from)?;
+        let payload = if let Some(allocations) = allocations {
+            rest["allocations"] = json!([]);
+            Plan::deserialize(rest).map(|plan| Self::Plan(Plan { allocations, ..plan }))
+        } else if let Some(segments) = segments {
+            rest["segments"] = json!([]);
+            Bid::deserialize(rest).map(|bid| Self::Bid(Bid { segments, ..bid }))
+        } else {
+            Box::deserialize(rest).map(Self::EnvelopeChange)
+        };
+        payload.map_err(de::Error::custom)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
