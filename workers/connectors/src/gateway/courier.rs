@@ -46,7 +46,7 @@ impl Courier {
             if is_due && !is_reported {
                 let code = Id::made_of(format_args!("{code}"));
                 // A halt must reach its unit even while NATS is away, so this does not insist.
-                is_reported = self.publish(held, Some(&Failure { code, message })).await;
+                is_reported = self.publish(held, Some(&Failure::new(code, message))).await;
             }
             sleep(pause_after(failures)).await;
         }

@@ -83,7 +83,7 @@ pub(super) fn take(store: &Store, pool: &Token, received: Received) -> Result<Ta
     if let Some(message) = fault(&command, pool, &subject) {
         tracing::error!(unit, %date, revision, "refusing a command: {message}");
         let code = Id::made_of(format_args!("invalid_command"));
-        return Ok(Taken::Unfit(held, Failure { code, message }));
+        return Ok(Taken::Unfit(held, Failure::new(code, message)));
     }
     if let Some(before) = store.get::<Held>(&held.key())? {
         if before.revision >= revision {
