@@ -54,6 +54,7 @@ impl Rig {
                 && heard.send((Instant::now(), result.payload)).is_ok()
             {}
         });
+        timeout(PATIENCE, elected(&nats)).await.context("the servers elected no leader")?;
         let jetstream = jetstream::ContextBuilder::new().timeout(PATIENCE).build(nats);
         let connection = Connection { urls, ..Connection::default() };
         let servers = servers.into_iter().map(Some).collect();
@@ -157,6 +158,13 @@ impl Rig {
         let node: usize = leader.context("the stream has no leader")?.parse()?;
         self.servers[node] = None;
         Ok(())
+    }
+}
+
+/// A new cluster can take longer over its first election than a starting worker waits.
+async fn elected(nats: &async_nats::Client) {
+    while jetstream::new(nats.clone()).query_account().await.is_err() {
+        sleep(POLL_INTERVAL).await;
     }
 }
 

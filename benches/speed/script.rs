@@ -11,6 +11,7 @@ use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::Contract;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::limits::POLICY_DAYS;
 use vppflow_domain::machine::RawInput;
 use vppflow_domain::proposal::Proposal;
 use vppflow_domain::units::{Mwh, Ratio};
@@ -82,7 +83,9 @@ impl Workload {
         let (mut recorder, pool) = (Recorder::default(), pool_name(fleet));
         let mut desk =
             Desk::open(&mut recorder, pool.parse()?, prices.market.clone(), days[0].date());
-        for (kind, id, body) in plant::documents(&pool, json!({})) {
+        // A request to widen an envelope names its pool, and so could not be repeated for others.
+        let policy = json!({"widen_after_compliant_days": POLICY_DAYS});
+        for (kind, id, body) in plant::documents(&pool, policy) {
             desk.send(kind, id, body)?;
         }
         let resources = plant::fleet(self.resources, fleet);
