@@ -150,7 +150,10 @@ fn a_unit_that_fails_is_reported_once_and_tried_until_it_accepts() {
     site.release("a", 2);
     device.request().answer(422, "In service.\nToken HUSH");
     let message = "it answered 422 Unprocessable Entity: In service. Token …";
-    assert_eq!(site.receipt()["error"], json!({"code": "unit_refused", "message": message}));
+    assert_eq!(
+        site.receipt()["error"],
+        json!({"code": "unit_refused", "message": message, "field_errors": {}})
+    );
     answer(&device, 307);
     assert_eq!(device.request().path, "/in?token=HUSH");
     stop(gateway);

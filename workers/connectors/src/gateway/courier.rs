@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use serde_json::json;
 use tokio::time::sleep;
 use vppflow_client::Client;
-use vppflow_domain::id::{Id, Token};
+use vppflow_domain::id::Token;
 use vppflow_domain::input::Failure;
 
 use super::held::Held;
@@ -44,7 +44,6 @@ impl Courier {
             };
             tracing::warn!(unit, %date, revision, failures, "not delivered: {message}");
             if is_due && !is_reported {
-                let code = Id::made_of(format_args!("{code}"));
                 // A halt must reach its unit even while NATS is away, so this does not insist.
                 is_reported = self.publish(held, Some(&Failure::new(code, message))).await;
             }

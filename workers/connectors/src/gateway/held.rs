@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use vppflow_client::Received;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::event::DispatchCommand;
-use vppflow_domain::id::{Id, Token};
+use vppflow_domain::id::Token;
 use vppflow_domain::input::Failure;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::settings::Mode;
@@ -82,8 +82,7 @@ pub(super) fn take(store: &Store, pool: &Token, received: Received) -> Result<Ta
     let (unit, revision) = (held.unit.as_str(), held.revision);
     if let Some(message) = fault(&command, pool, &subject) {
         tracing::error!(unit, %date, revision, "refusing a command: {message}");
-        let code = Id::made_of(format_args!("invalid_command"));
-        return Ok(Taken::Unfit(held, Failure::new(code, message)));
+        return Ok(Taken::Unfit(held, Failure::new("invalid_command", message)));
     }
     if let Some(before) = store.get::<Held>(&held.key())? {
         if before.revision >= revision {
