@@ -1,5 +1,6 @@
 //! Commands go out, and receipts come back. A simulation's gateway accepts every command at once.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use vppflow_domain::draft::Draft;
@@ -8,7 +9,7 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::{Failure, Receipt};
 use vppflow_domain::proposal::ProposalRef;
-use vppflow_domain::state::{Awaited, ProposalStatus};
+use vppflow_domain::state::{Awaited, Fleet, ProposalState, ProposalStatus};
 use vppflow_domain::time::{Date, Timestamp};
 
 use crate::alerts;
@@ -28,6 +29,7 @@ pub(crate) fn deliver(
             let (proposal_digest, revision) = (awaited.plan.digest, Some(awaited.revision));
             receive(
                 pool,
+                date,
                 Receipt { proposal_digest, unit_id, revision, accepted: true, error: None },
             );
         }
@@ -38,7 +40,13 @@ pub(crate) fn deliver(
         let summary =
             format!("{unit} was left out of {}. {}", awaited.plan.proposal_id, error.message);
         awaited.fail(&unit, error, pool.cause());
-        alerts::raise(pool, AlertCode::CommandRefused, unit, Severity::Critical, summary);
+        alerts::raise(
+            pool,
+            AlertCode::CommandRefused,
+            about(&unit, date),
+            Severity::Critical,
+            summary,
+        );
     }
     match (pool.is_live(), awaited.units.is_empty()) {
         (true, false) => wait(pool, date, awaited),
@@ -50,23 +58,43 @@ pub(crate) fn deliver(
 /// Publishes the commands of a halt. A unit that does not answer one must be noticed too.
 pub(crate) fn recall(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCommand>) {
     let Some(plan) = pool.day(date).plan.map(|seq| pool.proposal(seq).reference()) else { return };
-    let mut awaited = pool.get(&date).map_or_else(|| nothing_heard(plan), Arc::unwrap_or_clone);
+    // The plan has its outcome first, so that taking the halt does not pass for taking the plan.
+    if let Some(mut of_the_plan) = pool.get::<Awaited>(&date).map(Arc::unwrap_or_clone) {
+        for unit in std::mem::take(&mut of_the_plan.units) {
+            let halted = Failure::new("halted", "The pool was halted before it answered.");
+            of_the_plan.fail(&unit, halted, pool.cause());
+        }
+        conclude(pool, date, of_the_plan, "halt");
+    }
+    let mut awaited = nothing_heard(plan);
     publish(pool, commands, &mut awaited);
     if pool.is_live() {
         wait(pool, date, awaited);
     }
 }
 
-/// Keeps a receipt. A unit's refusal alerts until it accepts a command again.
-pub fn receive(pool: &mut Draft<'_>, receipt: Receipt) {
-    let (unit, failure) = (receipt.unit_id.clone(), receipt.failure());
+/// Keeps a receipt for a day. A unit's alerts go by its answer to that day's latest command alone.
+pub fn receive(pool: &mut Draft<'_>, date: Date, receipt: Receipt) {
+    let (unit, failure, day) = (receipt.unit_id.clone(), receipt.failure(), pool.day(date));
+    let plan = day.plan.and_then(|seq| pool.get::<ProposalState>(&seq));
+    let is_current = plan.is_some_and(|plan| plan.reference.digest == receipt.proposal_digest)
+        && receipt.revision.is_none_or(|revision| revision == day.revision);
     pool.record(Event::GatewayReceipt(receipt));
-    alerts::resolve(pool, AlertCode::ReceiptMissing, &unit);
+    if !is_current {
+        return;
+    }
+    alerts::resolve(pool, AlertCode::ReceiptMissing, about(&unit, date));
     match failure {
-        None => alerts::resolve(pool, AlertCode::CommandRefused, unit),
+        None => alerts::resolve(pool, AlertCode::CommandRefused, about(&unit, date)),
         Some(failure) => {
-            let summary = format!("{unit} refused its command: {}", failure.message);
-            alerts::raise(pool, AlertCode::CommandRefused, unit, Severity::Critical, summary);
+            let summary = format!("{unit} refused its command for {date}: {}", failure.message);
+            alerts::raise(
+                pool,
+                AlertCode::CommandRefused,
+                about(&unit, date),
+                Severity::Critical,
+                summary,
+            );
         }
     }
     for (date, _, awaited) in waits(pool).into_iter().filter(|(.., it)| it.units.is_empty()) {
@@ -79,19 +107,52 @@ pub(crate) fn time_out(pool: &mut Draft<'_>, now: Timestamp) {
     for (date, _, awaited) in waits(pool).into_iter().filter(|(_, until, _)| *until <= now) {
         let mut awaited = Arc::unwrap_or_clone(awaited);
         for unit in std::mem::take(&mut awaited.units) {
-            let summary = format!("{unit} has not answered its command for {date}.");
-            awaited.fail(&unit, Failure::new(AlertCode::ReceiptMissing, &summary), pool.cause());
-            alerts::raise(pool, AlertCode::ReceiptMissing, unit, Severity::Critical, summary);
+            let error = Failure::new(AlertCode::ReceiptMissing, miss(pool, &unit, date));
+            awaited.fail(&unit, error, pool.cause());
         }
         conclude(pool, date, awaited, "timeout");
     }
+}
+
+/// Ends the alerts on the units of a day that has been reviewed.
+pub(crate) fn close(pool: &mut Draft<'_>, date: Date) {
+    if pool.head().firing_alerts == 0 {
+        return;
+    }
+    let (fleet, day) = (pool.read::<Fleet>(&()), pool.day(date));
+    let units = fleet.0.values().map(|resource| &resource.unit_id).chain(day.commands.keys());
+    for unit in units.collect::<BTreeSet<_>>() {
+        alerts::resolve(pool, AlertCode::CommandRefused, about(unit, date));
+        alerts::resolve(pool, AlertCode::ReceiptMissing, about(unit, date));
+    }
+}
+
+fn about(unit: &Token, date: Date) -> String {
+    format!("{unit}/{date}")
+}
+
+/// Alerts on a silent unit, and gives the words for it.
+fn miss(pool: &mut Draft<'_>, unit: &Token, date: Date) -> String {
+    let (summary, subject) =
+        (format!("{unit} has not answered its command for {date}."), about(unit, date));
+    if !alerts::is_firing(pool, AlertCode::ReceiptMissing, &subject) {
+        alerts::raise(
+            pool,
+            AlertCode::ReceiptMissing,
+            subject,
+            Severity::Critical,
+            summary.clone(),
+        );
+    }
+    summary
 }
 
 fn nothing_heard(plan: ProposalRef) -> Awaited {
     Awaited {
         plan,
         revision: 0,
-        units: Default::default(),
+        units: BTreeSet::new(),
+        owed: BTreeMap::new(),
         has_accepted: false,
         failed: Vec::new(),
     }
@@ -105,10 +166,19 @@ fn publish(pool: &mut Draft<'_>, commands: Vec<DispatchCommand>, awaited: &mut A
     }
 }
 
-fn wait(pool: &mut Draft<'_>, date: Date, awaited: Awaited) {
-    let patience = pool.settings().policy.receipt_timeout_seconds;
-    let until =
-        pool.time().expect("a live pool's inputs have a time").plus_seconds(patience.into());
+fn wait(pool: &mut Draft<'_>, date: Date, mut awaited: Awaited) {
+    let now = pool.time().expect("a live pool's inputs have a time");
+    // Each new plan gives a unit more time, which must not hide one that never answers.
+    for (_, until, earlier) in waits(pool).into_iter().filter(|(day, ..)| *day == date) {
+        for unit in &earlier.units {
+            let due = earlier.owed.get(unit).copied().unwrap_or(until);
+            awaited.owed.insert(unit.clone(), due);
+            if due <= now {
+                miss(pool, unit, date);
+            }
+        }
+    }
+    let until = now.plus_seconds(pool.settings().policy.receipt_timeout_seconds.into());
     pool.record(Fact::Awaiting { date, until, awaited: awaited.into() });
 }
 

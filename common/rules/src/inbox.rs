@@ -6,6 +6,7 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
 use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::settings::Settings;
 use vppflow_domain::state::ProposalState;
 use vppflow_domain::time::Timestamp;
 use vppflow_safety::{Ruling, check_decider};
@@ -55,13 +56,17 @@ pub fn reject(pool: &mut Draft<'_>, state: &ProposalState, by: &Id, comment: Opt
     alerts::resolve(pool, AlertCode::ProposalSuspended, proposal_id);
 }
 
-/// Takes the open votes from those who no longer decide for the pool.
-pub fn drop_lapsed_votes(pool: &mut Draft<'_>) {
+/// Takes the open votes from those who no longer decide for the pool, and from those whose key
+/// is another than under the `earlier` settings: the old one may have been stolen.
+pub fn drop_lapsed_votes(pool: &mut Draft<'_>, earlier: &Settings) {
     let settings = pool.settings();
-    for state in pool.inbox() {
-        for vote in
-            state.votes.iter().filter(|vote| check_decider(&settings, &vote.by, "").is_err())
-        {
+    let key = |settings: &Settings, id| settings.person(id).and_then(|it| it.public_key.clone());
+    let inbox = pool.inbox();
+    for state in &inbox {
+        let has_lapsed = |id| {
+            check_decider(&settings, id, "").is_err() || key(&settings, id) != key(earlier, id)
+        };
+        for vote in state.votes.iter().filter(|vote| has_lapsed(&vote.by)) {
             let proposal_id = state.reference.proposal_id.clone();
             pool.record(Fact::VoteLapsed { proposal_id, by: vote.by.clone() });
         }

@@ -12,7 +12,7 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::state::{Meter, Review, ReviewKey};
 use vppflow_domain::time::Date;
 
-use crate::{alerts, settlement};
+use crate::{alerts, gateway, settlement};
 use findings::Evidence;
 
 /// Brings a day's review and its money up to date: something that they rest on has changed.
@@ -58,6 +58,8 @@ pub fn review(pool: &mut Draft<'_>, date: Date) {
     for code in [AlertCode::Shortfall, AlertCode::AwardMissing, AlertCode::MeteringMissing] {
         alerts::resolve(pool, code, date);
     }
+
+    gateway::close(pool, date);
 
     let updated_profiles = scores::rework(pool, key, delivery.resources);
     if !updated_profiles.is_empty() {

@@ -60,7 +60,7 @@ fn a_unit_that_does_not_answer_a_halt_is_noticed() {
     pool.send("receipt", answer("u2", 1));
     let events = pool.tick(&eve("16:02"));
     assert_eq!(events.types(), ["Alert", "InputHandled"]);
-    assert_eq!(events["Alert"]["key"], "pool-hubei-01/receipt_missing/u2");
+    assert_eq!(events["Alert"]["key"], "pool-hubei-01/receipt_missing/u2/2026-03-15");
 }
 
 #[test]
@@ -82,4 +82,36 @@ fn a_failure_of_the_recheck_is_merged_with_those_of_gateways() {
         column(confirmed["failed_records"].as_array().unwrap(), "cause"),
         ["decision/late", "receipt/no"]
     );
+}
+
+#[test]
+fn only_the_latest_command_of_its_own_day_clears_a_units_alert() {
+    let mut pool = start(setup(json!({})));
+    let plan = pool.trade();
+    pool.send("bid_request", json!({"market_date": "2026-03-16"}));
+    let next = pool.send("award", award("2026-03-16", "3"))["ProposalCreated"].clone();
+    let halted = pool.send_as(LEAD, "control", json!({"action": "halt", "by": LEAD}));
+    assert_eq!(column(&halted.all("ProposalFailed"), "resolved_by"), ["halt", "halt"]);
+    let answer = |plan, error, revision: u32| {
+        with(receipt(plan, "u1", error), json!({"revision": revision}))
+    };
+    pool.send("receipt", answer(&plan, busy(), 2));
+    pool.send("receipt", answer(&plan, None, 1));
+    pool.send("receipt", answer(&next, None, 2));
+    assert_eq!(pool.firing(), ["pool_halted", "command_refused"]);
+    pool.send("receipt", answer(&plan, None, 2));
+    assert_eq!(pool.firing(), ["pool_halted"]);
+}
+
+#[test]
+fn a_run_of_new_plans_does_not_hide_a_silent_unit() {
+    let mut pool = start(setup(json!({})));
+    let mut plan = pool.trade();
+    for clock in ["16:01", "16:02"] {
+        assert_eq!(pool.firing(), [""; 0]);
+        pool.send("receipt", receipt(&plan, "u1", None));
+        pool.set_time(&eve(clock));
+        plan = pool.send("award", award(DAY, "2"))["ProposalCreated"].clone();
+    }
+    assert_eq!(pool.firing(), ["receipt_missing"]);
 }

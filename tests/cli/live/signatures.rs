@@ -156,3 +156,14 @@ fn a_shadow_pools_scores_come_along() {
     let mut live = start(Setup { resources: json!(shadow.view("resources")), ..setup(json!({})) });
     assert_eq!(live.column("resources", "reliability_score"), ["0.900"]);
 }
+
+#[test]
+fn a_vote_goes_with_the_key_that_cast_it() {
+    let by_two = || setup(json!({"approvals_required": 2}));
+    let mut pool = start(by_two());
+    assert_eq!(pool.column("inbox", "approved_by")[0], json!([RISK]));
+    let mut next = with(by_two().pool, json!({"revision": 2}));
+    next["people"][1]["public_key"] = json!(key("a new one").public_key());
+    pool.send_as(RISK, "pool", next);
+    assert_eq!(pool.column("inbox", "approved_by")[0], json!([]));
+}

@@ -43,7 +43,8 @@ fn the_pool_follows_the_timetable_and_says_what_is_missing() {
             .map(|it| format!("{POOL}/{it}"))
     );
     assert_eq!(column(&alerts, "state"), ["FIRING", "RESOLVED", "FIRING"]);
-    assert_eq!(pool.send("metering", metering(DAY, "0"))["Alert"]["state"], "RESOLVED");
+    pool.send("metering", metering(DAY, "0"));
+    assert_eq!(pool.firing(), ["input_rejected", "input_rejected", "bid_missing"]);
 }
 
 #[test]
@@ -66,6 +67,10 @@ fn a_late_approval_finds_its_proposal_expired_without_any_tick() {
     setup.bid_envelope["bounds"] = json!({"max_total_mw": "1"});
     let mut pool = start(setup);
     let bid = pool.send("bid_request", json!({"market_date": DAY}))["ProposalCreated"].clone();
+    let earlier = json!({"revision": 2, "market": {"gate_closure_time": "09:00"}});
+    pool.send_as(RISK, "pool", with(super::setup(json!({})).pool, earlier));
+    pool.set_time(&eve("09:00"));
+    assert_eq!(pool.refuse_as(LEAD, "decision", vote(&bid, "approve", LEAD)), "gate_closed");
     pool.set_time(&eve("09:30"));
     assert_eq!(pool.refuse_as(LEAD, "decision", vote(&bid, "approve", LEAD)), "invalid_status");
     assert!(pool.tick(&eve("09:30")).has("ProposalExpired"));

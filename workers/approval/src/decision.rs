@@ -5,8 +5,8 @@ use vppflow_domain::input::{Verdict, Vote};
 use vppflow_domain::limits::check_text;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{ProposalState, ProposalStatus};
-use vppflow_rules::inbox;
 use vppflow_rules::people::{check_decider, check_own_word};
+use vppflow_rules::{deadlines, inbox};
 
 pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
     let (id, by) = (&vote.proposal_id, &vote.approver.id);
@@ -51,6 +51,10 @@ fn check_can_release(pool: &Draft<'_>, proposal: &ProposalState) -> Result<(), R
     if let Some(halt) = &pool.head().halt {
         return Err(Refusal::because(Code::PoolHalted, format!("{} halted the pool", halt.by))
             .remedy("Resume it first: nothing is released until then."));
+    }
+    // A later revision of the pool may have moved gate closure ahead of the bid's expiry.
+    if let Some(date) = pool.proposal(proposal.seq).bid().and(proposal.market_date) {
+        deadlines::check_gate_is_open(pool, date)?;
     }
     let planned_day = pool.proposal(proposal.seq).plan().and(proposal.market_date);
     let is_over =

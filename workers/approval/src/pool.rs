@@ -28,15 +28,17 @@ pub fn decide(pool: &mut Draft<'_>, document: PoolDocument) -> Result<(), Refusa
     if let Some(signer) = pool.signer() {
         check_admin(current.as_deref().unwrap_or(&settings), signer, "signature.by")?;
     }
-    if let Some(current) = current {
-        check_unchanged(&current, &settings)?;
+    if let Some(current) = &current {
+        check_unchanged(current, &settings)?;
     }
     check_market(&settings.market)?;
     check_policy(&settings.policy)?;
     people::check(&settings)?;
 
     pool.record(Fact::Configured(settings.into()));
-    inbox::drop_lapsed_votes(pool);
+    if let Some(earlier) = current {
+        inbox::drop_lapsed_votes(pool, &earlier);
+    }
     Ok(())
 }
 

@@ -24,6 +24,9 @@ pub(crate) use spelling::YUAN_FIELDS;
 use self::signed::Signed;
 use crate::body::Body;
 
+/// Reading a body this small cannot be what stops the workers.
+const SAFE_TO_READ_BYTES: usize = 1_024;
+
 /// Hands a body to its kind's handler, and gives the fields that were not read.
 type Route = fn(&mut Draft<'_>, Kind, &Id, Body<'_>) -> Result<Vec<String>, Refusal>;
 
@@ -46,7 +49,12 @@ pub fn step(history: &dyn History, input: RawInput<'_>) -> Step {
 pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
     let refusal = Refusal::because(Code::Skipped, format!("An operator had it skipped: {reason}"))
         .remedy("If it is still needed, send it again once the cause is mended.");
-    Arrival::unread(history, input).reject(refusal)
+    let mut arrival = Arrival::unread(history, input);
+    // A live pool would ask for its bid again unless it can tell that this was its request.
+    if arrival.is_live && input.body.len() <= SAFE_TO_READ_BYTES {
+        arrival.id = Body::read(input.body).and_then(|body| body.peek("id")).unwrap_or(None);
+    }
+    arrival.reject(refusal)
 }
 
 fn step_through(route: Route, history: &dyn History, input: RawInput<'_>) -> Step {

@@ -30,7 +30,7 @@ pub enum Authority {
 pub struct ProposalResolved {
     #[serde(flatten)]
     pub proposal: ProposalRef,
-    /// `gateways`, `timeout`, `simulation-gateway`, or `safety-chain` when no unit passed it.
+    /// `gateways`, `timeout`, `halt`, `simulation-gateway`, or `safety-chain` when no unit passed it.
     pub resolved_by: String,
     pub failed_records: Vec<FailedRecord>,
 }

@@ -115,6 +115,8 @@ pub struct Awaited {
     pub plan: ProposalRef,
     pub revision: u32,
     pub units: BTreeSet<Token>,
+    /// The units that earlier commands of the day already waited for, and until when.
+    pub owed: BTreeMap<Token, Timestamp>,
     pub has_accepted: bool,
     pub failed: Vec<FailedRecord>,
 }
