@@ -135,6 +135,7 @@ fn gist(event: &Event) -> String {
             let findings = it.findings.iter().map(|finding| format!(" {}", finding.summary));
             format!("{}, {deviation}.{}", it.market_date, findings.collect::<String>())
         }
+        Event::NarrationFiled(it) => format!("{} {}: {}", it.about, it.market_date, it.text),
         Event::Alert(it) if it.state == AlertState::Resolved => format!("RESOLVED {}", it.key),
         Event::Alert(it) => format!("{} {}: {}", it.severity, it.code, it.summary),
     }

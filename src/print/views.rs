@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use vppflow_domain::envelope::Envelope;
-use vppflow_domain::event::{InputHandled, LedgerEntry, ReviewCompleted};
+use vppflow_domain::event::{InputHandled, LedgerEntry};
 use vppflow_domain::input::Receipt;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::refusal::shortened;
@@ -116,9 +116,10 @@ fn cards(items: Items<'_>) -> serde_json::Result<String> {
             )
         });
         format!(
-            "{}\n  {}{}",
+            "{}\n  {}{}{}",
             plain(&card.title),
             plain(&card.headline),
+            or_blank(card.narrative.map(|it| format!("\n  {}", plain(&narrated(it))))),
             metrics.collect::<String>()
         )
     };
@@ -169,8 +170,15 @@ fn resource(it: ResourceItem) -> [String; 8] {
     ]
 }
 
-fn review(Dated { data: it, .. }: Dated<ReviewCompleted>) -> [String; 4] {
-    let findings: Vec<_> = it.findings.into_iter().map(|finding| finding.summary).collect();
+fn narrated(Narrative { text, model }: Narrative) -> String {
+    format!("In the words of {model}: {}", text.replace('\n', " "))
+}
+
+fn review(
+    Dated { data: ReviewItem { review: it, narrative }, .. }: Dated<ReviewItem>,
+) -> [String; 4] {
+    let findings = it.findings.into_iter().map(|finding| finding.summary);
+    let findings: Vec<_> = findings.chain(narrative.map(narrated)).collect();
     let deviation = or_blank(it.deviation_pct.map(|pct| format!("{pct}%")));
     [it.market_date.to_string(), it.standing.to_string(), deviation, findings.join(" ")]
 }

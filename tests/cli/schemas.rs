@@ -63,7 +63,8 @@ pub fn every_kind() -> Pool {
 
     let forecast = json!({"p10": flat("2026-03-16", "1"), "p50": flat("2026-03-16", "2"), "p90": flat("2026-03-16", "3")});
     pool.send("prices", json!({"real_time": [flat(DAY, "1")], "drivers": {"load": [flat(DAY, "9000")]}, "forecast": forecast}));
-    pool.send("situation_request", json!({"market_date": DAY}));
+    let situation = pool.send("situation_request", json!({"market_date": DAY})).0.remove(0);
+    pool.send("narration", json!({"source_seq": situation["seq"], "text": "Calm.", "model": "m"}));
     let segments = vec![[json!({"mw": "500", "price_per_mwh": "300"})]; 96];
     pool.send("bid", json!({"market_date": DAY, "segments": segments, "by": LEAD}));
     pool.send("bid_request", json!({"market_date": DAY}));

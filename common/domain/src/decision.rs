@@ -4,8 +4,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 
 use crate::digest::Digest;
+use crate::event::Event;
 use crate::fact::Fact;
 use crate::output::Output;
+use crate::refusal::{Code, Refusal};
 use crate::state::{Changes, History, Pool};
 use crate::time::Timestamp;
 
@@ -68,6 +70,12 @@ impl Decision {
         })
     }
 
+    /// Why no rule decided the input, if none did: an operator had it skipped, or a handler panicked.
+    pub fn interruption(&self) -> Option<&Refusal> {
+        let Fact::Event(Event::InputHandled(result)) = self.facts.list.last()? else { return None };
+        result.error.as_ref().filter(|it| matches!(it.code, Code::Skipped | Code::InternalError))
+    }
+
     /// Applies the recorded facts to its pool's history. Nothing is decided again.
     pub fn fold(&self, history: &dyn History) -> Result<Changes, BrokenChain> {
         let mut pool = Pool::open(&self.pool, history);
@@ -89,6 +97,11 @@ impl Facts {
 
     pub fn list(&self) -> &[Fact] {
         &self.list
+    }
+
+    /// As the journal holds them.
+    pub fn json(&self) -> &str {
+        self.json.get()
     }
 
     /// Their size in the journal.

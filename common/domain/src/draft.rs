@@ -19,11 +19,28 @@ pub struct Draft<'a> {
     signer: Option<Id>,
     first_seq: u64,
     facts: Vec<Fact>,
+    on_record: Option<&'a [Fact]>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(pool: Pool<'a>, cause: String, time: Option<Timestamp>) -> Self {
-        Self { first_seq: pool.next_seq(), pool, cause, time, signer: None, facts: Vec::new() }
+        let (first_seq, facts) = (pool.next_seq(), Vec::new());
+        Self { first_seq, pool, cause, time, signer: None, facts, on_record: None }
+    }
+
+    /// The same draft, for an input that led to these facts when it was first decided.
+    pub fn replaying(self, on_record: Option<&'a [Fact]>) -> Self {
+        Self { on_record, ..self }
+    }
+
+    /// In an audit, the facts of the first decision. Only the planner's answers are taken from them.
+    pub const fn on_record(&self) -> Option<&'a [Fact]> {
+        self.on_record
+    }
+
+    /// What it has recorded so far.
+    pub fn facts(&self) -> &[Fact] {
+        &self.facts
     }
 
     /// The input's time. Without one, the input is on time.

@@ -19,6 +19,7 @@ pub use review::*;
 
 use crate::envelope::Envelope;
 use crate::input::Receipt;
+use crate::narration::NarrationFiled;
 use crate::proposal::{Proposal, ProposalRef};
 use crate::settings::Mode;
 
@@ -113,6 +114,8 @@ events! {
     LedgerEntryAdded(LedgerEntry) on "ledger",
     /// A metered day was reviewed, or reviewed again after a correction.
     ReviewCompleted(ReviewCompleted) on "review",
+    /// A model put a review or a day's situation into words.
+    NarrationFiled(NarrationFiled) on "narration",
     /// Something needs a person's attention, or no longer does.
     Alert(Alert) on "alert",
 }
@@ -128,6 +131,11 @@ pub struct EventType {
 }
 
 impl Event {
+    /// Its CloudEvents `data`, for whoever reads it without knowing its type.
+    pub fn data_as_value(&self) -> serde_json::Value {
+        serde_json::from_str(self.data().get()).expect("messages nest less deeply than JSON may")
+    }
+
     /// What follows the pool in its subject.
     pub fn topic(&self) -> String {
         match self {

@@ -14,6 +14,7 @@ pub enum Kind {
     Decision,
     Control,
     Tick,
+    Narration,
     Contract,
     Prices,
     SituationRequest,
@@ -41,13 +42,14 @@ pub enum Role {
 spelt_as_in_json!(Kind, Role);
 
 impl Kind {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::Pool,
         Self::Resources,
         Self::Envelope,
         Self::Decision,
         Self::Control,
         Self::Tick,
+        Self::Narration,
         Self::Contract,
         Self::Prices,
         Self::SituationRequest,
@@ -70,7 +72,7 @@ impl Kind {
     pub const fn role(self) -> Role {
         use Kind::*;
         match self {
-            Pool | Resources | Envelope | Decision | Control | Tick => Role::Approval,
+            Pool | Resources | Envelope | Decision | Control | Tick | Narration => Role::Approval,
             Contract | Prices | SituationRequest | BidRequest | Bid => Role::Bid,
             Award | Availability => Role::Award,
             Receipt | Execution | Simulate => Role::Execution,

@@ -19,6 +19,7 @@ pub mod limits;
 pub mod machine;
 pub mod market;
 pub mod members;
+pub mod narration;
 pub mod number;
 pub mod output;
 pub mod prices;

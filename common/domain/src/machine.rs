@@ -36,6 +36,12 @@ pub trait Machine: Send + Sync {
     /// Rejects an input without reading it, because an operator said so.
     fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Step;
 
+    /// Decides an input again, for an audit. What no later release can be held to, such as a
+    /// solver's answer, is taken from `recorded`; a machine that has no such thing just steps.
+    fn replay(&self, history: &dyn History, input: RawInput<'_>, _recorded: &Decision) -> Step {
+        self.step(history, input)
+    }
+
     /// Answers a request for a view, in JSON.
     fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String;
 }

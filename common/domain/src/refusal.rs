@@ -54,6 +54,10 @@ pub enum Code {
     UnknownProposal,
     /// `replaces` names no contract of that date.
     UnknownContract,
+    /// `source_seq` names no day's latest review or forecast.
+    UnknownSource,
+    /// A narration has a figure that its source has not.
+    UnsupportedFigure,
     /// The id was used before, for other content.
     IdConflict,
     /// `revision` is not the current one plus 1.

@@ -13,25 +13,28 @@ use vppflow_domain::units::Mw;
 use vppflow_planner::forecast::{Forecast, HISTORY_DAYS, Situation};
 use vppflow_safety::Occasion;
 
-use crate::{potential, proposing};
+use crate::{answers, potential, proposing};
 
 /// Publishes the forecast for a day.
 pub fn announce_forecast(pool: &mut Draft<'_>, date: Date) {
-    let situation = situation(date, &forecast(pool, date));
+    let (situation, _) = situation(pool, date);
     pool.record(Event::SituationForecast(situation));
 }
 
 /// Proposes the bid that the forecast and the fleet's potential call for.
 pub fn bid(pool: &mut Draft<'_>, date: Date) {
-    let forecast = forecast(pool, date);
-    let forecast_call = stand_on(pool, situation(date, &forecast));
+    let (situation, made) = situation(pool, date);
+    let forecast_call = stand_on(pool, situation);
     let outlook = pool.outlook(date);
     let assessed = potential::assess(&outlook);
     let potential_call =
         potential::tool_call(&outlook, &assessed, ToolOutputs::Unpublished(json!(assessed)));
     let assets = outlook.dependable(&outlook.assets(0));
     let market = &pool.settings().market;
-    let segments = vppflow_planner::bid::bid(market, outlook.day(), &assets, &forecast);
+    let segments = answers::bid(pool, date).unwrap_or_else(|| {
+        let forecast = made.unwrap_or_else(|| forecast(pool, date));
+        vppflow_planner::bid::bid(market, outlook.day(), &assets, &forecast)
+    });
     let bid_call = ToolCall {
         tool: "bid-optimization".into(),
         inputs: json!({"market_date": date, "market": market.profile, "resources": assets.len()}),
@@ -43,7 +46,7 @@ pub fn bid(pool: &mut Draft<'_>, date: Date) {
 /// Proposes a trader's or an agent's own bid.
 pub fn bid_as_given(pool: &mut Draft<'_>, own: OwnBid) {
     let date = own.market_date;
-    let situation = situation(date, &forecast(pool, date));
+    let (situation, _) = situation(pool, date);
     let forecast_call = stand_on(pool, situation);
     let inputs = json!({"market_date": date, "by": own.by});
     let own_call = ToolCall { tool: "own-bid".into(), inputs, outputs: ToolOutputs::Payload };
@@ -72,9 +75,14 @@ fn forecast(pool: &Pool<'_>, date: Date) -> Forecast {
     })
 }
 
-fn situation(market_date: Date, forecast: &Forecast) -> SituationForecast {
-    let Forecast { basis, history_days, .. } = *forecast;
-    SituationForecast { market_date, quantiles: forecast.quantiles.clone(), basis, history_days }
+/// The forecast as it is published and, unless that is on record, as the planner made it.
+fn situation(pool: &Draft<'_>, market_date: Date) -> (SituationForecast, Option<Forecast>) {
+    if let Some(recorded) = answers::forecast(pool, market_date) {
+        return (recorded, None);
+    }
+    let made = forecast(pool, market_date);
+    let (quantiles, basis, history_days) = (made.quantiles.clone(), made.basis, made.history_days);
+    (SituationForecast { market_date, quantiles, basis, history_days }, Some(made))
 }
 
 /// Makes this the day's published forecast, unless it already is.

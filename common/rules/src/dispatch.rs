@@ -10,19 +10,33 @@ use vppflow_domain::state::Outlook;
 use vppflow_domain::units::{Money, Mw, Mwh};
 use vppflow_planner::dispatch::{Problem, solve};
 
+use crate::answers;
+
 /// Plans the intervals from `from` on, and leaves the earlier ones as they were commanded.
 pub fn plan(outlook: &Outlook, from: usize, target: &[Mw]) -> Plan {
+    plan_with(outlook, from, target, None)
+}
+
+/// The same, with the set-points of the plan on record if there is one.
+pub(crate) fn plan_with(
+    outlook: &Outlook,
+    from: usize,
+    target: &[Mw],
+    on_record: Option<&Plan>,
+) -> Plan {
     let day = outlook.day();
     let assets = outlook.dependable(&outlook.assets(from));
     let ahead = |asset: &Asset| (from..day.intervals()).map(outlook.commanded(&asset.id)).collect();
     let in_force: Option<Vec<Vec<Mw>>> =
         outlook.commands().next().map(|_| assets.iter().map(ahead).collect());
-    let solution = solve(&Problem {
+    let problem = Problem {
         hours: day.hours(),
         target: &target[from..],
         assets: &assets,
         in_force: in_force.as_deref(),
-    });
+    };
+    let solution =
+        on_record.map_or_else(|| solve(&problem), |plan| answers::solution(plan, &assets, from));
 
     let mut allocations = Vec::with_capacity(assets.len());
     let mut cost = Money::ZERO;

@@ -5,6 +5,7 @@
 #![deny(clippy::float_arithmetic)]
 
 pub mod alerts;
+mod answers;
 pub mod bidding;
 pub mod deadlines;
 pub mod dispatch;

@@ -9,7 +9,7 @@ use vppflow_domain::state::{Outlook, Pool, ToolCall, ToolOutputs};
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_safety::Occasion;
 
-use crate::{alerts, dispatch, halting, levels, potential, proposing};
+use crate::{alerts, answers, dispatch, halting, levels, potential, proposing};
 
 /// Plans a day for the award that was just booked, unless the day has been reviewed. Either way,
 /// a plan that waits was made for another award.
@@ -82,7 +82,7 @@ pub(crate) fn propose_plan(pool: &mut Draft<'_>, date: Date, occasion: Occasion)
     pool.record(Event::PotentialAssessed(assessed));
 
     let target = award.target();
-    let plan = dispatch::plan(&outlook, from, &target);
+    let plan = dispatch::plan_with(&outlook, from, &target, answers::plan(pool, date));
     let target_mw = day.series(target.iter().map(|mw| mw.rounded()));
     let dispatch_call = ToolCall {
         tool: "dispatch-optimization".into(),

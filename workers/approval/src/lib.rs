@@ -3,6 +3,7 @@
 pub mod control;
 pub mod decision;
 pub mod envelope;
+pub mod narration;
 pub mod pool;
 pub mod resources;
 mod revision;

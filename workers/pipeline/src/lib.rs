@@ -9,6 +9,7 @@ mod step;
 pub mod views;
 
 pub use in_process::InProcess;
+use vppflow_domain::decision::Decision;
 use vppflow_domain::machine::{Machine, RawInput, Step};
 use vppflow_domain::state::{History, Pool};
 
@@ -23,6 +24,10 @@ impl Machine for Pipeline {
 
     fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
         step::skip(history, input, reason)
+    }
+
+    fn replay(&self, history: &dyn History, input: RawInput<'_>, recorded: &Decision) -> Step {
+        step::replay(history, input, recorded)
     }
 
     fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String {

@@ -8,10 +8,11 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 use vppflow_domain::envelope::Envelope;
-use vppflow_domain::event::{Event, EventType, InputHandled, LedgerEntry, ReviewCompleted};
+use vppflow_domain::event::{Event, EventType, InputHandled, LedgerEntry};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::*;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::narration::Narration;
 use vppflow_domain::signature::Signature;
 use vppflow_domain::state::Memory;
 use vppflow_domain::time::Timestamp;
@@ -70,6 +71,7 @@ fn input(kind: Kind) -> Value {
         Kind::Decision => Vote::json_schema,
         Kind::Control => Control::json_schema,
         Kind::Tick => Tick::json_schema,
+        Kind::Narration => Narration::json_schema,
         Kind::Contract => Contract::json_schema,
         Kind::Prices => Prices::json_schema,
         Kind::SituationRequest | Kind::BidRequest => DayRequest::json_schema,
@@ -153,7 +155,7 @@ fn reply(view: View) -> Value {
         View::Proposals => Reply::<ProposalItem>::json_schema,
         View::Envelopes => Reply::<Envelope>::json_schema,
         View::Resources => Reply::<ResourceItem>::json_schema,
-        View::Reviews => Reply::<Dated<ReviewCompleted>>::json_schema,
+        View::Reviews => Reply::<Dated<ReviewItem>>::json_schema,
         View::Memory => Reply::<Memory>::json_schema,
         View::Receipts => Reply::<Dated<Receipt>>::json_schema,
         View::Alerts => Reply::<AlertItem>::json_schema,

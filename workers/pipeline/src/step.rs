@@ -7,6 +7,7 @@ mod spelling;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use vppflow_domain::decision::Decision;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AlertCode, Event, InputHandled, Outcome, Severity};
 use vppflow_domain::fact::Fact;
@@ -38,32 +39,37 @@ struct Arrival<'a> {
     id: Option<Id>,
     time: Option<Timestamp>,
     is_live: bool,
+    /// In an audit, the facts that it led to the first time.
+    on_record: Option<&'a [Fact]>,
 }
 
 type Detached = Result<Signed, Refusal>;
 
 pub fn step(history: &dyn History, input: RawInput<'_>) -> Step {
-    step_through(route::route, history, input)
+    Arrival::unread(history, input).step_through(route::route)
 }
 
 pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
     let refusal = Refusal::because(Code::Skipped, format!("An operator had it skipped: {reason}"))
         .remedy("If it is still needed, send it again once the cause is mended.");
-    let mut arrival = Arrival::unread(history, input);
-    // A live pool would ask for its bid again unless it can tell that this was its request.
-    if arrival.is_live && input.body.len() <= SAFE_TO_READ_BYTES {
-        arrival.id = Body::read(input.body).and_then(|body| body.peek("id")).unwrap_or(None);
-    }
-    arrival.reject(refusal)
+    Arrival::unread(history, input).skip(refusal)
 }
 
-fn step_through(route: Route, history: &dyn History, input: RawInput<'_>) -> Step {
+/// An input that was skipped might stop an audit too, and a panic may have been mended since. So
+/// those are rejected again for the recorded reason, which leaves what follows from it to check.
+pub fn replay(history: &dyn History, input: RawInput<'_>, recorded: &Decision) -> Step {
     let mut arrival = Arrival::unread(history, input);
-    // A draft is dropped whole, so a panic leaves nothing half done.
-    match catch_unwind(AssertUnwindSafe(|| arrival.decide(route))) {
-        Ok(Ok(step)) => step,
-        Ok(Err(refusal)) => arrival.reject(refusal),
-        Err(panic) => arrival.reject(fault(panic.as_ref())),
+    match recorded.interruption().cloned() {
+        None => {
+            Arrival { on_record: Some(recorded.facts.list()), ..arrival }.step_through(route::route)
+        }
+        Some(refusal) if refusal.code == Code::Skipped => arrival.skip(refusal),
+        Some(refusal) => {
+            // Its id and its time were read before its handler ran.
+            let kind = arrival.kind.parse().ok();
+            drop(catch_unwind(AssertUnwindSafe(|| arrival.read(kind))));
+            arrival.reject(refusal)
+        }
     }
 }
 
@@ -73,7 +79,25 @@ impl<'a> Arrival<'a> {
         let is_live = pool.is_live();
         // Servers' clocks differ, and a live pool's time never goes back.
         let time = if is_live { input.at.max(pool.output(pool.head().seq).time) } else { None };
-        Self { history, input, kind: answerable(input.kind).into_owned(), id: None, time, is_live }
+        let kind = answerable(input.kind).into_owned();
+        Self { history, input, kind, id: None, time, is_live, on_record: None }
+    }
+
+    fn step_through(mut self, route: Route) -> Step {
+        // A draft is dropped whole, so a panic leaves nothing half done.
+        match catch_unwind(AssertUnwindSafe(|| self.decide(route))) {
+            Ok(Ok(step)) => step,
+            Ok(Err(refusal)) => self.reject(refusal),
+            Err(panic) => self.reject(fault(panic.as_ref())),
+        }
+    }
+
+    fn skip(mut self, refusal: Refusal) -> Step {
+        // A live pool would ask for its bid again unless it can tell that this was its request.
+        if self.is_live && self.input.body.len() <= SAFE_TO_READ_BYTES {
+            self.id = Body::read(self.input.body).and_then(|body| body.peek("id")).unwrap_or(None);
+        }
+        self.reject(refusal)
     }
 
     fn decide(&mut self, route: Route) -> Result<Step, Refusal> {
@@ -159,9 +183,18 @@ impl<'a> Arrival<'a> {
                 envelopes::suspend(&mut pool, &state.envelope, &reason, Vec::new());
             }
         }
-        let severity = if is_fault { Severity::Critical } else { Severity::Warning };
-        let summary = format!("{} was rejected ({}): {refusal}", self.cause(), refusal.code);
-        alerts::raise(&mut pool, AlertCode::InputRejected, self.alert_subject(), severity, summary);
+        // A narrator that is wrong pages nobody.
+        if is_fault || self.kind.parse() != Ok(Kind::Narration) {
+            let severity = if is_fault { Severity::Critical } else { Severity::Warning };
+            let summary = format!("{} was rejected ({}): {refusal}", self.cause(), refusal.code);
+            alerts::raise(
+                &mut pool,
+                AlertCode::InputRejected,
+                self.alert_subject(),
+                severity,
+                summary,
+            );
+        }
         self.conclude(pool, Outcome::Rejected, Some(refusal), Vec::new())
     }
 
@@ -182,6 +215,7 @@ impl<'a> Arrival<'a> {
 
     fn draft(&self) -> Draft<'a> {
         Draft::new(Pool::open(self.input.pool, self.history), self.cause(), self.time)
+            .replaying(self.on_record)
     }
 
     /// A person who tries again does so under a new id, so any later success of theirs will do.
@@ -230,7 +264,9 @@ mod tests {
     fn send(history: &mut InMemory, route: Route, kind: &str, body: Value) -> Vec<Event> {
         let body = body.to_string();
         let input = RawInput { pool: "p", kind, body: body.as_bytes(), at: None };
-        let step = step_through(route, history, input);
+        let step = Arrival::unread(history, input).step_through(route);
+        // An audit comes to the same, though its handlers do not panic.
+        assert_eq!(replay(history, input, &step.decision).decision.hash, step.decision.hash);
         history.commit(step.changes);
         step.decision.outputs().map(|output| output.event).collect()
     }

@@ -4,6 +4,7 @@ mod cards;
 mod governance;
 mod page;
 mod records;
+mod reviews;
 mod status;
 
 pub use cards::{Audience, Card, Metric, ValueRef};
@@ -11,6 +12,7 @@ pub use governance::{InboxItem, LineageItem, ProposalItem, Workflow};
 pub use page::Cursor;
 use page::Page;
 pub use records::{AlertItem, Dated, ResourceItem};
+pub use reviews::{Narrative, ReviewItem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use status::Status;
@@ -123,7 +125,7 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
         View::Cards => page.of_list(cards::cards(pool, needed(request.audience, "audience")?)),
         View::Ledger => records::ledger(pool, page),
         View::Resources => records::resources(pool, page),
-        View::Reviews => records::reviews(pool, page),
+        View::Reviews => reviews::reviews(pool, page),
         View::Memory => records::memory(pool, page),
         View::Receipts => records::receipts(pool, page),
         View::Alerts => records::alerts(pool, page),

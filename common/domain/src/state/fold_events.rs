@@ -82,6 +82,7 @@ impl Pool<'_> {
                 let key = ReviewKey { date, rehearsal: self.day(date).rehearsal };
                 self.amend(&key, |review: &mut Review| review.event = Some(seq));
             }
+            Event::NarrationFiled(filed) => self.put(&filed.source_seq, Narrated(seq)),
             Event::Alert(alert) => self.keep_alert(alert, seq, time),
             Event::InputHandled(_)
             | Event::EnvelopeRequested(_)

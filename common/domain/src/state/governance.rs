@@ -57,6 +57,10 @@ pub struct Alarm {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct UsedName(pub Digest);
 
+/// Leads from the `seq` of an event to that of the latest narration of it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Narrated(pub u64);
+
 /// Marks the event that rejected an input.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct RejectionLine;

@@ -61,6 +61,7 @@ tables! {
     "rejected": u64 => RejectionLine,
     "alert": u64 => AlertLine,
     "firing": String => Firing,
+    "narrated": u64 => Narrated,
 
     "envelope": Id => EnvelopeState,
     "proposal": u64 => ProposalState,

@@ -27,6 +27,7 @@ pub fn route(
         Kind::Decision => hand(pool, body, approval::decision::decide),
         Kind::Control => hand(pool, body, approval::control::decide),
         Kind::Tick => hand(pool, body, approval::tick::decide),
+        Kind::Narration => hand(pool, body, approval::narration::decide),
         Kind::Contract => hand(pool, body, |pool, it| bid::contract::decide(pool, id, it)),
         Kind::Prices => hand(pool, body, bid::prices::decide),
         Kind::SituationRequest => hand(pool, body, bid::situation_request::decide),

@@ -12,6 +12,7 @@ use vppflow_domain::output::Output;
 use vppflow_domain::state::{Pool, Review};
 
 use super::records::{Dated, dated};
+use super::reviews::{Narrative, narrative};
 
 /// A card shows at most this many figures.
 const METRICS_ON_A_CARD: usize = 20;
@@ -32,6 +33,8 @@ pub struct Card {
     pub title: String,
     pub headline: String,
     pub metrics: Vec<Metric>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub narrative: Option<Narrative>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -52,7 +55,7 @@ pub struct ValueRef {
 
 fn card(id: impl Display, title: impl Display, headline: String, mut metrics: Vec<Metric>) -> Card {
     metrics.truncate(METRICS_ON_A_CARD);
-    Card { id: format!("card-{id}"), title: title.to_string(), headline, metrics }
+    Card { id: format!("card-{id}"), title: title.to_string(), headline, metrics, narrative: None }
 }
 
 fn metric(label: impl Display, value: impl Display, seq: u64, path: impl Display) -> Metric {
@@ -90,7 +93,8 @@ fn situation(pool: &Pool<'_>) -> Option<Card> {
         metric("Peak price, high case (p90)", p90[peak], seq, path("p90", peak)),
         metric("Lowest price (p50)", p50[trough], seq, path("p50", trough)),
     ];
-    Some(card("situation", "Day-ahead situation", headline, metrics))
+    let card = card("situation", "Day-ahead situation", headline, metrics);
+    Some(Card { narrative: narrative(pool, seq), ..card })
 }
 
 fn review(pool: &Pool<'_>) -> Option<Card> {
@@ -106,7 +110,9 @@ fn review(pool: &Pool<'_>) -> Option<Card> {
     let findings = data.findings.iter().enumerate().map(|(at, finding)| {
         metric("Finding", &finding.summary, seq, format_args!("findings.{at}.summary"))
     });
-    Some(card("review", "D+1 review", headline, deviation.into_iter().chain(findings).collect()))
+    let card =
+        card("review", "D+1 review", headline, deviation.into_iter().chain(findings).collect());
+    Some(Card { narrative: narrative(pool, seq), ..card })
 }
 
 /// A card for each unit whose scores the latest such review moved.

@@ -62,11 +62,6 @@ pub fn rejected(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
     page.of_table::<RejectionLine, _>(pool, |&seq, _| dated!(pool, seq, InputHandled))
 }
 
-/// In date order, each as its latest correction left it.
-pub fn reviews(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
-    page.of_table::<Review, _>(pool, |_, review| dated!(pool, review.event?, ReviewCompleted))
-}
-
 pub fn memory(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
     page.of_table::<Memory, _>(pool, |_, memory| memory)
 }

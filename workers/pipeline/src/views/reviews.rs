@@ -1,0 +1,44 @@
+//! Reviews, with the narrator's words where it has filed any.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use vppflow_domain::event::{Event, ReviewCompleted};
+use vppflow_domain::id::Id;
+use vppflow_domain::output::Output;
+use vppflow_domain::refusal::Refusal;
+use vppflow_domain::state::{Narrated, Pool, Review};
+
+use super::page::Page;
+use super::records::{Dated, dated};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ReviewItem {
+    /// Here `llm_used` says whether it has a `narrative`.
+    #[serde(flatten)]
+    pub review: ReviewCompleted,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub narrative: Option<Narrative>,
+}
+
+/// A model's words. Each figure in them is in their source, and nothing else about them is checked.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Narrative {
+    pub text: String,
+    pub model: Id,
+}
+
+/// The words on that very event, and so never those on one that it replaced.
+pub fn narrative(pool: &Pool<'_>, source_seq: u64) -> Option<Narrative> {
+    let filed = dated!(pool, pool.get::<Narrated>(&source_seq)?.0, NarrationFiled)?.data;
+    Some(Narrative { text: filed.text, model: filed.model })
+}
+
+/// In date order, each as its latest correction left it.
+pub fn reviews(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+    page.of_table::<Review, _>(pool, |_, review| {
+        let Dated { seq, time, data } = dated!(pool, review.event?, ReviewCompleted)?;
+        let narrative = narrative(pool, seq);
+        let review = ReviewCompleted { llm_used: narrative.is_some(), ..data };
+        Some(Dated { seq, time, data: ReviewItem { review, narrative } })
+    })
+}
