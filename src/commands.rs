@@ -23,6 +23,7 @@ mod show;
 mod skip;
 mod status;
 mod table_flags;
+mod trace;
 mod watch;
 mod worker;
 
@@ -70,6 +71,8 @@ pub enum Command {
     Key(key::Key),
     /// Write a day's released bid as CSV or xlsx
     Export(export::Export),
+    /// Export a proposal's history as a trace, or import or audit an agent's
+    Trace(trace::Trace),
     /// Report on workers, shards, lag and storage
     Status(status::Status),
     /// Ask one worker whether it is ready, as a health check
@@ -105,6 +108,7 @@ impl Command {
             Self::Resume(it) => asking(it.run(context, ControlAction::Resume)),
             Self::Key(it) => it.run(context),
             Self::Export(it) => asking(it.run(context)),
+            Self::Trace(it) => asking(it.run(context)),
             Self::Status(it) => asking(it.run(context)),
             Self::Ready(it) => it.run(context),
             Self::Skip(it) => asking(it.run(context)),

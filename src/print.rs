@@ -1,6 +1,7 @@
 //! What the commands print.
 
 pub mod events;
+pub mod evidence;
 pub mod proposal;
 pub mod views;
 

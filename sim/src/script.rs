@@ -88,13 +88,7 @@ pub fn run(lines: impl BufRead, mut out: impl Write) -> io::Result<Option<Refusa
         match play(&mut pipeline, &bytes?) {
             Ok(printed) => printed.iter().try_for_each(|line| writeln!(out, "{line}"))?,
             Err(cause) => {
-                let error = Refusal::because(
-                    Code::InvalidJson,
-                    format!("Line {number} is left out: {cause}"),
-                )
-                .remedy(
-                    r#"Write {"pool", "kind", "body"} or {"pool", "query"} on one line, in UTF-8."#,
-                );
+                let error = unreadable(format!("Line {number} is left out: {cause}"));
                 first_error.get_or_insert(error.clone());
                 writeln!(out, "{}", serde_json::to_string(&Reply::<()>::Refused { error })?)?;
             }
@@ -102,6 +96,22 @@ pub fn run(lines: impl BufRead, mut out: impl Write) -> io::Result<Option<Refusa
         out.flush()?;
     }
     Ok(first_error)
+}
+
+/// The pipeline as the lines leave it, unless one of them cannot be read.
+pub fn replay(lines: impl BufRead) -> io::Result<Result<InProcess, Refusal>> {
+    let mut pipeline = InProcess::default();
+    for (number, bytes) in (1..).zip(lines.split(b'\n')) {
+        if let Err(cause) = play(&mut pipeline, &bytes?) {
+            return Ok(Err(unreadable(format!("Line {number} cannot be played: {cause}"))));
+        }
+    }
+    Ok(Ok(pipeline))
+}
+
+fn unreadable(cause: String) -> Refusal {
+    Refusal::because(Code::InvalidJson, cause)
+        .remedy(r#"Write {"pool", "kind", "body"} or {"pool", "query"} on one line, in UTF-8."#)
 }
 
 fn play(pipeline: &mut InProcess, bytes: &[u8]) -> Result<Vec<String>, String> {

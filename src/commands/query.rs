@@ -54,25 +54,11 @@ impl Reach {
 }
 
 impl Remote {
-    /// Follows the pages of a view until it ends, or `request.limit` items have come.
-    pub async fn items(&self, view: View, mut request: Request) -> anyhow::Result<Items> {
-        let mut all = Items::default();
-        loop {
-            let body = serde_json::to_vec(&request)?;
-            let reply =
-                self.client.query(&self.pool, &view.to_string(), body, self.timeout).await?;
-            let page: Items = serde_json::from_str(&reply)?;
-            if let Some(refusal) = page.error {
-                return Err(refusal.into());
-            }
-            request.limit = request.limit.map(|wanted| wanted.saturating_sub(page.items.len()));
-            all.items.extend(page.items);
-            all.next = page.next;
-            if all.next.is_none() || request.limit == Some(0) {
-                return Ok(all);
-            }
-            request.after = all.next.clone();
-        }
+    /// The items of a view, from as many pages as it takes.
+    pub async fn items(&self, view: View, request: Request) -> anyhow::Result<Items> {
+        let view = view.to_string();
+        let ask = async |body| Ok(self.client.query(&self.pool, &view, body, self.timeout).await?);
+        pages(request, ask).await
     }
 
     pub async fn typed<T: DeserializeOwned>(
@@ -97,5 +83,26 @@ impl Remote {
     pub async fn send(&self, kind: Kind, body: Vec<u8>) -> Outcome {
         let events = self.client.send(&self.pool, &kind.to_string(), body, self.timeout).await?;
         Ok(print::events::decision(self.out, &events)?)
+    }
+}
+
+/// Follows the pages of a view until it ends, or `request.limit` items have come.
+pub async fn pages(
+    mut request: Request,
+    ask: impl AsyncFn(Vec<u8>) -> anyhow::Result<String>,
+) -> anyhow::Result<Items> {
+    let mut all = Items::default();
+    loop {
+        let page: Items = serde_json::from_str(&ask(serde_json::to_vec(&request)?).await?)?;
+        if let Some(refusal) = page.error {
+            return Err(refusal.into());
+        }
+        request.limit = request.limit.map(|wanted| wanted.saturating_sub(page.items.len()));
+        all.items.extend(page.items);
+        all.next = page.next;
+        if all.next.is_none() || request.limit == Some(0) {
+            return Ok(all);
+        }
+        request.after = all.next.clone();
     }
 }

@@ -16,7 +16,7 @@ pub struct Show {
     pool: Token,
     #[arg(value_parser = PossibleValuesParser::new(View::ALL.map(|view| view.to_string())).try_map(|name| name.parse::<View>()))]
     view: View,
-    /// The proposal, for `lineage` and `proposals`
+    /// The proposal, for `lineage`, `trace` and `proposals`
     #[arg(long, value_name = "ID")]
     proposal: Option<Id>,
     /// For `cards`: TRADING_DESK, RESOURCE_POOL or OPERATIONS_DASHBOARD
@@ -36,8 +36,8 @@ impl Show {
     pub async fn run(self, context: &Context) -> Outcome {
         let Self { pool, view, proposal: proposal_id, audience, limit, after, reach } = self;
         match view {
-            View::Lineage if proposal_id.is_none() => {
-                Err(wrong_usage("`lineage` needs --proposal ID"))
+            View::Lineage | View::Trace if proposal_id.is_none() => {
+                Err(wrong_usage(&format!("`{view}` needs --proposal ID")))
             }
             View::Cards if audience.is_none() => Err(wrong_usage(
                 "`cards` needs --audience TRADING_DESK, RESOURCE_POOL or OPERATIONS_DASHBOARD",

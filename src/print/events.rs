@@ -144,7 +144,10 @@ fn gist(event: &Event) -> String {
 /// What a proposal asks for.
 pub fn proposal(proposal: &Proposal) -> String {
     match &proposal.payload {
-        Payload::Bid(bid) => format!("{} MWh if all of it clears", grouped(bid.energy_mwh)),
+        Payload::Bid(bid) => {
+            let by = bid.by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
+            format!("{} MWh if all of it clears{by}", grouped(bid.energy_mwh))
+        }
         Payload::Plan(plan) => {
             format!("cost {}, {} MWh short", grouped(plan.cost), grouped(plan.shortfall_mwh))
         }

@@ -6,7 +6,7 @@ use vppflow_domain::proposal::{Payload, Proposal};
 use vppflow_domain::segment::Segment;
 use vppflow_domain::series::totals;
 
-use super::{events, listed, plain, table};
+use super::{events, evidence, listed, plain, table};
 
 pub fn detail(proposal: &Proposal, market: &Market) -> String {
     let day = proposal.market_date.map(|date| market.day(date));
@@ -18,11 +18,9 @@ pub fn detail(proposal: &Proposal, market: &Market) -> String {
         }
         (Payload::Bid(bid), Some(day)) => {
             let heading = format!("MW, at {} for a MWh", market.currency);
-            by_time(
-                &day,
-                &heading,
-                bid.segments.iter().map(|steps| listed(steps.iter().map(segment))),
-            )
+            let steps = bid.segments.iter().map(|steps| listed(steps.iter().map(segment)));
+            let audit = bid.evidence.as_deref().map(|it| format!("\n{}", evidence::audit(it)));
+            by_time(&day, &heading, steps) + &audit.unwrap_or_default()
         }
         (Payload::EnvelopeChange(change), _) => {
             let (scope, days) = (&change.envelope.scope, &change.evidence.days);

@@ -59,6 +59,7 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
         View::Events => rows(items, ["Seq", "Type", "Gist"], |it: CloudEvent| {
             [it.seq.to_string(), it.event_type.clone(), events::gist_of(&it)]
         }),
+        View::Trace => rows(items, ["Sequence", "Kind", "Id", "Gist"], trace_event),
         View::Lineage => rows(items, ["Tool", "Inputs", "Outputs"], |it: LineageItem| {
             [
                 it.tool,
@@ -187,6 +188,14 @@ fn receipt(Dated { seq, data: it, .. }: Dated<Receipt>) -> [String; 4] {
     let why = or_blank(it.error.map(|error| format!(": {}", error.message)));
     let answer = format!("{}{why}", if it.accepted { "accepted" } else { "refused" });
     [seq.to_string(), it.unit_id.to_string(), format!("{:.12}…", it.proposal_digest), answer]
+}
+
+fn trace_event(it: serde_json::Value) -> [String; 4] {
+    let text = |name| or_blank(it[name].as_str());
+    let named = or_blank(it["payload"]["tool"].as_str().or(it["payload"]["name"].as_str()));
+    let gist =
+        if named.is_empty() { shortened(&it["payload"].to_string(), TOOL_CHARS) } else { named };
+    [it["sequence"].to_string(), text("kind"), text("correlation_id"), gist]
 }
 
 fn rejection(Dated { seq, data: it, .. }: Dated<InputHandled>) -> [String; 5] {

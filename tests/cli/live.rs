@@ -1,6 +1,7 @@
 //! Live pools.
 
 mod a_day;
+mod evidence;
 mod invariants;
 mod on_a_server;
 mod receipts;

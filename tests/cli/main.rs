@@ -18,4 +18,5 @@ mod replanning;
 mod restart;
 mod schemas;
 mod settlement;
+mod traces;
 mod views;

@@ -111,7 +111,7 @@ fn the_committed_schemas_are_not_stale() {
     }
     let committed: usize =
         ["inputs", "events", "views"].map(|it| Schemas::of(it).0.len()).iter().sum();
-    assert_eq!(committed + 1, generated.len(), "schemas/ has a file too many: run `make schemas`");
+    assert_eq!(committed + 2, generated.len(), "schemas/ has a file too many: run `make schemas`");
 }
 
 #[test]

@@ -11,6 +11,7 @@ pub mod digest;
 pub mod draft;
 pub mod envelope;
 pub mod event;
+pub mod evidence;
 pub mod fact;
 pub mod id;
 pub mod input;

@@ -29,6 +29,12 @@ pub const SEGMENTS_IN_A_DIRECTION: usize = 100;
 pub const READINGS_AHEAD: usize = 8;
 /// Days in any window or streak of a policy.
 pub const POLICY_DAYS: usize = 10_000;
+/// Bytes in a bid's evidence, as it comes and as a canonical trace.
+pub const EVIDENCE_BYTES: usize = 4 << 20;
+/// Artifacts, and verifier commands, in a policy.
+pub const EVIDENCE_REQUIREMENTS: usize = 32;
+/// Records in a trace, and events in its canonical form.
+pub const TRACE_RECORDS: usize = 500_000;
 /// Days that are awarded and not reviewed. Older ones are no longer planned again.
 pub const OPEN_DAYS: usize = 31;
 

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::digest::Digest;
 use crate::envelope::{Bounds, Envelope};
+use crate::evidence::Audit;
 use crate::id::{Id, Token};
 use crate::segment::Segment;
 use crate::series::Series;
@@ -83,6 +84,12 @@ pub struct Bid {
     pub segments: Vec<Vec<Segment>>,
     /// The day's absolute energy, if all of it clears.
     pub energy_mwh: Mwh,
+    /// The trader or agent whose own bid it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<Id>,
+    /// The audit of the trace that came with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Box<Audit>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

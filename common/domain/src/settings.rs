@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::Requirements;
 use crate::id::Id;
 use crate::market::Market;
 use crate::spelt_as_in_json;
@@ -55,6 +56,9 @@ pub struct Policy {
     pub receipt_timeout_seconds: u32,
     /// Whether the stack traces that gateways send are published.
     pub keep_stack_traces: bool,
+    /// What the trace that comes with an agent's bid must show. Left out, an agent needs none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Requirements>,
 }
 
 impl Default for Policy {
@@ -72,6 +76,7 @@ impl Default for Policy {
             auto_bid: true,
             receipt_timeout_seconds: 120,
             keep_stack_traces: false,
+            evidence: None,
         }
     }
 }

@@ -3,17 +3,25 @@
 use serde_json::json;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Event, SituationForecast};
+use vppflow_domain::evidence::Audit;
 use vppflow_domain::input::OwnBid;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::proposal::{Bid, Payload, Timescale};
 use vppflow_domain::segment::Segment;
-use vppflow_domain::state::{Order, Pool, ToolCall, ToolOutputs};
+use vppflow_domain::state::{EVIDENCE_AUDIT, Order, Pool, ToolCall, ToolOutputs};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
 use vppflow_planner::forecast::{Forecast, HISTORY_DAYS, Situation};
 use vppflow_safety::Occasion;
 
 use crate::{answers, potential, proposing};
+
+/// The trace that came with a bid, in canonical form, and what its audit found.
+#[derive(Debug)]
+pub struct Evidence {
+    pub trace: String,
+    pub audit: Audit,
+}
 
 /// Publishes the forecast for a day.
 pub fn announce_forecast(pool: &mut Draft<'_>, date: Date) {
@@ -40,22 +48,34 @@ pub fn bid(pool: &mut Draft<'_>, date: Date) {
         inputs: json!({"market_date": date, "market": market.profile, "resources": assets.len()}),
         outputs: ToolOutputs::Payload,
     };
-    propose(pool, date, segments, vec![forecast_call, potential_call, bid_call]);
+    let bid = of_segments(pool, date, segments);
+    propose(pool, date, bid, vec![forecast_call, potential_call, bid_call]);
 }
 
 /// Proposes a trader's or an agent's own bid.
-pub fn bid_as_given(pool: &mut Draft<'_>, own: OwnBid) {
+pub fn bid_as_given(pool: &mut Draft<'_>, own: OwnBid, evidence: Option<Evidence>) {
     let date = own.market_date;
     let (situation, _) = situation(pool, date);
     let forecast_call = stand_on(pool, situation);
     let inputs = json!({"market_date": date, "by": own.by});
     let own_call = ToolCall { tool: "own-bid".into(), inputs, outputs: ToolOutputs::Payload };
-    propose(pool, date, own.segments, vec![forecast_call, own_call]);
+    let audit_call = evidence.as_ref().map(|Evidence { trace, audit }| ToolCall {
+        tool: EVIDENCE_AUDIT.into(),
+        inputs: json!({"requirements": pool.settings().policy.evidence, "trace": trace}),
+        outputs: ToolOutputs::Unpublished(json!(audit)),
+    });
+    let lineage = [forecast_call].into_iter().chain(audit_call).chain([own_call]).collect();
+    let (by, evidence) = (Some(own.by), evidence.map(|it| it.audit.into()));
+    propose(pool, date, Bid { by, evidence, ..of_segments(pool, date, own.segments) }, lineage);
 }
 
-fn propose(pool: &mut Draft<'_>, date: Date, segments: Vec<Vec<Segment>>, lineage: Vec<ToolCall>) {
+fn of_segments(pool: &Pool<'_>, date: Date, segments: Vec<Vec<Segment>>) -> Bid {
     let power: Mw = segments.iter().flatten().map(|segment| segment.mw.abs()).sum();
-    let bid = Bid { segments, energy_mwh: (power * pool.market_day(date).hours()).rounded() };
+    let energy_mwh = (power * pool.market_day(date).hours()).rounded();
+    Bid { segments, energy_mwh, by: None, evidence: None }
+}
+
+fn propose(pool: &mut Draft<'_>, date: Date, bid: Bid, lineage: Vec<ToolCall>) {
     let proposal =
         proposing::create(pool, Some((date, Timescale::DayAhead)), Payload::Bid(bid), lineage);
     proposing::submit(pool, &proposal, Occasion { time: pool.time(), replan: false });

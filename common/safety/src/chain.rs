@@ -12,7 +12,7 @@ use vppflow_domain::units::Mw;
 
 use crate::gate::{self, Exposure};
 use crate::plan_rules::PlanRules;
-use crate::{Objection, balance, bid_rules, permit, quorum};
+use crate::{Objection, balance, bid_rules, evidence, permit, quorum};
 
 /// A rejection lists at most this many breaches: a large fleet could have thousands alike.
 const BREACHES_LISTED: usize = 20;
@@ -116,9 +116,11 @@ fn examine_bid(
         peak: sides.clone().max().unwrap_or_default(),
         energy: sides.sum::<Mw>() * outlook.day().hours(),
     };
+    let objections = evidence::of_bid(&pool.settings(), bid);
     match gate::pass(pool, proposal, exposure, occasion.time) {
-        Ok(authority) => Ruling::Cleared(Clearance::of(authority)),
-        Err(closed) => Ruling::Suspended(closed),
+        Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance::of(authority)),
+        Ok(_) => Ruling::Suspended(objections),
+        Err(closed) => Ruling::Suspended([objections, closed].concat()),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The safety chain: rule check, power-balance simulation, envelope gate, permit.
+//! The safety chain: rule check, power-balance simulation, evidence, envelope gate, permit.
 //!
 //! Every bid and plan passes it, whoever made it. It shares no logic with the planner, recomputes
 //! every figure in decimals, and is the only maker of a permit.
@@ -8,6 +8,7 @@
 mod balance;
 mod bid_rules;
 mod chain;
+mod evidence;
 mod gate;
 mod objection;
 mod people;
@@ -15,6 +16,7 @@ mod permit;
 mod plan_rules;
 
 pub use chain::{Clearance, Occasion, Ruling, examine, examine_approved};
+pub use evidence::doubts;
 pub use objection::Objection;
 pub use people::{check_admin, check_decider, quorum};
 pub use permit::recall;

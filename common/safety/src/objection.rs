@@ -32,6 +32,9 @@ const fn stage_of(code: CheckCode) -> Stage {
         | CrossedPrices => Stage::RuleCheck,
         EnergyLimit | FinalLevel | Shortfall | NotConverged | OtherBid | AwardExceedsBid
         | NoBid => Stage::PowerBalance,
+        EvidenceMissing | EvidenceDiffers | EvidenceFallsShort | EvidenceIncomplete => {
+            Stage::Evidence
+        }
         PoolHalted | NoEnvelope | EnvelopeSuspended | EnvelopeLapsed | MaxTotalMw
         | MaxEnergyMwh | PriceDeviationPct | ApprovalRequired => Stage::EnvelopeGate,
     }

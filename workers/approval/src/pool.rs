@@ -99,5 +99,6 @@ fn check_policy(policy: &Policy) -> Result<(), Refusal> {
     check_range(policy.widen_factor, Ratio::ONE..=Ratio::whole(100), "policy.widen_factor")?;
     check_range(policy.reliability_alpha, Ratio::ZERO..=Ratio::ONE, "policy.reliability_alpha")?;
     check_range(policy.receipt_timeout_seconds, 1..=86_400, "policy.receipt_timeout_seconds")?;
+    policy.evidence.iter().try_for_each(|required| required.check("policy.evidence"))?;
     check_range(policy.approvals_required, 1..=PEOPLE_IN_A_POOL, "policy.approvals_required")
 }

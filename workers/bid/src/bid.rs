@@ -8,6 +8,8 @@ use vppflow_domain::series::check_length;
 use vppflow_domain::units::{Mw, Price};
 use vppflow_rules::{bidding, deadlines, people};
 
+use crate::evidence;
+
 pub fn decide(pool: &mut Draft<'_>, bid: OwnBid) -> Result<(), Refusal> {
     if pool.settings().person(&bid.by).is_none() {
         let cause = format!("names {}, who is not among the pool's people", bid.by);
@@ -25,6 +27,7 @@ pub fn decide(pool: &mut Draft<'_>, bid: OwnBid) -> Result<(), Refusal> {
             check_range(segment.price_per_mwh, any_price, format_args!("{path}.price_per_mwh"))?;
         }
     }
-    bidding::bid_as_given(pool, bid);
+    let evidence = bid.evidence.as_deref().map(|text| evidence::audit(pool, text)).transpose()?;
+    bidding::bid_as_given(pool, bid, evidence);
     Ok(())
 }

@@ -3,5 +3,6 @@
 pub mod bid;
 pub mod bid_request;
 pub mod contract;
+mod evidence;
 pub mod prices;
 pub mod situation_request;

@@ -64,6 +64,16 @@ impl<'a> Body<'a> {
         (fields.collect(), has_fractions)
     }
 
+    /// Puts a field's JSON text in its place, for one that has a reader of its own.
+    pub fn with_text_of(mut self, name: &str) -> Self {
+        if let Some(value) =
+            self.0.get_mut(name).filter(|it| !matches!(it, Json::Null | Json::Text(_)))
+        {
+            *value = Json::Text(value.to_string().into());
+        }
+        self
+    }
+
     pub fn discard(&mut self, name: &str) {
         self.0.remove(name);
     }

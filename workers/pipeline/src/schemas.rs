@@ -16,6 +16,7 @@ use vppflow_domain::narration::Narration;
 use vppflow_domain::signature::Signature;
 use vppflow_domain::state::Memory;
 use vppflow_domain::time::Timestamp;
+use vppflow_trace::TraceEvent;
 
 use crate::step::YUAN_FIELDS;
 use crate::views::*;
@@ -26,8 +27,12 @@ pub fn files() -> BTreeMap<String, String> {
     let events = Event::catalogue().into_iter().map(|of| (event_path(of.name), event(of)));
     let replies = View::ALL.map(|view| (reply_path(view), reply(view)));
     let request = document("query", SchemaSettings::draft07(), Request::json_schema);
-    let others =
-        [(REQUEST_PATH.to_owned(), request), ("asyncapi.json".into(), asyncapi::document())];
+    let trace = document("trace", SchemaSettings::draft07(), TraceEvent::json_schema);
+    let others = [
+        (REQUEST_PATH.to_owned(), request),
+        ("trace.json".into(), trace),
+        ("asyncapi.json".into(), asyncapi::document()),
+    ];
     let all = inputs.into_iter().chain(events).chain(replies).chain(others);
     all.map(|(path, document)| (path, format!("{document:#}\n"))).collect()
 }
@@ -162,6 +167,7 @@ fn reply(view: View) -> Value {
         View::Rejected => Reply::<Dated<InputHandled>>::json_schema,
         View::Events => Reply::<AnyEvent>::json_schema,
         View::Lineage => Reply::<LineageItem>::json_schema,
+        View::Trace => Reply::<TraceEvent>::json_schema,
         View::Cards => Reply::<Card>::json_schema,
     };
     document(&view.to_string(), SchemaSettings::draft07().for_serialize(), reply)

@@ -39,6 +39,7 @@ pub enum View {
     Rejected,
     Events,
     Lineage,
+    Trace,
     Cards,
 }
 
@@ -50,7 +51,7 @@ pub struct Request {
     pub limit: Option<usize>,
     /// The `next` of the last reply.
     pub after: Option<Cursor>,
-    /// `lineage` needs it, and `proposals` then gives that one alone.
+    /// `lineage` and `trace` need it, and `proposals` then gives that one alone.
     pub proposal_id: Option<Id>,
     /// `cards` needs it.
     pub audience: Option<Audience>,
@@ -72,7 +73,7 @@ pub enum Reply<T> {
 }
 
 impl View {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
@@ -86,6 +87,7 @@ impl View {
         Self::Rejected,
         Self::Events,
         Self::Lineage,
+        Self::Trace,
         Self::Cards,
     ];
 }
@@ -121,6 +123,7 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
         View::Lineage => {
             governance::lineage(pool, page, &needed(request.proposal_id, "proposal_id")?)
         }
+        View::Trace => governance::trace(pool, page, &needed(request.proposal_id, "proposal_id")?),
         View::Envelopes => governance::envelopes(pool, page),
         View::Cards => page.of_list(cards::cards(pool, needed(request.audience, "audience")?)),
         View::Ledger => records::ledger(pool, page),

@@ -87,6 +87,7 @@ pub struct Check {
 pub enum Stage {
     RuleCheck,
     PowerBalance,
+    Evidence,
     EnvelopeGate,
 }
 
@@ -112,6 +113,14 @@ pub enum CheckCode {
     AwardExceedsBid,
     /// A live pool was awarded a day for which it released no bid.
     NoBid,
+    /// An agent's bid has no evidence, and the policy requires it.
+    EvidenceMissing,
+    /// The evidence does not bear out its claim.
+    EvidenceDiffers,
+    /// The evidence shows a run that is blocked or exhausted.
+    EvidenceFallsShort,
+    /// The evidence has no end, or its tool calls and results do not pair up.
+    EvidenceIncomplete,
     PoolHalted,
     NoEnvelope,
     EnvelopeSuspended,

@@ -54,6 +54,11 @@ pub struct OwnBid {
     pub segments: Vec<Vec<Segment>>,
     /// One of the pool's `people`.
     pub by: Id,
+    /// The trace of the run that made the bid: a list of records, a NeMo trajectory, or the text
+    /// of a file that holds either.
+    #[serde(default)]
+    #[schemars(extend("type" = ["array", "object", "string", "null"]))]
+    pub evidence: Option<String>,
 }
 
 /// The exchange's result for a day. A second one for the date replaces the first.

@@ -22,6 +22,7 @@ impl Pool<'_> {
                 self.head.seq += 1;
                 let (seq, cause) = (self.head.seq, cause.to_owned());
                 self.apply_event(event, seq, time, &cause);
+                self.mention_event(event);
                 self.put(&seq, Output { seq, time, cause, event: event.clone() });
             }
             Fact::NameUsed { name, content } => self.put(name, UsedName(*content)),
@@ -54,10 +55,13 @@ impl Pool<'_> {
             Fact::Voted { proposal_id, by, verdict, comment } => {
                 let vote =
                     CastVote { by: by.clone(), decision: *verdict, comment: comment.clone() };
-                self.amend_proposal(proposal_id, |proposal| proposal.votes.push(vote));
+                self.amend_proposal(proposal_id, |proposal| proposal.votes.push(vote.clone()));
+                self.mention(proposal_id, Mention::Voted { time, cause: cause.into(), vote });
             }
             Fact::VoteLapsed { proposal_id, by } => {
                 self.amend_proposal(proposal_id, |state| state.votes.retain(|vote| vote.by != *by));
+                let (cause, by) = (cause.into(), by.clone());
+                self.mention(proposal_id, Mention::VoteLapsed { time, cause, by });
             }
             Fact::Halted { date, from_interval, halted } => {
                 let ahead = *from_interval..self.market_day(*date).intervals();

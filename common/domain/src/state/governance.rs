@@ -133,6 +133,9 @@ pub struct ProposalById(pub u64);
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ProposalByDigest(pub u64);
 
+/// The tool whose `inputs.trace` is the canonical text of a bid's evidence.
+pub const EVIDENCE_AUDIT: &str = "evidence-audit";
+
 /// The tool calls that made a proposal, in order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lineage(pub Vec<ToolCall>);

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use serde_json::value::{RawValue, to_raw_value};
+
 use super::*;
 use crate::calendar::MarketDay;
 use crate::digest::Digest;
@@ -155,6 +157,16 @@ impl Pool<'_> {
             Event::ProposalCreated(proposal) => Arc::clone(proposal),
             other => unreachable!("event {seq} is a {}, not a proposal", other.name()),
         }
+    }
+
+    /// What a tool returned, in the making of the proposal that the event `seq` created.
+    pub fn tool_outputs(&self, seq: u64, call: &ToolCall) -> Box<RawValue> {
+        let outputs = match &call.outputs {
+            ToolOutputs::Event(seq) => Ok(self.output(*seq).event.data()),
+            ToolOutputs::Payload => to_raw_value(&self.proposal(seq).payload),
+            ToolOutputs::Unpublished(outputs) => to_raw_value(outputs),
+        };
+        outputs.expect("outputs have text keys and no floats")
     }
 
     /// The latest forecast for a day.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::books::*;
 use super::governance::*;
 use super::learning::*;
+use super::mentions::*;
 use super::plant::*;
 use crate::digest::Digest;
 use crate::id::Id;
@@ -68,6 +69,7 @@ tables! {
     "proposal-id": Id => ProposalById,
     "proposal-digest": Digest => ProposalByDigest,
     "lineage": u64 => Lineage,
+    "mentions": MentionKey => Mentions,
 
     "fleet": () => Fleet,
     "restrictions": () => Restrictions,

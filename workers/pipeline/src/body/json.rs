@@ -46,6 +46,33 @@ impl Json<'_> {
     }
 }
 
+/// With its numbers as they were written.
+impl fmt::Display for Json<'_> {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let comma = |at| if at == 0 { "" } else { "," };
+        match self {
+            Self::Null => to.write_str("null"),
+            Self::Bool(value) => write!(to, "{value}"),
+            Self::Number(text) => to.write_str(text),
+            Self::Text(text) => write!(to, "{}", Value::from(text.as_ref())),
+            Self::List(items) => {
+                to.write_str("[")?;
+                for (at, item) in items.iter().enumerate() {
+                    write!(to, "{}{item}", comma(at))?;
+                }
+                to.write_str("]")
+            }
+            Self::Object(fields) => {
+                to.write_str("{")?;
+                for (at, (name, value)) in fields.iter().enumerate() {
+                    write!(to, "{}{}:{value}", comma(at), Value::from(name.as_str()))?;
+                }
+                to.write_str("}")
+            }
+        }
+    }
+}
+
 fn normalised<S: Serializer>(text: &&str, to: S) -> Result<S::Ok, S::Error> {
     match number::parse(text) {
         Ok(number) => to.collect_str(&number.normalize()),

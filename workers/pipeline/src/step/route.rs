@@ -32,7 +32,7 @@ pub fn route(
         Kind::Prices => hand(pool, body, bid::prices::decide),
         Kind::SituationRequest => hand(pool, body, bid::situation_request::decide),
         Kind::BidRequest => hand(pool, body, bid::bid_request::decide),
-        Kind::Bid => hand(pool, body, bid::bid::decide),
+        Kind::Bid => hand(pool, body.with_text_of("evidence"), bid::bid::decide),
         Kind::Award => hand(pool, body, |pool, it| award::award::decide(pool, id, it)),
         Kind::Availability => hand(pool, body, award::availability::decide),
         Kind::Receipt => hand(pool, body, execution::receipt::decide),

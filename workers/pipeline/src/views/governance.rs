@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 use vppflow_domain::event::{Authority, Event, ProposalSuspended};
 use vppflow_domain::id::Id;
 use vppflow_domain::output::Output;
@@ -94,15 +94,14 @@ pub fn lineage(pool: &Pool<'_>, page: Page, id: &Id) -> Result<Page, Refusal> {
     let seq = pool.find_proposal(id)?.seq;
     let lineage = pool.get::<Lineage>(&seq);
     let item = |call: &ToolCall| {
-        let outputs = match &call.outputs {
-            ToolOutputs::Event(seq) => Ok(pool.output(*seq).event.data()),
-            ToolOutputs::Payload => to_raw_value(&pool.proposal(seq).payload),
-            ToolOutputs::Unpublished(outputs) => to_raw_value(outputs),
-        };
-        let outputs = outputs.expect("outputs have text keys and no floats");
+        let outputs = pool.tool_outputs(seq, call);
         LineageItem { tool: call.tool.clone(), inputs: call.inputs.clone(), outputs }
     };
     page.of_list(lineage.iter().flat_map(|lineage| &lineage.0).map(item))
+}
+
+pub fn trace(pool: &Pool<'_>, page: Page, id: &Id) -> Result<Page, Refusal> {
+    page.of_list(vppflow_trace::history(pool, &*pool.find_proposal(id)?).events())
 }
 
 /// In the order of their ids, the revoked ones too.
