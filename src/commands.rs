@@ -17,6 +17,7 @@ mod prices;
 mod query;
 mod ready;
 mod run;
+mod scenario;
 mod schemas;
 mod send;
 mod show;
@@ -43,6 +44,8 @@ pub enum Command {
     Demo(demo::Demo),
     /// Replay a price history through the pipeline, and print what the bids would have earned
     Backtest(backtest::Backtest),
+    /// Run scenario files, in process or on a local server of their own
+    Scenario(scenario::Scenario),
     /// Run a local server and a worker until interrupted
     Dev(dev::Dev),
     /// Run a worker, and create the streams if they are absent
@@ -94,6 +97,7 @@ impl Command {
         match self {
             Self::Demo(it) => it.run(context),
             Self::Backtest(it) => it.run(context),
+            Self::Scenario(it) => it.run(context),
             Self::Dev(it) => serving(it.run(context)),
             Self::Worker(it) => serving(it.run(context)),
             Self::Gateway(it) => serving(it.run(context)),

@@ -19,6 +19,10 @@ pub enum Error {
     Rejected { cause: String, refusal: Refusal },
     #[error("it was interrupted")]
     Interrupted,
+    #[error("the workers did not answer in time")]
+    Late,
+    #[error("the {0} worker is not running")]
+    NotRunning(vppflow_domain::kind::Role),
     #[error("a worker stopped before it was ready: {0}")]
     Worker(String),
     #[error("{0}")]

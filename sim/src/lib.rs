@@ -9,6 +9,7 @@ pub mod figure;
 pub mod history;
 pub mod link;
 pub mod problem;
+pub mod scenario;
 pub mod script;
 
 pub use error::Error;

@@ -1,10 +1,11 @@
 //! The pipeline with no server: every pool's history is a map.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use vppflow_domain::decision::Decision;
 use vppflow_domain::machine::{Machine, RawInput, answerable};
-use vppflow_domain::state::InMemory;
+use vppflow_domain::state::{Alarm, InMemory, Pool};
 
 use crate::Pipeline;
 
@@ -20,6 +21,11 @@ impl InProcess {
         let step = Pipeline.step(history, RawInput { pool: &pool, ..input });
         history.commit(step.changes);
         step.decision
+    }
+
+    /// What the workers would next publish to a live pool, and when.
+    pub fn alarm(&self, pool: &str) -> Option<Arc<Alarm>> {
+        Pool::open(pool, self.pools.get(pool)?).head().alarm.clone()
     }
 
     /// The reply, in JSON.
