@@ -9,7 +9,7 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::{Failure, Receipt};
 use vppflow_domain::proposal::ProposalRef;
-use vppflow_domain::state::{Awaited, Fleet, ProposalState, ProposalStatus};
+use vppflow_domain::state::{Awaited, Fleet, ProposalStatus};
 use vppflow_domain::time::{Date, Timestamp};
 
 use crate::alerts;
@@ -26,10 +26,9 @@ pub(crate) fn deliver(
     publish(pool, commands, &mut awaited);
     if !pool.is_live() {
         for unit_id in std::mem::take(&mut awaited.units) {
-            let (proposal_digest, revision) = (awaited.plan.digest, Some(awaited.revision));
+            let (proposal_digest, revision) = (awaited.plan.digest, Some(pool.day(date).revision));
             receive(
                 pool,
-                date,
                 Receipt { proposal_digest, unit_id, revision, accepted: true, error: None },
             );
         }
@@ -40,13 +39,7 @@ pub(crate) fn deliver(
         let summary =
             format!("{unit} was left out of {}. {}", awaited.plan.proposal_id, error.message);
         awaited.fail(&unit, error, pool.cause());
-        alerts::raise(
-            pool,
-            AlertCode::CommandRefused,
-            about(&unit, date),
-            Severity::Critical,
-            summary,
-        );
+        raise(pool, AlertCode::CommandRefused, &unit, date, summary);
     }
     match (pool.is_live(), awaited.units.is_empty()) {
         (true, false) => wait(pool, date, awaited),
@@ -73,28 +66,18 @@ pub(crate) fn recall(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCom
     }
 }
 
-/// Keeps a receipt for a day. A unit's alerts go by its answer to that day's latest command alone.
-pub fn receive(pool: &mut Draft<'_>, date: Date, receipt: Receipt) {
-    let (unit, failure, day) = (receipt.unit_id.clone(), receipt.failure(), pool.day(date));
-    let plan = day.plan.and_then(|seq| pool.get::<ProposalState>(&seq));
-    let is_current = plan.is_some_and(|plan| plan.reference.digest == receipt.proposal_digest)
-        && receipt.revision.is_none_or(|revision| revision == day.revision);
+/// Keeps a receipt. A unit's alerts for a day go by its answer to that day's latest command alone.
+pub fn receive(pool: &mut Draft<'_>, receipt: Receipt) {
+    let (unit, failure) = (receipt.unit_id.clone(), receipt.failure());
+    let answered = pool.day_answered_by(&receipt);
     pool.record(Event::GatewayReceipt(receipt));
-    if !is_current {
-        return;
-    }
+    let Some(date) = answered else { return };
     alerts::resolve(pool, AlertCode::ReceiptMissing, about(&unit, date));
     match failure {
         None => alerts::resolve(pool, AlertCode::CommandRefused, about(&unit, date)),
         Some(failure) => {
             let summary = format!("{unit} refused its command for {date}: {}", failure.message);
-            alerts::raise(
-                pool,
-                AlertCode::CommandRefused,
-                about(&unit, date),
-                Severity::Critical,
-                summary,
-            );
+            raise(pool, AlertCode::CommandRefused, &unit, date, summary);
         }
     }
     for (date, _, awaited) in waits(pool).into_iter().filter(|(.., it)| it.units.is_empty()) {
@@ -131,18 +114,15 @@ fn about(unit: &Token, date: Date) -> String {
     format!("{unit}/{date}")
 }
 
+fn raise(pool: &mut Draft<'_>, code: AlertCode, unit: &Token, date: Date, summary: String) {
+    alerts::raise(pool, code, about(unit, date), Severity::Critical, summary);
+}
+
 /// Alerts on a silent unit, and gives the words for it.
 fn miss(pool: &mut Draft<'_>, unit: &Token, date: Date) -> String {
-    let (summary, subject) =
-        (format!("{unit} has not answered its command for {date}."), about(unit, date));
-    if !alerts::is_firing(pool, AlertCode::ReceiptMissing, &subject) {
-        alerts::raise(
-            pool,
-            AlertCode::ReceiptMissing,
-            subject,
-            Severity::Critical,
-            summary.clone(),
-        );
+    let summary = format!("{unit} has not answered its command for {date}.");
+    if !alerts::is_firing(pool, AlertCode::ReceiptMissing, about(unit, date)) {
+        raise(pool, AlertCode::ReceiptMissing, unit, date, summary.clone());
     }
     summary
 }
@@ -150,7 +130,6 @@ fn miss(pool: &mut Draft<'_>, unit: &Token, date: Date) -> String {
 fn nothing_heard(plan: ProposalRef) -> Awaited {
     Awaited {
         plan,
-        revision: 0,
         units: BTreeSet::new(),
         owed: BTreeMap::new(),
         has_accepted: false,
@@ -160,7 +139,6 @@ fn nothing_heard(plan: ProposalRef) -> Awaited {
 
 fn publish(pool: &mut Draft<'_>, commands: Vec<DispatchCommand>, awaited: &mut Awaited) {
     for command in commands {
-        awaited.revision = command.permit.revision();
         awaited.units.insert(command.unit_id.clone());
         pool.record(Event::DispatchCommand(command));
     }

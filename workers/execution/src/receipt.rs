@@ -13,7 +13,7 @@ pub fn decide(pool: &mut Draft<'_>, mut receipt: Receipt) -> Result<(), Refusal>
     plan.check_unit(pool, &receipt.unit_id, "unit_id")?;
     let keeps_traces = pool.settings().policy.keep_stack_traces;
     receipt.error = receipt.error.map(|error| abridged(error, keeps_traces));
-    gateway::receive(pool, plan.date, receipt);
+    gateway::receive(pool, receipt);
     Ok(())
 }
 

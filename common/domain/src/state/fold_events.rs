@@ -59,7 +59,7 @@ impl Pool<'_> {
             }
             Event::GatewayReceipt(receipt) => {
                 self.put(&seq, ReceiptLine);
-                for date in Vec::from_iter(self.head.awaiting.keys().copied()) {
+                if let Some(date) = self.day_answered_by(receipt) {
                     self.amend(&date, |awaited: &mut Awaited| awaited.hear(receipt, cause));
                 }
             }

@@ -113,7 +113,6 @@ pub struct Reports(pub BTreeMap<Token, Vec<Option<Mw>>>);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Awaited {
     pub plan: ProposalRef,
-    pub revision: u32,
     pub units: BTreeSet<Token>,
     /// The units that earlier commands of the day already waited for, and until when.
     pub owed: BTreeMap<Token, Timestamp>,
@@ -130,9 +129,7 @@ impl Awaited {
     }
 
     pub(super) fn hear(&mut self, receipt: &Receipt, cause: &str) {
-        let is_current = receipt.proposal_digest == self.plan.digest
-            && receipt.revision.is_none_or(|revision| revision == self.revision);
-        if is_current && self.units.remove(&receipt.unit_id) {
+        if self.units.remove(&receipt.unit_id) {
             match receipt.failure() {
                 Some(error) => self.fail(&receipt.unit_id, error, cause),
                 None => self.has_accepted |= !self.has_failed(&receipt.unit_id),

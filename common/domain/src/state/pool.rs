@@ -11,6 +11,7 @@ use crate::calendar::MarketDay;
 use crate::digest::Digest;
 use crate::event::{Event, SituationForecast};
 use crate::id::Id;
+use crate::input::Receipt;
 use crate::output::Output;
 use crate::proposal::Proposal;
 use crate::refusal::{Code, Refusal};
@@ -192,6 +193,14 @@ impl Pool<'_> {
 
     pub fn proposal_with_digest(&self, digest: &Digest) -> Option<Arc<ProposalState>> {
         self.get(&self.get::<ProposalByDigest>(digest)?.0)
+    }
+
+    /// The day whose latest commands a receipt answers. One for earlier commands answers none.
+    pub fn day_answered_by(&self, receipt: &Receipt) -> Option<Date> {
+        let plan = self.proposal_with_digest(&receipt.proposal_digest)?;
+        let day = self.day(plan.market_date?);
+        let is_latest = receipt.revision.is_none_or(|revision| revision == day.revision);
+        plan.market_date.filter(|_| day.plan == Some(plan.seq) && is_latest)
     }
 
     /// The proposals that wait for a person, oldest first.
