@@ -22,6 +22,8 @@ struct Story {
     observed: Vec<Observation>,
     /// The revisions of each unit's commands that have no receipt yet.
     unanswered: BTreeMap<Token, Vec<u32>>,
+    /// That of the plan's own commands, which a receipt without a revision answers.
+    first_revision: Option<u32>,
 }
 
 /// The tool calls that made a proposal, and all that was decided, commanded and reported of it.
@@ -89,6 +91,7 @@ impl Story {
 
     fn command(&mut self, command: &DispatchCommand) -> Observation {
         let (unit, revision) = (&command.unit_id, command.permit.revision());
+        self.first_revision.get_or_insert(revision);
         self.unanswered.entry(unit.clone()).or_default().push(revision);
         let call =
             ToolCall { tool: DISPATCH.into(), arguments: Json::of(command), ..ToolCall::default() };
@@ -97,8 +100,8 @@ impl Story {
 
     fn answer(&mut self, receipt: &Receipt) -> Option<Observation> {
         let open = self.unanswered.get_mut(&receipt.unit_id)?;
-        let is_answered = |revision: &u32| receipt.revision.is_none_or(|given| given == *revision);
-        let revision = open.remove(open.iter().position(is_answered)?);
+        let revision = receipt.revision.or(self.first_revision)?;
+        open.remove(open.iter().position(|&it| it == revision)?);
         let (tool, output, error) = (DISPATCH.into(), Json::of(receipt), !receipt.accepted);
         let result = ToolResult { tool, output, error, ..ToolResult::default() };
         Some(Happening::ToolResult(result).under(&format!("{}/{revision}", receipt.unit_id)))

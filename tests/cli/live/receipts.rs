@@ -64,6 +64,27 @@ fn a_unit_that_does_not_answer_a_halt_is_noticed() {
 }
 
 #[test]
+fn a_receipt_without_a_revision_does_not_answer_a_halt() {
+    let mut pool = start(setup(json!({})));
+    let plan = pool.trade();
+    pool.send("receipt", receipt(&plan, "u1", None));
+    pool.send_as(LEAD, "control", json!({"action": "halt", "by": LEAD}));
+    pool.send("receipt", receipt(&plan, "u1", None));
+    pool.send("receipt", with(receipt(&plan, "u2", None), json!({"revision": 2})));
+    let missing = pool.tick(&eve("16:02"));
+    assert_eq!(missing["Alert"]["key"], "pool-hubei-01/receipt_missing/u1/2026-03-15");
+    assert!(!pool.send("receipt", receipt(&plan, "u1", None)).has("Alert"));
+
+    let mut history = pool.items("trace", json!({"proposal_id": plan["id"]}));
+    history.retain(|event| event["kind"] == "gap");
+    assert_eq!(column(&history, "correlation_id"), ["u2/1", "u1/2"]);
+
+    let resumed = pool.send_as(LEAD, "control", json!({"action": "resume", "by": LEAD}));
+    pool.send("receipt", receipt(&resumed["ProposalCreated"], "u1", None));
+    assert_eq!(pool.firing(), [""; 0]);
+}
+
+#[test]
 fn a_failure_of_the_recheck_is_merged_with_those_of_gateways() {
     let fleet = json!([
         battery("b", "store", 4, 4),

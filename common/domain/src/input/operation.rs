@@ -42,7 +42,7 @@ pub struct ResourceAvailability {
 pub struct Receipt {
     pub proposal_digest: Digest,
     pub unit_id: Token,
-    /// That of the command's permit. Left out, it is taken to be the latest.
+    /// That of the command's permit. Left out, it answers the plan, and never its halt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<u32>,
     pub accepted: bool,

@@ -21,6 +21,8 @@ pub struct Day {
     pub commands: BTreeMap<Token, u64>,
     /// The highest revision of any permit for the day.
     pub revision: u32,
+    /// That of the commands that released the plan in force. A halt's come after it.
+    pub plan_revision: Option<u32>,
     /// Where the pool's events stood when the latest award was booked.
     pub awarded_at: u64,
     /// The first open interval of the latest plan, halt or resume. For an input without a time,

@@ -55,6 +55,7 @@ impl Pool<'_> {
                 self.update(&command.market_date, |day: &mut Day| {
                     day.commands.insert(command.unit_id.clone(), seq);
                     day.revision = day.revision.max(command.permit.revision());
+                    day.plan_revision.get_or_insert(day.revision);
                 })
             }
             Event::GatewayReceipt(receipt) => {
@@ -136,7 +137,7 @@ impl Pool<'_> {
         let Some(date) = state.market_date else { return };
         self.update(&date, |day: &mut Day| match released.proposal.proposal_type {
             ProposalType::Bid => day.bid = Some(state.seq),
-            ProposalType::DispatchPlan => day.plan = Some(state.seq),
+            ProposalType::DispatchPlan => (day.plan, day.plan_revision) = (Some(state.seq), None),
             ProposalType::EnvelopeChange => {}
         });
     }

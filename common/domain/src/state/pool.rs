@@ -199,7 +199,7 @@ impl Pool<'_> {
     pub fn day_answered_by(&self, receipt: &Receipt) -> Option<Date> {
         let plan = self.proposal_with_digest(&receipt.proposal_digest)?;
         let day = self.day(plan.market_date?);
-        let is_latest = receipt.revision.is_none_or(|revision| revision == day.revision);
+        let is_latest = receipt.revision.or(day.plan_revision) == Some(day.revision);
         plan.market_date.filter(|_| day.plan == Some(plan.seq) && is_latest)
     }
 
