@@ -103,11 +103,6 @@ impl Facts {
     pub fn json(&self) -> &str {
         self.json.get()
     }
-
-    /// Their size in the journal.
-    pub fn json_bytes(&self) -> usize {
-        self.json.get().len()
-    }
 }
 
 impl Serialize for Facts {
