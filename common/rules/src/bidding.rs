@@ -8,7 +8,7 @@ use vppflow_domain::input::OwnBid;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::proposal::{Bid, Payload, Timescale};
 use vppflow_domain::segment::Segment;
-use vppflow_domain::state::{EVIDENCE_AUDIT, Order, Pool, ToolCall, ToolOutputs};
+use vppflow_domain::state::{EVIDENCE_AUDIT, Order, Outlook, Pool, ToolCall, ToolOutputs};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
 use vppflow_planner::forecast::{Forecast, HISTORY_DAYS, Situation};
@@ -49,7 +49,7 @@ pub fn bid(pool: &mut Draft<'_>, date: Date) {
         outputs: ToolOutputs::Payload,
     };
     let bid = of_segments(pool, date, segments);
-    propose(pool, date, bid, vec![forecast_call, potential_call, bid_call]);
+    propose(pool, &outlook, bid, vec![forecast_call, potential_call, bid_call]);
 }
 
 /// Proposes a trader's or an agent's own bid.
@@ -66,7 +66,12 @@ pub fn bid_as_given(pool: &mut Draft<'_>, own: OwnBid, evidence: Option<Evidence
     });
     let lineage = [forecast_call].into_iter().chain(audit_call).chain([own_call]).collect();
     let (by, evidence) = (Some(own.by), evidence.map(|it| it.audit.into()));
-    propose(pool, date, Bid { by, evidence, ..of_segments(pool, date, own.segments) }, lineage);
+    propose(
+        pool,
+        &pool.outlook(date),
+        Bid { by, evidence, ..of_segments(pool, date, own.segments) },
+        lineage,
+    );
 }
 
 fn of_segments(pool: &Pool<'_>, date: Date, segments: Vec<Vec<Segment>>) -> Bid {
@@ -75,10 +80,16 @@ fn of_segments(pool: &Pool<'_>, date: Date, segments: Vec<Vec<Segment>>) -> Bid 
     Bid { segments, energy_mwh, by: None, evidence: None }
 }
 
-fn propose(pool: &mut Draft<'_>, date: Date, bid: Bid, lineage: Vec<ToolCall>) {
+fn propose(pool: &mut Draft<'_>, outlook: &Outlook, bid: Bid, lineage: Vec<ToolCall>) {
+    let date = outlook.day().date();
     let proposal =
         proposing::create(pool, Some((date, Timescale::DayAhead)), Payload::Bid(bid), lineage);
-    proposing::submit(pool, &proposal, Occasion { time: pool.time(), replan: false });
+    proposing::submit(
+        pool,
+        Some(outlook),
+        &proposal,
+        Occasion { time: pool.time(), replan: false },
+    );
 }
 
 /// The forecast from earlier days alone, whatever is already known of the day's own prices.

@@ -52,7 +52,7 @@ pub(crate) fn request(
             evidence,
         }));
     }
-    proposing::submit(pool, &proposal, Occasion { time: pool.time(), replan: false });
+    proposing::submit(pool, None, &proposal, Occasion { time: pool.time(), replan: false });
     RequestRef { id: proposal.id.clone(), envelope_id }
 }
 

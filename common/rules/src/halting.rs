@@ -18,8 +18,9 @@ pub fn halt(pool: &mut Draft<'_>, control: PoolControlled) {
     let summary = format!("{} halted the pool: {reason}", control.by);
     pool.record(Event::PoolHalted(control));
     for date in days_to_halt(pool) {
-        extend_to(pool, date);
-        let commands = vppflow_safety::recall(pool, date, halt_time(pool, date));
+        let time = halt_time(pool, date);
+        halt_from(pool, date, time);
+        let commands = vppflow_safety::recall(pool, date, time);
         if !commands.is_empty() {
             gateway::recall(pool, date, commands);
             levels::carry(pool, date);
@@ -62,14 +63,18 @@ pub fn resume(pool: &mut Draft<'_>, control: PoolControlled) {
         let begun = |time| pool.market_day(date).begun_before(time);
         let from_interval = time.map_or(pool.day(date).reached, begun);
         pool.record(Fact::Halted { date, from_interval, halted: false });
-        propose_plan(pool, date, Occasion { time, replan: true });
+        propose_plan(pool, &pool.outlook(date), Occasion { time, replan: true });
     }
 }
 
 /// While the pool is halted, so is the rest of that day.
 pub(crate) fn extend_to(pool: &mut Draft<'_>, date: Date) {
     if pool.head().halt.is_some() {
-        let from_interval = pool.market_day(date).ended_by(halt_time(pool, date));
-        pool.record(Fact::Halted { date, from_interval, halted: true });
+        halt_from(pool, date, halt_time(pool, date));
     }
+}
+
+fn halt_from(pool: &mut Draft<'_>, date: Date, time: Timestamp) {
+    let from_interval = pool.market_day(date).ended_by(time);
+    pool.record(Fact::Halted { date, from_interval, halted: true });
 }

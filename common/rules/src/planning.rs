@@ -18,7 +18,7 @@ pub fn plan(pool: &mut Draft<'_>, date: Date) {
         let time = pool.time();
         halting::extend_to(pool, date);
         let later = Baseline::after(pool, date, time);
-        propose_plan(pool, date, Occasion { time, replan: false });
+        propose_plan(pool, &pool.outlook(date), Occasion { time, replan: false });
         later.plan_changed_days(pool);
     }
     for waiting in pool.inbox() {
@@ -57,9 +57,9 @@ impl Baseline {
             levels::carry(pool, first.day().date());
         }
         for before in self.outlooks {
-            let (date, from) = (before.day().date(), before.first_open(self.time));
-            if pool.outlook(date).assets(from) != before.assets(from) {
-                propose_plan(pool, date, Occasion { time: self.time, replan: true });
+            let (outlook, from) = (pool.outlook(before.day().date()), before.first_open(self.time));
+            if outlook.assets(from) != before.assets(from) {
+                propose_plan(pool, &outlook, Occasion { time: self.time, replan: true });
             }
         }
     }
@@ -71,18 +71,18 @@ pub(crate) fn running_days(pool: &Pool<'_>, time: Option<Timestamp>) -> Vec<Date
     pool.head().open_days.iter().copied().filter(is_running).collect()
 }
 
-pub(crate) fn propose_plan(pool: &mut Draft<'_>, date: Date, occasion: Occasion) {
-    let outlook = pool.outlook(date);
+pub(crate) fn propose_plan(pool: &mut Draft<'_>, outlook: &Outlook, occasion: Occasion) {
     let (day, from) = (outlook.day(), outlook.first_open(occasion.time));
+    let date = day.date();
     let Some(award) = pool.get::<Award>(&date).filter(|_| from < day.intervals()) else { return };
 
-    let assessed = potential::assess(&outlook);
+    let assessed = potential::assess(outlook);
     let potential_call =
-        potential::tool_call(&outlook, &assessed, ToolOutputs::Event(pool.next_seq()));
+        potential::tool_call(outlook, &assessed, ToolOutputs::Event(pool.next_seq()));
     pool.record(Event::PotentialAssessed(assessed));
 
     let target = award.target();
-    let plan = dispatch::plan_with(&outlook, from, &target, answers::plan(pool, date));
+    let plan = dispatch::plan_with(outlook, from, &target, answers::plan(pool, date));
     let target_mw = day.series(target.iter().map(|mw| mw.rounded()));
     let dispatch_call = ToolCall {
         tool: "dispatch-optimization".into(),
@@ -95,7 +95,7 @@ pub(crate) fn propose_plan(pool: &mut Draft<'_>, date: Date, occasion: Occasion)
     let timescale = if has_begun { Timescale::Intraday } else { Timescale::DayAhead };
     let lineage = vec![potential_call, dispatch_call];
     let proposal = proposing::create(pool, Some((date, timescale)), Payload::Plan(plan), lineage);
-    proposing::submit(pool, &proposal, occasion);
+    proposing::submit(pool, Some(outlook), &proposal, occasion);
     if let Some(plan) = proposal.plan() {
         watch_shortfall(pool, date, plan);
     }

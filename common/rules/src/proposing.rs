@@ -8,7 +8,7 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Failure;
 use vppflow_domain::proposal::{Payload, Proposal, ProposalRef, ProposalType, Timescale};
-use vppflow_domain::state::{Lineage, ProposalState, ProposalStatus, ToolCall};
+use vppflow_domain::state::{Lineage, Outlook, ProposalState, ProposalStatus, ToolCall};
 use vppflow_domain::time::Date;
 use vppflow_safety::{Clearance, Objection, Occasion, Ruling};
 
@@ -43,8 +43,13 @@ pub fn create(
 }
 
 /// Hands a new proposal to the safety chain, and does as it rules.
-pub fn submit(pool: &mut Draft<'_>, proposal: &Proposal, occasion: Occasion) {
-    match vppflow_safety::examine(pool, proposal, occasion) {
+pub fn submit(
+    pool: &mut Draft<'_>,
+    outlook: Option<&Outlook>,
+    proposal: &Proposal,
+    occasion: Occasion,
+) {
+    match vppflow_safety::examine(pool, outlook, proposal, occasion) {
         Ruling::Cleared(clearance) => release(pool, proposal, clearance),
         Ruling::Suspended(objections) => suspend(pool, proposal, objections),
         Ruling::Rejected(breaches) => reject(pool, proposal, breaches),

@@ -53,12 +53,19 @@ impl Clearance {
     }
 }
 
-/// Runs a new proposal through the chain.
-pub fn examine(pool: &Pool<'_>, proposal: &Proposal, occasion: Occasion) -> Ruling {
-    match (&proposal.payload, proposal.market_date.map(|date| pool.outlook(date))) {
-        (Payload::Bid(bid), Some(outlook)) => examine_bid(pool, &outlook, proposal, bid, occasion),
+/// Runs a new proposal through the chain. `outlook` is that of its day, if it has one, as the
+/// pool stands.
+pub fn examine(
+    pool: &Pool<'_>,
+    outlook: Option<&Outlook>,
+    proposal: &Proposal,
+    occasion: Occasion,
+) -> Ruling {
+    assert_eq!(outlook.map(|it| it.day().date()), proposal.market_date, "the proposal's own day");
+    match (&proposal.payload, outlook) {
+        (Payload::Bid(bid), Some(outlook)) => examine_bid(pool, outlook, proposal, bid, occasion),
         (Payload::Plan(plan), Some(outlook)) => {
-            examine_plan(pool, &outlook, proposal, plan, occasion)
+            examine_plan(pool, outlook, proposal, plan, occasion)
         }
         _ => {
             let reason = "Only people can give an envelope more autonomy.";

@@ -55,7 +55,8 @@ fn proposal(pool: &Pool<'_>, plan: Value) -> Proposal {
 fn ruling(awarded: &[&str], plan: Value) -> Ruling {
     let history = InMemory::default();
     let pool = pool(&history, awarded);
-    examine(&pool, &proposal(&pool, plan), Occasion { time: None, replan: false })
+    let outlook = pool.outlook(DAY.parse().unwrap());
+    examine(&pool, Some(&outlook), &proposal(&pool, plan), Occasion { time: None, replan: false })
 }
 
 #[track_caller]
