@@ -88,6 +88,10 @@ pub enum Fact {
     /// Deadlines up to this time have acted.
     Ticked(Timestamp),
     AlarmSet(Arc<Alarm>),
+    /// A live pool's own request for the day's bid has had its result.
+    BidAsked {
+        date: Date,
+    },
     Awaiting {
         date: Date,
         until: Timestamp,

@@ -5,6 +5,7 @@ use vppflow_domain::draft::Draft;
 use vppflow_domain::envelope::EnvelopeStatus;
 use vppflow_domain::fact::Fact;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::machine::RawInput;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::Alarm;
 use vppflow_domain::time::{Date, Timestamp};
@@ -32,12 +33,25 @@ pub fn pass(pool: &mut Draft<'_>) {
     pool.record(Fact::Ticked(now));
 }
 
+/// Records that the pool has asked for its bid, if this input is that request, whatever became of
+/// it. The bytes are compared and not read, since an input that is skipped must not be.
+pub fn note_answer(pool: &mut Draft<'_>, input: RawInput<'_>) {
+    if let Some(alarm) = &pool.head().alarm
+        && alarm.kind == Kind::BidRequest
+        && input.kind.parse() == Ok(alarm.kind)
+        && input.body == alarm.body.as_bytes()
+    {
+        let date = timetable::day_to_bid_for(pool, alarm.at);
+        pool.record(Fact::BidAsked { date });
+    }
+}
+
 /// Tells the workers when a live pool next needs an input, and which.
 pub fn set_alarm(pool: &mut Draft<'_>) {
     let Some(now) = pool.head().ticked else { return };
     let alarm = match timetable::bid_due(pool, now) {
         Some((at, date)) => {
-            let body = json!({"id": timetable::auto_bid_id(date), "market_date": date});
+            let body = json!({"id": format!("auto-{date}"), "market_date": date});
             Alarm { at, kind: Kind::BidRequest, body: body.to_string() }
         }
         None => {

@@ -5,10 +5,9 @@ use std::iter::successors;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::input::Award;
-use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::OPEN_DAYS;
 use vppflow_domain::proposal::ProposalType;
-use vppflow_domain::state::{Fleet, Meter, UsedName};
+use vppflow_domain::state::{Fleet, Meter};
 use vppflow_domain::time::{Date, Timestamp};
 
 use crate::alerts;
@@ -66,23 +65,20 @@ pub fn next(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
 /// all if someone has bid already.
 pub fn bid_due(pool: &Draft<'_>, now: Timestamp) -> Option<(Timestamp, Date)> {
     let settings = pool.settings();
-    let date = settings.market.time_zone.date_at(now).plus_days(1);
+    let date = day_to_bid_for(pool, now);
     let window = settings.market.bid_due(date)..settings.market.gate_closure(date);
     if !settings.policy.auto_bid || !window.contains(&now) {
         return None;
     }
-    let name = format!("{}/{}", Kind::BidRequest, auto_bid_id(date));
-    let was_asked = pool.get::<UsedName>(&name).is_some()
-        || alerts::is_firing(pool, AlertCode::InputRejected, &name);
     let is_waiting = pool.inbox().iter().any(|waiting| {
         waiting.reference.proposal_type == ProposalType::Bid && waiting.market_date == Some(date)
     });
-    let is_done = was_asked || is_waiting || pool.day(date).bid.is_some();
+    let is_done = pool.day(date).bid_asked || is_waiting || pool.day(date).bid.is_some();
     (!is_done && has_fleet(pool)).then_some((window.start, date))
 }
 
-pub fn auto_bid_id(date: Date) -> String {
-    format!("auto-{date}")
+pub fn day_to_bid_for(pool: &Draft<'_>, time: Timestamp) -> Date {
+    pool.settings().market.time_zone.date_at(time).plus_days(1)
 }
 
 fn has_fleet(pool: &Draft<'_>) -> bool {

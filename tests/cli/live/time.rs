@@ -1,5 +1,10 @@
 //! Deadlines bind every input.
 
+use vppflow_domain::kind::Kind;
+use vppflow_domain::machine::{Machine, RawInput};
+use vppflow_domain::state::{self, InMemory};
+use vppflow_pipeline::Pipeline;
+
 use super::*;
 use crate::pool::column;
 
@@ -59,6 +64,38 @@ fn no_bid_is_asked_for_over_a_traders_own_or_against_the_policy() {
         pool.tick(&eve("08:00"));
         assert_eq!(next_deadline(&mut pool), "2026-03-14T01:30:00Z");
     }
+}
+
+#[test]
+fn an_automatic_bid_that_is_skipped_is_not_asked_for_again() {
+    // `vppflow run` cannot skip, so its inputs are played again here.
+    let (mut history, at) = (InMemory::default(), eve("07:00").parse().ok());
+    for (kind, body) in start(setup(json!({}))).accepted {
+        let body = body.to_string();
+        let input = RawInput { pool: POOL, kind: &kind, body: body.as_bytes(), at };
+        history.commit(Pipeline.step(&history, input).changes);
+    }
+    let mut alarm_after = |kind: &str, body: &str, is_skipped: bool| {
+        let input =
+            RawInput { pool: POOL, kind, body: body.as_bytes(), at: eve("08:00").parse().ok() };
+        let step = if is_skipped {
+            Pipeline.skip(&history, input, "It hangs.")
+        } else {
+            Pipeline.step(&history, input)
+        };
+        history.commit(step.changes);
+        state::Pool::open(POOL, &history).head().alarm.clone().unwrap()
+    };
+    let asking = alarm_after("tick", r#"{"id": "t"}"#, false);
+    assert_eq!(asking.kind, Kind::BidRequest);
+    let someone_elses = json!({"id": "mine", "market_date": DAY}).to_string();
+    assert_eq!(alarm_after("bid_request", &someone_elses, true), asking);
+
+    let next = alarm_after("bid_request", &asking.body, true);
+    assert_eq!((next.kind, next.at), (Kind::Tick, eve("09:30").parse().unwrap()));
+    // This resolves the alert on the skipped requests, and is no bid for that day.
+    let later = json!({"id": "later", "market_date": "2026-03-16"}).to_string();
+    assert_eq!(alarm_after("bid_request", &later, false), next);
 }
 
 #[test]

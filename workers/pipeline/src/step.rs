@@ -25,9 +25,6 @@ pub(crate) use spelling::YUAN_FIELDS;
 use self::signed::Signed;
 use crate::body::Body;
 
-/// Reading a body this small cannot be what stops the workers.
-const SAFE_TO_READ_BYTES: usize = 1_024;
-
 /// Hands a body to its kind's handler, and gives the fields that were not read.
 type Route = fn(&mut Draft<'_>, Kind, &Id, Body<'_>) -> Result<Vec<String>, Refusal>;
 
@@ -52,7 +49,7 @@ pub fn step(history: &dyn History, input: RawInput<'_>) -> Step {
 pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
     let refusal = Refusal::because(Code::Skipped, format!("An operator had it skipped: {reason}"))
         .remedy("If it is still needed, send it again once the cause is mended.");
-    Arrival::unread(history, input).skip(refusal)
+    Arrival::unread(history, input).reject(refusal)
 }
 
 /// An input that was skipped might stop an audit too, and a panic may have been mended since. So
@@ -63,7 +60,7 @@ pub fn replay(history: &dyn History, input: RawInput<'_>, recorded: &Decision) -
         None => {
             Arrival { on_record: Some(recorded.facts.list()), ..arrival }.step_through(route::route)
         }
-        Some(refusal) if refusal.code == Code::Skipped => arrival.skip(refusal),
+        Some(refusal) if refusal.code == Code::Skipped => arrival.reject(refusal),
         Some(refusal) => {
             // Its id and its time were read before its handler ran.
             let kind = arrival.kind.parse().ok();
@@ -90,14 +87,6 @@ impl<'a> Arrival<'a> {
             Ok(Err(refusal)) => self.reject(refusal),
             Err(panic) => self.reject(fault(panic.as_ref())),
         }
-    }
-
-    fn skip(mut self, refusal: Refusal) -> Step {
-        // A live pool would ask for its bid again unless it can tell that this was its request.
-        if self.is_live && self.input.body.len() <= SAFE_TO_READ_BYTES {
-            self.id = Body::read(self.input.body).and_then(|body| body.peek("id")).unwrap_or(None);
-        }
-        self.reject(refusal)
     }
 
     fn decide(&mut self, route: Route) -> Result<Step, Refusal> {
@@ -206,6 +195,7 @@ impl<'a> Arrival<'a> {
         ignored_fields: Vec<String>,
     ) -> Step {
         if pool.is_live() {
+            deadlines::note_answer(&mut pool, self.input);
             deadlines::set_alarm(&mut pool);
         }
         let (kind, id) = (self.kind.clone(), self.id.clone());

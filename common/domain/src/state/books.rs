@@ -13,6 +13,8 @@ use crate::units::{Money, Mw};
 pub struct Day {
     /// The latest forecast.
     pub forecast: Option<u64>,
+    /// Whether a live pool has asked for its own bid.
+    pub bid_asked: bool,
     /// The released bid.
     pub bid: Option<u64>,
     /// The plan in force.

@@ -89,6 +89,7 @@ impl Pool<'_> {
             Fact::Scored { key, scoring } => self.put::<Scoring>(key, Arc::clone(scoring)),
             Fact::Ticked(time) => self.head.ticked = Some(*time),
             Fact::AlarmSet(alarm) => self.head.alarm = Some(Arc::clone(alarm)),
+            Fact::BidAsked { date } => self.update(date, |day: &mut Day| day.bid_asked = true),
             Fact::Awaiting { date, until, awaited } => {
                 self.head.awaiting.insert(*date, *until);
                 self.put::<Awaited>(date, Arc::clone(awaited));
