@@ -8,8 +8,9 @@ use tempfile::TempDir;
 use vppflow_client::{Client, Connection, Error};
 use vppflow_runtime::local::{LocalServer, find_server};
 use vppflow_runtime::{Worker, WorkerConfig};
+use vppflow_test_support::{nats_server, skip};
 
-use crate::rig::{PATIENCE, program, skipped, token};
+use crate::rig::{PATIENCE, token};
 use crate::toy::{Toy, wish};
 
 #[tokio::test]
@@ -31,7 +32,7 @@ async fn a_local_server_has_its_directory_to_itself_and_dies_with_its_handle() {
 #[tokio::test]
 async fn a_local_server_dies_with_a_parent_that_is_killed() {
     const NAME: &str = "access::a_local_server_dies_with_a_parent_that_is_killed";
-    let Some(program) = program() else { return };
+    let Some(program) = nats_server() else { return };
     // This test runs itself as that parent, which waits until it is killed or left alone.
     if let Some(dir) = std::env::var_os("VPPFLOW_TEST_PARENT_DIR") {
         let server = LocalServer::start(&program, dir.as_ref(), None).await.unwrap();
@@ -66,7 +67,7 @@ fn a_program_that_is_no_recent_server_is_refused() {
 
 #[tokio::test]
 async fn credentials_let_a_client_in_and_never_show() {
-    let (Some(program), dir) = (program(), TempDir::new().unwrap()) else { return };
+    let (Some(program), dir) = (nats_server(), TempDir::new().unwrap()) else { return };
     let key = nkeys::KeyPair::new_user();
     let by_key = format!("users: [{{ nkey: {} }}]", key.public_key());
     type Grant<'a> = &'a dyn Fn(&mut Connection, &str);
@@ -99,13 +100,13 @@ async fn credentials_let_a_client_in_and_never_show() {
 
 #[tokio::test]
 async fn a_worker_and_a_client_work_over_mutual_tls() {
-    let (Some(program), dir) = (program(), TempDir::new().unwrap()) else { return };
+    let (Some(program), dir) = (nats_server(), TempDir::new().unwrap()) else { return };
     let arguments = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test \
                      -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     let made =
         Command::new("openssl").args(arguments.split_whitespace()).current_dir(&dir).output();
     if !made.is_ok_and(|output| output.status.success()) {
-        return skipped("no openssl to make a certificate");
+        return skip("no openssl to make a certificate").unwrap_or_default();
     }
     let (cert, key) = (dir.path().join("cert.pem"), dir.path().join("key.pem"));
     let config = format!(

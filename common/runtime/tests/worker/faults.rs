@@ -10,8 +10,9 @@ use vppflow_domain::machine::{Machine, RawInput, Step};
 use vppflow_domain::state::History;
 use vppflow_runtime::local::LocalServer;
 use vppflow_runtime::{Error, Worker, skip};
+use vppflow_test_support::nats_server;
 
-use crate::rig::{Rig, eventually, failure, http, program, stop, token};
+use crate::rig::{Rig, eventually, failure, http, stop, token};
 use crate::toy::{Toy, wish};
 
 #[tokio::test]
@@ -28,7 +29,7 @@ async fn a_killed_server_loses_nothing_and_the_worker_carries_on() {
 
 #[tokio::test]
 async fn a_cluster_loses_nothing_with_its_leader() {
-    let Some(program) = program() else { return };
+    let Some(program) = nats_server() else { return };
     let dir = TempDir::new().unwrap();
     let free = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let addresses = free.map(|listener| listener.local_addr().unwrap());

@@ -3,7 +3,7 @@
 /// The rig on that server configuration. Without a server, the test is skipped.
 macro_rules! rig {
     ($($config:expr)?) => {
-        match crate::rig::program() {
+        match vppflow_test_support::nats_server() {
             Some(program) => crate::rig::Rig::start(program, concat!($($config)?)).await,
             None => return,
         }

@@ -1,7 +1,6 @@
 //! A server, a client, and the check that the events are those of a replay.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +13,7 @@ use vppflow_client::wire::{Link, persist};
 use vppflow_client::{Client, Connection, Start, Watch};
 use vppflow_domain::id::Token;
 use vppflow_domain::output::CloudEvent;
-use vppflow_runtime::local::{LocalServer, find_server};
+use vppflow_runtime::local::LocalServer;
 use vppflow_runtime::{Status, Worker, WorkerConfig, status};
 
 use crate::toy::{Events, Toy, replay, wish};
@@ -22,21 +21,6 @@ use crate::toy::{Events, Toy, replay, wish};
 /// Only a test that fails waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(90);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-
-pub fn skipped(why: &str) {
-    assert!(std::env::var_os("CI").is_none(), "{why}");
-    // The harness would swallow `eprintln!`.
-    std::io::stderr().write_all(format!("SKIPPED: {why}\n").as_bytes()).unwrap();
-}
-
-pub fn program() -> Option<PathBuf> {
-    let named = std::env::var_os("VPPFLOW_NATS_SERVER").filter(|name| !name.is_empty());
-    let found = find_server(named.as_ref().map(Path::new)).unwrap();
-    if found.is_none() {
-        skipped("no nats-server; scripts/nats-server installs one");
-    }
-    found
-}
 
 pub fn token(text: &str) -> Token {
     text.parse().unwrap()

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
-
-use crate::rig::skipped;
+use vppflow_test_support::skip;
 
 /// Makes a checkout, a `bin` with an old server and no apt, and the release that the script asks for.
 const SET_UP: &str = r#"
@@ -45,7 +44,7 @@ fn installs_only_a_release_that_matches_its_checksum_and_only_once() {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/nats-server");
     if !Command::new("sh").args(["-c", SET_UP, script]).current_dir(dir).status().unwrap().success()
     {
-        return skipped("no curl, tar or sha256sum");
+        return skip("no curl, tar or sha256sum").unwrap_or_default();
     }
     let installed = dir.join(".cache/nats-server");
     assert!(run(dir, "absent", "").unwrap_err().starts_with("Install nats-server 2.12 or later"));
