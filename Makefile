@@ -4,7 +4,7 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 VPPFLOW = cargo run --release --locked --quiet --
 
-.PHONY: demo dev test chaos bench lint schemas build
+.PHONY: demo dev test chaos bench lint schemas build dist
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
@@ -14,6 +14,9 @@ dev: build ## Run a local server and a worker
 
 build:
 	@cargo build --release --locked
+
+dist: build ## Pack a release archive into target/dist
+	@scripts/dist "$${CARGO_TARGET_DIR:-target}/release/vppflow" target/dist
 
 test: ## Run every test
 	$(WITH_SERVER) cargo test --workspace --locked --no-fail-fast

@@ -3,6 +3,7 @@
 mod actor;
 mod alerts;
 mod backtest;
+mod completions;
 mod connector;
 mod control;
 mod decide;
@@ -90,6 +91,8 @@ pub enum Command {
     Plan(plan::Plan),
     /// Write the JSON Schemas and the AsyncAPI document
     Schemas(schemas::Schemas),
+    /// Print the script that makes a shell complete these commands
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -120,6 +123,7 @@ impl Command {
             Self::Prices(it) => it.run(context),
             Self::Plan(it) => it.run(context),
             Self::Schemas(it) => it.run(context),
+            Self::Completions(it) => it.run(context),
         }
     }
 }

@@ -11,6 +11,7 @@ mod demo;
 mod docs;
 mod fixtures;
 mod founding;
+mod install;
 mod live;
 mod planning;
 mod pool;
