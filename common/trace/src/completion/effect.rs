@@ -31,8 +31,11 @@ pub enum Effect {
 impl Effect {
     pub fn of(call: &ToolCall) -> Self {
         if is_shell(&call.tool) {
-            let command = call.arguments.text("command").unwrap_or_default();
-            Self::Runs { changed: changed_by(&command), command }
+            // A command that cannot be read may have done anything.
+            call.arguments.text("command").map_or(
+                Self::Changes { path: None, writes_it: false },
+                |command| Self::Runs { changed: changed_by(&command), command },
+            )
         } else if can_write(&call.tool) {
             let writes_it = is_among(&WRITERS, &call.tool);
             Self::Changes { path: call.arguments.text("path"), writes_it }

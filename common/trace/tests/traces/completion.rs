@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use vppflow_domain::evidence::CompletionStatus::{self, *};
 use vppflow_domain::evidence::{Audit, Requirements};
-use vppflow_trace::audit;
+use vppflow_trace::{Naming, audit, decode};
 
 use crate::work::Step::*;
 use crate::work::*;
@@ -117,6 +117,18 @@ fn an_id_that_is_used_twice_proves_nothing() {
         let audit = audited(&given);
         assert_eq!((audit.recomputed.status, audit.summary.tool_linkage_valid), (Blocked, false));
         assert_eq!(audit.summary.observation_gaps[0].as_str(), "tool_call_id_duplicate");
+    }
+}
+
+#[test]
+fn a_command_that_cannot_be_read_counts_as_a_write() {
+    let given = typed(&[WRITE, PASS, Shell("ls", 0)]).to_string();
+    for arguments in
+        [r#"{"command":["rm","bid.json"]}"#, r#"{"command":"rm bid.json","command":"ls"}"#]
+    {
+        let given = given.replace(r#"{"command":"ls"}"#, arguments);
+        let trace = decode(&given, &Naming::default()).unwrap();
+        assert_eq!(audit(&trace, &required(), None).recomputed.status, Blocked, "{arguments}");
     }
 }
 
