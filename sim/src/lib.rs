@@ -5,7 +5,6 @@ pub mod demo;
 pub mod desk;
 mod error;
 mod exchange;
-pub mod figure;
 pub mod history;
 pub mod link;
 pub mod problem;
@@ -13,3 +12,4 @@ pub mod scenario;
 pub mod script;
 
 pub use error::Error;
+pub use vppflow_domain::figure;

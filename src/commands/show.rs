@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vppflow_domain::id::{Id, Token};
+use vppflow_domain::time::Date;
 use vppflow_pipeline::views::{Audience, Cursor, Request, View};
 
 use super::Outcome;
@@ -16,9 +17,24 @@ pub struct Show {
     pool: Token,
     #[arg(value_parser = PossibleValuesParser::new(View::ALL.map(|view| view.to_string())).try_map(|name| name.parse::<View>()))]
     view: View,
-    /// The proposal, for `lineage`, `trace` and `proposals`
+    /// The proposal, for `lineage`, `trace`, `proposals` and `briefings`
     #[arg(long, value_name = "ID")]
     proposal: Option<Id>,
+    /// The resource, for `reliability`
+    #[arg(long, value_name = "ID")]
+    resource: Option<Id>,
+    /// The date, for `day`
+    #[arg(long)]
+    date: Option<Date>,
+    /// The event, for `events` and `tool_calls`
+    #[arg(long)]
+    seq: Option<u64>,
+    /// For `alerts`: only those that are firing
+    #[arg(long)]
+    firing: bool,
+    /// Start from the end
+    #[arg(long)]
+    reversed: bool,
     /// For `cards`: TRADING_DESK, RESOURCE_POOL or OPERATIONS_DASHBOARD
     #[arg(long)]
     audience: Option<Audience>,
@@ -34,7 +50,8 @@ pub struct Show {
 
 impl Show {
     pub async fn run(self, context: &Context) -> Outcome {
-        let Self { pool, view, proposal: proposal_id, audience, limit, after, reach } = self;
+        let Self { pool, view, proposal: proposal_id, audience, limit, after, reach, .. } = self;
+        let Self { resource: resource_id, date: market_date, seq, firing, reversed, .. } = self;
         match view {
             View::Lineage | View::Trace if proposal_id.is_none() => {
                 Err(wrong_usage(&format!("`{view}` needs --proposal ID")))
@@ -42,9 +59,21 @@ impl Show {
             View::Cards if audience.is_none() => Err(wrong_usage(
                 "`cards` needs --audience TRADING_DESK, RESOURCE_POOL or OPERATIONS_DASHBOARD",
             )),
+            View::Day if market_date.is_none() => Err(wrong_usage("`day` needs --date DATE")),
+            View::ToolCalls if seq.is_none() => Err(wrong_usage("`tool_calls` needs --seq SEQ")),
             _ => Ok(()),
         }?;
-        let request = Request { limit, after, proposal_id, audience };
+        let request = Request {
+            limit,
+            after,
+            reversed,
+            proposal_id,
+            resource_id,
+            market_date,
+            seq,
+            firing,
+            audience,
+        };
         let reply = reach.pool(context, pool).await?.items(view, request).await?;
         if context.out.json {
             context.out.as_json(&reply)?;

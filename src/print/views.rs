@@ -1,5 +1,7 @@
 //! Views, as tables.
 
+mod totals;
+
 use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
@@ -29,6 +31,12 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
         View::Cards => cards(items),
         View::Ledger => rows(items, ["Date", "Kind", "MWh", "Amount", "Reference"], ledger),
         View::Inbox => rows(items, ["Proposal", "Expires", "Approved by", "Why it waits"], inbox),
+        View::Briefings => totals::briefings(items),
+        View::Days => totals::days(items),
+        View::Day => Ok(totals::day(&serde_json::from_str(items[0].get())?)),
+        View::Reliability => totals::reliability(items),
+        View::Streaks => totals::streaks(items),
+        View::ToolCalls => totals::tool_calls(items),
         View::Proposals => rows(items, ["Proposal", "Status", "Released by", "Content"], proposal),
         View::Envelopes => rows(
             items,

@@ -19,5 +19,6 @@ mod replanning;
 mod restart;
 mod schemas;
 mod settlement;
+mod totals;
 mod traces;
 mod views;

@@ -127,6 +127,8 @@ fn every_kind_event_and_view_fits_its_schema() {
     assert_eq!(events.names(), published.types().into_iter().collect());
 
     let request = json!({"proposal_id": published.all("ProposalCreated")[1]["id"], "audience": "TRADING_DESK"});
+    let seq = &published.0.iter().find(|it| it["type"] == "PotentialAssessed").unwrap()["seq"];
+    let request = with(request, json!({"market_date": DAY, "seq": seq}));
     views.check("request", &request);
     for view in views.names().into_iter().filter(|&name| name != "request") {
         assert!(

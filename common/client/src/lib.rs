@@ -4,6 +4,7 @@
 mod connection;
 mod error;
 mod inputs;
+mod pools;
 mod query;
 mod send;
 mod watch;
@@ -24,5 +25,10 @@ impl Client {
     /// Fails at once if no server answers, or none takes the credentials.
     pub async fn connect(connection: &Connection) -> Result<Self, Error> {
         Ok(Self { link: wire::Link::open(connection, "vppflow client").await? })
+    }
+
+    /// False while it is reconnecting.
+    pub fn is_connected(&self) -> bool {
+        self.link.nats().connection_state() == async_nats::connection::State::Connected
     }
 }

@@ -13,6 +13,7 @@ pub mod envelope;
 pub mod event;
 pub mod evidence;
 pub mod fact;
+pub mod figure;
 pub mod id;
 pub mod input;
 pub mod kind;
@@ -35,5 +36,6 @@ pub mod state;
 mod text;
 pub mod time;
 pub mod units;
+pub mod view;
 
 pub use text::Malformed;

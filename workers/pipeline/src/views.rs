@@ -1,24 +1,28 @@
 //! The views of a pool. Each is a list, oldest first, that comes a page at a time.
 
+mod briefings;
 mod cards;
+mod days;
 mod governance;
 mod page;
 mod records;
 mod reviews;
 mod status;
+mod tool_calls;
+mod track_record;
 
-pub use cards::{Audience, Card, Metric, ValueRef};
 pub use governance::{InboxItem, LineageItem, ProposalItem, Workflow};
 pub use page::Cursor;
 use page::Page;
-pub use records::{AlertItem, Dated, ResourceItem};
-pub use reviews::{Narrative, ReviewItem};
+pub use records::ResourceItem;
+pub use reviews::ReviewItem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use status::Status;
 use vppflow_domain::id::Id;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::state::Pool;
+use vppflow_domain::time::Date;
+pub use vppflow_domain::view::*;
 
 use crate::body::Body;
 
@@ -29,6 +33,12 @@ pub enum View {
     Status,
     Ledger,
     Inbox,
+    Briefings,
+    Days,
+    Day,
+    Reliability,
+    Streaks,
+    ToolCalls,
     Proposals,
     Envelopes,
     Resources,
@@ -51,8 +61,20 @@ pub struct Request {
     pub limit: Option<usize>,
     /// The `next` of the last reply.
     pub after: Option<Cursor>,
-    /// `lineage` and `trace` need it, and `proposals` then gives that one alone.
+    /// Start from the end, so that a view of what happened gives the newest first.
+    #[serde(default)]
+    pub reversed: bool,
+    /// `lineage` and `trace` need it, and `proposals` and `briefings` then give that one alone.
     pub proposal_id: Option<Id>,
+    /// `reliability` then gives that one alone.
+    pub resource_id: Option<Id>,
+    /// `day` needs it.
+    pub market_date: Option<Date>,
+    /// `tool_calls` needs it, and `events` then gives that one alone.
+    pub seq: Option<u64>,
+    /// `alerts` then gives only those that are firing, by key.
+    #[serde(default)]
+    pub firing: bool,
     /// `cards` needs it.
     pub audience: Option<Audience>,
 }
@@ -73,10 +95,16 @@ pub enum Reply<T> {
 }
 
 impl View {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 21] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
+        Self::Briefings,
+        Self::Days,
+        Self::Day,
+        Self::Reliability,
+        Self::Streaks,
+        Self::ToolCalls,
         Self::Proposals,
         Self::Envelopes,
         Self::Resources,
@@ -119,6 +147,12 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
     match view {
         View::Status => page.of_list([status::status(pool)?]),
         View::Inbox => governance::inbox(pool, page),
+        View::Briefings => briefings::briefings(pool, page, request.proposal_id.as_ref()),
+        View::Days => days::days(pool, page),
+        View::Day => page.of_list([days::day(pool, needed(request.market_date, "market_date")?)?]),
+        View::Reliability => track_record::reliability(pool, page, request.resource_id.as_ref()),
+        View::Streaks => track_record::streaks(pool, page),
+        View::ToolCalls => page.of_list(tool_calls::behind(pool, needed(request.seq, "seq")?)),
         View::Proposals => governance::proposals(pool, page, request.proposal_id.as_ref()),
         View::Lineage => {
             governance::lineage(pool, page, &needed(request.proposal_id, "proposal_id")?)
@@ -131,9 +165,9 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
         View::Reviews => reviews::reviews(pool, page),
         View::Memory => records::memory(pool, page),
         View::Receipts => records::receipts(pool, page),
-        View::Alerts => records::alerts(pool, page),
+        View::Alerts => records::alerts(pool, page, request.firing),
         View::Rejected => records::rejected(pool, page),
-        View::Events => records::events(pool, page),
+        View::Events => records::events(pool, page, request.seq),
     }
 }
 

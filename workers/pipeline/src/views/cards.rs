@@ -3,55 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use vppflow_domain::envelope::EnvelopeStatus;
 use vppflow_domain::event::{Event, ProfileUpdate};
 use vppflow_domain::id::Token;
 use vppflow_domain::output::Output;
 use vppflow_domain::state::{Pool, Review};
+use vppflow_domain::view::{Audience, Card, Dated, Metric, ValueRef};
 
-use super::records::{Dated, dated};
-use super::reviews::{Narrative, narrative};
+use super::records::dated;
+use super::reviews::narrative;
 
 /// A card shows at most this many figures.
 const METRICS_ON_A_CARD: usize = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Audience {
-    TradingDesk,
-    ResourcePool,
-    OperationsDashboard,
-}
-
-vppflow_domain::spelt_as_in_json!(Audience);
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Card {
-    pub id: String,
-    pub title: String,
-    pub headline: String,
-    pub metrics: Vec<Metric>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub narrative: Option<Narrative>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Metric {
-    pub label: String,
-    pub value: String,
-    #[serde(rename = "ref")]
-    pub source: ValueRef,
-}
-
-/// Leads to the very value in an event's data.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ValueRef {
-    pub seq: u64,
-    /// Field names and list positions, joined by dots.
-    pub path: String,
-}
 
 fn card(id: impl Display, title: impl Display, headline: String, mut metrics: Vec<Metric>) -> Card {
     metrics.truncate(METRICS_ON_A_CARD);

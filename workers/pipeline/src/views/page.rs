@@ -38,6 +38,7 @@ impl fmt::Display for Cursor {
 pub struct Page {
     after: Option<Cursor>,
     limit: usize,
+    order: Order,
     items: Vec<Box<RawValue>>,
     next: Option<Cursor>,
 }
@@ -46,11 +47,20 @@ impl Page {
     pub fn new(request: &Request) -> Result<Self, Refusal> {
         let limit = request.limit.unwrap_or(DEFAULT_ITEMS);
         check_range(limit, 1..=u32::MAX as usize, "limit")?;
-        Ok(Self { after: request.after.clone(), limit, items: Vec::new(), next: None })
+        let order = if request.reversed { Order::Descending } else { Order::Ascending };
+        Ok(Self { after: request.after.clone(), limit, order, items: Vec::new(), next: None })
     }
 
-    /// The index after which this page starts.
+    /// The index after which this page starts, in a view that has one order.
     pub fn after<I: Index>(&self) -> Result<Bound<I>, Refusal> {
+        if self.order == Order::Descending {
+            return Err(Refusal::at(Code::InvalidValue, "reversed", "is not for this view")
+                .remedy("Leave it out."));
+        }
+        self.start()
+    }
+
+    fn start<I: Index>(&self) -> Result<Bound<I>, Refusal> {
         let Some(Cursor(text)) = &self.after else { return Ok(Bound::Unbounded) };
         I::decode(text).map(Bound::Excluded).ok_or_else(|| {
             Refusal::at(Code::InvalidValue, "after", "is not a place in this view")
@@ -83,10 +93,13 @@ impl Page {
     where
         T::Index: Clone,
     {
-        let first_after =
-            |start| pool.scan::<T>((start, Bound::Unbounded), Order::Ascending, 1).pop();
+        let order = self.order;
+        let first_after = |start| match order {
+            Order::Ascending => pool.scan::<T>((start, Bound::Unbounded), order, 1).pop(),
+            Order::Descending => pool.last::<T>((Bound::Unbounded, start)),
+        };
         let next = |(index, _): &(T::Index, _)| first_after(Bound::Excluded(index.clone()));
-        let records = successors(first_after(self.after()?), next);
+        let records = successors(first_after(self.start()?), next);
         Ok(self.fill(records.map(|(index, record)| (index.clone(), item(&index, record)))))
     }
 

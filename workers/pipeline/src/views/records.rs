@@ -1,37 +1,18 @@
 //! The views that list what happened.
 
 use std::ops::Bound;
+use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use vppflow_domain::event::{Alert, Event};
+use vppflow_domain::event::Event;
 use vppflow_domain::id::Id;
 use vppflow_domain::output::Output;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::state::*;
-use vppflow_domain::time::Timestamp;
+use vppflow_domain::view::AlertItem;
+pub use vppflow_domain::view::Dated;
 
 use super::page::Page;
-
-/// An event's data, with its `seq` and time.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Dated{T}")]
-pub struct Dated<T> {
-    pub seq: u64,
-    pub time: Option<Timestamp>,
-    #[serde(flatten)]
-    pub data: T,
-}
-
-/// An alert as it stands now.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct AlertItem {
-    #[serde(flatten)]
-    pub alert: Alert,
-    pub raised_at: Option<Timestamp>,
-    pub resolved_at: Option<Timestamp>,
-}
 
 /// A resource, with its current `reliability_score`.
 pub type ResourceItem = Resource;
@@ -66,16 +47,26 @@ pub fn memory(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
     page.of_table::<Memory, _>(pool, |_, memory| memory)
 }
 
-pub fn events(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
-    page.of_table::<Output, _>(pool, |_, output| output.to_cloud_event(pool.id()))
+pub fn events(pool: &Pool<'_>, page: Page, only: Option<u64>) -> Result<Page, Refusal> {
+    let item = |output: Arc<Output>| output.to_cloud_event(pool.id());
+    match only {
+        Some(seq) => page.of_list(pool.get(&seq).map(item)),
+        None => page.of_table(pool, |_, output| item(output)),
+    }
 }
 
-pub fn alerts(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
-    page.of_table::<AlertLine, _>(pool, |_, line| AlertItem {
+/// Those that are firing have a table of their own, in the order of their keys.
+pub fn alerts(pool: &Pool<'_>, page: Page, only_firing: bool) -> Result<Page, Refusal> {
+    let item = |line: Arc<AlertLine>| AlertItem {
         alert: line.alert.clone(),
         raised_at: line.raised_at,
         resolved_at: line.resolved_at,
-    })
+    };
+    if only_firing {
+        page.of_table::<Firing, _>(pool, |_, firing| pool.get(&firing.0).map(item))
+    } else {
+        page.of_table(pool, |_, line| item(line))
+    }
 }
 
 pub fn resources(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {

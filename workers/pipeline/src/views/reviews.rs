@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::event::{Event, ReviewCompleted};
-use vppflow_domain::id::Id;
 use vppflow_domain::output::Output;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::state::{Narrated, Pool, Review};
+use vppflow_domain::view::Narrative;
 
 use super::page::Page;
 use super::records::{Dated, dated};
@@ -18,13 +18,6 @@ pub struct ReviewItem {
     pub review: ReviewCompleted,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub narrative: Option<Narrative>,
-}
-
-/// A model's words. Each figure in them is in their source, and nothing else about them is checked.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Narrative {
-    pub text: String,
-    pub model: Id,
 }
 
 /// The words on that very event, and so never those on one that it replaced.

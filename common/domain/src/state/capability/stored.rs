@@ -17,6 +17,24 @@ impl Outlook {
         ClosingLevels(closing.collect())
     }
 
+    /// What the stores hold in all when each interval starts, and then when the day ends.
+    pub fn stored_total(&self) -> Vec<Mwh> {
+        let mut total = vec![Mwh::ZERO; self.day.intervals() + 1];
+        for (id, resource) in &self.fleet.0 {
+            let Some(energy) = &resource.energy else { continue };
+            // One roll covers everything back to the latest reading.
+            let mut levels = vec![None; total.len()];
+            for until in (0..total.len()).rev() {
+                if levels[until].is_none() {
+                    let last = self.roll(id, energy, until, |at, mwh| levels[at] = Some(mwh));
+                    levels[until] = Some(last.mwh);
+                }
+                total[until] += levels[until].unwrap_or_default();
+            }
+        }
+        total
+    }
+
     /// Gives an asset its store, as it is when the interval `from` starts.
     ///
     /// A reading that is still ahead cuts the day in two, and one plan cannot follow a store
@@ -48,6 +66,17 @@ impl Outlook {
 
     /// What a store holds when the interval `until` starts.
     fn level(&self, id: &Id, energy: &Energy, until: usize) -> Level {
+        self.roll(id, energy, until, |_, _| {})
+    }
+
+    /// The same, and tells `passing` the level at the start of each interval on the way.
+    fn roll(
+        &self,
+        id: &Id,
+        energy: &Energy,
+        until: usize,
+        mut passing: impl FnMut(usize, Mwh),
+    ) -> Level {
         let end = self.day.start_of(until);
         let (start, mut now) = match self.readings_of(id).iter().rfind(|read| read.at <= end) {
             Some(reading) => (Level { mwh: reading.stored_mwh, measured: true }, reading.at),
@@ -69,6 +98,7 @@ impl Outlook {
                 now = next;
             }
             now = over;
+            passing(at + 1, mwh);
         }
         Level { mwh, ..start }
     }

@@ -1,0 +1,66 @@
+//! A proposal as a person needs it to decide. Its size does not grow with the fleet's.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Dated;
+use crate::event::{Authority, ProposalSuspended};
+use crate::id::Id;
+use crate::proposal::{EnvelopeChange, ProposalRef, Shortfall};
+use crate::state::{CastVote, ProposalStatus};
+use crate::time::{Date, Timestamp};
+use crate::units::{Money, Mw, Mwh};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Briefing {
+    #[serde(flatten)]
+    pub proposal: ProposalRef,
+    /// The `seq` of the event that holds its payload.
+    pub seq: u64,
+    pub market_date: Option<Date>,
+    pub status: ProposalStatus,
+    /// `null` unless it was released.
+    pub authority: Option<Authority>,
+    pub votes: Vec<CastVote>,
+    /// Why it waits, or waited.
+    pub suspension: Option<Dated<ProposalSuspended>>,
+    /// The time of the pool's latest event, which is how far a simulation has got.
+    pub as_of: Option<Timestamp>,
+    /// The released proposal of the same type and day, if that is another.
+    pub in_force: Option<Id>,
+    pub plan: Option<PlanOutline>,
+    pub bid: Option<BidOutline>,
+    pub envelope_change: Option<EnvelopeChange>,
+}
+
+/// A plan's totals, with a value for each interval in each list.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PlanOutline {
+    /// The award that it was made for.
+    pub awarded_mw: Vec<Mw>,
+    pub planned_mw: Vec<Mw>,
+    pub potential_mw: Vec<Mw>,
+    /// The award's absolute energy.
+    pub awarded_mwh: Mwh,
+    /// The award at the day's clearing prices.
+    pub award_value: Money,
+    pub shortfall_mwh: Mwh,
+    /// The absolute imbalance at the absolute clearing prices. Real-time prices will settle it.
+    pub shortfall_value: Money,
+    pub shortfalls: Vec<Shortfall>,
+    pub cost: Money,
+}
+
+/// A bid's totals, with a value for each interval in each list.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct BidOutline {
+    /// What it sells if all of that clears.
+    pub most_sold_mw: Vec<Mw>,
+    /// What it buys if all of that clears: zero or less.
+    pub most_bought_mw: Vec<Mw>,
+    /// What clears at the p50 forecast. It is empty without one that rests on prices.
+    pub expected_mw: Vec<Mw>,
+    /// That, at the p50 forecast.
+    pub expected_value: Option<Money>,
+    pub energy_mwh: Mwh,
+}

@@ -1,0 +1,103 @@
+//! Proposals in totals: what a person needs to decide one, however large the fleet.
+
+use std::ops::{Bound, RangeBounds};
+
+use serde::Deserialize;
+use vppflow_domain::event::Event;
+use vppflow_domain::id::Id;
+use vppflow_domain::input::Award;
+use vppflow_domain::output::Output;
+use vppflow_domain::proposal::{Bid, Plan};
+use vppflow_domain::refusal::Refusal;
+use vppflow_domain::segment::{cleared, most_bought, most_sold};
+use vppflow_domain::series::{Series, totals};
+use vppflow_domain::state::{Lineage, Pool, ProposalState, ToolCall, ToolOutputs};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Hours, Money, Mw, Price};
+use vppflow_domain::view::{BidOutline, Briefing, Dated, PlanOutline};
+
+use super::days::{energy, forecast};
+use super::page::Page;
+use super::records::dated;
+
+/// One proposal, or those of the inbox with the nearest deadline first.
+pub fn briefings(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page, Refusal> {
+    let mut states = match only {
+        Some(id) => vec![pool.find_proposal(id)?],
+        None => pool.inbox(),
+    };
+    states.sort_by_key(|state| (state.expires_at.is_none(), state.expires_at));
+    let range = (page.after::<u64>()?, Bound::Unbounded);
+    let rest = (0..).zip(states).filter(|(at, _)| range.contains(at));
+    Ok(page.fill(rest.map(|(at, state)| (at, briefing(pool, &state)))))
+}
+
+fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
+    let (proposal, date) = (pool.proposal(state.seq), state.market_date);
+    let day = date.map(|date| pool.day(date)).unwrap_or_default();
+    let released = if proposal.bid().is_some() { day.bid } else { day.plan };
+    let in_force = released.filter(|&seq| seq != state.seq).and_then(|seq| id_of(pool, seq));
+    Briefing {
+        proposal: state.reference.clone(),
+        seq: state.seq,
+        market_date: date,
+        status: state.status,
+        authority: state.authority.clone(),
+        votes: state.votes.clone(),
+        suspension: state.suspension.and_then(|seq| dated!(pool, seq, ProposalSuspended)),
+        as_of: pool.output(pool.head().seq).time,
+        in_force,
+        plan: proposal.plan().zip(date).and_then(|(it, date)| plan(pool, state.seq, date, it)),
+        bid: proposal.bid().zip(date).map(|(it, date)| bid(pool, date, it)),
+        envelope_change: proposal.envelope_change().cloned(),
+    }
+}
+
+/// The id of the proposal that the event `seq` created, without reading its payload.
+pub fn id_of(pool: &Pool<'_>, seq: u64) -> Option<Id> {
+    pool.get::<ProposalState>(&seq).map(|state| state.reference.proposal_id.clone())
+}
+
+fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutline> {
+    let (day, award) = (pool.market_day(date), pool.get::<Award>(&date)?);
+    let (hours, prices) = (day.hours(), &award.clearing_price_per_mwh.values);
+    let lineage = pool.get::<Lineage>(&seq)?;
+    // A later award may have replaced the one that the plan was made for.
+    let target = |call: &ToolCall| Series::<Mw>::deserialize(call.inputs.get("target_mw")?).ok();
+    let awarded_mw = lineage.0.iter().find_map(target)?.values;
+    let potential = lineage.0.iter().find_map(|call| match call.outputs {
+        ToolOutputs::Event(seq) => dated!(pool, seq, PotentialAssessed),
+        _ => None,
+    })?;
+    let planned_mw = totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
+    let missed = awarded_mw.iter().zip(&planned_mw).map(|(&wanted, &mw)| (wanted - mw).abs());
+    Some(PlanOutline {
+        potential_mw: totals(potential.data.units.values().map(Vec::as_slice), day.intervals()),
+        awarded_mwh: energy(&awarded_mw, hours),
+        award_value: value(awarded_mw.iter().copied().zip(prices.iter().copied()), hours),
+        shortfall_mwh: plan.shortfall_mwh,
+        shortfall_value: value(missed.zip(prices.iter().map(|price| price.abs())), hours),
+        shortfalls: plan.shortfalls.clone(),
+        cost: plan.cost,
+        awarded_mw,
+        planned_mw,
+    })
+}
+
+fn bid(pool: &Pool<'_>, date: Date, bid: &Bid) -> BidOutline {
+    let p50 = forecast(pool, date).map(|quantiles| quantiles.p50.values);
+    let at_p50 = bid.segments.iter().zip(p50.iter().flatten());
+    let expected = at_p50.map(|(steps, &price)| (cleared(steps, price), price));
+    let hours = pool.market_day(date).hours();
+    BidOutline {
+        most_sold_mw: bid.segments.iter().map(|steps| most_sold(steps)).collect(),
+        most_bought_mw: bid.segments.iter().map(|steps| most_bought(steps)).collect(),
+        expected_mw: expected.clone().map(|(mw, _)| mw).collect(),
+        expected_value: p50.is_some().then(|| value(expected, hours)),
+        energy_mwh: bid.energy_mwh,
+    }
+}
+
+fn value(intervals: impl Iterator<Item = (Mw, Price)>, hours: Hours) -> Money {
+    intervals.map(|(mw, price)| mw * hours * price).sum::<Money>().rounded()
+}

@@ -1,0 +1,64 @@
+//! How resources and envelopes have fared in the latest reviews.
+
+use std::iter::successors;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use vppflow_domain::envelope::EnvelopeStatus;
+use vppflow_domain::event::Standing;
+use vppflow_domain::id::Id;
+use vppflow_domain::limits::POLICY_DAYS;
+use vppflow_domain::refusal::Refusal;
+use vppflow_domain::resource::Resource;
+use vppflow_domain::state::{EnvelopeState, Fleet, Order, Pool, Review, Scores, Scoring};
+use vppflow_domain::view::{EnvelopeStreak, Reliability, ScoredDay};
+
+use super::page::Page;
+
+/// Each review keeps the scores of the whole fleet in one record, so this bounds what is read.
+const REVIEWS_SHOWN: usize = 30;
+
+pub fn reliability(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page, Refusal> {
+    let (fleet, scores) = (pool.read::<Fleet>(&()), pool.read::<Scores>(&()));
+    let latest = pool.scan::<Review>(.., Order::Descending, REVIEWS_SHOWN).into_iter().rev();
+    let reviews: Vec<_> =
+        latest.map(|(key, review)| (key.date, review, pool.read::<Scoring>(&key))).collect();
+    let item = |resource: &Resource| {
+        let days = reviews.iter().filter_map(|(date, review, scoring)| {
+            let step = scoring.0.get(&resource.id)?;
+            let fulfilment = review.fulfilment.get(&step.unit_id)?.rounded();
+            Some(ScoredDay { market_date: *date, previous_score: step.before, fulfilment })
+        });
+        let reliability_score = scores.0.get(&resource.id).map(|score| score.value);
+        Reliability {
+            resource: Resource { reliability_score, ..resource.clone() },
+            days: days.collect(),
+        }
+    };
+    if let Some(id) = only {
+        return page.of_list([item(fleet.find(id, "resource_id")?)]);
+    }
+    let rest = fleet.0.range::<Id, _>((page.after::<Id>()?, Bound::Unbounded));
+    Ok(page.fill(rest.map(|(id, resource)| (id.clone(), item(resource)))))
+}
+
+pub fn streaks(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+    page.of_table(pool, |_, state: Arc<EnvelopeState>| {
+        let (policy, envelope) = (&pool.settings().policy, state.envelope.clone());
+        let mut counted = successors(pool.last::<Review>(..), |(key, _)| pool.last(..*key))
+            .take(if envelope.status == EnvelopeStatus::Revoked { 0 } else { POLICY_DAYS })
+            .filter(|(_, review)| review.standing != Standing::Idle)
+            .map_while(|(_, review)| {
+                (review.since >= state.counted_from).then_some(review.standing)
+            })
+            .peekable();
+        let standing = counted.peek().copied();
+        let needed = match (standing, envelope.status) {
+            (Some(Standing::Deviating), _) => policy.suspend_after_deviations,
+            (_, EnvelopeStatus::Suspended) => policy.reinstate_after_compliant_days,
+            _ => policy.widen_after_compliant_days,
+        };
+        let days = counted.take_while(|&day| Some(day) == standing).take(needed).count();
+        EnvelopeStreak { envelope, standing, days, needed }
+    })
+}
