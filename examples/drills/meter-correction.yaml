@@ -28,6 +28,7 @@ steps:
   - name: The same file again books nothing
     send: metering
     file: plant/meter-corrected.csv
+    duplicate: true
     expect: {LedgerEntryAdded: none}
 
   - name: The day counts once

@@ -63,17 +63,21 @@ pub fn scalar(text: &str) -> Value {
     }
 }
 
+pub enum Content {
+    Message(Value),
+    Table(Inputs),
+}
+
 /// A file as `vppflow send` reads it. `options` has the pool's market, if there is a pool yet.
-pub fn read(path: &Path, kind: Kind, options: &Options, step: &Place) -> Result<Inputs, Fault> {
+pub fn read(path: &Path, kind: Kind, options: &Options, step: &Place) -> Result<Content, Fault> {
     match message::read(path, kind, &Stamp::default()).map_err(|error| step.fault(error))? {
         Some(text) => {
             let unfit = |refusal| step.fault(format!("{}: {refusal}", path.display()));
-            let (body, _) = Body::read(text.as_bytes()).map_err(unfit)?.signable();
-            Ok(Inputs { bodies: vec![body], notes: Vec::new() })
+            Ok(Content::Message(Body::read(text.as_bytes()).map_err(unfit)?.signable().0))
         }
         None if options.market.is_none() => {
             Err(step.fault("A table needs the pool's market. Send the `pool` first."))
         }
-        None => inputs::read(path, kind, options).map_err(|error| step.fault(error)),
+        None => inputs::read(path, kind, options).map(Content::Table).map_err(|it| step.fault(it)),
     }
 }

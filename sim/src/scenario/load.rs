@@ -56,6 +56,9 @@ pub fn load(paths: &[PathBuf]) -> Result<Vec<Scenario>, Vec<Fault>> {
 }
 
 fn read_all(path: &Path, depth: usize, read: &mut Vec<Result<Scenario, Fault>>) {
+    if path == Path::new("-") {
+        return read.push(Err(Fault("A run copies its scenario, so name a file.".into())));
+    }
     if !path.is_dir() {
         return read.extend(read_file(path).unwrap_or_else(|fault| vec![Err(fault)]));
     }

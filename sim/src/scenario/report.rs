@@ -78,6 +78,8 @@ pub struct StepReport {
     pub started_at: Timestamp,
     pub milliseconds: u128,
     pub assertions: usize,
+    /// The types of the events that came while it ran.
+    pub events: Vec<String>,
     pub details: Vec<String>,
     pub differences: Vec<Difference>,
 }

@@ -108,9 +108,9 @@ impl Run<'_> {
         let mut has_passed = true;
         for (number, step) in (1..).zip(&scenario.steps) {
             let why = if interrupted.load(Ordering::Relaxed) {
-                "The run was interrupted".into()
+                "The run was interrupted"
             } else if Instant::now() >= self.session.until {
-                format!("The deadline of {:?} passed", scenario.deadline)
+                "The deadline passed"
             } else {
                 has_passed = self.take(number, step, false)?;
                 if has_passed { continue } else { break }
@@ -135,6 +135,7 @@ impl Run<'_> {
         self.report.running = Some(step.name.clone());
         self.save()?;
         let (started_at, started, mut tally) = (wall_clock(), Instant::now(), Tally::default());
+        let earlier = self.session.events.len();
         let taken = catch_unwind(AssertUnwindSafe(|| self.session.take(number, step, &mut tally)));
         let panicked = || Err(Stop::Error("vppflow panicked, as standard error shows.".into()));
         let (counts, mut details, mut differences) =
@@ -173,13 +174,18 @@ impl Run<'_> {
             started_at,
             milliseconds: started.elapsed().as_millis(),
             assertions: tally.assertions,
+            events: self.session.events[earlier..]
+                .iter()
+                .filter_map(|event| Some(event["type"].as_str()?.to_owned()))
+                .collect(),
             details,
             differences,
         };
         self.session.workspace.add_step(&report)?;
+        self.report.running = None;
+        self.save()?;
         (self.on_step)(&report);
         self.report.timeline.push(report);
-        self.report.running = None;
         Ok(status == Status::Passed)
     }
 

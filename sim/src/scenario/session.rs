@@ -39,9 +39,9 @@ pub struct Session<'a> {
     keys: BTreeMap<String, KeyPair>,
     admin: Option<String>,
     /// Every event so far.
-    events: Vec<Value>,
-    /// The inputs that were sent with no wait, and have no result yet: each one's `cause`.
-    unanswered: Vec<String>,
+    pub events: Vec<Value>,
+    /// How many inputs were sent with no wait, and have no result yet.
+    unanswered: usize,
     kept: BTreeMap<String, Value>,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Session<'a> {
             keys: BTreeMap::new(),
             admin: None,
             events: Vec::new(),
-            unanswered: Vec::new(),
+            unanswered: 0,
             kept: BTreeMap::new(),
         }
     }

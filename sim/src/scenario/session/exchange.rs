@@ -107,7 +107,7 @@ impl Session<'_> {
         if self.goes_by_the_server() {
             self.catch_up(usize::MAX)?;
         }
-        while !self.unanswered.is_empty() {
+        while self.unanswered > 0 {
             self.pause(POLL_INTERVAL)?;
             self.catch_up(usize::MAX)?;
         }
@@ -116,7 +116,7 @@ impl Session<'_> {
 
     /// Forgets what a run that has ended was waiting for, so that `finally` does not wait too.
     pub fn begin_again(&mut self) {
-        self.unanswered.clear();
+        self.unanswered = 0;
         if let Way::Server(plant) = &mut self.way {
             plant.forget_signals();
         }
@@ -142,9 +142,10 @@ impl Session<'_> {
             let line = event.to_json();
             self.workspace.add_output(&line)?;
             let json: Value = serde_json::from_str(&line)?;
-            let waiting = self.unanswered.iter().position(|cause| *cause == event.cause);
-            if let Some(at) = waiting.filter(|_| event.event_type == "InputHandled") {
-                let (cause, result) = (self.unanswered.remove(at), &json["data"]);
+            let is_the_workers = self.goes_by_the_server() && event.cause.contains("/auto-");
+            if self.unanswered > 0 && event.event_type == "InputHandled" && !is_the_workers {
+                self.unanswered -= 1;
+                let (cause, result) = (&event.cause, &json["data"]);
                 let why = result["error"]["message"].as_str().unwrap_or("It is a duplicate.");
                 if result["outcome"] != "ACCEPTED" {
                     refused.get_or_insert(format!("{cause} was not accepted. {why}"));

@@ -7,9 +7,10 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::quoted;
 use vppflow_domain::signature::{Deed, VALID_MINUTES, holds_a_seed};
 use vppflow_files::Options;
+use vppflow_files::message::Stamp;
 
 use super::{Session, Tally, check_refusal, verdict};
-use crate::scenario::body;
+use crate::scenario::body::{self, Content};
 use crate::scenario::matching::Matcher;
 use crate::scenario::node::{Fault, Node, Shape};
 use crate::scenario::report::Stop;
@@ -40,16 +41,11 @@ impl Session<'_> {
         }
         let mut first = None;
         for body in bodies {
-            let cause = format!("{}/{}", input.kind, body["id"].as_str().unwrap_or("-"));
             let text = raw.clone().map_or_else(|| self.finish(body, step, input), Ok)?;
-            if !input.waits {
-                self.unanswered.push(cause);
-            }
+            self.unanswered += usize::from(!input.waits);
             let from = self.publish(input.kind, text.as_bytes(), input.waits)?;
             first.get_or_insert(from);
             if input.waits {
-                let types = self.events[from..].iter().filter_map(|event| event["type"].as_str());
-                tally.details.push(format!("events: {}", Vec::from_iter(types).join(", ")));
                 let was_rejected =
                     self.events.last().is_some_and(|it| it["data"]["error"].is_object());
                 if creates && was_rejected {
@@ -69,17 +65,24 @@ impl Session<'_> {
         input: &Input,
         tally: &mut Tally,
     ) -> Result<Vec<Value>, Fault> {
-        let mut bodies = vec![json!({})];
+        let (mut bodies, mut is_table) = (vec![json!({})], false);
         if let Some((source, options)) = &input.file {
-            let options = Options { market: self.market.clone(), ..options.clone() };
-            let read =
-                body::read(&self.workspace.copy_of(source), input.kind, &options, &step.place)?;
-            tally.details.extend(read.notes);
-            bodies = read.bodies;
+            let (copy, market) = (self.workspace.copy_of(source), self.market.clone());
+            match body::read(
+                &copy,
+                input.kind,
+                &Options { market, ..options.clone() },
+                &step.place,
+            )? {
+                Content::Message(body) => bodies = vec![body],
+                Content::Table(table) => {
+                    tally.details.extend(table.notes);
+                    (bodies, is_table) = (table.bodies, true);
+                }
+            }
         }
-        let (said, parts) =
-            (input.body.as_ref().map(|it| self.fill(it)).transpose()?, bodies.len());
-        for (part, body) in (1..).zip(&mut bodies) {
+        let said = input.body.as_ref().map(|it| self.fill(it)).transpose()?;
+        for body in &mut bodies {
             if let Some(said) = &said {
                 let date = body["market_date"].as_str().and_then(|date| date.parse().ok());
                 let Value::Object(fields) = body::to_json(said, self.market.as_ref(), date)? else {
@@ -87,15 +90,19 @@ impl Session<'_> {
                 };
                 fields.into_iter().for_each(|(name, value)| body[name] = value);
             }
-            body["id"] = match body.get("id") {
-                Some(Value::String(id)) if parts > 1 => json!(format!("{id}-{part}")),
-                Some(id) => id.clone(),
-                None if input.kind == Kind::Pool => json!(self.scenario.pool),
-                None if parts > 1 => json!(format!("step-{number}-{part}")),
-                None => json!(format!("step-{number}")),
-            };
+            if !is_table && body.get("id").is_none() {
+                body["id"] = match input.kind {
+                    Kind::Pool => json!(self.scenario.pool),
+                    _ => json!(format!("step-{number}")),
+                };
+            }
         }
-        Ok(bodies)
+        if !is_table {
+            return Ok(bodies);
+        }
+        let id = said.as_ref().and_then(|said| said.get("id")).map(Node::parse).transpose()?;
+        let named = Stamp { id, received_at: None }.on_parts(input.kind, bodies);
+        Ok(named.iter().map(|body| serde_json::from_str(body).expect("it was JSON")).collect())
     }
 
     /// A pool's mode, time zone and interval never change, so its first revision tells them.
