@@ -5,6 +5,7 @@ mod alerts;
 mod backtest;
 mod completions;
 mod connector;
+mod console;
 mod control;
 mod decide;
 mod demo;
@@ -47,10 +48,12 @@ pub enum Command {
     Backtest(backtest::Backtest),
     /// Run scenario files, in process or on a local server of their own
     Scenario(scenario::Scenario),
-    /// Run a local server and a worker until interrupted
+    /// Run a local server, a worker and the console until interrupted
     Dev(dev::Dev),
     /// Run a worker, and create the streams if they are absent
     Worker(worker::Worker),
+    /// Serve the web console, where people see what waits and decide it
+    Console(console::Console),
     /// Deliver a live pool's commands to its units over HTTP, and publish their receipts
     Gateway(gateway::Gateway),
     /// Forward alerts to Alertmanager or to a webhook
@@ -103,6 +106,7 @@ impl Command {
             Self::Scenario(it) => it.run(context),
             Self::Dev(it) => serving(it.run(context)),
             Self::Worker(it) => serving(it.run(context)),
+            Self::Console(it) => serving(it.run(context)),
             Self::Gateway(it) => serving(it.run(context)),
             Self::Alerts(it) => serving(it.run(context)),
             Self::Run(it) => it.run(),

@@ -13,6 +13,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use vppflow_client::Connection;
 
+use crate::logs;
+use crate::print::Printer;
+
 const DEFAULT_FILE: &str = "vppflow.toml";
 
 /// How to reach NATS. Secrets have no flag, since other users of a machine can read flags.
@@ -99,6 +102,34 @@ pub enum LogFormat {
     Json,
 }
 
+/// The logs of a service that is not a worker.
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+pub struct LogSettings {
+    /// How logs look on standard error [default: text]
+    #[arg(long, value_name = "FORMAT")]
+    log_format: Option<LogFormat>,
+    /// Which logs to keep, such as `warn` or `debug` [default: info]
+    #[arg(long, value_name = "FILTER")]
+    log: Option<String>,
+}
+
+impl LogSettings {
+    pub fn start(self, out: Printer) -> anyhow::Result<()> {
+        let usual = if out.json { LogFormat::Json } else { LogFormat::Text };
+        logs::start(self.log.as_deref(), self.log_format.unwrap_or(usual))
+    }
+}
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+pub struct ConsoleSettings {
+    /// Where the console listens; port 0 picks a free one [default: 127.0.0.1:8480]
+    #[arg(long, value_name = "ADDRESS")]
+    pub listen: Option<SocketAddr>,
+    /// The https address under which a proxy offers the console
+    #[arg(long, value_name = "URL")]
+    pub public_url: Option<String>,
+}
+
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
 pub struct ProgramSettings {
     /// The nats-server program, 2.12 or later [default: the one on PATH]
@@ -169,6 +200,7 @@ fn read_file(path: &Path) -> anyhow::Result<Config> {
         fields(&ServerSettings::default()),
         fields(&WorkerSettings::default()),
         fields(&ProgramSettings::default()),
+        fields(&ConsoleSettings::default()),
         fields(&PersonSettings::default()),
         fields(&AlertSettings::default()),
     ];

@@ -10,6 +10,7 @@ pub use report::{Period, Report};
 pub use story::Moment;
 use vppflow_domain::event::Event;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::proposal::{EnvelopeAction, Proposal};
 use vppflow_domain::units::Ratio;
 
 use crate::Error;
@@ -24,6 +25,42 @@ pub const DAYS: usize = 31;
 const FAULT_FROM: usize = 5;
 
 pub fn play(link: &mut dyn Link, history: &PriceHistory) -> Result<Report, Error> {
+    month(link, history, |_| false).map(Report::of)
+}
+
+/// The same, but nobody answers the requests to widen the envelopes, and a battery trips between
+/// the next bid and its award. So a person has something to decide.
+pub fn play_and_leave_open(link: &mut dyn Link, history: &PriceHistory) -> Result<Report, Error> {
+    let widens =
+        |it: &Proposal| it.envelope_change().is_some_and(|it| it.action == EnvelopeAction::Widen);
+    let mut desk = month(link, history, widens)?;
+    let (trades, news) = (desk.trades.clone(), desk.news.clone());
+
+    let mut next = history.days[history.days.len().min(DAYS) - 1].clone();
+    // The month's last day has just been metered, so the one after it has begun.
+    let date = next.date().plus_days(2);
+    let day = desk.market.day(date);
+    for series in [&mut next.day_ahead, &mut next.real_time] {
+        *series = day.series(series.values.iter().copied().cycle().take(day.intervals()));
+    }
+    next.drivers.clear();
+    desk.bid(&next)?;
+    desk.leave(widens);
+    desk.approve_all(plant::OPERATOR)?;
+    desk.send(Kind::Availability, date, plant::trip(&day))?;
+    desk.clear(&next)?;
+
+    // The report tells of the month alone.
+    (desk.trades, desk.news) = (trades, news);
+    Ok(Report::of(desk))
+}
+
+/// The operator approves whatever waits, but what `is_left`.
+fn month<'a>(
+    link: &'a mut dyn Link,
+    history: &PriceHistory,
+    is_left: impl Fn(&Proposal) -> bool,
+) -> Result<Desk<'a>, Error> {
     let days = &history.days[..history.days.len().min(DAYS)];
     let first = days.first().ok_or_else(|| Error::Prices("there is no day to play".into()))?.date();
     let mut desk = Desk::open(link, plant::token(plant::POOL), history.market.clone(), first);
@@ -46,7 +83,8 @@ pub fn play(link: &mut dyn Link, history: &PriceHistory) -> Result<Report, Error
                 desk.deliver(prices, BTreeMap::from_iter(faults))?;
             }
         }
+        desk.leave(&is_left);
         desk.approve_all(plant::OPERATOR)?;
     }
-    Ok(Report::of(desk))
+    Ok(desk)
 }

@@ -171,6 +171,11 @@ impl<'a> Desk<'a> {
         self.send(Kind::Metering, date, metering)
     }
 
+    /// Leaves those proposals in the inbox for good.
+    pub fn leave(&mut self, is_left: impl Fn(&Proposal) -> bool) {
+        self.waiting.retain(|proposal| !is_left(proposal));
+    }
+
     /// Has a person approve whatever waits in the inbox.
     pub fn approve_all(&mut self, person: &str) -> Result<(), Error> {
         self.decide_all(person, |_, _| Verdict::Approve)

@@ -6,9 +6,9 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use vppflow_connectors::Place;
 
+use crate::Context;
 use crate::print::wrong_usage;
-use crate::settings::{LogFormat, ServerSettings};
-use crate::{Context, logs};
+use crate::settings::{LogSettings, ServerSettings};
 
 #[derive(Args)]
 pub struct ConnectorFlags {
@@ -21,6 +21,8 @@ pub struct ConnectorFlags {
     #[command(flatten)]
     settings: ConnectorSettings,
     #[command(flatten)]
+    logs: LogSettings,
+    #[command(flatten)]
     server: ServerSettings,
 }
 
@@ -29,22 +31,15 @@ struct ConnectorSettings {
     /// Where to keep state
     #[arg(long)]
     dir: Option<PathBuf>,
-    /// How logs look on standard error [default: text]
-    #[arg(long, value_name = "FORMAT")]
-    log_format: Option<LogFormat>,
-    /// Which logs to keep, such as `warn` or `debug` [default: info]
-    #[arg(long, value_name = "FILTER")]
-    log: Option<String>,
 }
 
 impl ConnectorFlags {
     /// Starts the logs, and says where the connector reads and keeps its state.
     pub fn place(self, Context { out, settings }: &Context) -> anyhow::Result<Place> {
-        let ConnectorSettings { dir, log_format, log } = settings.under(self.settings)?;
+        let ConnectorSettings { dir } = settings.under(self.settings)?;
         let dir =
             dir.ok_or_else(|| wrong_usage("it needs a directory for its state: give --dir DIR"))?;
-        let usual = if out.json { LogFormat::Json } else { LogFormat::Text };
-        logs::start(log.as_deref(), log_format.unwrap_or(usual))?;
+        settings.under(self.logs)?.start(*out)?;
         Ok(Place { connection: settings.under(self.server)?.into(), dir, durable: self.durable })
     }
 }

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context as _;
+use anyhow::{Context as _, ensure};
 use clap::Args;
 use serde::Serialize;
+use vppflow_client::Connection;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_pipeline::InProcess;
 use vppflow_runtime::local::find_server;
@@ -11,11 +12,11 @@ use vppflow_sim::demo::{self, Period, Report};
 use vppflow_sim::history::PriceHistory;
 use vppflow_sim::link::LocalPlant;
 
-use super::Outcome;
 use super::table_flags::TableFlags;
+use super::{Outcome, console, serving, worker};
 use crate::Context;
 use crate::print::{grouped, table};
-use crate::settings::ProgramSettings;
+use crate::settings::{ConsoleSettings, ProgramSettings};
 
 #[derive(Args)]
 #[command(after_help = "Example: vppflow demo --prices may.xlsx")]
@@ -32,6 +33,11 @@ pub struct Demo {
     /// Keep every input there, as lines for `vppflow run`
     #[arg(long, value_name = "FILE")]
     save_inputs: Option<PathBuf>,
+    /// Then serve the console until interrupted, with something in the inbox
+    #[arg(long, conflicts_with = "in_process")]
+    serve: bool,
+    #[command(flatten)]
+    console: ConsoleSettings,
     #[command(flatten)]
     program: ProgramSettings,
     #[command(flatten)]
@@ -43,12 +49,14 @@ struct Printed<'a> {
     /// `nats` or `in_process`.
     ran_on: &'a str,
     notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    console: Option<&'a str>,
     #[serde(flatten)]
     report: &'a Report,
 }
 
 impl Demo {
-    pub fn run(self, Context { out, settings }: &Context) -> Outcome {
+    pub fn run(self, context @ Context { out, settings }: &Context) -> Outcome {
         let history = match &self.prices {
             Some(path) => {
                 PriceHistory::read(path, &self.table.options(self.market.map(Market::from)))?
@@ -62,13 +70,22 @@ impl Demo {
 
         let named = settings.under(self.program)?.nats_server;
         let server = if self.in_process { None } else { find_server(named.as_deref())? };
-        let (ran_on, report) = if let Some(server) = server {
-            let mut plant = LocalPlant::start(&server, &std::env::current_exe()?)?;
+        ensure!(
+            server.is_some() || !self.serve,
+            "--serve needs a nats-server, and none was found. Install 2.12 or later on PATH, or \
+             name it in VPPFLOW_NATS_SERVER; in a checkout, `make console` sees to that."
+        );
+        let console = self.serve.then(|| console::bind(context, self.console)).transpose()?;
+        let page = console.as_ref().map(vppflow_console::Console::url);
+        let program = std::env::current_exe()?;
+        let mut plant = server.map(|server| LocalPlant::start(&server, &program)).transpose()?;
+        let (ran_on, report) = if let Some(plant) = &mut plant {
             out.aside(format!(
                 "{playing} through nats-server and {} worker processes.",
                 plant.workers()
             ))?;
-            ("nats", demo::play(&mut plant, &history)?)
+            let play = if self.serve { demo::play_and_leave_open } else { demo::play };
+            ("nats", play(plant, &history)?)
         } else {
             let why = if self.in_process { "" } else { ": no nats-server was found" };
             out.aside(format!("{playing} in process{why}."))?;
@@ -79,8 +96,21 @@ impl Demo {
             std::fs::write(path, report.inputs.join("\n") + "\n")
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        out.either(&Printed { ran_on, notes: &history.notes, report: &report }, || text(&report))?;
-        Ok(ExitCode::SUCCESS)
+        let printed =
+            Printed { ran_on, notes: &history.notes, console: page.as_deref(), report: &report };
+        let Some(((console, page), plant)) = console.zip(page.as_ref()).zip(plant.as_ref()) else {
+            out.either(&printed, || text(&report))?;
+            return Ok(ExitCode::SUCCESS);
+        };
+        serving(async {
+            let stop = worker::stop_asked(false)?;
+            let served = console::connect(console, Connection::to(plant.url())).await?;
+            out.either(&printed, || {
+                let month = text(&report);
+                format!("{month}\n\nSomething waits for you at {page}. Ctrl-C ends the demo.")
+            })?;
+            console::until(stop, served).await
+        })
     }
 }
 

@@ -9,9 +9,9 @@ use vppflow_pipeline::Pipeline;
 use vppflow_runtime::Worker;
 use vppflow_runtime::local::{LocalServer, find_server};
 
-use super::{Outcome, worker};
+use super::{Outcome, console, worker};
 use crate::Context;
-use crate::settings::{ProgramSettings, WorkerSettings};
+use crate::settings::{ConsoleSettings, ProgramSettings, WorkerSettings};
 
 const DEFAULT_DIR: &str = "vppflow-data";
 
@@ -24,13 +24,15 @@ pub struct Dev {
     #[arg(long, default_value_t = 4222)]
     port: u16,
     #[command(flatten)]
+    console: ConsoleSettings,
+    #[command(flatten)]
     program: ProgramSettings,
     #[command(flatten)]
     settings: WorkerSettings,
 }
 
 impl Dev {
-    pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
+    pub async fn run(self, context @ Context { out, settings }: &Context) -> Outcome {
         let program = find_server(settings.under(self.program)?.nats_server.as_deref())?.context(
             "no nats-server was found. Install 2.12 or later on PATH, or name it in \
              VPPFLOW_NATS_SERVER; in a checkout, `make dev` sees to that.",
@@ -38,6 +40,7 @@ impl Dev {
         let settings = settings.under(self.settings)?;
         let dir = settings.dir.clone().unwrap_or_else(|| DEFAULT_DIR.into());
         let stop = worker::stop_asked(false)?;
+        let console = console::bind(context, self.console)?;
         let port = Some(self.port).filter(|&port| port != 0);
         let server = LocalServer::start(&program, &dir.join("nats"), port)
             .await
@@ -45,13 +48,18 @@ impl Dev {
         let url = server.url();
         let config = worker::configure(*out, Connection::to(&url), dir.join("worker"), &settings)?;
         let worker = Worker::start(config, Arc::new(Pipeline)).await?;
-        out.either(&json!({"nats": url, "dir": dir}), || {
+        let page = console.url();
+        let served = console::connect(console, Connection::to(&url)).await?;
+        out.either(&json!({"nats": url, "dir": dir, "console": page}), || {
             format!(
-                "vppflow serves on {url}, with its state in {}. Ctrl-C stops it.",
+                "vppflow serves on {url}, with its state in {} and its console at {page}. Ctrl-C \
+                 stops it.",
                 dir.display()
             )
         })?;
-        worker.run_until(stop).await?;
-        Ok(ExitCode::SUCCESS)
+        tokio::select! {
+            stopped = worker.run_until(stop) => Ok(stopped.map(|()| ExitCode::SUCCESS)?),
+            failed = served => failed,
+        }
     }
 }

@@ -140,6 +140,7 @@ fn dev_keeps_its_state_from_one_start_to_the_next() {
         let mut dev = vppflow();
         dev.args(["dev", "--json", "--port", "0", "--log", "error", "--shards", "1", "--dir"])
             .arg(dir.path());
+        dev.args(["--listen", "127.0.0.1:0"]);
         let mut dev = Process::start(dev.env("VPPFLOW_NATS_SERVER", &program));
         let url = parse(&dev.read_line())["nats"].as_str().unwrap().to_owned();
         let sent = finish(

@@ -49,6 +49,12 @@ pub fn contract(day: &MarketDay, first: &PriceDay) -> Contract {
     }
 }
 
+/// The larger battery is out for that day.
+pub fn trip(day: &MarketDay) -> Value {
+    let battery = json!({"id": "battery-north", "max_mw": 0, "min_mw": 0});
+    json!({"from": day.start(), "until": day.end(), "resources": [battery]})
+}
+
 fn fleet(interval_minutes: u16) -> Value {
     let daily = |kw: fn(i64) -> i64| -> Vec<Mw> {
         let starts = (0..MINUTES_IN_AN_ORDINARY_DAY as i64).step_by(interval_minutes.into());

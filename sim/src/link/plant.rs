@@ -72,6 +72,10 @@ impl LocalPlant {
         self.workers.len()
     }
 
+    pub fn url(&self) -> &str {
+        &self.site.url
+    }
+
     pub fn log_of(&self, role: Role) -> PathBuf {
         self.site.log_of(role)
     }

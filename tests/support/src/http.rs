@@ -1,7 +1,7 @@
 //! A device or a webhook on a free loopback port. The test answers each request itself.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::mpsc::{Receiver, channel};
 
@@ -50,18 +50,8 @@ impl Mock {
 
 impl Request {
     fn read(socket: TcpStream) -> io::Result<Self> {
-        let mut reader = BufReader::new(&socket);
-        let mut lines = reader.by_ref().lines().map_while(Result::ok);
-        let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)?;
-        let path = first.split(' ').nth(1).ok_or(io::ErrorKind::InvalidData)?.to_owned();
-        let header = |line: String| {
-            line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()))
-        };
-        let headers: BTreeMap<_, _> = lines.map_while(header).collect();
-        let length = headers.get("content-length").and_then(|length| length.parse().ok());
-        let mut body = vec![0; length.unwrap_or(0)];
-        reader.read_exact(&mut body)?;
-        Ok(Self { path, headers, body: String::from_utf8_lossy(&body).into(), socket })
+        let (path, headers, body) = read_message(&mut BufReader::new(&socket))?;
+        Ok(Self { path, headers, body, socket })
     }
 
     pub fn json(&self) -> Value {
@@ -76,4 +66,21 @@ impl Request {
         drop(self.socket.write_all(reply.as_bytes()));
         self.json()
     }
+}
+
+/// A request's path or a reply's status, its headers, and its body if it gives a length.
+pub(crate) fn read_message(
+    reader: &mut impl BufRead,
+) -> io::Result<(String, BTreeMap<String, String>, String)> {
+    let mut lines = reader.by_ref().lines().map_while(Result::ok);
+    let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)?;
+    let second_word = first.split(' ').nth(1).ok_or(io::ErrorKind::InvalidData)?.to_owned();
+    let header = |line: String| {
+        line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+    };
+    let headers: BTreeMap<_, _> = lines.map_while(header).collect();
+    let length = headers.get("content-length").and_then(|length| length.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    Ok((second_word, headers, String::from_utf8_lossy(&body).into()))
 }

@@ -5,9 +5,11 @@ mod http;
 mod needs;
 mod process;
 mod server;
+mod web;
 
 pub use alertmanager::Alertmanager;
 pub use http::{Mock, Request};
 pub use needs::{checkout, nats_server, program, shared, skip};
 pub use process::{Finished, Process, finish, run_lines, vppflow};
 pub use server::{PATIENCE, Server};
+pub use web::{Reply, WebClient};

@@ -1,0 +1,133 @@
+//! People at a browser, in a live pool.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use vppflow_test_support::checkout;
+
+use crate::browser::Browser;
+use crate::site::*;
+
+fn start() -> Option<(Site, Browser)> {
+    let (site, browser) = (Site::start()?, Browser::start()?);
+    site.pool("north", "LIVE", &[LEAD, AGENT]);
+    browser.open(&site.url);
+    Some((site, browser))
+}
+
+fn sign_in(browser: &Browser, person: &str) {
+    browser.fill("//input[@id='seed']", &key(person).seed().unwrap());
+    browser.press("Sign in");
+    browser.has("//h1[. = 'Inbox']");
+}
+
+fn run(browser: &Browser, script: &str) -> Value {
+    browser.run(script, &Value::Null)
+}
+
+#[test]
+fn a_person_signs_an_approval_and_sees_it_released() {
+    let Some((site, browser)) = start() else { return };
+    sign_in(&browser, LEAD);
+    browser.sees("Nothing waits for you");
+
+    // It arrives by itself. 2 MW are missing for 24 hours, at 400.
+    site.award("north", 12);
+    browser.has("//p[span/b = '48' and span/b = '0']");
+    browser.has("//div[dt = \"Shortfall's value\"]/dd[starts-with(., '19,200 ')]");
+    browser.has("//*[@class = 'plot']//*[@class = 'area red']");
+    assert_eq!(run(&browser, "return document.documentElement.scrollWidth"), 390);
+
+    let comment = format!("同意 \"now\" {MARKUP}");
+    browser.fill("//textarea", &comment);
+    browser.confirm("Approve");
+    browser.sees("Released on the word of ops-lead.");
+    let plan = &site.view("north", "proposals")[0];
+    assert_eq!(
+        (&plan["status"], &plan["authority"]),
+        (&json!("RELEASED"), &json!({"approvers": [LEAD]}))
+    );
+    assert_eq!(plan["votes"][0]["comment"], comment);
+
+    let is_text = "return !document.querySelector('#injected, main script') \
+                   && document.body.innerText.includes(arguments[0])";
+    assert_eq!(browser.run(is_text, &json!(MARKUP)), true);
+    browser.open(&format!("{}/pools/north/resources", site.url));
+    assert_eq!(browser.run(is_text, &json!(MARKUP)), true);
+    browser.press(MARKUP);
+    browser.sees("Owner");
+    assert_eq!(browser.run(is_text, &json!(MARKUP)), true);
+
+    browser.open(&format!("{}/pools/north/control", site.url));
+    browser.confirm("Halt the pool");
+    browser.sees("Halted by ops-lead.");
+    browser.confirm("Resume the pool");
+    browser.sees("Running");
+    assert_eq!(site.view("north", "status")[0]["halted"], false);
+
+    let export = "return import('/assets/keys.js').then((keys) => keys.keptKey()).then((key) => \
+                  key ? crypto.subtle.exportKey('pkcs8', key.secret).catch((it) => it.name) : 'none')";
+    assert_eq!(run(&browser, export), "InvalidAccessError");
+    run(&browser, "document.querySelector('[data-does=sign-out] button').click()");
+    browser.has("//h1[. = 'Sign in']");
+    assert_eq!(run(&browser, export), "none");
+}
+
+#[test]
+fn an_agent_is_refused_and_so_is_a_proposal_that_has_changed() {
+    let Some((site, browser)) = start() else { return };
+    site.award("north", 5);
+    sign_in(&browser, AGENT);
+    browser.sees("You can only look");
+    // The page's courtesy is not the guard.
+    run(&browser, "document.querySelector('fieldset').disabled = false");
+    browser.confirm("Approve");
+    browser.sees("Only a human decides");
+    assert_eq!(site.view("north", "rejected")[0]["error"]["code"], "approver_not_human");
+    assert_eq!(site.view("north", "proposals")[0]["status"], "SUSPENDED");
+
+    run(&browser, "document.querySelector('[data-does=sign-out] button').click()");
+    sign_in(&browser, LEAD);
+    browser.fill("//textarea", "As discussed");
+    site.award("north", 9);
+    browser.sees("The proposal that you were reading has changed.");
+    browser.has("//button[. = 'Approve' and @disabled]");
+    run(&browser, "document.querySelector('[value=approve]').disabled = false");
+    browser.confirm("Approve");
+    browser.sees("It no longer waits");
+    let proposals = site.view("north", "proposals");
+    assert_eq!([0, 1].map(|at| &proposals[at]["status"]), ["SUPERSEDED", "SUSPENDED"]);
+}
+
+#[test]
+fn the_script_signs_as_other_languages_do_and_reads_a_key_however_it_was_saved() {
+    let Some((site, browser)) = start() else { return };
+    let vectors = fs::read_to_string(checkout().join("examples/signature-vectors.json")).unwrap();
+    let vectors: Value = serde_json::from_str(&vectors).unwrap();
+    let sign_all = "return import('/assets/keys.js').then(async (keys) => {
+        const key = await keys.readKey(arguments[0].seed);
+        const signed = arguments[0].vectors.map(({pool, kind, expires_at, body}) =>
+            keys.sign(key, keys.canonical({pool, kind, expires_at, body})));
+        return [key.publicKey, ...await Promise.all(signed)];
+    })";
+    let values = vectors["vectors"].as_array().unwrap().iter().map(|it| &it["value"]);
+    let expected: Vec<_> = [&vectors["public_key"]].into_iter().chain(values).collect();
+    assert_eq!(browser.run(sign_all, &vectors), json!(expected));
+
+    let seed = key(LEAD).seed().unwrap();
+    let wrong = if &seed[20..21] == "A" { "B" } else { "A" };
+    browser.fill("//input[@id='seed']", &format!("{}{wrong}{}", &seed[..20], &seed[21..]));
+    browser.press("Sign in");
+    browser.sees("That is not a key.");
+
+    let (path, text) = (site.server().path("key.nk"), format!("\u{feff}{seed}\r\n"));
+    fs::write(&path, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
+    browser.fill("//input[@id='key-file']", path.to_str().unwrap());
+    browser.press("Sign in");
+    browser.has("//h1[. = 'Inbox']");
+
+    // Once a session has ended, one press is enough.
+    run(&browser, "return fetch('/session/end', {method: 'POST'}).then(() => null)");
+    browser.press("Continue");
+    browser.has("//h1[. = 'Inbox']");
+}

@@ -1,0 +1,7 @@
+//! The console, against a real server and worker: in headless Chromium, and by plain requests.
+
+mod access;
+mod browser;
+mod deciding;
+mod pages;
+mod site;

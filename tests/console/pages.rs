@@ -1,0 +1,121 @@
+//! What the pages say.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use vppflow_domain::kind::Kind;
+use vppflow_test_support::{WebClient, nats_server, vppflow};
+
+use crate::site::*;
+
+/// Each piece of the text that lies between those two.
+fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
+    text.split(start).skip(1).filter_map(move |rest| rest.split(end).next())
+}
+
+#[track_caller]
+fn page(client: &WebClient, path: &str) -> String {
+    let reply = client.get(&path.replace("&#38;", "&"));
+    assert_eq!(reply.status, 200, "{path}");
+    reply.body
+}
+
+#[test]
+fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
+    let Some(server) = nats_server() else { return };
+    let (demo, url) = serve(vppflow().args(["demo", "--serve"]).env("VPPFLOW_NATS_SERVER", server));
+    let english = named(&url, "ops-lead");
+    let inbox = page(&english, "/pools/demo");
+    // The 800 MWh and the 50 MW, times 1.2; and from the award at 16:00 to the next day's end.
+    for text in ["Short of the award", "32 h left", "Widen the envelope", "960 MWh", "60 MW"] {
+        assert!(inbox.contains(text), "{text}");
+    }
+
+    for cards in ["trading-desk", "resource-pool", "operations"] {
+        let cards = page(&english, &format!("/pools/demo/{cards}"));
+        let figures: Vec<_> = between(&cards, "<a class=\"spread\" href=\"", "</a>").collect();
+        assert!(!figures.is_empty());
+        for figure in figures {
+            let source = page(&english, figure.split('"').next().unwrap());
+            let value = between(&source, "<mark>", "</mark>").next().unwrap().to_lowercase();
+            let plain = |text: &str| text.to_lowercase().replace(',', "");
+            assert!(plain(figure).contains(&format!(">{}<", plain(&value))), "{figure}");
+            if figure.contains("quantiles") {
+                assert!(source.contains("price-forecast") && source.contains("Made this"));
+            }
+        }
+    }
+
+    let chinese = english.with("accept-language", "fr, zh-CN;q=0.9, en;q=0.8");
+    let (mut seen, mut ahead) = (BTreeSet::new(), vec!["/pools/demo/alerts?history".to_owned()]);
+    while let Some(path) = ahead.pop() {
+        let page = page(&chinese, &path);
+        assert!(page.contains("<html lang=\"zh-Hans\">"), "{path}");
+        assert_eq!(between(&page, "<span lang=\"en\">", "</span>").next(), None, "{path}");
+        assert!(!page.contains("//"), "{path} names another host");
+        let links = between(&page, "href=\"", "\"").filter(|link| link.starts_with('/'));
+        // One event of each ten keeps this quick.
+        let links = links.filter(|it| {
+            !it.starts_with("/assets") && (!it.contains("/events/") || it.ends_with('0'))
+        });
+        ahead.extend(links.filter(|&link| seen.insert(link.to_owned())).map(str::to_owned));
+    }
+    assert!(seen.len() > 100, "{seen:?}");
+    demo.signal("TERM");
+    assert_eq!(demo.wait().code(), Some(0));
+}
+
+#[test]
+fn a_long_list_comes_whole_a_page_at_a_time() {
+    let Some(site) = Site::start() else { return };
+    site.revise("trial", "SIMULATION", 1, &[LEAD]);
+    let lead = named(&site.url, LEAD);
+    assert!(page(&lead, "/pools/trial/resources").contains("No resources yet"));
+    let names: Vec<_> = (0..120).map(|at| format!("屋顶/../{at:03} ?#%+")).collect();
+    let roof = |id| json!({"id": id, "unit_id": "u", "kind": "PV", "max_mw": 1, "cost_per_mwh": 0});
+    site.send(
+        "trial",
+        Kind::Resources,
+        json!({"resources": Vec::from_iter(names.iter().map(roof))}),
+    );
+
+    let (mut listed, mut sizes, mut next) = (Vec::new(), Vec::new(), Some(String::new()));
+    while let Some(query) = next {
+        let list = page(&lead, &format!("/pools/trial/resources{query}"));
+        let rows: Vec<_> = between(&list, "<td><a href=\"", "</a>").collect();
+        let (link, name) = rows[0].split_once("\">").unwrap();
+        assert!(page(&lead, &format!("/pools/trial/{link}")).contains(&format!("<h1>{name}</h1>")));
+        listed.extend(rows.iter().map(|row| row.split_once("\">").unwrap().1.to_owned()));
+        sizes.push(rows.len());
+        next = between(&list, "rel=\"next\" href=\"", "\"").next().map(str::to_owned);
+    }
+    assert_eq!((sizes, listed), (vec![50, 50, 20], names));
+}
+
+#[test]
+fn it_says_what_to_do_with_no_pool_no_worker_and_no_server() {
+    let Some(mut site) = Site::start() else { return };
+    assert!(visitor(&site.url).get("/").body.contains("There is no pool yet"));
+    site.revise("trial", "SIMULATION", 1, &[LEAD]);
+    let lead = named(&site.url, LEAD);
+    assert!(page(&lead, "/pools/trial").contains("Nothing waits for you"));
+    let mut news = lead.get("/pools/trial/live");
+    assert_eq!(news.event().unwrap(), "1");
+
+    site.worker = None;
+    let server = site.server();
+    let elsewhere = "secret-pool".parse().unwrap();
+    server.runtime.block_on(server.client.publish(&elsewhere, "tick", "{}".into())).unwrap();
+    let reply = lead.get("/pools/trial");
+    assert!(reply.status == 503 && reply.body.contains("No worker answers"), "{reply:?}");
+    let workers = page(&lead, "/workers?pool=trial");
+    assert!(workers.contains("No worker is running") && workers.contains("Next input"));
+    assert!(!workers.contains("secret-pool"));
+
+    assert_eq!(lead.get("/readyz").status, 200);
+    site.server = None;
+    assert_eq!(news.event().unwrap(), "unknown");
+    let reply = lead.get("/pools/trial");
+    assert!(reply.status == 503 && reply.body.contains("Cut off from NATS"), "{reply:?}");
+    assert_eq!(lead.get("/readyz").status, 503);
+}

@@ -1,0 +1,146 @@
+// What the forms do. Each names its deed in `data-does`, and none is ever submitted by the browser.
+
+import { canonical, forgetKey, keepKey, keptKey, readKey, sign } from "./keys.js";
+import { keepUpToDate } from "./live.js";
+
+/** Half of what a pool allows, so that this device's clock may be off either way. */
+const SIGNED_MILLISECONDS = 450 * 1000;
+/** A credentials file is far smaller. */
+const KEY_FILE_BYTES = 1 << 16;
+
+/** The script's own messages, in the page's language. */
+const words = document.body.dataset;
+
+/** An error whose message is meant for the person. */
+class Refusal extends Error {}
+
+/**
+ * @template {HTMLElement} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {ParentNode} within
+ * @returns {T}
+ */
+function find(selector, type, within = document) {
+  const found = within.querySelector(selector);
+  if (found instanceof type) return found;
+  throw new Error(`the page has no ${selector}`);
+}
+
+/**
+ * @param {string} path
+ * @param {object} body
+ * @returns {Promise<Record<string, string>>}
+ */
+async function post(path, body = {}) {
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const reply = await fetch(path, request).catch(() => undefined);
+  const answer = reply && (await reply.json().catch(() => undefined));
+  if (reply && reply.ok && answer) return answer;
+  throw new Refusal(answer ? answer.message : `${words.unreachable}${reply ? ` (HTTP ${reply.status})` : ""}`);
+}
+
+async function ownKey() {
+  const key = await keptKey();
+  if (key) return key;
+  throw new Refusal(words.noKey);
+}
+
+/** @param {import("./keys.js").Key} key */
+async function signIn(key) {
+  const { challenge } = await post("/session/challenge");
+  const signature = await sign(key, `vppflow console sign-in\n${location.origin}\n${challenge}`);
+  await post("/session/key", { public_key: key.publicKey, challenge, signature });
+}
+
+/**
+ * Asks once more, in words that name what is about to be done.
+ * @param {HTMLButtonElement} button
+ * @returns {Promise<boolean>}
+ */
+function confirmed(button) {
+  const [dialog, yes] = [find("#confirm", HTMLDialogElement), find("#yes", HTMLButtonElement)];
+  find("#question", HTMLElement).textContent = button.dataset.question || "";
+  find("#consequence", HTMLElement).textContent = button.dataset.consequence || "";
+  yes.textContent = button.textContent;
+  yes.className = button.className || "danger";
+  yes.onclick = () => dialog.close("yes");
+  find("#no", HTMLButtonElement).onclick = () => dialog.close();
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+/** @type {Record<string, (form: HTMLFormElement, button: HTMLButtonElement) => Promise<void>>} */
+const deeds = {
+  async "import-key"() {
+    const [file] = find("#key-file", HTMLInputElement).files || [];
+    const pasted = find("#seed", HTMLInputElement);
+    const key = await readKey(pasted.value || (file ? await file.slice(0, KEY_FILE_BYTES).text() : ""));
+    pasted.value = "";
+    if (!key) throw new Refusal(words.noSeed);
+    await signIn(key);
+    await keepKey(key);
+    location.reload();
+  },
+
+  async "sign-in"() {
+    await signIn(await ownKey());
+    location.reload();
+  },
+
+  async "pick-name"(_, button) {
+    await post("/session/name", { name: button.value });
+    location.reload();
+  },
+
+  async "sign-out"() {
+    // The key goes even if the console does not answer, and the session even if there is no store.
+    await Promise.all([forgetKey(), post("/session/end")].map((step) => step.catch(() => undefined)));
+    location.assign("/");
+  },
+
+  async publish(form, button) {
+    const { pool, kind, signer, then = "" } = form.dataset;
+    const body = { ...JSON.parse(form.dataset.body || ""), id: `${kind}-${crypto.randomUUID()}` };
+    const note = find("textarea", HTMLTextAreaElement, form);
+    if (note.value.trim()) body[note.name] = note.value.trim();
+    if (button.name) body[button.name] = button.value;
+    if (!(await confirmed(button))) return;
+    if (signer) {
+      const expiry = new Date(Date.now() + SIGNED_MILLISECONDS).toISOString();
+      const value = await sign(await ownKey(), canonical({ pool, kind, expires_at: expiry, body }));
+      body.signature = { by: signer, expires_at: expiry, value };
+    }
+    await post(`/pools/${pool}/inputs/${kind}`, body);
+    location.assign(then);
+  },
+};
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter: button } = event;
+  event.preventDefault();
+  if (!(form instanceof HTMLFormElement && button instanceof HTMLButtonElement)) return;
+  if (form.hasAttribute("aria-busy")) return;
+  const refusal = find("#refusal", HTMLElement);
+  refusal.hidden = true;
+  form.setAttribute("aria-busy", "true");
+  deeds[form.dataset.does || ""](form, button)
+    .catch((error) => {
+      const message = error instanceof Refusal ? error.message : `${words.noCrypto} (${error})`;
+      find("span", HTMLElement, refusal).textContent = message;
+      refusal.hidden = false;
+    })
+    .finally(() => form.removeAttribute("aria-busy"));
+});
+
+find("#dismiss", HTMLButtonElement).onclick = () => (find("#refusal", HTMLElement).hidden = true);
+
+if (document.getElementById("kept-key")) {
+  keptKey().then((key) => {
+    find("#public-key", HTMLElement).textContent = key ? key.publicKey : "";
+    find("#kept-key", HTMLElement).hidden = !key;
+  });
+}
+
+keepUpToDate();

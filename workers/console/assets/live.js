@@ -1,0 +1,144 @@
+// Keeps the page up to date, without taking away what a person is reading or typing.
+
+/** The elements that are replaced, by id. */
+const PARTS = ["links", "main"];
+const BUSY_MILLISECONDS = 2000;
+
+/** Each part as the server last sent it. */
+const sent = new Map(PARTS.map((id) => [id, markup(document, id)]));
+/** @type {EventSource | undefined} */
+let news;
+let timer = 0;
+let isAsking = false;
+let hasMissedNews = false;
+/** Once a proposal has been replaced, only the person moves the page on. */
+let isFrozen = false;
+
+/**
+ * @param {Document} page
+ * @param {string} id
+ */
+function markup(page, id) {
+  const part = page.getElementById(id);
+  return part ? part.innerHTML : "";
+}
+
+/**
+ * @param {string} id
+ * @param {boolean} isShown
+ */
+function notice(id, isShown) {
+  const element = document.getElementById(id);
+  if (element) element.hidden = !isShown;
+}
+
+/**
+ * The forms that decide proposals, by digest.
+ * @param {Document} page
+ */
+function decisions(page) {
+  return new Map([...page.forms].filter((form) => form.dataset.digest).map((form) => [form.dataset.digest, form]));
+}
+
+/**
+ * A proposal must never slip in where another was being read. So if one has gone and another has
+ * come, the page stays, and the buttons of the one that has gone no longer work.
+ * @param {Document} fresh
+ */
+function freezeIfReplaced(fresh) {
+  const [shown, waiting] = [decisions(document), decisions(fresh)];
+  const gone = [...shown].filter(([digest]) => !waiting.has(digest));
+  if (gone.length === 0 || [...waiting.keys()].every((digest) => shown.has(digest))) return;
+  for (const [, form] of gone) form.querySelectorAll("button").forEach((it) => (it.disabled = true));
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  notice("replaced", true);
+  isFrozen = true;
+}
+
+/**
+ * Puts new markup into a part, and keeps its comments, open details and focus.
+ * @param {HTMLElement} part
+ * @param {string} html The server's own, in which users' text is escaped.
+ */
+function replace(part, html) {
+  /** @param {Element} element */
+  const nameOf = (element) => {
+    const within = element.closest("[id]");
+    const alike = within ? [...within.querySelectorAll(element.tagName)] : [];
+    return `${within && within.id} ${element.tagName} ${alike.indexOf(element)}`;
+  };
+  const typed = new Map([...part.querySelectorAll("textarea")].map((it) => [it.id, it.value]));
+  const opened = new Map([...part.querySelectorAll("details")].map((it) => [nameOf(it), it.open]));
+  const active = document.activeElement;
+  const focused = active && part.contains(active) ? { tag: active.tagName, name: nameOf(active) } : undefined;
+
+  part.innerHTML = html;
+  part.querySelectorAll("textarea").forEach((it) => (it.value = typed.get(it.id) || ""));
+  part.querySelectorAll("details").forEach((it) => (it.open = Boolean(opened.get(nameOf(it)))));
+  const same = focused && [...part.querySelectorAll(focused.tag)].find((it) => nameOf(it) === focused.name);
+  if (same instanceof HTMLElement) same.focus({ preventScroll: true });
+}
+
+/** Whether the person is typing, confirming or waiting for a result. */
+function isBusy() {
+  return document.querySelector("textarea:focus, dialog[open], form[aria-busy]") !== null;
+}
+
+/** @returns {Promise<number>} The milliseconds until it is to be done again; zero for never. */
+async function catchUp() {
+  const reply = await fetch(location.href).catch(() => undefined);
+  const html = reply && reply.status < 500 && (await reply.text().catch(() => ""));
+  // A page that only says what is wrong has no news to be behind on.
+  notice("stale", !html && document.getElementById("trouble") === null);
+  if (!html) return BUSY_MILLISECONDS;
+
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  const { live, version, reload } = fresh.body.dataset;
+  if (live !== document.body.dataset.live || !reply.ok || document.getElementById("trouble")) {
+    location.reload();
+    return 0;
+  }
+  freezeIfReplaced(fresh);
+  if (isFrozen) return 0;
+  if (isBusy()) return BUSY_MILLISECONDS;
+  for (const id of PARTS) {
+    const [part, next] = [document.getElementById(id), markup(fresh, id)];
+    if (part && next !== sent.get(id)) replace(part, next);
+    sent.set(id, next);
+  }
+  document.title = fresh.title;
+  document.body.dataset.version = version;
+  return Number(reload) * 1000;
+}
+
+async function refresh() {
+  hasMissedNews = isAsking;
+  if (isAsking || isFrozen || document.hidden) return;
+  isAsking = true;
+  const pause = await catchUp().finally(() => (isAsking = false));
+  listen();
+  later(hasMissedNews ? 1 : pause);
+}
+
+/** @param {number} milliseconds */
+function later(milliseconds) {
+  clearTimeout(timer);
+  if (milliseconds > 0) timer = setTimeout(refresh, milliseconds);
+}
+
+function listen() {
+  const path = document.body.dataset.live;
+  if (!path || document.hidden || (news && news.readyState !== EventSource.CLOSED)) return;
+  news = new EventSource(path);
+  news.onmessage = ({ data }) => data === document.body.dataset.version || refresh();
+  news.onerror = () => later(BUSY_MILLISECONDS);
+}
+
+export function keepUpToDate() {
+  const seconds = Number(document.body.dataset.reload);
+  if (seconds === 0) return;
+  // A browser has only a few connections to a host, so a tab that is out of sight gives up its own.
+  document.addEventListener("visibilitychange", () => (document.hidden ? news && news.close() : refresh()));
+  listen();
+  later(seconds * 1000);
+}

@@ -1,0 +1,113 @@
+//! English and Chinese. Each text has both beside each other, so that neither can be forgotten.
+
+mod glossary;
+mod phrases;
+
+use std::fmt::Display;
+
+use askama::Template;
+use vppflow_domain::time::{Date, TimeZone, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    English,
+    Chinese,
+}
+
+/// Formats the text of that language. Both may name variables.
+macro_rules! say {
+    ($language:expr, $english:literal, $chinese:literal $(,)?) => {
+        match $language {
+            $crate::language::Language::English => format!($english),
+            $crate::language::Language::Chinese => format!($chinese),
+        }
+    };
+}
+
+pub(crate) use say;
+
+/// Sentences of the pipeline's. Those that stay in English say so, for fonts and screen readers.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"{% if is_foreign %}<span lang="en">{{ text }}</span>{% else %}{{ text }}{% endif %}"#
+)]
+pub struct Phrase {
+    text: String,
+    is_foreign: bool,
+}
+
+impl askama::filters::HtmlSafe for Phrase {}
+
+impl Language {
+    /// From a tag such as `zh-CN;q=0.9`.
+    pub fn of_tag(tag: &str) -> Option<Self> {
+        match tag.trim().split(['-', ';']).next()? {
+            "en" => Some(Self::English),
+            "zh" => Some(Self::Chinese),
+            _ => None,
+        }
+    }
+
+    pub const fn tag(self) -> &'static str {
+        self.pick("en", "zh-Hans")
+    }
+
+    pub const fn pick(self, english: &'static str, chinese: &'static str) -> &'static str {
+        match self {
+            Self::English => english,
+            Self::Chinese => chinese,
+        }
+    }
+
+    /// The name of a code or of an enum's value. One that is not known here stays as it is.
+    pub fn term(self, code: impl Display) -> String {
+        let code = code.to_string();
+        let found = glossary::TERMS.iter().find(|(known, ..)| *known == code);
+        found.map_or(code, |(_, english, chinese)| self.pick(english, chinese).into())
+    }
+
+    pub fn terms(self, codes: impl IntoIterator<Item = impl Display>) -> String {
+        self.list(codes.into_iter().map(|code| self.term(code)))
+    }
+
+    pub fn list(self, items: impl IntoIterator<Item = impl Display>) -> String {
+        Vec::from_iter(items.into_iter().map(|it| it.to_string())).join(self.pick(", ", "、"))
+    }
+
+    pub fn phrase(self, english: &str) -> Phrase {
+        let chinese = (self == Self::Chinese).then(|| phrases::translate(english));
+        let is_foreign = chinese.as_ref().is_some_and(Option::is_none);
+        Phrase { text: chinese.flatten().unwrap_or_else(|| english.into()), is_foreign }
+    }
+
+    pub fn date(self, date: &Date) -> String {
+        let weekday = date.civil().weekday().to_monday_zero_offset().unsigned_abs();
+        let chinese = ["一", "二", "三", "四", "五", "六", "日"][usize::from(weekday)];
+        let format = say!(self, "%a %-d %b %Y", "%Y年%-m月%-d日 周{chinese}");
+        date.civil().strftime(&format).to_string()
+    }
+
+    pub fn short_date(self, date: &Date) -> String {
+        date.civil().strftime(self.pick("%-d %b", "%-m月%-d日")).to_string()
+    }
+
+    pub fn time(self, time: Timestamp, zone: &TimeZone) -> String {
+        let date = zone.date_at(time).civil();
+        let date = date.strftime(self.pick("%-d %b %Y,", "%Y年%-m月%-d日"));
+        format!("{date} {}", zone.clock_at(time))
+    }
+
+    /// It is rounded down, so that nobody counts on time that is not there.
+    pub fn time_left(self, seconds: i64) -> String {
+        let (days, hours, minutes) = (seconds / 86_400, seconds / 3_600, seconds / 60 % 60);
+        match seconds {
+            ..=0 => say!(self, "Time is up", "已到期"),
+            1..60 => say!(self, "Under a minute left", "剩余不足 1 分钟"),
+            _ if hours == 0 => say!(self, "{minutes} min left", "剩余 {minutes} 分钟"),
+            _ if days >= 2 => say!(self, "{days} days left", "剩余 {days} 天"),
+            _ if minutes == 0 => say!(self, "{hours} h left", "剩余 {hours} 小时"),
+            _ => say!(self, "{hours} h {minutes} min left", "剩余 {hours} 小时 {minutes} 分"),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The inbox, and one proposal: why it was stopped, what is at stake, and the decision.
+
+use askama::Template;
+use rust_decimal::Decimal;
+use serde_json::json;
+use vppflow_domain::event::{Authority, Check, CheckCode};
+use vppflow_domain::id::Id;
+use vppflow_domain::input::Verdict;
+use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange};
+use vppflow_domain::state::ProposalStatus;
+use vppflow_domain::time::Timestamp;
+use vppflow_domain::view::{Briefing, ToolCallItem};
+
+use super::envelopes::{bounds, scope};
+use super::event::ToolCalls;
+use super::tone;
+use crate::chart::{Chart, Drawing};
+use crate::figure::{Figure, filled};
+use crate::frame::{Pager, Shown};
+use crate::language::{Language, say};
+use crate::visit::PoolVisit;
+
+/// Each has a chart.
+const CASES_ON_A_PAGE: usize = 10;
+/// With less time left than this, the deadline shows in red.
+const URGENT_SECONDS: i64 = 3_600;
+
+#[derive(Template)]
+#[template(path = "inbox.html")]
+struct Inbox<'a> {
+    t: Language,
+    at: &'a PoolVisit,
+    cases: Vec<Case<'a>>,
+    pager: Pager,
+}
+
+pub async fn inbox(at: PoolVisit) -> Shown {
+    let page = at.page("briefings", CASES_ON_A_PAGE, json!({})).await?;
+    let (t, pager) = (at.t, at.pager(&page.next));
+    let cases = page.items.into_iter().map(|it| Case { t, at: &at, it }).collect();
+    at.show(t.pick("Inbox", "待办"), &Inbox { t, at: &at, cases, pager })
+}
+
+#[derive(Template)]
+#[template(path = "proposal.html")]
+struct One<'a> {
+    t: Language,
+    at: &'a PoolVisit,
+    case: Case<'a>,
+    calls: ToolCalls<'a>,
+}
+
+pub async fn one(at: PoolVisit) -> Shown {
+    let (t, id) = (at.t, at.segment::<Id>("id")?);
+    let it: Briefing = at.one("briefings", json!({"proposal_id": id})).await?;
+    let calls = at.ask::<ToolCallItem>("tool_calls", json!({"seq": it.seq})).await?.items;
+    let (calls, case) = (ToolCalls::new(&at, it.seq, calls), Case { t, at: &at, it });
+    at.show(t.pick("Proposal", "提案"), &One { t, at: &at, case, calls })
+}
+
+#[derive(Template)]
+#[template(path = "case.html")]
+struct Case<'a> {
+    t: Language,
+    at: &'a PoolVisit,
+    it: Briefing,
+}
+
+impl askama::filters::HtmlSafe for Case<'_> {}
+
+/// A figure beside the limit that it passed.
+struct Excess {
+    value: String,
+    limit: String,
+    unit: &'static str,
+    /// The limit, in percent of the figure.
+    allowed: u32,
+}
+
+/// A label, a figure and its unit.
+type Stake<'a> = (&'static str, String, &'a str);
+
+impl Case<'_> {
+    fn waits(&self) -> bool {
+        self.it.status == ProposalStatus::Suspended
+    }
+
+    fn title(&self) -> String {
+        let (t, what) = (self.t, self.t.term(self.it.proposal.proposal_type));
+        if let Some(change) = &self.it.envelope_change {
+            let id = &change.envelope.id;
+            return match change.action {
+                EnvelopeAction::Widen => say!(t, "Widen the envelope {id}", "放宽授权范围 {id}"),
+                EnvelopeAction::Reinstate => {
+                    say!(t, "Reinstate the envelope {id}", "恢复授权范围 {id}")
+                }
+                EnvelopeAction::Amend => say!(t, "Set the envelope {id}", "设定授权范围 {id}"),
+            };
+        }
+        let date = self.it.market_date.map(|date| t.date(&date)).unwrap_or_default();
+        say!(t, "{what} for {date}", "{date}的{what}")
+    }
+
+    fn expires_at(&self) -> Option<Timestamp> {
+        self.it.suspension.as_ref()?.data.expires_at
+    }
+
+    /// The time that is left, and its tone. A simulation's clock stands at its latest input.
+    fn time_left(&self) -> Option<(String, &'static str)> {
+        let now = if self.at.status.settings.is_live() {
+            Timestamp::new(jiff::Timestamp::now())
+        } else {
+            self.it.as_of.max(self.it.suspension.as_ref()?.time)?
+        };
+        let seconds = self.expires_at()?.seconds_since(now);
+        Some((self.t.time_left(seconds), if seconds < URGENT_SECONDS { "bad" } else { "warn" }))
+    }
+
+    fn excess(&self, check: &Check) -> Option<Excess> {
+        let unit = match check.code {
+            CheckCode::MaxTotalMw => "MW",
+            CheckCode::Shortfall | CheckCode::MaxEnergyMwh | CheckCode::AwardExceedsBid => "MWh",
+            CheckCode::PriceDeviationPct => "%",
+            _ => return None,
+        };
+        let figure = |text: &Option<String>| text.as_ref()?.parse::<Decimal>().ok();
+        let (value, limit) = (figure(&check.value)?, figure(&check.limit)?);
+        Some(Excess {
+            value: value.tidy(),
+            limit: limit.tidy(),
+            unit,
+            allowed: filled(limit, value),
+        })
+    }
+
+    fn stakes(&self) -> Vec<Stake<'_>> {
+        let (t, currency) = (self.t, self.at.market().currency.as_str());
+        let mut stakes = Vec::new();
+        if let Some(plan) = &self.it.plan {
+            if !plan.shortfall_mwh.is_zero() {
+                let label = t.pick("Shortfall's value", "缺口价值");
+                stakes.push((label, plan.shortfall_value.places(0), currency));
+            }
+            stakes.extend([
+                (t.pick("Award's value", "中标金额"), plan.award_value.places(0), currency),
+                (t.pick("Awarded", "中标电量"), plan.awarded_mwh.places(1), "MWh"),
+                (t.pick("Cost to deliver", "执行成本"), plan.cost.places(0), currency),
+            ]);
+        }
+        if let Some(bid) = &self.it.bid {
+            stakes.push((t.pick("Bid in all", "申报电量"), bid.energy_mwh.places(1), "MWh"));
+            let label = t.pick("Income at the forecast", "按预测电价的收入");
+            stakes.extend(bid.expected_value.map(|value| (label, value.places(0), currency)));
+        }
+        stakes
+    }
+
+    /// What happens if it is rejected, or nobody decides.
+    fn otherwise(&self) -> String {
+        let t = self.t;
+        match &self.it.in_force {
+            Some(id) => say!(t, "Without it, {id} stays in force.", "若不批准，{id} 继续有效。"),
+            None if self.it.plan.is_some() => say!(
+                t,
+                "Without it, no unit is commanded, and the award still binds.",
+                "若不批准，各单元不会收到指令，而中标量仍须履约。"
+            ),
+            None if self.it.bid.is_some() => {
+                say!(t, "Without it, nothing is bid for the day.", "若不批准，当日将没有申报。")
+            }
+            None => say!(t, "Without it, nothing changes.", "若不批准，授权保持不变。"),
+        }
+    }
+
+    fn chart(&self) -> Option<Drawing> {
+        if let Some(change) = &self.it.envelope_change {
+            return self.evidence(change);
+        }
+        let (t, day) = (self.t, self.at.market().day(self.it.market_date?));
+        let chart = Chart::of_day(t, &day);
+        if let Some(plan) = &self.it.plan {
+            let (award, planned) = (&plan.awarded_mw, &plan.planned_mw);
+            return chart
+                .band(t.pick("Shortfall", "缺口"), "area red", award, planned)
+                .steps(t.pick("Potential", "可调潜力"), "line dotted grey", &plan.potential_mw)
+                .steps(t.pick("Award", "中标"), "line thin ink", award)
+                .steps(t.pick("Plan", "计划"), "line teal", planned)
+                .draw(t.pick("Award and plan", "中标与计划"), "MW");
+        }
+        let bid = self.it.bid.as_ref()?;
+        bid_band(t, chart, &bid.most_sold_mw, &bid.most_bought_mw)
+            .steps(t.pick("Clears at the forecast", "按预测出清"), "line teal", &bid.expected_mw)
+            .draw(t.pick("Bid", "申报"), "MW")
+    }
+
+    fn evidence(&self, change: &EnvelopeChange) -> Option<Drawing> {
+        let (t, days) = (self.t, &change.evidence.days);
+        let count = days.len();
+        let deviations: Vec<_> = days.iter().map(|day| day.deviation_pct).collect();
+        let threshold = vec![self.at.status.settings.policy.deviation_threshold_pct; count];
+        let title = say!(t, "Compliant days in a row: {count}", "连续 {count} 天达标");
+        Chart::of_dates(t, days.iter().map(|day| day.market_date))
+            .steps(t.pick("Deviation", "偏差率"), "line teal", &deviations)
+            .steps(t.pick("Threshold", "阈值"), "line dotted red", &threshold)
+            .draw(title, "%")
+    }
+
+    fn released_by(&self) -> Option<String> {
+        let t = self.t;
+        Some(match self.it.authority.as_ref()? {
+            Authority::Envelope { envelope_id: id, .. } => {
+                say!(t, "The envelope {id} released it.", "由授权范围 {id} 自动下发。")
+            }
+            Authority::People { approvers } => {
+                let names = t.list(approvers);
+                say!(t, "Released on the word of {names}.", "经 {names} 批准后下发。")
+            }
+        })
+    }
+
+    /// How far it is from a quorum, where that takes several people.
+    fn quorum(&self) -> Option<String> {
+        let (given, needed) =
+            (self.it.votes.len(), self.at.status.settings.policy.approvals_required);
+        (needed > 1).then(|| {
+            say!(
+                self.t,
+                "Approvals: {given} of {needed}.",
+                "需要 {needed} 人批准，已有 {given} 人。"
+            )
+        })
+    }
+
+    /// What the browser completes and signs. The digest ties it to what is shown.
+    fn decision(&self) -> String {
+        let (proposal, by) = (&self.it.proposal, &self.at.person.id);
+        let (id, digest) = (&proposal.proposal_id, proposal.digest);
+        json!({"proposal_id": id, "digest": digest, "approver": {"id": by}}).to_string()
+    }
+}
+
+/// All that a bid would sell and buy.
+pub fn bid_band(t: Language, chart: Chart, sold: &[impl Figure], bought: &[impl Figure]) -> Chart {
+    chart
+        .band(t.pick("Bid", "申报范围"), "area teal", sold, bought)
+        .column(t.pick("Bid to sell", "申报卖出"), sold)
+        .column(t.pick("Bid to buy", "申报买入"), bought)
+}

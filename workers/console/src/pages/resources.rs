@@ -1,0 +1,95 @@
+//! The resources, and how reliable each has been.
+
+use askama::Template;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
+use vppflow_domain::resource::{Labels, PowerLimit, Resource};
+use vppflow_domain::units::{Mw, Ratio};
+use vppflow_domain::view::Reliability;
+
+use super::ROWS;
+use crate::chart::{Chart, Drawing};
+use crate::figure::{Figure, filled};
+use crate::frame::{Pager, Shown};
+use crate::language::Language;
+use crate::trouble::Trouble;
+use crate::visit::PoolVisit;
+
+#[derive(Template)]
+#[template(path = "resources.html")]
+struct Resources<'a> {
+    t: Language,
+    at: &'a PoolVisit,
+    records: Vec<Reliability>,
+    pager: Pager,
+}
+
+pub async fn list(at: PoolVisit) -> Shown {
+    let page = at.page("reliability", ROWS, json!({})).await?;
+    let (t, pager) = (at.t, at.pager(&page.next));
+    at.show(t.pick("Resources", "资源"), &Resources { t, at: &at, records: page.items, pager })
+}
+
+#[derive(Template)]
+#[template(path = "resource.html")]
+struct One<'a> {
+    t: Language,
+    at: &'a PoolVisit,
+    resource: &'a Resource,
+    chart: Option<Drawing>,
+}
+
+/// The id is not in the path, where `..` or a slash would mean something else.
+pub async fn one(at: PoolVisit) -> Shown {
+    let (t, id) = (at.t, at.given("id").ok_or(Trouble::NotFound)?);
+    let record: Reliability = at.one("reliability", json!({"resource_id": id})).await?;
+    let fulfilment: Vec<_> = record.days.iter().map(|day| day.fulfilment).collect();
+    let chart = (!record.days.is_empty()).then(|| {
+        Chart::of_dates(t, record.days.iter().map(|day| day.market_date))
+            .steps(
+                t.pick("The unit's fulfilment", "所属单元完成率"),
+                "line thin amber",
+                &fulfilment,
+            )
+            .line(t.pick("Score before the day", "当日复盘前评分"), "line teal", &scores(&record))
+            .draw(t.pick("Reliability", "可靠性"), t.pick("in the latest reviews", "最近的复盘"))
+    });
+    let resource = &record.resource;
+    at.show(name(resource), &One { t, at: &at, resource, chart: chart.flatten() })
+}
+
+fn name(resource: &Resource) -> &str {
+    resource.name.as_deref().filter(|it| !it.trim().is_empty()).unwrap_or(resource.id.as_str())
+}
+
+fn link(resource: &Resource) -> String {
+    format!("resource?id={}", utf8_percent_encode(resource.id.as_str(), NON_ALPHANUMERIC))
+}
+
+/// Before each review, and now.
+fn scores(record: &Reliability) -> Vec<Ratio> {
+    let earlier = record.days.iter().map(|day| day.previous_score);
+    earlier.chain(record.resource.reliability_score).collect()
+}
+
+/// The points of a line that is 100 high, and a unit wide for each day.
+fn sparkline(record: &Reliability) -> String {
+    let point = |(at, score)| format!("{at},{} ", 100 - filled(score, Ratio::ONE));
+    scores(record).into_iter().enumerate().map(point).collect()
+}
+
+fn furthest(limit: &PowerLimit) -> Option<Mw> {
+    match limit {
+        PowerLimit::Constant(mw) => Some(*mw),
+        PowerLimit::Daily(limits) => limits.iter().copied().max_by_key(|mw| mw.abs()),
+    }
+}
+
+fn labels(labels: &Labels) -> Vec<String> {
+    match labels {
+        Labels::Named(named) => {
+            named.iter().map(|(name, text)| format!("{name}: {text}")).collect()
+        }
+        Labels::Tags(tags) => tags.clone(),
+    }
+}

@@ -1,0 +1,117 @@
+//! Asking the workers for views, and knowing which pools there are.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+use vppflow_client::Client;
+use vppflow_domain::id::Token;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::view::Status;
+
+use crate::sessions::Identity;
+use crate::trouble::Trouble;
+
+/// It outlasts a worker's takeover, and not a person's patience.
+const QUERY_TIME: Duration = Duration::from_secs(10);
+const ASKED_AT_ONCE: usize = 16;
+
+/// How many inputs each pool has decided. NATS gives at most 100,000, which bounds what is kept.
+pub type Counts = BTreeMap<Token, u64>;
+
+/// One page of a view.
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+pub struct Pools {
+    client: Client,
+    known: Mutex<BTreeMap<Token, Known>>,
+}
+
+/// A status holds until its pool decides another input.
+struct Known {
+    count: u64,
+    /// `None` for a name that is not a pool's.
+    status: Option<Arc<Status>>,
+}
+
+impl Pools {
+    pub fn new(client: Client) -> Self {
+        Self { client, known: Mutex::default() }
+    }
+
+    /// While NATS is away the client would hold a call back, and a person would be kept waiting.
+    pub fn client(&self) -> Result<&Client, Trouble> {
+        if self.client.is_connected() { Ok(&self.client) } else { Err(Trouble::CutOff) }
+    }
+
+    pub async fn ask<T: DeserializeOwned>(
+        &self,
+        pool: &Token,
+        view: &str,
+        request: Value,
+    ) -> Result<Page<T>, Trouble> {
+        #[derive(Deserialize)]
+        struct Reply<T> {
+            items: Option<Vec<T>>,
+            next: Option<String>,
+            error: Option<Refusal>,
+        }
+        let reply =
+            self.client()?.query(pool, view, request.to_string().into(), QUERY_TIME).await?;
+        let Reply { items, next, error } = serde_json::from_str(&reply).map_err(Trouble::fault)?;
+        match error {
+            None => Ok(Page { items: items.unwrap_or_default(), next }),
+            Some(Refusal { code: Code::InternalError | Code::UnknownView, message, .. }) => {
+                Err(Trouble::fault(message))
+            }
+            // The address names something that is not there.
+            Some(_) => Err(Trouble::NotFound),
+        }
+    }
+
+    pub async fn status(&self, pool: &Token) -> Result<Option<Arc<Status>>, Trouble> {
+        match self.ask(pool, "status", json!({})).await {
+            Err(Trouble::NotFound) => Ok(None),
+            reply => Ok(reply?.items.pop().map(Arc::new)),
+        }
+    }
+
+    pub async fn counts(&self) -> Result<Counts, Trouble> {
+        Ok(self.client()?.pools().await?)
+    }
+
+    /// Every pool as it stands now, by name.
+    pub async fn all(&self) -> Result<Vec<Arc<Status>>, Trouble> {
+        self.as_of(&self.counts().await?).await
+    }
+
+    /// Those that list the person.
+    pub async fn of(&self, who: &Identity) -> Result<Vec<Arc<Status>>, Trouble> {
+        let mut pools = self.all().await?;
+        pools.retain(|pool| who.person(&pool.settings).is_some());
+        Ok(pools)
+    }
+
+    /// The pools in `counts`, each at least as recent as its count.
+    pub async fn as_of(&self, counts: &Counts) -> Result<Vec<Arc<Status>>, Trouble> {
+        let mut known = self.known.lock().await;
+        let mut stale = counts.clone();
+        stale.retain(|pool, count| known.get(pool).is_none_or(|known| known.count != *count));
+        let ask = |(pool, count): (Token, u64)| async move {
+            self.status(&pool).await.map(|status| (pool, Known { count, status }))
+        };
+        let mut answers = stream::iter(stale).map(ask).buffer_unordered(ASKED_AT_ONCE);
+        while let Some(answer) = answers.next().await {
+            known.extend([answer?]);
+        }
+        Ok(counts.keys().filter_map(|pool| known.get(pool)?.status.clone()).collect())
+    }
+}

@@ -1,0 +1,65 @@
+//! Every address. A handler that takes a `Visit` needs a session, and one that takes a `PoolVisit`
+//! needs the pool to list its person.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
+use axum::middleware::from_fn_with_state;
+use axum::routing::{get, post};
+
+use crate::pages::*;
+use crate::trouble::Trouble;
+use crate::{App, acts, guard, live, sign_in, trouble};
+
+/// A decision with the longest comment, every character of it escaped, fits.
+const BODY_BYTES: usize = 16 << 10;
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const ASSETS: [(&str, &str, &str); 5] = [
+    ("/assets/console.css", "text/css; charset=utf-8", include_str!("../assets/console.css")),
+    ("/assets/console.js", SCRIPT, include_str!("../assets/console.js")),
+    ("/assets/keys.js", SCRIPT, include_str!("../assets/keys.js")),
+    ("/assets/live.js", SCRIPT, include_str!("../assets/live.js")),
+    ("/assets/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+];
+
+pub fn router(app: &Arc<App>) -> Router {
+    let mut router = Router::new()
+        .route("/", get(home::page))
+        .route("/live", get(live::of_all))
+        .route("/workers", get(workers::page))
+        .route("/session/challenge", post(sign_in::challenge))
+        .route("/session/key", post(sign_in::with_key))
+        .route("/session/name", post(sign_in::with_name))
+        .route("/session/end", post(sign_in::sign_out))
+        .route("/pools/{pool}", get(proposals::inbox))
+        .route("/pools/{pool}/proposals/{id}", get(proposals::one))
+        .route("/pools/{pool}/trading-desk", get(cards::trading_desk))
+        .route("/pools/{pool}/resource-pool", get(cards::resource_pool))
+        .route("/pools/{pool}/operations", get(cards::operations))
+        .route("/pools/{pool}/events/{seq}", get(event::page))
+        .route("/pools/{pool}/days", get(days::list))
+        .route("/pools/{pool}/days/{date}", get(days::one))
+        .route("/pools/{pool}/resources", get(resources::list))
+        .route("/pools/{pool}/resource", get(resources::one))
+        .route("/pools/{pool}/envelopes", get(envelopes::page))
+        .route("/pools/{pool}/ledger", get(books::ledger))
+        .route("/pools/{pool}/alerts", get(alerts::alerts))
+        .route("/pools/{pool}/rejected", get(alerts::rejected))
+        .route("/pools/{pool}/control", get(control::page))
+        .route("/pools/{pool}/live", get(live::of_a_pool))
+        .route("/pools/{pool}/inputs/{kind}", post(acts::publish));
+    for (path, media_type, text) in ASSETS {
+        router = router.route(path, get(async move || ([(CONTENT_TYPE, media_type)], text)));
+    }
+    router
+        .fallback(async || Trouble::NotFound)
+        .layer(DefaultBodyLimit::max(BODY_BYTES))
+        .layer(from_fn_with_state(Arc::clone(app), trouble::explain))
+        .layer(from_fn_with_state(Arc::clone(app), guard::guard))
+        // A health check names no host, and learns nothing.
+        .route("/readyz", get(live::readiness))
+        .with_state(Arc::clone(app))
+}
