@@ -4,12 +4,15 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 VPPFLOW = cargo run --release --locked --quiet --
 
-.PHONY: demo dev test chaos bench lint schemas build dist
+.PHONY: demo console dev test chaos bench lint schemas build dist
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
 
-dev: build ## Run a local server and a worker
+console: build ## Play that month, and leave the console open on it
+	@$(WITH_SERVER) $(VPPFLOW) demo --serve $(if $(PRICES),--prices "$(PRICES)")
+
+dev: build ## Run a local server, a worker and the console
 	@$(WITH_SERVER) $(VPPFLOW) dev
 
 build:

@@ -1,8 +1,8 @@
-# docker compose up -d --scale award=3    one server, and workers for each role
+# docker compose up -d --scale award=3    one server, workers for each role, and the console
 # docker compose up -d worker             one server, and workers with every role
 # docker compose up -d cluster-worker     three servers, and workers with every role
 #
-# First run `deploy/users add worker admin`. docs/deploy.md has the settings.
+# First run `deploy/users add worker console admin`. docs/deploy.md has the settings.
 
 x-confined: &confined
   read_only: true
@@ -48,6 +48,16 @@ x-worker: &worker
   depends_on:
     nats: { condition: service_healthy }
 
+x-console: &console
+  <<: *confined
+  image: *image
+  # Within its container it must listen on every interface, so it takes keys and never names.
+  command: console --listen 0.0.0.0:8480
+  env_file: ${VPPFLOW_SECRETS:-./deploy/secrets}/console.env
+  restart: unless-stopped
+  healthcheck:
+    test: [CMD, vppflow, ready, --metrics, "127.0.0.1:8480"]
+
 services:
   # Builds the workers' image, once for all of them. Then it hands the servers' volumes to their
   # user, which the NATS image would leave to root.
@@ -89,6 +99,16 @@ services:
     <<: *worker
     command: worker approval
 
+  console:
+    <<: *console
+    environment: &console-settings
+      VPPFLOW_NATS: nats://nats:4222
+      VPPFLOW_LOG: ${VPPFLOW_LOG:-}
+      VPPFLOW_PUBLIC_URL: ${VPPFLOW_PUBLIC_URL:-}
+    ports: ["127.0.0.1:${VPPFLOW_CONSOLE_PORT:-8480}:8480"]
+    depends_on:
+      nats: { condition: service_healthy }
+
   worker:
     <<: *worker
     profiles: [all-roles]
@@ -120,12 +140,21 @@ services:
     deploy: { replicas: 2 }
     environment:
       <<: *settings
-      VPPFLOW_NATS: nats://nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
+      VPPFLOW_NATS: &cluster nats://nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
       VPPFLOW_REPLICAS: "3"
-    depends_on:
+    depends_on: &servers
       nats-1: { condition: service_healthy }
       nats-2: { condition: service_healthy }
       nats-3: { condition: service_healthy }
+
+  cluster-console:
+    <<: *console
+    profiles: [cluster]
+    environment:
+      <<: *console-settings
+      VPPFLOW_NATS: *cluster
+    ports: ["127.0.0.1:${VPPFLOW_CLUSTER_CONSOLE_PORT:-8481}:8480"]
+    depends_on: *servers
 
 volumes:
   nats:

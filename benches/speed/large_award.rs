@@ -17,7 +17,7 @@ use crate::script::{Input, pool_name};
 
 /// Each is in a new pool, so that no plan is in force.
 const TRIALS: usize = 3;
-const RESOURCES_IN_AN_INPUT: usize = 2_500;
+pub const RESOURCES_IN_AN_INPUT: usize = 2_500;
 
 #[derive(Deserialize)]
 struct Problem {
@@ -81,7 +81,7 @@ impl Problem {
     }
 }
 
-fn input(pool: &str, kind: Kind, id: &str, mut body: Value) -> Input {
+pub fn input(pool: &str, kind: Kind, id: &str, mut body: Value) -> Input {
     body["id"] = id.into();
     let (kind, body) = (kind.to_string(), body.to_string().into());
     Input { pool: pool.into(), kind, body, events: [].into() }

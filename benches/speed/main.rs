@@ -1,6 +1,7 @@
 //! Measures the release binary against its targets. `docs/performance.md` gives the methods.
 
 mod baseline;
+mod console;
 mod figures;
 mod history;
 mod large_award;
@@ -43,6 +44,7 @@ enum Part {
     History,
     Planning,
     LargeAward,
+    Console,
 }
 
 #[tokio::main]
@@ -60,6 +62,7 @@ async fn main() -> Result<()> {
             Part::History => history::measure(table, history_pools).await,
             Part::Planning => planning::measure(table),
             Part::LargeAward => large_award::measure(table).await,
+            Part::Console => console::measure(table).await,
         }
         .with_context(|| format!("{part:?} could not be measured"))?;
         eprintln!("{part:?} took {:.0?}.", started.elapsed());

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use vppflow_client::{Received, Start, Watch, Watcher};
-use vppflow_test_support::{PATIENCE, finish};
+use vppflow_test_support::{PATIENCE, Process, WebClient, finish};
 
 use crate::site::Site;
 
@@ -124,4 +124,25 @@ async fn a_query_is_answered_whichever_worker_gets_it() {
         let status = subscriber.ask("vpp.query.a.status", &json!({})).await;
         assert_eq!(status["items"].as_array().map(Vec::len), Some(1), "{status}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_console_passes_a_halt_on_and_counts_what_waits_but_sends_nothing_else() {
+    let Some(mut site) = Site::start().await else { return };
+    site.dispatch("a");
+    let serve = "console --json --log error --listen 127.0.0.1:0";
+    let mut console = Process::start(&mut site.vppflow("console", serve));
+    let printed: Value = serde_json::from_str(&console.read_line()).unwrap();
+    let url = printed["console"].as_str().unwrap();
+    let browser = WebClient::to(url).with("origin", url);
+    let browser = browser.keeping(&browser.post("/session/name", &json!({"name": "ops-lead"})));
+    let halt = json!({"id": "h", "action": "halt", "by": "ops-lead"});
+    assert_eq!(browser.post("/pools/a/inputs/control", &halt).status, 200);
+    assert!(browser.get("/pools/a").body.contains("Halted by ops-lead"));
+
+    site.workers.clear();
+    let raw = site.raw("console").await;
+    raw.0.publish("vpp.in.a.award", "{}".into()).await.unwrap();
+    raw.ask("vpp.in.a.decision", &json!({})).await;
+    assert!(browser.get("/workers").body.contains("Inputs waiting</dt><dd>1</dd>"));
 }

@@ -6,7 +6,7 @@ mod stack;
 
 use vppflow_domain::kind::Role;
 use vppflow_runtime::Status;
-use vppflow_test_support::finish;
+use vppflow_test_support::{WebClient, finish};
 
 use crate::docker::{docker, run};
 use crate::month::Month;
@@ -16,7 +16,7 @@ use crate::stack::{Container, Stack, eventually};
 fn a_service_for_each_role_scales_and_its_volume_outlasts_its_containers() {
     let Some(stack) = Stack::new(None) else { return };
     stack.up("--scale award=3");
-    let services = "approval award award award bid execution metering nats";
+    let services = "approval award award award bid console execution metering nats";
     assert_runs_safely(&stack, services);
     let month = Month::on(&stack);
     let status = month.until("seven workers share the work", |it| all_work(it, 7));
@@ -31,6 +31,10 @@ fn a_service_for_each_role_scales_and_its_volume_outlasts_its_containers() {
     month.send(3);
     month.assert_equals_its_replay();
     assert!(stack.compose("exec -T bid vppflow status").ends_with("All is well."));
+
+    let console = stack.running().into_iter().find(|it| it.service == "console").unwrap();
+    let page = WebClient::to(&console.published(8480).unwrap()).get("/").body;
+    assert!(page.contains("Use your key") && !page.contains("ops-lead"), "{page}");
 }
 
 #[test]

@@ -45,10 +45,13 @@ impl Stack {
         import_stand_in(&stand_in, project)?;
         let images = ["RUST_IMAGE", "BASE_IMAGE", "VPPFLOW_NATS_IMAGE"];
         let images = images.map(|image| format!("{image}={stand_in}\n")).concat();
-        let ports = ["", "_1", "_2", "_3"].map(|it| format!("VPPFLOW_NATS{it}_PORT=0\n")).concat();
+        let ports = ["NATS", "NATS_1", "NATS_2", "NATS_3", "CONSOLE"];
+        let ports = ports.map(|it| format!("VPPFLOW_{it}_PORT=0\n")).concat();
         let secrets = stack.dir.path().join("secrets");
         let mut users = Command::new(checkout().join("deploy/users"));
-        run(users.env("VPPFLOW_SECRETS", &secrets).args(["add", "worker", "admin", SUBSCRIBER]));
+        run(users
+            .env("VPPFLOW_SECRETS", &secrets)
+            .args(["add", "worker", "console", "admin", SUBSCRIBER]));
         let secrets = format!("VPPFLOW_SECRETS={}\n", secrets.display());
         let settings = format!("{images}{ports}{secrets}VPPFLOW_IMAGE={project}:built\n");
         std::fs::write(stack.dir.path().join(".env"), settings).unwrap();
@@ -146,7 +149,7 @@ impl Container {
         });
     }
 
-    fn published(&self, port: u16) -> Option<String> {
+    pub fn published(&self, port: u16) -> Option<String> {
         let bound = &self.inspect()["NetworkSettings"]["Ports"][format!("{port}/tcp")][0];
         Some(format!("{}:{}", bound["HostIp"].as_str()?, bound["HostPort"].as_str()?))
     }

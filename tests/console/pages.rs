@@ -27,7 +27,14 @@ fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
     let english = named(&url, "ops-lead");
     let inbox = page(&english, "/pools/demo");
     // The 800 MWh and the 50 MW, times 1.2; and from the award at 16:00 to the next day's end.
-    for text in ["Short of the award", "32 h left", "Widen the envelope", "960 MWh", "60 MW"] {
+    for text in [
+        "Short of the award",
+        "Starts in 8 h",
+        "32 h left",
+        "Widen the envelope",
+        "960 MWh",
+        "60 MW",
+    ] {
         assert!(inbox.contains(text), "{text}");
     }
 

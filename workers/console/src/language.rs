@@ -99,15 +99,14 @@ impl Language {
     }
 
     /// It is rounded down, so that nobody counts on time that is not there.
-    pub fn time_left(self, seconds: i64) -> String {
+    pub fn span(self, seconds: i64) -> String {
         let (days, hours, minutes) = (seconds / 86_400, seconds / 3_600, seconds / 60 % 60);
-        match seconds {
-            ..=0 => say!(self, "Time is up", "已到期"),
-            1..60 => say!(self, "Under a minute left", "剩余不足 1 分钟"),
-            _ if hours == 0 => say!(self, "{minutes} min left", "剩余 {minutes} 分钟"),
-            _ if days >= 2 => say!(self, "{days} days left", "剩余 {days} 天"),
-            _ if minutes == 0 => say!(self, "{hours} h left", "剩余 {hours} 小时"),
-            _ => say!(self, "{hours} h {minutes} min left", "剩余 {hours} 小时 {minutes} 分"),
+        match (days, hours, minutes) {
+            (2.., ..) => say!(self, "{days} days", "{days} 天"),
+            (_, 0, 0) => say!(self, "{seconds} s", "{seconds} 秒"),
+            (_, 0, _) => say!(self, "{minutes} min", "{minutes} 分钟"),
+            (.., 0) => say!(self, "{hours} h", "{hours} 小时"),
+            _ => say!(self, "{hours} h {minutes} min", "{hours} 小时 {minutes} 分"),
         }
     }
 }

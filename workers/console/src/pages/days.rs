@@ -12,7 +12,7 @@ use super::tone;
 use crate::chart::{Chart, Drawing};
 use crate::figure::Figure;
 use crate::frame::{Pager, Shown};
-use crate::language::Language;
+use crate::language::{Language, say};
 use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 
@@ -78,8 +78,8 @@ fn charts(at: &PoolVisit, it: &DayCurves) -> [Option<Drawing>; 4] {
         .steps(t.pick("Day-ahead", "日前"), "line ink", &it.day_ahead_price_per_mwh);
     let (award, plan) = (t.pick("Award", "中标"), t.pick("Plan", "计划"));
     let trade = bid_band(t, chart(), &it.most_sold_mw, &it.most_bought_mw)
-        .steps(award, "line thin ink", &it.awarded_mw)
-        .steps(plan, "line teal", &it.commanded_mw);
+        .steps(plan, "line teal", &it.commanded_mw)
+        .steps(award, "line dotted ink", &it.awarded_mw);
     let is_under_way = !it.metered_mw.is_empty() || !it.delivered_mw.is_empty();
     let delivery = chart()
         .band(t.pick("Off the award", "偏离中标"), "area red", &it.awarded_mw, &it.metered_mw)
@@ -96,6 +96,9 @@ fn charts(at: &PoolVisit, it: &DayCurves) -> [Option<Drawing>; 4] {
         prices.draw(t.pick("Prices", "电价"), format!("{}/MWh", at.market().currency)),
         trade.draw(t.pick("Bid, award and plan", "申报、中标与计划"), "MW"),
         delivery.draw(t.pick("Delivery and meter", "执行与计量"), "MW").filter(|_| is_under_way),
-        stores.draw(t.pick("State of charge", "荷电状态"), format!("% · {capacity} MWh")),
+        stores.draw(
+            t.pick("State of charge", "荷电状态"),
+            say!(t, "% of {capacity} MWh", "%，总容量 {capacity} MWh"),
+        ),
     ]
 }

@@ -38,7 +38,11 @@ pub async fn inbox(at: PoolVisit) -> Shown {
     let page = at.page("briefings", CASES_ON_A_PAGE, json!({})).await?;
     let (t, pager) = (at.t, at.pager(&page.next));
     let cases = page.items.into_iter().map(|it| Case { t, at: &at, it }).collect();
-    at.show(t.pick("Inbox", "待办"), &Inbox { t, at: &at, cases, pager })
+    let title = match at.status.inbox {
+        0 => say!(t, "Inbox", "待办"),
+        count => say!(t, "Inbox ({count})", "待办（{count}）"),
+    };
+    at.show(title, &Inbox { t, at: &at, cases, pager })
 }
 
 #[derive(Template)]
@@ -98,6 +102,7 @@ impl Case<'_> {
             };
         }
         let date = self.it.market_date.map(|date| t.date(&date)).unwrap_or_default();
+        let date = date.replace(' ', "\u{a0}");
         say!(t, "{what} for {date}", "{date}的{what}")
     }
 
@@ -105,15 +110,34 @@ impl Case<'_> {
         self.it.suspension.as_ref()?.data.expires_at
     }
 
-    /// The time that is left, and its tone. A simulation's clock stands at its latest input.
-    fn time_left(&self) -> Option<(String, &'static str)> {
-        let now = if self.at.status.settings.is_live() {
-            Timestamp::new(jiff::Timestamp::now())
-        } else {
-            self.it.as_of.max(self.it.suspension.as_ref()?.time)?
-        };
-        let seconds = self.expires_at()?.seconds_since(now);
-        Some((self.t.time_left(seconds), if seconds < URGENT_SECONDS { "bad" } else { "warn" }))
+    /// A simulation's clock stands at its latest input.
+    fn now(&self) -> Option<Timestamp> {
+        if self.at.status.settings.is_live() {
+            return Some(Timestamp::new(jiff::Timestamp::now()));
+        }
+        self.it.as_of.max(self.it.suspension.as_ref()?.time)
+    }
+
+    /// How much time there is, with the tone of each. A plan loses intervals before it expires.
+    fn deadlines(&self) -> Vec<(String, &'static str)> {
+        let (t, Some(now)) = (self.t, self.now()) else { return Vec::new() };
+        let urgency = |seconds| if seconds < URGENT_SECONDS { "bad" } else { "warn" };
+        let left = self.expires_at().map(|end| match end.seconds_since(now) {
+            ..=0 => (say!(t, "Time is up", "已到期"), "bad"),
+            seconds => {
+                let span = t.span(seconds);
+                (say!(t, "{span} left", "剩余 {span}"), urgency(seconds))
+            }
+        });
+        let day = self.it.plan.as_ref().and(self.it.market_date).map(|it| self.at.market().day(it));
+        let start = day.map(|day| match day.start().seconds_since(now) {
+            ..=0 => (say!(t, "The day has begun", "运行日已开始"), "bad"),
+            seconds => {
+                let span = t.span(seconds);
+                (say!(t, "Starts in {span}", "{span}后开始"), urgency(seconds))
+            }
+        });
+        start.into_iter().chain(left).collect()
     }
 
     fn excess(&self, check: &Check) -> Option<Excess> {
@@ -152,6 +176,15 @@ impl Case<'_> {
             let label = t.pick("Income at the forecast", "按预测电价的收入");
             stakes.extend(bid.expected_value.map(|value| (label, value.places(0), currency)));
         }
+        if let Some(change) = &self.it.envelope_change {
+            let days = &change.evidence.days;
+            if let Some(worst) = days.iter().map(|day| day.deviation_pct).max() {
+                stakes.extend([
+                    (t.pick("Compliant days in a row", "连续达标天数"), days.len().tidy(), ""),
+                    (t.pick("Worst deviation", "最大偏差率"), worst.places(1), "%"),
+                ]);
+            }
+        }
         stakes
     }
 
@@ -182,9 +215,9 @@ impl Case<'_> {
             let (award, planned) = (&plan.awarded_mw, &plan.planned_mw);
             return chart
                 .band(t.pick("Shortfall", "缺口"), "area red", award, planned)
-                .steps(t.pick("Potential", "可调潜力"), "line dotted grey", &plan.potential_mw)
-                .steps(t.pick("Award", "中标"), "line thin ink", award)
+                .steps(t.pick("Potential", "可调潜力"), "line thin grey", &plan.potential_mw)
                 .steps(t.pick("Plan", "计划"), "line teal", planned)
+                .steps(t.pick("Award", "中标"), "line dotted ink", award)
                 .draw(t.pick("Award and plan", "中标与计划"), "MW");
         }
         let bid = self.it.bid.as_ref()?;
@@ -198,11 +231,10 @@ impl Case<'_> {
         let count = days.len();
         let deviations: Vec<_> = days.iter().map(|day| day.deviation_pct).collect();
         let threshold = vec![self.at.status.settings.policy.deviation_threshold_pct; count];
-        let title = say!(t, "Compliant days in a row: {count}", "连续 {count} 天达标");
         Chart::of_dates(t, days.iter().map(|day| day.market_date))
             .steps(t.pick("Deviation", "偏差率"), "line teal", &deviations)
             .steps(t.pick("Threshold", "阈值"), "line dotted red", &threshold)
-            .draw(title, "%")
+            .draw(t.pick("Each day's deviation", "每日偏差率"), "%")
     }
 
     fn released_by(&self) -> Option<String> {
@@ -242,7 +274,7 @@ impl Case<'_> {
 /// All that a bid would sell and buy.
 pub fn bid_band(t: Language, chart: Chart, sold: &[impl Figure], bought: &[impl Figure]) -> Chart {
     chart
-        .band(t.pick("Bid", "申报范围"), "area teal", sold, bought)
+        .band(t.pick("Bid", "申报范围"), "area grey", sold, bought)
         .column(t.pick("Bid to sell", "申报卖出"), sold)
         .column(t.pick("Bid to buy", "申报买入"), bought)
 }
