@@ -3,6 +3,7 @@
 mod actor;
 mod alerts;
 mod backtest;
+mod close;
 mod completions;
 mod connector;
 mod console;
@@ -18,12 +19,14 @@ mod plan;
 mod prices;
 mod query;
 mod ready;
+mod reconcile;
 mod run;
 mod scenario;
 mod schemas;
 mod send;
 mod show;
 mod skip;
+mod statement;
 mod status;
 mod table_flags;
 mod trace;
@@ -80,6 +83,12 @@ pub enum Command {
     Export(export::Export),
     /// Export a proposal's history as a trace, or import or audit an agent's
     Trace(trace::Trace),
+    /// Hold the exchange's statement against the books, and list what differs
+    Reconcile(reconcile::Reconcile),
+    /// Close a month for good
+    Close(close::Close),
+    /// Write a month's statements for the owners, as xlsx and CSV
+    Statement(statement::Statement),
     /// Report on workers, shards, lag and storage
     Status(status::Status),
     /// Ask one worker whether it is ready, as a health check
@@ -120,6 +129,9 @@ impl Command {
             Self::Key(it) => it.run(context),
             Self::Export(it) => asking(it.run(context)),
             Self::Trace(it) => asking(it.run(context)),
+            Self::Reconcile(it) => asking(it.run(context)),
+            Self::Close(it) => asking(it.run(context)),
+            Self::Statement(it) => asking(it.run(context)),
             Self::Status(it) => asking(it.run(context)),
             Self::Ready(it) => it.run(context),
             Self::Skip(it) => asking(it.run(context)),

@@ -1,8 +1,10 @@
 //! What the commands print.
 
+pub mod books;
 pub mod events;
 pub mod evidence;
 pub mod proposal;
+mod report;
 pub mod views;
 
 use std::fmt::Display;
@@ -89,6 +91,10 @@ pub fn plain(text: &str) -> String {
 
 pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn or_blank(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 /// A table that fits the terminal. Columns that hold only figures are set to the right.

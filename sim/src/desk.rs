@@ -40,6 +40,14 @@ pub struct Trade {
     pub released_by_people: usize,
 }
 
+impl Trade {
+    /// The pool's total in each interval, or nothing before the day is metered.
+    pub fn metered_mw(&self) -> &[Mw] {
+        let total = self.metering.as_ref().and_then(|metering| metering.metered_mw.as_ref());
+        total.map_or(&[], |total| &total.values)
+    }
+}
+
 #[expect(missing_debug_implementations, reason = "a link need not have it")]
 pub struct Desk<'a> {
     link: &'a mut dyn Link,

@@ -39,8 +39,9 @@ pub fn meter(
     };
     Metering {
         market_date: day.date(),
-        metered_mw: day.series((0..day.intervals()).map(delivered)),
+        metered_mw: Some(day.series((0..day.intervals()).map(delivered))),
         actual_price_per_mwh: Some(prices.real_time.clone()),
         resources: Vec::new(),
+        more_parts: false,
     }
 }

@@ -22,7 +22,7 @@ pub struct Send {
     pool: Token,
     #[arg(value_parser = PossibleValuesParser::new(Kind::ALL.map(|kind| kind.to_string())).try_map(|name| name.parse::<Kind>()))]
     kind: Kind,
-    /// JSON, TOML, or a table of prices, awards, contracts, meter readings or resources; - is standard input
+    /// JSON, TOML, or a table of prices, awards, contracts, meter or site readings, or resources; - is standard input
     file: PathBuf,
     /// The input's id [default: the file's own; for a table, one made from its content]
     #[arg(long)]
@@ -33,6 +33,12 @@ pub struct Send {
     reach: Reach,
     #[command(flatten)]
     table: TableFlags,
+    #[command(flatten)]
+    quantities: QuantityFlags,
+}
+
+#[derive(Default, PartialEq, Args)]
+struct QuantityFlags {
     /// The column of an award's, a contract's or a meter's quantity
     #[arg(long, value_name = "COLUMN")]
     quantity_column: Option<String>,
@@ -42,29 +48,32 @@ pub struct Send {
     /// What a positive quantity stands for
     #[arg(long, value_name = "delivery|consumption")]
     positive: Option<Positive>,
+    /// For site_readings: the resource, if the table does not name it
+    #[arg(long, value_name = "ID")]
+    resource: Option<Id>,
+    /// For site_readings: they are those of a register, whatever their heading
+    #[arg(long)]
+    cumulative: bool,
+    /// For site_readings: keep these days out of baselines
+    #[arg(long)]
+    event: bool,
+}
+
+impl QuantityFlags {
+    fn over(self, options: Options) -> Options {
+        let Self { quantity_column, quantity_unit, positive, resource, cumulative, event } = self;
+        Options { quantity_column, quantity_unit, positive, resource, cumulative, event, ..options }
+    }
 }
 
 impl Send {
     pub async fn run(self, context: &Context) -> Outcome {
-        let Self {
-            pool,
-            kind,
-            file,
-            id,
-            act,
-            reach,
-            table,
-            quantity_column,
-            quantity_unit,
-            positive,
-        } = self;
+        let Self { pool, kind, file, id, act, reach, table, quantities } = self;
         let actor = act.actor(context)?;
         let stamp = Stamp { id, received_at: actor.at };
         let message = message::read(&file, kind, &stamp)?;
-        let is_for_tables = table != TableFlags::default()
-            || quantity_column.is_some()
-            || quantity_unit.is_some()
-            || positive.is_some();
+        let is_for_tables =
+            table != TableFlags::default() || quantities != QuantityFlags::default();
         if message.is_some() && is_for_tables {
             return Err(wrong_usage(
                 "the file is a message, which is sent as it is: the flags for tables do not apply",
@@ -75,12 +84,7 @@ impl Send {
             Some(body) => vec![body],
             None => {
                 let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
-                let options = Options {
-                    quantity_column,
-                    quantity_unit,
-                    positive,
-                    ..table.options(Some(settings.market))
-                };
+                let options = quantities.over(table.options(Some(settings.market)));
                 let table = inputs::read(&file, kind, &options)?;
                 table.notes.iter().try_for_each(|note| context.out.note(note))?;
                 stamp.on_parts(kind, table.bodies)

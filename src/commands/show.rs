@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::time::Date;
-use vppflow_pipeline::views::{Audience, Cursor, Request, View};
+use vppflow_domain::time::{Date, Month};
+use vppflow_pipeline::views::{Audience, Cursor, Request, Status, View};
 
 use super::Outcome;
 use super::query::Reach;
@@ -23,7 +23,7 @@ pub struct Show {
     /// The resource, for `reliability`
     #[arg(long, value_name = "ID")]
     resource: Option<Id>,
-    /// The date, for `day`
+    /// The date, for `day`, `settlements` and `baselines`
     #[arg(long)]
     date: Option<Date>,
     /// The event, for `events` and `tool_calls`
@@ -38,6 +38,15 @@ pub struct Show {
     /// For `cards`: TRADING_DESK, RESOURCE_POOL or OPERATIONS_DASHBOARD
     #[arg(long)]
     audience: Option<Audience>,
+    /// The one report, for `reports`
+    #[arg(long, value_name = "ID")]
+    report: Option<Id>,
+    /// The one month, for `settlements`, `baselines`, `months` and `statements`
+    #[arg(long)]
+    month: Option<Month>,
+    /// The one owner, for `statements`
+    #[arg(long, value_name = "NAME")]
+    owner: Option<String>,
     /// Show at most this many items [default: all]
     #[arg(long, value_name = "COUNT")]
     limit: Option<usize>,
@@ -50,8 +59,9 @@ pub struct Show {
 
 impl Show {
     pub async fn run(self, context: &Context) -> Outcome {
-        let Self { pool, view, proposal: proposal_id, audience, limit, after, reach, .. } = self;
-        let Self { resource: resource_id, date: market_date, seq, firing, reversed, .. } = self;
+        let Self { pool, view, audience, limit, after, reversed, seq, firing, reach, .. } = self;
+        let Self { proposal: proposal_id, resource: resource_id, report: report_id, .. } = self;
+        let Self { date: market_date, month, owner, .. } = self;
         match view {
             View::Lineage | View::Trace if proposal_id.is_none() => {
                 Err(wrong_usage(&format!("`{view}` needs --proposal ID")))
@@ -73,12 +83,25 @@ impl Show {
             seq,
             firing,
             audience,
+            report_id,
+            month,
+            owner,
         };
-        let reply = reach.pool(context, pool).await?.items(view, request).await?;
+        let remote = reach.pool(context, pool).await?;
+        let reply = remote.items(view, request).await?;
         if context.out.json {
             context.out.as_json(&reply)?;
         } else {
-            context.out.line(print::views::text(view, &reply.items)?)?;
+            let text = if view == View::Settlements && !reply.items.is_empty() {
+                let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
+                print::books::settlements(
+                    &print::views::typed(&reply.items)?,
+                    Some(&settings.market),
+                )
+            } else {
+                print::views::text(view, &reply.items)?
+            };
+            context.out.line(text)?;
             reply
                 .next
                 .iter()

@@ -128,6 +128,7 @@ fn gist(event: &Event) -> String {
                 it.amount.map(grouped).or(it.energy_mwh.map(|mwh| format!("{} MWh", grouped(mwh))));
             format!("{} {} {}", it.kind, it.market_date, size.unwrap_or_default())
         }
+        Event::MonthClosed(it) => format!("{}. {}", it.month, super::books::split(it)),
         Event::ReviewCompleted(it) => {
             let deviation = it
                 .deviation_pct

@@ -2,7 +2,7 @@
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
-use vppflow_domain::proposal::{Payload, Proposal};
+use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, Payload, Proposal};
 use vppflow_domain::segment::Segment;
 use vppflow_domain::series::totals;
 
@@ -35,15 +35,32 @@ pub fn detail(proposal: &Proposal, market: &Market) -> String {
                 )
             });
             format!(
-                "It covers {} ({}){until}.{}",
+                "It covers {} ({}){until}.{}{}",
                 scope.proposal_type,
                 listed(&scope.timescales),
-                evidence.unwrap_or_default()
+                evidence.unwrap_or_default(),
+                hindsight(change)
             )
         }
         (_, None) => String::new(),
     };
     format!("{}: {}\n{body}", proposal.id, plain(&events::proposal(proposal)))
+}
+
+fn hindsight(change: &EnvelopeChange) -> String {
+    let (released, waiting) = (&change.evidence.would_release, change.evidence.would_still_wait);
+    let ids = listed(released.iter().map(|held| &held.proposal_id));
+    match (change.action, released.len(), waiting) {
+        (EnvelopeAction::Widen, 0, 0) => "\nThe present bounds have held nothing up.".into(),
+        (EnvelopeAction::Widen, 0, _) => format!(
+            "\nIt would have released none of the {waiting} that the present bounds held up."
+        ),
+        (EnvelopeAction::Widen, count, _) => format!(
+            "\nIt would have released {count} of the {} that the present bounds held up: {ids}.",
+            count + waiting
+        ),
+        _ => String::new(),
+    }
 }
 
 fn segment(segment: &Segment) -> String {

@@ -2,8 +2,6 @@
 
 mod totals;
 
-use std::fmt::Display;
-
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use vppflow_domain::envelope::Envelope;
@@ -11,11 +9,9 @@ use vppflow_domain::event::{InputHandled, LedgerEntry};
 use vppflow_domain::input::Receipt;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::refusal::shortened;
-use vppflow_domain::resource::PowerLimit;
-use vppflow_domain::state::Memory;
 use vppflow_pipeline::views::*;
 
-use super::{events, grouped, listed, plain, table};
+use super::{books, events, grouped, listed, or_blank, plain, report, table};
 
 /// How much of a tool's inputs and outputs a table shows. `--json` has all of it.
 const TOOL_CHARS: usize = 70;
@@ -48,10 +44,17 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
             ["Resource", "Unit", "Kind", "Max MW", "Min MW", "MWh", "Cost", "Reliability"],
             resource,
         ),
-        View::Reviews => rows(items, ["Date", "Standing", "Deviation", "Findings"], review),
-        View::Memory => rows(items, ["Date", "Topic", "Lesson"], |it: Memory| {
-            [it.market_date.to_string(), it.topic, it.text]
-        }),
+        View::Reviews => {
+            rows(items, ["Date", "Standing", "Deviation", "Report", "Findings"], review)
+        }
+        View::Reports => {
+            Ok(typed(items)?.iter().map(report::text).collect::<Vec<_>>().join("\n\n\n"))
+        }
+        View::Memory => rows(items, ["Topic", "Days", "Since", "Cost", "Latest", "Lesson"], memory),
+        View::Settlements => Ok(books::settlements(&typed(items)?, None)),
+        View::Baselines => Ok(books::baselines(&typed(items)?)),
+        View::Months => Ok(books::months(&typed(items)?)),
+        View::Statements => Ok(books::owners(&typed(items)?)),
         View::Receipts => rows(items, ["Seq", "Unit", "Plan", "Answer"], receipt),
         View::Alerts => {
             rows(items, ["State", "Severity", "Code", "Summary"], |AlertItem { alert, .. }| {
@@ -78,7 +81,7 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
     }
 }
 
-fn typed<T: DeserializeOwned>(items: Items<'_>) -> serde_json::Result<Vec<T>> {
+pub fn typed<T: DeserializeOwned>(items: Items<'_>) -> serde_json::Result<Vec<T>> {
     items.iter().map(|item| serde_json::from_str(item.get())).collect()
 }
 
@@ -88,10 +91,6 @@ fn rows<T: DeserializeOwned, const N: usize>(
     row: impl Fn(T) -> [String; N],
 ) -> serde_json::Result<String> {
     Ok(table(header, typed(items)?.into_iter().map(row)))
-}
-
-fn or_blank(value: Option<impl Display>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 fn status(it: &Status) -> serde_json::Result<String> {
@@ -137,7 +136,10 @@ fn cards(items: Items<'_>) -> serde_json::Result<String> {
 
 fn ledger(Dated { data: it, .. }: Dated<LedgerEntry>) -> [String; 5] {
     let (energy, amount) = (or_blank(it.energy_mwh.map(grouped)), or_blank(it.amount.map(grouped)));
-    [it.market_date.to_string(), it.kind.to_string(), energy, amount, it.reference.to_string()]
+    let note =
+        it.adjustment.map(|it| format!(": {}, by {}. {}", it.adjustment_type, it.by, it.reason));
+    let reference = format!("{}{}", it.reference, or_blank(note));
+    [it.market_date.to_string(), it.kind.to_string(), energy, amount, reference]
 }
 
 fn inbox(InboxItem { suspension: it, approved_by, .. }: InboxItem) -> [String; 4] {
@@ -163,33 +165,47 @@ fn envelope(it: Envelope) -> [String; 6] {
 }
 
 fn resource(it: ResourceItem) -> [String; 8] {
-    let furthest = |limit: PowerLimit| match limit {
-        PowerLimit::Constant(mw) => mw.to_string(),
-        PowerLimit::Daily(limits) => or_blank(limits.into_iter().max_by_key(|mw| mw.abs())),
-    };
     [
         it.id.to_string(),
         it.unit_id.to_string(),
         it.kind.to_string(),
-        furthest(it.max_mw),
-        furthest(it.min_mw),
+        it.max_mw.furthest().to_string(),
+        it.min_mw.furthest().to_string(),
         or_blank(it.energy.map(|energy| energy.capacity_mwh)),
         it.cost_per_mwh.to_string(),
         or_blank(it.reliability_score),
     ]
 }
 
-fn narrated(Narrative { text, model }: Narrative) -> String {
+pub fn narrated(Narrative { text, model }: Narrative) -> String {
     format!("In the words of {model}: {}", text.replace('\n', " "))
 }
 
 fn review(
     Dated { data: ReviewItem { review: it, narrative }, .. }: Dated<ReviewItem>,
-) -> [String; 4] {
+) -> [String; 5] {
     let findings = it.findings.into_iter().map(|finding| finding.summary);
     let findings: Vec<_> = findings.chain(narrative.map(narrated)).collect();
     let deviation = or_blank(it.deviation_pct.map(|pct| format!("{pct}%")));
-    [it.market_date.to_string(), it.standing.to_string(), deviation, findings.join(" ")]
+    [
+        it.market_date.to_string(),
+        it.standing.to_string(),
+        deviation,
+        it.report_id.to_string(),
+        findings.join(" "),
+    ]
+}
+
+fn memory(it: MemoryItem) -> [String; 6] {
+    let cost = or_blank(it.cost.map(grouped));
+    [
+        it.topic,
+        it.count.to_string(),
+        it.since.to_string(),
+        cost,
+        it.market_date.to_string(),
+        it.text,
+    ]
 }
 
 fn receipt(Dated { seq, data: it, .. }: Dated<Receipt>) -> [String; 4] {

@@ -60,6 +60,9 @@ fn every_kind_event_view_and_limit_is_listed() {
         ("`max_segments`", SEGMENTS_IN_A_DIRECTION),
         ("window or streak", POLICY_DAYS),
         ("planned again", OPEN_DAYS),
+        ("is the mean of", BASELINE_DAYS),
+        ("baseline's calendar", CALENDAR_DATES),
+        ("no adjustment", ENTRIES_IN_A_MONTH),
     ] {
         assert!(page.replace(',', "").contains(&format!("{what} | {limit} ")), "{what}");
     }

@@ -8,6 +8,7 @@ pub const DAY: &str = "2026-03-15";
 pub const UNIT: &str = "agg-unit-01";
 pub const LEAD: &str = "user-ops-lead";
 pub const RISK: &str = "user-risk-lead";
+pub const BOOKKEEPER: &str = "user-bookkeeper";
 
 pub fn series(date: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Value {
     json!({"interval_minutes": 15, "date": date, "values": Vec::from_iter(values.into_iter().map(Into::into))})
@@ -87,6 +88,12 @@ impl Default for Setup {
 impl Setup {
     pub fn policy(mut self, policy: Value) -> Self {
         self.pool["policy"] = policy;
+        self
+    }
+
+    pub fn with_bookkeeper(mut self) -> Self {
+        let person = json!({"id": BOOKKEEPER, "kind": "HUMAN", "roles": ["finance"]});
+        self.pool["people"].as_array_mut().unwrap().push(person);
         self
     }
 

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bids;
+mod books;
 mod commands;
 mod connectors;
 mod corrections;

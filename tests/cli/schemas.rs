@@ -51,7 +51,8 @@ pub fn every_kind() -> Pool {
     let engine = json!({"max_mw": vec!["24"; 96], "min_mw": "0", "cost_per_mwh": "300", "reliability_score": "0.9"});
     let mut setup = Setup::fleet(json!([store, with(generator("g", UNIT, 0, 0), engine)])).policy(json!({
         "deviation_threshold_pct": "10", "suspend_after_deviations": 1, "widen_after_compliant_days": 1, "widen_factor": "1.2",
-        "reliability_alpha": "0.2", "shortfall_tolerance_mwh": "0",
+        "reliability_alpha": "0.2", "shortfall_tolerance_mwh": "0", "aggregator_share_pct": "10",
+        "baseline": {"days": 1, "holidays": ["2026-03-13"], "working_days": ["2026-03-21"]},
     }));
     setup.pool["market"] = json!({
         "profile": "hubei", "min_bid_price_per_mwh": "0", "max_bid_price_per_mwh": "1000", "min_quantity_mw": "0.1",
@@ -59,7 +60,7 @@ pub fn every_kind() -> Pool {
     });
     setup.bid_envelope["bounds"] =
         json!({"max_total_mw": "99", "max_energy_mwh": "999", "price_deviation_pct": "999"});
-    let mut pool = setup.start();
+    let mut pool = setup.with_bookkeeper().start();
 
     let forecast = json!({"p10": flat("2026-03-16", "1"), "p50": flat("2026-03-16", "2"), "p90": flat("2026-03-16", "3")});
     pool.send("prices", json!({"real_time": [flat(DAY, "1")], "drivers": {"load": [flat(DAY, "9000")]}, "forecast": forecast}));
@@ -84,11 +85,23 @@ pub fn every_kind() -> Pool {
         "execution",
         json!({"market_date": DAY, "proposal_digest": plan["digest"], "reports": reports}),
     );
-    let parts = json!({"resources": [{"id": "g", "metered_mw": flat(DAY, "12")}]});
+    for date in ["2026-03-14", DAY] {
+        let sites =
+            json!([{"id": "g", "readings": flat(date, "7"), "opening": "7", "event": false}]);
+        pool.send(
+            "site_readings",
+            json!({"market_date": date, "unit": "kWh", "cumulative": true, "sites": sites}),
+        );
+    }
+    let parts = json!({"resources": [{"id": "b", "metered_mw": flat(DAY, "0")}]});
     let requests = pool.send("metering", with(metering(DAY, "12"), parts)).all("EnvelopeRequested");
     pool.send("decision", decision(&requests[0]["id"], "approve", LEAD));
     pool.send("simulate", simulate(&plan, "0.5"));
     pool.send("metering", metering(DAY, "6"));
+
+    let fee = json!({"market_date": DAY, "type": "FEE", "amount": "-5", "reason": "Meter rent", "resource_id": "b"});
+    pool.send("adjustment", with(fee, json!({"by": BOOKKEEPER})));
+    pool.send("closing", json!({"month": "2026-03", "allow_unsettled": true, "by": BOOKKEEPER}));
 
     pool.send("resources", json!({"retire": ["g"]}));
     let late = pool.send("award", award_of(runs("2026-03-20", &[(0..4, "-1"), (72..76, "1")])));

@@ -1,7 +1,7 @@
 //! What a resource can do in the intervals of one day that are still open.
 
 use crate::id::{Id, Token};
-use crate::units::{Hours, Mw, Mwh, Price, Ratio};
+use crate::units::{Hours, Money, Mw, Mwh, Price, Ratio};
 
 /// Stored energy is carried with this many places: far below any tolerance, and short to store.
 const LEVEL_PLACES: u32 = 12;
@@ -51,6 +51,14 @@ impl Asset {
             min_mw: scale(&self.min_mw),
             ..*self
         }
+    }
+
+    /// What running at those set-points earns at those prices, after its cost.
+    pub fn profit(&self, set_points: &[Mw], hours: Hours, prices: &[Price]) -> Money {
+        let margin = |(&power, &price): (&Mw, &Price)| {
+            power * hours * if power > Mw::ZERO { price - self.cost } else { price }
+        };
+        set_points.iter().zip(prices).filter(|(power, _)| !power.is_zero()).map(margin).sum()
     }
 }
 

@@ -22,6 +22,7 @@ use crate::input::Receipt;
 use crate::narration::NarrationFiled;
 use crate::proposal::{Proposal, ProposalRef};
 use crate::settings::Mode;
+use crate::statement::MonthSummary;
 
 /// Declares each event once: its type, its data and its topic.
 macro_rules! events {
@@ -112,6 +113,8 @@ events! {
     SituationForecast(SituationForecast) on "situation",
     /// Something was booked.
     LedgerEntryAdded(LedgerEntry) on "ledger",
+    /// A person closed a month. Its statements never change.
+    MonthClosed(Arc<MonthSummary>) on "ledger",
     /// A metered day was reviewed, or reviewed again after a correction.
     ReviewCompleted(ReviewCompleted) on "review",
     /// A model put a review or a day's situation into words.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::Baseline;
 use crate::digest::Digest;
 use crate::event::Event;
 use crate::id::Id;
@@ -13,8 +14,10 @@ use crate::prices::DayPrices;
 use crate::settings::Settings;
 use crate::state::{
     Alarm, Awaited, ClosingLevels, Lineage, Memory, Reading, Review, ReviewKey, Scoring,
+    Settlement, SiteDay, Statements, Tenure, UnitResults,
 };
-use crate::time::{Date, Timestamp};
+use crate::statement::Contribution;
+use crate::time::{Date, Month, Timestamp};
 
 /// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,12 +76,42 @@ pub enum Fact {
         reports: Vec<Report>,
     },
     Metered(Metering),
+    SitesRead {
+        date: Date,
+        sites: BTreeMap<Id, Arc<SiteDay>>,
+    },
+    Baselined {
+        date: Date,
+        baselines: BTreeMap<Id, Arc<Baseline>>,
+    },
+    Settled {
+        date: Date,
+        revision: u64,
+        settlement: Arc<Settlement>,
+    },
+    /// A metered day cannot be settled on its present figures, or now can.
+    Pending {
+        date: Date,
+        pending: bool,
+    },
+    /// Of the resources whose contribution to the day is new or has changed.
+    Contributed {
+        date: Date,
+        changed: BTreeMap<Id, Contribution>,
+    },
+    /// Each of these resources has had its last day with its former owner.
+    HandedOver(BTreeMap<Id, Tenure>),
+    Stated {
+        month: Month,
+        statements: Arc<Statements>,
+    },
     RehearsalBegun {
         date: Date,
     },
     Reviewed {
         key: ReviewKey,
         review: Arc<Review>,
+        units: Arc<UnitResults>,
         memories: Vec<Memory>,
     },
     Scored {

@@ -4,11 +4,13 @@
 //! What machines send may carry more at its top level.
 
 mod market_choice;
+mod metering;
 mod operation;
 mod setup;
 mod trading;
 
 pub use market_choice::{MarketChoice, MarketOverrides};
+pub use metering::*;
 pub use operation::*;
 pub use setup::*;
 pub use trading::*;

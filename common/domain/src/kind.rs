@@ -26,6 +26,9 @@ pub enum Kind {
     Execution,
     Simulate,
     Metering,
+    SiteReadings,
+    Adjustment,
+    Closing,
 }
 
 /// A share of the work that a worker can be started for.
@@ -42,7 +45,7 @@ pub enum Role {
 spelt_as_in_json!(Kind, Role);
 
 impl Kind {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 21] = [
         Self::Pool,
         Self::Resources,
         Self::Envelope,
@@ -61,12 +64,18 @@ impl Kind {
         Self::Execution,
         Self::Simulate,
         Self::Metering,
+        Self::SiteReadings,
+        Self::Adjustment,
+        Self::Closing,
     ];
 
     /// Whether it is something that a person does, and so is signed in a live pool.
     pub const fn is_signed(self) -> bool {
         use Kind::*;
-        matches!(self, Pool | Resources | Envelope | Decision | Control | Bid)
+        matches!(
+            self,
+            Pool | Resources | Envelope | Decision | Control | Bid | Adjustment | Closing
+        )
     }
 
     pub const fn role(self) -> Role {
@@ -76,7 +85,7 @@ impl Kind {
             Contract | Prices | SituationRequest | BidRequest | Bid => Role::Bid,
             Award | Availability => Role::Award,
             Receipt | Execution | Simulate => Role::Execution,
-            Metering => Role::Metering,
+            Metering | SiteReadings | Adjustment | Closing => Role::Metering,
         }
     }
 }

@@ -5,6 +5,7 @@
 #![deny(clippy::float_arithmetic)]
 
 pub mod asset;
+pub mod baseline;
 pub mod calendar;
 pub mod decision;
 pub mod digest;
@@ -31,8 +32,10 @@ pub mod resource;
 pub mod segment;
 pub mod series;
 pub mod settings;
+pub mod settlement;
 pub mod signature;
 pub mod state;
+pub mod statement;
 mod text;
 pub mod time;
 pub mod units;

@@ -37,6 +37,15 @@ pub const EVIDENCE_REQUIREMENTS: usize = 32;
 pub const TRACE_RECORDS: usize = 500_000;
 /// Days that are awarded and not reviewed. Older ones are no longer planned again.
 pub const OPEN_DAYS: usize = 31;
+/// Days that a baseline is the mean of, and how far back they may lie.
+pub const BASELINE_DAYS: usize = 30;
+pub const BASELINE_REACH_DAYS: i16 = 120;
+/// Dates in each list of a baseline's calendar.
+pub const CALENDAR_DATES: usize = 2_000;
+/// A resource's reading of this many times its rating is taken to be in the wrong unit.
+pub const IMPLAUSIBLE_RATINGS: i64 = 1_000;
+/// Ledger entries with an amount in a month, past which it takes no adjustment.
+pub const ENTRIES_IN_A_MONTH: usize = 100_000;
 
 /// Refuses a value outside `range`.
 pub fn check_range<T: PartialOrd + Display>(

@@ -42,6 +42,8 @@ pub struct Market {
     pub ascending_prices: bool,
     /// The smallest size of a segment.
     pub min_quantity_mw: Mw,
+    /// Whether each hour is settled as one: on its energy, at the mean of its prices.
+    pub hourly_settlement: bool,
     /// When bids are made, on the day before delivery.
     pub bid_time: ClockTime,
     /// When bidding closes, on the day before delivery.
@@ -103,6 +105,7 @@ impl From<Profile> for Market {
             max_segments: 10,
             ascending_prices: false,
             min_quantity_mw: Mw::thousandths(1),
+            hourly_settlement: false,
             bid_time: ClockTime::at(8, 0),
             gate_closure_time: ClockTime::at(9, 30),
             award_time: ClockTime::at(16, 0),

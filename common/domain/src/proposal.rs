@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 
 use crate::digest::Digest;
 use crate::envelope::{Bounds, Envelope};
+use crate::event::Check;
 use crate::evidence::Audit;
 use crate::id::{Id, Token};
+use crate::input::Verdict;
 use crate::segment::Segment;
 use crate::series::Series;
 use crate::spelt_as_in_json;
@@ -181,10 +183,27 @@ pub enum EnvelopeAction {
     Amend,
 }
 
-/// Reviewed days in a row that went the same way, oldest first.
+/// What speaks for a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Streak {
+    /// Reviewed days in a row that went the same way, oldest first.
     pub days: Vec<StreakDay>,
+    /// Of the proposals that the envelope's present bounds held up, those that the wider ones
+    /// would have released unattended, oldest first.
+    pub would_release: Vec<HeldProposal>,
+    /// How many others they held up, which would still have waited for a person.
+    pub would_still_wait: usize,
+}
+
+/// A proposal that an envelope's bounds sent to the inbox.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct HeldProposal {
+    pub proposal_id: Id,
+    pub market_date: Date,
+    /// The bounds that it passed.
+    pub checks: Vec<Check>,
+    /// What people decided; `null` if they have not.
+    pub decision: Option<Verdict>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -68,8 +68,19 @@ pub enum Code {
     SimulationOnly,
     /// Bidding for the day has closed.
     GateClosed,
-    /// A live pool takes a day's meter readings once the day is over.
+    /// A live pool takes a day's meter readings once the day is over, and closes a month once
+    /// its last day is.
     DayNotOver,
+    /// A reading is a thousand times the resource's rating, or more.
+    ImplausibleReading,
+    /// A commanded site has too few earlier days to make a baseline of.
+    TooLittleHistory,
+    /// The month is closed, and never changes.
+    MonthClosed,
+    /// The month has days that are not settled, or an earlier month is still open.
+    MonthIncomplete,
+    /// No review has that `report_id`.
+    UnknownReport,
     /// A live pool takes this kind only with a `signature`.
     SignatureMissing,
     /// The signature is not that person's on this pool, kind and body.

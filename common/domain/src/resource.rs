@@ -91,7 +91,22 @@ pub enum PowerLimit {
     Daily(Vec<Mw>),
 }
 
+impl Resource {
+    /// The most that it ever delivers or absorbs.
+    pub fn rating(&self) -> Mw {
+        self.max_mw.furthest().max(self.min_mw.furthest().abs())
+    }
+}
+
 impl PowerLimit {
+    /// Its value that lies furthest from zero.
+    pub fn furthest(&self) -> Mw {
+        match self {
+            Self::Constant(limit) => *limit,
+            Self::Daily(all) => all.iter().copied().max_by_key(|mw| mw.abs()).unwrap_or_default(),
+        }
+    }
+
     /// The limit in that interval of an ordinary day.
     pub fn at(&self, slot: usize) -> Mw {
         match self {

@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::BaselinePolicy;
 use crate::evidence::Requirements;
 use crate::id::Id;
 use crate::market::Market;
@@ -50,6 +51,10 @@ pub struct Policy {
     pub shortfall_tolerance_mwh: Mwh,
     /// How many different people an approval takes.
     pub approvals_required: usize,
+    /// The part of a month's income that the aggregator keeps.
+    pub aggregator_share_pct: Percent,
+    /// Which days the baseline of a flexible load is the mean of.
+    pub baseline: BaselinePolicy,
     /// Whether a live pool asks for each day's bid by itself, at the market's `bid_time`.
     pub auto_bid: bool,
     /// How long a live pool waits for a unit to answer its command.
@@ -73,6 +78,8 @@ impl Default for Policy {
             potential_window_days: 5,
             shortfall_tolerance_mwh: Mwh::ZERO,
             approvals_required: 1,
+            aggregator_share_pct: Percent::ZERO,
+            baseline: BaselinePolicy::default(),
             auto_bid: true,
             receipt_timeout_seconds: 120,
             keep_stack_traces: false,
@@ -86,8 +93,8 @@ impl Default for Policy {
 pub struct Person {
     pub id: Id,
     pub kind: PersonKind,
-    /// A `HUMAN` with `ops-lead` decides proposals and envelopes, and one with `admin` signs
-    /// a live pool's settings and resources.
+    /// A `HUMAN` with `ops-lead` decides proposals and envelopes, one with `admin` signs a live
+    /// pool's settings and resources, and one with `finance` books adjustments and closes months.
     #[serde(default)]
     pub roles: Vec<Id>,
     /// The NATS user nkey that the person signs with.

@@ -30,6 +30,10 @@ impl Date {
     pub fn plus_days(self, days: i16) -> Self {
         Self(self.0.saturating_add(i32::from(days).days()))
     }
+
+    pub fn month(self) -> Month {
+        Month(Self(self.0.first_of_month()))
+    }
 }
 
 impl FromStr for Date {
@@ -46,6 +50,45 @@ impl FromStr for Date {
 impl fmt::Display for Date {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
+    }
+}
+
+/// A month of the calendar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Month(Date);
+
+travels_as_text!(Month, {"type": "string", "pattern": "^[0-9]{4}-(0[1-9]|1[0-2])$"});
+
+impl Month {
+    pub const fn first_day(self) -> Date {
+        self.0
+    }
+
+    pub fn last_day(self) -> Date {
+        Date(self.0.0.last_of_month())
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.last_day().plus_days(1))
+    }
+
+    pub fn days(self) -> impl Iterator<Item = Date> {
+        (0..self.0.0.days_in_month()).map(move |day| self.0.plus_days(day.into()))
+    }
+}
+
+impl FromStr for Month {
+    type Err = Malformed;
+
+    fn from_str(text: &str) -> Result<Self, Malformed> {
+        let first = format!("{text}-01").parse();
+        first.map(Self).map_err(|_| Malformed::new(text, "a month such as \"2026-03\""))
+    }
+}
+
+impl fmt::Display for Month {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:04}-{:02}", self.0.0.year(), self.0.0.month())
     }
 }
 

@@ -87,6 +87,12 @@ macro_rules! quantity {
                 Self(to_places(self.0, places, RoundingStrategy::MidpointAwayFromZero))
             }
 
+            /// The very same value, with this unit's fixed places or as many more as it needs.
+            pub fn unrounded(self) -> Self {
+                let exact = Self(self.0.normalize());
+                if exact.0.scale() < $places { exact.rounded() } else { exact }
+            }
+
             /// With this unit's fixed places, toward zero: never past the limit that it was.
             pub fn truncated(self) -> Self {
                 Self(to_places(self.0, $places, RoundingStrategy::ToZero))
@@ -196,6 +202,7 @@ quantity!(Price, 3, "Money for one MWh, in the market's currency.");
 quantity!(Money, 2, "An amount in the market's currency. Positive is income.");
 quantity!(Ratio, 3, "A score, efficiency or factor: 1 is the whole.");
 quantity!(Percent, 3, "A share in percent: 100 is the whole.");
+quantity!(Figure, 3, "A number in the unit that its message states.");
 
 fn decimal_schema(meaning: &str, generator: &SchemaGenerator) -> Schema {
     if generator.contract().is_serialize() {
@@ -216,6 +223,12 @@ impl Ratio {
 
     pub fn in_percent(self) -> Percent {
         Percent(self.0 * Decimal::ONE_HUNDRED)
+    }
+}
+
+impl Percent {
+    pub fn as_ratio(self) -> Ratio {
+        Ratio(self.0 / Decimal::ONE_HUNDRED)
     }
 }
 

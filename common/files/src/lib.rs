@@ -13,6 +13,7 @@ pub mod inputs;
 pub mod message;
 mod options;
 pub mod prices;
+pub mod reconcile;
 mod sheet;
 mod table;
 mod text;
@@ -20,5 +21,5 @@ mod unit;
 mod words;
 
 pub use error::FileError;
-pub use options::{DateOrder, DecimalMark, Labels, Options, Positive};
+pub use options::{DateOrder, DecimalMark, Labels, Options, Positive, Sign};
 pub use text::{decode, open_lines, read_text};

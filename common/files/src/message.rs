@@ -14,8 +14,14 @@ use vppflow_domain::time::Timestamp;
 use crate::{FileError, read_text};
 
 /// The kinds that can also come as a table.
-const TABLE_KINDS: [Kind; 5] =
-    [Kind::Prices, Kind::Resources, Kind::Award, Kind::Contract, Kind::Metering];
+const TABLE_KINDS: [Kind; 6] = [
+    Kind::Prices,
+    Kind::Resources,
+    Kind::Award,
+    Kind::Contract,
+    Kind::Metering,
+    Kind::SiteReadings,
+];
 /// JSON with none of these at its top level is a table, such as an exchange's export.
 const MESSAGE_FIELDS: [&str; 8] =
     ["id", "market_date", "resources", "retire", "day_ahead", "real_time", "drivers", "forecast"];

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use vppflow_domain::id::Id;
 use vppflow_domain::market::Market;
 use vppflow_domain::time::{Date, TimeZone};
 
@@ -24,6 +25,16 @@ pub struct Options {
     pub quantity_unit: Option<String>,
     /// `--positive`
     pub positive: Option<Positive>,
+    /// `--cumulative`: a site's readings are those of a register, whatever their heading.
+    pub cumulative: bool,
+    /// `--resource`: whose site's readings a table has.
+    pub resource: Option<Id>,
+    /// `--event`: a site's readings are kept out of baselines.
+    pub event: bool,
+    /// `--amount-column`: the columns of a statement that add up to its amounts.
+    pub amount_columns: Vec<String>,
+    /// `--positive`, for a statement.
+    pub sign: Option<Sign>,
     /// `--sheet`: the one sheet to read.
     pub sheet: Option<String>,
     /// `--date`: the day of a table that has times and no date.
@@ -75,4 +86,8 @@ choice!(
 choice!(
     /// What a positive quantity in a table stands for.
     Positive { Delivery = "delivery", Consumption = "consumption" }
+);
+choice!(
+    /// What a positive amount in a statement is for the pool.
+    Sign { Income = "income", Cost = "cost" }
 );

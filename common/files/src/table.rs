@@ -196,6 +196,11 @@ pub fn says_total(text: &str) -> bool {
     Words::of(text).has(TOTALS)
 }
 
+/// Whether a name is nothing but such a word, as opposed to `max-planck-site`.
+pub fn is_total(name: &str) -> bool {
+    Words::of(name).is(TOTALS)
+}
+
 fn is_units(row: &Row) -> bool {
     let units = row.filled().filter(|(_, text)| Unit::spelt_by(text).is_some()).count();
     let is_a_name = |text| Words::of(text).has(&["price", "preis", "价", "量", "功率"]);

@@ -169,7 +169,18 @@ impl Unit {
 
     /// The power of ten that turns a price in this unit into one for a MWh.
     pub fn price_exponent(self) -> i8 {
-        self.coin.unwrap_or(0) - self.measure.map_or(0, |measure| measure.exponent)
+        self.coin_exponent() - self.measure.map_or(0, |measure| measure.exponent)
+    }
+
+    /// The power of ten that its money is of its currency.
+    pub fn coin_exponent(self) -> i8 {
+        self.coin.unwrap_or(0)
+    }
+}
+
+impl From<Measure> for Unit {
+    fn from(measure: Measure) -> Self {
+        Self { measure: Some(measure), ..Self::default() }
     }
 }
 

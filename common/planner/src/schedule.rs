@@ -4,8 +4,9 @@ pub(crate) mod float;
 pub(crate) mod layers;
 pub(crate) mod reservoir;
 
+use rayon::prelude::*;
 use vppflow_domain::asset::Asset;
-use vppflow_domain::units::{Hours, Mw, Price};
+use vppflow_domain::units::{Hours, Money, Mw, Price};
 
 use float::float;
 use reservoir::Reservoir;
@@ -23,6 +24,12 @@ pub fn best_schedule(asset: &Asset, hours: Hours, prices: &[Price]) -> Vec<Mw> {
     };
     let prices: Vec<f64> = prices.iter().map(|price| float(price.value())).collect();
     reservoir.set_points(&reservoir.best_moves(&prices, reservoir.ending(0.0)), WATT_PLACES)
+}
+
+/// What the assets earn when each runs on its best schedule.
+pub fn best_profit(assets: &[Asset], hours: Hours, prices: &[Price]) -> Money {
+    let profit = |asset: &Asset| asset.profit(&best_schedule(asset, hours, prices), hours, prices);
+    assets.par_iter().map(profit).collect::<Vec<Money>>().into_iter().sum()
 }
 
 fn best_without_store(asset: &Asset, prices: &[Price]) -> Vec<Mw> {

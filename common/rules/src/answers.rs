@@ -7,11 +7,13 @@
 use std::collections::BTreeMap;
 
 use vppflow_domain::asset::Asset;
+use vppflow_domain::digest::Digest;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Event, SituationForecast};
 use vppflow_domain::fact::Fact;
 use vppflow_domain::proposal::{Plan, Proposal};
 use vppflow_domain::segment::Segment;
+use vppflow_domain::state::Foresight;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
 use vppflow_planner::dispatch::Solution;
@@ -31,6 +33,16 @@ pub fn bid(pool: &Draft<'_>, date: Date) -> Option<Vec<Vec<Segment>>> {
 
 pub fn plan<'a>(pool: &Draft<'a>, date: Date) -> Option<&'a Plan> {
     next(pool, |event| proposal(event, date)?.plan())
+}
+
+/// The best schedules' profits at the prices with that digest.
+pub fn foresight(pool: &Draft<'_>, date: Date, prices: Digest) -> Option<Foresight> {
+    pool.on_record()?.iter().find_map(|fact| match fact {
+        Fact::Reviewed { key, review, .. } if key.date == date => {
+            review.foresight.filter(|foresight| foresight.prices == prices)
+        }
+        _ => None,
+    })
 }
 
 /// What the solver said in that plan. Where the plan lacks a set-point, it said zero.

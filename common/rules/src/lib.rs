@@ -6,6 +6,7 @@
 
 pub mod alerts;
 mod answers;
+pub mod baselines;
 pub mod bidding;
 pub mod deadlines;
 pub mod dispatch;
@@ -14,10 +15,12 @@ pub mod gateway;
 pub mod halting;
 pub mod inbox;
 pub mod levels;
+pub mod meters;
 pub mod people;
 pub mod planning;
 mod potential;
 mod proposing;
 pub mod review;
 mod settlement;
+pub mod statements;
 mod timetable;

@@ -3,7 +3,7 @@
 use vppflow_domain::draft::Draft;
 use vppflow_domain::id::Id;
 use vppflow_domain::refusal::{Code, Refusal};
-pub use vppflow_safety::{check_admin, check_decider};
+pub use vppflow_safety::{check_admin, check_bookkeeper, check_decider};
 
 /// Refuses an input that speaks for someone other than its signer.
 pub fn check_own_word(pool: &Draft<'_>, named: &Id, path: &str) -> Result<(), Refusal> {

@@ -75,13 +75,10 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
 
     match (&proposal.payload, proposal.market_date) {
         (Payload::Bid(bid), Some(market_date)) => {
-            pool.record(Event::LedgerEntryAdded(LedgerEntry {
-                kind: LedgerKind::BidSubmitted,
-                market_date,
-                reference: proposal.id.clone(),
-                energy_mwh: Some(bid.energy_mwh),
-                amount: None,
-            }))
+            let entry =
+                LedgerEntry::new(LedgerKind::BidSubmitted, market_date, proposal.id.clone());
+            let energy_mwh = Some(bid.energy_mwh);
+            pool.record(Event::LedgerEntryAdded(LedgerEntry { energy_mwh, ..entry }));
         }
         (Payload::Plan(_), Some(date)) => {
             gateway::deliver(

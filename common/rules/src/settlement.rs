@@ -1,48 +1,76 @@
-//! Settlement by the three-part rule: Qc·Pc + (Qda − Qc)·Pda + (Qm − Qda)·Prt.
+//! Booking a day: at first its income, and from then on only what has changed.
 
+mod performance;
+mod terms;
+
+use std::collections::BTreeMap;
+
+pub(crate) use performance::Performance;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Event, LedgerEntry, LedgerKind};
+use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
-use vppflow_domain::input::Award;
-use vppflow_domain::prices::DayPrices;
-use vppflow_domain::series::complete;
-use vppflow_domain::state::{Contracts, Meter, Pool};
+use vppflow_domain::settlement::Terms;
+use vppflow_domain::state::{Contributions, Outlook, Settlement};
+use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::Date;
-use vppflow_domain::units::{Money, Mwh};
 
-/// Books a day's income or, if some is booked, the difference. It waits for missing prices.
-pub fn settle(pool: &mut Draft<'_>, market_date: Date, reference: Id) {
-    let Some(income) = income(pool, market_date) else { return };
-    let (kind, amount) = match pool.day(market_date).booked {
-        None => (LedgerKind::Settlement, income),
-        Some(booked) if booked == income => return,
-        Some(booked) => (LedgerKind::Correction, (income - booked).rounded()),
-    };
-    let entry =
-        LedgerEntry { kind, market_date, reference, energy_mwh: None, amount: Some(amount) };
-    pool.record(Event::LedgerEntryAdded(entry));
+use crate::meters::Readout;
+
+pub(crate) struct Settled {
+    pub terms: Terms,
+    pub resources: BTreeMap<Id, Performance>,
 }
 
-/// The day's income, summed exactly and rounded once. `None` while the meter or a price is missing.
-fn income(pool: &Pool<'_>, date: Date) -> Option<Money> {
-    let hours = pool.market_day(date).hours();
-    let (meter, award) = (pool.get::<Meter>(&date)?, pool.get::<Award>(&date));
-    let (contracts, prices) = (pool.read::<Contracts>(&date), pool.read::<DayPrices>(&date));
-    let real_time = complete(&prices.real_time)?;
-    let mut income = Money::ZERO;
-    for (at, &metered) in meter.total_mw.iter().enumerate() {
-        let mut contracted = Mwh::ZERO;
-        for contract in contracts.0.values() {
-            contracted += contract.contracted_mwh.values[at];
-            income += contract.contracted_mwh.values[at] * contract.price_per_mwh.values[at];
-        }
-        let awarded = award.as_ref().map_or(Mwh::ZERO, |award| award.awarded_mwh.values[at]);
-        if awarded != contracted {
-            let cleared = award.as_ref().map(|award| award.clearing_price_per_mwh.values[at]);
-            let day_ahead = cleared.or_else(|| *prices.day_ahead.get(at)?)?;
-            income += (awarded - contracted) * day_ahead;
-        }
-        income += (metered * hours - awarded) * real_time[at];
+/// Settles a day on its present figures. `None` while a price is missing.
+pub(crate) fn settle(
+    pool: &mut Draft<'_>,
+    outlook: &Outlook,
+    readout: &Readout,
+    reference: Id,
+) -> Option<Settled> {
+    let date = outlook.day().date();
+    let settlement = terms::gather(pool, outlook.day(), readout);
+    set_pending(pool, date, settlement.is_none());
+    let terms = settlement.as_ref()?.terms.clone();
+    book(pool, date, settlement?, reference);
+
+    let resources = performance::of_resources(pool, outlook, readout, &terms);
+    let known = pool.read::<Contributions>(&date);
+    let gone = known.0.keys().filter(|id| !resources.contains_key(*id));
+    let changed: BTreeMap<Id, Contribution> = (resources.iter())
+        .map(|(id, resource)| (id, resource.contribution))
+        .chain(gone.map(|id| (id, Contribution::default())))
+        .filter(|(id, now)| known.0.get(*id).copied().unwrap_or_default() != *now)
+        .map(|(id, now)| (id.clone(), now))
+        .collect();
+    if !changed.is_empty() {
+        pool.record(Fact::Contributed { date, changed });
     }
-    Some(income.rounded())
+    Some(Settled { terms, resources })
+}
+
+/// Notes whether a metered day waits for something, so that its month is not closed unawares.
+pub(crate) fn set_pending(pool: &mut Draft<'_>, date: Date, pending: bool) {
+    if pool.day(date).pending != pending {
+        pool.record(Fact::Pending { date, pending });
+    }
+}
+
+fn book(pool: &mut Draft<'_>, date: Date, mut settlement: Settlement, reference: Id) {
+    let total = settlement.terms.total();
+    let (revision, kind, amount) = match pool.settlement(date) {
+        None => (1, LedgerKind::Settlement, total),
+        Some((_, earlier)) if earlier.terms == settlement.terms => return,
+        Some((last, earlier)) => (last + 1, LedgerKind::Correction, total - earlier.terms.total()),
+    };
+    if revision == 1 || !amount.is_zero() {
+        settlement.entry_seq = Some(pool.next_seq());
+        let entry = LedgerEntry::new(kind, date, reference);
+        pool.record(Event::LedgerEntryAdded(LedgerEntry {
+            amount: Some(amount.rounded()),
+            ..entry
+        }));
+    }
+    pool.record(Fact::Settled { date, revision, settlement: settlement.into() });
 }

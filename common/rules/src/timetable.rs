@@ -7,7 +7,7 @@ use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::input::Award;
 use vppflow_domain::limits::OPEN_DAYS;
 use vppflow_domain::proposal::ProposalType;
-use vppflow_domain::state::{Fleet, Meter};
+use vppflow_domain::state::Fleet;
 use vppflow_domain::time::{Date, Timestamp};
 
 use crate::alerts;
@@ -39,7 +39,8 @@ pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
         }
         if fell_due(market.metering_due(date))
             && is_awarded(pool)
-            && pool.get::<Meter>(&date).is_none()
+            && !pool.day(date).reviewed
+            && !alerts::is_firing(pool, AlertCode::MeteringMissing, date)
         {
             let summary = format!("The meter readings for {date} are due, and have not come.");
             alerts::raise(pool, AlertCode::MeteringMissing, date, Severity::Warning, summary);

@@ -4,11 +4,9 @@ use vppflow_domain::event::{Authority, CheckCode, DispatchCommand};
 use vppflow_domain::id::Token;
 use vppflow_domain::input::{Award, Failure};
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
-use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::series::totals;
 use vppflow_domain::state::{Outlook, Pool, ProposalState};
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::Mw;
 
 use crate::gate::{self, Exposure};
 use crate::plan_rules::PlanRules;
@@ -118,11 +116,7 @@ fn examine_bid(
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches);
     }
-    let sides = bid.segments.iter().flat_map(|steps| [most_sold(steps), most_bought(steps).abs()]);
-    let exposure = Exposure {
-        peak: sides.clone().max().unwrap_or_default(),
-        energy: sides.sum::<Mw>() * outlook.day().hours(),
-    };
+    let exposure = Exposure::of_bid(bid, outlook.day().hours());
     let objections = evidence::of_bid(&pool.settings(), bid);
     match gate::pass(pool, proposal, exposure, occasion.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance::of(authority)),
@@ -171,11 +165,7 @@ fn examine_plan(
     }
     objections.extend(balance::award_against_bid(pool, day, &award));
 
-    let sizes = total.iter().map(|mw| mw.abs());
-    let exposure = Exposure {
-        peak: sizes.clone().max().unwrap_or_default(),
-        energy: sizes.sum::<Mw>() * day.hours(),
-    };
+    let exposure = Exposure::of_totals(&total, day.hours());
     match gate::pass(pool, proposal, exposure, occasion.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance {
             commands: permit::commands(

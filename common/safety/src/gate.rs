@@ -6,9 +6,10 @@ use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::event::{Authority, CheckCode};
 use vppflow_domain::prices::Basis;
 use vppflow_domain::proposal::{Bid, Proposal};
+use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::state::Pool;
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::{Mw, Mwh, Percent, Price};
+use vppflow_domain::units::{Hours, Mw, Mwh, Percent, Price};
 
 use crate::Objection;
 
@@ -17,6 +18,18 @@ use crate::Objection;
 pub struct Exposure {
     pub peak: Mw,
     pub energy: Mwh,
+}
+
+impl Exposure {
+    pub fn of_bid(bid: &Bid, hours: Hours) -> Self {
+        let sides = bid.segments.iter().flat_map(|steps| [most_sold(steps), most_bought(steps)]);
+        Self::of_totals(&sides.collect::<Vec<_>>(), hours)
+    }
+
+    pub fn of_totals(totals: &[Mw], hours: Hours) -> Self {
+        let sizes = totals.iter().map(|mw| mw.abs());
+        Self { peak: sizes.clone().max().unwrap_or_default(), energy: sizes.sum::<Mw>() * hours }
+    }
 }
 
 pub fn pass(

@@ -10,6 +10,7 @@ mod bid_rules;
 mod chain;
 mod evidence;
 mod gate;
+mod hindsight;
 mod objection;
 mod people;
 mod permit;
@@ -17,6 +18,7 @@ mod plan_rules;
 
 pub use chain::{Clearance, Occasion, Ruling, examine, examine_approved};
 pub use evidence::doubts;
+pub use hindsight::{is_bound, would_pass};
 pub use objection::Objection;
-pub use people::{check_admin, check_decider, quorum};
+pub use people::{check_admin, check_bookkeeper, check_decider, quorum};
 pub use permit::recall;

@@ -16,6 +16,11 @@ pub fn check_admin(settings: &Settings, id: &Id, path: &str) -> Result<(), Refus
     check_role(settings, id, "admin", path)
 }
 
+/// Refuses anyone who may not book adjustments and close months.
+pub fn check_bookkeeper(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
+    check_role(settings, id, "finance", path)
+}
+
 fn check_role(settings: &Settings, id: &Id, role: &str, path: &str) -> Result<(), Refusal> {
     let (code, cause) = match settings.person(id) {
         None => (Code::ApproverUnknown, "is not among the pool's people".into()),

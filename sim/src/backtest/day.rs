@@ -77,7 +77,7 @@ impl Day {
         let date = prices.date();
         let (trade, hours) = (&desk.trades[&date], desk.market.day(date).hours());
         let award = trade.award.as_ref().expect("it was cleared");
-        let metered = trade.metering.as_ref().expect("it was metered").metered_mw.values.clone();
+        let metered = trade.metered_mw().to_vec();
         let awarded = award.target();
         let shortfall: Mw = awarded.iter().zip(&metered).map(|(&due, &mw)| (due - mw).abs()).sum();
         let energy = |power: &[Mw]| (power.iter().map(|mw| mw.abs()).sum::<Mw>() * hours).rounded();

@@ -3,7 +3,7 @@
 use vppflow_domain::asset::Asset;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
-use vppflow_domain::units::{Money, Mw, Price};
+use vppflow_domain::units::{Money, Price};
 use vppflow_planner::schedule::best_schedule;
 
 use super::Fleet;
@@ -32,11 +32,8 @@ pub fn of_day(
         store.level = store.end_level.max(store.floor);
     }
     let earned_on = |expected: &[Price]| {
-        let earned = |asset: &Asset| -> Money {
-            let margin = |(power, &price): (Mw, &Price)| {
-                power * day.hours() * if power > Mw::ZERO { price - asset.cost } else { price }
-            };
-            best_schedule(asset, day.hours(), expected).into_iter().zip(prices).map(margin).sum()
+        let earned = |asset: &Asset| {
+            asset.profit(&best_schedule(asset, day.hours(), expected), day.hours(), prices)
         };
         assets.iter().map(earned).sum::<Money>().rounded()
     };

@@ -57,7 +57,7 @@ impl Report {
 impl Period {
     fn day(date: Date, trade: &Trade, hours: Hours) -> Self {
         let awarded = trade.award.iter().flat_map(|award| &award.awarded_mwh.values);
-        let metered = trade.metering.iter().flat_map(|metering| &metering.metered_mw.values);
+        let metered = trade.metered_mw().iter();
         Self {
             from: date,
             to: date,

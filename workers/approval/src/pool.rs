@@ -2,6 +2,7 @@
 
 mod people;
 
+use vppflow_domain::baseline::BaselinePolicy;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Token;
@@ -98,7 +99,24 @@ fn check_policy(policy: &Policy) -> Result<(), Refusal> {
     check_range(policy.shortfall_tolerance_mwh, energies, "policy.shortfall_tolerance_mwh")?;
     check_range(policy.widen_factor, Ratio::ONE..=Ratio::whole(100), "policy.widen_factor")?;
     check_range(policy.reliability_alpha, Ratio::ZERO..=Ratio::ONE, "policy.reliability_alpha")?;
+    let shares = Percent::ZERO..=Percent::whole(100);
+    check_range(policy.aggregator_share_pct, shares, "policy.aggregator_share_pct")?;
+    check_baseline(&policy.baseline)?;
     check_range(policy.receipt_timeout_seconds, 1..=86_400, "policy.receipt_timeout_seconds")?;
     policy.evidence.iter().try_for_each(|required| required.check("policy.evidence"))?;
     check_range(policy.approvals_required, 1..=PEOPLE_IN_A_POOL, "policy.approvals_required")
+}
+
+fn check_baseline(
+    BaselinePolicy { days, holidays, working_days }: &BaselinePolicy,
+) -> Result<(), Refusal> {
+    check_range(*days, 1..=BASELINE_DAYS, "policy.baseline.days")?;
+    check_count(holidays.len(), CALENDAR_DATES, "policy.baseline.holidays")?;
+    let path = "policy.baseline.working_days";
+    check_count(working_days.len(), CALENDAR_DATES, path)?;
+    match holidays.intersection(working_days).next() {
+        None => Ok(()),
+        Some(date) => Err(Refusal::at(Code::InvalidValue, path, format!("has the holiday {date}"))
+            .remedy("Keep it in one of the two lists.")),
+    }
 }

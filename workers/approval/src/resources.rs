@@ -1,5 +1,7 @@
 //! Adds, replaces and retires resources, and plans again the days that this affects.
 
+mod owners;
+
 use std::collections::BTreeSet;
 
 use vppflow_domain::draft::Draft;
@@ -17,6 +19,7 @@ pub fn decide(pool: &mut Draft<'_>, change: FleetChange) -> Result<(), Refusal> 
         check_admin(&pool.settings(), signer, "signature.by")?;
     }
     check(pool, &change)?;
+    owners::hand_over(pool, &change)?;
     let baseline = Baseline::take(pool, pool.time());
     pool.record(Fact::FleetChanged(change));
     check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")?;
@@ -24,7 +27,10 @@ pub fn decide(pool: &mut Draft<'_>, change: FleetChange) -> Result<(), Refusal> 
     Ok(())
 }
 
-fn check(pool: &Pool<'_>, FleetChange { resources, retire }: &FleetChange) -> Result<(), Refusal> {
+fn check(
+    pool: &Pool<'_>,
+    FleetChange { resources, retire, .. }: &FleetChange,
+) -> Result<(), Refusal> {
     if resources.is_empty() && retire.is_empty() {
         return Err(Refusal::at(
             Code::MissingField,

@@ -1,3 +1,6 @@
-//! The metering role: the pure handlers of meter readings.
+//! The metering role: the pure handlers of meter readings and of the books.
 
+pub mod adjustment;
+pub mod closing;
 pub mod metering;
+pub mod site_readings;

@@ -6,12 +6,13 @@ use vppflow_domain::input::Metering;
 use vppflow_domain::limits::check_distinct;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::Fleet;
-use vppflow_rules::{alerts, review};
+use vppflow_domain::state::Sites;
+use vppflow_rules::meters::{check_is_over, check_plausible};
+use vppflow_rules::{alerts, baselines, review};
 
 pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusal> {
     check(pool, &metering)?;
-    let date = metering.market_date;
+    let (date, more_parts) = (metering.market_date, metering.more_parts);
     if let Some(prices) = metering.actual_price_per_mwh.take() {
         alerts::watch_prices(pool, "real-time", prices.dated());
         let real_time = prices.values.into_iter().map(Some).collect();
@@ -21,33 +22,38 @@ pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusa
         });
     }
     pool.record(Fact::Metered(metering));
-    review::review(pool, date);
+    if more_parts {
+        review::put_off(pool, date);
+        return Ok(());
+    }
+    let outlook = pool.outlook(date);
+    baselines::renew(pool, &outlook, |_, _| true)?;
+    review::review(pool, &outlook);
     Ok(())
 }
 
 fn check(pool: &Draft<'_>, metering: &Metering) -> Result<(), Refusal> {
     let day = pool.market_day(metering.market_date);
-    // A review closes its day to planning, which must not happen to one that is still running.
-    if pool.is_live() && pool.time() < Some(day.end()) {
-        let cause = format!("is {}, which ends at {}", day.date(), day.end());
-        return Err(Refusal::at(Code::DayNotOver, "market_date", cause)
-            .remedy("Check the date, or send the readings once the day is over."));
+    check_is_over(pool, day.date(), "market_date")?;
+    match &metering.metered_mw {
+        Some(total) => total.check_fits(&day, "metered_mw")?,
+        None if metering.resources.is_empty() && pool.get::<Sites>(&day.date()).is_none() => {
+            return Err(Refusal::at(Code::MissingField, "metered_mw", "is missing").remedy(
+                "Give the pool's total, or readings to sum: `resources`, or `site_readings` first.",
+            ));
+        }
+        None => {}
     }
-    metering.metered_mw.check_fits(&day, "metered_mw")?;
     if let Some(prices) = &metering.actual_price_per_mwh {
         prices.check_fits(&day, "actual_price_per_mwh")?;
     }
-    if metering.resources.is_empty() {
-        return Ok(());
-    }
     check_distinct(metering.resources.iter().map(|resource| &resource.id), "resources")?;
-    let (fleet, outlook) = (pool.read::<Fleet>(&()), pool.outlook(day.date()));
-    for (at, resource) in metering.resources.iter().enumerate() {
-        // A resource that worked on the day may have been retired before its meter was read.
-        if !outlook.has_commanded(&resource.id) {
-            fleet.find(&resource.id, format_args!("resources[{at}].id"))?;
-        }
-        resource.metered_mw.check_fits(&day, &format!("resources[{at}].metered_mw"))?;
+    let register = pool.register();
+    for (at, metered) in metering.resources.iter().enumerate() {
+        let resource = register.find(&metered.id, format_args!("resources[{at}].id"))?;
+        let path = format!("resources[{at}].metered_mw");
+        metered.metered_mw.check_fits(&day, &path)?;
+        check_plausible(&resource, &metered.metered_mw.values, &path)?;
     }
     Ok(())
 }

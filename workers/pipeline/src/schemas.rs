@@ -13,8 +13,9 @@ use vppflow_domain::id::Id;
 use vppflow_domain::input::*;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::narration::Narration;
+use vppflow_domain::settlement::Breakdown;
 use vppflow_domain::signature::Signature;
-use vppflow_domain::state::Memory;
+use vppflow_domain::statement::{MonthSummary, OwnerStatement};
 use vppflow_domain::time::Timestamp;
 use vppflow_trace::TraceEvent;
 
@@ -87,6 +88,9 @@ fn input(kind: Kind) -> Value {
         Kind::Execution => Execution::json_schema,
         Kind::Simulate => Simulate::json_schema,
         Kind::Metering => Metering::json_schema,
+        Kind::SiteReadings => SiteReadings::json_schema,
+        Kind::Adjustment => Adjustment::json_schema,
+        Kind::Closing => Closing::json_schema,
     };
     document(&kind.to_string(), SchemaSettings::draft07(), |generator| {
         let mut schema = body(generator).to_value();
@@ -167,7 +171,12 @@ fn reply(view: View) -> Value {
         View::Envelopes => Reply::<Envelope>::json_schema,
         View::Resources => Reply::<ResourceItem>::json_schema,
         View::Reviews => Reply::<Dated<ReviewItem>>::json_schema,
-        View::Memory => Reply::<Memory>::json_schema,
+        View::Reports => Reply::<ReportItem>::json_schema,
+        View::Memory => Reply::<MemoryItem>::json_schema,
+        View::Settlements => Reply::<Breakdown>::json_schema,
+        View::Baselines => Reply::<BaselineItem>::json_schema,
+        View::Months => Reply::<MonthSummary>::json_schema,
+        View::Statements => Reply::<OwnerStatement>::json_schema,
         View::Receipts => Reply::<Dated<Receipt>>::json_schema,
         View::Alerts => Reply::<AlertItem>::json_schema,
         View::Rejected => Reply::<Dated<InputHandled>>::json_schema,

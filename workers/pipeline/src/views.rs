@@ -1,9 +1,11 @@
 //! The views of a pool. Each is a list, oldest first, that comes a page at a time.
 
+mod books;
 mod briefings;
 mod cards;
 mod days;
 mod governance;
+mod learning;
 mod page;
 mod records;
 mod reviews;
@@ -11,7 +13,9 @@ mod status;
 mod tool_calls;
 mod track_record;
 
+pub use books::BaselineItem;
 pub use governance::{InboxItem, LineageItem, ProposalItem, Workflow};
+pub use learning::{MemoryItem, ReportItem};
 pub use page::Cursor;
 use page::Page;
 pub use records::ResourceItem;
@@ -21,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use vppflow_domain::id::Id;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::state::Pool;
-use vppflow_domain::time::Date;
+use vppflow_domain::time::{Date, Month};
 pub use vppflow_domain::view::*;
 
 use crate::body::Body;
@@ -43,7 +47,12 @@ pub enum View {
     Envelopes,
     Resources,
     Reviews,
+    Reports,
     Memory,
+    Settlements,
+    Baselines,
+    Months,
+    Statements,
     Receipts,
     Alerts,
     Rejected,
@@ -68,7 +77,7 @@ pub struct Request {
     pub proposal_id: Option<Id>,
     /// `reliability` then gives that one alone.
     pub resource_id: Option<Id>,
-    /// `day` needs it.
+    /// `day` needs it, and it keeps `settlements` and `baselines` to that day.
     pub market_date: Option<Date>,
     /// `tool_calls` needs it, and `events` then gives that one alone.
     pub seq: Option<u64>,
@@ -77,6 +86,12 @@ pub struct Request {
     pub firing: bool,
     /// `cards` needs it.
     pub audience: Option<Audience>,
+    /// Keeps `reports` to that one.
+    pub report_id: Option<Id>,
+    /// Keeps `settlements`, `baselines`, `months` and `statements` to that month.
+    pub month: Option<Month>,
+    /// Keeps `statements` to that owner's.
+    pub owner: Option<String>,
 }
 
 /// The answer to a query.
@@ -95,7 +110,7 @@ pub enum Reply<T> {
 }
 
 impl View {
-    pub const ALL: [Self; 21] = [
+    pub const ALL: [Self; 26] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
@@ -109,7 +124,12 @@ impl View {
         Self::Envelopes,
         Self::Resources,
         Self::Reviews,
+        Self::Reports,
         Self::Memory,
+        Self::Settlements,
+        Self::Baselines,
+        Self::Months,
+        Self::Statements,
         Self::Receipts,
         Self::Alerts,
         Self::Rejected,
@@ -163,7 +183,12 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
         View::Ledger => records::ledger(pool, page),
         View::Resources => records::resources(pool, page),
         View::Reviews => reviews::reviews(pool, page),
-        View::Memory => records::memory(pool, page),
+        View::Reports => learning::reports(pool, page, request.report_id.as_ref()),
+        View::Memory => learning::memory(pool, page),
+        View::Settlements => books::settlements(pool, page, &request),
+        View::Baselines => books::baselines(pool, page, &request),
+        View::Months => books::months(pool, page, &request),
+        View::Statements => books::statements(pool, page, &request),
         View::Receipts => records::receipts(pool, page),
         View::Alerts => records::alerts(pool, page, request.firing),
         View::Rejected => records::rejected(pool, page),

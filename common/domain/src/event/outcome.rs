@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::id::{Id, Token};
+use crate::input::AdjustmentType;
 use crate::prices::{Basis, Quantiles};
 use crate::refusal::Refusal;
 use crate::series::Series;
@@ -65,21 +66,39 @@ pub struct ExecutionRecorded {
 pub struct LedgerEntry {
     pub kind: LedgerKind,
     pub market_date: Date,
-    /// The id of the contract, bid, award or review report behind the entry.
+    /// The id of the contract, bid, award, review report or adjustment behind the entry.
     pub reference: Id,
     /// The absolute energy that was contracted, bid or awarded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub energy_mwh: Option<Mwh>,
-    /// Of a settlement, the day's income; of a correction, the difference.
+    /// Of a settlement, the day's income; of a correction, the difference; of an adjustment, all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amount: Option<Money>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adjustment: Option<AdjustmentNote>,
+}
+
+/// What an adjustment is for, and on whose word it is booked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct AdjustmentNote {
+    #[serde(rename = "type")]
+    pub adjustment_type: AdjustmentType,
+    pub reason: String,
+    /// `null` when the pool shares it.
+    pub resource_id: Option<Id>,
+    pub by: Id,
 }
 
 impl LedgerEntry {
+    /// An entry with no figures yet.
+    pub const fn new(kind: LedgerKind, market_date: Date, reference: Id) -> Self {
+        Self { kind, market_date, reference, energy_mwh: None, amount: None, adjustment: None }
+    }
+
     /// The entry for a contract or an award.
     pub fn of_energy(kind: LedgerKind, reference: &Id, mwh: &Series<Mwh>) -> Self {
         let energy_mwh = Some(mwh.values.iter().map(|mwh| mwh.abs()).sum::<Mwh>().rounded());
-        Self { kind, market_date: mwh.date, reference: reference.clone(), energy_mwh, amount: None }
+        Self { energy_mwh, ..Self::new(kind, mwh.date, reference.clone()) }
     }
 }
 
@@ -91,6 +110,7 @@ pub enum LedgerKind {
     Award,
     Settlement,
     Correction,
+    Adjustment,
 }
 
 spelt_as_in_json!(Outcome, LedgerKind);

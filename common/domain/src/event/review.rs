@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::id::{Id, Token};
 use crate::spelt_as_in_json;
 use crate::time::Date;
-use crate::units::{Mwh, Percent, Ratio};
+use crate::units::{Money, Mwh, Percent, Ratio};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ReviewCompleted {
@@ -17,12 +17,30 @@ pub struct ReviewCompleted {
     /// Whether it replaces an earlier review of the day.
     pub corrected: bool,
     pub findings: Vec<Finding>,
+    /// `null` until the day is settled and all its day-ahead prices are known.
+    pub gap: Option<Gap>,
     pub updated_profiles: Vec<ProfileUpdate>,
     /// How many entries it wrote to the `memory` view.
     pub memory_entries: usize,
     pub report_id: Id,
     pub llm_used: bool,
     pub envelope_requests: Vec<RequestRef>,
+}
+
+/// Why a day earned less than it could have. The three causes add up to `perfect_foresight` less
+/// `earned`, and one that is negative worked in the pool's favour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Gap {
+    /// The most that the fleet could have earned with its contracts, knowing the day-ahead prices.
+    pub perfect_foresight: Money,
+    /// The settlement, less the resources' costs of what they delivered.
+    pub earned: Money,
+    /// Lost by a position other than the best for the prices that came.
+    pub forecast: Money,
+    /// Lost by power that could not be counted on, and by commands that fell short of the award.
+    pub capacity: Money,
+    /// Lost by delivering other than what was commanded.
+    pub response: Money,
 }
 
 /// How a day counts toward a streak.

@@ -55,6 +55,7 @@ overrides! {
     max_segments: usize,
     ascending_prices: bool,
     min_quantity_mw: Mw,
+    hourly_settlement: bool,
     bid_time: ClockTime,
     gate_closure_time: ClockTime,
     award_time: ClockTime,

@@ -1,4 +1,4 @@
-//! What resources, gateways and meters send.
+//! What resources and gateways send.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -11,7 +11,7 @@ use crate::id::{Id, Token};
 use crate::resource::PowerLimit;
 use crate::series::Series;
 use crate::time::{Date, Timestamp};
-use crate::units::{Mw, Mwh, Price, Ratio};
+use crate::units::{Mw, Mwh, Ratio};
 
 /// Says what resources can do from a time on, and plans the affected days again.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -125,25 +125,4 @@ pub struct Simulate {
     /// The share of its command that each unit delivers; 1 for a unit that is left out.
     #[serde(default)]
     pub fulfilment: BTreeMap<Token, Ratio>,
-}
-
-/// The meter's readings for a day, which start its review and settlement.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Metering {
-    pub market_date: Date,
-    /// The pool's total, net of baselines.
-    pub metered_mw: Series<Mw>,
-    /// The real-time price. Without it the review runs now, and settlement waits for `prices`.
-    #[serde(default, alias = "actual_price_yuan_per_mwh", skip_serializing_if = "Option::is_none")]
-    pub actual_price_per_mwh: Option<Series<Price>>,
-    /// Readings of single resources, which overlay earlier ones by id.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub resources: Vec<ResourceMetering>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ResourceMetering {
-    pub id: Id,
-    pub metered_mw: Series<Mw>,
 }

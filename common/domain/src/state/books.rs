@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
 use crate::input::Contract;
-use crate::units::{Money, Mw};
+use crate::units::{Money, Price};
 
 /// How far a day has come. Numbers are the `seq` of events.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,17 +37,46 @@ pub struct Day {
     pub reviewed: bool,
     /// The settlement and its corrections, summed.
     pub booked: Option<Money>,
+    /// Whether it is metered, and waits for a reading or a price to be settled.
+    pub pending: bool,
+}
+
+impl Day {
+    pub const fn is_metered(&self) -> bool {
+        self.pending || self.booked.is_some()
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contracts(pub BTreeMap<Id, Contract>);
 
+/// The inputs that a day's award and prices came from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Meter {
-    pub total_mw: Vec<Mw>,
-    pub resources: BTreeMap<Id, Vec<Mw>>,
+pub struct Sources {
+    pub award: Option<String>,
+    pub day_ahead: PriceSources,
+    pub real_time: PriceSources,
 }
 
-/// Marks the event of a ledger entry.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct LedgerLine;
+/// The input that first gave each price, by the interval from which on it did.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PriceSources(Vec<(usize, Option<String>)>);
+
+impl PriceSources {
+    pub fn inputs(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().filter_map(|(_, input)| input.as_ref())
+    }
+
+    /// Credits `input` with the prices in which `newer` differs from `known`.
+    pub(super) fn learn(&mut self, known: &[Option<Price>], newer: &[Option<Price>], input: &str) {
+        if newer.is_empty() {
+            return;
+        }
+        let source = |at: usize| match newer[at] {
+            Some(price) if known.get(at) != Some(&Some(price)) => Some(input),
+            _ => self.0.iter().rfind(|(from, _)| *from <= at).and_then(|(_, it)| it.as_deref()),
+        };
+        let starts = (0..newer.len()).filter(|&at| at == 0 || source(at) != source(at - 1));
+        self.0 = starts.map(|at| (at, source(at).map(str::to_owned))).collect();
+    }
+}

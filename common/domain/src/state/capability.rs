@@ -3,6 +3,7 @@
 mod stored;
 
 use std::collections::BTreeMap;
+use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use super::*;
@@ -48,7 +49,7 @@ impl Pool<'_> {
             before: self.last(..date),
             commands: self.day(date).commands.values().map(|&seq| self.output(seq)).collect(),
             in_force: BTreeMap::new(),
-            factors: self.mean_fulfilment(),
+            factors: self.mean_fulfilment(..),
             reached: self.day(date).reached,
             is_live: self.is_live(),
         };
@@ -61,11 +62,12 @@ impl Pool<'_> {
         outlook
     }
 
-    /// Each unit's mean fulfilment over the latest reviews, of those that say anything about it.
-    fn mean_fulfilment(&self) -> BTreeMap<Token, Ratio> {
+    /// Each unit's mean fulfilment over the latest reviews in `range`, of those that say anything
+    /// about it.
+    pub fn mean_fulfilment(&self, range: impl RangeBounds<ReviewKey>) -> BTreeMap<Token, Ratio> {
         let window = self.settings().policy.potential_window_days;
         let mut seen: BTreeMap<Token, Vec<Ratio>> = BTreeMap::new();
-        for (_, review) in self.scan::<Review>(.., Order::Descending, window) {
+        for (_, review) in self.scan::<Review>(range, Order::Descending, window) {
             for (unit, &fulfilment) in &review.fulfilment {
                 seen.entry(unit.clone()).or_default().push(fulfilment);
             }
@@ -115,8 +117,13 @@ impl Outlook {
         })
     }
 
-    pub fn has_commanded(&self, resource: &Id) -> bool {
-        self.in_force.contains_key(resource)
+    /// The resources that have a set-point other than zero.
+    pub fn working(&self) -> impl Iterator<Item = &Id> {
+        self.in_force.keys().filter(|id| self.is_working(id))
+    }
+
+    pub fn is_working(&self, resource: &Id) -> bool {
+        self.in_force.get(resource).into_iter().flatten().flatten().any(|mw| !mw.is_zero())
     }
 
     /// What a resource is commanded to do in an interval: nothing, if it has no set-point.

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::*;
 use crate::fact::Fact;
 use crate::id::Id;
-use crate::input::{Availability, Award, FleetChange, Metering};
+use crate::input::{Availability, Award, FleetChange};
 use crate::limits::OPEN_DAYS;
 use crate::output::Output;
-use crate::prices::DayPrices;
 use crate::series::overlay;
 use crate::settings::Settings;
 use crate::time::Timestamp;
@@ -34,10 +33,8 @@ impl Pool<'_> {
                     contracts.insert(id.clone(), contract.clone());
                 });
             }
-            Fact::PricesLearned { date, prices } => {
-                self.update(date, |known: &mut DayPrices| known.overlay(prices));
-            }
-            Fact::Awarded(award) => self.book_award(award),
+            Fact::PricesLearned { date, prices } => self.learn_prices(*date, prices, cause),
+            Fact::Awarded(award) => self.book_award(award, cause),
             Fact::Restricted(notice) => self.restrict(notice),
             Fact::LevelsRead { date, readings } => self.update(date, |known: &mut Readings| {
                 for (id, reading) in readings {
@@ -77,7 +74,26 @@ impl Pool<'_> {
                     overlay(unit, &report.delivered_mw.values);
                 }
             }),
-            Fact::Metered(metering) => self.meter(metering),
+            Fact::Metered(metering) => self.meter(metering, cause),
+            Fact::SitesRead { date, sites } => {
+                self.update(date, |Sites(all)| all.extend(sites.clone()))
+            }
+            Fact::Baselined { date, baselines } => {
+                self.update(date, |Baselines(all)| all.extend(baselines.clone()));
+            }
+            Fact::Settled { date, revision, settlement } => {
+                self.put::<Settlement>(&(*date, *revision), Arc::clone(settlement));
+            }
+            Fact::Pending { date, pending } => {
+                self.update(date, |day: &mut Day| day.pending = *pending)
+            }
+            Fact::Contributed { date, changed } => self.contribute(*date, changed),
+            Fact::HandedOver(tenures) => self.update(&(), |former: &mut FormerOwners| {
+                tenures.iter().for_each(|(id, last)| former.hand_over(id, last.clone()));
+            }),
+            Fact::Stated { month, statements } => {
+                self.put::<Statements>(month, Arc::clone(statements));
+            }
             Fact::RehearsalBegun { date } => {
                 self.remove::<Reports>(date);
                 self.update(date, |day: &mut Day| {
@@ -85,7 +101,10 @@ impl Pool<'_> {
                     day.reviewed = false;
                 });
             }
-            Fact::Reviewed { key, review, memories } => self.keep_review(*key, review, memories),
+            Fact::Reviewed { key, review, units, memories } => {
+                self.put::<UnitResults>(key, Arc::clone(units));
+                self.keep_review(*key, review, memories);
+            }
             Fact::Scored { key, scoring } => self.put::<Scoring>(key, Arc::clone(scoring)),
             Fact::Ticked(time) => self.head.ticked = Some(*time),
             Fact::AlarmSet(alarm) => self.head.alarm = Some(Arc::clone(alarm)),
@@ -102,7 +121,10 @@ impl Pool<'_> {
     }
 
     fn change_fleet(&mut self, change: &FleetChange) {
-        let given_at = self.head.seq;
+        let (given_at, before) = (self.head.seq, self.read::<Fleet>(&()));
+        for resource in change.retire.iter().filter_map(|id| before.0.get(id)) {
+            self.put(&resource.id, Retired(Arc::clone(resource)));
+        }
         self.update(&(), |Fleet(fleet)| {
             for id in &change.retire {
                 fleet.remove(id);
@@ -134,8 +156,9 @@ impl Pool<'_> {
         }
     }
 
-    fn book_award(&mut self, award: &Arc<Award>) {
+    fn book_award(&mut self, award: &Arc<Award>, cause: &str) {
         let date = award.market_date;
+        self.update(&date, |sources: &mut Sources| sources.award = Some(cause.to_owned()));
         self.put::<Award>(&date, Arc::clone(award));
         let awarded_at = self.head.seq;
         self.update(&date, |day: &mut Day| day.awarded_at = awarded_at);
@@ -166,23 +189,12 @@ impl Pool<'_> {
         });
     }
 
-    fn meter(&mut self, metering: &Metering) {
-        self.update(&metering.market_date, |meter: &mut Meter| {
-            meter.total_mw.clone_from(&metering.metered_mw.values);
-            for resource in &metering.resources {
-                meter.resources.insert(resource.id.clone(), resource.metered_mw.values.clone());
-            }
-        });
-    }
-
     fn keep_review(&mut self, key: ReviewKey, review: &Arc<Review>, memories: &[Memory]) {
-        let next = ReviewKey { rehearsal: key.rehearsal + 1, ..key };
-        let replaced = (key, String::new())..(next, String::new());
-        for (index, _) in self.scan::<Memory>(replaced, Order::Ascending, usize::MAX) {
-            self.remove::<Memory>(&index);
+        for topic in self.get::<Review>(&key).iter().flat_map(|replaced| &replaced.topics) {
+            self.remove::<Memory>(&(topic.clone(), key));
         }
         for memory in memories {
-            self.put(&(key, memory.topic.clone()), memory.clone());
+            self.put(&(memory.topic.clone(), key), memory.clone());
         }
         self.put::<Review>(&key, Arc::clone(review));
         self.update(&key.date, |day: &mut Day| day.reviewed = true);

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::envelope::{Envelope, EnvelopeStatus};
-use crate::event::{Alert, AlertState, Event, LedgerEntry, Outcome, ProposalReleased};
+use crate::event::{Alert, AlertState, Event, Outcome, ProposalReleased};
 use crate::id::Id;
 use crate::proposal::{Proposal, ProposalRef, ProposalType};
 use crate::time::Timestamp;
@@ -78,6 +78,7 @@ impl Pool<'_> {
                 self.update(&forecast.market_date, |day: &mut Day| day.forecast = Some(seq));
             }
             Event::LedgerEntryAdded(entry) => self.book(entry, seq),
+            Event::MonthClosed(summary) => self.close_month(summary.month, seq),
             Event::ReviewCompleted(completed) => {
                 let date = completed.market_date;
                 let key = ReviewKey { date, rehearsal: self.day(date).rehearsal };
@@ -150,15 +151,6 @@ impl Pool<'_> {
             self.head.envelopes.insert(id.clone());
         }
         self.put(&id, EnvelopeState { envelope, seq, counted_from: seq });
-    }
-
-    fn book(&mut self, entry: &LedgerEntry, seq: u64) {
-        self.put(&seq, LedgerLine);
-        if let Some(amount) = entry.amount {
-            self.update(&entry.market_date, |day: &mut Day| {
-                *day.booked.get_or_insert_default() += amount;
-            });
-        }
     }
 
     fn keep_alert(&mut self, alert: &Alert, seq: u64, time: Option<Timestamp>) {

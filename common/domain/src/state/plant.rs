@@ -21,15 +21,13 @@ pub struct Fleet(pub BTreeMap<Id, Arc<Resource>>);
 impl Fleet {
     /// The resource that an input names at `path`.
     pub fn find(&self, id: &Id, path: impl Display) -> Result<&Resource, Refusal> {
-        self.0.get(id).map(Arc::as_ref).ok_or_else(|| {
-            Refusal::at(
-                Code::UnknownResource,
-                path,
-                format!("names {id}, which is not in the pool"),
-            )
-            .remedy("Check the id against the `resources` view.")
-        })
+        self.0.get(id).map(Arc::as_ref).ok_or_else(|| unknown_resource(id, path))
     }
+}
+
+pub(super) fn unknown_resource(id: &Id, path: impl Display) -> Refusal {
+    Refusal::at(Code::UnknownResource, path, format!("names {id}, which is not in the pool"))
+        .remedy("Check the id against the `resources` view.")
 }
 
 /// The limits that `availability` has put on each resource, oldest first.

@@ -9,7 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::*;
 use crate::calendar::MarketDay;
 use crate::digest::Digest;
-use crate::event::{Event, SituationForecast};
+use crate::event::{Event, LedgerEntry, SituationForecast};
 use crate::id::Id;
 use crate::input::Receipt;
 use crate::output::Output;
@@ -175,6 +175,14 @@ impl Pool<'_> {
         match &self.output(self.day(date).forecast?).event {
             Event::SituationForecast(forecast) => Some(forecast.clone()),
             _ => None,
+        }
+    }
+
+    /// The ledger entry that the event `seq` added.
+    pub fn ledger_entry(&self, seq: u64) -> LedgerEntry {
+        match &self.output(seq).event {
+            Event::LedgerEntryAdded(entry) => entry.clone(),
+            other => unreachable!("event {seq} is a {}, not a ledger entry", other.name()),
         }
     }
 

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::accounts::*;
 use super::books::*;
 use super::governance::*;
 use super::learning::*;
 use super::mentions::*;
+use super::meters::*;
 use super::plant::*;
 use crate::digest::Digest;
 use crate::id::Id;
@@ -15,7 +17,7 @@ use crate::input::Award;
 use crate::output::Output;
 use crate::prices::DayPrices;
 use crate::settings::Settings;
-use crate::time::Date;
+use crate::time::{Date, Month};
 
 /// What a table is looked up by. Its text sorts as its values do.
 pub trait Index: Sized {
@@ -83,13 +85,26 @@ tables! {
     "prices": Date => DayPrices,
     "contracts": Date => Contracts,
     "award": Date => Award,
+    "sources": Date => Sources,
     "meter": Date => Meter,
+    "sites": Date => Sites,
+    "baselines": Date => Baselines,
+
     "ledger": u64 => LedgerLine,
+    "settlement": (Date, u64) => Settlement,
+    "contributions": Date => Contributions,
+    "entries": Month => MonthEntries,
+    "unstated": Month => Unstated,
+    "closed": Month => ClosedMonth,
+    "statements": Month => Statements,
+    "retired": Id => Retired,
+    "former-owners": () => FormerOwners,
 
     "scores": () => Scores,
     "review": ReviewKey => Review,
     "scoring": ReviewKey => Scoring,
-    "memory": (ReviewKey, String) => Memory,
+    "unit-results": ReviewKey => UnitResults,
+    "memory": (String, ReviewKey) => Memory,
 }
 
 macro_rules! index_by_text {
@@ -106,7 +121,7 @@ macro_rules! index_by_text {
     )+};
 }
 
-index_by_text!(String, Id, Digest, Date);
+index_by_text!(String, Id, Digest, Date, Month);
 
 impl Index for () {
     fn encode(&self) -> String {
@@ -139,13 +154,14 @@ impl Index for ReviewKey {
     }
 }
 
-impl Index for (ReviewKey, String) {
+/// The first part has no '/'.
+impl<A: Index, B: Index> Index for (A, B) {
     fn encode(&self) -> String {
-        format!("{}/{}", self.0.encode(), self.1)
+        format!("{}/{}", self.0.encode(), self.1.encode())
     }
 
     fn decode(text: &str) -> Option<Self> {
-        let (key, topic) = text.split_once('/')?;
-        Some((ReviewKey::decode(key)?, topic.to_owned()))
+        let (first, second) = text.split_once('/')?;
+        A::decode(first).zip(B::decode(second))
     }
 }

@@ -21,7 +21,18 @@ pub enum Role {
 const ROLES: &[(Role, Terms)] = &[
     (
         Role::Resource,
-        &["resource", "resourceid", "asset", "assetid", "ressource", "资源", "资源编号", "资源id"],
+        &[
+            "resource",
+            "resourceid",
+            "asset",
+            "assetid",
+            "ressource",
+            "资源",
+            "资源编号",
+            "资源id",
+            "site",
+            "siteid",
+        ],
     ),
     (Role::Side, &["side", "direction", "buysell", "richtung", "方向", "买卖方向", "交易方向"]),
     (Role::Contract, &["contractid", "contractno", "vertragsnummer", "合同编号", "合约编号"]),

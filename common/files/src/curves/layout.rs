@@ -50,16 +50,20 @@ struct Layout<'a> {
 /// As much of a time as a row gives.
 type RowTime = (Option<WrittenDate>, Option<Label>);
 
+pub fn has_times(sheet: &Sheet) -> bool {
+    Layout::of(sheet).is_some_and(|layout| layout.has_times())
+}
+
+/// `sole_label` is that of every row of a table that has no times.
 pub fn read<'a>(
     sheet: &'a Sheet,
+    sole_label: Option<Label>,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Found<'a>, FileError> {
-    let layout =
-        Layout::omie(sheet).or_else(|| Layout::across(sheet)).or_else(|| Layout::long(sheet));
-    let Some(layout) = layout.filter(|_| sheet.rows.len() > 1) else { return Ok(Err(NO_FIGURES)) };
+    let Some(layout) = Layout::of(sheet) else { return Ok(Err(NO_FIGURES)) };
     let across = layout.values.first().map_or(Across::Nothing, |&(_, across)| across);
-    if layout.axis.time_column().is_none() && !matches!(across, Across::Time(_)) {
+    if !layout.has_times() && sole_label.is_none() {
         return Ok(Err(NO_TIMES));
     }
     let is_dated = layout.axis.date_column().is_some() || matches!(across, Across::Date(_));
@@ -70,10 +74,21 @@ pub fn read<'a>(
         return Ok(Err(NO_DATE));
     };
     add_note(notes, layout.describe(across, given.is_some()));
-    layout.into_curves(sole_date, options, notes).map(Ok)
+    layout.into_curves((sole_date, sole_label), options, notes).map(Ok)
 }
 
 impl<'a> Layout<'a> {
+    fn of(sheet: &'a Sheet) -> Option<Self> {
+        let layout =
+            Self::omie(sheet).or_else(|| Self::across(sheet)).or_else(|| Self::long(sheet));
+        layout.filter(|_| sheet.rows.len() > 1)
+    }
+
+    fn has_times(&self) -> bool {
+        self.axis.time_column().is_some()
+            || matches!(self.values.first(), Some((_, Across::Time(_))))
+    }
+
     fn new(table: Table<'a>, axis: Axis, values: Vec<(usize, Across)>) -> Self {
         let titles = table
             .titles
@@ -161,6 +176,7 @@ impl<'a> Layout<'a> {
             _ => column(self.axis.time_column()),
         };
         match times.unwrap_or("the headings".into()) {
+            _ if !self.has_times() => format!("Dates come from {dates}, and there are no times."),
             times if times == dates => format!("Dates and times come from {dates}."),
             times => format!("Dates come from {dates}, and times from {times}."),
         }
@@ -264,7 +280,7 @@ impl<'a> Layout<'a> {
 
     fn into_curves(
         mut self,
-        sole_date: Option<WrittenDate>,
+        (sole_date, sole_label): RowTime,
         options: &Options,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Curve<'a>>, FileError> {
@@ -321,7 +337,9 @@ impl<'a> Layout<'a> {
                     (Across::Date(_), Some(names)) => sheet.place(names, column),
                     _ => sheet.place(row, self.axis.date_column().unwrap_or(0)),
                 };
-                let Some((date, label)) = date.or(sole_date).zip(label) else { continue };
+                let Some((date, label)) = date.or(sole_date).zip(label.or(sole_label)) else {
+                    continue;
+                };
                 let (date, place) = (ordered(date, order, written_at)?, sheet.place(row, column));
                 curves[at].points.push(Point { date, label, minutes, place });
             }

@@ -63,9 +63,31 @@ pub fn find<'a>(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Curve<'a>>, FileError> {
+    find_with(sheets, None, options, notes)
+}
+
+/// As [`find`], for tables that have a row for each day and no times.
+pub fn find_by_day<'a>(
+    sheets: &'a [Sheet],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Curve<'a>>, FileError> {
+    find_with(sheets, Some(Label::Period(1)), options, notes)
+}
+
+pub fn has_times(sheets: &[Sheet]) -> bool {
+    sheets.iter().any(layout::has_times)
+}
+
+fn find_with<'a>(
+    sheets: &'a [Sheet],
+    sole_label: Option<Label>,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Curve<'a>>, FileError> {
     let (mut curves, mut passed_over) = (Vec::new(), Vec::new());
     for sheet in sheets {
-        match layout::read(sheet, options, notes)? {
+        match layout::read(sheet, sole_label, options, notes)? {
             Ok(found) => curves.extend(found),
             Err(lack) => passed_over.push((sheet, lack)),
         }

@@ -48,6 +48,13 @@ pub struct Days {
     pub notes: Vec<String>,
 }
 
+impl Days {
+    pub fn reverse_signs(&mut self) {
+        let values = self.days.iter_mut().flat_map(|day| &mut day.values).flatten();
+        values.filter(|value| !value.is_zero()).for_each(|value| *value = -*value);
+    }
+}
+
 /// `convert` gets each value with the minutes that it covers. It must give a rate, such as a price
 /// or a power, which holds for any part of that interval. `market` is the likeliest one.
 pub fn lay(

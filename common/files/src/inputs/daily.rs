@@ -1,31 +1,31 @@
 //! Awards, contracts and meter readings: a quantity and a price for every interval of a day.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::id::Id;
-use vppflow_domain::refusal::quoted;
+use vppflow_domain::market::Market;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
 use super::{in_parts, quantity};
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days, Fitter};
-use crate::error::{add_note, counted};
+use crate::error::add_note;
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
 use crate::sheet::Sheet;
-use crate::table::says_total;
+use crate::table::is_total;
 use crate::unit::padded;
 use crate::words::Terms;
 use crate::{FileError, Options};
 
-const AWARDED: Terms = &["award", "clear", "zuschlag", "中标", "出清", "成交"];
-const CONTRACTED: Terms = &["contract", "vertrag", "合同", "合约", "中长期"];
-const METERED: Terms =
+pub const AWARDED: Terms = &["award", "clear", "zuschlag", "中标", "出清", "成交"];
+pub const CONTRACTED: Terms = &["contract", "vertrag", "合同", "合约", "中长期"];
+pub const METERED: Terms =
     &["meter", "measur", "actual", "gemessen", "messwert", "计量", "实际", "实测"];
 
 /// A quantity that does not divide evenly keeps this many places.
@@ -121,7 +121,7 @@ impl Reader<'_> {
         let all = self.curves(sheets)?;
         let prices = self.real_time_prices(&all)?;
         let resource = |curve: &Curve<'_>| {
-            curve.key(Role::Resource).filter(|id| !says_total(id)).map(str::to_owned)
+            curve.key(Role::Resource).filter(|id| !is_total(id)).map(str::to_owned)
         };
         let (mut total, mut resources) = (None, Vec::new());
         for (id, group) in grouped(all, resource) {
@@ -139,10 +139,23 @@ impl Reader<'_> {
                 }
             }
         }
-        let total = total.map_or_else(|| self.sum_of(&resources), Ok)?;
+        let dates = resources.iter().map(|(_, days)| days).chain(&total).flat_map(WholeDays::keys);
+        let dates: BTreeSet<Date> = dates.copied().collect();
+        if dates.is_empty() {
+            return Err(FileError::new(
+                "No column holds a power or an energy. Add the meter's readings.",
+            ));
+        }
         let mut bodies = Vec::new();
-        for (date, total) in total {
-            let mut body = json!({"market_date": date, "metered_mw": printed(&total, |mw| mw)});
+        for date in dates {
+            let mut body = json!({"market_date": date});
+            match total.as_ref().and_then(|days| days.get(&date)) {
+                Some(total) => body["metered_mw"] = json!(printed(total, |mw| mw)),
+                None => add_note(
+                    self.notes,
+                    "Without rows for the resource \"total\", the pool's total is the sum of its resources and sites.".into(),
+                ),
+            }
             match prices.get(&date) {
                 Some(prices) => body["actual_price_per_mwh"] = json!(prices),
                 None => add_note(
@@ -153,11 +166,17 @@ impl Reader<'_> {
             let readings = resources.iter().filter_map(|(id, days)| {
                 Some(json!({"id": id, "metered_mw": printed(days.get(&date)?, |mw| mw)}))
             });
-            for part in in_parts(&readings.collect::<Vec<_>>()) {
-                bodies.push(body.clone());
-                if let Some(body) = bodies.last_mut().filter(|_| !part.is_empty()) {
+            let readings: Vec<Value> = readings.collect();
+            let parts = in_parts(&readings);
+            for (number, part) in (1..).zip(&parts) {
+                let mut body = body.clone();
+                if !part.is_empty() {
                     body["resources"] = json!(part);
                 }
+                if number < parts.len() {
+                    body["more_parts"] = json!(true);
+                }
+                bodies.push(body);
             }
         }
         Ok(bodies)
@@ -187,31 +206,6 @@ impl Reader<'_> {
         Ok(self.days(column::read(what, curve, self.options.market.as_ref(), self.options)?))
     }
 
-    fn sum_of(&mut self, resources: &[(Id, WholeDays)]) -> Result<WholeDays, FileError> {
-        let Some(((first_id, first), others)) = resources.split_first() else {
-            return Err(FileError::new(
-                "No column holds a power or an energy. Add the meter's readings.",
-            ));
-        };
-        let mut total = first.clone();
-        for (id, days) in others {
-            let shape = |day: &Series<Decimal>| (day.date, day.values.len());
-            if days.values().map(shape).ne(total.values().map(shape)) {
-                let (one, other) = (quoted(first_id.as_str()), quoted(id.as_str()));
-                return Err(FileError::new(format!(
-                    "{one} and {other} are not read at the same times, so they make no total. \
-                     Complete them, or add rows for the resource \"total\"."
-                )));
-            }
-            for (sum, day) in total.values_mut().zip(days.values()) {
-                sum.values.iter_mut().zip(&day.values).for_each(|(sum, value)| *sum += value);
-            }
-        }
-        let count = counted(resources.len(), "resource");
-        self.notes.push(format!("The pool's total is the sum of the table's {count}; rows for the resource \"total\" would replace it."));
-        Ok(total)
-    }
-
     fn powers(&mut self, curve: &Curve<'_>) -> Result<WholeDays, FileError> {
         let mut read = quantity::read(curve, self.options)?;
         read.notes.extend(days::coverage("Quantities", &read.days));
@@ -236,7 +230,7 @@ impl Reader<'_> {
             return Err(self.gap(curve, day, date));
         };
         if let Some(market) = &self.options.market {
-            let mut fitter = Fitter::new(market, |mean| padded(mean.round_dp(MAX_PLACES)));
+            let mut fitter = fitter(market);
             day = fitter.fit(&day)?;
             fitter.notes().into_iter().for_each(|note| add_note(self.notes, note));
         }
@@ -266,7 +260,11 @@ impl Reader<'_> {
     }
 }
 
-fn grouped<'a, K: Ord>(
+pub fn fitter(market: &Market) -> Fitter<'_> {
+    Fitter::new(market, |mean| padded(mean.round_dp(MAX_PLACES)))
+}
+
+pub fn grouped<'a, K: Ord>(
     all: Vec<Curve<'a>>,
     key: impl Fn(&Curve<'a>) -> K,
 ) -> BTreeMap<K, Vec<Curve<'a>>> {
@@ -277,7 +275,7 @@ fn grouped<'a, K: Ord>(
     groups
 }
 
-fn printed(day: &Series<Decimal>, convert: impl Fn(Decimal) -> Decimal) -> Series<Decimal> {
+pub fn printed(day: &Series<Decimal>, convert: impl Fn(Decimal) -> Decimal) -> Series<Decimal> {
     let values = day.values.iter().map(|&value| padded(convert(value).round_dp(MAX_PLACES)));
     Series { values: values.collect(), ..*day }
 }

@@ -2,12 +2,14 @@
 
 mod daily;
 mod fields;
-mod quantity;
+pub(crate) mod quantity;
 mod resources;
+mod sites;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub(crate) use daily::{AWARDED, CONTRACTED, METERED};
 use serde_json::{Value, json};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::SERIES_IN_A_LIST;
@@ -27,8 +29,9 @@ pub struct Inputs {
     pub notes: Vec<String>,
 }
 
-/// Reads a table of `resources`, `prices`, an `award`, a `contract` or `metering`. Series get the
-/// interval of `options.market`, which should be the pool's, and without one keep the file's.
+/// Reads a table of `resources`, `prices`, an `award`, a `contract`, `metering` or `site_readings`.
+/// Series get the interval of `options.market`, which should be the pool's, and without one keep
+/// the file's.
 pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileError> {
     let read_sheets = match kind {
         Kind::Prices => return read_prices(path, options),
@@ -36,6 +39,7 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
         Kind::Award => daily::awards,
         Kind::Contract => daily::contracts,
         Kind::Metering => daily::metering,
+        Kind::SiteReadings => sites::read,
         _ => {
             let cause =
                 format!("No table holds an input of the kind {kind}. Write it as JSON or TOML.");

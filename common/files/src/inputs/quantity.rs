@@ -8,7 +8,7 @@ use crate::days::{self, Days};
 use crate::prices::choice;
 use crate::unit::{Measure, Unit, shifted};
 use crate::words::{Terms, Words};
-use crate::{FileError, Options, Positive};
+use crate::{FileError, Labels, Options, Positive};
 
 const CONSUMPTION: Terms = &[
     " buy ",
@@ -60,20 +60,16 @@ pub fn choose<'c, 'a>(
 /// In MW, positive for delivery. Its notes start with one on the column and its unit.
 pub fn read(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
     let name = curve.label();
-    if Words::of(&name).has(COUNTER) {
+    if is_counter(curve) {
         let cause =
             format!("{name:?} is a running total. Give each interval's own power or energy.");
         return Err(FileError::at(curve.points[0].place, cause));
     }
     let (measure, positive) = (measure(curve, options)?, positive(curve, options)?);
-    let to_mw = |value, minutes: u16| {
-        let value =
-            shifted(if positive == Positive::Delivery { value } else { -value }, measure.exponent);
-        if measure.is_energy { value * Decimal::from(60 / minutes) } else { value }
-    };
-    let mut unit = Unit::default();
-    unit.measure = Some(measure);
-    let mut read = days::lay(curve, unit, to_mw, options.market.as_ref(), options)?;
+    let mut read = as_power(curve, measure, options)?;
+    if positive == Positive::Consumption {
+        read.reverse_signs();
+    }
     let sign = match positive {
         Positive::Delivery => "positive is delivery to the grid",
         Positive::Consumption => "its signs are reversed, so that positive is delivery to the grid",
@@ -82,7 +78,59 @@ pub fn read(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
     Ok(read)
 }
 
-fn measure(curve: &Curve<'_>, options: &Options) -> Result<Measure, FileError> {
+pub fn is_counter(curve: &Curve<'_>) -> bool {
+    Words::of(&curve.label()).has(COUNTER)
+}
+
+/// Values that are each an interval's own, in MW.
+pub fn as_power(curve: &Curve<'_>, measure: Measure, options: &Options) -> Result<Days, FileError> {
+    let to_mw = |value, minutes: u16| {
+        let value = shifted(value, measure.exponent);
+        if measure.is_energy { value * Decimal::from(60 / minutes) } else { value }
+    };
+    days::lay(curve, measure.into(), to_mw, options.market.as_ref(), options)
+}
+
+/// The steps of a register, in MW. An interval is known if the register is at both of its ends.
+pub fn of_register(
+    curve: &Curve<'_>,
+    measure: Measure,
+    options: &Options,
+) -> Result<Days, FileError> {
+    let fault = |cause| FileError::at(curve.points[0].place, cause);
+    if !measure.is_energy {
+        let (name, unit) = (curve.name(), measure.name);
+        return Err(fault(format!(
+            "{name:?} is in {unit}, and a register counts energy. Set --quantity-unit."
+        )));
+    }
+    // A register is read at an instant, which is the end of the interval before.
+    let options = Options { labels: Some(Labels::End), ..options.clone() };
+    let mut read =
+        days::lay(curve, measure.into(), |value, _| value, options.market.as_ref(), &options)?;
+    read.notes.retain(|note| !note.contains("--labels"));
+    let mut last = None;
+    for day in &mut read.days {
+        let mut before = last.filter(|&(date, _)| date == day.date).map(|(_, value)| value);
+        for value in &mut day.values {
+            let ends = std::mem::replace(&mut before, *value).zip(*value);
+            if let Some((from, to)) = ends.filter(|(from, to)| to < from) {
+                return Err(fault(format!(
+                    "{:?} falls from {from} to {to} on {}. If the meter rolled over or was changed, \
+                     give that day as interval values.",
+                    curve.name(),
+                    day.date
+                )));
+            }
+            let per_hour = Decimal::from(60 / day.interval_minutes);
+            *value = ends.map(|(from, to)| shifted(to - from, measure.exponent) * per_hour);
+        }
+        last = before.map(|value| (day.date.plus_days(1), value));
+    }
+    Ok(read)
+}
+
+pub fn measure(curve: &Curve<'_>, options: &Options) -> Result<Measure, FileError> {
     const REMEDY: &str = "Give --quantity-unit MW, kW, MWh or kWh.";
     if let Some(text) = &options.quantity_unit {
         let no_unit =

@@ -38,7 +38,7 @@ pub fn unit(curve: &Curve<'_>, options: &Options) -> Result<Unit, FileError> {
 pub fn check_currency(currency: Option<&str>, market: &Market) -> Result<(), FileError> {
     match currency {
         Some(currency) if currency != market.currency => Err(FileError::new(format!(
-            "The prices are in {currency}, but the market {} trades in {}. Name theirs with --market, or send them to a pool that trades in {currency}.",
+            "The figures are in {currency}, but the market {} trades in {}. Name theirs with --market, or send them to a pool that trades in {currency}.",
             market.profile, market.currency
         ))),
         _ => Ok(()),

@@ -1,12 +1,14 @@
-//! A bid as a file.
+//! A bid and a statement as files.
 
 use std::io::Cursor;
 
 use calamine::{Data, Reader, Xlsx};
+use serde_json::json;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::segment::Segment;
+use vppflow_domain::statement::Share;
 use vppflow_files::FileError;
-use vppflow_files::export::{self, Format};
+use vppflow_files::export::{self, Format, MonthStatement};
 
 use crate::support::assert_refused;
 
@@ -47,4 +49,68 @@ fn a_bid_of_another_day_or_an_unknown_format_is_refused() {
     assert_refused(written(96, Format::Csv), &["96", "100 intervals"]);
     assert_eq!(Format::of("BID.XLSX".as_ref()), Ok(Format::Xlsx));
     assert_refused(Format::of("bid.pdf".as_ref()), &["bid.pdf", ".csv or .xlsx"]);
+}
+
+const NAME: &str = "=HYPERLINK(\"x\",\"业主\")";
+
+/// A month of two owners, each with a penalty, whose texts would all be formulas.
+fn statement(is_for_one_owner: bool, format: Format) -> Vec<u8> {
+    let owner = |name: &str, resource: &str, amount: &str| {
+        let mut share = json!(Share::default().rounded());
+        for field in ["adjustment_amount", "income", "payable"] {
+            share[field] = json!(amount);
+        }
+        let (mut owner, mut line) = (share.clone(), share);
+        (line["resource_id"], line["for_month"]) = (json!(resource), json!("2026-03"));
+        (owner["month"], owner["status"]) = (json!("2026-03"), json!("CLOSED"));
+        (owner["owner"], owner["lines"]) = (json!(name), json!([line]));
+        serde_json::from_value(owner).unwrap()
+    };
+    let entry = |owner: &str, resource: &str, amount: &str| {
+        let note = json!({"type": "PENALTY", "reason": "+1", "resource_id": resource, "by": "@me"});
+        json!({"seq": 1, "kind": "ADJUSTMENT", "market_date": "2026-03-15", "reference": "=A1", "amount": amount, "adjustment": note, "owner": owner})
+    };
+    let summary = json!({
+        "month": "2026-03", "status": "CLOSED", "closed_by": "@me", "currency": "CNY", "income": "-3.50",
+        "for_earlier_months": "0.00", "aggregator_share_pct": "0", "aggregator_share": "0.00", "payable": "-3.50",
+        "entries": [entry(NAME, "-r1", "-1.50"), entry("007", "r2", "-2.00")],
+    });
+    let owners = [owner(NAME, "-r1", "-1.50"), owner("007", "r2", "-2.00")];
+    let (summary, owners) = (
+        &serde_json::from_value(summary).unwrap(),
+        &owners[..if is_for_one_owner { 1 } else { 2 }],
+    );
+    export::statement(
+        MonthStatement { pool: "p", summary, owners, only_for: is_for_one_owner.then_some(NAME) },
+        format,
+    )
+    .unwrap()
+}
+
+#[test]
+fn a_statements_texts_stay_text_and_its_amounts_are_numbers() {
+    let csv = String::from_utf8(statement(false, Format::Csv)).unwrap();
+    assert!(csv.starts_with("\u{feff}month,status,owner,"));
+    assert_eq!(
+        csv.lines().nth(1).unwrap(),
+        r#"2026-03,CLOSED,"'=HYPERLINK(""x"",""业主"")",'-r1,2026-03,CNY,0.000,0.000,0.000,0.00,0.00,-1.50,0.00,-1.50,0.00,-1.50"#
+    );
+    let mut workbook = Xlsx::new(Cursor::new(statement(false, Format::Xlsx))).unwrap();
+    for name in workbook.sheet_names() {
+        assert!(workbook.worksheet_formula(&name).unwrap().is_empty(), "{name}");
+    }
+    let owners = workbook.worksheet_range("owners").unwrap();
+    assert_eq!([&owners[1][0], &owners[2][0]], [NAME, "007"]);
+    assert_eq!(owners[1][10], Data::Float(-1.5));
+}
+
+#[test]
+fn one_owners_statement_has_nothing_of_the_others() {
+    let mut workbook = Xlsx::new(Cursor::new(statement(true, Format::Xlsx))).unwrap();
+    assert_eq!(
+        workbook.worksheet_range("summary").unwrap()[6],
+        [Data::String("income".into()), Data::Float(-1.5)]
+    );
+    let entries = workbook.worksheet_range("entries").unwrap();
+    assert_eq!((entries.height(), &entries[1][5]), (2, &Data::String("-r1".into())));
 }

@@ -114,7 +114,7 @@ fn each_contract_is_a_body() {
 }
 
 #[test]
-fn readings_of_resources_add_up_unless_the_total_is_given() {
+fn readings_of_resources_have_a_total_only_if_it_is_given() {
     let text = format!(
         "time,resource_id,metered_kw,day-ahead price,real-time price\n{}{}",
         alike("rt-10kw,1500,300,380"),
@@ -122,7 +122,6 @@ fn readings_of_resources_add_up_unless_the_total_is_given() {
     );
     let mut expected = json!({
         "market_date": "2026-03-15",
-        "metered_mw": flat("1.250"),
         "actual_price_per_mwh": flat("380"),
         "resources": [{"id": "7", "metered_mw": flat("-0.250")}, {"id": "rt-10kw", "metered_mw": flat("1.500")}],
     });
@@ -133,7 +132,11 @@ fn readings_of_resources_add_up_unless_the_total_is_given() {
         Ok(vec![expected])
     );
     let other_day = alike("late,1,300,380").replace("03-15", "03-16");
-    assert_refused(in_hubei(Kind::Metering, &(text + &other_day)), &["\"late\"", "total"]);
+    let bodies = in_hubei(Kind::Metering, &(text + &other_day)).unwrap();
+    assert_eq!(
+        bodies[1]["resources"],
+        json!([{"id": "late", "metered_mw": {"date": "2026-03-16", "interval_minutes": 15, "values": vec!["0.001"; 96]}}])
+    );
 }
 
 #[test]
@@ -150,11 +153,8 @@ fn a_large_table_of_readings_comes_in_parts() {
         bodies.iter().map(|body| body["resources"].as_array().unwrap().len()).sum::<usize>(),
         1200
     );
-    assert!(
-        bodies
-            .iter()
-            .all(|body| body["metered_mw"] == flat("1.200") && body.to_string().len() < 1 << 20)
-    );
+    assert!(bodies.iter().all(|body| body.to_string().len() < 1 << 20));
+    assert_eq!([&bodies[0]["more_parts"], &bodies[1]["more_parts"]], [&json!(true), &Value::Null]);
 }
 
 #[test]

@@ -8,5 +8,7 @@ mod inputs;
 mod layouts;
 mod limits;
 mod real_files;
+mod reconcile;
 mod resources;
+mod sites;
 mod support;

@@ -9,6 +9,7 @@ use vppflow_domain::limits::POLICY_DAYS;
 use vppflow_domain::proposal::{EnvelopeAction, Streak, StreakDay};
 use vppflow_domain::state::{EnvelopeState, Pool, Review};
 
+use super::hindsight;
 use crate::envelopes;
 
 /// A streak passes over idle days. This bounds how far back that can lead.
@@ -49,8 +50,11 @@ pub fn act(pool: &mut Draft<'_>) -> Vec<RequestRef> {
             ..envelope.clone()
         };
         if wanted.allows_more_than(envelope)
-            && let Some(evidence) = streak(pool, &state, Standing::Compliant, count)
+            && let Some(mut evidence) = streak(pool, &state, Standing::Compliant, count)
         {
+            if action == EnvelopeAction::Widen {
+                hindsight::weigh(pool, &state, bounds, &mut evidence);
+            }
             requests.push(envelopes::request(pool, action, wanted, evidence));
         }
     }
@@ -77,5 +81,5 @@ fn streak(
             .take(count)
             .collect();
     days.reverse();
-    (days.len() == count).then_some(Streak { days })
+    (days.len() == count).then_some(Streak { days, ..Streak::default() })
 }

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::state::{Pool, Reports};
-use vppflow_domain::time::Date;
+use vppflow_domain::state::{Outlook, Pool, Reports};
 use vppflow_domain::units::{Mw, Ratio};
 
 /// Fulfilments are carried with this many places, and printed with three.
@@ -25,8 +24,8 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn of(pool: &Pool<'_>, date: Date) -> Self {
-        let (outlook, reports) = (pool.outlook(date), pool.read::<Reports>(&date));
+    pub fn of(pool: &Pool<'_>, outlook: &Outlook) -> Self {
+        let reports = pool.read::<Reports>(&outlook.day().date());
         let total = |at: usize| reports.0.values().filter_map(|unit| unit[at]).reduce(|a, b| a + b);
         let mut delivery = Self {
             commanded: outlook.commanded_total(),

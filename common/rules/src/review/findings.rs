@@ -4,7 +4,7 @@ use vppflow_domain::event::{Finding, FindingDetail};
 use vppflow_domain::input::Award;
 use vppflow_domain::prices::{Basis, DayPrices};
 use vppflow_domain::series::complete;
-use vppflow_domain::state::{Memory, Meter, Pool, ReviewKey};
+use vppflow_domain::state::Pool;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Percent, Price, Ratio};
 
@@ -30,16 +30,16 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn gather(pool: &Pool<'_>, date: Date, meter: &Meter, delivery: &'a Delivery) -> Self {
+    pub fn gather(pool: &Pool<'_>, date: Date, metered: &[Mw], delivery: &'a Delivery) -> Self {
         let (day, award) = (pool.day(date), pool.get::<Award>(&date));
         let target = award.as_ref().map(|award| award.target());
         let interval = |at: usize| Interval {
             awarded: target.as_ref().map_or(Mw::ZERO, |target| target[at]),
             commanded: delivery.commanded[at],
             reported: delivery.reported[at],
-            metered: meter.total_mw[at],
+            metered: metered[at],
         };
-        let counted = (0..meter.total_mw.len()).filter(|at| !day.halted_intervals.contains(at));
+        let counted = (0..metered.len()).filter(|at| !day.halted_intervals.contains(at));
         Self {
             intervals: counted.map(interval).collect(),
             hours: pool.market_day(date).hours(),
@@ -128,21 +128,4 @@ fn forecast_error(pool: &Pool<'_>, date: Date, award: Option<&Award>) -> Option<
     let pairs = forecast.quantiles.p50.values.iter().zip(&cleared);
     let error: Price = pairs.map(|(&expected, &price)| (expected - price).abs()).sum();
     error.share_of(cleared.iter().map(|price| price.abs()).sum()).map(Ratio::in_percent)
-}
-
-/// What the pool remembers of a finding.
-pub fn lesson(key: ReviewKey, finding: &Finding) -> Memory {
-    let topic = match &finding.detail {
-        FindingDetail::Response { unit_id, .. } => format!("response:{unit_id}"),
-        FindingDetail::MissingReport { unit_id } => format!("reporting:{unit_id}"),
-        FindingDetail::Capacity { .. } => "capacity".into(),
-        FindingDetail::Metering { .. } => "metering".into(),
-        FindingDetail::Forecast { .. } => "forecast".into(),
-    };
-    Memory {
-        topic,
-        text: finding.summary.clone(),
-        market_date: key.date,
-        report_id: key.report_id(),
-    }
 }

@@ -39,6 +39,9 @@ pub fn route(
         Kind::Execution => hand(pool, body, execution::execution::decide),
         Kind::Simulate => hand(pool, body, execution::simulate::decide),
         Kind::Metering => hand(pool, body, metering::metering::decide),
+        Kind::SiteReadings => hand(pool, body, metering::site_readings::decide),
+        Kind::Adjustment => hand(pool, body, |pool, it| metering::adjustment::decide(pool, id, it)),
+        Kind::Closing => hand(pool, body, metering::closing::decide),
     };
     decided.map_err(|refusal| spelling.apply_to(refusal))
 }

@@ -1,11 +1,13 @@
 //! Trading days, in totals.
 
+use std::sync::Arc;
+
 use vppflow_domain::input::Award;
 use vppflow_domain::prices::{Basis, DayPrices, Quantiles};
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::settings::Settings;
-use vppflow_domain::state::{Day, Fleet, Meter, Pool, Reports, Review, ReviewKey};
+use vppflow_domain::state::{Day, Fleet, Pool, Reports, Review, ReviewKey};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Mwh};
 use vppflow_domain::view::{DayCurves, DaySummary};
@@ -20,19 +22,23 @@ pub fn days(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
 
 fn summary(pool: &Pool<'_>, date: Date) -> DaySummary {
     let (day, hours) = (pool.day(date), pool.market_day(date).hours());
-    let rehearsal = |rehearsal| ReviewKey { date, rehearsal };
-    let review = pool.last::<Review>(rehearsal(0)..=rehearsal(u32::MAX)).map(|(_, it)| it);
+    let review = latest_review(pool, date);
     DaySummary {
         market_date: date,
         bid_id: day.bid.and_then(|seq| id_of(pool, seq)),
         plan_id: day.plan.and_then(|seq| id_of(pool, seq)),
         awarded_mwh: pool.get::<Award>(&date).map(|award| energy(&award.target(), hours)),
-        metered_mwh: pool.get::<Meter>(&date).map(|meter| energy(&meter.total_mw, hours)),
+        metered_mwh: review.as_ref().map(|review| energy(&review.metered_mw, hours)),
         standing: review.as_ref().map(|review| review.standing),
         deviation_pct: review.as_ref().and_then(|review| review.deviation_pct),
         review_seq: review.and_then(|review| review.event),
         booked: day.booked.map(|money| money.rounded()),
     }
+}
+
+fn latest_review(pool: &Pool<'_>, date: Date) -> Option<Arc<Review>> {
+    let rehearsal = |rehearsal| ReviewKey { date, rehearsal };
+    pool.last::<Review>(rehearsal(0)..=rehearsal(u32::MAX)).map(|(_, review)| review)
 }
 
 pub fn day(pool: &Pool<'_>, date: Date) -> Result<DayCurves, Refusal> {
@@ -61,7 +67,7 @@ pub fn day(pool: &Pool<'_>, date: Date) -> Result<DayCurves, Refusal> {
         awarded_mw: award.iter().flat_map(|award| award.target()).map(Mw::rounded).collect(),
         commanded_mw: if is_commanded { outlook.commanded_total() } else { Vec::new() },
         delivered_mw: delivered(&pool.read::<Reports>(&date)),
-        metered_mw: pool.read::<Meter>(&date).total_mw.clone(),
+        metered_mw: latest_review(pool, date).map(|it| it.metered_mw.clone()).unwrap_or_default(),
         stored_mwh: stored.into_iter().flatten().map(Mwh::rounded).collect(),
         capacity_mwh: capacity_mwh.rounded(),
     })

@@ -93,13 +93,7 @@ impl Page {
     where
         T::Index: Clone,
     {
-        let order = self.order;
-        let first_after = |start| match order {
-            Order::Ascending => pool.scan::<T>((start, Bound::Unbounded), order, 1).pop(),
-            Order::Descending => pool.last::<T>((Bound::Unbounded, start)),
-        };
-        let next = |(index, _): &(T::Index, _)| first_after(Bound::Excluded(index.clone()));
-        let records = successors(first_after(self.start()?), next);
+        let records = walk::<T>(pool, self.start()?, self.order);
         Ok(self.fill(records.map(|(index, record)| (index.clone(), item(&index, record)))))
     }
 
@@ -112,4 +106,24 @@ impl Page {
     pub fn into_reply(self) -> Reply<Box<RawValue>> {
         Reply::Page { items: self.items, next: self.next }
     }
+}
+
+/// A table's records from `start` on, each read only when it is asked for.
+pub fn records<T: Stored<Index: Clone>>(
+    pool: &Pool<'_>,
+    start: Bound<T::Index>,
+) -> impl Iterator<Item = (T::Index, Arc<T>)> {
+    walk(pool, start, Order::Ascending)
+}
+
+fn walk<T: Stored<Index: Clone>>(
+    pool: &Pool<'_>,
+    start: Bound<T::Index>,
+    order: Order,
+) -> impl Iterator<Item = (T::Index, Arc<T>)> {
+    let first_after = move |start| match order {
+        Order::Ascending => pool.scan::<T>((start, Bound::Unbounded), order, 1).pop(),
+        Order::Descending => pool.last::<T>((Bound::Unbounded, start)),
+    };
+    successors(first_after(start), move |(index, _)| first_after(Bound::Excluded(index.clone())))
 }

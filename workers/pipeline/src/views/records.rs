@@ -43,10 +43,6 @@ pub fn rejected(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
     page.of_table::<RejectionLine, _>(pool, |&seq, _| dated!(pool, seq, InputHandled))
 }
 
-pub fn memory(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
-    page.of_table::<Memory, _>(pool, |_, memory| memory)
-}
-
 pub fn events(pool: &Pool<'_>, page: Page, only: Option<u64>) -> Result<Page, Refusal> {
     let item = |output: Arc<Output>| output.to_cloud_event(pool.id());
     match only {

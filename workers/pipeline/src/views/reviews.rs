@@ -28,10 +28,12 @@ pub fn narrative(pool: &Pool<'_>, source_seq: u64) -> Option<Narrative> {
 
 /// In date order, each as its latest correction left it.
 pub fn reviews(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
-    page.of_table::<Review, _>(pool, |_, review| {
-        let Dated { seq, time, data } = dated!(pool, review.event?, ReviewCompleted)?;
-        let narrative = narrative(pool, seq);
-        let review = ReviewCompleted { llm_used: narrative.is_some(), ..data };
-        Some(Dated { seq, time, data: ReviewItem { review, narrative } })
-    })
+    page.of_table::<Review, _>(pool, |_, review| item(pool, &review))
+}
+
+pub fn item(pool: &Pool<'_>, review: &Review) -> Option<Dated<ReviewItem>> {
+    let Dated { seq, time, data } = dated!(pool, review.event?, ReviewCompleted)?;
+    let narrative = narrative(pool, seq);
+    let review = ReviewCompleted { llm_used: narrative.is_some(), ..data };
+    Some(Dated { seq, time, data: ReviewItem { review, narrative } })
 }

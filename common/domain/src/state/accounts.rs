@@ -1,0 +1,121 @@
+//! The records of money: what each day earned, whose it is, and what has been paid out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::plant::unknown_resource;
+use super::{Fleet, Pool};
+use crate::id::Id;
+use crate::refusal::Refusal;
+use crate::resource::Resource;
+use crate::settlement::Terms;
+use crate::statement::{Contribution, OwnerStatement};
+use crate::time::{Date, Month};
+
+/// Marks the event of a ledger entry.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LedgerLine;
+
+/// A revision of a day's settlement, under its date and its number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settlement {
+    pub terms: Terms,
+    pub inputs: BTreeSet<String>,
+    /// Its ledger entry, unless it left the total as it was.
+    pub entry_seq: Option<u64>,
+}
+
+/// What each resource brought to a settled day, unrounded. Those that did nothing are left out.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Contributions(pub BTreeMap<Id, Contribution>);
+
+/// The ledger entries with an amount, for the days of a month.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct MonthEntries(pub Vec<u64>);
+
+/// Marks a month that has changed since a statement last covered it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Unstated;
+
+/// Leads to the event that closed a month.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ClosedMonth(pub u64);
+
+/// The statements of a closed month, by owner.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Statements(pub Vec<OwnerStatement>);
+
+/// A resource as it was when it left the fleet. Its days may still be metered and corrected.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retired(pub Arc<Resource>);
+
+/// Who owned each resource before its present owner, oldest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FormerOwners(pub BTreeMap<Id, Vec<Tenure>>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tenure {
+    pub owner: Option<String>,
+    /// The first day that is no longer theirs.
+    pub until: Date,
+}
+
+impl FormerOwners {
+    /// Ends the tenure of `last`. If that is dated back, the later tenures never were.
+    pub(super) fn hand_over(&mut self, resource: &Id, last: Tenure) {
+        let tenures = self.0.entry(resource.clone()).or_default();
+        match tenures.iter().position(|tenure| tenure.until >= last.until) {
+            Some(at) => {
+                tenures.truncate(at + 1);
+                tenures[at].until = last.until;
+            }
+            None => tenures.push(last),
+        }
+    }
+}
+
+/// Every resource that the pool has or had, and its owners.
+#[derive(Debug)]
+pub struct Register<'p, 'a> {
+    pool: &'p Pool<'a>,
+    fleet: Arc<Fleet>,
+    former: Arc<FormerOwners>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn register(&self) -> Register<'_, 'a> {
+        Register { pool: self, fleet: self.read(&()), former: self.read(&()) }
+    }
+
+    pub fn last_closed_month(&self) -> Option<Month> {
+        self.last::<ClosedMonth>(..).map(|(month, _)| month)
+    }
+
+    /// The latest revision of a day's settlement, and its number.
+    pub fn settlement(&self, date: Date) -> Option<(u64, Arc<Settlement>)> {
+        let latest = self.last::<Settlement>((date, 0)..=(date, u64::MAX));
+        latest.map(|((_, revision), settlement)| (revision, settlement))
+    }
+}
+
+impl Register<'_, '_> {
+    pub fn get(&self, id: &Id) -> Option<Arc<Resource>> {
+        let retired = || Some(Arc::clone(&self.pool.get::<Retired>(id)?.0));
+        self.fleet.0.get(id).cloned().or_else(retired)
+    }
+
+    /// The resource that an input names at `path`.
+    pub fn find(&self, id: &Id, path: impl Display) -> Result<Arc<Resource>, Refusal> {
+        self.get(id).ok_or_else(|| unknown_resource(id, path))
+    }
+
+    pub fn owner(&self, id: &Id, date: Date) -> Option<String> {
+        match self.former.0.get(id).into_iter().flatten().find(|tenure| date < tenure.until) {
+            Some(tenure) => tenure.owner.clone(),
+            None => self.get(id)?.owner.clone(),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! How meter readings and bookings change a pool.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::*;
+use crate::event::{LedgerEntry, LedgerKind};
+use crate::id::Id;
+use crate::input::Metering;
+use crate::prices::DayPrices;
+use crate::series::Series;
+use crate::statement::Contribution;
+use crate::time::{Date, Month};
+use crate::units::Mw;
+
+impl Pool<'_> {
+    pub(super) fn learn_prices(&mut self, date: Date, prices: &DayPrices, cause: &str) {
+        let known = self.read::<DayPrices>(&date);
+        self.update(&date, |sources: &mut Sources| {
+            sources.day_ahead.learn(&known.day_ahead, &prices.day_ahead, cause);
+            sources.real_time.learn(&known.real_time, &prices.real_time, cause);
+        });
+        self.update(&date, |known: &mut DayPrices| known.overlay(prices));
+    }
+
+    pub(super) fn meter(&mut self, metering: &Metering, cause: &str) {
+        let news = |known: Option<&Metered>, given: &Series<Mw>| {
+            let is_new = known.is_none_or(|known| known.mw != given.values);
+            is_new.then(|| Metered { mw: given.values.clone(), input: cause.to_owned() })
+        };
+        self.update(&metering.market_date, |meter: &mut Meter| {
+            let given = metering.metered_mw.as_ref();
+            if let Some(total) = given.and_then(|given| news(meter.total.as_ref(), given)) {
+                meter.total = Some(total);
+            }
+            for resource in &metering.resources {
+                let known = meter.resources.get(&resource.id).map(Arc::as_ref);
+                if let Some(own) = news(known, &resource.metered_mw) {
+                    meter.resources.insert(resource.id.clone(), own.into());
+                }
+            }
+        });
+    }
+
+    pub(super) fn book(&mut self, entry: &LedgerEntry, seq: u64) {
+        self.put(&seq, LedgerLine);
+        let Some(amount) = entry.amount else { return };
+        let month = entry.market_date.month();
+        self.update(&month, |MonthEntries(entries)| entries.push(seq));
+        self.put(&month, Unstated);
+        if entry.kind != LedgerKind::Adjustment {
+            self.update(&entry.market_date, |day: &mut Day| {
+                *day.booked.get_or_insert_default() += amount;
+            });
+        }
+    }
+
+    pub(super) fn contribute(&mut self, date: Date, changed: &BTreeMap<Id, Contribution>) {
+        self.put(&date.month(), Unstated);
+        self.update(&date, |Contributions(all)| {
+            all.extend(changed.iter().map(|(id, contribution)| (id.clone(), *contribution)));
+            all.retain(|_, contribution| *contribution != Contribution::default());
+        });
+    }
+
+    pub(super) fn close_month(&mut self, month: Month, seq: u64) {
+        self.put(&month, ClosedMonth(seq));
+        for (stated, _) in self.scan::<Unstated>(..=month, Order::Ascending, usize::MAX) {
+            self.remove::<Unstated>(&stated);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! A review's report.
+
+use vppflow_domain::event::Gap;
+use vppflow_domain::state::UnitResult;
+use vppflow_pipeline::views::{ReportItem, ReviewItem};
+
+use super::views::narrated;
+use super::{grouped, or_blank, plain, table};
+
+pub fn text(ReportItem { review, settled, units, .. }: &ReportItem) -> String {
+    let ReviewItem { review, narrative } = &review.data;
+    let deviation = review.deviation_pct.map_or("Nothing was awarded.".into(), |pct| {
+        format!("The meter deviated from the award by {pct}%.")
+    });
+    let settled = settled.map_or("It waits for prices to be settled.".into(), |amount| {
+        format!("It settled at {}.", grouped(amount))
+    });
+    let (id, date, standing) = (&review.report_id, review.market_date, review.standing);
+    let findings = review.findings.iter().map(|it| format!("\n  {}", plain(&it.summary)));
+    let mut parts = vec![format!(
+        "{id}\n{date} is {standing}. {deviation} {settled}{}",
+        findings.collect::<String>()
+    )];
+    parts.extend(narrative.clone().map(|words| plain(&narrated(words))));
+    parts.extend(review.gap.map(gap));
+    if !units.is_empty() {
+        parts.push(table(
+            ["Unit", "Commanded MWh", "Fulfilment", "Response cost"],
+            units.iter().map(unit),
+        ));
+    }
+    parts.join("\n\n")
+}
+
+fn gap(gap: Gap) -> String {
+    let rows = [
+        ("With perfect foresight", gap.perfect_foresight),
+        ("  lost to the forecast", gap.forecast),
+        ("  lost to capacity", gap.capacity),
+        ("  lost to response", gap.response),
+        ("Earned", gap.earned),
+    ];
+    table(
+        ["After the resources' costs", "Amount"],
+        rows.map(|(name, amount)| [name.into(), grouped(amount)]),
+    )
+}
+
+fn unit(it: &UnitResult) -> [String; 4] {
+    let cost = or_blank(it.response_cost.map(grouped));
+    [it.unit_id.to_string(), grouped(it.commanded_mwh), or_blank(it.fulfilment), cost]
+}

@@ -1,0 +1,84 @@
+//! A person closes the months one after another, each for good.
+
+use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use vppflow_domain::draft::Draft;
+use vppflow_domain::event::Event;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::input::Closing;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::{Contracts, Day, Order, Pool};
+use vppflow_domain::time::{Date, Month};
+use vppflow_rules::meters::check_is_over;
+use vppflow_rules::people::{check_bookkeeper, check_own_word};
+use vppflow_rules::statements;
+
+/// How many unsettled days a refusal names.
+const DAYS_NAMED: usize = 10;
+
+pub fn decide(
+    pool: &mut Draft<'_>,
+    Closing { month, allow_unsettled, by }: Closing,
+) -> Result<(), Refusal> {
+    check_own_word(pool, &by, "by")?;
+    check_bookkeeper(&pool.settings(), &by, "by")?;
+    check_is_next(pool, month)?;
+    check_is_over(pool, month.last_day(), "month")?;
+    if !allow_unsettled {
+        check_is_settled(pool, month)?;
+    }
+    let (summary, statements) = statements::draw_up(pool, month, Some(by));
+    pool.record(Fact::Stated { month, statements: statements.into() });
+    pool.record(Event::MonthClosed(summary.into()));
+    Ok(())
+}
+
+fn check_is_next(pool: &Pool<'_>, month: Month) -> Result<(), Refusal> {
+    if let Some(last) = pool.last_closed_month().filter(|&last| month <= last) {
+        let cause = format!("is {month}, and the books are closed up to {last}");
+        return Err(Refusal::at(Code::MonthClosed, "month", cause).remedy(format!(
+            "What has been booked since comes in the statement of {}.",
+            last.next()
+        )));
+    }
+    match statements::open_months(pool).first() {
+        Some(&earlier) if earlier < month => {
+            let cause = format!("is {month}, and {earlier} has entries and is still open");
+            Err(Refusal::at(Code::MonthIncomplete, "month", cause)
+                .remedy(format!("Close {earlier} first.")))
+        }
+        // A slip in the year would otherwise close every month up to it.
+        first
+            if first != Some(&month)
+                && pool.last_closed_month().map(Month::next) != Some(month) =>
+        {
+            let cause = format!("is {month}, which has no entries and follows no closed month");
+            Err(Refusal::at(Code::MonthIncomplete, "month", cause)
+                .remedy("Check it against the `months` view."))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a month with a day that was contracted, awarded or metered, and is not settled.
+fn check_is_settled(pool: &Pool<'_>, month: Month) -> Result<(), Refusal> {
+    let after = pool.last_closed_month().map_or(Unbounded, |last| Excluded(last.last_day()));
+    let range = (after, Included(month.last_day()));
+    let contracted = pool.scan::<Contracts>(range, Order::Ascending, usize::MAX).into_iter();
+    let others = pool.scan::<Day>(range, Order::Ascending, usize::MAX).into_iter();
+    let others = others.filter(|(_, day)| day.awarded_at > 0 || day.pending);
+    let days: BTreeSet<Date> =
+        contracted.map(|(date, _)| date).chain(others.map(|(date, _)| date)).collect();
+    let is_unsettled = |date: &Date| pool.day(*date).pending || pool.day(*date).booked.is_none();
+    let unsettled: Vec<String> =
+        days.into_iter().filter(is_unsettled).map(|it| it.to_string()).collect();
+    if unsettled.is_empty() {
+        return Ok(());
+    }
+    let named = unsettled[..unsettled.len().min(DAYS_NAMED)].join(", ");
+    let cause = format!("has days that are not settled ({} in all): {named}", unsettled.len());
+    Err(Refusal::at(Code::MonthIncomplete, "month", cause).remedy(
+        "Send their metering and prices, or set `allow_unsettled` to leave them to a later statement.",
+    ))
+}

@@ -1,0 +1,126 @@
+//! Raw readings of sites. They make baselines, and correct the metered days that rest on them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use vppflow_domain::baseline::Baseline;
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::draft::Draft;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Id;
+use vppflow_domain::input::{ReadingUnit, SiteReading, SiteReadings};
+use vppflow_domain::limits::{BASELINE_REACH_DAYS, check_distinct, check_range};
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::state::{Day, Metered, Order, SiteDay, Sites};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Figure, Mw, Mwh, Ratio};
+use vppflow_rules::meters::{check_is_over, check_plausible};
+use vppflow_rules::{baselines, review};
+
+pub fn decide(pool: &mut Draft<'_>, readings: SiteReadings) -> Result<(), Refusal> {
+    let date = readings.market_date;
+    check_is_over(pool, date, "market_date")?;
+    let sites = changed_sites(pool, &readings)?;
+    if sites.is_empty() {
+        return Ok(());
+    }
+    pool.record(Fact::SitesRead { date, sites: sites.clone() });
+
+    let reach = date..=date.plus_days(BASELINE_REACH_DAYS);
+    for (later, day) in pool.scan::<Day>(reach, Order::Ascending, usize::MAX) {
+        if day.is_metered() && renew(pool, later, date, &sites)? {
+            review::correct(pool, later);
+        }
+    }
+    Ok(())
+}
+
+/// Brings the baselines of `day` up to the `sites` just read for `read`. Says whether anything
+/// that the day's figures rest on has changed.
+fn renew(
+    pool: &mut Draft<'_>,
+    day: Date,
+    read: Date,
+    sites: &BTreeMap<Id, Arc<SiteDay>>,
+) -> Result<bool, Refusal> {
+    let outlook = pool.outlook(day);
+    let is_stale = |id: &Id, baseline: &Baseline| {
+        sites.contains_key(id) && (baseline.days[0]..day).contains(&read)
+    };
+    let has_changed = baselines::renew(pool, &outlook, is_stale)?;
+    Ok(has_changed || day == read && sites.keys().any(|id| outlook.is_working(id)))
+}
+
+/// The readings in MW, less those that say what is known already.
+fn changed_sites(
+    pool: &Draft<'_>,
+    readings: &SiteReadings,
+) -> Result<BTreeMap<Id, Arc<SiteDay>>, Refusal> {
+    if readings.sites.is_empty() {
+        return Err(Refusal::at(Code::MissingField, "sites", "is empty")
+            .remedy("Give the readings of one site at least."));
+    }
+    if readings.cumulative && matches!(readings.unit, ReadingUnit::Kw | ReadingUnit::Mw) {
+        let cause = format!("is {}, and a register counts energy", readings.unit);
+        return Err(Refusal::at(Code::InvalidValue, "unit", cause)
+            .remedy("Give kWh or MWh, or leave `cumulative` out."));
+    }
+    check_distinct(readings.sites.iter().map(|site| &site.id), "sites")?;
+    let (day, register) = (pool.market_day(readings.market_date), pool.register());
+    let (known, mut changed) = (pool.read::<Sites>(&day.date()), BTreeMap::new());
+    for (at, site) in readings.sites.iter().enumerate() {
+        let path = format!("sites[{at}]");
+        let resource = register.find(&site.id, format_args!("{path}.id"))?;
+        site.readings.check_fits(&day, &format!("{path}.readings"))?;
+        let values = interval_values(site, readings.cumulative, &path)?;
+        let mw: Vec<Mw> = values.into_iter().map(|it| in_mw(it, readings.unit, &day)).collect();
+        check_plausible(&resource, &mw, &format!("{path}.readings"))?;
+        if known.0.get(&site.id).is_none_or(|it| it.drawn.mw != mw || it.event != site.event) {
+            let drawn = Metered { mw, input: pool.cause().to_owned() };
+            changed.insert(site.id.clone(), SiteDay { drawn, event: site.event }.into());
+        }
+    }
+    Ok(changed)
+}
+
+fn interval_values(
+    site: &SiteReading,
+    cumulative: bool,
+    path: &str,
+) -> Result<Vec<Figure>, Refusal> {
+    let (values, opening_path) = (&site.readings.values, format!("{path}.opening"));
+    let opening = match (site.opening, cumulative) {
+        (None, false) => return Ok(values.clone()),
+        (Some(opening), true) => opening,
+        (None, true) => {
+            return Err(Refusal::at(Code::MissingField, opening_path, "is missing")
+                .remedy("Cumulative readings need the register at the start of the day."));
+        }
+        (Some(_), false) => {
+            return Err(Refusal::at(Code::InvalidValue, opening_path, "is only for a register")
+                .remedy("Set `cumulative` to true, or leave it out."));
+        }
+    };
+    check_range(opening, -Figure::LARGEST..=Figure::LARGEST, opening_path)?;
+    let steps = [opening].into_iter().chain(values.iter().copied()).zip(values);
+    let step = |(at, (before, &after)): (usize, (Figure, &Figure))| {
+        if after >= before {
+            return Ok(after - before);
+        }
+        let cause = format!("is {after}, and the register stood at {before} before");
+        Err(Refusal::at(Code::InvalidValue, format!("{path}.readings.values[{at}]"), cause)
+            .remedy("If the meter rolled over or was changed, send that day as interval values."))
+    };
+    steps.enumerate().map(step).collect()
+}
+
+fn in_mw(figure: Figure, unit: ReadingUnit, day: &MarketDay) -> Mw {
+    let (kilo, value) = (Ratio::thousandths(1), figure.value());
+    match unit {
+        ReadingUnit::Kw => Mw::new(value) * kilo,
+        ReadingUnit::Kwh => Mwh::new(value) * kilo / day.hours(),
+        ReadingUnit::Mw => Mw::new(value),
+        ReadingUnit::Mwh => Mwh::new(value) / day.hours(),
+    }
+    .unrounded()
+}
