@@ -24,7 +24,7 @@ steps:
       ProposalCreated: {type: BID, market_date: $tomorrow}
       InputHandled.last.id: auto-2026-03-15
     keep: {bid: ProposalReleased.digest}
-  - advance: 2026-03-14 16:00
+  - advance: 2026-03-14T16:00
     expect: {Alert: {code: award_missing, state: FIRING}}
   - send: award
     at: 5m

@@ -34,9 +34,9 @@ impl Time {
         })
     }
 
-    /// `2026-03-15 10:05`, with or without seconds.
+    /// `2026-03-15 10:05`, with or without seconds, and with a space or a `T`.
     pub fn local(text: &str) -> Option<Self> {
-        let (date, clock) = text.split_once(' ')?;
+        let (date, clock) = text.split_once([' ', 'T'])?;
         let is_clock = matches!(clock.len(), 5 | 8) && clock.as_bytes()[2] == b':';
         let is_clock = is_clock && clock.bytes().all(|it| it.is_ascii_digit() || it == b':');
         let date: Date = date.parse().ok().filter(|_| is_clock)?;

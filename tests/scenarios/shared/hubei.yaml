@@ -128,6 +128,23 @@ routines:
       - send: simulate
         body: {proposal_digest: $plan.digest, fulfilment: {$unit: $share}}
 
+  # The unit's own report on the plan that was kept as `of`. `mw` is a series.
+  report:
+    needs: [of, mw]
+    steps:
+      - send: execution
+        body:
+          market_date: $of.market_date
+          proposal_digest: $of.digest
+          reports: [{unit_id: $unit, delivered_mw: $mw}]
+
+  contract:
+    needs: [mwh, price]
+    defaults: {replaces: null}
+    steps:
+      - send: contract
+        body: {market_date: $day, contracted_mwh: {all_day: $mwh}, price_yuan_per_mwh: {all_day: $price}, replaces: $replaces}
+
   meter:
     needs: [mw]
     defaults: {date: $day}

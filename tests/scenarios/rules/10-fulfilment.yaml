@@ -1,0 +1,43 @@
+# Fulfilment is what a unit delivered of its command, and moves the scores of its resources.
+use: ../shared/hubei.yaml
+
+---
+scenario: Fulfilment is capped, has a direction, and skips what is unknown
+steps:
+  - do: set up
+  - do: award
+    with: {mwh: 3.0}
+    keep: {plan: ProposalCreated}
+  - name: Of 3 × 12 MW it delivers 12 (not 30), 0 (not −12), and 6
+    do: report
+    with: {of: $plan, mw: {all_day: null, 00:00-00:15: 30, 00:15-00:30: -12, 00:30-00:45: 6}}
+    expect: {ExecutionRecorded.fulfilment.$unit: "0.500"}
+  - name: Of 4 × 12 MW it delivers 12, 12, 6 and 12
+    do: report
+    with: {of: $plan, mw: {all_day: null, 00:15-00:30: 12, 00:45-01:00: 12}}
+    expect: {ExecutionRecorded.fulfilment.$unit: "0.875"}
+
+---
+scenario: No report is a finding, and moves no score
+steps:
+  - do: set up
+  - do: award
+    with: {mwh: 3.0}
+  - do: meter
+    with: {mw: 12}
+    expect: {ReviewCompleted.findings.kind: [MISSING_REPORT]}
+  - query: resources
+    expect: {reliability_score: ["0.9"]}
+
+---
+scenario: Only commanded resources are scored
+steps:
+  - do: set up a fleet
+    with:
+      fleet:
+        - {id: cheap, unit_id: $unit, kind: GENERATOR, max_mw: 20, cost_per_mwh: 100}
+        - {id: dear, unit_id: $unit, kind: GENERATOR, max_mw: 20, cost_per_mwh: 500}
+  - do: a day
+    with: {share: 0.5, mw: 6.0}
+  - query: resources
+    expect: {reliability_score: ["0.900", "1"]}
