@@ -2,6 +2,7 @@
 
 mod actor;
 mod alerts;
+mod audit;
 mod backtest;
 mod close;
 mod completions;
@@ -15,6 +16,7 @@ mod export;
 mod gateway;
 mod inputs;
 mod key;
+mod narrator;
 mod plan;
 mod prices;
 mod query;
@@ -61,6 +63,8 @@ pub enum Command {
     Gateway(gateway::Gateway),
     /// Forward alerts to Alertmanager or to a webhook
     Alerts(alerts::Alerts),
+    /// Have a language model put reviews and forecasts into words
+    Narrator(narrator::Narrator),
     /// Run the pipeline on a file of inputs and queries, with no server
     Run(run::Run),
     /// Publish an input, and wait for its result
@@ -97,6 +101,8 @@ pub enum Command {
     Skip(skip::Skip),
     /// Print the stored inputs as lines for `run`
     Inputs(inputs::Inputs),
+    /// Verify a pool's journal, and recompute every decision in it
+    Audit(audit::Audit),
     /// Read a price file, and say what was understood
     Prices(prices::Prices),
     /// Solve one dispatch problem
@@ -118,6 +124,7 @@ impl Command {
             Self::Console(it) => serving(it.run(context)),
             Self::Gateway(it) => serving(it.run(context)),
             Self::Alerts(it) => serving(it.run(context)),
+            Self::Narrator(it) => serving(it.run(context)),
             Self::Run(it) => it.run(),
             Self::Send(it) => asking(it.run(context)),
             Self::Show(it) => asking(it.run(context)),
@@ -136,6 +143,8 @@ impl Command {
             Self::Ready(it) => it.run(context),
             Self::Skip(it) => asking(it.run(context)),
             Self::Inputs(it) => asking(it.run(context)),
+            // The connection needs a thread of its own while this one recomputes.
+            Self::Audit(it) => serving(it.run(context)),
             Self::Prices(it) => it.run(context),
             Self::Plan(it) => it.run(context),
             Self::Schemas(it) => it.run(context),

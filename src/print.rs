@@ -1,5 +1,6 @@
 //! What the commands print.
 
+pub mod audit;
 pub mod books;
 pub mod events;
 pub mod evidence;

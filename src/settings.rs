@@ -1,10 +1,10 @@
 //! Settings come from flags, `VPPFLOW_*` variables and `vppflow.toml`, in that order.
 
 use std::net::SocketAddr;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
 use config::{Config, Environment, File, FileFormat, Source};
@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use vppflow_client::Connection;
+use vppflow_domain::id::Id;
 
 use crate::logs;
 use crate::print::Printer;
@@ -163,6 +164,25 @@ pub struct AlertSettings {
     pub per_minute: Option<NonZeroU32>,
 }
 
+/// Which model narrates. Its key is a secret, so it has no flag.
+#[derive(Clone, Default, Args, Serialize, Deserialize)]
+pub struct NarratorSettings {
+    /// The base of an OpenAI-compatible API, which usually ends in /v1
+    #[arg(long, value_name = "URL")]
+    pub llm_url: Option<String>,
+    /// The model's name there
+    #[arg(long, value_name = "NAME")]
+    pub llm_model: Option<Id>,
+    #[arg(skip)]
+    pub llm_key: Option<String>,
+    /// How long to wait for one answer [default: 120]
+    #[arg(long, value_name = "SECONDS")]
+    pub llm_timeout: Option<NonZeroU16>,
+    /// The language to write in [default: English]
+    #[arg(long)]
+    pub language: Option<String>,
+}
+
 /// The variables and the file, which lie under the flags.
 #[derive(Clone)]
 pub struct Layers(Config);
@@ -195,7 +215,12 @@ impl Layers {
 fn read_file(path: &Path) -> anyhow::Result<Config> {
     let text = vppflow_files::read_text(path)?;
     let file = Config::builder().add_source(File::from_str(&text, FileFormat::Toml)).build();
-    let file = file.with_context(|| format!("{} is not TOML", path.display()))?;
+    let file = file.map_err(|error| {
+        // The error would quote the line at fault, and that may hold a secret.
+        let error = error.to_string();
+        let words: Vec<_> = error.lines().filter(|line| !line.contains(" |")).collect();
+        anyhow!("{} is not TOML: {}", path.display(), words.join(": "))
+    })?;
     let groups = [
         fields(&ServerSettings::default()),
         fields(&WorkerSettings::default()),
@@ -203,6 +228,7 @@ fn read_file(path: &Path) -> anyhow::Result<Config> {
         fields(&ConsoleSettings::default()),
         fields(&PersonSettings::default()),
         fields(&AlertSettings::default()),
+        fields(&NarratorSettings::default()),
     ];
     let known: Vec<&str> = groups.iter().flat_map(Map::keys).map(String::as_str).collect();
     if let Some(name) = file.collect()?.keys().filter(|name| !known.contains(&name.as_str())).min()

@@ -7,7 +7,7 @@ use vppflow_connectors::alerts::{Forwarder, Receiver, Template};
 use vppflow_domain::id::Token;
 
 use super::Outcome;
-use super::connector::ConnectorFlags;
+use super::connector::{ConnectorFlags, refuse_secret_in_flag};
 use super::worker::stop_asked;
 use crate::Context;
 use crate::print::wrong_usage;
@@ -26,12 +26,7 @@ pub struct Alerts {
 
 impl Alerts {
     pub async fn run(self, context: &Context) -> Outcome {
-        if self.settings.alertmanager.as_ref().is_some_and(|url| url.contains(['@', '?'])) {
-            return Err(wrong_usage(
-                "other users of a machine can read flags: put a URL that holds a secret in \
-                 VPPFLOW_ALERTMANAGER",
-            ));
-        }
+        refuse_secret_in_flag(self.settings.alertmanager.as_deref(), "VPPFLOW_ALERTMANAGER")?;
         let mut stop = Box::pin(stop_asked(self.flags.attached)?);
         let receiver = receiver(context.settings.under(self.settings)?)?;
         let (place, to) = (self.flags.place(context)?, receiver.to_string());

@@ -1,4 +1,4 @@
-//! What `gateway` and `alerts` share.
+//! What `gateway`, `alerts` and `narrator` share.
 
 use std::path::PathBuf;
 
@@ -42,4 +42,14 @@ impl ConnectorFlags {
         settings.under(self.logs)?.start(*out)?;
         Ok(Place { connection: settings.under(self.server)?.into(), dir, durable: self.durable })
     }
+}
+
+/// Refuses a flag whose URL has a login or a query. Such a URL goes in `variable`.
+pub fn refuse_secret_in_flag(url: Option<&str>, variable: &str) -> anyhow::Result<()> {
+    if url.is_some_and(|url| url.contains(['@', '?'])) {
+        return Err(wrong_usage(&format!(
+            "other users of a machine can read flags: put a URL that holds a secret in {variable}"
+        )));
+    }
+    Ok(())
 }

@@ -29,7 +29,9 @@ async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
     let operators = "pool resources envelope decision control situation_request bid_request bid \
                      availability simulate";
     let publishers = "contract prices award availability metering";
-    for (role, kinds) in ROLES.into_iter().zip([operators, publishers, "receipt execution", ""]) {
+    for (role, kinds) in
+        ROLES.into_iter().zip([operators, publishers, "receipt execution", "narration", ""])
+    {
         let (user, mut stored) = (site.raw(&format!("{role}@a")).await, Vec::new());
         for kind in Kind::ALL.map(|kind| kind.to_string()).into_iter().chain(["*".into()]) {
             if let Some(ack) = user.request(&format!("vpp.in.a.{kind}"), "{}").await {
@@ -86,7 +88,7 @@ async fn the_workers_subjects_and_other_pools_lead_nowhere() {
         }
     }
     assert_eq!(site.stored("VPP_OUT").await, before);
-    for role in ["publisher", "gateway"] {
+    for role in ["publisher", "gateway", "narrator"] {
         let user = site.raw(&format!("{role}@a")).await;
         assert!(user.request("vpp.query.a.ledger", "{}").await.is_none(), "{role}");
     }
@@ -109,7 +111,7 @@ async fn a_subscription_to_everything_hears_only_the_roles_topics() {
     }
     for (role, _user, mut heard) in listeners {
         let expected: &[&str] = match role {
-            "publisher" => &["result"],
+            "publisher" | "narrator" => &["result"],
             "gateway" => &["dispatch.u", "result"],
             _ => &["ledger", "dispatch.u", "result"],
         };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use vppflow_client::{Received, Start, Watch, Watcher};
-use vppflow_test_support::{PATIENCE, Process, WebClient, finish};
+use vppflow_test_support::{Mock, PATIENCE, Process, WebClient, finish};
 
 use crate::site::Site;
 
@@ -41,11 +41,13 @@ async fn an_operator_and_a_publisher_settle_a_day() {
 
     for trusted in ["admin", "worker"] {
         assert!(site.run(trusted, "status").success().contains("All is well."));
+        site.run(trusted, "audit a").success();
     }
     site.run("operator@a", "show a status").success();
     for (arguments, why) in [
         ("status", "may see only the pool a"),
         ("inputs", "may see only the pool a"),
+        ("audit a", "only an admin or a worker may read it"),
         ("watch b --from-start", "may read only the events of the pool a"),
         ("watch --from-start", "may read only the events of the pool a"),
         ("watch a --durable mine", "whose durable name is operator@a"),
@@ -111,6 +113,22 @@ async fn large_data_reaches_its_own_pools_users_only() {
     for user in ["publisher@a", "operator@b", "gateway@b", "subscriber@b"] {
         assert!(site.raw(user).await.request(get, r#"{"seq": 1}"#).await.is_none(), "{user}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_narrator_reads_a_review_and_files_its_text() {
+    let Some(site) = Site::start().await else { return };
+    let (model, user) = (Mock::start(), "narrator@a");
+    let flags = format!("--attached --dir n --log error --durable {user} --llm-model m");
+    let mut narrator = Process::start(
+        site.vppflow(user, &format!("narrator a {flags} --llm-url")).arg(model.url("/v1")),
+    );
+    narrator.read_line();
+    site.dispatch("a");
+    site.send("publisher@a", "metering.json");
+    model.request().answer(200, r#"{"choices": [{"message": {"content": "A good day."}}]}"#);
+    let (_, filed) = next(&mut watch(&site, "subscriber@a", &["narration"]).await).await;
+    assert_eq!(filed["text"], "A good day.");
 }
 
 #[tokio::test(flavor = "multi_thread")]

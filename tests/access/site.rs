@@ -13,7 +13,7 @@ use vppflow_client::{Client, Connection};
 use vppflow_runtime::local::LocalServer;
 use vppflow_test_support::{Finished, PATIENCE, Process, checkout, finish, nats_server, vppflow};
 
-pub const ROLES: [&str; 4] = ["operator", "publisher", "gateway", "subscriber"];
+pub const ROLES: [&str; 5] = ["operator", "publisher", "gateway", "narrator", "subscriber"];
 
 /// Runs `deploy/users` on the secrets in `dir`.
 pub fn users(dir: &Path, arguments: &str) -> Finished {

@@ -1,7 +1,8 @@
-//! The gateway and the forwarder, on a real server. The tests write the events in a worker's place.
+//! The connectors, on a real server. Most tests write the events in a worker's place.
 
 mod alerts;
 mod gateway;
+mod narrator;
 
 use std::cell::Cell;
 use std::fs::File;

@@ -1,5 +1,6 @@
 //! The binary as its users meet it. Expected figures are worked out by hand in each test.
 
+mod audit;
 mod bad_input;
 mod bids;
 mod books;
@@ -12,6 +13,7 @@ mod fixtures;
 mod founding;
 mod install;
 mod live;
+mod narration;
 mod planning;
 mod pool;
 mod restart;

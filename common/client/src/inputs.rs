@@ -1,13 +1,10 @@
 //! Reading back the stored inputs, to replay them.
 
-use std::collections::VecDeque;
-
 use bytes::Bytes;
-use tokio::time::{Instant, sleep};
 use vppflow_domain::time::Timestamp;
 
 use crate::wire::names::{INPUTS, pool_and_kind};
-use crate::wire::{Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, persist};
+use crate::wire::{Backlog, Stored};
 use crate::{Client, Error};
 
 const SUBJECTS: &str = "vpp.>";
@@ -33,40 +30,18 @@ impl From<Stored> for StoredInput {
 
 /// The inputs that were stored when it was made, in order.
 #[derive(Debug)]
-pub struct Inputs {
-    reader: Reader,
-    ready: VecDeque<Stored>,
-    /// The sequence of the last input that it gave, and of the last that it will give.
-    given: u64,
-    last: u64,
-}
+pub struct Inputs(Backlog);
 
 impl Client {
     /// Reads the stored inputs from the first on.
     pub async fn inputs(&self) -> Result<Inputs, Error> {
-        let last = persist(PATIENCE, || self.link.get(INPUTS, Lookup::Last(SUBJECTS))).await?;
-        let reader = Reader::new(&self.link, INPUTS, vec![SUBJECTS.into()], 0);
-        Ok(Inputs { reader, ready: VecDeque::new(), given: 0, last: last.map_or(0, |it| it.seq) })
+        Backlog::open(&self.link, INPUTS, vec![SUBJECTS.into()]).await.map(Inputs)
     }
 }
 
 impl Inputs {
     /// The next input, or `None` after the last.
     pub async fn next(&mut self) -> Result<Option<StoredInput>, Error> {
-        let started = Instant::now();
-        while self.given < self.last {
-            if let Some(message) = self.ready.pop_front() {
-                self.given = message.seq;
-                return Ok((message.seq <= self.last).then(|| message.into()));
-            }
-            if started.elapsed() > PATIENCE {
-                return Err(Error::unavailable(format!("no input follows {}", self.given)));
-            }
-            match self.reader.read().await {
-                Err(error) if error.is_passing() => sleep(RETRY_PAUSE).await,
-                messages => self.ready.extend(messages?),
-            }
-        }
-        Ok(None)
+        Ok(self.0.next().await?.map(StoredInput::from))
     }
 }

@@ -1,5 +1,6 @@
 //! vppflow's use of NATS, which clients and workers share. An application needs none of it.
 
+mod backlog;
 mod link;
 pub mod names;
 pub mod objects;
@@ -13,6 +14,7 @@ use bytes::Bytes;
 use tokio::time::{Instant, sleep};
 use vppflow_domain::time::Timestamp;
 
+pub use backlog::Backlog;
 pub use link::{Link, Lookup, StreamInfo, StreamState, decode};
 pub use reader::Reader;
 

@@ -3,6 +3,8 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use vppflow_domain::id::Token;
+
 /// A failure, with its cause and its remedy.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -63,6 +65,21 @@ pub enum Error {
     Internal(String),
     #[error("input {seq} cannot be skipped: {cause}. See `vppflow status`.")]
     CannotSkip { seq: u64, cause: String },
+    #[error(
+        "{0}. The journal holds other pools' decisions too, so only an admin or a worker may read \
+         it. Ask one for `vppflow audit POOL --export FILE`, and audit that with --from."
+    )]
+    JournalForbidden(String),
+    #[error("no input has been sent to {0}. Check the name.")]
+    NothingToAudit(Token),
+    #[error("cannot write {}: {cause}. Name a new file where there is room.", path.display())]
+    CannotExport { path: PathBuf, cause: String },
+    #[error(
+        "cannot audit {}: {cause}. Give the pool's name and a file from `vppflow audit POOL \
+         --export`, unpacked if it was compressed.",
+        path.display()
+    )]
+    NotAnExport { path: PathBuf, cause: String },
     #[error("cannot serve metrics on {address}: {cause}. Choose another address.")]
     Listen { address: SocketAddr, cause: std::io::Error },
     #[error(

@@ -4,6 +4,7 @@
 //! `engine` is the loop's logic and does no I/O but to its `store`. `worker` runs it on JetStream
 //! through `nats`, and `simulation` runs it on a model. `docs/runtime.md` gives the protocol.
 
+pub mod audit;
 mod config;
 mod engine;
 mod error;

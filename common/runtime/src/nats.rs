@@ -10,6 +10,7 @@ mod relay;
 pub(crate) mod streams;
 
 use vppflow_client::wire::names::pool_and_kind;
+use vppflow_domain::id::Token;
 
 use crate::journal::{ShardId, shard_of};
 
@@ -27,11 +28,16 @@ pub(crate) fn shard_of_input(subject: &str, shards: u16) -> ShardId {
 }
 
 /// Where a shard's records are stored.
-fn journal_subject(shard: ShardId) -> String {
+pub(crate) fn journal_subject(shard: ShardId) -> String {
     format!("vpp.journal.{shard}")
 }
 
 /// Where a shard's inputs are stored.
 fn inputs_subject(shard: ShardId) -> String {
     format!("vpp.shard.{shard}.>")
+}
+
+/// Where one pool's inputs are stored, its strays included.
+pub(crate) fn inputs_subjects_of(pool: &Token, shard: ShardId) -> Vec<String> {
+    vec![format!("vpp.shard.{shard}.{pool}.*"), format!("vpp.in.{pool}.*")]
 }

@@ -85,4 +85,5 @@ fn a_suspended_award_wakes_people_and_reaches_the_devices() {
     site.run(&format!("send {POOL} award - --id corrected"), &award(&site.tomorrow, "3"));
     assert_eq!(accept(3), ["10.000", "2.000"]);
     alertmanager.firing_once(<[Value]>::is_empty);
+    run(format!("audit {POOL}"));
 }

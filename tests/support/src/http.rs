@@ -59,8 +59,13 @@ impl Request {
     }
 
     /// Answers, and gives the request's JSON. A redirect leads to `/elsewhere`.
-    pub fn answer(mut self, status: u16, body: &str) -> Value {
-        let headers = format!("Location: /elsewhere\r\nContent-Length: {}", body.len());
+    pub fn answer(self, status: u16, body: &str) -> Value {
+        self.answer_with(status, "Location: /elsewhere", body)
+    }
+
+    /// The same, with that header.
+    pub fn answer_with(mut self, status: u16, header: &str, body: &str) -> Value {
+        let headers = format!("{header}\r\nContent-Length: {}", body.len());
         let reply = format!("HTTP/1.1 {status} \r\n{headers}\r\nConnection: close\r\n\r\n{body}");
         // The sender may have given up.
         drop(self.socket.write_all(reply.as_bytes()));

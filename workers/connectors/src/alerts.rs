@@ -122,13 +122,13 @@ impl Forwarder {
         Receiver { per_minute, endpoint, template }: Receiver,
     ) -> Result<Self, Error> {
         let (feed, outbox): (_, Box<dyn Outbox>) = if let Some(template) = template {
-            let feed = Feed::open(place, "webhook", pool, "alert", Start::Now).await?;
+            let feed = Feed::open(place, "webhook", pool, &["alert"], Start::Now).await?;
             let queue = webhook::Queue::open(&feed.store, template)?;
             (feed, Box::new(queue))
         } else {
             // What is firing now may have begun at any time.
             let mut feed =
-                Feed::open(place, "alertmanager", pool, "alert", Start::Beginning).await?;
+                Feed::open(place, "alertmanager", pool, &["alert"], Start::Beginning).await?;
             let mut mirror = alertmanager::Mirror::new();
             feed.catch_up(|store, received| take(&mut mirror, store, received)).await?;
             (feed, Box::new(mirror))
@@ -174,7 +174,7 @@ fn take(outbox: &mut dyn Outbox, store: &Store, received: Received) -> Result<()
 }
 
 /// Some chat robots answer 200 whatever happens, and put the failure in the body.
-fn judge(Reply { status, body }: &Reply) -> Result<(), String> {
+fn judge(Reply { status, body, .. }: &Reply) -> Result<(), String> {
     if !status.is_success() {
         return Err(format!("it answered {status}"));
     }

@@ -38,7 +38,7 @@ impl Feed {
         place: &Place,
         name: &str,
         pool: Option<Token>,
-        topic: &str,
+        topics: &[&str],
         from: Start,
     ) -> Result<Self, Error> {
         const REMEDY: &str = "Use the same as before, or another --dir.";
@@ -51,8 +51,8 @@ impl Feed {
         if known.is_some() {
             store.require("consumer", &durable, REMEDY)?;
         }
-        let watch =
-            Watch { pool, topics: vec![topic.to_owned()], from, durable: Some(durable.clone()) };
+        let topics = topics.iter().map(ToString::to_string).collect();
+        let watch = Watch { pool, topics, from, durable: Some(durable.clone()) };
         let watcher = client.watch(watch).await?;
         if known.is_none() && watcher.progress().await?.has_begun {
             return Err(Error::DurableTaken(durable));

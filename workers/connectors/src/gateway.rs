@@ -58,7 +58,8 @@ impl Gateway {
     pub async fn start(place: &Place, site: Site) -> Result<Self, Error> {
         let Site { pool, attempts, units } = site;
         let mut feed =
-            Feed::open(place, "gateway", Some(pool.clone()), "dispatch", Start::Beginning).await?;
+            Feed::open(place, "gateway", Some(pool.clone()), &["dispatch"], Start::Beginning)
+                .await?;
         let mut unfit = Vec::new();
         feed.catch_up(|store, received| {
             if let Taken::Unfit(held, failure) = held::take(store, &pool, received)? {

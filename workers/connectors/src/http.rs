@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use hyper::{Request, StatusCode, Uri};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
@@ -64,6 +64,20 @@ impl Endpoint {
         })
     }
 
+    /// The same, with that key in place of any login in the URL.
+    pub(crate) fn with_bearer(mut self, key: &str) -> Self {
+        self.secrets.insert(0, key.to_owned());
+        Self { authorization: Some(format!("Bearer {key}")), ..self }
+    }
+
+    /// Whether the text holds the key or the login that it sends.
+    pub(crate) fn is_betrayed_by(&self, text: &str) -> bool {
+        let sent = self.authorization.as_ref().and_then(|header| header.split_once(' '));
+        sent.is_some_and(|(_, secret)| {
+            secret.len() >= SECRET_SEGMENT_BYTES && text.contains(secret)
+        })
+    }
+
     /// A server's words, which may repeat what it was sent.
     pub(crate) fn redact(&self, text: &str) -> String {
         self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "…"))
@@ -84,6 +98,8 @@ impl fmt::Debug for Endpoint {
 
 pub(crate) struct Reply {
     pub(crate) status: StatusCode,
+    /// Only where it is given in seconds.
+    pub(crate) retry_after: Option<Duration>,
     pub(crate) body: Bytes,
 }
 
@@ -92,6 +108,7 @@ pub(crate) struct Reply {
 pub(crate) struct Http {
     client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
     patience: Duration,
+    reply_bytes: usize,
 }
 
 impl Http {
@@ -106,7 +123,11 @@ impl Http {
         let tls = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
         let connector = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
         let client = Client::builder(TokioExecutor::new()).build(connector.enable_http1().build());
-        Self { client, patience }
+        Self { client, patience, reply_bytes: REPLY_BYTES }
+    }
+
+    pub(crate) fn reading_up_to(self, reply_bytes: usize) -> Self {
+        Self { reply_bytes, ..self }
     }
 
     /// The reply, or why none came.
@@ -130,9 +151,13 @@ impl Http {
             .map_err(|_| format!("no answer within {:?}", self.patience))?
             .map_err(|error| root_cause(&error))?;
         let status = response.status();
-        let body = timeout_at(deadline, Limited::new(response.into_body(), REPLY_BYTES).collect());
+        let seconds =
+            response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
+        let retry_after = seconds.map(Duration::from_secs);
+        let body =
+            timeout_at(deadline, Limited::new(response.into_body(), self.reply_bytes).collect());
         let body = body.await.ok().and_then(Result::ok).map(|body| body.to_bytes());
-        Ok(Reply { status, body: body.unwrap_or_default() })
+        Ok(Reply { status, retry_after, body: body.unwrap_or_default() })
     }
 }
 

@@ -1,4 +1,5 @@
-//! The programs that carry a pool's events to the world: commands to devices, alerts to people.
+//! The programs that carry a pool's events to the world: commands to devices, alerts to people,
+//! reviews to a model that puts them into words.
 //!
 //! They are subscribers like any other, and change a pool only by publishing inputs.
 
@@ -8,6 +9,7 @@ mod error;
 mod feed;
 pub mod gateway;
 mod http;
+pub mod narrator;
 mod store;
 
 pub use error::Error;

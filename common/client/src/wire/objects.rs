@@ -26,6 +26,11 @@ pub fn dataref(bucket: &str, digest: Digest) -> String {
     format!("{SCHEME}{bucket}/{digest}")
 }
 
+/// Whether the `dataref` names an object of that bucket.
+pub fn is_in(bucket: &str, dataref: &str) -> bool {
+    dataref.starts_with(&format!("{SCHEME}{bucket}/"))
+}
+
 /// Opens a bucket that exists.
 pub async fn open(link: &Link, bucket: &str) -> Result<ObjectStore, Error> {
     let jetstream = jetstream::new(link.nats().clone());
@@ -38,7 +43,7 @@ pub(crate) fn parse_event(message: &Stored) -> Result<CloudEvent, Error> {
 }
 
 /// Puts the data that a `dataref` names into its event.
-pub(crate) async fn resolve(link: &Link, mut event: CloudEvent) -> Result<CloudEvent, Error> {
+pub async fn resolve(link: &Link, mut event: CloudEvent) -> Result<CloudEvent, Error> {
     if let Some(dataref) = event.dataref.take() {
         event.data = Some(persist(PATIENCE, || fetch(link, &dataref)).await?);
     }

@@ -84,7 +84,7 @@ impl Source {
 }
 
 /// A record's leading parts are the messages just before its end, since a batch is stored whole.
-pub(super) async fn join_parts(link: &Link, end: Stored) -> Result<Entry, Error> {
+pub(crate) async fn join_parts(link: &Link, end: Stored) -> Result<Entry, Error> {
     let Stored { seq, time, headers, body, .. } = end;
     let Some(parts) = header_number(headers.as_ref(), PARTS) else {
         return Ok(Entry { seq, time, body });

@@ -111,6 +111,11 @@ impl Streams {
     }
 }
 
+/// The number of shards, whatever else about the streams has been changed.
+pub(crate) async fn shards(link: &Link) -> Result<u16, Error> {
+    Ok(identity(OUTPUTS, &persist(PATIENCE, || link.stream(OUTPUTS, None)).await?)?.1)
+}
+
 /// How many records the shard's journal has, in a stream's state that counts them.
 pub(super) fn records(outputs: &StreamInfo, shard: ShardId) -> u64 {
     outputs.state.subjects.get(&journal_subject(shard)).copied().unwrap_or(0)

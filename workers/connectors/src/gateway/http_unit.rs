@@ -49,7 +49,7 @@ impl Device for HttpUnit {
 }
 
 impl HttpUnit {
-    fn judge(&self, Reply { status, body }: &Reply) -> Result<(), Undelivered> {
+    fn judge(&self, Reply { status, body, .. }: &Reply) -> Result<(), Undelivered> {
         let answer = format!("it answered {status}");
         Err(match *status {
             _ if status.is_success() => return Ok(()),

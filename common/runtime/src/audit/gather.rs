@@ -1,0 +1,191 @@
+//! Reading one pool's inputs, decisions and events side by side, joined by each input's sequence.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::time::{Instant, sleep};
+use vppflow_client::wire::names::{INPUT_SEQ, INPUTS, OUTPUTS};
+use vppflow_client::wire::{Backlog, Link, RETRY_PAUSE, Stored, header_number, objects};
+use vppflow_client::{Connection, Error as NatsError, StoredInput};
+use vppflow_domain::id::Token;
+use vppflow_domain::output::CloudEvent;
+
+use super::exhibit::{Body, Exhibit, Input, Published};
+use crate::Error;
+use crate::journal::{Mark, shard_of};
+use crate::nats::feeds::join_parts;
+use crate::nats::{inputs_subjects_of, journal_subject, streams};
+
+/// Events are stored a moment before their record. After this long, the record is not coming.
+const RECORD_LAG: Duration = Duration::from_secs(2);
+
+pub(super) struct Gatherer<'a> {
+    link: Link,
+    pool: &'a Token,
+    inputs: Backlog,
+    journal: Backlog,
+    events: Backlog,
+    /// The next of each. A decision's events are those up to a result, which names the input.
+    input: Option<StoredInput>,
+    decisions: VecDeque<Recorded>,
+    published: Option<(u64, Vec<Published>)>,
+    /// How far the records that have been read take the shard.
+    mark: Mark,
+    waiting: u64,
+}
+
+/// A decision that is left unparsed, so that no other pool's can stand in the way.
+#[derive(Deserialize)]
+struct Recorded {
+    input_seq: u64,
+    decision: Box<RawValue>,
+}
+
+impl<'a> Gatherer<'a> {
+    pub(super) async fn open(connection: &Connection, pool: &'a Token) -> Result<Self, Error> {
+        let link = Link::open(connection, "vppflow audit").await?;
+        Self::over(link, pool).await.map_err(|error| match error {
+            Error::Nats(NatsError::Forbidden(why)) => Error::JournalForbidden(why),
+            error => error,
+        })
+    }
+
+    /// Each is opened after what it must cover, since the workers may be adding to all three.
+    async fn over(link: Link, pool: &'a Token) -> Result<Self, Error> {
+        let shard = shard_of(pool.as_str(), streams::shards(&link).await?);
+        let open_events = || Backlog::open(&link, OUTPUTS, vec![format!("vpp.out.{pool}.>")]);
+        let (seen, started) = (open_events().await?.last(), Instant::now());
+        let journal = loop {
+            let journal = Backlog::open(&link, OUTPUTS, vec![journal_subject(shard)]).await?;
+            if journal.last() >= seen || started.elapsed() > RECORD_LAG {
+                break journal;
+            }
+            sleep(RETRY_PAUSE).await;
+        };
+        let mut events = open_events().await?;
+        events.end_at(journal.last().max(seen));
+        let inputs = Backlog::open(&link, INPUTS, inputs_subjects_of(pool, shard)).await?;
+        Ok(Self {
+            link,
+            pool,
+            inputs,
+            journal,
+            events,
+            input: None,
+            decisions: VecDeque::new(),
+            published: None,
+            mark: Mark::default(),
+            waiting: 0,
+        })
+    }
+
+    /// How many inputs had no result yet, once every exhibit has been given.
+    pub(super) const fn waiting(&self) -> u64 {
+        self.waiting
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Option<Exhibit>, Error> {
+        loop {
+            self.read_ahead().await?;
+            let decided = self.decisions.front().map(|it| it.input_seq);
+            let told = self.published.as_ref().map(|(seq, _)| *seq);
+            let sent = self.input.as_ref().map(|it| it.seq);
+            let Some(input_seq) = [sent, decided, told].into_iter().flatten().min() else {
+                return Ok(None);
+            };
+            let input = self.input.take_if(|it| it.seq == input_seq);
+            let decision = self.decisions.pop_front_if(|it| it.input_seq == input_seq);
+            let published = self.published.take_if(|(seq, _)| *seq == input_seq);
+            if decided.is_none() && self.is_pending(input_seq, published.is_some()) {
+                self.waiting += u64::from(input.is_some());
+                continue;
+            }
+            let input =
+                input.map(|it| Input { kind: it.kind, at: it.at, body: Body::of(it.body.into()) });
+            let (decision, published) =
+                (decision.map(|it| it.decision), published.unwrap_or_default().1);
+            return Ok(Some(Exhibit { input_seq, input, decision, published }));
+        }
+    }
+
+    /// Whether, past the journal's end, an input is simply still to get its result.
+    fn is_pending(&self, input_seq: u64, has_events: bool) -> bool {
+        match self.mark.owed {
+            0 => input_seq > self.mark.cursor && !has_events,
+            _ => input_seq >= self.mark.cursor,
+        }
+    }
+
+    async fn read_ahead(&mut self) -> Result<(), Error> {
+        if self.input.is_none() {
+            self.input = self.inputs.next().await?.map(StoredInput::from);
+        }
+        if self.published.is_none() {
+            self.published = self.read_events().await?;
+        }
+        // A decision whose events are not all out counts once a later record says that they are.
+        let is_owing = |mark: Mark, it: &Recorded| mark.owed > 0 && mark.cursor == it.input_seq;
+        while self.decisions.front().is_none_or(|it| is_owing(self.mark, it)) {
+            let Some(end) = self.journal.next().await? else {
+                self.decisions.clear();
+                break;
+            };
+            match self.read_record(end).await {
+                // If it held a decision of this pool, that shows as dropped.
+                Err(Error::DamagedStreams(_)) => {}
+                read => read?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn read_record(&mut self, end: Stored) -> Result<(), Error> {
+        #[derive(Deserialize)]
+        struct Owned {
+            pool: String,
+        }
+        let record = join_parts(&self.link, end).await?.parse::<Vec<Recorded>>()?;
+        let is_ours = |it: &Recorded| {
+            serde_json::from_str(it.decision.get())
+                .is_ok_and(|it: Owned| it.pool == self.pool.as_str())
+        };
+        self.decisions.extend(record.decisions.into_iter().filter(is_ours));
+        self.mark = record.mark;
+        Ok(())
+    }
+
+    async fn read_events(&mut self) -> Result<Option<(u64, Vec<Published>)>, Error> {
+        let mut published = Vec::new();
+        while let Some(message) = self.events.next().await? {
+            let topic = message.subject.splitn(4, '.').nth(3).unwrap_or_default().to_owned();
+            published.push(Published { topic, event: self.inline(&message.body).await? });
+            if let Some(input_seq) = header_number(message.headers.as_ref(), INPUT_SEQ) {
+                return Ok(Some((input_seq, published)));
+            }
+        }
+        // No result follows these, so they go after every input.
+        Ok((!published.is_empty()).then_some((u64::MAX, published)))
+    }
+
+    /// The event with its data. Whatever is amiss with it is left in it, for the comparison to find.
+    async fn inline(&self, body: &[u8]) -> Result<Box<RawValue>, Error> {
+        let is_ours = |event: &CloudEvent| {
+            let is_in_bucket =
+                |dataref: &String| objects::is_in(&objects::bucket_of(self.pool.as_str()), dataref);
+            event.dataref.as_ref().is_some_and(is_in_bucket)
+                && event.to_json().as_bytes() == body
+                && event.data.is_none()
+        };
+        if let Some(event) = serde_json::from_slice(body).ok().filter(is_ours) {
+            match objects::resolve(&self.link, event).await {
+                Ok(event) => return Ok(to_raw_value(&event).expect("an event has text keys")),
+                Err(NatsError::LostData { .. } | NatsError::Malformed { .. }) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        let as_text = |_| to_raw_value(&String::from_utf8_lossy(body)).expect("it is a string");
+        Ok(serde_json::from_slice(body).unwrap_or_else(as_text))
+    }
+}

@@ -1,0 +1,177 @@
+//! The narrator: it has a model put each review and each forecast into words, and files the text.
+//!
+//! It takes one event at a time, and gives up on one that cannot be told. Nothing waits for it.
+
+mod model;
+mod prompt;
+
+use std::pin::pin;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::sleep;
+use vppflow_client::wire::PATIENCE;
+use vppflow_client::{Received, Start};
+use vppflow_domain::event::{Event, InputHandled};
+use vppflow_domain::id::Token;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::market::Market;
+use vppflow_domain::narration::{About, Narration};
+use vppflow_domain::output::CloudEvent;
+
+use self::model::Failure;
+pub use self::model::Model;
+use crate::backoff::pause_after;
+use crate::feed::Feed;
+use crate::{Error, Place};
+
+/// The most requests for one text. With pauses that double, they span about a minute.
+const ATTEMPTS: u32 = 9;
+/// The longest `Retry-After` that is waited for.
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
+
+#[derive(Debug)]
+pub struct Narrator {
+    feed: Feed,
+    model: Model,
+}
+
+impl Narrator {
+    /// Narrates that pool, or every pool. A new narrator starts with the next event.
+    pub async fn start(place: &Place, pool: Option<Token>, model: Model) -> Result<Self, Error> {
+        let feed =
+            Feed::open(place, "narrator", pool, &["review", "situation"], Start::Now).await?;
+        Ok(Self { feed, model })
+    }
+
+    /// Serves until `stop`. An event that is under way then is taken up again after the next start.
+    pub async fn run_until(mut self, stop: impl Future<Output = ()>) -> Result<(), Error> {
+        let mut stop = pin!(stop);
+        loop {
+            let received = tokio::select! {
+                biased;
+                () = &mut stop => break,
+                received = self.feed.watcher.next() => received?,
+            };
+            tokio::select! {
+                () = &mut stop => return Ok(()),
+                told = self.tell(&received) => told?,
+            }
+        }
+        self.feed.close().await;
+        Ok(())
+    }
+
+    async fn tell(&self, Received { subject, event, .. }: &Received) -> Result<(), Error> {
+        let about = match event.event_type.as_str() {
+            "ReviewCompleted" => About::Review,
+            "SituationForecast" => About::Situation,
+            _ => return Ok(()),
+        };
+        let pool = subject.split('.').nth(2).and_then(|pool| pool.parse::<Token>().ok());
+        let source =
+            event.data.as_ref().and_then(|data| serde_json::from_str::<Value>(data.get()).ok());
+        let Some((pool, source)) = pool.zip(source) else { return Ok(()) };
+
+        let prompt =
+            prompt::about(about, &source, &self.market(&pool).await?, &self.model.language);
+        let narration = self.ask(&prompt, event).await.and_then(|text| {
+            let narration =
+                Narration { source_seq: event.seq, text, model: self.model.name.clone() };
+            // The pipeline checks this too. Here it keeps a wrong text out of the stream of inputs.
+            narration.check(&source).map_err(|refusal| refusal.message)?;
+            Ok(narration)
+        });
+        match narration {
+            Ok(narration) => self.file(&pool, &narration, event).await?,
+            Err(cause) => {
+                tracing::warn!(event = event.id, "no text: {}", self.model.redact(&cause))
+            }
+        }
+        Ok(())
+    }
+
+    async fn ask(&self, prompt: &prompt::Prompt, event: &CloudEvent) -> Result<String, String> {
+        let mut failures = 0;
+        loop {
+            failures += 1;
+            match self.model.complete(prompt).await {
+                Ok(text) => return Ok(text),
+                Err(Failure::Passing { cause, wait }) if failures < ATTEMPTS => {
+                    tracing::warn!(
+                        event = event.id,
+                        failures,
+                        "asking again: {}",
+                        self.model.redact(&cause)
+                    );
+                    sleep(pause_after(failures).max(wait.min(LONGEST_WAIT))).await;
+                }
+                Err(Failure::Passing { cause, .. } | Failure::Final(cause)) => return Err(cause),
+            }
+        }
+    }
+
+    /// For its currency and its clock. While no worker answers, the event waits.
+    async fn market(&self, pool: &Token) -> Result<Market, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            items: [Status; 1],
+        }
+        #[derive(Deserialize)]
+        struct Status {
+            market: Market,
+        }
+        let reply =
+            persist(|| self.feed.client.query(pool, "status", Vec::new(), PATIENCE)).await?;
+        let malformed = |cause: serde_json::Error| vppflow_client::Error::Malformed {
+            what: format!("the status of {pool}"),
+            cause: cause.to_string(),
+        };
+        let Reply { items: [status] } = serde_json::from_str(&reply).map_err(malformed)?;
+        Ok(status.market)
+    }
+
+    /// The id is the event's own, so an event that is told twice keeps its first text.
+    async fn file(
+        &self,
+        pool: &Token,
+        narration: &Narration,
+        event: &CloudEvent,
+    ) -> Result<(), Error> {
+        let mut body = json!(narration);
+        body["id"] = format!("event-{}", event.seq).into();
+        let kind = Kind::Narration.to_string();
+        let send = || self.feed.client.send(pool, &kind, body.to_string().into(), PATIENCE);
+        let result = match persist(send).await {
+            Err(vppflow_client::Error::NoResult { .. }) => None,
+            events => events?.pop().and_then(|result| result.event().ok()),
+        };
+        match result {
+            Some(Event::InputHandled(InputHandled { error: Some(refusal), .. })) => {
+                tracing::warn!(event = event.id, code = %refusal.code, "no text: {refusal}");
+            }
+            _ => tracing::info!(event = event.id, "filed a text"),
+        }
+        Ok(())
+    }
+}
+
+/// Repeats a call for as long as the servers or the workers are away.
+async fn persist<T, F: Future<Output = Result<T, vppflow_client::Error>>>(
+    mut call: impl FnMut() -> F,
+) -> Result<T, vppflow_client::Error> {
+    let mut failures = 0_u32;
+    loop {
+        match call().await {
+            Err(error)
+                if error.is_passing() || matches!(error, vppflow_client::Error::NoWorker) =>
+            {
+                failures = failures.saturating_add(1);
+                tracing::warn!(failures, "texts wait: {error}");
+                sleep(pause_after(failures)).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}

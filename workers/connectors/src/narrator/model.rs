@@ -1,0 +1,134 @@
+//! One call of `POST /chat/completions`, with only the fields that every such server takes.
+
+use std::fmt;
+use std::time::Duration;
+
+use hyper::StatusCode;
+use serde_json::{Value, json};
+use vppflow_domain::id::Id;
+use vppflow_domain::refusal::{quoted, shortened};
+
+use super::prompt::Prompt;
+use crate::Error;
+use crate::http::{Endpoint, Http, Reply};
+
+/// A text is short, but a model's reasoning may come with it.
+const REPLY_BYTES: usize = 1 << 20;
+/// How much of a server's complaint a log repeats.
+const COMPLAINT_CHARS: usize = 300;
+
+/// A model, and the server that has it. It prints without the key, or the secrets of its URL.
+#[derive(Debug)]
+pub struct Model {
+    pub(super) name: Id,
+    pub(super) language: String,
+    endpoint: Endpoint,
+    http: Http,
+}
+
+pub(super) enum Failure {
+    /// Another request may succeed, after at least `wait`.
+    Passing {
+        cause: String,
+        wait: Duration,
+    },
+    Final(String),
+}
+
+impl Model {
+    /// `url` is the API's base, such as `https://host/v1`.
+    pub fn new(
+        url: &str,
+        key: Option<&str>,
+        name: Id,
+        language: String,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
+        let base = url.trim_end_matches('/').trim_end_matches("/chat/completions");
+        let mut endpoint = Endpoint::new(base, &["chat", "completions"], "the setting `llm_url`")?;
+        if let Some(key) = key.map(str::trim) {
+            if !key.bytes().all(|byte| byte.is_ascii_graphic()) || key.is_empty() {
+                let fault = "the setting `llm_key` is blank, or has a character that no key has. Copy it again.";
+                return Err(Error::Settings(fault.into()));
+            }
+            endpoint = endpoint.with_bearer(key);
+        }
+        Ok(Self { name, language, endpoint, http: Http::new(timeout).reading_up_to(REPLY_BYTES) })
+    }
+
+    /// Words that may repeat what the server was sent, made fit for a log.
+    pub(super) fn redact(&self, text: &str) -> String {
+        shortened(&self.endpoint.redact(text), COMPLAINT_CHARS).replace(char::is_control, " ")
+    }
+
+    pub(super) async fn complete(
+        &self,
+        Prompt { rules, data }: &Prompt,
+    ) -> Result<String, Failure> {
+        let messages =
+            json!([{"role": "system", "content": rules}, {"role": "user", "content": data}]);
+        let body = json!({"model": self.name, "messages": messages}).to_string();
+        let reply = self.http.post(&self.endpoint, &[], body.into()).await;
+        let text =
+            text_of(&reply.map_err(|cause| Failure::Passing { cause, wait: Duration::ZERO })?)?;
+        // An input is stored for ever.
+        if self.endpoint.is_betrayed_by(&text) {
+            return Err(Failure::Final("its answer repeats a secret of the request".into()));
+        }
+        Ok(text)
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} at {}", self.name, self.endpoint)
+    }
+}
+
+fn text_of(Reply { status, retry_after, body }: &Reply) -> Result<String, Failure> {
+    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    if !status.is_success() {
+        // A refusal of a key quotes a part of it, which no search for the whole would find.
+        if matches!(*status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+            return Err(Failure::Final(format!(
+                "it answered {status}. Check the setting `llm_key`."
+            )));
+        }
+        let error = &body["error"];
+        let words = error["message"].as_str().or(error.as_str());
+        let cause = format!(
+            "it answered {status}{}",
+            words.map(|it| format!(": {it}")).unwrap_or_default()
+        );
+        let is_busy =
+            matches!(*status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT);
+        let is_passing =
+            (is_busy || status.is_server_error()) && error["type"] != "insufficient_quota";
+        let wait = retry_after.unwrap_or_default();
+        return Err(if is_passing {
+            Failure::Passing { cause, wait }
+        } else {
+            Failure::Final(cause)
+        });
+    }
+    let choice = &body["choices"][0];
+    let fault = match (choice["message"]["content"].as_str(), choice["finish_reason"].as_str()) {
+        (
+            _,
+            Some(reason @ ("length" | "content_filter" | "tool_calls" | "function_call" | "error")),
+        ) => {
+            format!("its answer is unfinished, for the reason {}", quoted(reason))
+        }
+        // Some servers leave a model's reasoning in the text, before this tag.
+        (Some(text), _) => {
+            let answer = text.rsplit("</think>").next().unwrap_or(text);
+            return Ok(answer.trim().replace("\r\n", "\n").replace('\t', " "));
+        }
+        _ if choice["message"]["refusal"].is_string() => "the model refused".into(),
+        _ => format!(
+            "its answer is no chat completion of at most {} MiB that came in time",
+            REPLY_BYTES >> 20
+        ),
+    };
+    Err(Failure::Final(fault))
+}
