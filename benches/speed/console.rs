@@ -11,10 +11,11 @@ use vppflow_domain::time::Date;
 use vppflow_test_support::{PATIENCE, Process, WebClient, vppflow};
 
 use crate::figures::{Table, Target, percentile};
-use crate::large_award::{RESOURCES_IN_AN_INPUT, input};
+use crate::large_award::RESOURCES_IN_AN_INPUT;
 use crate::planning::LARGEST;
 use crate::plant::{self, OPERATOR};
 use crate::rig::Rig;
+use crate::script::Input;
 
 const POOL: &str = "large";
 /// Then one more day is awarded, and its plan waits.
@@ -64,16 +65,21 @@ pub async fn measure(table: &mut Table) -> Result<()> {
 async fn trade(rig: &mut Rig, first: Date) -> Result<()> {
     let client = Client::connect(&rig.connection).await?;
     let [(kind, id, settings), ..] = plant::documents(POOL, json!({}));
-    rig.play(&[input(POOL, kind, id, settings)]).await?;
+    rig.play(&[Input::of(POOL, kind, id, settings)]).await?;
     for (part, list) in plant::fleet(LARGEST, 0).chunks(RESOURCES_IN_AN_INPUT).enumerate() {
-        rig.play(&[input(POOL, Kind::Resources, &part.to_string(), json!({"resources": list}))])
-            .await?;
+        rig.play(&[Input::of(
+            POOL,
+            Kind::Resources,
+            &part.to_string(),
+            json!({"resources": list}),
+        )])
+        .await?;
     }
     for day in 0..=REVIEWED_DAYS {
         let (date, id) = (first.plus_days(day), &day.to_string());
         let flat = |value: u32| Series { interval_minutes: 15, date, values: vec![value; 96] };
         let award = json!({"market_date": date, "awarded_mwh": flat(750), "clearing_price_per_mwh": flat(400)});
-        rig.play(&[input(POOL, Kind::Award, id, award)]).await?;
+        rig.play(&[Input::of(POOL, Kind::Award, id, award)]).await?;
         if day == REVIEWED_DAYS {
             break;
         }
@@ -95,7 +101,7 @@ async fn trade(rig: &mut Rig, first: Date) -> Result<()> {
             ),
         ];
         for (kind, body) in steps {
-            rig.play(&[input(POOL, kind, id, body)]).await?;
+            rig.play(&[Input::of(POOL, kind, id, body)]).await?;
         }
     }
     Ok(())

@@ -60,9 +60,9 @@ impl Problem {
         // Else a plan that falls short would wait for a person.
         let policy = json!({"shortfall_tolerance_mwh": Mwh::LARGEST});
         let documents = plant::documents(pool, policy);
-        let documents = documents.map(|(kind, id, body)| input(pool, kind, id, body));
+        let documents = documents.map(|(kind, id, body)| Input::of(pool, kind, id, body));
         let parts = self.resources.chunks(RESOURCES_IN_AN_INPUT).enumerate().map(|(part, list)| {
-            input(pool, Kind::Resources, &part.to_string(), json!({"resources": list}))
+            Input::of(pool, Kind::Resources, &part.to_string(), json!({"resources": list}))
         });
         documents.into_iter().chain(parts).collect()
     }
@@ -77,12 +77,6 @@ impl Problem {
             "awarded_mwh": Series { interval_minutes, date, values },
             "clearing_price_per_mwh": Series { date, ..prices },
         });
-        input(pool, Kind::Award, "award", award)
+        Input::of(pool, Kind::Award, "award", award)
     }
-}
-
-pub fn input(pool: &str, kind: Kind, id: &str, mut body: Value) -> Input {
-    body["id"] = id.into();
-    let (kind, body) = (kind.to_string(), body.to_string().into());
-    Input { pool: pool.into(), kind, body, events: [].into() }
 }

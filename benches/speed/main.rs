@@ -1,6 +1,7 @@
 //! Measures the release binary against its targets. `docs/performance.md` gives the methods.
 
 mod baseline;
+mod closing;
 mod console;
 mod figures;
 mod history;
@@ -44,6 +45,7 @@ enum Part {
     History,
     Planning,
     LargeAward,
+    Closing,
     Console,
 }
 
@@ -61,6 +63,7 @@ async fn main() -> Result<()> {
             Part::Scaling => scaling::measure(table).await,
             Part::History => history::measure(table, history_pools).await,
             Part::Planning => planning::measure(table),
+            Part::Closing => closing::measure(table).await,
             Part::LargeAward => large_award::measure(table).await,
             Part::Console => console::measure(table).await,
         }

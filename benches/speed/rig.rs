@@ -1,6 +1,7 @@
 //! Servers that sync every write, workers on them, and a publisher that times the results.
 
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -65,6 +66,20 @@ impl Rig {
         self.servers.len()
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    /// The binary, set to use these servers: it learns of the others from the first.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = vppflow();
+        command
+            .args(arguments)
+            .args(["--nats", &self.connection.urls[0]])
+            .current_dir(self.dir.path());
+        command
+    }
+
     /// Starts a worker for every role in the directory `name`, and waits until it serves.
     pub fn worker(&self, name: &str) -> Process {
         self.worker_with(name, |command| command)
@@ -75,11 +90,8 @@ impl Rig {
         name: &str,
         more: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Process {
-        let mut command = vppflow();
-        command.args(["worker", "--attached", "--log", "error", "--dir", name]);
-        // It learns of the other servers from this one.
-        command.args(["--nats", &self.connection.urls[0]]);
-        command.args(["--replicas", &self.nodes().to_string()]).current_dir(self.dir.path());
+        let mut command = self.command(&["worker", "--attached", "--log", "error", "--dir", name]);
+        command.args(["--replicas", &self.nodes().to_string()]);
         let mut worker = Process::start(more(&mut command));
         worker.read_line();
         worker

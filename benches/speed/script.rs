@@ -46,6 +46,15 @@ pub struct Input {
     pub events: Arc<[(String, Bytes)]>,
 }
 
+impl Input {
+    /// One whose events are not known beforehand.
+    pub fn of(pool: &str, kind: Kind, id: &str, mut body: Value) -> Self {
+        body["id"] = id.into();
+        let (kind, body) = (kind.to_string(), body.to_string().into());
+        Self { pool: pool.into(), kind, body, events: [].into() }
+    }
+}
+
 /// The inputs of all pools, which take turns.
 #[derive(Debug)]
 pub struct Script {
