@@ -32,6 +32,9 @@ pub struct Reconcile {
     /// The column of the amounts; give it again for columns to add up
     #[arg(long, value_name = "COLUMN")]
     amount_column: Vec<String>,
+    /// The unit of energies whose headings name none
+    #[arg(long, value_name = "MW|kW|MWh|kWh")]
+    quantity_unit: Option<String>,
     /// What a positive amount is for the pool [default: income]
     #[arg(long, value_name = "income|cost")]
     positive: Option<Sign>,
@@ -43,6 +46,7 @@ impl Reconcile {
         let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
         let options = Options {
             amount_columns: self.amount_column,
+            quantity_unit: self.quantity_unit,
             sign: self.positive,
             ..self.table.options(Some(settings.market.clone()))
         };

@@ -101,8 +101,10 @@ pub fn statement(summary: &MonthSummary, all: &[OwnerStatement]) -> String {
 pub fn split(summary: &MonthSummary) -> String {
     let [income, kept, payable] =
         [summary.income, summary.aggregator_share, summary.payable].map(grouped);
+    let unowned = Some(summary.without_owner).filter(|amount| !amount.is_zero());
+    let unowned = or_blank(unowned.map(|it| format!(", of which {} has no owner", grouped(it))));
     format!(
-        "Of {income} {}, the aggregator keeps {kept} and owners get {payable}.",
+        "Of {income} {}, the aggregator keeps {kept} and owners get {payable}{unowned}.",
         summary.currency
     )
 }

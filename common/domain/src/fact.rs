@@ -82,7 +82,8 @@ pub enum Fact {
     },
     Baselined {
         date: Date,
-        baselines: BTreeMap<Id, Arc<Baseline>>,
+        /// `None` for a site that no longer has one.
+        baselines: BTreeMap<Id, Option<Arc<Baseline>>>,
     },
     Settled {
         date: Date,

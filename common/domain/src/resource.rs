@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
 use crate::spelt_as_in_json;
+use crate::time::Date;
 use crate::units::{Mw, Mwh, Price, Ratio};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -23,8 +24,12 @@ pub struct Resource {
     pub kind: ResourceKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// Whose statement it is on. Left out, it stays as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
+    /// The first day that is that owner's. Left out, it is the day on which they are named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner_since: Option<Date>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labels: Option<Labels>,
     /// The most that it delivers: zero or more.

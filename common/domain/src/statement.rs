@@ -27,6 +27,8 @@ pub struct MonthSummary {
     pub aggregator_share: Money,
     /// The sum over all owners.
     pub payable: Money,
+    /// The part of `payable` that is on the statement of no owner.
+    pub without_owner: Money,
     /// The ledger entries that it pays out, and no other statement does.
     pub entries: Vec<StatedEntry>,
 }
@@ -140,7 +142,7 @@ figures! {
         imbalance_amount: Money,
         /// The fees, penalties and credits that name it.
         adjustment_amount: Money,
-        /// Its part of the pool's other income and costs, by energy delivered.
+        /// Its part of the pool's other income and costs, by its energy.
         pooled_amount: Money,
         /// The sum of the four amounts.
         income: Money,

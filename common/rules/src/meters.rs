@@ -1,7 +1,10 @@
 //! What a day's meters say was delivered, net of baselines.
 
+mod doubts;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(crate) use doubts::watch;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::id::Id;
 use vppflow_domain::limits::IMPLAUSIBLE_RATINGS;
@@ -12,7 +15,7 @@ use vppflow_domain::state::{Baselines, Meter, Outlook, Sites};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Ratio};
 
-use crate::baselines;
+use crate::baselines::{self, Calls};
 
 /// Powers that come of a division are carried in whole watts.
 pub(crate) const WATT_PLACES: u32 = 6;
@@ -31,17 +34,17 @@ pub(crate) fn read(pool: &mut Draft<'_>, outlook: &Outlook) -> Result<Readout, S
     baselines::renew(pool, outlook, |_, _| false).map_err(|refusal| refusal.message)?;
     let date = outlook.day().date();
     let (meter, sites) = (pool.read::<Meter>(&date), pool.read::<Sites>(&date));
-    let baselines = pool.read::<Baselines>(&date);
+    let (baselines, calls) = (pool.read::<Baselines>(&date), Calls::of(pool, outlook));
     let (mut own, mut inputs) = (BTreeMap::new(), BTreeSet::new());
     for (id, metered) in &meter.resources {
         own.insert(id.clone(), metered.mw.clone());
         inputs.insert(&metered.input);
     }
     for (id, baseline) in baselines.0.iter().filter(|(id, _)| !meter.resources.contains_key(*id)) {
-        // Outside its commands a site goes about its own business, which is no delivery.
-        let (drawn, commanded) = (&sites.0[id].drawn, outlook.commanded(id));
+        // When it is not called a site goes about its own business, which is no delivery.
+        let (drawn, is_called) = (&sites.0[id].drawn, calls.intervals(id));
         let reduction = |(at, &mw): (usize, &Mw)| {
-            if commanded(at).is_zero() { Mw::ZERO } else { baseline.baseline_mw[at] - mw }
+            if is_called(at) { baseline.baseline_mw[at] - mw } else { Mw::ZERO }
         };
         own.insert(id.clone(), drawn.mw.iter().enumerate().map(reduction).collect());
         inputs.extend(baseline.inputs.iter().chain([&drawn.input]));

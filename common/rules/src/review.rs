@@ -22,7 +22,7 @@ use findings::Evidence;
 /// Brings a day's review and its money up to date: something that they rest on has changed.
 pub fn correct(pool: &mut Draft<'_>, date: Date) {
     let day = pool.day(date);
-    if !day.is_metered() {
+    if !day.is_metered() || day.awaits_parts {
         return;
     }
     let outlook = pool.outlook(date);
@@ -61,6 +61,7 @@ pub fn review(pool: &mut Draft<'_>, outlook: &Outlook) {
     let earlier = pool.get::<Review>(&key);
     let since = earlier.as_ref().map_or(pool.head().seq, |earlier| earlier.since);
 
+    meters::watch(pool, outlook, &readout);
     let settled = settlement::settle(pool, outlook, &readout, key.report_id());
     let foresight = earlier.as_ref().and_then(|earlier| earlier.foresight);
     let (gap, foresight) = settled

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use performance::Performance;
 use vppflow_domain::draft::Draft;
-use vppflow_domain::event::{Event, LedgerEntry, LedgerKind};
+use vppflow_domain::event::{AlertCode, Event, LedgerEntry, LedgerKind};
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::settlement::Terms;
@@ -15,6 +15,7 @@ use vppflow_domain::state::{Contributions, Outlook, Settlement};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::Date;
 
+use crate::alerts;
 use crate::meters::Readout;
 
 pub(crate) struct Settled {
@@ -54,6 +55,9 @@ pub(crate) fn settle(
 pub(crate) fn set_pending(pool: &mut Draft<'_>, date: Date, pending: bool) {
     if pool.day(date).pending != pending {
         pool.record(Fact::Pending { date, pending });
+    }
+    if !pending {
+        alerts::resolve(pool, AlertCode::SettlementMissing, date);
     }
 }
 

@@ -89,6 +89,12 @@ pub fn draw_up(pool: &Pool<'_>, month: Month, closed_by: Option<Id>) -> (MonthSu
         aggregator_share_pct,
         aggregator_share: total.aggregator_share,
         payable: total.payable,
+        without_owner: owners
+            .iter()
+            .filter(|it| it.owner.is_none())
+            .map(|it| it.total.payable)
+            .sum::<Money>()
+            .rounded(),
         entries,
     };
     assert_eq!(total.income, summary.income, "the owners' shares add up to the pool's income");

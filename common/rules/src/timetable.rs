@@ -12,6 +12,9 @@ use vppflow_domain::time::{Date, Timestamp};
 
 use crate::alerts;
 
+/// Exchanges publish final prices some days after the readings are due.
+const PRICE_DELAY_DAYS: i16 = 7;
+
 /// Alerts on what fell due since deadlines last acted, and has not come.
 pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
     let market = &pool.settings().market;
@@ -44,6 +47,16 @@ pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
         {
             let summary = format!("The meter readings for {date} are due, and have not come.");
             alerts::raise(pool, AlertCode::MeteringMissing, date, Severity::Warning, summary);
+        }
+        let earlier = date.plus_days(-PRICE_DELAY_DAYS);
+        if fell_due(market.metering_due(date))
+            && pool.day(earlier).pending
+            && !alerts::is_firing(pool, AlertCode::MeteringMissing, earlier)
+        {
+            let summary = format!(
+                "{earlier} is metered and not settled: prices or parts of its readings have not come."
+            );
+            alerts::raise(pool, AlertCode::SettlementMissing, earlier, Severity::Warning, summary);
         }
     }
 }

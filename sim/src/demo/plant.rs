@@ -26,8 +26,8 @@ pub fn set_up(desk: &mut Desk<'_>) -> Result<(), Error> {
         "mode": "SIMULATION",
         "market": desk.market,
         // Shorter than the defaults, so that one month holds the whole story.
-        "policy": {"reinstate_after_compliant_days": 3, "widen_after_compliant_days": 12},
-        "people": [{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "admin"]}],
+        "policy": {"reinstate_after_compliant_days": 3, "widen_after_compliant_days": 12, "aggregator_share_pct": "15"},
+        "people": [{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "admin", "finance"]}],
     });
     desk.send(Kind::Pool, POOL, pool)?;
     desk.send(Kind::Resources, 1, json!({"resources": fleet(desk.market.interval_minutes)}))?;
@@ -65,7 +65,7 @@ fn fleet(interval_minutes: u16) -> Value {
     let shifts = daily(|minute| if (8 * 60..22 * 60).contains(&minute) { 3_000 } else { 0 });
     let battery = |id: &str, mw: i64, cost: &str| {
         json!({
-            "id": id, "unit_id": "batteries", "kind": "STORAGE",
+            "id": id, "unit_id": "batteries", "kind": "STORAGE", "owner": "storage-company",
             "max_mw": mw, "min_mw": -mw, "cost_per_mwh": cost,
             "energy": {
                 "capacity_mwh": 2 * mw, "initial_mwh": 0,
@@ -73,7 +73,7 @@ fn fleet(interval_minutes: u16) -> Value {
             },
         })
     };
-    let plain = |id: &str, unit: &str, kind: &str, max_mw: Value, cost: &str| json!({"id": id, "unit_id": unit, "kind": kind, "max_mw": max_mw, "cost_per_mwh": cost});
+    let plain = |id: &str, unit: &str, kind: &str, max_mw: Value, cost: &str| json!({"id": id, "unit_id": unit, "kind": kind, "owner": format!("{id}-company"), "max_mw": max_mw, "cost_per_mwh": cost});
     json!([
         battery("battery-north", 10, "20"),
         battery("battery-south", 5, "30"),

@@ -186,3 +186,41 @@ fn a_day_on_which_clocks_change_takes_its_baseline_by_the_wall_clock_and_gives_n
         ["2.000", "2.000", "3.000", "23.000"]
     );
 }
+
+#[test]
+fn awards_readings_and_metering_give_one_result_in_any_order() {
+    let inputs = [
+        ("award", award_of(runs(EVENT, &[(40..44, "0.5")]))),
+        // This makes the Monday an event, so the baseline is the Friday's.
+        ("award", award_of(runs("2026-03-16", &[(0..1, "0.5")]))),
+        ("site_readings", in_kw(flat("2026-03-16", "9000"))),
+        ("site_readings", in_kw(flat("2026-03-13", "5000"))),
+        ("metering", by_baselines(EVENT)),
+    ];
+    for seed in 0..40 {
+        let (mut pool, mut inputs) = (pool_with(json!({"days": 1})), inputs.clone());
+        read(&mut pool, &[(12, "7000"), (17, "3400")]);
+        fastrand::Rng::with_seed(seed).shuffle(&mut inputs);
+        inputs.into_iter().for_each(|(kind, body)| drop(pool.send(kind, body)));
+        // 2 × 418.3 − 0.4 × 421
+        assert_eq!(
+            lines(&mut pool, MONTH, "delivered_mwh income"),
+            ["null 1.600 668.20"],
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_day_that_loses_its_history_waits_with_an_alert() {
+    let mut pool = pool_with(json!({"days": 1}));
+    read(&mut pool, &[(16, "9000")]);
+    call(&mut pool, EVENT);
+    pool.send("metering", by_baselines(EVENT));
+    let mut outage = in_kw(flat("2026-03-16", "9000"));
+    outage["sites"][0]["event"] = json!(true);
+    let alert = pool.send("site_readings", outage)["Alert"]["summary"].to_string();
+    assert!(alert.contains("have readings of 0"), "{alert}");
+    // From 9 MW down to 5, for an hour.
+    assert_eq!(read(&mut pool, &[(13, "5000")])[0]["LedgerEntryAdded"]["amount"], "-1684.00");
+}

@@ -125,6 +125,10 @@ fn without_a_total_the_day_waits_for_every_commanded_resource() {
         pool.send("metering", with(part(0), json!({"more_parts": true}))).types(),
         ["InputHandled"]
     );
+    assert_eq!(
+        pool.send("prices", json!({"real_time": [flat(DAY, "1")]})).types(),
+        ["InputHandled"]
+    );
     let waiting = pool.send("metering", part(0));
     assert!(
         waiting["Alert"]["summary"].as_str().unwrap().contains("no reading of b"),
@@ -133,4 +137,36 @@ fn without_a_total_the_day_waits_for_every_commanded_resource() {
     assert_eq!(pool.send("metering", part(1))["LedgerEntryAdded"]["amount"], "134870.40");
     assert!(!pool.firing().contains(&json!("metering_missing")));
     assert_eq!(pool.refuse("metering", readings(DAY, "10000", "4")), "implausible_reading");
+}
+
+#[test]
+fn doubtful_readings_are_booked_and_a_person_is_told() {
+    let mut pool = setup().start();
+    pool.send("award", award(DAY, "4"));
+    let total = |mw| json!({"metered_mw": flat(DAY, mw)});
+    for (body, doubt) in [
+        (metering(DAY, "16000"), "the pool is metered at 16000.000 MW, and rated at 20"),
+        (with(readings(DAY, "10", "600"), total("16")), "b is metered at 600.000 MW"),
+        (with(readings(DAY, "10", "0"), total("16")), "144.000 MWh apart"),
+    ] {
+        let alerts = pool.send("metering", body).all("Alert");
+        let summary = alerts.iter().find(|it| it["code"] == "reading_doubtful").unwrap()["summary"]
+            .to_string();
+        assert!(summary.contains(doubt), "{summary}");
+    }
+    pool.send("metering", readings(DAY, "10", "5"));
+    assert!(pool.firing().is_empty());
+}
+
+#[test]
+fn a_day_that_is_not_settled_after_a_week_alerts() {
+    let mut pool = setup().start();
+    pool.send("metering", json!({"market_date": DAY, "metered_mw": flat(DAY, "4")}));
+    let mut firing_at = |time: &str| {
+        pool.send("tick", json!({"received_at": format!("2026-03-23T{time}:00+08:00")}));
+        pool.firing().contains(&json!("settlement_missing"))
+    };
+    assert_eq!([firing_at("11:59"), firing_at("12:00")], [false, true]);
+    pool.send("prices", json!({"day_ahead": [flat(DAY, "1")], "real_time": [flat(DAY, "1")]}));
+    assert!(!pool.firing().contains(&json!("settlement_missing")));
 }

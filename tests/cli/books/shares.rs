@@ -119,6 +119,7 @@ fn an_adjustment_needs_a_bookkeeper_a_reason_and_the_right_sign() {
     // With nothing delivered, a fee falls to no resource.
     pool.send("adjustment", adjustment("FEE", "-500"));
     assert_eq!(lines(&mut pool, MONTH, "resource_id income"), ["null null -500.00"]);
+    assert_eq!(pool.column("months", "without_owner"), ["-450.00"]);
 }
 
 fn owned_by(owner: &str) -> Value {
@@ -155,8 +156,46 @@ fn an_owner_can_be_named_late_or_put_right_while_the_month_is_open() {
     };
     assert_eq!(owners(owned_by("Suoth")), ["North a", "Suoth b"]);
     assert_eq!(owners(owned_by("South")), ["North a", "Suoth b"]);
-    let from_the_start = json!({"owners_from": "2026-03-01"});
-    assert_eq!(owners(with(owned_by("South"), from_the_start.clone())), ["North a", "South b"]);
+    let since = |owner: &str, date: &str| {
+        let mut change = owned_by(owner);
+        change["resources"][0]["owner_since"] = json!(date);
+        change
+    };
+    assert_eq!(owners(since("South", "2026-03-01")), ["North a", "South b"]);
+    assert_eq!(
+        owners(json!({"resources": [generator("b", "u2", 10, 300)]})),
+        ["North a", "South b"]
+    );
     close(&mut pool, MONTH);
-    assert_eq!(pool.refuse("resources", with(owned_by("East"), from_the_start)), "month_closed");
+    pool.send("resources", since("South", "2026-03-01"));
+    assert_eq!(pool.refuse("resources", since("East", "2026-03-01")), "month_closed");
+}
+
+#[test]
+fn a_day_without_commands_is_shared_by_ratings_and_blames_nobody() {
+    let mut setup = setup();
+    setup.resources[1]["max_mw"] = json!(30);
+    let (mut pool, date) = (setup.start(), "2026-04-01");
+    pool.send("metering", metering(date, "12"));
+    pool.send("award", award(date, "4"));
+    // 96 × (4 × 418.3 − 421), as 1 to 3.
+    assert_eq!(
+        lines(&mut pool, "2026-04", "delivered_mwh imbalance_amount income"),
+        ["North 72.000 0.00 30052.80", "South 216.000 0.00 90158.40"]
+    );
+}
+
+#[test]
+fn a_pool_that_buys_shares_its_contracts_by_what_it_absorbs() {
+    let charger = with(generator("c", "u1", 0, 0), json!({"min_mw": -10, "owner": "Cars"}));
+    let mut pool =
+        Setup::fleet(json!([charger, with(generator("p", "u2", 1, 0), json!({"owner": "Roof"}))]))
+            .start();
+    pool.send("award", award(DAY, "-2"));
+    let own = json!([{"id": "c", "metered_mw": flat(DAY, "-9")}, {"id": "p", "metered_mw": flat(DAY, "1")}]);
+    pool.send(
+        "metering",
+        json!({"market_date": DAY, "resources": own, "actual_price_per_mwh": flat(DAY, "418.3")}),
+    );
+    assert_eq!(lines(&mut pool, MONTH, "pooled_amount"), ["Cars -1581.12", "Roof -175.68"]);
 }

@@ -14,12 +14,12 @@ use vppflow_domain::state::{Fleet, Pool};
 use vppflow_rules::people::check_admin;
 use vppflow_rules::planning::Baseline;
 
-pub fn decide(pool: &mut Draft<'_>, change: FleetChange) -> Result<(), Refusal> {
+pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refusal> {
     if let Some(signer) = pool.signer() {
         check_admin(&pool.settings(), signer, "signature.by")?;
     }
     check(pool, &change)?;
-    owners::hand_over(pool, &change)?;
+    owners::hand_over(pool, &mut change.resources)?;
     let baseline = Baseline::take(pool, pool.time());
     pool.record(Fact::FleetChanged(change));
     check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")?;
@@ -27,10 +27,7 @@ pub fn decide(pool: &mut Draft<'_>, change: FleetChange) -> Result<(), Refusal> 
     Ok(())
 }
 
-fn check(
-    pool: &Pool<'_>,
-    FleetChange { resources, retire, .. }: &FleetChange,
-) -> Result<(), Refusal> {
+fn check(pool: &Pool<'_>, FleetChange { resources, retire }: &FleetChange) -> Result<(), Refusal> {
     if resources.is_empty() && retire.is_empty() {
         return Err(Refusal::at(
             Code::MissingField,

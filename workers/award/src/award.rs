@@ -7,7 +7,8 @@ use vppflow_domain::id::Id;
 use vppflow_domain::input::Award;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::Refusal;
-use vppflow_rules::{alerts, planning, review};
+use vppflow_domain::state::Sites;
+use vppflow_rules::{alerts, baselines, planning, review};
 
 pub fn decide(pool: &mut Draft<'_>, id: &Id, award: Award) -> Result<(), Refusal> {
     let date = award.market_date;
@@ -33,5 +34,9 @@ pub fn decide(pool: &mut Draft<'_>, id: &Id, award: Award) -> Result<(), Refusal
 
     planning::plan(pool, date);
     review::correct(pool, date);
+    // The day may have counted toward baselines as one without an event.
+    if let Some(sites) = pool.get::<Sites>(&date) {
+        baselines::follow(pool, date, &sites.0);
+    }
     Ok(())
 }

@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use vppflow_domain::baseline::Baseline;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::{ReadingUnit, SiteReading, SiteReadings};
-use vppflow_domain::limits::{BASELINE_REACH_DAYS, check_distinct, check_range};
+use vppflow_domain::limits::{check_distinct, check_range};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::{Day, Metered, Order, SiteDay, Sites};
-use vppflow_domain::time::Date;
+use vppflow_domain::state::{Metered, SiteDay, Sites};
 use vppflow_domain::units::{Figure, Mw, Mwh, Ratio};
 use vppflow_rules::meters::{check_is_over, check_plausible};
 use vppflow_rules::{baselines, review};
@@ -25,30 +23,9 @@ pub fn decide(pool: &mut Draft<'_>, readings: SiteReadings) -> Result<(), Refusa
         return Ok(());
     }
     pool.record(Fact::SitesRead { date, sites: sites.clone() });
-
-    let reach = date..=date.plus_days(BASELINE_REACH_DAYS);
-    for (later, day) in pool.scan::<Day>(reach, Order::Ascending, usize::MAX) {
-        if day.is_metered() && renew(pool, later, date, &sites)? {
-            review::correct(pool, later);
-        }
-    }
+    review::correct(pool, date);
+    baselines::follow(pool, date, &sites);
     Ok(())
-}
-
-/// Brings the baselines of `day` up to the `sites` just read for `read`. Says whether anything
-/// that the day's figures rest on has changed.
-fn renew(
-    pool: &mut Draft<'_>,
-    day: Date,
-    read: Date,
-    sites: &BTreeMap<Id, Arc<SiteDay>>,
-) -> Result<bool, Refusal> {
-    let outlook = pool.outlook(day);
-    let is_stale = |id: &Id, baseline: &Baseline| {
-        sites.contains_key(id) && (baseline.days[0]..day).contains(&read)
-    };
-    let has_changed = baselines::renew(pool, &outlook, is_stale)?;
-    Ok(has_changed || day == read && sites.keys().any(|id| outlook.is_working(id)))
 }
 
 /// The readings in MW, less those that say what is known already.

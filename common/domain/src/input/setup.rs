@@ -9,7 +9,7 @@ use crate::envelope::{Approval, Bounds, EnvelopeStatus, Scope};
 use crate::id::Id;
 use crate::resource::Resource;
 use crate::settings::{Mode, Person, Policy};
-use crate::time::{Date, Timestamp};
+use crate::time::Timestamp;
 
 const fn first_revision() -> u32 {
     1
@@ -39,9 +39,6 @@ pub struct FleetChange {
     pub resources: Vec<Resource>,
     #[serde(default)]
     pub retire: Vec<Id>,
-    /// The first day whose income goes to the owners named here. Left out, it is the input's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub owners_from: Option<Date>,
 }
 
 /// Registers an envelope, or replaces it whole.

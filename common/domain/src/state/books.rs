@@ -39,6 +39,8 @@ pub struct Day {
     pub booked: Option<Money>,
     /// Whether it is metered, and waits for a reading or a price to be settled.
     pub pending: bool,
+    /// Whether its latest `metering` said that more would follow.
+    pub awaits_parts: bool,
 }
 
 impl Day {

@@ -11,6 +11,7 @@ use crate::asset::Asset;
 use crate::calendar::MarketDay;
 use crate::event::{DispatchCommand, Event};
 use crate::id::{Id, Token};
+use crate::input::Award;
 use crate::output::Output;
 use crate::resource::{PowerLimit, Resource};
 use crate::time::{Date, Timestamp};
@@ -115,6 +116,11 @@ impl Outlook {
             Event::DispatchCommand(command) => Some(command),
             _ => None,
         })
+    }
+
+    /// The day's award, if nothing was ever commanded for it.
+    pub fn uncommanded_award(&self, pool: &Pool<'_>) -> Option<Arc<Award>> {
+        self.commands.is_empty().then(|| pool.get(&self.day.date()))?
     }
 
     /// The resources that have a set-point other than zero.

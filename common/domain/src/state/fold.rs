@@ -78,9 +78,7 @@ impl Pool<'_> {
             Fact::SitesRead { date, sites } => {
                 self.update(date, |Sites(all)| all.extend(sites.clone()))
             }
-            Fact::Baselined { date, baselines } => {
-                self.update(date, |Baselines(all)| all.extend(baselines.clone()));
-            }
+            Fact::Baselined { date, baselines } => self.keep_baselines(*date, baselines),
             Fact::Settled { date, revision, settlement } => {
                 self.put::<Settlement>(&(*date, *revision), Arc::clone(settlement));
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::*;
+use crate::baseline::Baseline;
 use crate::event::{LedgerEntry, LedgerKind};
 use crate::id::Id;
 use crate::input::Metering;
@@ -28,6 +29,7 @@ impl Pool<'_> {
             let is_new = known.is_none_or(|known| known.mw != given.values);
             is_new.then(|| Metered { mw: given.values.clone(), input: cause.to_owned() })
         };
+        self.update(&metering.market_date, |day: &mut Day| day.awaits_parts = metering.more_parts);
         self.update(&metering.market_date, |meter: &mut Meter| {
             let given = metering.metered_mw.as_ref();
             if let Some(total) = given.and_then(|given| news(meter.total.as_ref(), given)) {
@@ -39,6 +41,13 @@ impl Pool<'_> {
                     meter.resources.insert(resource.id.clone(), own.into());
                 }
             }
+        });
+    }
+
+    pub(super) fn keep_baselines(&mut self, date: Date, new: &BTreeMap<Id, Option<Arc<Baseline>>>) {
+        self.update(&date, |Baselines(all)| {
+            all.retain(|id, _| !new.contains_key(id));
+            all.extend(new.iter().filter_map(|(id, it)| Some((id.clone(), it.clone()?))));
         });
     }
 

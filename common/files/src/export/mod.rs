@@ -17,8 +17,8 @@ use crate::words::plain;
 
 /// The digits that a spreadsheet's numbers keep.
 const SIGNIFICANT_DIGITS: u32 = 15;
-/// In pixels. A long reason does not push the figures off the screen.
-const WIDEST_COLUMN: u32 = 400;
+/// In characters. A long reason does not push the figures off the screen.
+const WIDEST_COLUMN: usize = 50;
 
 /// The kinds of file that a table can be written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +41,16 @@ impl Format {
 enum Field {
     Text(String),
     Number(Decimal),
+}
+
+impl Field {
+    /// About how many characters it takes in a spreadsheet.
+    fn width(&self) -> usize {
+        match self {
+            Self::Text(text) => text.chars().map(|it| if it.is_ascii() { 1 } else { 2 }).sum(),
+            Self::Number(number) => number.to_string().len() * 4 / 3,
+        }
+    }
 }
 
 struct Page {
@@ -97,7 +107,11 @@ fn as_xlsx(pages: &[Page]) -> Result<Vec<u8>, Box<dyn Error>> {
                 write_cell(sheet, row, column, field)?;
             }
         }
-        sheet.set_autofit_max_width(WIDEST_COLUMN).autofit();
+        for (column, heading) in page.headings.iter().enumerate() {
+            let widest =
+                page.rows.iter().map(|row| row[column].width()).fold(heading.len(), usize::max);
+            sheet.set_column_width(column as u16, (widest.min(WIDEST_COLUMN) + 2) as f64)?;
+        }
     }
     Ok(workbook.save_to_buffer()?)
 }
@@ -123,7 +137,10 @@ fn write_cell(
             sheet.write_string(row, column, number.to_string())?
         }
         Field::Number(number) => {
-            let places = format!("{:.*}", number.scale() as usize, Decimal::ZERO);
+            let places = match number.scale() as usize {
+                0 => "0".to_owned(),
+                places => format!("#,##0.{}", "0".repeat(places)),
+            };
             let format = CellFormat::new().set_num_format(places);
             sheet.write_number_with_format(
                 row,

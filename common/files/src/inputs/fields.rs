@@ -54,6 +54,7 @@ const FIELDS: &[Field] = &[
     field("kind", Holds::Kind, &["kind", "type", "typ", "art", "类型", "资源类型"]),
     field("name", Holds::Text, &["name", "bezeichnung", "名称", "资源名称"]),
     field("owner", Holds::Text, &["owner", "eigentümer", "betreiber", "业主", "所有者"]),
+    field("owner_since", Holds::Text, &["ownersince", "业主起始日期"]),
     field("labels", Holds::Tags, &["labels", "tags", "标签"]),
     field(
         "max_mw",

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 use vppflow_domain::id::Id;
+use vppflow_domain::refusal::quoted;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
@@ -20,7 +21,9 @@ use crate::unit::Unit;
 use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive};
 
-const MULTIPLIER: Terms = &["multiplier", "ctratio", "wandlerfaktor", "倍率"];
+const MULTIPLIER: Terms =
+    &["multiplier", "ctratio", "wandlerfaktor", "倍率", "变比", " ct ", " pt "];
+const FEED_IN: Terms = &[" export ", "feedin", "einspeis", "generat", "上网", "发电", "反向"];
 
 pub fn read(
     sheets: &[Sheet],
@@ -28,13 +31,7 @@ pub fn read(
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
     let all = curves::joined(curves::find(sheets, options, notes)?, choice::stage);
-    if let Some(curve) = all.iter().find(|curve| Words::of(&curve.heading).has(MULTIPLIER)) {
-        let cause = format!(
-            "{:?} is not applied. Multiply the readings by it, and remove its column.",
-            curve.heading
-        );
-        return Err(FileError::at(curve.points[0].place, cause));
-    }
+    all.iter().try_for_each(check_is_unscaled)?;
     let mut days = BTreeMap::<Date, Vec<Value>>::new();
     for (id, group) in by_site(all, options)? {
         let curve = quantity::choose(&group, METERED, options)?;
@@ -69,6 +66,20 @@ pub fn read(
         in_parts(sites).into_iter().map(body)
     });
     Ok(bodies.collect())
+}
+
+fn check_is_unscaled(curve: &Curve<'_>) -> Result<(), FileError> {
+    let mut texts = [&curve.heading].into_iter().chain(&curve.setting.remarks);
+    match texts.find(|text| Words::of(text).has(MULTIPLIER)) {
+        None => Ok(()),
+        Some(text) => Err(FileError::at(
+            curve.points[0].place,
+            format_args!(
+                "{} is not applied. Multiply the readings by it, and remove it.",
+                quoted(text)
+            ),
+        )),
+    }
 }
 
 fn by_site<'a>(
@@ -106,12 +117,19 @@ fn without_unit(heading: &str) -> &str {
 /// In MW, positive for consumption.
 fn drawn(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
     let measure = quantity::measure(curve, options)?;
+    if options.positive.is_none() && Words::of(&curve.label()).has(FEED_IN) {
+        let cause = format!(
+            "{:?} may count feeding in as positive. Pass --positive delivery or --positive consumption.",
+            curve.label()
+        );
+        return Err(FileError::at(curve.points[0].place, cause));
+    }
     let is_register = options.cumulative || quantity::is_counter(curve);
     let mut read = match is_register {
         true => quantity::of_register(curve, measure, options)?,
         false => quantity::as_power(curve, measure, options)?,
     };
-    if !is_register && measure.is_energy && read.days.iter().all(only_rises) {
+    if !is_register && measure.is_energy && only_rises(&read.days) {
         let cause = format!(
             "{:?} only rises, as a register does. If it is one, pass --cumulative; if not, give it as power.",
             curve.label()
@@ -130,10 +148,10 @@ fn drawn(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
     Ok(read)
 }
 
-fn only_rises(day: &Day) -> bool {
-    let known: Vec<&Decimal> = day.values.iter().flatten().collect();
-    let rises = known.windows(2).filter(|pair| pair[0] < pair[1]).count();
-    known.len() < 2 || known.is_sorted() && rises * 2 > known.len()
+/// A site that starts up once and then runs flat is not taken for a register.
+fn only_rises(days: &[Day]) -> bool {
+    let known: Vec<&Decimal> = days.iter().flat_map(|day| &day.values).flatten().collect();
+    known.is_sorted() && known.windows(2).filter(|pair| pair[0] < pair[1]).count() > 2
 }
 
 fn whole(

@@ -115,6 +115,12 @@ impl ExchangeStatement {
         if (ours + theirs).abs() + (ours + theirs).abs() < ours.abs() {
             notes.push("The two sides have opposite signs. Check --positive.".into());
         }
+        let counted = ours - settled.values().map(|it| it.total).sum();
+        let left_out =
+            self.days.keys().map(|&date| adjustments(books.ledger, date)).sum::<Money>() - counted;
+        if !left_out.is_zero() {
+            notes.push(format!("The books also have adjustments of {} on these days, which are NOT in the amounts compared.", left_out.rounded()));
+        }
         days.retain(|day| day.finding != DayFinding::Rounding || !day.difference.is_zero());
         let agrees = days.iter().all(|day| day.finding == DayFinding::Rounding);
         let difference = (theirs - ours).rounded();

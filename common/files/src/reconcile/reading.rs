@@ -9,7 +9,7 @@ use vppflow_domain::time::Date;
 use vppflow_domain::units::Money;
 
 use crate::cell::number::Notation;
-use crate::curves::{self, Curve};
+use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days};
 use crate::error::add_note;
 use crate::inputs::{AWARDED, CONTRACTED, METERED, quantity};
@@ -22,10 +22,10 @@ use crate::{FileError, Options, Positive, Sign, sheet};
 const FLAG: &str = "--amount-column";
 
 const AMOUNT: Terms = &[
-    "amount", "total", "income", "revenue", "payment", "settle", "charge", "betrag", "erlös",
-    "summe", "gesamt", "金额", "电费", "费用", "收入", "收益", "合计",
+    "amount", "total", "income", "revenue", "payment", " fee ", " fees ", "penalt", "settle",
+    "charge", "betrag", "erlös", "summe", "gesamt", "金额", "电费", "费用", "收入", "收益", "合计",
 ];
-const WHOLE: Terms = &["total", " net ", " sum ", "summe", "gesamt", "合计", "总", "净"];
+const WHOLE: Terms = &["total", " net ", "netto", " sum ", "summe", "gesamt", "合计", "总", "净"];
 /// Words of an amount that is only a part of what is settled.
 const PART: Terms = &[
     "contract",
@@ -46,6 +46,9 @@ const PART: Terms = &[
     "偏差",
     "考核",
 ];
+/// Words of a figure that is not a period's own amount, whatever else its heading says.
+const OTHER: Terms =
+    &["电量", "volume", "quantity", "累计", "cumulative", "kumul", "todate", "balance", "brutto"];
 /// Multiples of a currency, by their power of ten.
 const MULTIPLES: &[(i8, Terms)] = &[
     (4, &["万元"]),
@@ -165,6 +168,13 @@ fn amounts<'c, 'a>(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Amounts<'c, 'a>>, FileError> {
+    quantity::check_one_side(all)?;
+    if let Some(curve) =
+        all.iter().find(|it| it.key(Role::Side).is_some() && options.sign.is_none())
+    {
+        let cause = "Rows are marked with a side, so their sign is open. Pass --positive income or --positive cost.";
+        return Err(FileError::at(curve.points[0].place, cause));
+    }
     let named = options.amount_columns.iter().map(|name| curves::named(all, FLAG, name));
     let mut choices = named.collect::<Result<Vec<_>, _>>()?;
     if choices.is_empty() {
@@ -177,8 +187,12 @@ fn amounts<'c, 'a>(
                 curves::names(all)
             ))
         })?;
-        let remarks = curve.setting.remarks.iter().filter(|_| !curve.unit().is_money());
-        let remark = remarks.map(String::as_str).find(|remark| is_money(Unit::named_in(remark)));
+        let remarks = curve.setting.remarks.iter().filter(|_| {
+            !curve.unit().is_money() && Words::of(&curve.label()).first_of(MULTIPLES).is_none()
+        });
+        let remark = remarks.map(String::as_str).find(|remark| {
+            is_money(Unit::named_in(remark)) || Words::of(remark).first_of(MULTIPLES).is_some()
+        });
         let said = format!("{} | {}", curve.label(), remark.unwrap_or_default());
         let unit = Unit::named_in(&said).or(curve.unit());
         if let Some(market) = &options.market {
@@ -196,7 +210,26 @@ fn amounts<'c, 'a>(
         ));
         Ok(Amounts { curve, unit, factor })
     };
-    choices.into_iter().map(column).collect()
+    let taken = choices.into_iter().map(column).collect::<Result<Vec<_>, _>>()?;
+    let is_left = |curve: &&Curve<'_>| {
+        is_amount(curve) && !taken.iter().any(|it| std::ptr::eq(it.curve, *curve))
+    };
+    if all.iter().any(|curve| is_left(&curve)) {
+        let names = curves::names(all.iter().filter(is_left));
+        notes.push(format!(
+            "These amounts are NOT compared: {names}. Give {FLAG} for each that counts."
+        ));
+    }
+    Ok(taken)
+}
+
+fn is_amount(curve: &Curve<'_>) -> bool {
+    let (words, unit) = (Words::of(&curve.label()), curve.unit());
+    let is_plain = curve.heading.is_empty() && curve.keys.is_empty();
+    (is_plain || is_money(unit) || words.has(AMOUNT) && unit.measure.is_none())
+        && !choice::is_price(curve)
+        && !words.has(OTHER)
+        && !words.is(&["totalenergy", "energytotal", "netenergy"])
 }
 
 fn is_money(unit: Unit) -> bool {
@@ -205,16 +238,7 @@ fn is_money(unit: Unit) -> bool {
 
 fn likeliest_amounts<'c, 'a>(all: &'c [Curve<'a>]) -> Vec<&'c Curve<'a>> {
     let says = |curve: &Curve<'_>, terms| Words::of(&curve.label()).has(terms);
-    let is_amount = |curve: &&Curve<'_>| {
-        let is_plain = curve.heading.is_empty() && curve.keys.is_empty();
-        (is_plain
-            || is_money(curve.unit())
-            || says(curve, AMOUNT) && curve.unit().measure.is_none())
-            && !choice::is_price(curve)
-            && !says(curve, PART)
-            && !says(curve, &["电量", "volume", "quantity"])
-    };
-    let mut found: Vec<_> = all.iter().filter(is_amount).collect();
+    let mut found: Vec<_> = all.iter().filter(|it| is_amount(it) && !says(it, PART)).collect();
     curves::prefer(&mut found, |curve| says(curve, WHOLE));
     found
 }

@@ -72,7 +72,7 @@ fn statement(is_for_one_owner: bool, format: Format) -> Vec<u8> {
     };
     let summary = json!({
         "month": "2026-03", "status": "CLOSED", "closed_by": "@me", "currency": "CNY", "income": "-3.50",
-        "for_earlier_months": "0.00", "aggregator_share_pct": "0", "aggregator_share": "0.00", "payable": "-3.50",
+        "for_earlier_months": "0.00", "aggregator_share_pct": "0", "aggregator_share": "0.00", "payable": "-3.50", "without_owner": "0.00",
         "entries": [entry(NAME, "-r1", "-1.50"), entry("007", "r2", "-2.00")],
     });
     let owners = [owner(NAME, "-r1", "-1.50"), owner("007", "r2", "-2.00")];

@@ -162,3 +162,25 @@ fn neither_the_column_nor_the_sign_is_guessed() {
     });
     assert_eq!(as_costs.unwrap()["days"], json!([]));
 }
+
+#[test]
+fn the_days_own_amount_is_picked_and_what_is_passed_over_is_said() {
+    for table in [
+        "单位：万元\n日期,电费\n2026-03-17,0.960038",
+        "date,Total energy,Amount\n2026-03-17,96,9600.38",
+        "日期,当日电费,本月累计总电费\n2026-03-17,9600.38,38401.52",
+        "日期,电费,考核费用\n2026-03-17,9600.38,-900",
+    ] {
+        let result = compare(table);
+        let notes = result["notes"].to_string();
+        assert_eq!(result["days"], json!([]), "{table}");
+        assert!(notes.contains("adjustments of -600.00"), "{notes}");
+        assert_eq!(notes.contains("NOT compared: \\\"考核费用"), table.contains("考核"), "{notes}");
+    }
+    for (table, remedy) in [
+        ("Datum;Betrag netto;Gesamtbetrag\n17.03.2026;9600,38;11424,45", "--amount-column"),
+        ("date,amount,Dr/Cr\n2026-03-17,9600.38,Dr", "--positive"),
+    ] {
+        assert_refused(compare_in(Profile::Hubei, table, |_| {}), &[remedy]);
+    }
+}

@@ -79,6 +79,13 @@ fn what_would_be_misread_is_refused() {
         read_sites(&hourly("site,reading", 24, |_| "kiln,5".into()), |_| {}),
         &["--quantity-unit"],
     );
+    let titled = format!("综合倍率：2000\n{}", hourly("户号,kW", 24, |_| "7,5".into()));
+    assert_refused(read_sites(&titled, |_| {}), &["综合倍率", "Multiply"]);
+    let resting =
+        hourly("site,reading (kWh)", 24, |at| format!("kiln,{}", 70_000 + at.clamp(9, 13)));
+    assert_refused(read_sites(&resting, |_| {}), &["only rises"]);
+    let fed_in = hourly("site,Einspeisung (kW)", 24, |_| "roof,5".into());
+    assert_refused(read_sites(&fed_in, |_| {}), &["--positive"]);
     let with_a_gap = hourly("site,kW", 24, |at| format!("kiln,{}", if at == 3 { "" } else { "5" }));
     assert_refused(read_sites(&with_a_gap, |_| {}), &["whole day"]);
 }

@@ -2,14 +2,16 @@
 //!
 //! A resource's own meter comes first. Without one, it is taken to have followed its set-points,
 //! but for its part of what its unit's report leaves unexplained or, without a report, the pool's
-//! meter does.
+//! meter does. On a day without commands, ratings take the place of set-points.
 
 use std::collections::BTreeMap;
 
 use vppflow_domain::event::{DispatchCommand, Setpoint};
 use vppflow_domain::id::Id;
+use vppflow_domain::resource::Resource;
+use vppflow_domain::series::totals;
 use vppflow_domain::settlement::Terms;
-use vppflow_domain::state::{Outlook, Pool, Reports};
+use vppflow_domain::state::{Fleet, Outlook, Pool, Reports};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::units::{Money, Mw, Price, Ratio};
 
@@ -37,7 +39,12 @@ pub fn of_resources(
     let (register, day) = (pool.register(), outlook.day());
     let prices: Vec<(Price, Price)> =
         (0..day.intervals()).map(|at| terms.prices_at(day, at)).collect();
-    let estimated = estimate(pool, outlook, readout);
+    let estimated = match outlook.commands().next() {
+        Some(_) => by_set_points(pool, outlook, readout),
+        None => by_ratings(pool, outlook, readout),
+    };
+    // Where an award was never passed on, missing it is no resource's doing.
+    let is_blameless = outlook.uncommanded_award(pool).is_some();
     let performance = |(id, delivered): (&Id, &Vec<Mw>)| {
         let cost = register.get(id).map_or(Price::ZERO, |resource| resource.cost_per_mwh);
         let (commanded, mut all) = (outlook.commanded(id), Performance::default());
@@ -49,9 +56,11 @@ pub fn of_resources(
             let sums = &mut all.contribution;
             *if mw > Mw::ZERO { &mut sums.delivered_mwh } else { &mut sums.absorbed_mwh } +=
                 mwh.abs();
-            sums.imbalance_mwh += (mwh - asked).abs();
             sums.energy_amount += mwh * day_ahead;
-            sums.imbalance_amount += (mwh - asked) * (real_time - day_ahead);
+            if !is_blameless {
+                sums.imbalance_mwh += (mwh - asked).abs();
+                sums.imbalance_amount += (mwh - asked) * (real_time - day_ahead);
+            }
             all.real_time_amount += (mwh - asked) * real_time;
             all.commanded_cost += asked.max(Default::default()) * cost;
         }
@@ -59,6 +68,31 @@ pub fn of_resources(
         (id.clone(), all)
     };
     readout.own.iter().chain(&estimated).map(performance).collect()
+}
+
+/// What the pool's meter has beyond the resources' own.
+fn unexplained(readout: &Readout) -> Vec<Mw> {
+    let own = totals(readout.own.values().map(Vec::as_slice), readout.total.len());
+    readout.total.iter().zip(own).map(|(&total, own)| total - own).collect()
+}
+
+/// What each resource without a meter delivered on a day without commands.
+fn by_ratings(pool: &Pool<'_>, outlook: &Outlook, readout: &Readout) -> BTreeMap<Id, Vec<Mw>> {
+    let (fleet, rest) = (pool.read::<Fleet>(&()), unexplained(readout));
+    let slots = outlook.day().wall_clock_slots();
+    let rating = |resource: &Resource, at: usize| {
+        if rest[at] > Mw::ZERO { &resource.max_mw } else { &resource.min_mw }.at(slots[at]).abs()
+    };
+    let unmetered = || fleet.0.values().filter(|resource| !readout.own.contains_key(&resource.id));
+    let stray = |(at, &unexplained): (usize, &Mw)| {
+        Group { unexplained, weight: unmetered().map(|it| rating(it, at)).sum() }.stray()
+    };
+    let strays: Vec<Ratio> = rest.iter().enumerate().map(stray).collect();
+    let part = |resource: &Resource| {
+        let parts = strays.iter().enumerate().map(|(at, &stray)| rating(resource, at) * stray);
+        parts.map(|mw| mw.rounded_to(WATT_PLACES)).collect()
+    };
+    unmetered().map(|resource| (resource.id.clone(), part(resource))).collect()
 }
 
 /// The resources without a meter that share a difference in one interval.
@@ -78,14 +112,11 @@ impl Group {
 }
 
 /// What each commanded resource without a meter delivered.
-fn estimate(pool: &Pool<'_>, outlook: &Outlook, readout: &Readout) -> BTreeMap<Id, Vec<Mw>> {
+fn by_set_points(pool: &Pool<'_>, outlook: &Outlook, readout: &Readout) -> BTreeMap<Id, Vec<Mw>> {
     let (reports, intervals) = (pool.read::<Reports>(&outlook.day().date()), readout.total.len());
     let is_unmetered = |setpoint: &&Setpoint| !readout.own.contains_key(&setpoint.resource_id);
-    let mut rest: Vec<Group> =
-        readout.total.iter().map(|&unexplained| Group { unexplained, weight: Mw::ZERO }).collect();
-    for own in readout.own.values() {
-        rest.iter_mut().zip(own).for_each(|(rest, &mw)| rest.unexplained -= mw);
-    }
+    let group = |unexplained| Group { unexplained, weight: Mw::ZERO };
+    let mut rest: Vec<Group> = unexplained(readout).into_iter().map(group).collect();
 
     let mut by_report = |command: &DispatchCommand| -> Vec<Option<Ratio>> {
         let mut unit = vec![Group::default(); intervals];

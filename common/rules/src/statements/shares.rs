@@ -91,13 +91,14 @@ fn share_out<'c>(
     shares
 }
 
-/// By energy delivered or, in a pool that only buys, absorbed. With neither, the first has all.
+/// By energy delivered or, where that is more, absorbed. If nothing moved, the first has all.
 fn weights(shares: &[Share]) -> Vec<Mwh> {
-    let measures: [fn(&Share) -> Mwh; 2] = [|it| it.delivered_mwh, |it| it.absorbed_mwh];
-    match measures.into_iter().find(|&measure| shares.iter().any(|it| !measure(it).is_zero())) {
-        Some(measure) => shares.iter().map(measure).collect(),
-        None => (0..shares.len()).map(|at| Mwh::whole((at == 0).into())).collect(),
+    let mut weights: Vec<Mwh> =
+        shares.iter().map(|it| it.delivered_mwh.max(it.absorbed_mwh)).collect();
+    if weights.iter().all(|weight| weight.is_zero()) {
+        weights[0] = Mwh::whole(1);
     }
+    weights
 }
 
 /// Rounds the `exact` parts so that they add up to `total`. The fen that rounding each by itself
