@@ -44,6 +44,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
         ("days", "/days"),
         ("a day", &format!("/days/{first}")),
         ("ledger", "/ledger"),
+        ("a month's statements", "/statements/2026-03"),
     ] {
         let mut times = Vec::new();
         for _ in 0..OPENINGS {

@@ -50,6 +50,9 @@ fn a_day_has_its_curves_and_its_totals() {
     let totals = ["awarded_mwh", "metered_mwh", "deviation_pct", "standing", "booked"];
     let expected = ["288.000", "230.400", "20.000", "DEVIATING", "94464.00"];
     assert_eq!(totals.map(|it| &day[it]), expected);
+    // 96 MWh at 400, the other 192 at 418.30, and 57.6 missed at 421.
+    let parts = ["contract_amount", "day_ahead_amount", "real_time_amount"];
+    assert_eq!(parts.map(|it| &day["settlement"][it]), ["38400.00", "80313.60", "-24249.60"]);
     assert_eq!(totals.map(|it| pool.column("days", it).remove(0)), expected);
 }
 
@@ -126,4 +129,6 @@ fn alerts_that_are_firing_can_be_asked_for_alone() {
     pool.send("decision", decision(&plan["id"], "approve", LEAD));
     assert_eq!(pool.column("alerts", "code"), ["proposal_suspended", "shortfall"]);
     assert_eq!(column(&pool.items("alerts", json!({"firing": true})), "code"), ["shortfall"]);
+    let nowhere = json!({"firing": true, "reversed": true, "after": ""});
+    assert_eq!(pool.ask("alerts", nowhere)["error"]["code"], "invalid_value");
 }

@@ -16,7 +16,8 @@ fn routes(site: &Site, pool: &str) -> Vec<String> {
     let paths = source.split('"').filter(|it| it.starts_with("/pools/") && !it.contains("{kind}"));
     let filled = |path: &str| {
         let path = path.replace("{pool}", pool).replace("{id}", text("proposal_id"));
-        path.replace("{seq}", "1").replace("{date}", text("market_date")) + "?id=plain"
+        let path = path.replace("{month}", "2026-03");
+        path.replace("{seq}", "1").replace("{date}", text("market_date")) + "?id=plain&name=Owner"
     };
     paths.map(filled).collect()
 }
@@ -27,9 +28,13 @@ fn every_route_shows_a_pool_only_to_its_people() {
     site.pool("north", "LIVE", &[LEAD]);
     site.pool("south", "LIVE", &["other"]);
     site.pool("trial", "SIMULATION", &[LEAD]);
-    let plain =
-        json!({"id": "plain", "unit_id": "u", "kind": "PV", "max_mw": 1, "cost_per_mwh": 0});
+    let plain = json!({"id": "plain", "owner": "Owner", "unit_id": "u", "kind": "PV", "max_mw": 1, "cost_per_mwh": 0});
     site.send("north", Kind::Resources, json!({"resources": [plain]}));
+    let fee = json!({
+        "market_date": "2026-03-15", "type": "FEE", "amount": "-5", "reason": MARKUP,
+        "resource_id": "plain", "by": ADMIN,
+    });
+    site.send("north", Kind::Adjustment, fee);
     site.award("north", 5);
 
     let (own, other) = (site.signed_in(LEAD), site.signed_in("other"));
@@ -99,7 +104,7 @@ fn signing_in_takes_a_fresh_proof_of_a_listed_key() {
     borrowed["public_key"] = json!(key(LEAD).public_key());
     assert_eq!(status(&borrowed), 403);
     assert_eq!(status(&proof(&client, "https://elsewhere.example", LEAD)), 403);
-    let (_second, url) = serve(site.server().vppflow().args(["console", "--log", "error"]));
+    let (_second, url, _) = serve(site.server().vppflow().args(["console", "--log", "error"]));
     assert_eq!(status(&proof(&visitor(&url), &site.url, LEAD)), 403);
 
     let good = proof(&client, &site.url, LEAD);

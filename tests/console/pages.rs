@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
+use vppflow_domain::figure::grouped;
 use vppflow_domain::kind::Kind;
 use vppflow_test_support::{WebClient, nats_server, vppflow};
 
@@ -23,7 +24,8 @@ fn page(client: &WebClient, path: &str) -> String {
 #[test]
 fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
     let Some(server) = nats_server() else { return };
-    let (demo, url) = serve(vppflow().args(["demo", "--serve"]).env("VPPFLOW_NATS_SERVER", server));
+    let (demo, url, printed) =
+        serve(vppflow().args(["demo", "--serve"]).env("VPPFLOW_NATS_SERVER", server));
     let english = named(&url, "ops-lead");
     let inbox = page(&english, "/pools/demo");
     // The 800 MWh and the 50 MW, times 1.2; and from the award at 16:00 to the next day's end.
@@ -37,6 +39,15 @@ fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
     ] {
         assert!(inbox.contains(text), "{text}");
     }
+
+    // The pages of money agree with what the demo has counted from the events.
+    let total = grouped(printed["total"]["settlement"].as_str().unwrap());
+    assert!(page(&english, "/pools/demo/statements/2026-03").contains(&format!("<dd>{total} ")));
+    let first = grouped(printed["days"][0]["settlement"].as_str().unwrap());
+    assert_eq!(
+        page(&english, "/pools/demo/days/2026-03-01").matches(&format!(">{first}")).count(),
+        2
+    );
 
     for cards in ["trading-desk", "resource-pool", "operations"] {
         let cards = page(&english, &format!("/pools/demo/{cards}"));

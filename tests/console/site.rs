@@ -28,11 +28,12 @@ fn now() -> Timestamp {
     Timestamp::new(jiff::Timestamp::now())
 }
 
-/// Starts a command that serves the console on a free port, and gives the console's address.
-pub fn serve(command: &mut Command) -> (Process, String) {
+/// Starts a command that serves the console on a free port, and gives the console's address and
+/// all that it printed.
+pub fn serve(command: &mut Command) -> (Process, String, Value) {
     let mut process = Process::start(command.args(["--json", "--listen", "127.0.0.1:0"]));
     let printed: Value = serde_json::from_str(&process.read_line()).unwrap();
-    (process, printed["console"].as_str().unwrap().to_owned())
+    (process, printed["console"].as_str().unwrap().to_owned(), printed)
 }
 
 /// A client that sends what the console's own pages would.
@@ -64,7 +65,7 @@ impl Site {
     pub fn start() -> Option<Self> {
         let server = Server::start()?;
         let worker = Some(server.worker("worker", &["--shards", "1"]));
-        let (console, url) =
+        let (console, url, _) =
             serve(server.vppflow().args(["console", "--attached", "--log", "error"]));
         Some(Self { url, _console: console, worker, server: Some(server), sent: Cell::new(0) })
     }
@@ -105,7 +106,7 @@ impl Site {
     pub fn revise(&self, pool: &str, mode: &str, revision: u32, people: &[&str]) {
         let person = |&id: &&str| {
             let kind = if id == AGENT { "AGENT" } else { "HUMAN" };
-            let roles = ["ops-lead", "admin"];
+            let roles = ["ops-lead", "admin", "finance"];
             json!({"id": id, "kind": kind, "roles": roles, "public_key": key(id).public_key()})
         };
         let body = json!({

@@ -104,7 +104,11 @@ impl<'a> Frame<'a> {
             link("resource-pool", "Resource pool", "资源池概览"),
             link("operations", "Operations", "运营看板"),
         ];
-        let books = vec![link("days", "Days", "运行日"), link("ledger", "Ledger", "台账")];
+        let books = vec![
+            link("days", "Days", "运行日"),
+            link("ledger", "Ledger", "台账"),
+            link("statements", "Statements", "结算单"),
+        ];
         let plant = vec![
             link("resources", "Resources", "资源"),
             link("envelopes", "Envelopes", "授权范围"),
@@ -144,6 +148,13 @@ pub struct Pager {
 impl askama::filters::HtmlSafe for Pager {}
 
 impl Caller {
+    /// The page of a list in hand that the address asks for.
+    pub fn part_of<'a, T>(&self, all: &'a [T], rows: usize) -> (&'a [T], Pager) {
+        let start = self.given("after").and_then(|it| it.parse().ok()).unwrap_or(0).min(all.len());
+        let end = all.len().min(start + rows);
+        (&all[start..end], self.pager(&(end < all.len()).then(|| end.to_string())))
+    }
+
     pub fn pager(&self, next: &Option<String>) -> Pager {
         Pager {
             t: self.t,

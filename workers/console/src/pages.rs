@@ -18,7 +18,7 @@ const ROWS: usize = 50;
 /// The colour of a status, as a class in the style sheet.
 fn tone(code: impl std::fmt::Display) -> &'static str {
     match code.to_string().as_str() {
-        "RELEASED" | "CONFIRMED" | "ACTIVE" | "COMPLIANT" => "good",
+        "RELEASED" | "CONFIRMED" | "ACTIVE" | "COMPLIANT" | "CLOSED" => "good",
         "SUSPENDED" | "EXPIRED" | "warning" => "warn",
         "FAILED" | "REJECTED" | "DEVIATING" | "critical" => "bad",
         _ => "plain",

@@ -78,6 +78,8 @@ pub enum Verdict {
     Reject,
 }
 
+crate::spelt_as_in_json!(Verdict);
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Approver {

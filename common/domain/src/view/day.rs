@@ -53,6 +53,18 @@ pub struct DayCurves {
     /// the latest readings, rolled forward through the commands.
     pub stored_mwh: Vec<Mwh>,
     pub capacity_mwh: Mwh,
+    /// `null` until it is settled.
+    pub settlement: Option<SettlementParts>,
     /// The words on its latest review.
     pub narrative: Option<Narrative>,
+}
+
+/// The three parts of a day's latest settlement, each summed and then rounded.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SettlementParts {
+    /// 1 is the settlement, and each later one a correction.
+    pub revision: u64,
+    pub contract_amount: Money,
+    pub day_ahead_amount: Money,
+    pub real_time_amount: Money,
 }

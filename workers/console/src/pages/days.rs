@@ -5,7 +5,7 @@ use serde_json::json;
 use vppflow_domain::event::{Event, ReviewCompleted};
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::time::Date;
-use vppflow_domain::view::{DayCurves, DaySummary, Narrative};
+use vppflow_domain::view::{DayCurves, DaySummary, Narrative, SettlementParts};
 
 use super::proposals::bid_band;
 use super::tone;
@@ -43,6 +43,7 @@ struct Day<'a> {
     day: &'a DaySummary,
     /// With the `seq` of its event.
     review: Option<(u64, ReviewCompleted)>,
+    settlement: Option<SettlementParts>,
     narrative: &'a Option<Narrative>,
     charts: Vec<Drawing>,
 }
@@ -58,8 +59,8 @@ pub async fn one(at: PoolVisit) -> Shown {
         }
     }
     let charts = charts(&at, &curves).into_iter().flatten().collect();
-    let (day, narrative) = (&curves.summary, &curves.narrative);
-    at.show(t.date(&date), &Day { t, at: &at, day, review, narrative, charts })
+    let (day, settlement, narrative) = (&curves.summary, curves.settlement, &curves.narrative);
+    at.show(t.date(&date), &Day { t, at: &at, day, review, settlement, narrative, charts })
 }
 
 fn charts(at: &PoolVisit, it: &DayCurves) -> [Option<Drawing>; 4] {

@@ -28,10 +28,8 @@ pub async fn page(visit: Visit) -> Result<Response, Trouble> {
         return Ok(Redirect::to(&format!("/pools/{}", only.pool)).into_response());
     }
     pools.sort_by_key(|pool| Reverse((pool.inbox > 0, pool.halted, pool.firing_alerts > 0)));
-    let start = visit.given("after").and_then(|it| it.parse().ok()).unwrap_or(0).min(pools.len());
-    let end = pools.len().min(start + ROWS);
-    let pager = visit.pager(&(end < pools.len()).then(|| end.to_string()));
+    let (shown, pager) = visit.part_of(&pools, ROWS);
     let frame = Frame::new(&visit, t.pick("Your pools", "我的资源池"));
-    let page = Home { t, pools: &pools[start..end], pager };
+    let page = Home { t, pools: shown, pager };
     Ok(frame.following("/live".into(), &pools).around(&page).into_response())
 }

@@ -237,6 +237,26 @@ impl Case<'_> {
             .draw(t.pick("Each day's deviation", "每日偏差率"), "%")
     }
 
+    /// What the wider bounds would have changed.
+    fn hindsight(&self, change: &EnvelopeChange) -> String {
+        let (t, freed) = (self.t, &change.evidence.would_release);
+        let (released, held) = (freed.len(), freed.len() + change.evidence.would_still_wait);
+        let rejected = freed.iter().filter(|it| it.decision == Some(Verdict::Reject)).count();
+        if held == 0 {
+            return say!(
+                t,
+                "The present bounds held no proposal up.",
+                "现有限值没有拦下任何提案。"
+            );
+        }
+        say!(
+            t,
+            "The new bounds would have released {released} of the {held} held up by the present \
+             ones. People rejected {rejected} of those.",
+            "现有限值拦下了 {held} 项提案，新限值会自动下发其中 {released} 项，内含人工驳回的 {rejected} 项。"
+        )
+    }
+
     fn released_by(&self) -> Option<String> {
         let t = self.t;
         Some(match self.it.authority.as_ref()? {

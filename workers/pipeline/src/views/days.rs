@@ -7,10 +7,11 @@ use vppflow_domain::prices::{Basis, DayPrices, Quantiles};
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::settings::Settings;
-use vppflow_domain::state::{Day, Fleet, Pool, Reports, Review, ReviewKey};
+use vppflow_domain::settlement::SettledInterval;
+use vppflow_domain::state::{Day, Fleet, Pool, Reports, Review, ReviewKey, Settlement};
 use vppflow_domain::time::Date;
-use vppflow_domain::units::{Hours, Mw, Mwh};
-use vppflow_domain::view::{DayCurves, DaySummary};
+use vppflow_domain::units::{Hours, Money, Mw, Mwh};
+use vppflow_domain::view::{DayCurves, DaySummary, SettlementParts};
 
 use super::briefings::id_of;
 use super::page::Page;
@@ -59,6 +60,7 @@ pub fn day(pool: &Pool<'_>, date: Date) -> Result<DayCurves, Refusal> {
     Ok(DayCurves {
         narrative: summary.review_seq.and_then(|seq| narrative(pool, seq)),
         summary,
+        settlement: settlement(pool, date),
         forecast: forecast(pool, date),
         day_ahead_price_per_mwh: day_ahead,
         real_time_price_per_mwh: prices.real_time.clone(),
@@ -70,6 +72,19 @@ pub fn day(pool: &Pool<'_>, date: Date) -> Result<DayCurves, Refusal> {
         metered_mw: latest_review(pool, date).map(|it| it.metered_mw.clone()).unwrap_or_default(),
         stored_mwh: stored.into_iter().flatten().map(Mwh::rounded).collect(),
         capacity_mwh: capacity_mwh.rounded(),
+    })
+}
+
+fn settlement(pool: &Pool<'_>, date: Date) -> Option<SettlementParts> {
+    let ((_, revision), latest) = pool.last::<Settlement>((date, 0)..=(date, u64::MAX))?;
+    let intervals = latest.terms.intervals(&pool.market_day(date), None);
+    let sum =
+        |part: fn(&SettledInterval) -> Money| intervals.iter().map(part).sum::<Money>().rounded();
+    Some(SettlementParts {
+        revision,
+        contract_amount: sum(|it| it.contract_amount),
+        day_ahead_amount: sum(|it| it.day_ahead_amount),
+        real_time_amount: sum(|it| it.real_time_amount),
     })
 }
 

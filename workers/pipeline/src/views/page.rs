@@ -62,7 +62,7 @@ impl Page {
 
     fn start<I: Index>(&self) -> Result<Bound<I>, Refusal> {
         let Some(Cursor(text)) = &self.after else { return Ok(Bound::Unbounded) };
-        I::decode(text).map(Bound::Excluded).ok_or_else(|| {
+        I::decode(text).filter(|_| !text.is_empty()).map(Bound::Excluded).ok_or_else(|| {
             Refusal::at(Code::InvalidValue, "after", "is not a place in this view")
                 .remedy("Send the `next` of the last reply.")
         })
