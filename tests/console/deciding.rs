@@ -75,7 +75,7 @@ fn a_person_signs_an_approval_and_sees_it_released() {
 
 #[test]
 fn an_agent_is_refused_and_so_is_a_proposal_that_has_changed() {
-    let Some((site, browser)) = start() else { return };
+    let Some((mut site, browser)) = start() else { return };
     site.award("north", 5);
     sign_in(&browser, AGENT);
     browser.sees("You can only look");
@@ -97,6 +97,10 @@ fn an_agent_is_refused_and_so_is_a_proposal_that_has_changed() {
     browser.sees("It no longer waits");
     let proposals = site.view("north", "proposals");
     assert_eq!([0, 1].map(|at| &proposals[at]["status"]), ["SUPERSEDED", "SUSPENDED"]);
+
+    browser.open(&site.url);
+    (site.worker, site.server) = (None, None);
+    browser.sees("Not up to date.");
 }
 
 #[test]

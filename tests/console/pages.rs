@@ -137,3 +137,46 @@ fn it_says_what_to_do_with_no_pool_no_worker_and_no_server() {
     assert!(reply.status == 503 && reply.body.contains("Cut off from NATS"), "{reply:?}");
     assert_eq!(lead.get("/readyz").status, 503);
 }
+
+#[test]
+fn a_request_to_widen_says_what_it_would_have_released() {
+    let Some(site) = Site::start() else { return };
+    site.pool("trial", "SIMULATION", &[LEAD]);
+    let send = |kind, body| site.send("trial", kind, body);
+    let people = json!([{"id": LEAD, "kind": "HUMAN", "roles": ["ops-lead"]}]);
+    let market = json!({"profile": "hubei", "interval_minutes": 60});
+    let settings = json!({
+        "id": "trial", "revision": 2, "mode": "SIMULATION", "market": market, "people": people,
+        "policy": {"widen_after_compliant_days": 1},
+    });
+    send(Kind::Pool, settings);
+    let scope = json!({"proposal_type": "DISPATCH_PLAN", "timescales": ["DAY_AHEAD"], "resource_set": "trial"});
+    let (bounds, approval) = (json!({"max_total_mw": "5"}), json!({"approved_by": [LEAD]}));
+    send(Kind::Envelope, json!({"scope": scope, "bounds": bounds, "approval": approval}));
+    site.award("trial", 6);
+    let (lead, plan) = (named(&site.url, LEAD), site.view("trial", "inbox")[0].take());
+    // 5 of the 6 MW are allowed.
+    assert!(page(&lead, "/pools/trial").contains("<rect width=\"83%\""));
+
+    let (id, date) = (&plan["proposal_id"], &plan["market_date"]);
+    send(
+        Kind::Decision,
+        json!({"proposal_id": id, "decision": "approve", "approver": {"id": LEAD}}),
+    );
+    let metered = json!({"interval_minutes": 60, "date": date, "values": vec![6; 24]});
+    send(Kind::Metering, json!({"market_date": date, "metered_mw": metered}));
+    let inbox = page(&lead, "/pools/trial");
+    for text in [">5 MW<", "<b>6 MW</b>", "would have released 1 of the 1", id.as_str().unwrap()] {
+        assert!(inbox.contains(text), "{text}");
+    }
+
+    let source = &site.view("trial", "reviews")[0]["seq"];
+    send(
+        Kind::Narration,
+        json!({"source_seq": source, "model": "m", "text": "<b>A quiet day.</b>"}),
+    );
+    for path in ["trading-desk", &format!("days/{}", date.as_str().unwrap())] {
+        let page = page(&lead, &format!("/pools/trial/{path}"));
+        assert!(page.contains("&#60;b&#62;A quiet day."), "{path}");
+    }
+}

@@ -2,7 +2,9 @@
 
 /** The elements that are replaced, by id. */
 const PARTS = ["links", "main"];
-const BUSY_MILLISECONDS = 2000;
+const RETRY_MILLISECONDS = 1000;
+/** A phone that has changed networks would otherwise wait on a dead connection. */
+const PATIENCE_MILLISECONDS = 30 * 1000;
 
 /** Each part as the server last sent it. */
 const sent = new Map(PARTS.map((id) => [id, markup(document, id)]));
@@ -86,11 +88,13 @@ function isBusy() {
 
 /** @returns {Promise<number>} The milliseconds until it is to be done again; zero for never. */
 async function catchUp() {
-  const reply = await fetch(location.href).catch(() => undefined);
+  const patience = new AbortController();
+  setTimeout(() => patience.abort(), PATIENCE_MILLISECONDS);
+  const reply = await fetch(location.href, { signal: patience.signal }).catch(() => undefined);
   const html = reply && reply.status < 500 && (await reply.text().catch(() => ""));
   // A page that only says what is wrong has no news to be behind on.
   notice("stale", !html && document.getElementById("trouble") === null);
-  if (!html) return BUSY_MILLISECONDS;
+  if (!html) return RETRY_MILLISECONDS;
 
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const { live, version, reload } = fresh.body.dataset;
@@ -100,7 +104,7 @@ async function catchUp() {
   }
   freezeIfReplaced(fresh);
   if (isFrozen) return 0;
-  if (isBusy()) return BUSY_MILLISECONDS;
+  if (isBusy()) return RETRY_MILLISECONDS;
   for (const id of PARTS) {
     const [part, next] = [document.getElementById(id), markup(fresh, id)];
     if (part && next !== sent.get(id)) replace(part, next);
@@ -117,7 +121,7 @@ async function refresh() {
   isAsking = true;
   const pause = await catchUp().finally(() => (isAsking = false));
   listen();
-  later(hasMissedNews ? 1 : pause);
+  later(hasMissedNews ? RETRY_MILLISECONDS : pause);
 }
 
 /** @param {number} milliseconds */
@@ -130,8 +134,11 @@ function listen() {
   const path = document.body.dataset.live;
   if (!path || document.hidden || (news && news.readyState !== EventSource.CLOSED)) return;
   news = new EventSource(path);
-  news.onmessage = ({ data }) => data === document.body.dataset.version || refresh();
-  news.onerror = () => later(BUSY_MILLISECONDS);
+  news.onmessage = ({ data }) => {
+    notice("stale", data === "unknown");
+    if (data !== document.body.dataset.version) refresh();
+  };
+  news.onerror = () => later(RETRY_MILLISECONDS);
 }
 
 export function keepUpToDate() {

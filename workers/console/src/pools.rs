@@ -64,8 +64,9 @@ impl Pools {
             next: Option<String>,
             error: Option<Refusal>,
         }
-        let reply =
-            self.client()?.query(pool, view, request.to_string().into(), QUERY_TIME).await?;
+        let reply = self.client()?.query(pool, view, request.to_string().into(), QUERY_TIME).await;
+        // If NATS has gone meanwhile, the workers are not to blame.
+        let reply = reply.map_err(|error| self.client().err().unwrap_or_else(|| error.into()))?;
         let Reply { items, next, error } = serde_json::from_str(&reply).map_err(Trouble::fault)?;
         match error {
             None => Ok(Page { items: items.unwrap_or_default(), next }),

@@ -24,7 +24,8 @@ pub struct Briefing {
     pub votes: Vec<CastVote>,
     /// Why it waits, or waited.
     pub suspension: Option<Dated<ProposalSuspended>>,
-    /// The time of the pool's latest event, which is how far a simulation has got.
+    /// How far a simulation has got: the time of the pool's latest event or, if that has none, of
+    /// a recent alert.
     pub as_of: Option<Timestamp>,
     /// The released proposal of the same type and day, if that is another.
     pub in_force: Option<Id>,
