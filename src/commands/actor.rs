@@ -1,11 +1,12 @@
 //! The person at the keyboard: their name in a pool, and their signature.
 
-use anyhow::{Context as _, ensure};
+use anyhow::{Context as _, anyhow, ensure};
 use clap::Args;
 use nkeys::KeyPair;
 use serde_json::{Value, json};
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::Person;
 use vppflow_domain::signature::{Deed, holds_a_seed};
 use vppflow_domain::time::Timestamp;
@@ -94,7 +95,14 @@ impl Actor {
         let listed: Vec<Person> = read.peek("people").ok().flatten().unwrap_or_default();
         let by = match owner(key, &listed).filter(|_| self.by.is_none()) {
             Some(by) => by,
-            None => self.name(remote).await?,
+            None => self.name(remote).await.map_err(|error| match error.downcast_ref() {
+                Some(Refusal { code: Code::UnknownPool, .. }) if kind == Kind::Pool => anyhow!(
+                    "nobody in the new pool's `people` has the key {}. Give it to an admin there as \
+                     `public_key`, or send a simulation without a key.",
+                    key.public_key()
+                ),
+                _ => error,
+            })?,
         };
         let (mut body, _) = read.signable();
         let expires_at = Timestamp::new(jiff::Timestamp::now()).plus_seconds(SIGNED_SECONDS);

@@ -35,7 +35,7 @@ impl Dev {
     pub async fn run(self, context @ Context { out, settings }: &Context) -> Outcome {
         let program = find_server(settings.under(self.program)?.nats_server.as_deref())?.context(
             "no nats-server was found. Install 2.12 or later on PATH, or name it in \
-             VPPFLOW_NATS_SERVER; in a checkout, `make dev` sees to that.",
+             VPPFLOW_NATS_SERVER; in a checkout or a release archive, scripts/nats-server fetches one.",
         )?;
         let settings = settings.under(self.settings)?;
         let dir = settings.dir.clone().unwrap_or_else(|| DEFAULT_DIR.into());

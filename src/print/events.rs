@@ -4,6 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use vppflow_domain::event::*;
+use vppflow_domain::kind::Kind;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::proposal::{Payload, Proposal};
 use vppflow_domain::units::Mw;
@@ -22,7 +23,7 @@ pub fn decision(out: Printer, events: &[CloudEvent]) -> io::Result<ExitCode> {
     if out.json {
         events.iter().try_for_each(|event| out.as_json(event))?;
     } else {
-        let name = id.map_or(kind, |id| id.to_string());
+        let name = id.map_or_else(|| kind.clone(), |id| id.to_string());
         let word = outcome.to_string().to_lowercase();
         match &error {
             Some(error) => {
@@ -35,7 +36,11 @@ pub fn decision(out: Printer, events: &[CloudEvent]) -> io::Result<ExitCode> {
             }
         }
         if outcome == Outcome::Duplicate {
-            out.note("  It was accepted before, so nothing changed. To apply it again, give it a new id.")?;
+            let remedy = match kind.parse() {
+                Ok(Kind::Pool | Kind::Envelope) => "To change it, send its next `revision`.",
+                _ => "To apply it again, give it a new id.",
+            };
+            out.note(format!("  It was accepted before, so nothing changed. {remedy}"))?;
         }
         if !ignored_fields.is_empty() {
             out.note(format!("  Not known, and not read: {}.", ignored_fields.join(", ")))?;

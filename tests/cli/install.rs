@@ -25,6 +25,7 @@ fn the_archive_works_outside_the_checkout() {
         "completions/_vppflow completions/vppflow.bash completions/vppflow.fish\n"
     );
     assert!(dir.path().join("deploy/vppflow-worker.service").is_file());
+    assert!(dir.path().join("scripts/nats-server").is_file());
 }
 
 #[test]

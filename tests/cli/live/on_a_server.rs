@@ -111,6 +111,17 @@ fn workers_keep_the_timetable_across_a_restart_whatever_their_clocks_say() {
 }
 
 #[test]
+fn a_new_pool_that_does_not_list_its_signer_says_so() {
+    let Some(server) = Server::start() else { return };
+    let _worker = server.worker("w", &["--shards", "1"]);
+    let public = finish(server.vppflow().args(["key", "new", "me.nk"]), "").success();
+    let send = ["send", POOL, "pool", "-", "--key", "me.nk"];
+    let refused = finish(server.vppflow().args(send), Setup::default().pool.to_string());
+    let cause = format!("nobody in the new pool's `people` has the key {}", public.trim());
+    assert!(refused.code == Some(1) && refused.stderr.contains(&cause), "{refused:?}");
+}
+
+#[test]
 fn a_secret_key_is_never_overwritten_or_sent() {
     let Some(server) = Server::start() else { return };
     let _worker = server.worker("w", &["--shards", "1"]);

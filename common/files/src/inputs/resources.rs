@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use vppflow_domain::Malformed;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::refusal::quoted;
+use vppflow_domain::resource::ResourceKind;
 
 use super::fields::{Field, Holds, KINDS, REQUIRED, REQUIRED_TO_STORE};
 use super::in_parts;
@@ -70,10 +71,25 @@ pub fn read(
             "The file has no rows of resources under headings such as {required}."
         )));
     }
+    notes.extend(stores_that_cannot_charge(&resources));
     let parts = in_parts(&resources);
     let (count, inputs) = (counted(resources.len(), "resource"), counted(parts.len(), "input"));
     notes.push(format!("Read {count}, for {inputs}."));
     Ok(parts.into_iter().map(|part| json!({"resources": part})).collect())
+}
+
+/// A battery's one rating is easily taken to hold in both directions.
+fn stores_that_cannot_charge(resources: &[Value]) -> Option<String> {
+    let stores = resources.iter().filter(|it| it["kind"] == json!(ResourceKind::Storage));
+    let unstated = stores.filter(|it| it.get("min_mw").is_none());
+    let ids: Vec<_> = unstated.filter_map(|it| it["id"].as_str().map(quoted)).collect();
+    (!ids.is_empty()).then(|| {
+        format!(
+            "A store without min_mw never charges: {}. Give its charging power there, as a \
+             negative figure.",
+            listed(ids)
+        )
+    })
 }
 
 fn table_of(sheet: &Sheet) -> Option<Table<'_>> {
@@ -220,7 +236,7 @@ fn resource(sheet: &Sheet, row: &Row, columns: &[Column]) -> Result<Value, FileE
         return Err(FileError::at(
             sheet.place(row, column),
             format_args!(
-                "A resource that stores energy needs {name}. Give it, or empty the row's other figures of energy."
+                "A resource that stores energy needs {name}. Give it in a column of that name, or empty the row's other figures of energy."
             ),
         ));
     }

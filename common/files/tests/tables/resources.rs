@@ -46,6 +46,16 @@ fn columns_named_in_words_with_their_units() {
 }
 
 #[test]
+fn a_store_that_is_given_no_power_to_charge_is_pointed_out() {
+    let notes = |text: &str| {
+        let read = inputs::read(saved(text).path(), Kind::Resources, &Options::default());
+        read.unwrap().notes.join("\n")
+    };
+    assert!(notes(&FLEET.replace("-10", "")).contains(r#"never charges: "007"."#));
+    assert!(!notes(FLEET).contains("never charges"));
+}
+
+#[test]
 fn each_fault_has_its_row_and_column() {
     for (from, to, place, cause) in [
         ("unit-2", "unit 2", "row 3, column B", "ASCII letters"),
