@@ -4,7 +4,7 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 VPPFLOW = cargo run --release --locked --quiet --
 
-.PHONY: demo console dev test chaos bench lint schemas build dist
+.PHONY: demo console dev test chaos bench lint lint-python schemas build dist
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
@@ -21,15 +21,28 @@ build:
 dist: build ## Pack a release archive into target/dist
 	@scripts/dist "$${CARGO_TARGET_DIR:-target}/release/vppflow" target/dist
 
-test: ## Run every test
+test: .cache/python/installed ## Run every test
 	$(WITH_SERVER) cargo test --workspace --locked --no-fail-fast
 
 chaos: ## Run the chaos tests on 100,000 inputs; VPPFLOW_CHAOS_SEED=N repeats a run
 	$(WITH_SERVER) VPPFLOW_CHAOS_INPUTS=100000 cargo test --release --locked --test chaos -- --nocapture
 
-lint: ## Check formatting and lints
+lint: lint-python ## Check formatting and lints
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+PYTHON = .cache/python/bin/python
+
+lint-python: .cache/python/installed
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check 'mypy>=2.5,<2.6' 'ruff>=0.17,<0.18'
+	$(PYTHON) -m ruff format --no-cache --check examples/python
+	$(PYTHON) -m ruff check --no-cache examples/python
+	$(PYTHON) -m mypy --strict --cache-dir .cache/mypy examples/python
+
+# Where this fails, the tutorial's test skips.
+.cache/python/installed: examples/python/requirements.txt
+	python3 -m venv --clear $(@D) && $(PYTHON) -m pip install --quiet --disable-pip-version-check -r $< \
+		&& touch $@ || rm -rf $(@D)
 
 schemas: ## Generate schemas/ again
 	rm -rf schemas
