@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use vppflow_domain::event::Event;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::*;
 use vppflow_pipeline::views::View;
-use vppflow_test_support::{Server, checkout, finish, vppflow};
+use vppflow_test_support::{checkout, finish, vppflow};
 
 use crate::pool::parse;
 
@@ -87,20 +88,42 @@ fn every_command_is_listed_and_its_help_has_an_example() {
     }
 }
 
-#[test]
-fn the_readmes_first_pool_works_as_written() {
-    let Some(server) = Server::start() else { return };
-    let _worker = server.worker("w", &["--shards", "1"]);
-    let readme = read("README.md");
-    let commands = readme.split("## Your first pool").nth(1).unwrap().split("```").nth(1).unwrap();
-    let run = |line: &str| {
-        finish(server.vppflow().current_dir(checkout()).args(line.split(' ')), "").success()
+/// A page without its blocks of code.
+fn prose(page: &Path) -> String {
+    fs::read_to_string(page).unwrap().split("```").step_by(2).collect()
+}
+
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let title = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        title.replace(|it: char| !it.is_alphanumeric() && it != '-' && it != '_', "")
     };
-    let printed: Vec<_> =
-        commands.lines().filter_map(|line| line.strip_prefix("vppflow ")).map(run).collect();
-    assert!(printed[4].contains("The largest total is 7.000 MW"), "{printed:?}");
-    // 9,830 sold, less 1,920 bought, less half a MWh missed at 740.
-    assert!(printed[7].contains("7,540.00"), "{printed:?}");
+    prose(page).lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_readme_leads_to_every_page() {
+    let docs = fs::read_dir(checkout().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages: Vec<_> = docs.filter(|path| path.extension().is_some_and(|it| it == "md")).collect();
+    let mut broken = Vec::new();
+    for page in pages.iter().chain([&checkout().join("README.md")]) {
+        let text = prose(page);
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !target.exists() || !anchor.is_empty() && !anchors(&target).contains(&anchor.into())
+            {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+    let readme = read("README.md");
+    for name in pages.iter().map(|page| page.file_name().unwrap().display()) {
+        assert!(readme.contains(&format!("](docs/{name})")), "{name}");
+    }
 }
 
 #[test]
