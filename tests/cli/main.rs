@@ -6,7 +6,6 @@ mod bids;
 mod books;
 mod commands;
 mod connectors;
-mod corrections;
 mod demo;
 mod docs;
 mod fixtures;
