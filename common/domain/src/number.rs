@@ -12,8 +12,8 @@ pub const LARGEST: Decimal = Decimal::from_parts(1_000_000_000, 0, 0, false, 0);
 /// Ends the message of every number that is well formed but too large.
 pub const BEYOND_RANGE: &str = "is beyond ±1,000,000,000";
 
-/// Further than any `f64` reaches, and near enough to write the number out in full.
-const MAX_EXPONENT: i32 = 400;
+/// A point that moves this far past every digit leaves a number that is too large, or is nothing.
+const PLACES_PAST_THE_DIGITS: usize = 30;
 
 /// A number of up to this many characters fits in 64 bits.
 const SHORT_CHARS: usize = 18;
@@ -74,7 +74,8 @@ fn parse_any(text: &str) -> Result<Decimal, NumberError> {
     let magnitude = match exponent {
         None => mantissa.parse::<Decimal>(),
         Some(exponent) => {
-            let shift = parse_exponent(exponent).ok_or_else(malformed)?;
+            let shift = parse_exponent(exponent, mantissa.len() + PLACES_PAST_THE_DIGITS)
+                .ok_or_else(malformed)?;
             written_out(whole, fraction, shift).parse()
         }
     }
@@ -86,18 +87,19 @@ fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn parse_exponent(text: &str) -> Option<i32> {
+/// Kept within `most`, so that the number can be written out in full.
+fn parse_exponent(text: &str, most: usize) -> Option<isize> {
     let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
     if digits.is_empty() || !is_digits(digits) {
         return None;
     }
-    let size = digits.parse().map_or(MAX_EXPONENT, |size: i32| size.min(MAX_EXPONENT));
+    let size = digits.parse().map_or(most, |size: usize| size.min(most)).cast_signed();
     Some(if text.starts_with('-') { -size } else { size })
 }
 
 /// The digits with their point moved `shift` places to the right.
-fn written_out(whole: &str, fraction: &str, shift: i32) -> String {
-    let zeros = "0".repeat(shift.unsigned_abs() as usize);
+fn written_out(whole: &str, fraction: &str, shift: isize) -> String {
+    let zeros = "0".repeat(shift.unsigned_abs());
     let (digits, point) = if shift < 0 {
         (format!("0{zeros}{whole}{fraction}"), whole.len() + 1)
     } else {
@@ -181,6 +183,9 @@ mod tests {
             assert_eq!(parse(text).unwrap().to_string(), printed, "{text}");
         }
         assert!(parse("1e-400").unwrap().is_zero());
+        for long in [format!("0.{}7e451", "0".repeat(450)), format!("7{}e-450", "0".repeat(450))] {
+            assert_eq!(parse(&long), Ok(7.into()));
+        }
     }
 
     #[test]

@@ -162,8 +162,9 @@ impl FromStr for ClockTime {
     type Err = Malformed;
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
-        let time = text.parse().ok().filter(|_| text.len() == "09:30".len());
-        time.map(Self).ok_or_else(|| Malformed::new(text, "a time of day such as \"09:30\""))
+        // jiff would also take "09+08", and drop its offset without a word.
+        let time = text.parse().ok().map(Self).filter(|time| time.to_string() == text);
+        time.ok_or_else(|| Malformed::new(text, "a time of day such as \"09:30\""))
     }
 }
 
@@ -223,6 +224,13 @@ mod tests {
     fn a_date_is_only_a_date() {
         for text in ["2026-03-15T23:00:00+08:00", "20260315", "2026-02-30", "9999-12-31"] {
             assert!(text.parse::<Date>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_of_day_is_only_hours_and_minutes() {
+        for text in ["09+08", "T0930", "09[a]", "09:30:00", "24:00"] {
+            assert!(text.parse::<ClockTime>().is_err(), "{text}");
         }
     }
 
