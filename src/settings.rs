@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
-use config::{Config, Environment, File, FileFormat, Source};
+use config::{Config, Environment, File, FileFormat, Source, ValueKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
@@ -214,8 +214,9 @@ impl Layers {
 
 fn read_file(path: &Path) -> anyhow::Result<Config> {
     let text = vppflow_files::read_text(path)?;
-    let file = Config::builder().add_source(File::from_str(&text, FileFormat::Toml)).build();
-    let file = file.map_err(|error| {
+    let file = File::from_str(&text, FileFormat::Toml);
+    // Checked first: building would take a name for a path, and copy a table at each of its levels.
+    let given = file.collect().map_err(|error| {
         // The error would quote the line at fault, and that may hold a secret.
         let error = error.to_string();
         let words: Vec<_> = error.lines().filter(|line| !line.contains(" |")).collect();
@@ -231,15 +232,19 @@ fn read_file(path: &Path) -> anyhow::Result<Config> {
         fields(&NarratorSettings::default()),
     ];
     let known: Vec<&str> = groups.iter().flat_map(Map::keys).map(String::as_str).collect();
-    if let Some(name) = file.collect()?.keys().filter(|name| !known.contains(&name.as_str())).min()
-    {
+    if let Some(name) = given.keys().filter(|name| !known.contains(&name.as_str())).min() {
         bail!(
             "{} has the unknown setting {name:?}. Use one of {}.",
             path.display(),
             known.join(", ")
         );
     }
-    Ok(file)
+    let is_nested =
+        |name: &&String| matches!(given[*name].kind, ValueKind::Table(_) | ValueKind::Array(_));
+    if let Some(name) = given.keys().filter(is_nested).min() {
+        bail!("{} has a table or a list as {name:?}. Give one value.", path.display());
+    }
+    Ok(Config::builder().add_source(file).build()?)
 }
 
 fn fields(group: &impl Serialize) -> Map<String, Value> {

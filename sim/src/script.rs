@@ -1,14 +1,19 @@
 //! The lines that `vppflow run` reads: an input or a query on each.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, Read, Write};
+use std::iter::from_fn;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use vppflow_domain::limits::BODY_BYTES;
 use vppflow_domain::machine::RawInput;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::time::Timestamp;
 use vppflow_pipeline::InProcess;
 use vppflow_pipeline::views::Reply;
+
+/// Room for the largest body, even if each of its bytes takes an escape of six.
+const LINE_BYTES: usize = 8 * BODY_BYTES;
 
 /// An input, with `kind`, or a query, with `query`.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -84,7 +89,7 @@ impl Line {
 /// read is answered with an `error`, and the rest go on. Gives the first such error.
 pub fn run(lines: impl BufRead, mut out: impl Write) -> io::Result<Option<Refusal>> {
     let (mut pipeline, mut first_error) = (InProcess::default(), None);
-    for (number, bytes) in (1..).zip(lines.split(b'\n')) {
+    for (number, bytes) in numbered(lines) {
         match play(&mut pipeline, &bytes?) {
             Ok(printed) => printed.iter().try_for_each(|line| writeln!(out, "{line}"))?,
             Err(cause) => {
@@ -101,12 +106,30 @@ pub fn run(lines: impl BufRead, mut out: impl Write) -> io::Result<Option<Refusa
 /// The pipeline as the lines leave it, unless one of them cannot be read.
 pub fn replay(lines: impl BufRead) -> io::Result<Result<InProcess, Refusal>> {
     let mut pipeline = InProcess::default();
-    for (number, bytes) in (1..).zip(lines.split(b'\n')) {
+    for (number, bytes) in numbered(lines) {
         if let Err(cause) = play(&mut pipeline, &bytes?) {
             return Ok(Err(unreadable(format!("Line {number} cannot be played: {cause}"))));
         }
     }
     Ok(Ok(pipeline))
+}
+
+/// A line past the limit may never end, so it is an error that stops the reading.
+fn numbered(mut lines: impl BufRead) -> impl Iterator<Item = (u64, io::Result<Vec<u8>>)> {
+    let mut number = 0;
+    from_fn(move || {
+        let mut line = Vec::new();
+        number += 1;
+        let read = match lines.by_ref().take(LINE_BYTES as u64 + 1).read_until(b'\n', &mut line) {
+            Ok(0) => return None,
+            Ok(length) if length > LINE_BYTES => Err(io::Error::other(format!(
+                "Line {number} is longer than {} MiB. Put each input on a line of its own.",
+                LINE_BYTES >> 20
+            ))),
+            read => read.map(|_| line),
+        };
+        Some((number, read))
+    })
 }
 
 fn unreadable(cause: String) -> Refusal {

@@ -25,7 +25,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(self, Context { out, .. }: &Context) -> Outcome {
-        let problem = vppflow_files::read_text(&self.file)?;
+        let problem = vppflow_files::read_long_text(&self.file)?;
         let solved = solve(problem.as_bytes()).with_context(|| self.file.display().to_string())?;
         out.either(&solved.plan, || text(&solved))?;
         Ok(ExitCode::SUCCESS)

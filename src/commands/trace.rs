@@ -130,7 +130,7 @@ impl Given {
         let name =
             if file == Path::new("-") { "standard input".into() } else { file.to_string_lossy() };
         vppflow_trace::decode(
-            &vppflow_files::read_text(&file)?,
+            &vppflow_files::read_long_text(&file)?,
             &Naming { run_id, runtime_revision },
         )
         .map_err(|error| anyhow!("{name} is no trace: {}.", print::plain(&error.to_string())))

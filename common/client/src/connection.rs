@@ -1,6 +1,8 @@
 //! Where the servers are, and how to be let in.
 
 use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use async_nats::{ConnectError, ConnectErrorKind, ConnectOptions, ServerAddr};
@@ -9,6 +11,8 @@ use percent_encoding::percent_decode_str;
 use crate::Error;
 
 const DEFAULT_URL: &str = "nats://127.0.0.1:4222";
+/// The most in a file of credentials, certificates or a key.
+const FILE_MIB: u64 = 8;
 
 /// The settings of a connection. `Debug` shows no secret.
 #[derive(Clone, Default)]
@@ -115,7 +119,13 @@ impl Connection {
 }
 
 fn read(path: &Path) -> Result<String, Error> {
-    std::fs::read_to_string(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })
+    let unreadable = |cause| Error::Unreadable { path: path.into(), cause };
+    let mut file = File::open(path).map_err(unreadable)?.take((FILE_MIB << 20) + 1);
+    let text = io::read_to_string(&mut file).map_err(unreadable)?;
+    if file.limit() == 0 {
+        return Err(unreadable(io::Error::other(format!("it is larger than {FILE_MIB} MiB"))));
+    }
+    Ok(text)
 }
 
 impl fmt::Debug for Connection {

@@ -22,4 +22,4 @@ mod words;
 
 pub use error::FileError;
 pub use options::{DateOrder, DecimalMark, Labels, Options, Positive, Sign};
-pub use text::{decode, open_lines, read_text};
+pub use text::{decode, open_lines, read_long_text, read_text};

@@ -8,10 +8,12 @@ use toml::de::{DeTable, DeValue};
 use vppflow_domain::digest::Digest;
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::limits::DEPTH;
 use vppflow_domain::members::Members;
 use vppflow_domain::time::Timestamp;
 
-use crate::{FileError, read_text};
+use crate::text::{MAX_WRITTEN_BYTES, check_size};
+use crate::{FileError, read_long_text};
 
 /// The kinds that can also come as a table.
 const TABLE_KINDS: [Kind; 6] = [
@@ -40,7 +42,7 @@ pub fn read(path: &Path, kind: Kind, stamp: &Stamp) -> Result<Option<String>, Fi
     if can_be_table && !matches!(extension.as_deref(), Some("json" | "toml")) {
         return Ok(None);
     }
-    let text = read_text(path)?;
+    let text = read_long_text(path)?;
     let looks_like_json =
         text.trim_start().starts_with('{') || extension.as_deref() == Some("json");
     let json =
@@ -92,29 +94,38 @@ impl Stamp {
 }
 
 fn from_toml(text: &str) -> Result<String, FileError> {
+    check_size(text.len(), MAX_WRITTEN_BYTES)?;
     let table = DeTable::parse(text).map_err(|error| {
         let before = &text[..error.span().map_or(0, |span| span.start)];
         let cause = format!("This is neither JSON nor TOML: {}.", error.message());
         FileError::at(format_args!("line {}", before.split('\n').count()), cause)
     })?;
-    Ok(as_json(&DeValue::Table(table.into_inner())).to_string())
+    let json = as_json(&DeValue::Table(table.into_inner()), DEPTH).ok_or_else(|| {
+        FileError::new(format!(
+            "It nests more than {DEPTH} levels deep. No message needs that many."
+        ))
+    })?;
+    Ok(json.to_string())
 }
 
-/// Fractions become text, so that they never pass through a float.
-fn as_json(value: &DeValue<'_>) -> Value {
-    match value {
+/// Fractions become text, so that they never pass through a float. `None` if it has more levels.
+fn as_json(value: &DeValue<'_>, levels: usize) -> Option<Value> {
+    Some(match value {
         DeValue::String(text) => json!(text),
         DeValue::Boolean(value) => json!(value),
         DeValue::Float(number) => json!(number.as_str()),
         DeValue::Datetime(time) => json!(time.to_string()),
         DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
             .map_or_else(|_| json!(number.to_string()), |number| json!(number)),
-        DeValue::Array(items) => items.iter().map(|item| as_json(item.get_ref())).collect(),
+        DeValue::Array(_) | DeValue::Table(_) if levels == 0 => return None,
+        DeValue::Array(items) => {
+            items.iter().map(|item| as_json(item.get_ref(), levels - 1)).collect::<Option<_>>()?
+        }
         DeValue::Table(fields) => fields
             .iter()
-            .map(|(name, value)| (name.get_ref().as_ref(), as_json(value.get_ref())))
-            .collect(),
-    }
+            .map(|(name, it)| Some((name.get_ref().as_ref(), as_json(it.get_ref(), levels - 1)?)))
+            .collect::<Option<_>>()?,
+    })
 }
 
 #[cfg(test)]

@@ -10,14 +10,27 @@ use encoding_rs::{Encoding, GBK, UTF_8, UTF_16BE, UTF_16LE};
 use crate::FileError;
 
 pub const MIB: u64 = 1 << 20;
-const MAX_FILE_BYTES: u64 = 64 * MIB;
+/// A table, a trace or a problem.
+pub const MAX_FILE_BYTES: u64 = 64 * MIB;
+/// What people write by hand. Parsed TOML or YAML takes up to a hundred times the room of its text.
+pub const MAX_WRITTEN_BYTES: u64 = 8 * MIB;
 
 /// How much of a file, from its first byte that is not ASCII, its encoding is judged by.
 const SAMPLE_BYTES: usize = 64 << 10;
 
-/// The text of a file, in whatever ordinary encoding it was saved, without a byte-order mark.
+/// The text of a file that a person wrote, such as settings, in whatever ordinary encoding it was
+/// saved, without a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, FileError> {
-    read_bytes(path).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
+    text_within(path, MAX_WRITTEN_BYTES)
+}
+
+/// As [`read_text`], for a file of data, which may be as large as a table.
+pub fn read_long_text(path: &Path) -> Result<String, FileError> {
+    text_within(path, MAX_FILE_BYTES)
+}
+
+fn text_within(path: &Path, most: u64) -> Result<String, FileError> {
+    read_bytes(path, most).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
 }
 
 /// A file to read a line at a time, as UTF-8. One that is UTF-8 already is read as it comes, so
@@ -30,9 +43,8 @@ pub fn open_lines(path: &Path) -> Result<Box<dyn BufRead>, FileError> {
     if encoding != UTF_16LE && encoding != UTF_16BE {
         return Ok(Box::new(file));
     }
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map_err(unreadable)?;
-    Ok(Box::new(Cursor::new(decode(&bytes).map_err(|error| error.in_file(path))?)))
+    let text = all_of(file, MAX_FILE_BYTES).and_then(|bytes| decode(&bytes));
+    Ok(Box::new(Cursor::new(text.map_err(|error| error.in_file(path))?)))
 }
 
 /// `-` is standard input.
@@ -44,17 +56,23 @@ fn unreadable(error: io::Error) -> FileError {
     FileError::new(format!("The file cannot be read: {error}."))
 }
 
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+pub fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, FileError> {
+    all_of(open(path).map_err(unreadable)?, most)
+}
+
+fn all_of(file: impl Read, most: u64) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
     // A pipe has no size to ask for.
-    open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let limit = MAX_FILE_BYTES / MIB;
+    file.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    check_size(bytes.len(), most).map(|()| bytes)
+}
+
+pub fn check_size(bytes: usize, most: u64) -> Result<(), FileError> {
+    if bytes as u64 > most {
+        let limit = most / MIB;
         return Err(FileError::new(format!("The file is larger than {limit} MiB. Split it.")));
     }
-    Ok(bytes)
+    Ok(())
 }
 
 /// As [`read_text`], for bytes that came some other way.

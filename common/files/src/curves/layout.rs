@@ -7,13 +7,13 @@ use jiff::civil::Date;
 use vppflow_domain::refusal::{quoted, shortened};
 
 use super::axis::{self, Axis};
-use super::{Curve, Key, Point, Setting, keys};
+use super::{Curve, Key, MAX_CURVES, Point, Setting, keys};
 use crate::cell::date::{WrittenDate, order_of};
 use crate::cell::number::is_number;
 use crate::cell::when::{Label, When};
 use crate::error::{add_note, counted, listed};
 use crate::options::DateOrder;
-use crate::sheet::{Place, Row, Sheet, letters};
+use crate::sheet::{BYTES_IN_A_CELL, Place, Row, Sheet, letters, more_than};
 use crate::table::{MAX_TITLE_ROWS, Table, says_total};
 use crate::words::Words;
 use crate::{FileError, Options};
@@ -54,10 +54,12 @@ pub fn has_times(sheet: &Sheet) -> bool {
     Layout::of(sheet).is_some_and(|layout| layout.has_times())
 }
 
-/// `sole_label` is that of every row of a table that has no times.
+/// `sole_label` is that of every row of a table that has no times. `room` is what is left of
+/// [`MAX_CURVES`].
 pub fn read<'a>(
     sheet: &'a Sheet,
     sole_label: Option<Label>,
+    room: &mut usize,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Found<'a>, FileError> {
@@ -74,7 +76,7 @@ pub fn read<'a>(
         return Ok(Err(NO_DATE));
     };
     add_note(notes, layout.describe(across, given.is_some()));
-    layout.into_curves((sole_date, sole_label), options, notes).map(Ok)
+    layout.into_curves((sole_date, sole_label), room, options, notes).map(Ok)
 }
 
 impl<'a> Layout<'a> {
@@ -281,6 +283,7 @@ impl<'a> Layout<'a> {
     fn into_curves(
         mut self,
         (sole_date, sole_label): RowTime,
+        room: &mut usize,
         options: &Options,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Curve<'a>>, FileError> {
@@ -325,7 +328,12 @@ impl<'a> Layout<'a> {
                         (Across::Nothing, heading) => heading.to_owned(),
                         _ => String::new(),
                     };
-                    let keys = parting.iter().map(|&column| Key::at(table, row, column)).collect();
+                    let keys: Vec<_> =
+                        parting.iter().map(|&column| Key::at(table, row, column)).collect();
+                    let names = keys.iter().map(|key| size_of::<Key>() + key.value.len());
+                    let size = 1 + (heading.len() + names.sum::<usize>()) / BYTES_IN_A_CELL;
+                    *room =
+                        room.checked_sub(size).ok_or_else(|| more_than(MAX_CURVES, "series"))?;
                     curves.push(Curve {
                         heading,
                         keys,

@@ -23,6 +23,8 @@ pub use axis::{END, START};
 pub use keys::{Key, Role};
 
 const MAX_NAME_CHARS: usize = 200;
+/// In all sheets together. Each has a copy of its heading and keys, so long ones count as more.
+const MAX_CURVES: usize = 1_000_000;
 
 /// The figures of one column for one set of keys, or of the rows that have one set of keys.
 #[derive(Clone, Debug)]
@@ -85,9 +87,9 @@ fn find_with<'a>(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Curve<'a>>, FileError> {
-    let (mut curves, mut passed_over) = (Vec::new(), Vec::new());
+    let (mut curves, mut passed_over, mut room) = (Vec::new(), Vec::new(), MAX_CURVES);
     for sheet in sheets {
-        match layout::read(sheet, sole_label, options, notes)? {
+        match layout::read(sheet, sole_label, &mut room, options, notes)? {
             Ok(found) => curves.extend(found),
             Err(lack) => passed_over.push((sheet, lack)),
         }

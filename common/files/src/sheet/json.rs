@@ -2,14 +2,25 @@
 //! inherit the plain fields of the objects around it.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde_json::{Deserializer, Map, Value};
 
-use super::{Budget, Cell, MAX_CELLS, Origin, Row, Sheet};
+use super::{Budget, Cell, MAX_CELLS, MAX_COLUMNS, MAX_SHEETS, Origin, Row, Sheet, more_than};
 use crate::FileError;
 use crate::cell::when::When;
 
-type Fields = Vec<(String, Cell)>;
+/// A parsed object takes some 700 bytes, however little it holds.
+const MAX_OBJECTS: usize = 1_000_000;
+/// A field's name, with those of the objects around it. Each field inside it has a copy.
+const MAX_NAME_BYTES: usize = 1_000;
+
+/// Shared, since every level of a nest inherits it.
+type Field = Rc<(String, Cell)>;
+
+fn field(name: impl Into<String>, cell: Cell) -> Field {
+    Rc::new((name.into(), cell))
+}
 
 pub fn is_one(text: &str) -> bool {
     // JSON after a comment or a code fence is JSON still, and is refused as such.
@@ -25,6 +36,9 @@ pub fn is_one(text: &str) -> bool {
 pub fn read(text: &str, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
     // Parsed values take many times the room of their text, so they are counted first.
     Budget(MAX_CELLS).spend(text.bytes().filter(|byte| b",[{".contains(byte)).count(), 0)?;
+    if text.matches('{').count() > MAX_OBJECTS {
+        return Err(more_than(MAX_OBJECTS, "objects"));
+    }
     let mut lists = Lists { by_path: BTreeMap::new(), budget };
     for value in Deserializer::from_str(text).into_iter::<Value>() {
         let not_json = |error| FileError::new(format!("The file is not valid JSON: {error}."));
@@ -45,57 +59,62 @@ struct List {
 }
 
 impl Lists<'_> {
-    fn add(
-        &mut self,
-        path: &str,
-        inherited: &[(String, Cell)],
-        value: &Value,
-    ) -> Result<(), FileError> {
+    fn add(&mut self, path: &str, inherited: &[Field], value: &Value) -> Result<(), FileError> {
         match value {
             Value::Array(items) if is_flat(items) => {
-                let cells =
-                    items.iter().enumerate().map(|(at, item)| (format!("#{at}"), cell_of(item)));
-                self.push(path, inherited, cells.collect())
+                let cells = items
+                    .iter()
+                    .enumerate()
+                    .map(|(at, item)| field(format!("#{at}"), cell_of(item)));
+                self.push(path, inherited, cells)
             }
             Value::Array(items) => {
                 items.iter().try_for_each(|item| self.add(path, inherited, item))
             }
             Value::Object(object) => self.add_object(path, inherited, object),
-            plain => self.push(path, inherited, vec![("value".into(), cell_of(plain))]),
+            plain => self.push(path, inherited, [field("value", cell_of(plain))]),
         }
     }
 
     fn add_object(
         &mut self,
         path: &str,
-        inherited: &[(String, Cell)],
+        inherited: &[Field],
         object: &Map<String, Value>,
     ) -> Result<(), FileError> {
-        if is_keyed_by_time(object) {
-            return object.iter().try_for_each(|(time, value)| {
-                let time = (format!("time {}", inherited.len()), Cell::written(time));
-                let value = match value {
-                    Value::Array(_) => &Value::from_iter([("value", value.clone())]),
-                    other => other,
-                };
-                self.add(path, &[inherited, &[time]].concat(), value)
-            });
+        if !is_keyed_by_time(object) {
+            let mut parts = Parts::under(inherited.to_vec());
+            object.iter().try_for_each(|(name, value)| parts.sort(name.clone(), value))?;
+            return self.add_parts(path, &parts);
         }
-        let mut parts = Parts { fields: inherited.to_vec(), ..Parts::default() };
-        parts.sort("", object);
+        for (time, value) in object {
+            let time = field(format!("time {}", inherited.len()), Cell::written(time));
+            let mut parts = Parts::under([inherited, &[time]].concat());
+            if value.is_array() {
+                parts.sort("value".into(), value)?;
+                self.add_parts(path, &parts)?;
+            } else {
+                self.add(path, &parts.fields, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_parts(&mut self, path: &str, parts: &Parts<'_>) -> Result<(), FileError> {
         let length = parts.columns.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
         for at in 0..length {
-            let cells = parts.columns.iter().map(|(name, values)| {
-                (name.clone(), values.get(at).map(cell_of).unwrap_or_default())
-            });
-            let period = ("period".into(), Cell::stored(at + 1));
-            self.push(path, &parts.fields, cells.chain([period]).collect())?;
+            let cells = parts
+                .columns
+                .iter()
+                .map(|(name, values)| field(name, values.get(at).map(cell_of).unwrap_or_default()));
+            let period = field("period", Cell::stored(at + 1));
+            self.push(path, &parts.fields, cells.chain([period]))?;
         }
         for (name, list) in &parts.lists {
             self.add(format!("{path}.{name}").trim_start_matches('.'), &parts.fields, list)?;
         }
         if length == 0 && parts.lists.is_empty() {
-            self.push(path, &parts.fields, Fields::new())?;
+            self.push(path, &parts.fields, [])?;
         }
         Ok(())
     }
@@ -103,12 +122,16 @@ impl Lists<'_> {
     fn push(
         &mut self,
         path: &str,
-        inherited: &[(String, Cell)],
-        own: Fields,
+        inherited: &[Field],
+        own: impl IntoIterator<Item = Field>,
     ) -> Result<(), FileError> {
+        if self.by_path.len() == MAX_SHEETS && !self.by_path.contains_key(path) {
+            return Err(more_than(MAX_SHEETS, "lists"));
+        }
         let list = self.by_path.entry(path.to_owned()).or_default();
         let mut cells = Vec::new();
-        for (name, cell) in inherited.iter().cloned().chain(own) {
+        for field in inherited.iter().cloned().chain(own) {
+            let (name, cell) = Rc::unwrap_or_clone(field);
             let next = list.columns.len();
             let column = *list.columns.entry(name).or_insert(next);
             self.budget.put(&mut cells, column, cell)?;
@@ -119,30 +142,43 @@ impl Lists<'_> {
 }
 
 /// An object's members, with those of the objects inside it under dotted names.
-#[derive(Default)]
 struct Parts<'a> {
-    fields: Fields,
+    fields: Vec<Field>,
     columns: Vec<(String, &'a [Value])>,
     lists: Vec<(String, &'a Value)>,
 }
 
 impl<'a> Parts<'a> {
-    fn sort(&mut self, prefix: &str, object: &'a Map<String, Value>) {
-        for (name, value) in object {
-            let name = format!("{prefix}{name}");
-            match value {
-                Value::Array(items) if is_flat(items) => {
-                    if items.iter().any(is_figure) {
-                        self.columns.push((name, items));
-                    }
-                }
-                Value::Object(inner) if !is_keyed_by_time(inner) => {
-                    self.sort(&format!("{name}."), inner)
-                }
-                Value::Array(_) | Value::Object(_) => self.lists.push((name, value)),
-                plain => self.fields.push((name, cell_of(plain))),
-            }
+    fn under(inherited: Vec<Field>) -> Self {
+        Self { fields: inherited, columns: Vec::new(), lists: Vec::new() }
+    }
+
+    fn sort(&mut self, name: String, value: &'a Value) -> Result<(), FileError> {
+        if name.len() > MAX_NAME_BYTES {
+            let cause = format!("A field's name has more than {MAX_NAME_BYTES} bytes. Shorten it.");
+            return Err(FileError::new(cause));
         }
+        match value {
+            Value::Array(items) if is_flat(items) => {
+                if items.iter().any(is_figure) {
+                    self.columns.push((name, items));
+                }
+            }
+            Value::Object(inner) if !is_keyed_by_time(inner) => {
+                for (part, value) in inner {
+                    self.sort(format!("{name}.{part}"), value)?;
+                }
+            }
+            Value::Array(_) | Value::Object(_) if self.lists.len() == MAX_SHEETS => {
+                return Err(more_than(MAX_SHEETS, "lists"));
+            }
+            Value::Array(_) | Value::Object(_) => self.lists.push((name, value)),
+            plain => self.fields.push(field(name, cell_of(plain))),
+        }
+        if self.fields.len() + self.columns.len() > MAX_COLUMNS {
+            return Err(more_than(MAX_COLUMNS, "columns"));
+        }
+        Ok(())
     }
 }
 

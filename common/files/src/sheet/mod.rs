@@ -14,12 +14,15 @@ use crate::options::DecimalMark;
 use crate::words::Words;
 use crate::{FileError, text};
 
-/// In all sheets together, counting the empty cells to the left of one that is filled.
+/// In all sheets together. Later steps walk each sheet as a rectangle, so its empty cells count.
 const MAX_CELLS: usize = 4_000_000;
 const MAX_COLUMNS: usize = 2_000;
+const MAX_SHEETS: usize = 1_000;
+/// As in Excel. A heading is copied into each column under it.
+const MAX_CELL_CHARS: usize = 32_767;
 
 /// A long text counts as one more cell for each run of this many bytes.
-const BYTES_IN_A_CELL: usize = 64;
+pub const BYTES_IN_A_CELL: usize = 64;
 
 #[derive(Debug)]
 pub struct Sheet {
@@ -63,7 +66,7 @@ pub struct Place<'a> {
 
 /// The sheets that are not empty, or the one that is `wanted`.
 pub fn read(path: &Path, wanted: Option<&str>) -> Result<Vec<Sheet>, FileError> {
-    let bytes = text::read_bytes(path)?;
+    let bytes = text::read_bytes(path, text::MAX_FILE_BYTES)?;
     let mut budget = Budget(MAX_CELLS);
     let mut sheets = if workbook::is_one(&bytes) {
         workbook::read(&bytes, wanted.is_some(), &mut budget)?
@@ -74,6 +77,7 @@ pub fn read(path: &Path, wanted: Option<&str>) -> Result<Vec<Sheet>, FileError> 
     if sheets.is_empty() {
         return Err(FileError::new("The file is empty. Export it again."));
     }
+    check_extent(&sheets)?;
     let Some(wanted) = wanted else { return Ok(sheets) };
     let names = listed(sheets.iter().map(|sheet| quoted(&sheet.name)));
     sheets.retain(|sheet| Words::of(&sheet.name) == Words::of(wanted));
@@ -99,19 +103,37 @@ fn read_text(text: &str, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
     }
 }
 
+fn check_extent(sheets: &[Sheet]) -> Result<(), FileError> {
+    let mut budget = Budget(MAX_CELLS);
+    for sheet in sheets {
+        let width = sheet.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        budget.spend(sheet.rows.len() * width, width)?;
+        for row in &sheet.rows {
+            let is_long =
+                |text: &str| text.len() > MAX_CELL_CHARS && text.chars().count() > MAX_CELL_CHARS;
+            if let Some((column, _)) = row.filled().find(|(_, text)| is_long(text)) {
+                let cause = format_args!("has more than {MAX_CELL_CHARS} characters. Shorten it.");
+                return Err(sheet.place(row, column).fault(cause));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn more_than(limit: impl fmt::Display, what: &str) -> FileError {
+    FileError::new(format!("The file has more than {limit} {what}. Split it."))
+}
+
 /// How many more cells a file may have.
 struct Budget(usize);
 
 impl Budget {
     /// Accounts for `cells` more, which make their row `width` wide.
     fn spend(&mut self, cells: usize, width: usize) -> Result<(), FileError> {
-        let past = |limit, what| {
-            FileError::new(format!("The file has more than {limit} {what}. Split it."))
-        };
         if width > MAX_COLUMNS {
-            return Err(past(MAX_COLUMNS, "columns"));
+            return Err(more_than(MAX_COLUMNS, "columns"));
         }
-        self.0 = self.0.checked_sub(cells).ok_or_else(|| past(MAX_CELLS, "cells"))?;
+        self.0 = self.0.checked_sub(cells).ok_or_else(|| more_than(MAX_CELLS, "cells"))?;
         Ok(())
     }
 

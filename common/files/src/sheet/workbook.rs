@@ -1,69 +1,56 @@
 //! Excel workbooks: xlsx and xls.
 
+mod xls;
+mod xlsx;
+
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::{self, Cursor, Read};
+use std::io::Cursor;
 
-use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
+use calamine::{
+    Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, XlsOptions, Xlsx,
+};
 
-use super::{Budget, Cell, Origin, Row, Sheet};
+use super::{Budget, Cell, MAX_CELLS, Origin, Row, Sheet, more_than};
 use crate::FileError;
-use crate::text::MIB;
-
-const MAX_UNPACKED_BYTES: u64 = 256 * MIB;
-const MAX_SHEETS: usize = 1_000;
 
 const ZIP: &[u8] = b"PK\x03\x04";
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 
-type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
+type Workbook<'a> = Sheets<Cursor<Cow<'a, [u8]>>>;
 
 pub fn is_one(bytes: &[u8]) -> bool {
     bytes.starts_with(ZIP) || bytes.starts_with(COMPOUND_FILE)
 }
 
 pub fn read(bytes: &[u8], hidden_too: bool, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
-    let mut workbook = if bytes.starts_with(ZIP) {
-        check_unpacked_size(bytes)?;
-        Sheets::Xlsx(Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?)
-    } else {
-        Sheets::Xls(Xls::new(Cursor::new(bytes)).map_err(unreadable)?)
-    };
+    let mut workbook = open(bytes)?;
     let mut sheets = workbook.sheets_metadata().to_vec();
-    if sheets.len() > MAX_SHEETS {
-        return Err(FileError::new(format!(
-            "The file has more than {MAX_SHEETS} sheets. Split it."
-        )));
-    }
     sheets.retain(|sheet| {
         sheet.typ == SheetType::WorkSheet && (hidden_too || sheet.visible == SheetVisible::Visible)
     });
     sheets.into_iter().map(|sheet| read_sheet(&mut workbook, sheet.name, budget)).collect()
 }
 
+fn open(bytes: &[u8]) -> Result<Workbook<'_>, FileError> {
+    if bytes.starts_with(ZIP) {
+        xlsx::check(bytes)?;
+        return Xlsx::new(Cursor::new(bytes.into())).map(Sheets::Xlsx).map_err(unreadable);
+    }
+    let mut options = XlsOptions::default();
+    // It counts a sheet's rectangle once for its values, and again for its formulas.
+    options.max_cells = 2 * MAX_CELLS;
+    match Xls::new_with_options(Cursor::new(xls::checked(bytes)?.into()), options) {
+        Err(XlsError::CellLimitExceeded { .. }) => Err(more_than(MAX_CELLS, "cells")),
+        opened => opened.map(Sheets::Xls).map_err(unreadable),
+    }
+}
+
 fn unreadable(error: impl Display) -> FileError {
     FileError::new(format!(
         "The file is damaged, has a password or is no Excel workbook ({error}). Save it again as xlsx or CSV."
     ))
-}
-
-/// Unpacks every part and counts, since the sizes that an archive states may be wrong.
-fn check_unpacked_size(bytes: &[u8]) -> Result<(), FileError> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let too_large = || {
-        let limit = MAX_UNPACKED_BYTES / MIB;
-        FileError::new(format!("The workbook unpacks to more than {limit} MiB. Split it."))
-    };
-    let mut left = MAX_UNPACKED_BYTES;
-    for index in 0..archive.len() {
-        let part = archive.by_index(index).map_err(unreadable)?;
-        if part.size() > left {
-            return Err(too_large());
-        }
-        let size = io::copy(&mut part.take(left + 1), &mut io::sink()).map_err(unreadable)?;
-        left = left.checked_sub(size).ok_or_else(too_large)?;
-    }
-    Ok(())
 }
 
 fn read_sheet(
