@@ -4,7 +4,7 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 VPPFLOW = cargo run --release --locked --quiet --
 
-.PHONY: demo console dev test chaos bench lint lint-python schemas build dist
+.PHONY: demo console dev test chaos fuzz bench lint lint-python schemas build dist
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
@@ -27,8 +27,12 @@ test: .cache/python/installed ## Run every test
 chaos: ## Run the chaos tests on 100,000 inputs; VPPFLOW_CHAOS_SEED=N repeats a run
 	$(WITH_SERVER) VPPFLOW_CHAOS_INPUTS=100000 cargo test --release --locked --test chaos -- --nocapture
 
+fuzz: ## Fuzz each group of parsers for 3 minutes; ONLY=tables picks one, and MINUTES=N sets the time
+	scripts/fuzz $(or $(MINUTES),3) $(ONLY)
+
 lint: lint-python ## Check formatting and lints
 	cargo fmt --all --check
+	rustfmt --check --edition 2024 fuzz/src/main.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
 PYTHON = .cache/python/bin/python

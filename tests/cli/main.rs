@@ -11,6 +11,7 @@ mod docs;
 mod fixtures;
 mod founding;
 mod install;
+mod limits;
 mod live;
 mod narration;
 mod planning;

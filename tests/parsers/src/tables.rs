@@ -1,0 +1,159 @@
+//! Delimited text and JSON, as prices, as each kind of input, and as an exchange's statement.
+
+use std::path::Path;
+
+use serde_json::json;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::market::{Market, Profile};
+use vppflow_domain::units::Money;
+use vppflow_files::message::Stamp;
+use vppflow_files::reconcile::{self, Books};
+use vppflow_files::{Options, inputs, prices};
+
+use crate::{Parser, files, pipeline, saved, texts};
+
+pub const PARSERS: &[Parser] = &[
+    Parser { name: "prices", samples: price_tables, check: prices, cases: 1_000 },
+    Parser {
+        name: "resources",
+        samples: fleets,
+        check: |it| input(Kind::Resources, it),
+        cases: 500,
+    },
+    Parser { name: "award", samples: awards, check: |it| input(Kind::Award, it), cases: 300 },
+    Parser {
+        name: "contract",
+        samples: contracts,
+        check: |it| input(Kind::Contract, it),
+        cases: 300,
+    },
+    Parser { name: "metering", samples: meters, check: |it| input(Kind::Metering, it), cases: 300 },
+    Parser {
+        name: "site readings",
+        samples: sites,
+        check: |it| input(Kind::SiteReadings, it),
+        cases: 300,
+    },
+    Parser { name: "statement", samples: statements, check: statement, cases: 300 },
+];
+
+/// A table of one day's hours. In `row`, `HH` is the hour and `NN` its number from 1.
+fn hourly(headings: &str, row: &str) -> String {
+    let row = |at: u8| row.replace("HH", &format!("{at:02}")).replace("NN", &(at + 1).to_string());
+    format!("{headings}\n{}\n", Vec::from_iter((0..24).map(row)).join("\n"))
+}
+
+fn price_tables() -> Vec<Vec<u8>> {
+    let across = |cell: &str| hourly("", cell).trim_end().replace('\n', ",");
+    texts([
+        hourly(
+            "time,day-ahead price (CNY/MWh),real-time price,load forecast",
+            "2026-03-15 HH:00,4HH.5,3NN,9000",
+        ),
+        hourly("湖北现货价格\n日期,时刻,日前电价(元/千瓦时)", "2026年3月15日,NN:00,0.4HH"),
+        hourly("Datum;Stunde;Preis [€/MWh]", "25.10.2026;NN;\"1.0HH,25 €\""),
+        hourly("MTU (CET/CEST)\tPrice\tArea", "15.03.2026 HH:00 - 15.03.2026 NN:00\t(NN)\tDE-LU"),
+        hourly("start|end|price ct/kWh", "2026-03-29THH:00:00Z|2026-03-29TNN:00+00:00|-1HHe-1"),
+        hourly("MARGINALPDBC;", "2026;03;15;NN;5HH.1;6HH.2;"),
+        hourly("hour,14 Mar 2026,3/15/26", "NN,4HH,5HH"),
+        hourly("", r#"{"time": "2026-03-15THH:00+08:00", "price": {"value": 4HH}}"#),
+        format!(
+            "date{}\n2026-03-15{}\n2026-03-16{}",
+            across("HH:00"),
+            across("4HH"),
+            across("5HH")
+        ),
+        format!(r#"{{"currency": "EUR", "price": {{"2026-03-15": [{}]}}}}"#, &across("4HH")[1..]),
+        r#"{"unix_seconds": [1773529200, 1773532800, 1773536400], "price": [1.5, null, 3]}"#.into(),
+    ])
+}
+
+fn fleets() -> Vec<Vec<u8>> {
+    let chinese =
+        "id;unit_id;kind;max (kW);cost_per_mwh;owner\n一号;u;FLEXIBLE_LOAD;1.500,5;450;甲";
+    [files(&["examples/my-pool/resources.csv"]), texts([chinese])].concat()
+}
+
+fn awards() -> Vec<Vec<u8>> {
+    let sides = hourly("date,period,side,awarded MW,price", "2026-03-15,NN,sell,NN,4HH");
+    [files(&["examples/drills/plant/award.csv"]), texts([sides])].concat()
+}
+
+fn contracts() -> Vec<Vec<u8>> {
+    texts([hourly("time,contract id,contracted MWh,price", "2026-03-15 HH:00,c-1,2,4HH")])
+}
+
+fn meters() -> Vec<Vec<u8>> {
+    let parts = hourly("time,resource,metered kWh", "2026-03-15 HH:00,b,NN00");
+    [files(&["examples/drills/plant/meter-first.csv"]), texts([parts])].concat()
+}
+
+fn sites() -> Vec<Vec<u8>> {
+    texts([
+        hourly("time,site,用电量(kWh)", "2026-03-15 HH:00,g,1500"),
+        hourly("time,g (kW),b (kW)", "2026-03-15 HH:00,1500,2HH"),
+        hourly("time,site,cumulative kWh\n2026-03-15 00:00,g,0", "2026-03-15 NN:00,g,NN00"),
+    ])
+}
+
+fn statements() -> Vec<Vec<u8>> {
+    texts([
+        hourly("time,metered MWh,real-time price,amount", "2026-03-15 HH:00,4,100,400.02"),
+        "date,amount\n2026-03-15,\"9,600.38\"\n2026-03-16,-5\ntotal,9595.38".into(),
+    ])
+}
+
+/// The market of the story's pool.
+fn market() -> Market {
+    Market { interval_minutes: 60, ..Profile::Hubei.into() }
+}
+
+fn in_market(market: Market) -> Options {
+    Options { market: Some(market), ..Options::default() }
+}
+
+fn prices(bytes: &[u8]) -> bool {
+    let path = saved("table", bytes);
+    drop(inputs::read(&path, Kind::Prices, &in_market(Profile::DeLu.into())));
+    send(&path, Kind::Prices);
+    are_prices(&path)
+}
+
+/// Prices that are read can be written as JSON, and come in the order of their days.
+pub fn are_prices(path: &Path) -> bool {
+    let Ok(read) = prices::read(path, &Options::default()) else { return false };
+    assert!(read.day_ahead.is_sorted_by(|one, next| one.date < next.date), "{}", json!(read));
+    true
+}
+
+fn input(kind: Kind, bytes: &[u8]) -> bool {
+    let path = saved("table", bytes);
+    drop(inputs::read(&path, kind, &in_market(Profile::DeLu.into())));
+    send(&path, kind)
+}
+
+/// A pool may refuse a table's figures, but never the form that the reader gave them.
+fn send(path: &Path, kind: Kind) -> bool {
+    let Ok(read) = inputs::read(path, kind, &in_market(market())) else { return false };
+    let mut pool = pipeline::new_pool();
+    for body in Stamp::default().on_parts(kind, read.bodies).iter().take(3) {
+        let result =
+            pipeline::result(&pipeline::decide(&mut pool, &kind.to_string(), body.as_bytes()));
+        let code = result["error"]["code"].as_str().unwrap_or_default();
+        let is_of_form =
+            matches!(code, "invalid_json" | "unknown_field" | "series_date" | "series_interval");
+        assert!(!is_of_form && (kind == Kind::Resources || code != "series_length"), "{result}");
+    }
+    true
+}
+
+fn statement(bytes: &[u8]) -> bool {
+    let Ok(read) = reconcile::read(&saved("table", bytes), &in_market(market())) else {
+        return false;
+    };
+    let books = Books { market: &market(), settlements: &[], ledger: &[] };
+    if let Ok(compared) = read.compare(books, Money::ZERO) {
+        assert_eq!(compared.difference.abs(), compared.theirs.abs(), "{}", json!(compared));
+    }
+    true
+}
