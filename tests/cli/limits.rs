@@ -56,6 +56,7 @@ fn endless_input() {
     ] {
         assert_refused(&format!("{command} /dev/zero"), "none", "", limit);
     }
+    assert_refused("vppflow audit p --from /dev/zero", "none", "", "64 MiB");
     let one_line = "tr '\\0' ' ' </dev/zero |";
     assert_refused(
         &format!("{one_line} vppflow run -"),
@@ -63,6 +64,7 @@ fn endless_input() {
         "",
         "Line 1 is longer than 64 MiB",
     );
+    assert_refused(&format!("{one_line} vppflow audit p --from -"), "none", "", "export's header");
     let export = "vppflow trace export p a --from -";
     assert_refused(&format!("{one_line} {export}"), "none", "", "64 MiB");
 }
@@ -118,6 +120,22 @@ fn yaml_that_multiplies() {
         let yaml = format!(
             "scenario: s\nsteps: [{{send: tick, body: $v9}}]\nvars:\n  v0: {first}\n{others}"
         );
+        assert_refused("vppflow scenario $FILE", "bomb.yaml", yaml, limit);
+    }
+}
+
+#[test]
+fn variables_and_steps_that_multiply() {
+    let scenario = |vars: &str, steps: &str| format!("scenario: s\nvars:\n{vars}steps:\n{steps}");
+    let (step, long) = ("  - {send: tick, body: {id: $v15}}\n", "a".repeat(100_000));
+    // Each level is short, but takes the one below it nine times.
+    let level = |at: usize| format!("  v{at}: [{}]\n", format!("$v{}.0, ", at - 1).repeat(9));
+    let levels = format!("  v0: [{long}]\n{}", String::from_iter((1..16).map(level)));
+    for (yaml, limit) in [
+        (scenario(&levels, step), "256 MiB"),
+        (scenario(&format!("  v15: {long}\n"), &step.repeat(10_000)), "256 MiB"),
+        (scenario("  v15: 1\n", &step.repeat(10_001)), "10000 steps"),
+    ] {
         assert_refused("vppflow scenario $FILE", "bomb.yaml", yaml, limit);
     }
 }

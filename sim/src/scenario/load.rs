@@ -1,7 +1,9 @@
 //! From files to scenarios: what each uses and shares, and its routines written out.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use vppflow_domain::refusal::quoted;
@@ -125,6 +127,7 @@ struct Shared {
     routines: BTreeMap<String, Node>,
     finally: Vec<Node>,
     sources: Vec<PathBuf>,
+    filled: Rc<Cell<usize>>,
 }
 
 impl Shared {
@@ -164,7 +167,7 @@ impl Shared {
         self.add(document, 0)?;
         let unnamed = Node { place: name.place.clone(), shape: Shape::Bare(DEFAULT_POOL.into()) };
         self.vars.insert("pool".into(), self.settings.get("pool").unwrap_or(&unnamed).clone());
-        let scope = Scope { given: self.vars, ..Scope::default() };
+        let scope = Scope { given: self.vars, filled: self.filled, ..Scope::default() };
         let setting = |key| self.settings.get(key).map(|it| scope.fill(it, &Bindings::new()));
         let pool = setting("pool").unwrap_or(Ok(unnamed))?.parse()?;
         let start = setting("start").transpose()?;

@@ -1,5 +1,6 @@
 //! YAML as a tree that knows the line of every value, and leaves each number as it was written.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::str::FromStr;
@@ -13,6 +14,8 @@ use vppflow_domain::refusal::quoted;
 
 /// A known word that is this like an unknown one is suggested in its place.
 const ALIKE: f64 = 0.6;
+/// Comparing two words takes memory for each pair of their letters.
+const COMPARED_BYTES: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Place {
@@ -60,7 +63,10 @@ impl Place {
         known: impl IntoIterator<Item = T>,
     ) -> Fault {
         let known: Vec<String> = known.into_iter().map(|it| it.to_string()).collect();
-        let likeness = |it: &str| strsim::normalized_damerau_levenshtein(word, it);
+        let likeness = |it: &str| match word.len().max(it.len()) {
+            ..=COMPARED_BYTES => strsim::normalized_damerau_levenshtein(word, it),
+            _ => 0.0,
+        };
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let remedy = match nearest {
             Some(nearest) if likeness(nearest) >= ALIKE => format!("Did you mean `{nearest}`?"),
@@ -239,7 +245,7 @@ impl<'a> Reader<'a> {
     }
 
     fn entries(&mut self, depth: usize) -> Result<Vec<Entry>, Fault> {
-        let mut entries = Vec::<Entry>::new();
+        let (mut entries, mut lines) = (Vec::new(), BTreeMap::new());
         loop {
             let key = match self.next()? {
                 (Event::MappingEnd, _) => return Ok(entries),
@@ -253,8 +259,8 @@ impl<'a> Reader<'a> {
                     quoted(name)
                 )));
             }
-            if let Some(earlier) = entries.iter().find(|entry| entry.key == name) {
-                let (name, line) = (quoted(name), earlier.place.line);
+            if let Some(line) = lines.insert(name.to_owned(), key.place.line) {
+                let name = quoted(name);
                 return Err(key.fault(format!("{name} is on line {line} already. Give it once.")));
             }
             let value = self.node(first, depth)?;

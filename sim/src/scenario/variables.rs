@@ -1,8 +1,9 @@
 //! `$name` and `$name.path`. Those that a file gives are filled in as it is read, and those that
 //! steps keep as it is run.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::Value;
 use vppflow_domain::limits::BODY_BYTES;
@@ -14,6 +15,9 @@ use super::node::{Entry, Fault, Node, Place, Shape};
 pub const OF_THE_CLOCK: [&str; 3] = ["now", "today", "tomorrow"];
 /// How many variables may each be given in terms of the next.
 const CHAIN: usize = 16;
+/// The memory of all that is filled in for one file, whether or not it is kept. Variables and
+/// routines multiply, so a few lines could else take any time and memory.
+const FILLED_BYTES: usize = 256 << 20;
 
 pub type Bindings = BTreeMap<String, Node>;
 
@@ -25,6 +29,8 @@ pub struct Scope {
     /// The names that the steps so far keep.
     pub kept: BTreeSet<String>,
     pub used: RefCell<BTreeSet<String>>,
+    /// How much of [`FILLED_BYTES`] the file's scenarios have taken.
+    pub filled: Rc<Cell<usize>>,
 }
 
 impl Scope {
@@ -53,13 +59,36 @@ impl Scope {
                     return Err(place.unknown(name, "a variable here", known));
                 }
             };
+            self.count(&value, place)?;
             path.try_fold(value, |value, key| {
                 part_of(&value, key)
                     .ok_or_else(|| place.fault(format!("${reference} leads to no `{key}`.")))
             })
         };
+        self.count(node, &node.place)?;
         Filler { find: &find, dollar: "$$", bytes: 0 }.node(node)
     }
+
+    fn count(&self, copied: &Node, place: &Place) -> Result<(), Fault> {
+        self.filled.update(|filled| filled + memory_of(copied));
+        if self.filled.get() > FILLED_BYTES {
+            let most = FILLED_BYTES >> 20;
+            return Err(place.fault(format!(
+                "Written out, the file's steps and variables take more than {most} MiB. Split it."
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn memory_of(node: &Node) -> usize {
+    let of_entry = |entry: &Entry| entry.key.len() + memory_of(&entry.value);
+    size_of::<Entry>()
+        + match &node.shape {
+            Shape::Bare(text) | Shape::Quoted(text) => text.len(),
+            Shape::List(items) => items.iter().map(memory_of).sum(),
+            Shape::Map(entries) => entries.iter().map(of_entry).sum(),
+        }
 }
 
 fn part_of(value: &Node, key: &str) -> Option<Node> {

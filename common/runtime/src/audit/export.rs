@@ -101,6 +101,11 @@ impl<'a, R: BufRead> Reader<'a, R> {
     /// The next line, or why it cannot be read.
     pub(super) fn next(&mut self) -> Result<Option<Result<Line, String>>, Error> {
         let Some(line) = self.line(LINE_BYTES)? else { return Ok(None) };
+        if line.len() as u64 == LINE_BYTES {
+            // It may never end.
+            let (number, most) = (self.number, LINE_BYTES >> 30);
+            return Err(self.unfit(format!("line {number} is longer than {most} GiB")));
+        }
         let explain = |cause: serde_json::Error| {
             let cause = cause.to_string().replace("line 1 ", "");
             format!("Line {} of the export cannot be read: {cause}.", self.number)
@@ -111,7 +116,7 @@ impl<'a, R: BufRead> Reader<'a, R> {
     /// The next line that is not blank.
     fn line(&mut self, most: u64) -> Result<Option<Vec<u8>>, Error> {
         let mut line = Vec::new();
-        while line.trim_ascii().is_empty() {
+        while line.trim_ascii().is_empty() && (line.len() as u64) < most {
             line.clear();
             self.number += 1;
             let read = self.lines.by_ref().take(most).read_until(b'\n', &mut line);
