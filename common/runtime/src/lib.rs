@@ -14,6 +14,7 @@ pub mod local;
 mod members;
 mod metrics;
 mod nats;
+pub mod readiness;
 #[cfg(test)]
 mod simulation;
 mod skip;
