@@ -74,12 +74,22 @@ pub enum Command {
     /// Print events as they happen
     Watch(watch::Watch),
     /// Approve a proposal in the inbox
+    #[command(after_help = "`vppflow show POOL inbox` lists what waits.\n\
+        Example: vppflow approve my-pool plan-2026-03-15-7 --by ops-lead")]
     Approve(decide::Decide),
     /// Reject a proposal in the inbox
+    #[command(after_help = "`vppflow show POOL inbox` lists what waits.\n\
+        Example: vppflow reject my-pool plan-2026-03-15-7 --by ops-lead --comment 'Too deep'")]
     Reject(decide::Decide),
     /// End every permit of a pool, and release nothing more
+    #[command(
+        after_help = "Example: vppflow halt my-pool --by ops-lead --reason 'Substation fault'"
+    )]
     Halt(control::Control),
     /// Start a halted pool again
+    #[command(
+        after_help = "Example: vppflow resume my-pool --by ops-lead --reason 'Fault cleared'"
+    )]
     Resume(control::Control),
     /// Make a key to sign with, or show its public half
     Key(key::Key),

@@ -51,3 +51,41 @@ fn main() -> ExitCode {
     let outcome = Layers::load(config).and_then(|settings| command.run(&Context { out, settings }));
     outcome.unwrap_or_else(|error| print::failure(&error))
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    /// The words that a shell would pass, up to a pipe or a redirection.
+    fn words(line: &str) -> Vec<&str> {
+        let command = line.split(['|', '>']).next().unwrap();
+        let parts = command.split('\'').enumerate();
+        let split = parts.flat_map(|(at, part)| {
+            if at % 2 == 0 { part.split_whitespace().collect() } else { vec![part] }
+        });
+        split.collect()
+    }
+
+    fn check_examples(parent: &clap::Command, path: &str) {
+        for command in parent.get_subcommands() {
+            let path = format!("{path} {}", command.get_name());
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let lines = help.lines().map(|line| line.trim_start_matches("Example:").trim());
+            let examples: Vec<_> = lines.filter(|line| line.starts_with(&path)).collect();
+            assert!(!examples.is_empty(), "`{path}` has no example of its own");
+            for example in examples {
+                if let Err(error) = Cli::try_parse_from(words(example)) {
+                    panic!("{example}\n{error}");
+                }
+            }
+            check_examples(command, &path);
+        }
+    }
+
+    #[test]
+    fn every_command_and_subcommand_has_an_example_that_it_accepts() {
+        check_examples(&Cli::command(), "vppflow");
+    }
+}

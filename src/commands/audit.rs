@@ -12,7 +12,7 @@ use crate::{Context, print};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  vppflow audit my-pool --export my-pool.jsonl\n  \
-                        vppflow audit my-pool --from my-pool.jsonl --head HASH\n\
+                        vppflow audit my-pool --from my-pool.jsonl\n\
                         The exit status is 1 if anything is found.")]
 pub struct Audit {
     pool: Token,

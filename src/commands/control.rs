@@ -10,7 +10,6 @@ use super::query::Reach;
 use crate::Context;
 
 #[derive(Args)]
-#[command(after_help = "Example: vppflow halt my-pool --by ops-lead --reason 'Substation fault'")]
 pub struct Control {
     pool: Token,
     /// Why

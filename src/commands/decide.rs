@@ -15,8 +15,6 @@ use super::query::Reach;
 use crate::{Context, print};
 
 #[derive(Args)]
-#[command(after_help = "`vppflow show POOL inbox` lists what waits.\n\
-                        Example: vppflow approve my-pool plan-2026-03-15-7 --by ops-lead")]
 pub struct Decide {
     pool: Token,
     proposal: Id,

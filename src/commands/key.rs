@@ -24,8 +24,10 @@ pub struct Key {
 #[derive(Subcommand)]
 enum Action {
     /// Make a NATS user nkey, in a new file that only you can read
+    #[command(after_help = "Example: vppflow key new me.nk")]
     New { file: PathBuf },
     /// Show the public half of a key
+    #[command(after_help = "Example: vppflow key show me.nk")]
     Show { file: PathBuf },
 }
 
