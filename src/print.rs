@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use serde::Serialize;
-pub use vppflow_sim::figure::grouped;
+pub use vppflow_domain::figure::grouped;
 
 /// Standard output. Unlike `println!`, it reports a closed pipe and does not panic.
 #[derive(Clone, Copy, Debug)]

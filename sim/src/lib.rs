@@ -12,4 +12,3 @@ pub mod scenario;
 pub mod script;
 
 pub use error::Error;
-pub use vppflow_domain::figure;

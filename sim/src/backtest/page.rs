@@ -5,9 +5,10 @@ mod charts;
 
 use askama::Template;
 
+use vppflow_domain::figure::grouped;
+
 use super::operator::FIRST_BOUND_HOURS;
 use super::{Day, Figures, LEARNING_DAYS, Report};
-use crate::figure::grouped;
 use chart::Chart;
 
 /// How many days the forecast's chart shows.

@@ -1,13 +1,13 @@
 //! A backtest in figures and in words.
 
 use serde::Serialize;
+use vppflow_domain::figure::grouped;
 use vppflow_domain::market::Market;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Percent, Price, Ratio};
 
 use super::day::{Day, Detail, Figures};
 use crate::desk::Desk;
-use crate::figure::grouped;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {

@@ -1,6 +1,6 @@
 //! The geometry of a chart. The template turns it into SVG.
 
-use crate::figure::grouped;
+use vppflow_domain::figure::grouped;
 
 /// The plot's edges, in a picture of 960 units across.
 pub const LEFT: f64 = 78.0;
