@@ -23,7 +23,7 @@ impl Rig {
     /// The streams, with no worker.
     fn start() -> Option<Self> {
         let server = Server::start()?;
-        stop(server.worker("worker", &["--shards", "1"]));
+        server.worker("worker", &["--shards", "1"]).stop();
         let connection = Connection::to(server.url());
         let link = server.runtime.block_on(Link::open(&connection, "test")).unwrap();
         Some(Self { link, events: Cell::new(0), server })
@@ -56,10 +56,4 @@ impl Rig {
         let log = std::fs::read_to_string(self.server.path("log")).unwrap();
         assert!(log.contains(words) && !log.contains("HUSH"), "{log}");
     }
-}
-
-#[track_caller]
-fn stop(process: Process) {
-    process.signal("TERM");
-    assert!(process.wait().success());
 }

@@ -49,8 +49,7 @@ fn kill_and_restart_in(dir: &str) {
         server.runtime.block_on(client.query(&pool, "status", Vec::new(), PATIENCE)).unwrap();
     let undisturbed = run_lines(&format!(r#"{inputs}{{"pool": "demo", "query": "status"}}"#)).pop();
     assert_eq!(Some(status), undisturbed);
-    second.signal("TERM");
-    assert_eq!(second.wait().code(), Some(0));
+    second.stop();
 }
 
 #[test]

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use vppflow_test_support::{Alertmanager, Mock, Process, checkout, finish, program, vppflow};
 
-use super::{Rig, stop};
+use super::Rig;
 
 impl Rig {
     fn alert(&self, key: &str, severity: &str, state: &str, summary: &str) {
@@ -56,7 +56,7 @@ fn alertmanager_has_what_fires_and_ends_what_resolves() {
     await_firing(&alertmanager, &["a critical", "b unheard-of"]);
     rig.alert("b", "unheard-of", "RESOLVED", "");
     await_firing(&alertmanager, &["a critical"]);
-    stop(forwarder);
+    forwarder.stop();
 
     // An Alertmanager that has forgotten everything is told again, with no new event.
     let alertmanager = Alertmanager::start().unwrap();
@@ -72,7 +72,7 @@ fn an_end_that_alertmanager_missed_reaches_it_after_a_crash() {
     rig.alert("a", "warning", "FIRING", "");
     let forwarder = rig.forward_to(&alertmanager.url());
     await_firing(&alertmanager, &["a warning"]);
-    stop(forwarder);
+    forwarder.stop();
 
     let down = Mock::start();
     rig.alert("a", "warning", "RESOLVED", "");
@@ -108,7 +108,7 @@ fn a_webhook_that_was_down_hears_of_everything_in_one_message() {
     assert!(is_whole(&webhook.request().answer(200, r#"{"errcode": 0}"#)));
     rig.alert("first", "info", "RESOLVED", "y");
     assert_eq!(webhook.request().answer(200, "")["text"], "RESOLVED info shortfall in p: y");
-    stop(forwarder);
+    forwarder.stop();
     rig.assert_logged_without_secrets("error 130101");
 }
 

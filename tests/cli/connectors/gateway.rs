@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use vppflow_client::wire::{Lookup, names::INPUTS};
 use vppflow_test_support::{Mock, PATIENCE, Process, checkout, finish};
 
-use super::{Rig, stop};
+use super::Rig;
 
 const SECRET: &str = "whsec_HUSHHUSHHUSHHUSHHUSHHUSHHUSHHUSH";
 
@@ -120,7 +120,7 @@ fn a_command_and_then_its_halt_reach_the_unit_signed_and_are_receipted() {
     site.halt("a", 2);
     assert_eq!(answer(&device, 200), 2);
     assert_eq!(site.outcome(), "a 2 accepted");
-    stop(gateway);
+    gateway.stop();
 }
 
 /// RFC 2104 written out, for a key shorter than a block.
@@ -156,7 +156,7 @@ fn a_unit_that_fails_is_reported_once_and_tried_until_it_accepts() {
     );
     answer(&device, 307);
     assert_eq!(device.request().path, "/in?token=HUSH");
-    stop(gateway);
+    gateway.stop();
     site.rig.assert_logged_without_secrets("follows no redirect");
 }
 
@@ -195,13 +195,13 @@ fn the_highest_revision_holds_across_a_crash_and_a_lost_directory() {
     assert_eq!(site.outcome(), "a 5 accepted");
     assert_eq!(answer(&b, 200), 1);
     assert_eq!(site.outcome(), "b 1 accepted");
-    stop(gateway);
+    gateway.stop();
 
     let gateway = site.gateway(&[("a", &a)], &[]);
     site.release("a", 5);
     site.halt("a", 6);
     assert_eq!(answer(&a, 200), 6);
-    stop(gateway);
+    gateway.stop();
 
     std::fs::remove_dir_all(site.rig.server.path("state")).unwrap();
     let _gateway = site.gateway(&[("a", &a)], &[]);
@@ -240,7 +240,7 @@ fn a_named_consumer_goes_with_one_directory() {
     let gateway = site.gateway(&[("a", &device)], &["--durable", "north"]);
     site.release("a", 1);
     answer(&device, 200);
-    stop(gateway);
+    gateway.stop();
     for (flags, cause) in [
         (["--durable", "north", "--dir", "other"], "events that this directory never saw"),
         (["--durable", "south", "--dir", "state"], "the consumer north, not south"),
@@ -260,6 +260,6 @@ fn the_example_serves_until_its_input_ends() {
     command.args(["--attached", "--dir", "state"]);
     let mut gateway = Process::start(&mut command);
     assert_eq!(gateway.read_line(), "The gateway serves 2 of the units of my-pool.");
-    stop(gateway);
+    gateway.stop();
     finish(&mut command, "").success();
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use vppflow_client::{Start, Watch, Watcher};
 use vppflow_test_support::{Mock, PATIENCE, Process, Request, finish, vppflow};
 
-use super::{Rig, stop};
+use super::Rig;
 use crate::fixtures::*;
 use crate::pool::{POOL, parse};
 
@@ -95,7 +95,7 @@ fn a_situation_and_a_review_are_told_and_a_stop_loses_neither() {
     scene.send("metering", with(metering(DAY, "9.6"), json!({"id": "m"})));
     let _hanging = scene.model.request();
     assert_eq!(parse(&scene.show(&["reviews", "--json"]))["items"][0]["llm_used"], false);
-    stop(narrator);
+    narrator.stop();
     let narrator = scene.narrator(&[]);
     scene.model.request().answer(200, &saying("The day missed its award by 20%."));
     scene.next_text();
@@ -103,7 +103,7 @@ fn a_situation_and_a_review_are_told_and_a_stop_loses_neither() {
     assert!(
         scene.show(&["reviews"]).contains("In the words of m: The day missed its award by 20%.")
     );
-    stop(narrator);
+    narrator.stop();
     scene.rig.assert_logged_without_secrets("filed a text");
 }
 
@@ -128,7 +128,7 @@ fn a_model_that_is_slow_down_or_busy_is_asked_again() {
         }
     });
     assert_eq!(scene.next_text(), text);
-    stop(narrator);
+    narrator.stop();
     scene.rig.assert_logged_without_secrets("no answer within 1s");
 }
 
@@ -165,7 +165,7 @@ fn an_answer_that_is_wrong_in_any_way_is_dropped_and_the_next_event_is_told() {
     scene.forecast("last").answer(503, &error("server_error", "Overloaded"));
     scene.model.request().answer(200, &saying("Flat."));
     assert_eq!(scene.next_text(), "Flat.");
-    stop(narrator);
+    narrator.stop();
     answers.iter().for_each(|(.., logged)| scene.rig.assert_logged_without_secrets(logged));
     assert_eq!(
         (scene.show(&["alerts"]), scene.show(&["rejected"]).trim()),

@@ -93,8 +93,7 @@ fn workers_keep_the_timetable_across_a_restart_whatever_their_clocks_say() {
         format!("bid_request/auto-{}", site.tomorrow)
     );
     site.run(&format!("send {POOL} award - --id a"), &award(&site.tomorrow, "3"));
-    ahead.signal("TERM");
-    assert!(ahead.wait().success());
+    ahead.stop();
 
     let _behind = skewed(&site.server, "-30h");
     let failed = site.first("ProposalFailed", |_| true);

@@ -54,6 +54,12 @@ pub fn run_lines(lines: &str) -> Vec<String> {
     finish(vppflow().args(["run", "-"]), lines).success().lines().map(str::to_owned).collect()
 }
 
+/// Sends a signal to a process that the test started.
+pub fn signal(pid: u32, name: &str) {
+    let sent = Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]).status();
+    assert!(sent.expect("there is a shell").success());
+}
+
 /// A child that is killed when it is dropped.
 #[derive(Debug)]
 pub struct Process {
@@ -86,9 +92,14 @@ impl Process {
 
     /// Sends a signal, such as `TERM` or `STOP`.
     pub fn signal(&self, name: &str) {
-        let sent =
-            Command::new("sh").args(["-c", &format!("kill -s {name} {}", self.id())]).status();
-        assert!(sent.expect("there is a shell").success());
+        signal(self.id(), name);
+    }
+
+    /// Asks it to end, and expects a clean exit.
+    #[track_caller]
+    pub fn stop(self) {
+        self.signal("TERM");
+        assert_eq!(self.wait().code(), Some(0));
     }
 
     /// How it ended, if it has.
