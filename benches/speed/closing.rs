@@ -37,8 +37,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
         booking += rig.play(&day(date, prices)).await?;
     }
     // A new process has nothing cached, and its peak of memory is the closing's own.
-    worker.signal("TERM");
-    worker.wait();
+    worker.stop();
     let worker = start(&rig);
 
     let started = Instant::now();

@@ -1,6 +1,6 @@
 //! Servers that sync every write, workers on them, and a publisher that times the results.
 
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ use vppflow_client::Connection;
 use vppflow_domain::event::{Event, InputHandled, Outcome};
 use vppflow_domain::output::CloudEvent;
 use vppflow_runtime::local::LocalServer;
-use vppflow_test_support::{PATIENCE, Process, nats_server, vppflow};
+use vppflow_test_support::{PATIENCE, Process, nats_server, node_settings, vppflow};
 
 use crate::script::Input;
 
@@ -42,9 +42,11 @@ impl Rig {
     pub async fn start(nodes: usize) -> Result<Self> {
         let (program, dir) = (nats_server().context("it needs a nats-server")?, scratch()?);
         let mut servers = Vec::new();
-        for (node, settings) in cluster_settings(nodes)?.iter().enumerate() {
+        let routes = free_addresses(nodes)?;
+        for node in 0..nodes {
+            let settings = node_settings(node, &routes);
             let dir = dir.path().join(format!("server-{node}"));
-            servers.push(LocalServer::start_with(&program, &dir, None, settings).await?);
+            servers.push(LocalServer::start_with(&program, &dir, None, &settings).await?);
         }
         let urls: Vec<String> = servers.iter().map(LocalServer::url).collect();
         let nats = async_nats::connect(&urls).await?;
@@ -156,8 +158,7 @@ impl Rig {
         (name, worker): (&str, Process),
         inputs: &[Input],
     ) -> Result<Vec<Instant>> {
-        worker.signal("TERM");
-        worker.wait();
+        worker.stop();
         self.publish("vpp", inputs).await?;
         let _worker = self.worker(name);
         self.results(inputs.len()).await
@@ -180,21 +181,10 @@ async fn elected(nats: &async_nats::Client) {
     }
 }
 
-/// What joins each server to the others. A server is named by its number.
-fn cluster_settings(nodes: usize) -> Result<Vec<String>> {
-    if nodes == 1 {
-        return Ok(vec![String::new()]);
-    }
-    let free = (0..nodes).map(|_| TcpListener::bind("127.0.0.1:0"));
+fn free_addresses(count: usize) -> Result<Vec<SocketAddr>> {
+    let free = (0..count).map(|_| TcpListener::bind("127.0.0.1:0"));
     let free = free.collect::<Result<Vec<_>, _>>()?;
-    let addresses = free.iter().map(TcpListener::local_addr).collect::<Result<Vec<_>, _>>()?;
-    let routes: Vec<String> = addresses.iter().map(|at| format!("nats://{at}")).collect();
-    let settings = |(node, at)| {
-        format!(
-            "server_name: \"{node}\"\ncluster {{ name: bench, listen: \"{at}\", routes: {routes:?} }}"
-        )
-    };
-    Ok(addresses.iter().enumerate().map(settings).collect())
+    Ok(free.iter().map(TcpListener::local_addr).collect::<Result<_, _>>()?)
 }
 
 /// Results a second, from the first of them to the last.

@@ -2,11 +2,11 @@
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use tokio::net::TcpSocket;
 use tokio::runtime::Handle;
 use vppflow_runtime::local::LocalServer;
+use vppflow_test_support::{node_settings, signal};
 
 pub struct Servers {
     program: PathBuf,
@@ -70,25 +70,17 @@ impl Servers {
     }
 
     pub fn signal(&self, number: usize, name: &str) {
-        let pid = self.nodes[number].running.as_ref().expect("it is running").pid();
-        let sent = Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]).status();
-        assert!(sent.unwrap().success());
+        signal(self.nodes[number].running.as_ref().expect("it is running").pid(), name);
     }
 
     /// Starts those that are not running.
     pub fn revive(&mut self) {
-        let routes = self.nodes.iter().map(|node| format!("\"nats://{}\"", node.routes.address));
-        let (routes, is_cluster) = (routes.collect::<Vec<_>>().join(", "), self.count() > 1);
+        let routes: Vec<_> = self.nodes.iter().map(|node| node.routes.address).collect();
         for (number, node) in self.nodes.iter_mut().enumerate() {
             if node.running.is_some() {
                 continue;
             }
-            let mut settings = format!("server_name: \"{number}\"\n");
-            if is_cluster {
-                let listen = node.routes.address;
-                settings +=
-                    &format!("cluster {{ name: chaos, listen: \"{listen}\", routes: [{routes}] }}");
-            }
+            let settings = node_settings(number, &routes);
             let port = Some(node.clients.address.port());
             let server = LocalServer::start_with(&self.program, &node.dir, port, &settings);
             node.running = Some(self.runtime.block_on(server).unwrap());

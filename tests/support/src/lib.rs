@@ -1,6 +1,7 @@
 //! Runs the `vppflow` binary and real servers, for tests and benchmarks.
 
 mod alertmanager;
+mod cluster;
 mod http;
 mod needs;
 mod process;
@@ -8,8 +9,9 @@ mod server;
 mod web;
 
 pub use alertmanager::Alertmanager;
+pub use cluster::node_settings;
 pub use http::{Mock, Request};
 pub use needs::{checkout, nats_server, program, shared, skip};
-pub use process::{Finished, Process, finish, run_lines, vppflow};
+pub use process::{Finished, Process, finish, run_lines, signal, vppflow};
 pub use server::{PATIENCE, Server};
 pub use web::{Reply, WebClient};
