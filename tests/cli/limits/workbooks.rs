@@ -97,6 +97,12 @@ fn an_xls_that_has_too_much_of_anything() {
 }
 
 #[test]
+fn a_row_of_an_xls_that_ends_before_it_starts() {
+    let from_column_9_to_0 = record(0xbd, &[&[0, 0, 9, 0], &[0; 8]]);
+    assert_table_refused(xls_with(&[], 1, &from_column_9_to_0), "The file is damaged");
+}
+
+#[test]
 fn the_formulas_of_an_xls_are_not_written_out() {
     // A name of 255 letters, 1,600 times in each of 4,000 formulas.
     let name = record(0x18, &[&[0, 0, 0, 255], &[0; 11], &[b'n'; 255]]);

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::Cursor;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use calamine::{
     Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, XlsOptions, Xlsx,
@@ -25,6 +26,16 @@ pub fn is_one(bytes: &[u8]) -> bool {
 }
 
 pub fn read(bytes: &[u8], hidden_too: bool, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
+    // calamine takes some of a file's counts and positions on trust.
+    catch_unwind(AssertUnwindSafe(|| read_sheets(bytes, hidden_too, budget)))
+        .unwrap_or_else(|_| Err(unreadable("its figures do not fit together")))
+}
+
+fn read_sheets(
+    bytes: &[u8],
+    hidden_too: bool,
+    budget: &mut Budget,
+) -> Result<Vec<Sheet>, FileError> {
     let mut workbook = open(bytes)?;
     let mut sheets = workbook.sheets_metadata().to_vec();
     sheets.retain(|sheet| {
