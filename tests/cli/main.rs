@@ -9,6 +9,7 @@ mod connectors;
 mod demo;
 mod docs;
 mod fixtures;
+mod formats;
 mod founding;
 mod install;
 mod limits;

@@ -17,6 +17,8 @@ pub struct Pool {
     way: Way,
     /// Every event and reply, as it came.
     pub transcript: Vec<String>,
+    /// Every input, with its kind.
+    pub inputs: Vec<(String, String)>,
     /// Every accepted input, with its kind.
     pub accepted: Vec<(String, Value)>,
     /// Every reply, with its view.
@@ -53,6 +55,7 @@ impl Pool {
         Self {
             way,
             transcript: Vec::new(),
+            inputs: Vec::new(),
             accepted: Vec::new(),
             replies: Vec::new(),
             now: None,
@@ -61,6 +64,7 @@ impl Pool {
     }
 
     pub fn send_raw(&mut self, kind: &str, body: &str) -> Events {
+        self.inputs.push((kind.to_owned(), body.to_owned()));
         let lines: Vec<String> = match &mut self.way {
             Way::Run(run) => {
                 run.write_line(

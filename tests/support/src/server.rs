@@ -25,12 +25,21 @@ pub struct Server {
 impl Server {
     /// `None`, with a visible skip, where there is no nats-server.
     pub fn start() -> Option<Self> {
-        let program = nats_server()?;
-        let (dir, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
+        Self::start_in(tempfile::tempdir().unwrap())
+    }
+
+    /// The same, on whatever `dir` holds already.
+    pub fn start_in(dir: TempDir) -> Option<Self> {
+        let (program, runtime) = (nats_server()?, Runtime::new().unwrap());
         let server =
             runtime.block_on(LocalServer::start(&program, &dir.path().join("nats"), None)).unwrap();
         let client = runtime.block_on(Client::connect(&Connection::to(server.url()))).unwrap();
         Some(Self { client, server, runtime, dir })
+    }
+
+    /// Ends the server, and gives all that is on its disk.
+    pub fn stop(self) -> TempDir {
+        self.dir
     }
 
     pub fn url(&self) -> String {

@@ -41,6 +41,11 @@ macro_rules! tables {
             $(#[serde(rename = $table)] $name(Arc<$name>)),+
         }
 
+        impl Record {
+            /// The name of every table.
+            pub const TABLES: &[&str] = &[$($table),+];
+        }
+
         $(impl Stored for $name {
             type Index = $index;
             const TABLE: &'static str = $table;
