@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context as _, bail};
 use clap::Args;
 use serde::Serialize;
+use tokio::signal::unix::{SignalKind, signal};
 use vppflow_runtime::local::find_server;
 use vppflow_sim::scenario::{self, Fault, Programs, Report, Runner, Status, StepReport};
 
@@ -70,6 +71,7 @@ impl Scenario {
                     drop(indented(out, &step.lines()));
                 }
             };
+            self.write_junit(&reports, &[scenario.unfinished()])?;
             let report = runner.run(scenario, &mut show).with_context(|| {
                 format!("cannot write in {} (--runs names another place)", self.runs.display())
             })?;
@@ -131,16 +133,19 @@ impl Scenario {
     }
 }
 
-/// Sets the flag on SIGINT or SIGTERM, for as long as the runtime is kept.
+/// Sets the flag on SIGINT, SIGTERM or SIGHUP, for as long as the runtime is kept.
 fn note_signals(flag: Arc<AtomicBool>) -> std::io::Result<tokio::runtime::Runtime> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    let stop = {
+    let (stop, mut hangup) = {
         let _inside = runtime.enter();
-        worker::stop_asked(false)?
+        (worker::stop_asked(false)?, signal(SignalKind::hangup())?)
     };
     runtime.spawn(async move {
-        stop.await;
+        tokio::select! {
+            () = stop => {}
+            _ = hangup.recv() => {}
+        }
         flag.store(true, Ordering::Relaxed);
     });
     Ok(runtime)

@@ -13,6 +13,7 @@ use crate::time::Timestamp;
 
 /// What the journal keeps of one input.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Decision {
     pub pool: String,
     /// `<kind>/<id>` of the input.

@@ -62,6 +62,9 @@ impl Audit<'_> {
             (Reader::open(lines, path, self.pool)?, Examiner::new(self)?);
         let mut end = None;
         while let Some(line) = export.next()? {
+            if end.take().is_some() {
+                examiner.incomplete("The export goes on after its last line.".into());
+            }
             match line {
                 Ok(Line::Record(exhibit)) => examiner.examine(exhibit)?,
                 Ok(Line::End { records, waiting }) => end = Some((records, waiting)),
@@ -69,6 +72,9 @@ impl Audit<'_> {
             }
         }
         let found = examiner.records();
+        if end == Some((0, 0)) && found == 0 && self.heads.is_empty() {
+            return Err(Error::NothingToAudit(self.pool.clone()));
+        }
         match end {
             Some((records, _)) if records == found => {}
             Some((records, _)) => examiner.incomplete(format!(

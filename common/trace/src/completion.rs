@@ -34,7 +34,10 @@ pub fn completion(trace: &Trace, required: &Requirements, is_exhausted: bool) ->
 
     let (mut evidence, mut missing_artifacts) = (Vec::new(), Vec::new());
     for artifact in &required.required_artifacts {
-        match work.iter().rfind(|(it, effect)| succeeded(it) && effect.writes(artifact)) {
+        let last = work.iter().rfind(|(it, effect)| {
+            succeeded(it) && (effect.writes(artifact) || effect.removes(&it.call.tool, artifact))
+        });
+        match last.filter(|(_, effect)| effect.writes(artifact)) {
             Some((written, _)) => evidence.push(written.id),
             None => missing_artifacts.push(artifact.clone()),
         }
@@ -43,7 +46,10 @@ pub fn completion(trace: &Trace, required: &Requirements, is_exhausted: bool) ->
         _ if is_exhausted => (CompletionStatus::Exhausted, "The run used up its rounds.".into()),
         (_, [_, ..]) => {
             let paths: Vec<_> = missing_artifacts.iter().map(|path| quoted(path)).collect();
-            (CompletionStatus::Blocked, format!("No write of {} succeeded.", paths.join(" or ")))
+            (
+                CompletionStatus::Blocked,
+                format!("No write of {} succeeded and stayed.", paths.join(" or ")),
+            )
         }
         (Verdict::Passed(id), []) => {
             evidence.push(id);

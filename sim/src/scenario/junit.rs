@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::Scenario;
 use super::node::Fault;
 use super::report::{Report, Status, StepReport};
 
@@ -47,5 +48,12 @@ impl Suites<'_> {
 
     fn timeline(&self, report: &Report) -> String {
         Vec::from_iter(report.timeline.iter().flat_map(StepReport::lines)).join("\n")
+    }
+}
+
+impl Scenario {
+    /// What a JUnit report says of it if the run is killed.
+    pub fn unfinished(&self) -> Fault {
+        Fault(format!("{}: the run was killed during {:?}.", self.place, self.name))
     }
 }

@@ -115,10 +115,13 @@ impl<E: Into<Error>> From<E> for Stop {
 }
 
 impl Report {
-    /// Why it failed or was skipped, a line at a time.
+    /// Why it failed or was skipped, a line at a time, with the first cause first.
     pub fn reasons(&self) -> Vec<String> {
         let stopped = self.timeline.iter().filter(|step| step.status != Status::Passed);
-        stopped.flat_map(StepReport::lines).chain(self.errors.iter().cloned()).collect()
+        let lines = |finally| {
+            stopped.clone().filter(move |it| it.finally == finally).flat_map(StepReport::lines)
+        };
+        lines(false).chain(self.errors.iter().cloned()).chain(lines(true)).collect()
     }
 }
 

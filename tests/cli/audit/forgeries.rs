@@ -208,3 +208,25 @@ fn records_that_make_no_sense_are_findings_and_no_crash() {
         assert_eq!(faults(&offline(&lines, &[]))[0], format!("unreadable pool/{POOL}"));
     }
 }
+
+#[test]
+fn what_is_slipped_in_beside_the_hashed_fields_is_found() {
+    let Some(whole) = export() else { return };
+    let forged = |from: &str, to: &str| {
+        let mut lines = whole.clone();
+        let at = lines[10].rfind(from).unwrap();
+        lines[10].replace_range(at..at + from.len(), to);
+        faults(&offline(&lines, &[]))
+    };
+    assert_eq!(
+        forged(r#""earned":"#, r#""earned":"1.00","earned":"#),
+        ["events_differ metering/m"]
+    );
+    assert_eq!(forged(r#""first_seq":"#, r#""by":"me","first_seq":"#)[0], "unreadable metering/m");
+
+    let mut lines = whole.clone();
+    lines[1..].rotate_right(1);
+    assert!(faults(&offline(&lines, &[])).contains(&"export_incomplete".into()));
+    let empty = [whole[0].clone(), r#"{"end":{"records":0,"waiting":0}}"#.into()];
+    assert_eq!(run_offline(&empty, &[]).code, Some(1));
+}

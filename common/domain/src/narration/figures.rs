@@ -23,7 +23,9 @@ const PERCENT_MARKS: [&str; 6] = ["%", "percent", "per cent", "pct", "个百分�
 /// Between a sign and its number.
 const CURRENCIES: [&str; 8] = ["¥", "￥", "$", "€", "£", "cny", "rmb", "eur"];
 /// Words that are spelt with a numeral and count nothing.
-const IDIOMS: [&str; 12] = [
+const IDIOMS: [&str; 14] = [
+    "二者",
+    "两方面",
     "十分",
     "万一",
     "零售",
@@ -99,7 +101,8 @@ pub fn figures(text: &str, names: &Names) -> Vec<(Figure, Range<usize>)> {
                 Some((figure, after)) => (Some(figure), after),
                 None if first.is_ascii_alphabetic() => (None, word(rest).1),
                 None => {
-                    (first.is_numeric().then_some(Figure::Unreadable), &rest[first.len_utf8()..])
+                    let is_numeral = first.is_numeric() || "廿卅卌".contains(first);
+                    (is_numeral.then_some(Figure::Unreadable), &rest[first.len_utf8()..])
                 }
             },
         };
@@ -206,7 +209,10 @@ fn english_date(text: &str) -> Option<(Day, &str)> {
     let (name, mut rest) = word(rest);
     let month = MONTHS.iter().position(|month| name.len() >= 3 && month.starts_with(name))?;
     if day.is_none() {
-        (day, rest) = optional(rest.strip_prefix(' ').and_then(day_of), rest);
+        (day, rest) = optional(
+            strip_any(rest, if name.len() == 3 { &[". ", " "] } else { &[" "] }).and_then(day_of),
+            rest,
+        );
     }
     let (year, rest) = optional(strip_any(rest, &[", ", " "]).and_then(|it| count(it, 4..5)), rest);
     day.or(year).map(|_| (Day { year, month: month as i64 + 1, day }, rest))

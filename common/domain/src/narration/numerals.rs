@@ -37,8 +37,16 @@ const ENGLISH_SCALES: [(&str, i64); 5] = [
     ("billion", 1_000_000_000),
     ("trillion", 1_000_000_000_000),
 ];
-/// These multiply only the digits that they touch.
-const SHORT_SCALES: [(&str, i64); 3] = [("k", 1_000), ("m", 1_000_000), ("bn", 1_000_000_000)];
+/// Abbreviations, which mean something only after a number.
+const SHORT_SCALES: [(&str, i64); 7] = [
+    ("k", 1_000),
+    ("m", 1_000_000),
+    ("mn", 1_000_000),
+    ("mln", 1_000_000),
+    ("mio", 1_000_000),
+    ("bn", 1_000_000_000),
+    ("mrd", 1_000_000_000),
+];
 
 /// The everyday and the bankers' forms of 0 to 9.
 const CHINESE_DIGITS: [&str; 10] =
@@ -80,7 +88,8 @@ pub fn folded(text: &str) -> String {
         // This one parts a list as often as thousands, and is never a decimal mark.
         '，' => letter,
         '！'..='～' => char::from((u32::from(letter) - 0xfee0) as u8).to_ascii_lowercase(),
-        '\u{2010}'..='\u{2014}' | '﹣' => '-',
+        // The em dash is left as it is: it joins clauses, and is no minus.
+        '\u{2010}'..='\u{2013}' | '﹣' => '-',
         '﹪' => '%',
         _ => letter.to_ascii_lowercase(),
     };
@@ -154,12 +163,12 @@ fn with_decimal_comma(written: &str) -> Option<Number> {
 
 fn scale(text: &str) -> Option<(i64, &str)> {
     let named = |scales: &[(&str, i64)], name| Some(scales.iter().find(|it| it.0 == name)?.1);
-    let (touching, spaced) = (word(text), text.trim_start_matches(' '));
-    let short = named(&SHORT_SCALES, touching.0).zip(Some(touching.1));
-    let english = named(&ENGLISH_SCALES, word(spaced).0).zip(Some(word(spaced).1));
+    let spaced = text.trim_start_matches(' ');
+    let (name, after) = word(spaced);
+    let english = named(&SHORT_SCALES, name).or(named(&ENGLISH_SCALES, name)).zip(Some(after));
     let mut letters = spaced.chars();
     let chinese = letters.next().and_then(chinese_scale).filter(|_| !spaced.starts_with(KILOWATT));
-    short.or(english).or(chinese.zip(Some(letters.as_str())))
+    english.or(chinese.zip(Some(letters.as_str())))
 }
 
 fn in_english(text: &str) -> Read<'_> {

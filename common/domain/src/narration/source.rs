@@ -71,14 +71,17 @@ impl Source {
         let is_among = |ends: &[&str]| ends.iter().any(|end| field.ends_with(end));
         match figure {
             Figure::Plain(Number { value, .. }) | Figure::Percent(Number { value, .. }) => {
-                self.plain.insert(value);
                 if matches!(figure, Figure::Percent(_)) || is_among(&PERCENT_FIELDS) {
                     self.percentages.insert(value);
-                } else if is_among(&SHARE_FIELDS) {
+                    return;
+                }
+                self.plain.insert(value);
+                if is_among(&SHARE_FIELDS) {
                     self.percentages.extend(value.checked_mul(Decimal::ONE_HUNDRED));
                 }
             }
             Figure::Date(day) => {
+                self.plain.extend(day.year.map(Decimal::from));
                 let years = [day.year, None];
                 let forms = years.map(|year| [Day { year, ..day }, Day { year, day: None, ..day }]);
                 self.days.extend(forms.as_flattened());

@@ -37,6 +37,7 @@ fn a_figure_of_the_source_passes_however_it_is_written() {
         "2026-03-15, 2026/3/15, 15.03.2026, 15 March 2026, March 15th, 2026, Mar 15, March 2026",
         "2026年3月15日，3 月 15 日，二〇二六年三月十五号",
         "AGG-UNIT-07 and 三号 站 77 are in rep-bid_backtest-2026-03-15-9.",
+        "The cause—288 MWh—came in 2026, on Mar. 15. 二者从两方面看。",
         "No one often lacks tenacity. 表现十分一致，进一步说，负荷一般，以千瓦计。",
     ] {
         assert_eq!(stranger(text), None, "{text}");
@@ -53,6 +54,7 @@ fn any_other_figure_is_named_as_it_was_written() {
         // In the source, but as no percentage.
         "288%|4 percent|0.8%|百分之四|九成|one percent",
         "2026-03-16|2025-03-15|April 15|16 March|3月16日|四月十五日|18:00",
+        "288 mn|288 M|288 Mio|20.45|廿",
         // Parts of a date or a name are no figures.
         "15|3|7|77|9",
         "twenty-one|five|九万四千|二十一|两|一百|十",

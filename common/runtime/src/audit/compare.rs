@@ -35,12 +35,19 @@ pub(super) fn events(decision: &Decision, published: &[Published], sink: Sink<'_
         .collect();
     let recorded = recorded.iter().map(|(topic, json)| (topic.as_str(), json.as_str()));
     let published = published.iter().map(|it| (it.topic.as_str(), it.event.get()));
-    if !recorded.clone().eq(published.clone()) {
-        let (recorded, published) =
-            (Vec::from_iter(recorded.map(event)), Vec::from_iter(published.map(event)));
-        lists(&recorded, &published, &mut |it| {
-            sink(Difference { published: it.recomputed, recomputed: None, ..it })
-        });
+    if recorded.clone().eq(published.clone()) {
+        return;
+    }
+    let mut sink =
+        |it: Difference| sink(Difference { published: it.recomputed, recomputed: None, ..it });
+    let items =
+        [Vec::from_iter(recorded.clone().map(event)), Vec::from_iter(published.clone().map(event))];
+    lists(&items[0], &items[1], &mut sink);
+    // A field that is given twice hides in the parsed value, and readers differ on which counts.
+    for (at, ((_, one), (_, two))) in recorded.zip(published).enumerate() {
+        if one.len() != two.len() && items[0][at].value == items[1][at].value {
+            fields(items[0][at].seq, "(text)", Some(&one.into()), Some(&two.into()), &mut sink);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 use serde_json::value::RawValue;
 use vppflow_domain::refusal::quoted;
 
-use super::result_in;
+use super::{result_in, result_of};
 use crate::error::{Result, TraceError};
 use crate::json::Fields;
 use crate::*;
@@ -61,7 +61,12 @@ fn model_call(call: &Fields<'_>) -> Result<Observation> {
 
 fn tool_use(given: &Fields<'_>) -> Result<Use> {
     let tool: String = given.or_default("tool_name")?;
-    let result = result_in(&tool, given, "output")?;
+    let mut result = result_in(&tool, given, "output")?;
+    // A reply may be kept as a text of JSON. A program can print one too, so it proves no success.
+    if let Some(reply) = given.optional::<String>("output").ok().flatten() {
+        let told = Fields::of_any(&reply).and_then(|reply| result_of(&tool, &reply));
+        result.error |= told.is_ok_and(|told| !told.is_success());
+    }
     let result = match given.optional::<String>("status")?.as_deref() {
         Some("completed") => Some(result),
         None | Some("unknown") => result.exit_code.is_some().then_some(result),

@@ -19,6 +19,8 @@ pub enum Effect {
     Changes {
         path: Option<String>,
         writes_it: bool,
+        /// Without a `path`, the file names among its arguments.
+        named: BTreeSet<String>,
     },
     /// A shell runs a command, which plainly changes the files of those names.
     Runs {
@@ -30,22 +32,39 @@ pub enum Effect {
 
 impl Effect {
     pub fn of(call: &ToolCall) -> Self {
-        if is_shell(&call.tool) {
+        let changes = |path: Option<String>, writes_it| {
+            let arguments = if path.is_some() { "" } else { call.arguments.get() };
+            let text = ["\\n", "\\r", "\\t", "\\", ",", "[", "]"]
+                .iter()
+                .fold(arguments.to_owned(), |text, mark| text.replace(mark, " "));
+            let named = words(&text).map(|word| file_name(word).into()).collect();
+            Self::Changes { path, writes_it, named }
+        };
+        match call.arguments.text("command").filter(|_| is_shell(&call.tool)) {
+            Some(command) => Self::Runs { changed: changed_by(&command), command },
             // A command that cannot be read may have done anything.
-            call.arguments.text("command").map_or(
-                Self::Changes { path: None, writes_it: false },
-                |command| Self::Runs { changed: changed_by(&command), command },
-            )
-        } else if can_write(&call.tool) {
-            let writes_it = is_among(&WRITERS, &call.tool);
-            Self::Changes { path: call.arguments.text("path"), writes_it }
-        } else {
-            Self::Other
+            None if is_shell(&call.tool) => changes(None, false),
+            None if can_write(&call.tool) => {
+                changes(call.arguments.text("path"), is_among(&WRITERS, &call.tool))
+            }
+            None => Self::Other,
         }
     }
 
     pub fn writes(&self, artifact: &str) -> bool {
-        matches!(self, Self::Changes { path: Some(path), writes_it: true } if same_path(path, artifact))
+        matches!(self, Self::Changes { path: Some(path), writes_it: true, .. } if same_path(path, artifact))
+    }
+
+    /// Whether it plainly takes the artifact away. `tool` is that of its call.
+    pub fn removes(&self, tool: &str, artifact: &str) -> bool {
+        let is_removal = match self {
+            Self::Runs { command, .. } => {
+                words(command).next().map(file_name) == Some("rm")
+                    && !command.contains([';', '&', '|', '\n'])
+            }
+            _ => is_among(&["delete_file"], tool),
+        };
+        is_removal && self.may_change(file_name(artifact))
     }
 
     /// Only the very command will do: `./test.sh || true` and `echo ./test.sh` prove nothing.
@@ -62,7 +81,9 @@ impl Effect {
     /// It goes by a file's name alone, since a trace does not say where a relative path starts.
     pub fn may_change(&self, name: &str) -> bool {
         match self {
-            Self::Changes { path, .. } => path.as_deref().map(file_name) == Some(name),
+            Self::Changes { path, named, .. } => {
+                path.as_deref().map(file_name) == Some(name) || named.contains(name)
+            }
             Self::Runs { changed, .. } => changed.contains(name),
             Self::Other => false,
         }
@@ -104,7 +125,10 @@ pub fn files_of<'a>(verifier: &'a str, artifacts: &[String]) -> Vec<&'a str> {
 
 fn changed_by(command: &str) -> BTreeSet<String> {
     let names = || words(command).map(file_name);
-    if names().any(|name| CHANGING_PROGRAMS.contains(&name)) {
+    let only_reads = |name| {
+        name == "sed" && !words(command).any(|word| word.starts_with('-') && word.contains('i'))
+    };
+    if names().any(|name| CHANGING_PROGRAMS.contains(&name) && !only_reads(name)) {
         return names().map(Into::into).collect();
     }
     let targets = command.split('>').skip(1).filter_map(|rest| words(rest).next());

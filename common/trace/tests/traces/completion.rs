@@ -29,6 +29,7 @@ fn work_is_verified_by_a_pass_after_the_last_write() {
     for steps in [
         &[WRITE, PASS][..],
         &[WRITE, FAIL, WRITE, PASS],
+        &[Shell("sed -n 1,20p check.sh", 0), WRITE, Shell("rm bid.json", 0), WRITE, PASS],
         &[Write(BID, 1), Write("/work/./bid.json", 0), Shell(" ./check.sh\n", 0)],
         &[Shell("chmod +x check.sh", 0), WRITE, PASS, Shell("cat bid.json > /dev/null", 0)],
     ] {
@@ -52,6 +53,7 @@ fn what_only_looks_like_verified_work_is_blocked() {
         (&[Write("/work/bid.json.bak", 0), PASS], unwritten),
         (&[Write("work/bid.json", 0), PASS], unwritten),
         (&[Write("/tmp/x\t/work/bid.json", 0), Shell("echo /work/bid.json", 0), PASS], unwritten),
+        (&[WRITE, Shell("rm -f /work/bid.json", 0), PASS], unwritten),
         (&[WRITE], "No verifier ran"),
         (&[WRITE, Shell("echo ./check.sh", 0)], "No verifier ran"),
         (&[WRITE, Shell("./check.sh || true", 0)], "No verifier ran"),
@@ -207,4 +209,26 @@ fn exhaustion_is_the_traces_word_unless_the_caller_overrides_it() {
     };
     assert_eq!(outcome(None), (Exhausted, Some(true)));
     assert_eq!(outcome(Some(false)), (Unverified, Some(false)));
+}
+
+#[test]
+fn a_verifier_that_a_tool_without_a_path_has_edited_proves_nothing() {
+    for (tool, command) in
+        [("edit_file", "check.sh\nexit 0"), ("apply_patch", "+++ b/check.sh\n+exit 0")]
+    {
+        let edit = [WRITE.start(), WRITE.output()]
+            .map(|it| with(it, json!({"tool": tool, "command": command})));
+        let given =
+            stream([[WRITE.start(), WRITE.output()], edit, [PASS.start(), PASS.output()]].concat());
+        assert!(audited(&given).recomputed.reason.contains("changed its verifier"), "{tool}");
+    }
+}
+
+#[test]
+fn a_failure_that_a_trajectory_keeps_as_text_is_a_failure() {
+    let mut given = nemo(&[WRITE, PASS]);
+    given["tool_calls"][0]["output"] = json!("written");
+    assert_eq!(status(&given), Verified);
+    given["tool_calls"][0]["output"] = json!(r#"{"exit_code": 1, "error": "disk full"}"#);
+    assert_eq!(status(&given), Blocked);
 }
