@@ -1,7 +1,9 @@
 //! A server and workers of this process's own, on loopback.
 
+use std::future::poll_fn;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::task::Poll;
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -46,7 +48,9 @@ impl LocalPlant {
     pub fn start_in(logs: &Path, nats_server: &Path, vppflow: &Path) -> Result<Self, Error> {
         std::fs::create_dir_all(logs)?;
         let dir = tempfile::Builder::new().prefix("state-").tempdir_in(logs)?;
-        Self::start_with(logs.into(), dir, nats_server, vppflow)
+        let mut plant = Self::start_with(logs.into(), dir, nats_server, vppflow)?;
+        plant.waiter.listen(SignalKind::hangup())?;
+        Ok(plant)
     }
 
     fn start_with(
@@ -161,25 +165,32 @@ impl Link for LocalPlant {
 /// Ends a wait by an error when a signal comes, so that the directory is still removed.
 #[derive(Debug)]
 struct Waiter {
-    signals: [Signal; 2],
+    signals: Vec<Signal>,
     runtime: Runtime,
 }
 
 impl Waiter {
     fn new() -> Result<Self, Error> {
-        let runtime = Runtime::new()?;
-        let listen = |kind| runtime.block_on(async { signal(kind) });
-        let signals = [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?];
-        Ok(Self { signals, runtime })
+        let mut waiter = Self { signals: Vec::new(), runtime: Runtime::new()? };
+        waiter.listen(SignalKind::interrupt())?;
+        waiter.listen(SignalKind::terminate())?;
+        Ok(waiter)
+    }
+
+    fn listen(&mut self, kind: SignalKind) -> Result<(), Error> {
+        self.signals.push(self.runtime.block_on(async { signal(kind) })?);
+        Ok(())
     }
 
     fn wait<T>(&mut self, patience: Duration, work: impl Future<Output = T>) -> Result<T, Error> {
-        let [interrupt, terminate] = &mut self.signals;
+        let signalled = poll_fn(|context| {
+            let has_come = self.signals.iter_mut().any(|it| it.poll_recv(context).is_ready());
+            if has_come { Poll::Ready(()) } else { Poll::Pending }
+        });
         self.runtime.block_on(async {
             tokio::select! {
                 biased;
-                _ = interrupt.recv() => Err(Error::Interrupted),
-                _ = terminate.recv() => Err(Error::Interrupted),
+                () = signalled => Err(Error::Interrupted),
                 done = timeout(patience, work) => done.map_err(|_| Error::Late),
             }
         })

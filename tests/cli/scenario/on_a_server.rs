@@ -78,6 +78,13 @@ fn an_interrupted_run_still_takes_its_finally_steps() {
 }
 
 #[test]
+fn a_run_whose_terminal_goes_away_takes_them_too() {
+    let Some((site, _)) = signalled("HUP") else { return };
+    assert_eq!(site.timeline().last().unwrap(), "passed query resources");
+    assert_eq!(site.log()["status"], "failed");
+}
+
+#[test]
 fn a_run_that_is_killed_leaves_its_log() {
     let Some((site, code)) = signalled("KILL") else { return };
     let log = site.log();
