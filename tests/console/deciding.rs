@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use vppflow_domain::kind::Kind;
 use vppflow_test_support::checkout;
 
 use crate::browser::Browser;
@@ -74,6 +75,29 @@ fn a_person_signs_an_approval_and_sees_it_released() {
 }
 
 #[test]
+fn a_question_about_a_proposal_is_taken_back_when_that_is_replaced() {
+    let Some((site, browser)) = start() else { return };
+    site.award("north", 5);
+    sign_in(&browser, LEAD);
+    let id = site.view("north", "proposals")[0]["id"].as_str().unwrap().to_owned();
+    browser.open(&format!("{}/pools/north/proposals/{id}", site.url));
+    browser.press("Approve");
+    browser.has("//dialog[@open]");
+    site.award("north", 9);
+    browser.sees("What waits here has changed.");
+    browser.has("//dialog[not(@open)]");
+
+    // A later page that has emptied gives way to the first, and a day leads to its waiting plan.
+    let next = &site.view("north", "proposals")[1];
+    let link = format!("//a[. = '{}']", next["id"].as_str().unwrap());
+    for page in ["?after=99".to_owned(), format!("/days/{}", next["market_date"].as_str().unwrap())]
+    {
+        browser.open(&format!("{}/pools/north{page}", site.url));
+        browser.has(&link);
+    }
+}
+
+#[test]
 fn an_agent_is_refused_and_so_is_a_proposal_that_has_changed() {
     let Some((mut site, browser)) = start() else { return };
     site.award("north", 5);
@@ -90,13 +114,17 @@ fn an_agent_is_refused_and_so_is_a_proposal_that_has_changed() {
     sign_in(&browser, LEAD);
     browser.fill("//textarea", "As discussed");
     site.award("north", 9);
-    browser.sees("The proposal that you were reading has changed.");
+    browser.sees("What waits here has changed.");
     browser.has("//button[. = 'Approve' and @disabled]");
     run(&browser, "document.querySelector('[value=approve]').disabled = false");
     browser.confirm("Approve");
     browser.sees("It no longer waits");
     let proposals = site.view("north", "proposals");
     assert_eq!([0, 1].map(|at| &proposals[at]["status"]), ["SUPERSEDED", "SUSPENDED"]);
+
+    // The page stays as it is, and a halt still shows.
+    site.send("north", Kind::Control, json!({"id": "stop", "action": "halt", "by": LEAD}));
+    browser.sees("Halted by ops-lead.");
 
     browser.open(&site.url);
     (site.worker, site.server) = (None, None);

@@ -67,6 +67,15 @@ impl MarketDay {
         self.zone.clock_at(self.start_of(interval))
     }
 
+    /// What the clocks show when the interval ends. The day's last one ends at 24:00.
+    pub fn end_of(&self, interval: usize) -> String {
+        if interval + 1 == self.intervals() {
+            "24:00".into()
+        } else {
+            self.clock(interval + 1).to_string()
+        }
+    }
+
     /// For each interval, the interval of an ordinary day that has the same wall-clock time.
     pub fn wall_clock_slots(&self) -> Vec<usize> {
         if self.intervals() == self.ordinary_intervals() {

@@ -43,9 +43,12 @@ pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
         "The plan is {mwh} MWh short of the award, and the policy tolerates {tolerance} MWh."
     );
     if let Some(worst) = plan.shortfalls.iter().rev().max_by_key(|run| run.mwh) {
-        let (first, last) = (day.describe(worst.first_interval), day.describe(worst.last_interval));
-        let cause = worst.cause.in_words();
-        reason += &format!(" From {first} to {last} {cause}, for {} MWh.", worst.mwh);
+        let (first, last, cause) =
+            (worst.first_interval, worst.last_interval, worst.cause.in_words());
+        let (from, until, mwh) = (day.clock(first), day.end_of(last), worst.mwh);
+        reason += &format!(
+            " From {from} to {until} (intervals {first} to {last}) {cause}, for {mwh} MWh."
+        );
     }
     Objection::new(CheckCode::Shortfall, reason).figures(mwh, tolerance)
 }

@@ -1,7 +1,7 @@
 // Keeps the page up to date, without taking away what a person is reading or typing.
 
 /** The elements that are replaced, by id. */
-const PARTS = ["links", "main"];
+const PARTS = ["links", "halt", "main"];
 const RETRY_MILLISECONDS = 1000;
 /** A phone that has changed networks would otherwise wait on a dead connection. */
 const PATIENCE_MILLISECONDS = 30 * 1000;
@@ -13,7 +13,7 @@ let news;
 let timer = 0;
 let isAsking = false;
 let hasMissedNews = false;
-/** Once a proposal has been replaced, only the person moves the page on. */
+/** Once the proposals on it would move, only the person moves the page on. */
 let isFrozen = false;
 
 /**
@@ -43,18 +43,24 @@ function decisions(page) {
 }
 
 /**
- * A proposal must never slip in where another was being read. So if one has gone and another has
- * come, the page stays, and the buttons of the one that has gone no longer work.
+ * A proposal must never slip in where another was being read, nor vanish from under a question. So
+ * the page then stays and says so, and the buttons of those that have gone no longer work.
  * @param {Document} fresh
  */
-function freezeIfReplaced(fresh) {
+function freezeIfMoved(fresh) {
+  // What the person has just decided is about to go, and they are on their way to its page.
+  if (document.querySelector("form[aria-busy]") && !document.querySelector("dialog[open]")) return;
   const [shown, waiting] = [decisions(document), decisions(fresh)];
-  const gone = [...shown].filter(([digest]) => !waiting.has(digest));
-  if (gone.length === 0 || [...waiting.keys()].every((digest) => shown.has(digest))) return;
-  for (const [, form] of gone) form.querySelectorAll("button").forEach((it) => (it.disabled = true));
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  const gone = [...shown].filter(([digest]) => !waiting.has(digest)).map(([, form]) => form);
+  const places = [...waiting.keys()];
+  const isDisplaced = [...shown.keys()].some((digest, at) => at < places.length && places[at] !== digest);
+  isFrozen = isFrozen || isDisplaced || (gone.length > 0 && isBusy());
+  if (!isFrozen) return;
+  for (const form of gone) {
+    if (form.hasAttribute("aria-busy")) document.querySelectorAll("dialog").forEach((it) => it.close());
+    form.querySelectorAll("button").forEach((it) => (it.disabled = true));
+  }
   notice("replaced", true);
-  isFrozen = true;
 }
 
 /**
@@ -102,14 +108,14 @@ async function catchUp() {
     location.reload();
     return 0;
   }
-  freezeIfReplaced(fresh);
-  if (isFrozen) return 0;
-  if (isBusy()) return RETRY_MILLISECONDS;
-  for (const id of PARTS) {
+  freezeIfMoved(fresh);
+  // The menu's counts and a halt are shown whatever the person is doing.
+  for (const id of PARTS.filter((it) => it !== "main" || !(isFrozen || isBusy()))) {
     const [part, next] = [document.getElementById(id), markup(fresh, id)];
     if (part && next !== sent.get(id)) replace(part, next);
     sent.set(id, next);
   }
+  if (isBusy() && !isFrozen) return RETRY_MILLISECONDS;
   document.title = fresh.title;
   document.body.dataset.version = version;
   return Number(reload) * 1000;
@@ -117,7 +123,7 @@ async function catchUp() {
 
 async function refresh() {
   hasMissedNews = isAsking;
-  if (isAsking || isFrozen || document.hidden) return;
+  if (isAsking || document.hidden) return;
   isAsking = true;
   const pause = await catchUp().finally(() => (isAsking = false));
   listen();

@@ -169,6 +169,11 @@ impl PoolVisit {
         mut request: Value,
     ) -> Result<Page<T>, Trouble> {
         (request["limit"], request["after"]) = (json!(limit), json!(self.given("after")));
+        let page = self.ask(view, request.clone()).await?;
+        if !page.items.is_empty() || request["after"].take().is_null() {
+            return Ok(page);
+        }
+        // The list has shrunk since the link was made, which is not to say that it is empty.
         self.ask(view, request).await
     }
 

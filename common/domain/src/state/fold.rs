@@ -19,6 +19,7 @@ impl Pool<'_> {
         match fact {
             Fact::Event(event) => {
                 self.head.seq += 1;
+                self.head.time = time.or(self.head.time);
                 let (seq, cause) = (self.head.seq, cause.to_owned());
                 self.apply_event(event, seq, time, &cause);
                 self.mention_event(event);

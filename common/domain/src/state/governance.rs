@@ -22,6 +22,8 @@ use crate::time::{Date, Timestamp};
 pub struct Head {
     /// The `seq` of the latest event.
     pub seq: u64,
+    /// The time of the latest input that had one.
+    pub time: Option<Timestamp>,
     /// The hash of the latest decision.
     pub chain: Digest,
     /// The envelopes that hold a scope: all but the revoked.

@@ -18,6 +18,8 @@ pub struct DaySummary {
     pub bid_id: Option<Id>,
     /// The plan in force.
     pub plan_id: Option<Id>,
+    /// The bid and the plan that wait for a person.
+    pub waiting_ids: Vec<Id>,
     /// Absolute energy.
     pub awarded_mwh: Option<Mwh>,
     /// Absolute energy.

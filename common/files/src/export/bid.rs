@@ -35,13 +35,12 @@ fn rows(
     segments: &[Segment],
 ) -> impl Iterator<Item = Vec<Field>> {
     segments.iter().enumerate().map(move |(at, segment)| {
-        let is_last = interval + 1 == day.intervals();
         let on_its_side = segments[..=at].iter().filter(|other| other.sells() == segment.sells());
         vec![
             text(day.date()),
             Field::Number((interval + 1).into()),
             text(day.clock(interval)),
-            if is_last { text("24:00") } else { text(day.clock(interval + 1)) },
+            text(day.end_of(interval)),
             Field::Number(on_its_side.count().into()),
             text(if segment.sells() { "sell" } else { "buy" }),
             Field::Number(padded(segment.mw.abs().value())),

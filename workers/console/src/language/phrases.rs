@@ -6,10 +6,10 @@
 const PHRASES: &[(&str, &str)] = &[
     // Why a proposal waits
     ("The plan is {} MWh short of the award, and the policy tolerates {} MWh.", "计划比中标量少 {0} MWh，策略允许 {1} MWh。"),
-    ("From {} (interval {}) to {} (interval {}) power runs out, for {} MWh.", "{0} 至 {2} 功率不足，缺口 {4} MWh。"),
-    ("From {} (interval {}) to {} (interval {}) the stores are too empty or too full, for {} MWh.", "{0} 至 {2} 储能电量过低或过满，缺口 {4} MWh。"),
-    ("From {} (interval {}) to {} (interval {}) the award is finer than a kW, for {} MWh.", "{0} 至 {2} 中标量的精度小于 1 kW，缺口 {4} MWh。"),
-    ("From {} (interval {}) to {} (interval {}) the time has passed, for {} MWh.", "{0} 至 {2} 时段已过，缺口 {4} MWh。"),
+    ("From {} to {} (intervals {} to {}) power runs out, for {} MWh.", "{0} 至 {1} 功率不足，缺口 {4} MWh。"),
+    ("From {} to {} (intervals {} to {}) the stores are too empty or too full, for {} MWh.", "{0} 至 {1} 储能电量过低或过满，缺口 {4} MWh。"),
+    ("From {} to {} (intervals {} to {}) the award is finer than a kW, for {} MWh.", "{0} 至 {1} 中标量的精度小于 1 kW，缺口 {4} MWh。"),
+    ("From {} to {} (intervals {} to {}) the time has passed, for {} MWh.", "{0} 至 {1} 时段已过，缺口 {4} MWh。"),
     ("The optimiser did not converge: the plan is safe, but may be far from the best.", "优化未收敛：计划是安全的，但可能远非最优。"),
     ("The award names the bid {}, but the day's released bid is {}.", "中标结果指向申报 {0}，而当日已下发的申报是 {1}。"),
     ("The award names the bid {}, but no bid was released for {}.", "中标结果指向申报 {0}，但 {1} 没有已下发的申报。"),

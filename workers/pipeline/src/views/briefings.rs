@@ -11,18 +11,14 @@ use vppflow_domain::proposal::{Bid, Plan};
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::segment::{cleared, most_bought, most_sold};
 use vppflow_domain::series::{Series, totals};
-use vppflow_domain::state::{
-    AlertLine, Lineage, Order, Pool, ProposalState, ToolCall, ToolOutputs,
-};
-use vppflow_domain::time::{Date, Timestamp};
+use vppflow_domain::state::{Lineage, Pool, ProposalState, ToolCall, ToolOutputs};
+use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_domain::view::{BidOutline, Briefing, Dated, PlanOutline};
 
 use super::days::{energy, forecast};
 use super::page::Page;
 use super::records::dated;
-
-const ALERTS_SEARCHED: usize = 16;
 
 /// One proposal, or those of the inbox with the nearest deadline first.
 pub fn briefings(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page, Refusal> {
@@ -49,19 +45,12 @@ fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
         authority: state.authority.clone(),
         votes: state.votes.clone(),
         suspension: state.suspension.and_then(|seq| dated!(pool, seq, ProposalSuspended)),
-        as_of: as_of(pool),
+        as_of: pool.head().time,
         in_force,
         plan: proposal.plan().zip(date).and_then(|(it, date)| plan(pool, state.seq, date, it)),
         bid: proposal.bid().zip(date).map(|(it, date)| bid(pool, date, it)),
         envelope_change: proposal.envelope_change().cloned(),
     }
-}
-
-/// An input may have no time. Alerts are small, and the latest keep that of earlier ones.
-fn as_of(pool: &Pool<'_>) -> Option<Timestamp> {
-    let alerts = pool.scan::<AlertLine>(.., Order::Descending, ALERTS_SEARCHED);
-    let raised = || alerts.iter().find_map(|(_, line)| line.raised_at);
-    pool.output(pool.head().seq).time.or_else(raised)
 }
 
 /// The id of the proposal that the event `seq` created, without reading its payload.

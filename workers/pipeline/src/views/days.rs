@@ -28,6 +28,12 @@ fn summary(pool: &Pool<'_>, date: Date) -> DaySummary {
         market_date: date,
         bid_id: day.bid.and_then(|seq| id_of(pool, seq)),
         plan_id: day.plan.and_then(|seq| id_of(pool, seq)),
+        waiting_ids: pool
+            .inbox()
+            .iter()
+            .filter(|it| it.market_date == Some(date))
+            .map(|it| it.reference.proposal_id.clone())
+            .collect(),
         awarded_mwh: pool.get::<Award>(&date).map(|award| energy(&award.target(), hours)),
         metered_mwh: review.as_ref().map(|review| energy(&review.metered_mw, hours)),
         standing: review.as_ref().map(|review| review.standing),
