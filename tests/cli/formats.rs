@@ -38,11 +38,6 @@ fn quiet_worker(server: &Server, dir: &str) -> Process {
     server.worker(dir, &["metering", "--no-cover"])
 }
 
-fn stop(process: Process) {
-    process.signal("TERM");
-    assert!(process.wait().success());
-}
-
 fn ask(server: &Server, pool: &str, view: &str, body: &Value) -> Value {
     let (pool, body) = (pool.parse().unwrap(), body.to_string().into());
     parse(&server.runtime.block_on(server.client.query(&pool, view, body, PATIENCE)).unwrap())
@@ -101,7 +96,7 @@ fn a_stored_redb_opens_whole_and_is_the_fold_of_its_stored_journal() {
         let folds = ["worker", "newcomer"].map(|dir| {
             let worker = quiet_worker(&server, dir);
             assert_views_are_as_stored(&server);
-            stop(worker);
+            worker.stop();
             records(&server, dir)
         });
         assert!(!server.path("worker/state.redb.damaged").exists());

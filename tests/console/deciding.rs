@@ -123,8 +123,8 @@ fn an_agent_is_refused_and_so_is_a_proposal_that_has_changed() {
     assert_eq!([0, 1].map(|at| &proposals[at]["status"]), ["SUPERSEDED", "SUSPENDED"]);
 
     // The page stays as it is, and a halt still shows.
-    site.send("north", Kind::Control, json!({"id": "stop", "action": "halt", "by": LEAD}));
-    browser.sees("Halted by ops-lead.");
+    site.send("north", Kind::Control, json!({"id": "stop", "action": "halt", "by": ADMIN}));
+    browser.sees(&format!("Halted by {ADMIN}."));
 
     browser.open(&site.url);
     (site.worker, site.server) = (None, None);

@@ -123,12 +123,12 @@ fn an_archive_of_this_build_has_a_record_of_every_table() {
     let connectors = [gateway(&server, &device), forwarder(&server, &alertmanager)];
     let unanswered: [Request; 2] = [device.request(), alertmanager.request()];
     drop((connectors, unanswered));
-    stop(worker);
+    worker.stop();
 
     let worker = quiet_worker(&server, "worker");
     fs::write(server.path("views.jsonl"), views(&server)).unwrap();
     run(&server, &format!("audit {POOL} --export audit.jsonl"), &Value::Null);
-    stop(worker);
+    worker.stop();
     let records = records(&server, "worker");
     let tables = records.values().flat_map(|record| record.as_object().unwrap().keys());
     assert_eq!(
