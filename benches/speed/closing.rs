@@ -23,14 +23,10 @@ const OWNERS: usize = 1_000;
 const UNITS: usize = 100;
 /// As many as fit a message.
 const IN_AN_INPUT: usize = 1_000;
-/// A month of plans and readings of this size needs more room than a pool gets by default.
-const ROOM: [&str; 6] =
-    ["--input-bytes", "1GiB", "--output-bytes", "4GiB", "--bucket-bytes", "4GiB"];
 
 pub async fn measure(table: &mut Table) -> Result<()> {
     let (month, mut rig) = (MONTH.parse::<Month>()?, Rig::start(1).await?);
-    let start = |rig: &Rig| rig.worker_with("worker", |command| command.args(ROOM));
-    let worker = start(&rig);
+    let worker = rig.roomy_worker("worker");
     rig.play(&set_up()).await?;
     let mut booking = Duration::ZERO;
     for (date, prices) in month.days().zip(&plant::prices(31).days) {
@@ -38,7 +34,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
     }
     // A new process has nothing cached, and its peak of memory is the closing's own.
     worker.stop();
-    let worker = start(&rig);
+    let worker = rig.roomy_worker("worker");
 
     let started = Instant::now();
     let closing = json!({"month": month, "by": OPERATOR});

@@ -8,7 +8,7 @@ use vppflow_client::Client;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::series::Series;
 use vppflow_domain::time::Date;
-use vppflow_test_support::{PATIENCE, Process, WebClient, vppflow};
+use vppflow_test_support::{PATIENCE, Process, WebClient};
 
 use crate::figures::{Table, Target, percentile};
 use crate::large_award::RESOURCES_IN_AN_INPUT;
@@ -19,18 +19,17 @@ use crate::script::Input;
 
 const POOL: &str = "large";
 /// Then one more day is awarded, and its plan waits.
-const REVIEWED_DAYS: i16 = 2;
+const REVIEWED_DAYS: i16 = 30;
 const OPENINGS: usize = 5;
 
 pub async fn measure(table: &mut Table) -> Result<()> {
     let mut rig = Rig::start(1).await?;
-    let _worker = rig.worker("worker");
+    let _worker = rig.roomy_worker("worker");
     let first: Date = "2026-03-01".parse()?;
     trade(&mut rig, first).await?;
 
-    let mut command = vppflow();
-    command.args(["console", "--json", "--log", "error", "--listen", "127.0.0.1:0"]);
-    let mut console = Process::start(command.args(["--nats", &rig.connection.urls[0]]));
+    let arguments = ["console", "--json", "--log", "error", "--listen", "127.0.0.1:0"];
+    let mut console = Process::start(&mut rig.command(&arguments));
     let printed: Value = serde_json::from_str(&console.read_line())?;
     let url = printed["console"].as_str().context("the console gave no address")?;
     let browser = WebClient::to(url).with("origin", url);

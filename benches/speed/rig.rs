@@ -87,6 +87,12 @@ impl Rig {
         self.worker_with(name, |command| command)
     }
 
+    /// A month of the largest fleet's plans and readings needs more than the default room.
+    pub fn roomy_worker(&self, name: &str) -> Process {
+        let room = ["--input-bytes", "1GiB", "--output-bytes", "4GiB", "--bucket-bytes", "4GiB"];
+        self.worker_with(name, |command| command.args(room))
+    }
+
     pub fn worker_with(
         &self,
         name: &str,

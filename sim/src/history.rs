@@ -13,7 +13,7 @@ use vppflow_domain::market::Market;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
-use vppflow_domain::units::{Price, Ratio};
+use vppflow_domain::units::{Figure, Price};
 use vppflow_files::Options;
 use vppflow_files::message::{self, Stamp};
 use vppflow_files::prices::PriceFile;
@@ -37,7 +37,7 @@ pub struct PriceDay {
     pub day_ahead: Series<Price>,
     pub real_time: Series<Price>,
     /// What was known before the bid.
-    pub drivers: BTreeMap<Id, Series<Option<Ratio>>>,
+    pub drivers: BTreeMap<Id, Series<Option<Figure>>>,
 }
 
 impl PriceDay {

@@ -101,7 +101,9 @@ pub enum Fact {
         changed: BTreeMap<Id, Contribution>,
     },
     /// Each of these resources has had its last day with its former owner.
-    HandedOver(BTreeMap<Id, Tenure>),
+    HandedOver {
+        tenures: BTreeMap<Id, Tenure>,
+    },
     Stated {
         month: Month,
         statements: Arc<Statements>,
@@ -120,7 +122,9 @@ pub enum Fact {
         scoring: Arc<Scoring>,
     },
     /// Deadlines up to this time have acted.
-    Ticked(Timestamp),
+    Ticked {
+        until: Timestamp,
+    },
     AlarmSet(Arc<Alarm>),
     /// A live pool's own request for the day's bid has had its result.
     BidAsked {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::Id;
 use crate::series::{Series, overlay};
-use crate::units::{Price, Ratio};
+use crate::units::{Figure, Price};
 
 /// The prices of one day. Each list is empty, or has an entry for every interval.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct DayPrices {
     pub real_time: Vec<Option<Price>>,
     /// Figures that were known before the bid, such as a load forecast, in any unit.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub drivers: BTreeMap<Id, Vec<Option<Ratio>>>,
+    pub drivers: BTreeMap<Id, Vec<Option<Figure>>>,
     /// The user's own forecast, which replaces the built-in one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forecast: Option<Quantiles>,

@@ -171,7 +171,7 @@ pub struct EnvelopeChange {
     pub envelope: Envelope,
     /// `null` for a new envelope.
     pub previous_bounds: Option<Bounds>,
-    pub evidence: Streak,
+    pub evidence: RequestEvidence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -185,7 +185,7 @@ pub enum EnvelopeAction {
 
 /// What speaks for a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Streak {
+pub struct RequestEvidence {
     /// Reviewed days in a row that went the same way, oldest first.
     pub days: Vec<StreakDay>,
     /// Of the proposals that the envelope's present bounds held up, those that the wider ones

@@ -30,7 +30,7 @@ pub fn pass(pool: &mut Draft<'_>) {
         }
     }
     timetable::watch(pool, now);
-    pool.record(Fact::Ticked(now));
+    pool.record(Fact::Ticked { until: now });
 }
 
 /// Records that the pool has asked for its bid, if this input is that request, whatever became of

@@ -4,7 +4,9 @@ use vppflow_domain::draft::Draft;
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::event::*;
 use vppflow_domain::id::Id;
-use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, Payload, Streak, StreakDay};
+use vppflow_domain::proposal::{
+    EnvelopeAction, EnvelopeChange, Payload, RequestEvidence, StreakDay,
+};
 use vppflow_domain::state::{EnvelopeState, Pool};
 use vppflow_safety::Occasion;
 
@@ -24,7 +26,7 @@ pub fn enact(pool: &mut Draft<'_>, envelope: Envelope) {
 /// Puts a revision that has some of the approvals it needs into the inbox, to collect the rest.
 pub fn seek_approvals(pool: &mut Draft<'_>, envelope: Envelope) {
     let approvers = envelope.approval.approved_by.clone();
-    let request = request(pool, EnvelopeAction::Amend, envelope, Streak::default());
+    let request = request(pool, EnvelopeAction::Amend, envelope, RequestEvidence::default());
     for approver in &approvers {
         inbox::approve(pool, &request.id, approver, None);
     }
@@ -35,7 +37,7 @@ pub(crate) fn request(
     pool: &mut Draft<'_>,
     action: EnvelopeAction,
     envelope: Envelope,
-    evidence: Streak,
+    evidence: RequestEvidence,
 ) -> RequestRef {
     let (envelope_id, bounds) = (envelope.id.clone(), envelope.bounds);
     let previous_bounds = pool.get::<EnvelopeState>(&envelope_id).map(|old| old.envelope.bounds);

@@ -11,7 +11,7 @@ use vppflow_domain::state::ProposalState;
 use vppflow_domain::time::Timestamp;
 use vppflow_safety::{Ruling, check_decider};
 
-use crate::planning::Baseline;
+use crate::planning::OpenDays;
 use crate::{alerts, proposing, review};
 
 /// Counts a person's approval, and releases the proposal once it has enough.
@@ -28,7 +28,7 @@ pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<
         Ruling::Rejected(breaches) => proposing::reject(pool, &proposal, breaches),
         Ruling::Cleared(clearance) => {
             let planned_day = proposal.plan().and(proposal.market_date);
-            let later = planned_day.map(|date| Baseline::after(pool, date, pool.time()));
+            let later = planned_day.map(|date| OpenDays::after(pool, date, pool.time()));
             proposing::release(pool, &proposal, clearance);
             if let Some(later) = later {
                 later.plan_changed_days(pool);

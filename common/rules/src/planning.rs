@@ -1,5 +1,7 @@
 //! Planning an awarded day, and planning it again when the fleet changes.
 
+use std::ops::RangeBounds;
+
 use serde_json::json;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AlertCode, Event, Severity};
@@ -17,7 +19,7 @@ pub fn plan(pool: &mut Draft<'_>, date: Date) {
     if !pool.day(date).reviewed {
         let time = pool.time();
         halting::extend_to(pool, date);
-        let later = Baseline::after(pool, date, time);
+        let later = OpenDays::after(pool, date, time);
         propose_plan(pool, &pool.outlook(date), Occasion { time, replan: false });
         later.plan_changed_days(pool);
     }
@@ -33,22 +35,25 @@ pub fn plan(pool: &mut Draft<'_>, date: Date) {
 /// What the fleet could do on the open days before a change, to see afterwards which it affects.
 #[derive(Debug)]
 #[must_use]
-pub struct Baseline {
+pub struct OpenDays {
     outlooks: Vec<Outlook>,
     time: Option<Timestamp>,
 }
 
-impl Baseline {
+impl OpenDays {
     /// Of every day that is awarded, not reviewed and not ended at `time`.
     pub fn take(pool: &Pool<'_>, time: Option<Timestamp>) -> Self {
-        let outlooks = running_days(pool, time).into_iter().map(|date| pool.outlook(date));
-        Self { outlooks: outlooks.collect(), time }
+        Self::of(pool, .., time)
     }
 
     /// Of those after `date`, whose stores start from what that day's plan leaves them.
     pub(crate) fn after(pool: &Pool<'_>, date: Date, time: Option<Timestamp>) -> Self {
-        let later = running_days(pool, time).into_iter().filter(|&day| day > date);
-        Self { outlooks: later.map(|date| pool.outlook(date)).collect(), time }
+        Self::of(pool, date.plus_days(1).., time)
+    }
+
+    fn of(pool: &Pool<'_>, dates: impl RangeBounds<Date>, time: Option<Timestamp>) -> Self {
+        let days = running_days(pool, time).into_iter().filter(|date| dates.contains(date));
+        Self { outlooks: days.map(|date| pool.outlook(date)).collect(), time }
     }
 
     /// Plans again, in date order, each day on which the fleet can now do something else.

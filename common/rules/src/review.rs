@@ -8,6 +8,7 @@ mod hindsight;
 mod lessons;
 mod scores;
 
+pub use autonomy::counted_reviews;
 pub use delivery::Delivery;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::*;

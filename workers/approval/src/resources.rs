@@ -12,7 +12,7 @@ use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::state::{Fleet, Pool};
 use vppflow_rules::people::check_admin;
-use vppflow_rules::planning::Baseline;
+use vppflow_rules::planning::OpenDays;
 
 pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refusal> {
     if let Some(signer) = pool.signer() {
@@ -20,10 +20,10 @@ pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refus
     }
     check(pool, &change)?;
     owners::hand_over(pool, &mut change.resources)?;
-    let baseline = Baseline::take(pool, pool.time());
+    let open_days = OpenDays::take(pool, pool.time());
     pool.record(Fact::FleetChanged(change));
     check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")?;
-    baseline.plan_changed_days(pool);
+    open_days.plan_changed_days(pool);
     Ok(())
 }
 

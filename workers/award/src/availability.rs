@@ -11,7 +11,7 @@ use vppflow_domain::resource::Resource;
 use vppflow_domain::state::{Fleet, Pool, Reading, Readings};
 use vppflow_domain::units::{Mwh, Ratio};
 use vppflow_rules::levels;
-use vppflow_rules::planning::Baseline;
+use vppflow_rules::planning::OpenDays;
 
 pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refusal> {
     check(pool, &notice)?;
@@ -25,7 +25,7 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
         Some(time) if readings.is_empty() => time,
         time => time.map_or(notice.from, |time| time.max(notice.from)),
     };
-    let baseline = Baseline::take(pool, Some(now));
+    let open_days = OpenDays::take(pool, Some(now));
 
     if !readings.is_empty() {
         pool.record(Fact::LevelsRead { date, readings });
@@ -37,7 +37,7 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
         pool.record(Fact::Restricted(notice));
     }
     levels::carry(pool, date);
-    baseline.plan_changed_days(pool);
+    open_days.plan_changed_days(pool);
     Ok(())
 }
 

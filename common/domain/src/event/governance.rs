@@ -7,7 +7,7 @@ use crate::digest::Digest;
 use crate::envelope::{Bounds, EnvelopeStatus};
 use crate::id::{Id, Token};
 use crate::input::Failure;
-use crate::proposal::{EnvelopeAction, ProposalRef, Streak, StreakDay};
+use crate::proposal::{EnvelopeAction, ProposalRef, RequestEvidence, StreakDay};
 use crate::spelt_as_in_json;
 use crate::time::Timestamp;
 
@@ -158,5 +158,5 @@ pub struct EnvelopeRequested {
     pub action: EnvelopeAction,
     /// The bounds that an approval would set.
     pub bounds: Bounds,
-    pub evidence: Streak,
+    pub evidence: RequestEvidence,
 }

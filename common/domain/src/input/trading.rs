@@ -11,7 +11,7 @@ use crate::prices::Quantiles;
 use crate::segment::Segment;
 use crate::series::Series;
 use crate::time::Date;
-use crate::units::{Hours, Mw, Mwh, Price, Ratio};
+use crate::units::{Figure, Hours, Mw, Mwh, Price};
 
 /// A bilateral contract's share of one day. A date's contracts add up.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -32,7 +32,7 @@ pub struct Prices {
     pub day_ahead: Vec<Series<Option<Price>>>,
     pub real_time: Vec<Series<Option<Price>>>,
     /// Figures that are known before the bid, such as a load forecast, by name.
-    pub drivers: BTreeMap<Id, Vec<Series<Option<Ratio>>>>,
+    pub drivers: BTreeMap<Id, Vec<Series<Option<Figure>>>>,
     /// The user's own forecast of one day, which replaces the built-in one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forecast: Option<Quantiles>,

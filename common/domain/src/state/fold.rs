@@ -87,7 +87,7 @@ impl Pool<'_> {
                 self.update(date, |day: &mut Day| day.pending = *pending)
             }
             Fact::Contributed { date, changed } => self.contribute(*date, changed),
-            Fact::HandedOver(tenures) => self.update(&(), |former: &mut FormerOwners| {
+            Fact::HandedOver { tenures } => self.update(&(), |former: &mut FormerOwners| {
                 tenures.iter().for_each(|(id, last)| former.hand_over(id, last.clone()));
             }),
             Fact::Stated { month, statements } => {
@@ -105,7 +105,7 @@ impl Pool<'_> {
                 self.keep_review(*key, review, memories);
             }
             Fact::Scored { key, scoring } => self.put::<Scoring>(key, Arc::clone(scoring)),
-            Fact::Ticked(time) => self.head.ticked = Some(*time),
+            Fact::Ticked { until } => self.head.ticked = Some(*until),
             Fact::AlarmSet(alarm) => self.head.alarm = Some(Arc::clone(alarm)),
             Fact::BidAsked { date } => self.update(date, |day: &mut Day| day.bid_asked = true),
             Fact::Awaiting { date, until, awaited } => {

@@ -13,7 +13,7 @@ use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::refusal::shortened;
 use vppflow_domain::series::Series;
 use vppflow_domain::time::TimeZone;
-use vppflow_domain::units::{Price, Ratio};
+use vppflow_domain::units::{Figure, Price};
 
 use crate::curves::{self, Curve};
 use crate::days::{self, Day, Days, Fitter};
@@ -31,7 +31,7 @@ pub struct PriceFile {
     pub real_time: Vec<Series<Option<Price>>>,
     /// Forecasts of load, renewables and the like, by their headings. Never what came to pass.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub drivers: BTreeMap<Id, Vec<Series<Option<Ratio>>>>,
+    pub drivers: BTreeMap<Id, Vec<Series<Option<Figure>>>>,
     /// The ISO 4217 code of the currency that the file names.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub currency: Option<&'static str>,
@@ -116,7 +116,7 @@ impl PriceFile {
             *day = typed(&fitter.fit(&typed(day, Price::value))?, Price::new);
         }
         for day in self.drivers.values_mut().flatten() {
-            *day = typed(&fitter.fit(&typed(day, Ratio::value))?, Ratio::new);
+            *day = typed(&fitter.fit(&typed(day, Figure::value))?, Figure::new);
         }
         self.notes.extend(fitter.notes());
 
@@ -157,7 +157,7 @@ impl PriceFile {
             match days::lay(curve, curve.unit(), |value, _| value, market, options) {
                 Ok(read) => {
                     let id = Id::made_of(format_args!("{name}"));
-                    self.drivers.entry(id).or_insert_with(|| with_values(&read.days, Ratio::new));
+                    self.drivers.entry(id).or_insert_with(|| with_values(&read.days, Figure::new));
                 }
                 Err(error) => {
                     self.notes.push(format!("The forecast {name:?} is left out: {error}"))

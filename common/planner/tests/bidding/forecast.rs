@@ -3,7 +3,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::prices::{Basis, DayPrices, Quantiles};
-use vppflow_domain::units::{Price, Ratio};
+use vppflow_domain::units::{Figure, Price};
 use vppflow_planner::forecast::{HISTORY_DAYS, Situation, forecast};
 
 use crate::made_up::{History, forecast_from, history, noise, of, valley_and_peak};
@@ -98,7 +98,7 @@ fn a_driver_in_any_unit_is_used() {
         let price = |day, hour| valley_and_peak(hour) + load[day as usize][hour / 6];
         let mut days = history(&market, of("2026-06-01"), 40, price);
         for ((_, day), load) in days.iter_mut().zip(&load) {
-            let values = (0..24).map(|hour| Some(Ratio::thousandths(load[hour / 6] * unit)));
+            let values = (0..24).map(|hour| Some(Figure::thousandths(load[hour / 6] * unit)));
             Arc::make_mut(day).drivers.insert(of("load"), values.collect());
         }
         scores(&market, &days, 25).0.rounded_to(1)

@@ -1,13 +1,14 @@
 //! What the streak that ends at the latest reviewed day does to each envelope.
 
 use std::iter::successors;
+use std::sync::Arc;
 
 use vppflow_domain::draft::Draft;
 use vppflow_domain::envelope::{Approval, Envelope, EnvelopeStatus};
 use vppflow_domain::event::{RequestRef, Standing};
 use vppflow_domain::limits::POLICY_DAYS;
-use vppflow_domain::proposal::{EnvelopeAction, Streak, StreakDay};
-use vppflow_domain::state::{EnvelopeState, Pool, Review};
+use vppflow_domain::proposal::{EnvelopeAction, RequestEvidence, StreakDay};
+use vppflow_domain::state::{EnvelopeState, Pool, Review, ReviewKey};
 
 use super::hindsight;
 use crate::envelopes;
@@ -61,25 +62,32 @@ pub fn act(pool: &mut Draft<'_>) -> Vec<RequestRef> {
     requests
 }
 
+/// The reviews that count toward the envelope's streaks, latest first.
+pub fn counted_reviews(
+    pool: &Pool<'_>,
+    state: &EnvelopeState,
+) -> impl Iterator<Item = (ReviewKey, Arc<Review>)> {
+    successors(pool.last::<Review>(..), |(key, _)| pool.last(..*key))
+        .take(REVIEWS_SEARCHED)
+        .filter(|(_, review)| review.standing != Standing::Idle)
+        .take_while(|(_, review)| review.since >= state.counted_from)
+}
+
 /// The latest `count` days that count for the envelope, if they all have that standing.
 fn streak(
     pool: &Pool<'_>,
     state: &EnvelopeState,
     standing: Standing,
     count: usize,
-) -> Option<Streak> {
-    let mut days: Vec<StreakDay> =
-        successors(pool.last::<Review>(..), |(key, _)| pool.last(..*key))
-            .take(REVIEWS_SEARCHED)
-            .filter(|(_, review)| review.standing != Standing::Idle)
-            .take_while(|(_, review)| review.since >= state.counted_from)
-            .take_while(|(_, review)| review.standing == standing)
-            .filter_map(|(key, review)| {
-                let deviation_pct = review.deviation_pct?;
-                Some(StreakDay { market_date: key.date, deviation_pct, report_id: key.report_id() })
-            })
-            .take(count)
-            .collect();
+) -> Option<RequestEvidence> {
+    let mut days: Vec<StreakDay> = counted_reviews(pool, state)
+        .take_while(|(_, review)| review.standing == standing)
+        .filter_map(|(key, review)| {
+            let deviation_pct = review.deviation_pct?;
+            Some(StreakDay { market_date: key.date, deviation_pct, report_id: key.report_id() })
+        })
+        .take(count)
+        .collect();
     days.reverse();
-    (days.len() == count).then_some(Streak { days, ..Streak::default() })
+    (days.len() == count).then_some(RequestEvidence { days, ..RequestEvidence::default() })
 }

@@ -3,7 +3,7 @@
 use vppflow_domain::envelope::Bounds;
 use vppflow_domain::event::Event;
 use vppflow_domain::input::Verdict;
-use vppflow_domain::proposal::{HeldProposal, Streak};
+use vppflow_domain::proposal::{HeldProposal, RequestEvidence};
 use vppflow_domain::state::{EnvelopeState, Order, Pool, ProposalState};
 use vppflow_safety::{is_bound, would_pass};
 
@@ -12,7 +12,12 @@ const PROPOSALS_SEARCHED: usize = 1_000;
 
 /// Adds to the evidence what `wider` would have done with the proposals that the envelope's
 /// bounds have held up since it last changed.
-pub fn weigh(pool: &Pool<'_>, state: &EnvelopeState, wider: Bounds, evidence: &mut Streak) {
+pub fn weigh(
+    pool: &Pool<'_>,
+    state: &EnvelopeState,
+    wider: Bounds,
+    evidence: &mut RequestEvidence,
+) {
     let latest = pool.scan::<ProposalState>(state.seq.., Order::Descending, PROPOSALS_SEARCHED);
     for (seq, proposal) in latest.into_iter().rev() {
         let covers =

@@ -46,7 +46,7 @@ pub fn hand_over(pool: &mut Draft<'_>, resources: &mut [Resource]) -> Result<(),
         }
     }
     if !tenures.is_empty() {
-        pool.record(Fact::HandedOver(tenures));
+        pool.record(Fact::HandedOver { tenures });
     }
     Ok(())
 }

@@ -1,17 +1,16 @@
 //! How resources and envelopes have fared in the latest reviews.
 
-use std::iter::successors;
 use std::ops::Bound;
 use std::sync::Arc;
 
 use vppflow_domain::envelope::EnvelopeStatus;
 use vppflow_domain::event::Standing;
 use vppflow_domain::id::Id;
-use vppflow_domain::limits::POLICY_DAYS;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::state::{EnvelopeState, Fleet, Order, Pool, Review, Scores, Scoring};
 use vppflow_domain::view::{EnvelopeStreak, Reliability, ScoredDay};
+use vppflow_rules::review::counted_reviews;
 
 use super::page::Page;
 
@@ -45,13 +44,9 @@ pub fn reliability(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Pag
 pub fn streaks(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
     page.of_table(pool, |_, state: Arc<EnvelopeState>| {
         let (policy, envelope) = (&pool.settings().policy, state.envelope.clone());
-        let mut counted = successors(pool.last::<Review>(..), |(key, _)| pool.last(..*key))
-            .take(if envelope.status == EnvelopeStatus::Revoked { 0 } else { POLICY_DAYS })
-            .filter(|(_, review)| review.standing != Standing::Idle)
-            .map_while(|(_, review)| {
-                (review.since >= state.counted_from).then_some(review.standing)
-            })
-            .peekable();
+        let counted = counted_reviews(pool, &state).map(|(_, review)| review.standing);
+        let mut counted =
+            counted.take_while(|_| envelope.status != EnvelopeStatus::Revoked).peekable();
         let standing = counted.peek().copied();
         let needed = match (standing, envelope.status) {
             (Some(Standing::Deviating), _) => policy.suspend_after_deviations,
