@@ -1,4 +1,5 @@
-//! The simulated exchange, and what plays inputs through the pipeline: scripts, demo and backtest.
+//! The simulated exchange, and what plays inputs through the pipeline: scripts, scenarios, the demo
+//! and the backtest.
 
 pub mod backtest;
 pub mod demo;

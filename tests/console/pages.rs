@@ -79,8 +79,7 @@ fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
         ahead.extend(links.filter(|&link| seen.insert(link.to_owned())).map(str::to_owned));
     }
     assert!(seen.len() > 100, "{seen:?}");
-    demo.signal("TERM");
-    assert_eq!(demo.wait().code(), Some(0));
+    demo.stop();
 }
 
 #[test]

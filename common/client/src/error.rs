@@ -77,11 +77,11 @@ impl Error {
         matches!(self, Self::Unavailable(_))
     }
 
-    pub(crate) fn unavailable(cause: impl std::fmt::Display) -> Self {
+    pub fn unavailable(cause: impl std::fmt::Display) -> Self {
         Self::Unavailable(cause.to_string())
     }
 
-    pub(crate) fn malformed(what: impl Into<String>, cause: impl std::fmt::Display) -> Self {
+    pub fn malformed(what: impl Into<String>, cause: impl std::fmt::Display) -> Self {
         Self::Malformed { what: what.into(), cause: cause.to_string() }
     }
 }

@@ -18,6 +18,7 @@ mod sheet;
 mod table;
 mod text;
 mod unit;
+mod wording;
 mod words;
 
 pub use error::FileError;

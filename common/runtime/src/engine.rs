@@ -81,13 +81,13 @@ pub(crate) enum Event {
     Heard(Heartbeat),
     Asked {
         shard: ShardId,
-        lookup: Lookup,
+        inquiry: Inquiry,
     },
 }
 
 /// A query's wish for the shard's state, with at least that many records folded.
 #[derive(Debug)]
-pub(crate) struct Lookup {
+pub(crate) struct Inquiry {
     pub(crate) records: u64,
     pub(crate) may_refer: bool,
     pub(crate) reply: oneshot::Sender<Found>,
@@ -187,7 +187,7 @@ impl Engine {
                     self.heartbeat_due = now;
                 }
             }
-            Event::Asked { shard, lookup } => self.shard(shard).lookups.push(lookup),
+            Event::Asked { shard, inquiry } => self.shard(shard).inquiries.push(inquiry),
         }
     }
 
@@ -291,7 +291,7 @@ impl Engine {
     fn follow(&mut self) {
         let mut joining = 0;
         for shard in &mut self.shards {
-            let is_needed = shard.is_claimed() || !shard.lookups.is_empty();
+            let is_needed = shard.is_claimed() || !shard.inquiries.is_empty();
             let mut follows = self.members.duty(shard.id).follows;
             if follows && !shard.is_ready {
                 joining += 1;
@@ -323,19 +323,19 @@ impl Engine {
 
     fn answer(&mut self) -> Result<(), Error> {
         for shard in &mut self.shards {
-            for lookup in std::mem::take(&mut shard.lookups) {
+            for inquiry in std::mem::take(&mut shard.inquiries) {
                 let follower = self.members.follower(shard.id);
-                let found = if shard.position.mark.number >= lookup.records {
+                let found = if shard.position.mark.number >= inquiry.records {
                     Found::Here(shard.snapshot(&self.store)?)
-                } else if let Some(peer) = follower.filter(|_| lookup.may_refer && !shard.is_ready)
+                } else if let Some(peer) = follower.filter(|_| inquiry.may_refer && !shard.is_ready)
                 {
                     Found::Elsewhere(peer.to_owned())
                 } else {
-                    shard.lookups.extend((!lookup.reply.is_closed()).then_some(lookup));
+                    shard.inquiries.extend((!inquiry.reply.is_closed()).then_some(inquiry));
                     continue;
                 };
                 // Whoever asked may have given up.
-                let _ = lookup.reply.send(found);
+                let _ = inquiry.reply.send(found);
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use vppflow_client::wire::{Link, PATIENCE, StreamInfo, persist};
+use vppflow_client::wire::{Link, PATIENCE, StreamInfo, objects, persist};
 use vppflow_client::{Connection, StoredInput};
 use vppflow_domain::kind::Role;
 use vppflow_domain::machine::answerable;
@@ -144,7 +144,7 @@ async fn buckets(link: &Link) -> Result<Vec<StreamInfo>, Error> {
         let Some(streams) = page.streams.filter(|streams| !streams.is_empty()) else { break };
         found.extend(streams);
     }
-    found.retain(|stream| stream.name().starts_with("OBJ_VPP_DATA_"));
+    found.retain(|stream| objects::pool_of_stream(stream.name()).is_some());
     Ok(found)
 }
 

@@ -1,8 +1,8 @@
 //! A scenario's pool while it runs: takes each step, and checks what follows.
 
 mod clock;
-mod exchange;
 mod sending;
+mod way;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -14,7 +14,7 @@ use vppflow_domain::time::Timestamp;
 use vppflow_pipeline::views::View;
 
 pub use clock::wall_clock;
-pub use exchange::Way;
+pub use way::Way;
 
 use super::matching::{Matcher, Spot};
 use super::node::{Fault, Node, Shape};

@@ -86,16 +86,16 @@ pub fn verb(step: &Node) -> Result<&'static str, Fault> {
     let of = |(verb, more): &(&'static str, &[&'static str])| {
         [&[*verb], *more, &["name", "each"]].concat()
     };
+    let verbs = VERBS.map(|(verb, _)| verb);
     let Some(found) = VERBS.iter().find(|(verb, _)| step.get(verb).is_some()) else {
         let mut keys: Vec<_> = VERBS.iter().flat_map(of).collect();
         keys.sort_unstable();
         keys.dedup();
         step.allow(&keys, "a step")?;
-        let verbs = VERBS.map(|(verb, _)| verb).join(", ");
+        let verbs = verbs.join(", ");
         return Err(step.fault(format!("The step does nothing. Give it one of {verbs}.")));
     };
     // A misspelt verb leaves its step looking like one that only expects.
-    let verbs = VERBS.map(|(verb, _)| verb);
     if matches!(found.0, "expect" | "keep") {
         let mut stray = step.entries()?.iter();
         if let Some(it) = stray.find(|it| !VERBS.iter().flat_map(of).any(|key| key == it.key)) {

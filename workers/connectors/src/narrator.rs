@@ -123,11 +123,9 @@ impl Narrator {
             market: Market,
         }
         let reply =
-            persist(|| self.feed.client.query(pool, "status", Vec::new(), PATIENCE)).await?;
-        let malformed = |cause: serde_json::Error| vppflow_client::Error::Malformed {
-            what: format!("the status of {pool}"),
-            cause: cause.to_string(),
-        };
+            outwait(|| self.feed.client.query(pool, "status", Vec::new(), PATIENCE)).await?;
+        let malformed =
+            |cause| vppflow_client::Error::malformed(format!("the status of {pool}"), cause);
         let Reply { items: [status] } = serde_json::from_str(&reply).map_err(malformed)?;
         Ok(status.market)
     }
@@ -143,7 +141,7 @@ impl Narrator {
         body["id"] = format!("event-{}", event.seq).into();
         let kind = Kind::Narration.to_string();
         let send = || self.feed.client.send(pool, &kind, body.to_string().into(), PATIENCE);
-        let result = match persist(send).await {
+        let result = match outwait(send).await {
             Err(vppflow_client::Error::NoResult { .. }) => None,
             events => events?.pop().and_then(|result| result.event().ok()),
         };
@@ -157,8 +155,8 @@ impl Narrator {
     }
 }
 
-/// Repeats a call for as long as the servers or the workers are away.
-async fn persist<T, F: Future<Output = Result<T, vppflow_client::Error>>>(
+/// Repeats a call for as long as the servers or the workers are away, however long that is.
+async fn outwait<T, F: Future<Output = Result<T, vppflow_client::Error>>>(
     mut call: impl FnMut() -> F,
 ) -> Result<T, vppflow_client::Error> {
     let mut failures = 0_u32;

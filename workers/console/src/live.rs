@@ -5,8 +5,6 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::State;
-use axum::http::StatusCode;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
@@ -14,7 +12,6 @@ use tokio::sync::watch;
 use vppflow_domain::id::Token;
 use vppflow_domain::view::Status;
 
-use crate::App;
 use crate::pools::{Counts, Pools};
 use crate::trouble::Trouble;
 use crate::visit::{PoolVisit, Visit};
@@ -101,13 +98,5 @@ impl Listener {
             counts = Arc::new(Counts::from([(pool.clone(), *counts.get(pool)?)]));
         }
         self.visit.app.pools.as_of(&counts).await.ok()
-    }
-}
-
-/// As a worker answers it, so that `vppflow ready` can be the health check.
-pub async fn readiness(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
-    match app.pools.client() {
-        Ok(_) => (StatusCode::OK, "ok\n"),
-        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "it is cut off from NATS\n"),
     }
 }

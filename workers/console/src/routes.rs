@@ -11,7 +11,7 @@ use axum::routing::{get, post};
 
 use crate::pages::*;
 use crate::trouble::Trouble;
-use crate::{App, acts, guard, live, sign_in, trouble};
+use crate::{App, acts, guard, live, readiness, sign_in, trouble};
 
 /// A decision with the longest comment, every character of it escaped, fits.
 const BODY_BYTES: usize = 16 << 10;
@@ -63,6 +63,6 @@ pub fn router(app: &Arc<App>) -> Router {
         .layer(from_fn_with_state(Arc::clone(app), trouble::explain))
         .layer(from_fn_with_state(Arc::clone(app), guard::guard))
         // A health check names no host, and learns nothing.
-        .route("/readyz", get(live::readiness))
+        .route("/readyz", get(readiness::answer))
         .with_state(Arc::clone(app))
 }

@@ -6,9 +6,8 @@ use async_nats::Subject;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Start;
+use super::{Progress, Start};
 use crate::Error;
-use crate::watch::Progress;
 use crate::wire::names::OUTPUTS;
 use crate::wire::pull::Puller;
 use crate::wire::{Link, PATIENCE, Stored, code, persist};

@@ -42,7 +42,7 @@ pub struct StreamInfo {
     pub config: Value,
     pub state: StreamState,
     /// The time by the clock of the stream's leader, which also stamps its messages.
-    pub ts: Option<vppflow_domain::time::Timestamp>,
+    pub ts: Option<Timestamp>,
 }
 
 impl StreamInfo {

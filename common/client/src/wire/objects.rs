@@ -22,6 +22,16 @@ pub fn bucket_of(pool: &str) -> String {
     }
 }
 
+/// The stream in which the server keeps a bucket.
+pub fn stream_of(bucket: &str) -> String {
+    format!("OBJ_{bucket}")
+}
+
+/// The pool whose bucket that stream is, if it is one. The shared bucket gives `_`.
+pub fn pool_of_stream(stream: &str) -> Option<&str> {
+    stream.strip_prefix("OBJ_VPP_DATA_")
+}
+
 pub fn dataref(bucket: &str, digest: Digest) -> String {
     format!("{SCHEME}{bucket}/{digest}")
 }
@@ -62,7 +72,7 @@ async fn fetch(link: &Link, dataref: &str) -> Result<Box<RawValue>, Error> {
     let lost = || Error::LostData { dataref: dataref.to_owned() };
     let (bucket, name) =
         dataref.strip_prefix(SCHEME).and_then(|path| path.split_once('/')).ok_or_else(lost)?;
-    let stream = format!("OBJ_{bucket}");
+    let stream = stream_of(bucket);
     let found = |got| match got {
         Ok(Some(message)) => Ok(message),
         Ok(None) | Err(Error::NoStreams) => Err(lost()),

@@ -13,7 +13,7 @@ use crate::unit::Unit;
 use crate::words::plain;
 
 /// The digits that binary floating point keeps. Any more in a file are its noise.
-const SIGNIFICANT_DIGITS: u32 = 15;
+pub const SIGNIFICANT_DIGITS: u32 = 15;
 
 /// A number taken apart, before it is known which mark is the decimal one.
 struct Spelling<'a> {

@@ -140,6 +140,11 @@ impl When {
         }
     }
 
+    /// For a text that is known to be a time, so that a bare number is one too.
+    pub fn parse_or_count(text: &str) -> Option<Self> {
+        Self::parse(text).or_else(|| Self::counted(text))
+    }
+
     /// The dates in a title or in the name of a sheet.
     pub fn dates_in(text: &str) -> Vec<WrittenDate> {
         let text: String = text.chars().map(plain).flat_map(char::to_lowercase).collect();

@@ -149,7 +149,7 @@ impl Axis {
 
     pub fn date(&self, row: &Row) -> Option<WrittenDate> {
         match self.date {
-            Some(column) => when(row.text(column))?.date,
+            Some(column) => When::parse_or_count(row.text(column))?.date,
             None => {
                 let part = |holds| self.number(row, holds).map(i32::from);
                 WrittenDate::of(part(Holds::Year)?, part(Holds::Month)?, part(Holds::Day)?)
@@ -162,7 +162,9 @@ impl Axis {
         let text = row.text(column);
         match holds {
             // A spreadsheet leaves out the time at midnight.
-            Holds::DateAndTime => Some(when(text)?.label.unwrap_or(Label::Clock(Clock::at(0)))),
+            Holds::DateAndTime => {
+                Some(When::parse_or_count(text)?.label.unwrap_or(Label::Clock(Clock::at(0))))
+            }
             Holds::DayFraction if let Some(clock) = day_fraction(text) => Some(Label::Clock(clock)),
             Holds::Period if let Some(number) = whole(text) => Some(self.subdivided(number, row)?),
             _ => When::parse(text)?.label,
@@ -203,9 +205,9 @@ fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
     let leads = column == 0
         || table.sheet.origin == Origin::Json
             && table.headings[..column].iter().all(|name| !name.is_empty());
-    let may_count =
-        is_about(DATE) || words.is_empty() && leads && when(rows.first()?.text(column)).is_some();
-    let read = |text: &str| if may_count { when(text) } else { When::parse(text) };
+    let may_count = is_about(DATE)
+        || words.is_empty() && leads && When::parse_or_count(rows.first()?.text(column)).is_some();
+    let read = |text: &str| if may_count { When::parse_or_count(text) } else { When::parse(text) };
     if mostly(rows, column, |text| read(text).is_some_and(|when| when.date.is_some())) {
         let labels: HashSet<_> =
             sample(rows, column).into_iter().filter_map(|text| read(text)?.label).collect();
@@ -240,10 +242,6 @@ fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
         (is_about(PERIOD) && mostly(rows, column, |text| day_fraction(text).is_some()))
             .then_some(Holds::DayFraction)
     }
-}
-
-pub fn when(text: &str) -> Option<When> {
-    When::parse(text).or_else(|| When::counted(text))
 }
 
 pub fn whole(text: &str) -> Option<u16> {

@@ -11,10 +11,10 @@ use super::{Curve, Key, MAX_CURVES, Point, Setting, keys};
 use crate::cell::date::{WrittenDate, order_of};
 use crate::cell::number::is_number;
 use crate::cell::when::{Label, When};
-use crate::error::{add_note, counted, listed};
 use crate::options::DateOrder;
 use crate::sheet::{BYTES_IN_A_CELL, Place, Row, Sheet, letters, more_than};
 use crate::table::{MAX_TITLE_ROWS, Table, says_total};
+use crate::wording::{add_note, counted, listed};
 use crate::words::Words;
 use crate::{FileError, Options};
 
@@ -217,15 +217,12 @@ impl<'a> Layout<'a> {
                 && label.is_none()
                 && !row.text(column).contains(|c: char| c.is_ascii_digit());
             if has_figures && !is_footer && !is_total() {
-                let example = if Some(column) == time_column {
+                let example = if date_column == time_column {
+                    "a time such as 2026-03-15 00:15"
+                } else if Some(column) == time_column {
                     "a time such as 00:15"
                 } else {
                     "a date such as 2026-03-15"
-                };
-                let example = if date_column == time_column {
-                    "a time such as 2026-03-15 00:15"
-                } else {
-                    example
                 };
                 return Err(self
                     .table

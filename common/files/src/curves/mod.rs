@@ -13,9 +13,9 @@ use vppflow_domain::refusal::{quoted, shortened};
 use crate::cell::is_unknown;
 use crate::cell::number::unit_beside;
 use crate::cell::when::Label;
-use crate::error::listed;
 use crate::sheet::{Place, Sheet, letters};
 use crate::unit::Unit;
+use crate::wording::listed;
 use crate::words::Words;
 use crate::{FileError, Options};
 

@@ -10,8 +10,8 @@ use vppflow_domain::refusal::quoted;
 
 use super::{Day, Reading, spans, zone};
 use crate::cell::when::Label;
-use crate::error::counted;
 use crate::sheet::{Origin, Place};
+use crate::wording::counted;
 use crate::{FileError, Labels};
 
 const ORDINARY_DAY: SignedDuration = SignedDuration::from_hours(24);

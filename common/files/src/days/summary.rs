@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use vppflow_domain::time::Date;
 
 use super::{Day, has_values};
-use crate::error::{counted, listed};
+use crate::wording::{counted, listed};
 
 /// Dates in order, with each unbroken run as `first to last`.
 pub fn spans(dates: impl IntoIterator<Item = Date>) -> String {

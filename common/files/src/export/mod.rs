@@ -13,10 +13,9 @@ use rust_xlsxwriter::{Format as CellFormat, Workbook, Worksheet};
 pub use statement::{MonthStatement, statement};
 
 use crate::FileError;
+use crate::cell::number::SIGNIFICANT_DIGITS;
 use crate::words::plain;
 
-/// The digits that a spreadsheet's numbers keep.
-const SIGNIFICANT_DIGITS: u32 = 15;
 /// In characters. A long reason does not push the figures off the screen.
 const WIDEST_COLUMN: usize = 50;
 

@@ -7,19 +7,18 @@ use serde_json::{Value, json};
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::id::Id;
-use vppflow_domain::market::Market;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
 use super::{in_parts, quantity};
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days, Fitter};
-use crate::error::add_note;
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
 use crate::sheet::Sheet;
 use crate::table::is_total;
 use crate::unit::padded;
+use crate::wording::add_note;
 use crate::words::Terms;
 use crate::{FileError, Options};
 
@@ -226,14 +225,10 @@ impl Reader<'_> {
         day: Option<&Day>,
         date: Date,
     ) -> Result<Series<Decimal>, FileError> {
-        let Some(mut day) = day.filter(|day| !day.values.contains(&None)).cloned() else {
+        let Some(day) = day.filter(|day| !day.values.contains(&None)) else {
             return Err(self.gap(curve, day, date));
         };
-        if let Some(market) = &self.options.market {
-            let mut fitter = fitter(market);
-            day = fitter.fit(&day)?;
-            fitter.notes().into_iter().for_each(|note| add_note(self.notes, note));
-        }
+        let day = fitted(day, self.options, self.notes)?;
         let values = complete(&day.values).ok_or_else(|| self.gap(curve, Some(&day), date))?;
         Ok(Series { interval_minutes: day.interval_minutes, date, values })
     }
@@ -260,8 +255,13 @@ impl Reader<'_> {
     }
 }
 
-pub fn fitter(market: &Market) -> Fitter<'_> {
-    Fitter::new(market, |mean| padded(mean.round_dp(MAX_PLACES)))
+/// The day at the market's interval if there is a market, with a note on what that took.
+pub fn fitted(day: &Day, options: &Options, notes: &mut Vec<String>) -> Result<Day, FileError> {
+    let Some(market) = &options.market else { return Ok(day.clone()) };
+    let mut fitter = Fitter::new(market, |mean| padded(mean.round_dp(MAX_PLACES)));
+    let day = fitter.fit(day)?;
+    fitter.notes().into_iter().for_each(|note| add_note(notes, note));
+    Ok(day)
 }
 
 pub fn grouped<'a, K: Ord>(

@@ -14,11 +14,11 @@ use super::fields::{Field, Holds, KINDS, REQUIRED, REQUIRED_TO_STORE};
 use super::in_parts;
 use crate::cell::is_unknown;
 use crate::cell::number::{Notation, is_number, unit_beside};
-use crate::error::{add_note, counted, listed};
 use crate::prices::column::check_currency;
 use crate::sheet::{Place, Row, Sheet};
 use crate::table::{MAX_TITLE_ROWS, Table, mostly, says_total};
 use crate::unit::{Unit, shifted};
+use crate::wording::{add_note, counted, listed};
 use crate::words::Words;
 use crate::{FileError, Options};
 

@@ -9,15 +9,15 @@ use vppflow_domain::refusal::quoted;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
-use super::daily::{METERED, fitter, grouped, printed};
+use super::daily::{METERED, fitted, grouped, printed};
 use super::{in_parts, quantity};
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days, spans};
-use crate::error::add_note;
 use crate::prices::choice;
 use crate::sheet::Sheet;
 use crate::table::is_total;
 use crate::unit::Unit;
+use crate::wording::add_note;
 use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive};
 
@@ -159,12 +159,7 @@ fn whole(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Option<Series<Decimal>>, FileError> {
-    let mut day = day.clone();
-    if let Some(market) = &options.market {
-        let mut fitter = fitter(market);
-        day = fitter.fit(&day)?;
-        fitter.notes().into_iter().for_each(|note| add_note(notes, note));
-    }
+    let day = fitted(day, options, notes)?;
     let (interval_minutes, date) = (day.interval_minutes, day.date);
     Ok(complete(&day.values).map(|values| Series { interval_minutes, date, values }))
 }

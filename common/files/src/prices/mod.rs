@@ -17,9 +17,8 @@ use vppflow_domain::units::{Figure, Price};
 
 use crate::curves::{self, Curve};
 use crate::days::{self, Day, Days, Fitter};
-use crate::error::{add_note, counted, listed};
-pub use crate::options::Options;
-use crate::{FileError, sheet};
+use crate::wording::{add_note, counted, listed};
+use crate::{FileError, Options, sheet};
 
 /// The most forecasts that are read from one file.
 const MAX_DRIVERS: usize = 16;

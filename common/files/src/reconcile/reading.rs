@@ -11,11 +11,11 @@ use vppflow_domain::units::Money;
 use crate::cell::number::Notation;
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days};
-use crate::error::add_note;
 use crate::inputs::{AWARDED, CONTRACTED, METERED, quantity};
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
 use crate::unit::{Unit, shifted};
+use crate::wording::add_note;
 use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive, Sign, sheet};
 

@@ -205,7 +205,7 @@ fn is_figure(item: &Value) -> bool {
 }
 
 fn is_keyed_by_time(object: &Map<String, Value>) -> bool {
-    let is_time = |key: &String| When::parse(key).or_else(|| When::counted(key)).is_some();
+    let is_time = |key: &String| When::parse_or_count(key).is_some();
     !object.is_empty() && object.keys().all(is_time)
 }
 

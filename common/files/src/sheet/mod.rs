@@ -9,8 +9,8 @@ use std::path::Path;
 
 use vppflow_domain::refusal::quoted;
 
-use crate::error::listed;
 use crate::options::DecimalMark;
+use crate::wording::listed;
 use crate::words::Words;
 use crate::{FileError, text};
 
@@ -71,7 +71,7 @@ pub fn read(path: &Path, wanted: Option<&str>) -> Result<Vec<Sheet>, FileError> 
     let mut sheets = if workbook::is_one(&bytes) {
         workbook::read(&bytes, wanted.is_some(), &mut budget)?
     } else {
-        read_text(&text::decode(&bytes)?, &mut budget)?
+        sheets_in(&text::decode(&bytes)?, &mut budget)?
     };
     sheets.retain(|sheet| !sheet.rows.is_empty());
     if sheets.is_empty() {
@@ -90,7 +90,7 @@ pub fn read(path: &Path, wanted: Option<&str>) -> Result<Vec<Sheet>, FileError> 
     Ok(sheets)
 }
 
-fn read_text(text: &str, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
+fn sheets_in(text: &str, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
     let text = text.trim_start_matches('\u{feff}');
     if text.trim_start().starts_with(['<', '\u{1f}']) || text.starts_with("%PDF") {
         let cause = "The file is a web page, XML, a PDF or an archive. Save it as CSV or xlsx.";

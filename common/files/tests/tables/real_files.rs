@@ -6,7 +6,8 @@ use std::path::Path;
 use vppflow_domain::market::Profile;
 use vppflow_domain::series::Series;
 use vppflow_domain::units::Price;
-use vppflow_files::prices::{self, Options, PriceFile};
+use vppflow_files::Options;
+use vppflow_files::prices::{self, PriceFile};
 
 use crate::support::assert_noted;
 

@@ -9,7 +9,7 @@ use vppflow_domain::kind::Role;
 use vppflow_domain::state::Alarm;
 
 use super::job::Advance;
-use super::{Action, Feed, Lookup};
+use super::{Action, Feed, Inquiry};
 use crate::Error;
 use crate::journal::{Commit, Entry, Position, ShardId};
 use crate::store::{Layer, Snapshot, Store};
@@ -44,7 +44,7 @@ pub(super) struct Shard {
     /// trouble, so that an input which kills or hangs workers comes to be next in line.
     pub(super) stride: u32,
 
-    pub(super) lookups: Vec<Lookup>,
+    pub(super) inquiries: Vec<Inquiry>,
     /// By pool.
     alarms: BTreeMap<String, Arc<Alarm>>,
 }

@@ -48,7 +48,7 @@ impl Writer {
             let patience = ACK_TIME + ACK_TIME_PER_MIB * mebibytes as u32;
             Ok(timeout(patience, self.send(messages))
                 .await
-                .map_err(|_| unavailable("no ack"))??)
+                .map_err(|_| NatsError::unavailable("no ack"))??)
         };
         Ok(match written.await {
             Ok(ack) if ack.count == count => Outcome::Stored,
@@ -102,7 +102,7 @@ impl Writer {
     async fn send(&self, messages: Vec<(String, HeaderMap, Bytes)>) -> Result<Ack, NatsError> {
         let (nats, id, count) = (self.link.nats(), self.link.unique(), messages.len());
         let inbox = nats.new_inbox();
-        let mut replies = nats.subscribe(inbox.clone()).await.map_err(unavailable)?;
+        let mut replies = nats.subscribe(inbox.clone()).await.map_err(NatsError::unavailable)?;
         for ((subject, mut headers, body), number) in messages.into_iter().zip(1..) {
             headers.insert("Nats-Batch-Id", id.as_str());
             headers.insert("Nats-Batch-Sequence", number.to_string());
@@ -115,14 +115,14 @@ impl Writer {
             } else {
                 nats.publish_with_headers(subject, headers, body).await
             };
-            sent.map_err(unavailable)?;
+            sent.map_err(NatsError::unavailable)?;
         }
         while let Some(reply) = replies.next().await.filter(|reply| reply.status.is_none()) {
             if !reply.payload.is_empty() {
                 return decode(&reply.payload, OUTPUTS);
             }
         }
-        Err(unavailable("the stream has no leader"))
+        Err(NatsError::unavailable("the stream has no leader"))
     }
 
     /// Its name is its digest, so an object that is there is never written again.
@@ -131,7 +131,9 @@ impl Writer {
         let (store, name) = (objects::open(&self.link, bucket).await?, digest.to_string());
         match store.info(&name).await {
             Ok(info) if !info.deleted => return Ok(()),
-            Err(error) if error.kind() != InfoErrorKind::NotFound => Err(unavailable(error))?,
+            Err(error) if error.kind() != InfoErrorKind::NotFound => {
+                Err(NatsError::unavailable(error))?
+            }
             _ => {}
         }
         if let Some(warning) = checks::filling(&stream) {
@@ -142,11 +144,7 @@ impl Writer {
         if stream.max_bytes().is_some_and(|most| needed > most) {
             Err(NatsError::Full { stream: stream.name().into() })?;
         }
-        store.put(name.as_str(), &mut data.as_ref()).await.map_err(unavailable)?;
+        store.put(name.as_str(), &mut data.as_ref()).await.map_err(NatsError::unavailable)?;
         Ok(())
     }
-}
-
-pub(super) fn unavailable(cause: impl ToString) -> NatsError {
-    NatsError::Unavailable(cause.to_string())
 }

@@ -8,9 +8,9 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, timeout_at};
+use vppflow_client::Error as NatsError;
 use vppflow_client::wire::Link;
 
-use super::batch::unavailable;
 use crate::Error;
 use crate::engine::Event;
 use crate::members::Heartbeat;
@@ -21,7 +21,7 @@ const SUBJECT: &str = "vpp.workers";
 const ROLL_CALL: Duration = Duration::from_secs(1);
 
 pub(crate) async fn subscribe(link: &Link) -> Result<Subscriber, Error> {
-    Ok(link.nats().subscribe(SUBJECT).await.map_err(unavailable)?)
+    Ok(link.nats().subscribe(SUBJECT).await.map_err(NatsError::unavailable)?)
 }
 
 /// Sends each new heartbeat of this worker's, passes on the others', and answers roll calls.
@@ -63,8 +63,8 @@ async fn send(link: &Link, to: Subject, heartbeat: &Heartbeat) {
 /// The workers that are running, by id.
 pub(crate) async fn roll_call(link: &Link) -> Result<Vec<Heartbeat>, Error> {
     let (nats, inbox) = (link.nats(), link.nats().new_inbox());
-    let mut replies = nats.subscribe(inbox.clone()).await.map_err(unavailable)?;
-    nats.publish_with_reply(SUBJECT, inbox, Bytes::new()).await.map_err(unavailable)?;
+    let mut replies = nats.subscribe(inbox.clone()).await.map_err(NatsError::unavailable)?;
+    nats.publish_with_reply(SUBJECT, inbox, Bytes::new()).await.map_err(NatsError::unavailable)?;
     let (deadline, mut workers) = (Instant::now() + ROLL_CALL, BTreeMap::new());
     while let Ok(Some(reply)) = timeout_at(deadline, replies.next()).await
         && let Ok(worker) = serde_json::from_slice::<Heartbeat>(&reply.payload)

@@ -9,15 +9,15 @@ use futures_util::{Stream, StreamExt};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
+use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{ACCEPT_PARTS, OUTPUTS, PART, PARTS, pool_and_kind};
 use vppflow_client::wire::{Link, header_number, persist};
 use vppflow_domain::machine::{Machine, answerable};
 use vppflow_domain::refusal::{Code, Refusal};
 
-use super::batch::unavailable;
 use super::{journal_subject, relay, streams};
 use crate::Error;
-use crate::engine::{Event, Found, Lookup, Settings};
+use crate::engine::{Event, Found, Inquiry, Settings};
 use crate::journal::shard_of;
 use crate::metrics::Metrics;
 use crate::store::Layer;
@@ -48,7 +48,7 @@ pub(crate) async fn subscribe(
     let referred = link.nats().subscribe(format!("vpp.workers.{worker}.*.*")).await;
     let calls = link.nats().queue_subscribe(format!("{}>", relay::PREFIX), "vppflow".into()).await;
     let all: Result<Vec<_>, _> = [shared, referred, calls].into_iter().collect();
-    Ok(futures_util::stream::select_all(all.map_err(unavailable)?))
+    Ok(futures_util::stream::select_all(all.map_err(NatsError::unavailable)?))
 }
 
 impl Queries {
@@ -89,7 +89,9 @@ impl Queries {
         let takes_parts = header_number(headers.as_ref(), ACCEPT_PARTS).is_some();
         let (token, view) = pool_and_kind(&subject);
         let found = timeout(PATIENCE, self.find(token, may_refer)).await;
-        let snapshot = match found.map_err(|_| unavailable("its shard is still catching up"))?? {
+        let snapshot = match found
+            .map_err(|_| NatsError::unavailable("its shard is still catching up"))??
+        {
             Found::Here(snapshot) => snapshot,
             Found::Elsewhere(worker) => {
                 // Whatever its tokens, the referred subject must not outgrow a protocol line.
@@ -100,7 +102,7 @@ impl Queries {
                     headers.insert(ACCEPT_PARTS, "1");
                 }
                 let sent = self.link.nats().publish_with_headers(to, headers, payload).await;
-                return Ok(sent.map_err(unavailable)?);
+                return Ok(sent.map_err(NatsError::unavailable)?);
             }
         };
         let (pool, view) = (answerable(token).into_owned(), view.to_owned());
@@ -123,9 +125,9 @@ impl Queries {
         let journal = journal_subject(shard);
         let outputs = persist(PATIENCE, || self.link.stream(OUTPUTS, Some(&journal))).await?;
         let (reply, found) = oneshot::channel();
-        let lookup = Lookup { records: streams::records(&outputs, shard), may_refer, reply };
-        self.events.send(Event::Asked { shard, lookup }).await.map_err(unavailable)?;
-        Ok(found.await.map_err(unavailable)?)
+        let inquiry = Inquiry { records: streams::records(&outputs, shard), may_refer, reply };
+        self.events.send(Event::Asked { shard, inquiry }).await.map_err(NatsError::unavailable)?;
+        Ok(found.await.map_err(NatsError::unavailable)?)
     }
 
     async fn reply(&self, to: Subject, mut answer: Bytes, takes_parts: bool) -> Result<(), Error> {
@@ -136,7 +138,7 @@ impl Queries {
                 headers.insert(PART, number.to_string());
                 headers.insert(PARTS, answer.len().div_ceil(most).to_string());
                 let sent = nats.publish_with_headers(to.clone(), headers, answer.slice_ref(part));
-                sent.await.map_err(unavailable)?;
+                sent.await.map_err(NatsError::unavailable)?;
             }
             return Ok(());
         }
@@ -145,7 +147,7 @@ impl Queries {
             let remedy = format!("Give a smaller limit, or send the header {ACCEPT_PARTS}: 1.");
             answer = refuse(&Refusal::because(Code::TooLarge, cause).remedy(remedy)).into();
         }
-        Ok(nats.publish(to, answer).await.map_err(unavailable)?)
+        Ok(nats.publish(to, answer).await.map_err(NatsError::unavailable)?)
     }
 }
 

@@ -7,10 +7,10 @@
 use async_nats::Message;
 use bytes::Bytes;
 use serde_json::{Map, Value, json};
+use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS};
 use vppflow_client::wire::{Link, code};
 
-use super::batch::unavailable;
 use crate::Error;
 
 pub(super) const PREFIX: &str = "vpp.relay.";
@@ -64,7 +64,7 @@ pub(super) async fn answer(link: &Link, request: Message) -> Result<(), Error> {
     let answer = match (Grant { pool, user, topics }).check(call, &request.payload) {
         Ok((call, body)) => {
             let asked = link.nats().request(format!("$JS.API.{call}"), body.to_string().into());
-            let answer = asked.await.map_err(unavailable)?.payload;
+            let answer = asked.await.map_err(NatsError::unavailable)?.payload;
             if answer.len() <= link.nats().max_payload() {
                 answer
             } else {
@@ -73,7 +73,7 @@ pub(super) async fn answer(link: &Link, request: Message) -> Result<(), Error> {
         }
         Err(why) => failure(code::FORBIDDEN, &format!("the user {user} {why}")),
     };
-    Ok(link.nats().publish(reply, answer).await.map_err(unavailable)?)
+    Ok(link.nats().publish(reply, answer).await.map_err(NatsError::unavailable)?)
 }
 
 fn failure(status: u64, description: &str) -> Bytes {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS};
-use vppflow_client::wire::{Link, PATIENCE, StreamInfo, code, persist};
+use vppflow_client::wire::{Link, PATIENCE, StreamInfo, code, objects, persist};
 
 use super::{JOURNALS, journal_subject};
 use crate::journal::{FORMAT, Limits, ShardId};
@@ -131,7 +131,7 @@ pub(super) async fn provide_bucket(
     bucket: &str,
     bytes: Option<u64>,
 ) -> Result<StreamInfo, Error> {
-    let (name, copies) = (format!("OBJ_{bucket}"), replicas(&link.stream(OUTPUTS, None).await?));
+    let (name, copies) = (objects::stream_of(bucket), replicas(&link.stream(OUTPUTS, None).await?));
     if let Some(found) = find(link, &name).await? {
         raise(link, &found, bytes, copies.try_into().ok()).await?;
         return Ok(found);
@@ -228,9 +228,7 @@ async fn create(link: &Link, stream: Value) -> Result<StreamInfo, Error> {
     }
     // In a cluster, the other worker's stream takes a moment to show.
     let name = stream["name"].as_str().unwrap_or_default();
-    let read = || async {
-        link.stream(name, None).await.map_err(|error| NatsError::Unavailable(error.to_string()))
-    };
+    let read = || async { link.stream(name, None).await.map_err(NatsError::unavailable) };
     Ok(persist(PATIENCE, read).await?)
 }
 

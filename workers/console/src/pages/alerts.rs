@@ -7,8 +7,9 @@ use vppflow_domain::time::Date;
 use vppflow_domain::view::{AlertItem, Dated};
 
 use super::{ROWS, tone};
-use crate::frame::{Pager, Shown};
+use crate::frame::Shown;
 use crate::language::Language;
+use crate::pager::Pager;
 use crate::visit::PoolVisit;
 
 #[derive(Template)]

@@ -10,8 +10,9 @@ use vppflow_domain::view::Dated;
 
 use super::{ROWS, tone};
 use crate::figure::Figure;
-use crate::frame::{Pager, Shown};
+use crate::frame::Shown;
 use crate::language::{Language, say};
+use crate::pager::Pager;
 use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 

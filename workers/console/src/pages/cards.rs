@@ -8,8 +8,9 @@ use vppflow_domain::figure::grouped;
 use vppflow_domain::view::{Audience, Card, Metric};
 
 use super::tone;
-use crate::frame::{Pager, Shown};
+use crate::frame::Shown;
 use crate::language::Language;
+use crate::pager::Pager;
 use crate::visit::PoolVisit;
 
 const CARDS_ON_A_PAGE: usize = 12;

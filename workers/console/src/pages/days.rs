@@ -11,8 +11,9 @@ use super::proposals::bid_band;
 use super::tone;
 use crate::chart::{Chart, Drawing};
 use crate::figure::Figure;
-use crate::frame::{Pager, Shown};
+use crate::frame::Shown;
 use crate::language::{Language, say};
+use crate::pager::Pager;
 use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 

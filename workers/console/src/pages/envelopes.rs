@@ -8,8 +8,9 @@ use vppflow_domain::view::EnvelopeStreak;
 
 use super::{ROWS, tone};
 use crate::figure::{Figure, filled};
-use crate::frame::{Pager, Shown};
+use crate::frame::Shown;
 use crate::language::{Language, say};
+use crate::pager::Pager;
 use crate::visit::PoolVisit;
 
 #[derive(Template)]

@@ -9,8 +9,9 @@ use vppflow_domain::view::Status;
 
 use super::ROWS;
 use crate::figure::Figure;
-use crate::frame::{Frame, Pager};
+use crate::frame::Frame;
 use crate::language::Language;
+use crate::pager::Pager;
 use crate::trouble::Trouble;
 use crate::visit::Visit;
 

@@ -16,8 +16,9 @@ use super::event::ToolCalls;
 use super::tone;
 use crate::chart::{Chart, Drawing};
 use crate::figure::{Figure, filled};
-use crate::frame::{Pager, Shown};
+use crate::frame::Shown;
 use crate::language::{Language, say};
+use crate::pager::Pager;
 use crate::visit::PoolVisit;
 
 /// Each has a chart.

@@ -10,8 +10,9 @@ use vppflow_domain::view::Reliability;
 use super::ROWS;
 use crate::chart::{Chart, Drawing};
 use crate::figure::{Figure, filled};
-use crate::frame::{Pager, Shown};
+use crate::frame::Shown;
 use crate::language::Language;
+use crate::pager::Pager;
 use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 

@@ -9,6 +9,7 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
+use vppflow_client::wire::objects::pool_of_stream;
 use vppflow_domain::kind::Role;
 use vppflow_domain::view::Status;
 
@@ -22,8 +23,6 @@ use crate::visit::Visit;
 /// A survey asks about every shard, so all who look within this time share one.
 const FRESH: Duration = Duration::from_secs(2);
 const SURVEY_TIME: Duration = Duration::from_secs(10);
-/// Each pool's bucket is a stream whose name starts so.
-const BUCKET: &str = "OBJ_VPP_DATA_";
 
 /// What the page shows of `vppflow status --json`.
 #[derive(Deserialize)]
@@ -160,8 +159,7 @@ impl Workers<'_> {
     /// Each stream's name, its size and limit in MiB, and how full it is.
     fn streams(&self) -> Vec<(&str, String, u32)> {
         let mib = |bytes: u64| Decimal::from(bytes) / Decimal::from(1 << 20);
-        let is_shown =
-            |it: &&Stream| it.stream.strip_prefix(BUCKET).is_none_or(|it| self.may_see(it));
+        let is_shown = |it: &&Stream| pool_of_stream(&it.stream).is_none_or(|it| self.may_see(it));
         let shown = self.system.storage.iter().filter(is_shown).map(|it| {
             let (size, limit) = (mib(it.bytes).places(1), it.max_bytes.map(mib).places(0));
             (&*it.stream, format!("{size} / {limit} MiB"), filled(it.bytes, it.max_bytes))
