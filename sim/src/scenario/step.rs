@@ -205,7 +205,6 @@ impl Step {
 impl Input {
     fn read(step: &Node, kind: &Node) -> Result<Self, Fault> {
         let given = |key| step.get(key).cloned();
-        let flag = |key| step.get(key).map(|it| it.choice("true or false", &[true, false]));
         for (one, other) in [
             ("raw", "body"),
             ("raw", "file"),
@@ -231,8 +230,8 @@ impl Input {
             raw: given("raw"),
             at: step.get("at").map(time::checked).transpose()?,
             signer: given("as"),
-            waits: flag("wait").unwrap_or(Ok(true))?,
-            is_duplicate: flag("duplicate").unwrap_or(Ok(false))?,
+            waits: flag(step, "wait")?.unwrap_or(true),
+            is_duplicate: flag(step, "duplicate")?.unwrap_or(false),
         })
     }
 }
@@ -243,6 +242,10 @@ fn check_is_mapping(node: &Node) -> Result<(), Fault> {
         Shape::Bare(text) if text.starts_with("${") => Ok(()),
         _ => node.entries().map(drop),
     }
+}
+
+fn flag(owner: &Node, key: &str) -> Result<Option<bool>, Fault> {
+    owner.get(key).map(|it| it.choice("true or false", &[true, false])).transpose()
 }
 
 fn workers(names: &Node) -> Result<Vec<Role>, Fault> {
@@ -257,15 +260,17 @@ fn workers(names: &Node) -> Result<Vec<Role>, Fault> {
 fn options(table: &Node) -> Result<Options, Fault> {
     macro_rules! options {
         ($($key:literal => $field:ident),+) => {{
-            table.allow(&[$($key),+], "`table`")?;
+            table.allow(&[$($key,)+ "cumulative", "event"], "`table`")?;
             Options { $($field: table.get($key).map(Node::parse).transpose()?,)+ ..Options::default() }
         }};
     }
-    Ok(options! {
+    let valued = options! {
         "column" => column, "real_time_column" => real_time_column, "unit" => unit,
         "quantity_column" => quantity_column, "quantity_unit" => quantity_unit,
         "positive" => positive, "sheet" => sheet, "date" => date, "date_order" => date_order,
         "decimal" => decimal, "labels" => labels, "interval" => interval_minutes,
-        "time_zone" => time_zone
-    })
+        "time_zone" => time_zone, "resource" => resource
+    };
+    let is_set = |key| Ok::<_, Fault>(flag(table, key)?.unwrap_or(false));
+    Ok(Options { cumulative: is_set("cumulative")?, event: is_set("event")?, ..valued })
 }
