@@ -59,6 +59,37 @@ fn snapshots_of_the_streams_restore_the_pools_while_publishers_carry_on() {
     carry_on(restored, &before, &inputs);
 }
 
+#[test]
+fn a_durable_watch_that_outlives_a_restore_stops_rather_than_drop_events() {
+    let Some(mut rig) = Rig::start(1) else { return };
+    let found = |rig: &Rig, pool| {
+        let mut send = rig.vppflow(&["send", pool, "pool", "-"]);
+        finish(&mut send, json!({"id": pool, "mode": "SIMULATION"}).to_string()).success();
+    };
+    rig.start_worker("a", &[]);
+    found(&rig, "kept");
+    let arguments = ["watch", "--topic", "result", "--from-start", "--durable", "pager"];
+    let mut watch = Process::start(rig.vppflow(&arguments).stderr(rig.log_file("watch")));
+    assert!(watch.read_line().contains("kept"));
+    rig.stop_workers();
+    rig.servers.kill_all();
+    copy(&rig, "nats-0", &rig, "backup");
+    rig.servers.revive();
+    rig.start_worker("a", &[]);
+    found(&rig, "forgotten");
+    assert!(watch.read_line().contains("forgotten"));
+
+    rig.stop_workers();
+    rig.servers.kill_all();
+    fs::remove_dir_all(rig.path("nats-0")).unwrap();
+    copy(&rig, "backup", &rig, "nats-0");
+    rig.servers.revive();
+    rig.start_worker("new", &[]);
+    found(&rig, "later");
+    rig.wait_for("the watch to stop", |_| watch.ended().is_some());
+    assert!(rig.log("watch").contains("as after a restore"), "{}", rig.log("watch"));
+}
+
 /// A large pool has its plan, and the first 100 of 200 inputs of other pools are decided.
 fn in_business() -> Option<(Rig, Vec<Input>)> {
     let (mut rig, inputs) = (Rig::start(1)?, trading_days(200, &mut dice()));

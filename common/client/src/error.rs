@@ -65,6 +65,11 @@ pub enum Error {
          name, or watch the same pool and topics."
     )]
     DurableDiffers { name: String, subjects: String },
+    #[error(
+        "the streams have gone back to an earlier state, as after a restore. Start again as \
+         docs/backup.md says."
+    )]
+    Rewound,
     #[error("the data at {dataref} is missing or damaged. Restore its bucket from a backup.")]
     LostData { dataref: String },
     #[error("cannot read {what}: {cause}. Check that only vppflow's workers write there.")]

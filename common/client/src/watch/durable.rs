@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_nats::Subject;
 use serde::Deserialize;
 use serde_json::json;
+use vppflow_domain::time::Timestamp;
 
 use super::{Progress, Start};
 use crate::Error;
@@ -22,6 +23,8 @@ pub(super) struct Durable {
     puller: Option<Puller>,
     /// The sequence of the last event that was handed out.
     after: u64,
+    /// When the newest of those events was stored.
+    newest: Option<Timestamp>,
     unacknowledged: Option<Subject>,
 }
 
@@ -75,7 +78,8 @@ impl Durable {
         if watched != subjects {
             return Err(Error::DurableDiffers { name, subjects: watched.join(", ") });
         }
-        Ok(Self { link: link.clone(), name, puller: None, after: 0, unacknowledged: None })
+        let link = link.clone();
+        Ok(Self { link, name, puller: None, after: 0, newest: None, unacknowledged: None })
     }
 
     /// Acknowledges the last event, and waits a second for the next.
@@ -90,9 +94,14 @@ impl Durable {
         let Some(delivery) = puller.next().await.inspect_err(|_| self.puller = None)? else {
             return Ok(None);
         };
+        let (is_new, time) = (delivery.message.seq > self.after, Some(delivery.message.time));
+        // A repeat keeps its time. This is another event under a used number, and must not be
+        // dropped as one.
+        if !is_new && time > self.newest {
+            return Err(Error::Rewound);
+        }
         self.unacknowledged = Some(delivery.ack);
-        let is_new = delivery.message.seq > self.after;
-        self.after = self.after.max(delivery.message.seq);
+        (self.after, self.newest) = (self.after.max(delivery.message.seq), self.newest.max(time));
         Ok(is_new.then_some(delivery.message))
     }
 
