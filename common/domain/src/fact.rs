@@ -95,6 +95,10 @@ pub enum Fact {
         date: Date,
         pending: bool,
     },
+    /// The fleet as it is now shares that day, whatever becomes of it.
+    Rated {
+        date: Date,
+    },
     /// Of the resources whose contribution to the day is new or has changed.
     Contributed {
         date: Date,

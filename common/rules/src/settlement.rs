@@ -11,7 +11,7 @@ use vppflow_domain::event::{AlertCode, Event, LedgerEntry, LedgerKind};
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::settlement::Terms;
-use vppflow_domain::state::{Contributions, Outlook, Settlement};
+use vppflow_domain::state::{Contributions, Fleet, Outlook, Ratings, Settlement};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::Date;
 
@@ -36,6 +36,7 @@ pub(crate) fn settle(
     let terms = settlement.as_ref()?.terms.clone();
     book(pool, date, settlement?, reference);
 
+    keep_ratings(pool, outlook);
     let resources = performance::of_resources(pool, outlook, readout, &terms);
     let known = pool.read::<Contributions>(&date);
     let gone = known.0.keys().filter(|id| !resources.contains_key(*id));
@@ -58,6 +59,15 @@ pub(crate) fn set_pending(pool: &mut Draft<'_>, date: Date, pending: bool) {
     }
     if !pending {
         alerts::resolve(pool, AlertCode::SettlementMissing, date);
+    }
+}
+
+/// A correction must not pay a resource that joined since, nor pass over one that has left.
+fn keep_ratings(pool: &mut Draft<'_>, outlook: &Outlook) {
+    let date = outlook.day().date();
+    let are_wanted = outlook.commands().next().is_none() && pool.get::<Ratings>(&date).is_none();
+    if are_wanted && !pool.read::<Fleet>(&()).0.is_empty() {
+        pool.record(Fact::Rated { date });
     }
 }
 

@@ -126,6 +126,25 @@ fn owned_by(owner: &str) -> Value {
     json!({"resources": [with(generator("b", "u2", 10, 300), json!({"owner": owner}))]})
 }
 
+fn since(owner: &str, date: &str) -> Value {
+    let mut change = owned_by(owner);
+    change["resources"][0]["owner_since"] = json!(date);
+    change
+}
+
+#[test]
+fn the_date_of_a_sale_can_be_moved_either_way_until_its_month_is_closed() {
+    let mut pool = setup().start();
+    trade(&mut pool, DAY);
+    for (date, owner) in [("10", "East"), ("16", "South"), ("15", "East"), ("20", "South")] {
+        pool.send("resources", since("East", &format!("2026-03-{date}")));
+        let lines = lines(&mut pool, MONTH, "resource_id");
+        assert!(lines.len() == 2 && lines.contains(&format!("{owner} b")), "{date}: {lines:?}");
+    }
+    close(&mut pool, MONTH);
+    assert_eq!(pool.refuse("resources", since("East", "2026-04-02")), "month_closed");
+}
+
 #[test]
 fn a_resource_that_is_sold_or_retired_leaves_its_days_with_their_owner() {
     let mut pool = setup().start();
@@ -156,11 +175,6 @@ fn an_owner_can_be_named_late_or_put_right_while_the_month_is_open() {
     };
     assert_eq!(owners(owned_by("Suoth")), ["North a", "Suoth b"]);
     assert_eq!(owners(owned_by("South")), ["North a", "Suoth b"]);
-    let since = |owner: &str, date: &str| {
-        let mut change = owned_by(owner);
-        change["resources"][0]["owner_since"] = json!(date);
-        change
-    };
     assert_eq!(owners(since("South", "2026-03-01")), ["North a", "South b"]);
     assert_eq!(
         owners(json!({"resources": [generator("b", "u2", 10, 300)]})),
@@ -182,6 +196,23 @@ fn a_day_without_commands_is_shared_by_ratings_and_blames_nobody() {
     assert_eq!(
         lines(&mut pool, "2026-04", "delivered_mwh imbalance_amount income"),
         ["North 72.000 0.00 30052.80", "South 216.000 0.00 90158.40"]
+    );
+}
+
+#[test]
+fn a_correction_shares_a_day_without_commands_among_the_fleet_of_that_time() {
+    let (mut pool, date) = (setup().start(), "2026-04-01");
+    pool.send("metering", metering(date, "12"));
+    let newcomer = with(generator("n", "u3", 10, 100), json!({"owner": "East"}));
+    pool.send(
+        "resources",
+        json!({"resources": [newcomer, generator("b", "u2", 90, 300)], "retire": ["a"]}),
+    );
+    pool.send("metering", metering(date, "10"));
+    // 240 MWh at 421, between the two of 10 MW.
+    assert_eq!(
+        lines(&mut pool, "2026-04", "delivered_mwh income"),
+        ["North 120.000 50520.00", "South 120.000 50520.00"]
     );
 }
 

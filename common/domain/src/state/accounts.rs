@@ -10,7 +10,7 @@ use super::plant::unknown_resource;
 use super::{Fleet, Pool};
 use crate::id::Id;
 use crate::refusal::Refusal;
-use crate::resource::Resource;
+use crate::resource::{PowerLimit, Resource};
 use crate::settlement::Terms;
 use crate::statement::{Contribution, OwnerStatement};
 use crate::time::{Date, Month};
@@ -31,6 +31,16 @@ pub struct Settlement {
 /// What each resource brought to a settled day, unrounded. Those that did nothing are left out.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contributions(pub BTreeMap<Id, Contribution>);
+
+/// The fleet's power when a day without commands was first settled, by which that day is shared.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Ratings(pub BTreeMap<Id, Rating>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rating {
+    pub max_mw: PowerLimit,
+    pub min_mw: PowerLimit,
+}
 
 /// The ledger entries with an amount, for the days of a month.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -86,6 +86,7 @@ impl Pool<'_> {
             Fact::Pending { date, pending } => {
                 self.update(date, |day: &mut Day| day.pending = *pending)
             }
+            Fact::Rated { date } => self.keep_ratings(*date),
             Fact::Contributed { date, changed } => self.contribute(*date, changed),
             Fact::HandedOver { tenures } => self.update(&(), |former: &mut FormerOwners| {
                 tenures.iter().for_each(|(id, last)| former.hand_over(id, last.clone()));

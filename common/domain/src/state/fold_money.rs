@@ -64,6 +64,14 @@ impl Pool<'_> {
         }
     }
 
+    pub(super) fn keep_ratings(&mut self, date: Date) {
+        let fleet = self.read::<Fleet>(&());
+        let ratings = fleet.0.iter().map(|(id, it)| {
+            (id.clone(), Rating { max_mw: it.max_mw.clone(), min_mw: it.min_mw.clone() })
+        });
+        self.put(&date, Ratings(ratings.collect()));
+    }
+
     pub(super) fn contribute(&mut self, date: Date, changed: &BTreeMap<Id, Contribution>) {
         self.put(&date.month(), Unstated);
         self.update(&date, |Contributions(all)| {

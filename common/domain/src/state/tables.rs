@@ -97,6 +97,7 @@ tables! {
 
     "ledger": u64 => LedgerLine,
     "settlement": (Date, u64) => Settlement,
+    "ratings": Date => Ratings,
     "contributions": Date => Contributions,
     "month-entries": Month => MonthEntries,
     "unstated": Month => Unstated,

@@ -8,10 +8,9 @@ use std::collections::BTreeMap;
 
 use vppflow_domain::event::{DispatchCommand, Setpoint};
 use vppflow_domain::id::Id;
-use vppflow_domain::resource::Resource;
 use vppflow_domain::series::totals;
 use vppflow_domain::settlement::Terms;
-use vppflow_domain::state::{Fleet, Outlook, Pool, Reports};
+use vppflow_domain::state::{Outlook, Pool, Rating, Ratings, Reports};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::units::{Money, Mw, Price, Ratio};
 
@@ -78,21 +77,21 @@ fn unexplained(readout: &Readout) -> Vec<Mw> {
 
 /// What each resource without a meter delivered on a day without commands.
 fn by_ratings(pool: &Pool<'_>, outlook: &Outlook, readout: &Readout) -> BTreeMap<Id, Vec<Mw>> {
-    let (fleet, rest) = (pool.read::<Fleet>(&()), unexplained(readout));
+    let (ratings, rest) = (pool.read::<Ratings>(&outlook.day().date()), unexplained(readout));
     let slots = outlook.day().wall_clock_slots();
-    let rating = |resource: &Resource, at: usize| {
+    let rating = |resource: &Rating, at: usize| {
         if rest[at] > Mw::ZERO { &resource.max_mw } else { &resource.min_mw }.at(slots[at]).abs()
     };
-    let unmetered = || fleet.0.values().filter(|resource| !readout.own.contains_key(&resource.id));
+    let unmetered = || ratings.0.iter().filter(|(id, _)| !readout.own.contains_key(*id));
     let stray = |(at, &unexplained): (usize, &Mw)| {
-        Group { unexplained, weight: unmetered().map(|it| rating(it, at)).sum() }.stray()
+        Group { unexplained, weight: unmetered().map(|(_, it)| rating(it, at)).sum() }.stray()
     };
     let strays: Vec<Ratio> = rest.iter().enumerate().map(stray).collect();
-    let part = |resource: &Resource| {
+    let part = |resource: &Rating| {
         let parts = strays.iter().enumerate().map(|(at, &stray)| rating(resource, at) * stray);
         parts.map(|mw| mw.rounded_to(WATT_PLACES)).collect()
     };
-    unmetered().map(|resource| (resource.id.clone(), part(resource))).collect()
+    unmetered().map(|(id, resource)| (id.clone(), part(resource))).collect()
 }
 
 /// The resources without a meter that share a difference in one interval.

@@ -7,6 +7,7 @@ use vppflow_domain::fact::Fact;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::Resource;
 use vppflow_domain::state::{Fleet, FormerOwners, Review, Tenure};
+use vppflow_domain::time::Date;
 
 /// Gives each resource that names no owner the one that it has, and records the changes of hands.
 /// To be called before the resources are recorded.
@@ -27,26 +28,34 @@ pub fn hand_over(pool: &mut Draft<'_>, resources: &mut [Resource]) -> Result<(),
             new.owner_since = old.owner_since;
             continue;
         }
-        if let Some((since, open)) =
-            new.owner_since.zip(first_open).filter(|(since, open)| since < open)
-        {
-            let cause = format!("is {since}, in a month that is closed");
-            return Err(Refusal::at(
-                Code::MonthClosed,
-                format!("resources[{at}].owner_since"),
-                cause,
-            )
-            .remedy(format!("Give {open} or later, and make up for the rest by adjustments.")));
+        let last = former.0.get(&new.id).and_then(|all| all.last());
+        // When the same owner's first day moves, the days in between pass from or to the last one.
+        let moved = last.filter(|_| new.owner == old.owner);
+        if let Some((since, open)) = new.owner_since.zip(first_open) {
+            check_open(since, moved.map(|it| it.until), open, at)?;
         }
         // A first owner was the owner all along, as far as the books are still open.
         let named = today.filter(|_| old.owner.is_some());
-        let last_change = former.0.get(&new.id).and_then(|all| all.last()).map(|it| it.until);
+        let last_change = last.map(|it| it.until);
         if let Some(until) = new.owner_since.or(named.max(first_open).max(last_change)) {
-            tenures.insert(new.id.clone(), Tenure { owner: old.owner.clone(), until });
+            let owner = moved.map_or(&old.owner, |it| &it.owner).clone();
+            tenures.insert(new.id.clone(), Tenure { owner, until });
         }
     }
     if !tenures.is_empty() {
         pool.record(Fact::HandedOver { tenures });
     }
     Ok(())
+}
+
+/// Refuses to move a first day into a closed month, or out of one.
+fn check_open(since: Date, was: Option<Date>, open: Date, at: usize) -> Result<(), Refusal> {
+    let (cause, remedy) = match was {
+        _ if since < open => (format!("is {since}"), format!("Give {open} or later")),
+        Some(was) if was < open => (format!("was {was}"), "Leave it out".into()),
+        _ => return Ok(()),
+    };
+    let path = format!("resources[{at}].owner_since");
+    Err(Refusal::at(Code::MonthClosed, path, format!("{cause}, in a month that is closed"))
+        .remedy(format!("{remedy}, and make up for the rest by adjustments.")))
 }
