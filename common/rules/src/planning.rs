@@ -1,13 +1,14 @@
 //! Planning an awarded day, and planning it again when the fleet changes.
 
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use serde_json::json;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AlertCode, Event, Severity};
 use vppflow_domain::input::Award;
 use vppflow_domain::proposal::{Payload, Plan, ProposalType, Timescale};
-use vppflow_domain::state::{Outlook, Pool, ToolCall, ToolOutputs};
+use vppflow_domain::state::{Outlook, Pool, ProposalState, ToolCall, ToolOutputs};
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_safety::Occasion;
 
@@ -23,13 +24,23 @@ pub fn plan(pool: &mut Draft<'_>, date: Date) {
         propose_plan(pool, &pool.outlook(date), Occasion { time, replan: false });
         later.plan_changed_days(pool);
     }
-    for waiting in pool.inbox() {
-        let is_plan = waiting.reference.proposal_type == ProposalType::DispatchPlan;
-        if is_plan && waiting.market_date == Some(date) && waiting.seq <= pool.day(date).awarded_at
-        {
-            proposing::supersede(pool, &waiting, None);
-        }
+    if let Some(waiting) = waiting_plan(pool, date).filter(|it| it.seq <= pool.day(date).awarded_at)
+    {
+        proposing::supersede(pool, &waiting, None);
     }
+}
+
+/// Whether a plan is in force for the day's award, and none waits to take its place.
+pub fn has_standing_plan(pool: &Pool<'_>, date: Date) -> bool {
+    let day = pool.day(date);
+    day.plan > Some(day.awarded_at) && waiting_plan(pool, date).is_none()
+}
+
+fn waiting_plan(pool: &Pool<'_>, date: Date) -> Option<Arc<ProposalState>> {
+    pool.inbox().into_iter().find(|waiting| {
+        waiting.reference.proposal_type == ProposalType::DispatchPlan
+            && waiting.market_date == Some(date)
+    })
 }
 
 /// What the fleet could do on the open days before a change, to see afterwards which it affects.

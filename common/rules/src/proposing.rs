@@ -17,7 +17,7 @@ use crate::{alerts, envelopes, gateway, levels};
 /// How long a request about an envelope waits for a person.
 const REQUEST_MINUTES: i64 = 30 * 24 * 60;
 
-/// Announces a proposal. An earlier one on the same matter that still waits gives way to it.
+/// Announces a proposal, which is then to be [submitted](submit).
 pub fn create(
     pool: &mut Draft<'_>,
     day: Option<(Date, Timescale)>,
@@ -30,15 +30,6 @@ pub fn create(
         let (proposal_id, lineage) = (proposal.id.clone(), Lineage(lineage).into());
         pool.record(Fact::Traced { proposal_id, lineage });
     }
-    let envelope = proposal.envelope_change().map(|change| &change.envelope.id);
-    for waiting in pool.inbox() {
-        if waiting.reference.proposal_type == proposal.proposal_type
-            && waiting.market_date == proposal.market_date
-            && waiting.envelope_id.as_ref() == envelope
-        {
-            supersede(pool, &waiting, Some(&proposal.id));
-        }
-    }
     proposal
 }
 
@@ -49,10 +40,28 @@ pub fn submit(
     proposal: &Proposal,
     occasion: Occasion,
 ) {
-    match vppflow_safety::examine(pool, outlook, proposal, occasion) {
+    let ruling = vppflow_safety::examine(pool, outlook, proposal, occasion);
+    // A waiting plan is out of date whatever becomes of the new one. A waiting bid is still good.
+    if proposal.bid().is_none() || !matches!(ruling, Ruling::Rejected(_)) {
+        displace_waiting(pool, proposal);
+    }
+    match ruling {
         Ruling::Cleared(clearance) => release(pool, proposal, clearance),
         Ruling::Suspended(objections) => suspend(pool, proposal, objections),
         Ruling::Rejected(breaches) => reject(pool, proposal, breaches),
+    }
+}
+
+/// An earlier proposal on the same matter that still waits gives way to this one.
+fn displace_waiting(pool: &mut Draft<'_>, proposal: &Proposal) {
+    let envelope = proposal.envelope_change().map(|change| &change.envelope.id);
+    for waiting in pool.inbox() {
+        if waiting.reference.proposal_type == proposal.proposal_type
+            && waiting.market_date == proposal.market_date
+            && waiting.envelope_id.as_ref() == envelope
+        {
+            supersede(pool, &waiting, Some(&proposal.id));
+        }
     }
 }
 

@@ -32,3 +32,19 @@ steps:
   - send: situation_request
     body: $request
     expect: {SituationForecast.quantiles: {exactly: $own}}
+
+---
+scenario: A bid that waits outlasts a rejected one, and gives way to a sound one
+steps:
+  - do: set up
+    with: {bid_bounds: {max_total_mw: 1}}
+  - do: ask for a bid
+    keep: {first: ProposalCreated}
+  - do: an agent bids
+    with: {segments: [{mw: 2, price_per_mwh: 1001}]}
+    expect: {ProposalRejected: 1, ProposalSuperseded: 0}
+  - query: inbox
+    expect: {proposal_id: [$first.id]}
+  - do: an agent bids
+    with: {segments: [{mw: 2, price_per_mwh: 1000}]}
+    expect: {ProposalSuspended: 1, ProposalSuperseded.proposal_id: $first.id}

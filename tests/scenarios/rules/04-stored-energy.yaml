@@ -144,6 +144,20 @@ steps:
     expect: {ProposalCreated.timescale: DAY_AHEAD}
 
 ---
+scenario: A reading for noon leaves the morning in a plan that still waits
+steps:
+  - do: set up a store and an engine
+  - do: revise the plans' envelope
+    with: {revision: 2, bounds: {max_total_mw: 1}}
+  - do: shaped award
+    with: {mwh: {all_day: 0, 06:00-07:00: 1, 18:00-20:00: 1}}
+    expect: {ProposalSuspended: 1}
+  - name: The engine alone can deliver all of it
+    do: notice
+    with: {sent: 2026-03-14T12:00:00Z, from: $day 12:00, of: {id: b, stored_mwh: 1}}
+    expect: {ProposalCreated.payload: {first_open_interval: 0, shortfall_mwh: "0.000"}}
+
+---
 scenario: A new resource does not inherit the charge of a retired one
 steps:
   - do: set up an empty battery

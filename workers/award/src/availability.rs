@@ -11,7 +11,7 @@ use vppflow_domain::resource::Resource;
 use vppflow_domain::state::{Fleet, Pool, Reading, Readings};
 use vppflow_domain::units::{Mwh, Ratio};
 use vppflow_rules::levels;
-use vppflow_rules::planning::OpenDays;
+use vppflow_rules::planning::{OpenDays, has_standing_plan};
 
 pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refusal> {
     check(pool, &notice)?;
@@ -20,9 +20,9 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
         Some((resource.id.clone(), Reading { at: notice.from, stored_mwh: resource.stored_mwh? }))
     };
     let readings: BTreeMap<_, _> = notice.resources.iter().filter_map(reading).collect();
-    // Nothing is known of a store before it is read, so plans change from the reading on.
+    // Nothing is known of a store before it is read, so a plan that stands changes from then on.
     let now = match pool.time() {
-        Some(time) if readings.is_empty() => time,
+        Some(time) if readings.is_empty() || !has_standing_plan(pool, date) => time,
         time => time.map_or(notice.from, |time| time.max(notice.from)),
     };
     let open_days = OpenDays::take(pool, Some(now));
