@@ -34,7 +34,7 @@ enum Action {
     /// Hold a trace's claim against what the trace shows
     #[command(
         after_help = "The exit status is 1 if a bid with this evidence would go to a person.\n\
-        Example: vppflow trace audit run.jsonl --artifact /work/bid.json --verifier ./check.sh"
+        Example: vppflow trace audit run.jsonl --artifact /desk/bid.json --verifier ./check.sh"
     )]
     Audit(Audit),
 }

@@ -10,7 +10,7 @@ use crate::pool::{POOL, Pool, both_ways, column, parse};
 use crate::schemas::Schemas;
 
 const AGENT: &str = "resource-agent";
-const REQUIRED: &str = "--artifact /work/bid.json --verifier ./check.sh";
+const REQUIRED: &str = "--artifact /desk/bid.json --verifier ./check.sh";
 
 pub fn example(name: &str) -> String {
     fs::read_to_string(checkout().join("examples/traces").join(name)).unwrap()
@@ -21,7 +21,7 @@ pub fn records(text: &str) -> Vec<Value> {
 }
 
 pub fn policy() -> Value {
-    json!({"evidence": {"required_artifacts": ["/work/bid.json"], "verifier_required": true, "verifier_commands": ["./check.sh"]}})
+    json!({"evidence": {"required_artifacts": ["/desk/bid.json"], "verifier_required": true, "verifier_commands": ["./check.sh"]}})
 }
 
 pub fn bid(by: &str, evidence: impl Into<Value>) -> Value {

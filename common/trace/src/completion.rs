@@ -97,7 +97,7 @@ fn verdict<'a>(linkage: &Linkage<'_>, work: &Work<'a>, required: &Requirements) 
     let ends = writes.map(|(write, _)| write.answer.map_or(usize::MAX, |(at, _)| at));
     let last_write = ends.chain(strays.map(|&(at, _)| at)).max();
 
-    let mut verdict = Verdict::Unproven("No verifier began after the last write had ended.");
+    let mut verdict = Verdict::Failed("No verifier began after the last write had ended.".into());
     for (command, run) in runs.into_iter().filter(|(_, run)| Some(run.began) > last_write) {
         let files = effect::files_of(command, &required.required_artifacts);
         let changed = files.iter().find(|file| others().any(|(_, it)| it.may_change(file)));

@@ -27,7 +27,7 @@ fn read(text: &str) -> Option<Trace> {
 
 fn is_verified(trace: &Trace) -> bool {
     let required = Requirements {
-        required_artifacts: vec!["/work/bid.json".into()],
+        required_artifacts: vec!["/desk/bid.json".into()],
         verifier_required: None,
         verifier_commands: vec!["./check.sh".into()],
     };
@@ -43,7 +43,7 @@ fn trace(bytes: &[u8]) -> bool {
 }
 
 fn commands() -> Vec<Vec<u8>> {
-    texts(["cat /work/bid.json | wc -l > 'count.txt' 2>&1", "X=1 /bin/cp a \"b c\" && (ls `pwd`)"])
+    texts(["cat /desk/bid.json | wc -l > 'count.txt' 2>&1", "X=1 /bin/cp a \"b c\" && (ls `pwd`)"])
 }
 
 /// Verified work, and then that command. No words before a plain write can hide it.
@@ -58,7 +58,7 @@ fn command(bytes: &[u8]) -> bool {
         is_verified(&read(&format!("{work}\n{call}\n{end}")).unwrap())
     };
     let command = String::from_utf8_lossy(bytes);
-    for write in ["echo 1 >bid.json", "sed -i s/1/2/ /work/bid.json"] {
+    for write in ["echo 1 >bid.json", "sed -i s/1/2/ /desk/bid.json"] {
         assert!(!stays_verified(&format!("{command}\n{write}")));
     }
     stays_verified(&command)

@@ -25,7 +25,7 @@ fn a_native_stream_becomes_calls_results_and_decisions() {
     let expected = r#"
 {"run_id":"r7","sequence":1,"kind":"run_start","payload":{"format_version":1,"source":"native","runtime_revision":"abc"}}
 {"run_id":"r7","sequence":2,"correlation_id":"resp-1","round":1,"kind":"model_call","payload":{"response_id":"resp-1","model":"m"}}
-{"run_id":"r7","sequence":3,"correlation_id":"call-1","round":1,"kind":"tool_call","payload":{"tool":"write_file","arguments":{"content":"{}","path":"/work/bid.json"}}}
+{"run_id":"r7","sequence":3,"correlation_id":"call-1","round":1,"kind":"tool_call","payload":{"tool":"write_file","arguments":{"content":"{}","path":"/desk/bid.json"}}}
 {"run_id":"r7","sequence":4,"correlation_id":"call-1","kind":"tool_result","payload":{"tool":"write_file","output":"","exit_code":0,"error":false}}
 {"run_id":"r7","sequence":5,"kind":"decision","payload":{"name":"rounds_exhausted","data":{"rounds":12}}}
 {"run_id":"r7","sequence":6,"kind":"run_end","payload":{}}

@@ -30,7 +30,7 @@ fn work_is_verified_by_a_pass_after_the_last_write() {
         &[WRITE, PASS][..],
         &[WRITE, FAIL, WRITE, PASS],
         &[Shell("sed -n 1,20p check.sh", 0), WRITE, Shell("rm bid.json", 0), WRITE, PASS],
-        &[Write(BID, 1), Write("/work/./bid.json", 0), Shell(" ./check.sh\n", 0)],
+        &[Write(BID, 1), Write("/desk/./bid.json", 0), Shell(" ./check.sh\n", 0)],
         &[Shell("chmod +x check.sh", 0), WRITE, PASS, Shell("cat bid.json > /dev/null", 0)],
     ] {
         for given in every_form(steps) {
@@ -50,10 +50,10 @@ fn what_only_looks_like_verified_work_is_blocked() {
     for (steps, reason) in [
         (&[PASS][..], unwritten),
         (&[Write(BID, 1), PASS], unwritten),
-        (&[Write("/work/bid.json.bak", 0), PASS], unwritten),
-        (&[Write("work/bid.json", 0), PASS], unwritten),
-        (&[Write("/tmp/x\t/work/bid.json", 0), Shell("echo /work/bid.json", 0), PASS], unwritten),
-        (&[WRITE, Shell("rm -f /work/bid.json", 0), PASS], unwritten),
+        (&[Write("/desk/bid.json.bak", 0), PASS], unwritten),
+        (&[Write("desk/bid.json", 0), PASS], unwritten),
+        (&[Write("/tmp/x\t/desk/bid.json", 0), Shell("echo /desk/bid.json", 0), PASS], unwritten),
+        (&[WRITE, Shell("rm -f /desk/bid.json", 0), PASS], unwritten),
         (&[WRITE], "No verifier ran"),
         (&[WRITE, Shell("echo ./check.sh", 0)], "No verifier ran"),
         (&[WRITE, Shell("./check.sh || true", 0)], "No verifier ran"),
@@ -62,11 +62,11 @@ fn what_only_looks_like_verified_work_is_blocked() {
         (&[WRITE, FAIL], "failed"),
         (&[WRITE, PASS, FAIL], "failed"),
         (&[PASS, WRITE], stale),
-        (&[WRITE, PASS, Write("/work/other.json", 0)], stale),
+        (&[WRITE, PASS, Write("/desk/other.json", 0)], stale),
         (&[WRITE, PASS, Write(BID, 1)], stale),
         (&[WRITE, PASS, Shell("echo 99 >>'bid.json'", 0)], stale),
-        (&[WRITE, PASS, Shell("/bin/sed -i s/1/9/ /work/bid.json", 0)], stale),
-        (&[WRITE, Write("/work/check.sh", 0), PASS], "changed its verifier"),
+        (&[WRITE, PASS, Shell("/bin/sed -i s/1/9/ /desk/bid.json", 0)], stale),
+        (&[WRITE, Write("/desk/check.sh", 0), PASS], "changed its verifier"),
         (&[WRITE, Shell("echo exit 0 > check.sh", 0), PASS], "changed its verifier"),
     ] {
         for given in every_form(steps) {
@@ -86,7 +86,7 @@ fn a_native_result_counts_only_if_it_is_a_plain_success_of_its_own_call() {
         json!({"blocked": true}),
         json!({"execution_attempted": false}),
         json!({"blocked": true, "execution_attempted": false}),
-        json!({"command": "/work/other.json"}),
+        json!({"command": "/desk/other.json"}),
     ] {
         let given = passing(&[WRITE.start(), with(WRITE.output(), fields.clone())]);
         assert_eq!(audited(&given).recomputed.missing_artifacts, [BID], "{fields}");
@@ -162,8 +162,8 @@ fn a_verifier_that_is_not_required_may_be_absent_but_may_not_fail() {
     let optional = Requirements { verifier_required: Some(false), ..required() };
     let status = |steps| audit(&read(&native(steps)), &optional, None).recomputed.status;
     assert_eq!(
-        [&[WRITE][..], &[WRITE, PASS], &[WRITE, FAIL], &[]].map(status),
-        [Unverified, Verified, Blocked, Blocked]
+        [&[WRITE][..], &[WRITE, PASS], &[WRITE, FAIL], &[WRITE, FAIL, WRITE], &[]].map(status),
+        [Unverified, Verified, Blocked, Blocked, Blocked]
     );
 
     let idle = audit(&read(&native(&[])), &Requirements::default(), None);

@@ -13,7 +13,7 @@ fn steps(random: &mut Rng) -> Vec<Step> {
         let exit = i64::from(random.u8(..5) == 0);
         match random.u8(..8) {
             0..3 => Write(BID, exit),
-            3 => Write("/work/笔记 \"1\".txt", exit),
+            3 => Write("/desk/笔记 \"1\".txt", exit),
             4 => Shell("echo ./check.sh \\", exit),
             _ => Shell(CHECK, exit),
         }

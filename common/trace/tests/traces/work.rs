@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use vppflow_domain::evidence::Requirements;
 use vppflow_trace::{Naming, Trace, decode};
 
-pub const BID: &str = "/work/bid.json";
+pub const BID: &str = "/desk/bid.json";
 pub const CHECK: &str = "./check.sh";
 
 /// One use of a tool: a write of a path or a shell's command, and its exit code.
