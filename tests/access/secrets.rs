@@ -28,7 +28,7 @@ async fn only_a_current_user_with_its_own_password_is_let_in() {
     let connected = options.connect(site.server.url()).await.unwrap();
     let mut heard = connected.subscribe(">").await.unwrap();
     users(site.dir.path(), "remove operator@a").success();
-    users(site.dir.path(), "add operator-ana@a").success();
+    users(site.dir.path(), "add operator-desk@a").success();
     let reload = format!("kill -s HUP {}", site.server.pid());
     let reload = || finish(Command::new("sh").args(["-c", &reload]), "").success();
     reload();
@@ -37,7 +37,7 @@ async fn only_a_current_user_with_its_own_password_is_let_in() {
     assert!(is_refused(&leaver).await);
     // The first reload makes a new account, and only the second starts its imports.
     reload();
-    site.send("operator-ana@a", "pool.toml");
+    site.send("operator-desk@a", "pool.toml");
 }
 
 #[tokio::test(flavor = "multi_thread")]

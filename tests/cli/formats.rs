@@ -48,15 +48,14 @@ fn records(server: &Server, dir: &str) -> BTreeMap<String, Value> {
     let database = redb::Database::open(server.path(dir).join("state.redb")).unwrap();
     let table = TableDefinition::<&[u8], &[u8]>::new("records");
     let table = database.begin_read().unwrap().open_table(table).unwrap();
-    let read = |entry: Result<(redb::AccessGuard<&[u8]>, redb::AccessGuard<&[u8]>), _>| {
-        let (key, value) = entry.unwrap();
+    let records = table.iter().unwrap().map(Result::unwrap).map(|(key, value)| {
         let key = String::from_utf8_lossy(key.value()).into_owned();
         let stored: Value = serde_json::from_slice(&value.value()[8..]).unwrap();
         let record = json!(serde_json::from_value::<Record>(stored.clone()).unwrap());
         assert_keeps(&record, &stored, &key);
         (key, record)
-    };
-    table.iter().unwrap().map(read).collect()
+    });
+    records.collect()
 }
 
 /// A later release may add fields, and may change nothing else.

@@ -53,7 +53,7 @@ fn every_figure_on_a_card_leads_to_that_value_in_an_event() {
 }
 
 #[test]
-fn the_cases_start_from_the_set_up_that_was_asked_for() {
+fn the_cases_start_from_the_reference_set_up() {
     let Some(path) = vppflow_test_support::shared("examples/hubei-setup.jsonl") else { return };
     let mut asked: Vec<_> = std::fs::read_to_string(path).unwrap().lines().map(parse).collect();
     let in_rust = Setup::default()
