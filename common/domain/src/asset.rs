@@ -54,11 +54,11 @@ impl Asset {
     }
 
     /// What running at those set-points earns at those prices, after its cost.
-    pub fn profit(&self, set_points: &[Mw], hours: Hours, prices: &[Price]) -> Money {
+    pub fn profit(&self, setpoints: &[Mw], hours: Hours, prices: &[Price]) -> Money {
         let margin = |(&power, &price): (&Mw, &Price)| {
             power * hours * if power > Mw::ZERO { price - self.cost } else { price }
         };
-        set_points.iter().zip(prices).filter(|(power, _)| !power.is_zero()).map(margin).sum()
+        setpoints.iter().zip(prices).filter(|(power, _)| !power.is_zero()).map(margin).sum()
     }
 }
 

@@ -49,7 +49,7 @@ pub fn bid(
     let strategy =
         |asset| Some(choose(Reservoir::of(asset, day.hours())?.with_margin(margin), &view));
     let mut strategies: Vec<Strategy<'_>> = assets.par_iter().filter_map(strategy).collect();
-    let firm = lots::firm_set_points(&mut strategies, day.intervals(), rules.least_kw);
+    let firm = lots::firm_setpoints(&mut strategies, day.intervals(), rules.least_kw);
     for (strategy, firm) in strategies.iter().zip(firm) {
         offer_store(strategy, &firm, &rules, &mut curves);
     }

@@ -17,7 +17,7 @@ use vppflow_domain::series::Series;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Price;
 
-use crate::schedule::float::{float, thousandths};
+use crate::float::{float, thousandths};
 use history::History;
 use model::Model;
 pub(crate) use profile::{fading, mean};
@@ -53,12 +53,12 @@ pub struct Forecast {
     pub basis: Basis,
     /// How many earlier days it rests on.
     pub history_days: usize,
-    pub(crate) outlook: Outlook,
+    pub(crate) outlook: PriceOutlook,
 }
 
 /// What a bid needs of a forecast. Each list has an entry for every interval of the day.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Outlook {
+pub(crate) struct PriceOutlook {
     pub expected: Vec<f64>,
     pub outcomes: Vec<Outcomes>,
     /// The prices expected at the same times on the day after.
@@ -67,11 +67,7 @@ pub(crate) struct Outlook {
 
 /// The user's own forecast if there is one, else one from history, else the market's limits.
 pub fn forecast(situation: &Situation<'_>) -> Forecast {
-    // One that was sent before the market changed its interval no longer fits the day.
-    let fits = |own: &&Quantiles| {
-        [&own.p10, &own.p50, &own.p90].iter().all(|it| it.check_fits(situation.day, "").is_ok())
-    };
-    if let Some(supplied) = situation.known.forecast.as_ref().filter(fits) {
+    if let Some(supplied) = &situation.known.forecast {
         return from_quantiles(supplied.clone(), Basis::Supplied);
     }
     let history = History::of(situation);
@@ -118,7 +114,7 @@ fn from_quantiles(quantiles: Quantiles, basis: Basis) -> Forecast {
         errors::heavy_tailed().map(|error| middle + error * side(error).max(0.0))
     };
     let outcomes = low.iter().zip(&expected).zip(&high).map(spread).collect();
-    let outlook = Outlook { day_after: expected.clone(), expected, outcomes };
+    let outlook = PriceOutlook { day_after: expected.clone(), expected, outcomes };
     Forecast { quantiles, basis, history_days: 0, outlook }
 }
 

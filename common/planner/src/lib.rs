@@ -5,6 +5,7 @@
 
 pub mod bid;
 pub mod dispatch;
+mod float;
 pub mod forecast;
 mod lanes;
 pub mod schedule;

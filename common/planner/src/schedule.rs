@@ -1,6 +1,5 @@
 //! The most profitable way to run one resource at known prices.
 
-pub(crate) mod float;
 pub(crate) mod layers;
 pub(crate) mod reservoir;
 
@@ -8,7 +7,7 @@ use rayon::prelude::*;
 use vppflow_domain::asset::Asset;
 use vppflow_domain::units::{Hours, Money, Mw, Price};
 
-use float::float;
+use crate::float::float;
 use reservoir::Reservoir;
 
 /// A yardstick is not commanded, so it runs in watts and loses no cent to rounding.
@@ -23,7 +22,7 @@ pub fn best_schedule(asset: &Asset, hours: Hours, prices: &[Price]) -> Vec<Mw> {
         return best_without_store(asset, prices);
     };
     let prices: Vec<f64> = prices.iter().map(|price| float(price.value())).collect();
-    reservoir.set_points(&reservoir.best_moves(&prices, reservoir.ending(0.0)), WATT_PLACES)
+    reservoir.setpoints(&reservoir.best_moves(&prices, reservoir.ending(0.0)), WATT_PLACES)
 }
 
 /// What the assets earn when each runs on its best schedule.

@@ -15,7 +15,7 @@ pub mod gateway;
 pub mod halting;
 pub mod inbox;
 pub mod levels;
-pub mod meters;
+mod meters;
 pub mod people;
 pub mod planning;
 mod potential;

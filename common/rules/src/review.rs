@@ -18,7 +18,7 @@ use vppflow_domain::time::Date;
 
 use crate::meters::{self, Readout};
 use crate::{alerts, gateway, settlement};
-use findings::Evidence;
+use findings::DayFigures;
 
 /// Brings a day's review and its money up to date: something that they rest on has changed.
 pub fn correct(pool: &mut Draft<'_>, date: Date) {
@@ -71,14 +71,14 @@ pub fn review(pool: &mut Draft<'_>, outlook: &Outlook) {
         .unzip();
 
     let delivery = Delivery::of(pool, outlook);
-    let evidence = Evidence::gather(pool, date, &readout.total, &delivery);
-    let deviation = evidence.deviation();
+    let figures = DayFigures::gather(pool, date, &readout.total, &delivery);
+    let deviation = figures.deviation();
     let standing = match deviation {
         None => Standing::Idle,
         Some(pct) if pct > policy.deviation_threshold_pct => Standing::Deviating,
         Some(_) => Standing::Compliant,
     };
-    let findings = evidence.findings();
+    let findings = figures.findings();
     let resources = settled.as_ref().filter(|_| gap.is_some()).map(|settled| &settled.resources);
     let units = lessons::of_units(outlook, &delivery, resources);
     let memories: Vec<_> =

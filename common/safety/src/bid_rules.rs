@@ -6,14 +6,16 @@ use vppflow_domain::proposal::Bid;
 use vppflow_domain::segment::{Segment, most_bought, most_sold};
 use vppflow_domain::series::totals;
 use vppflow_domain::state::Outlook;
-use vppflow_domain::units::{Hours, Mw, Mwh};
+use vppflow_domain::units::Mw;
 
 use crate::Objection;
+use crate::gate::Exposure;
 
 /// The first breach of each kind.
 pub fn breaches(market: &Market, outlook: &Outlook, bid: &Bid) -> Vec<Objection> {
     let day = outlook.day();
-    if bid.segments.len() != day.intervals() || bid.energy_mwh != energy(bid, day.hours()) {
+    let energy = Exposure::of_bid(bid, day.hours()).energy.rounded();
+    if bid.segments.len() != day.intervals() || bid.energy_mwh != energy {
         let reason = "The bid does not cover its day, or misstates its energy.";
         return vec![Objection::new(CheckCode::Malformed, reason)];
     }
@@ -38,11 +40,6 @@ pub fn breaches(market: &Market, outlook: &Outlook, bid: &Bid) -> Vec<Objection>
         }
     }
     found
-}
-
-/// The day's absolute energy if all of the bid clears.
-fn energy(bid: &Bid, hours: Hours) -> Mwh {
-    (bid.segments.iter().flatten().map(|segment| segment.mw.abs()).sum::<Mw>() * hours).rounded()
 }
 
 /// Its reason completes "the bid …".

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
+use vppflow_domain::envelope::{Bounds, Envelope, EnvelopeStatus};
 use vppflow_domain::event::{Authority, CheckCode};
 use vppflow_domain::prices::Basis;
 use vppflow_domain::proposal::{Bid, Proposal};
@@ -30,6 +30,16 @@ impl Exposure {
         let sizes = totals.iter().map(|mw| mw.abs());
         Self { peak: sizes.clone().max().unwrap_or_default(), energy: sizes.sum::<Mw>() * hours }
     }
+
+    /// The bound on power, if this exceeds it.
+    pub fn exceeded_power(self, bounds: Bounds) -> Option<Mw> {
+        bounds.max_total_mw.filter(|&limit| self.peak > limit)
+    }
+
+    /// The bound on energy, if this exceeds it.
+    pub fn exceeded_energy(self, bounds: Bounds) -> Option<Mwh> {
+        bounds.max_energy_mwh.filter(|&limit| self.energy > limit)
+    }
 }
 
 pub fn pass(
@@ -50,11 +60,11 @@ pub fn pass(
         Objection::new(code, reason).figures(value, limit)
     };
     let mut closed = Vec::new();
-    if let Some(limit) = bounds.max_total_mw.filter(|&limit| exposure.peak > limit) {
+    if let Some(limit) = exposure.exceeded_power(bounds) {
         let peak = exposure.peak.rounded();
         closed.push(past(CheckCode::MaxTotalMw, "The largest total is", &peak, &limit, " MW"));
     }
-    if let Some(limit) = bounds.max_energy_mwh.filter(|&limit| exposure.energy > limit) {
+    if let Some(limit) = exposure.exceeded_energy(bounds) {
         let energy = exposure.energy.rounded();
         closed.push(past(CheckCode::MaxEnergyMwh, "The day's energy is", &energy, &limit, " MWh"));
     }

@@ -26,8 +26,8 @@ pub fn would_pass(proposal: &Proposal, day: &MarketDay, checks: &[Check], bounds
         Payload::EnvelopeChange(_) => return false,
     };
     checks.iter().all(|check| match check.code {
-        CheckCode::MaxTotalMw => bounds.max_total_mw.is_none_or(|most| exposure.peak <= most),
-        CheckCode::MaxEnergyMwh => bounds.max_energy_mwh.is_none_or(|most| exposure.energy <= most),
+        CheckCode::MaxTotalMw => exposure.exceeded_power(bounds).is_none(),
+        CheckCode::MaxEnergyMwh => exposure.exceeded_energy(bounds).is_none(),
         // The forecast may have been replaced since, so the figure of that time has to serve.
         CheckCode::PriceDeviationPct => bounds.price_deviation_pct.is_none_or(|most| {
             let pct = check.value.as_ref().and_then(|value| value.parse::<Percent>().ok());

@@ -1,7 +1,7 @@
 //! The safety chain: rule check, power-balance simulation, evidence, envelope gate, permit.
 //!
 //! Every bid and plan passes it, whoever made it. It shares no logic with the planner, recomputes
-//! every figure in decimals, and is the only maker of a permit.
+//! in decimals every figure that it holds against a limit, and is the only maker of a permit.
 
 #![deny(clippy::float_arithmetic)]
 

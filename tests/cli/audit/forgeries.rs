@@ -51,15 +51,15 @@ fn digest_again(lines: &mut Vec<String>, record: usize) {
 }
 
 /// Has the two resources trade places, in a plan and in its commands.
-fn swap_set_points(value: &mut Value) {
+fn swap_setpoints(value: &mut Value) {
     match value {
         Value::Array(items) => match &mut items[..] {
             [one, two] if one["resource_id"].is_string() && !one["mw"].is_null() => {
                 std::mem::swap(&mut one["mw"], &mut two["mw"]);
             }
-            items => items.iter_mut().for_each(swap_set_points),
+            items => items.iter_mut().for_each(swap_setpoints),
         },
-        Value::Object(fields) => fields.values_mut().for_each(swap_set_points),
+        Value::Object(fields) => fields.values_mut().for_each(swap_setpoints),
         _ => {}
     }
 }
@@ -125,7 +125,7 @@ fn another_planners_forecast_bid_and_plan_pass_and_only_a_kept_head_tells() {
 
     let mut other_plan = lines;
     let mut record = parse(&other_plan[AWARD]);
-    swap_set_points(&mut record);
+    swap_setpoints(&mut record);
     other_plan[AWARD] = record.to_string();
     // The standby makes the 288 MWh, at 500 in place of 300.
     edit(&mut other_plan, AWARD, r#""cost":"86400.00""#, r#""cost":"144000.00""#);

@@ -10,9 +10,10 @@ use vppflow_domain::input::Closing;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{Contracts, Day, Order, Pool};
 use vppflow_domain::time::{Date, Month};
-use vppflow_rules::meters::check_is_over;
 use vppflow_rules::people::{check_bookkeeper, check_own_word};
 use vppflow_rules::statements;
+
+use crate::checks::check_is_over;
 
 /// How many unsettled days a refusal names.
 const DAYS_NAMED: usize = 10;

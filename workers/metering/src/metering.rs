@@ -7,8 +7,9 @@ use vppflow_domain::limits::check_distinct;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::Sites;
-use vppflow_rules::meters::{check_is_over, check_plausible};
 use vppflow_rules::{alerts, baselines, review};
+
+use crate::checks::{check_is_over, check_plausible};
 
 pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusal> {
     check(pool, &metering)?;

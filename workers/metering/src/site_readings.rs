@@ -12,8 +12,9 @@ use vppflow_domain::limits::{check_distinct, check_range};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{Metered, SiteDay, Sites};
 use vppflow_domain::units::{Figure, Mw, Mwh, Ratio};
-use vppflow_rules::meters::{check_is_over, check_plausible};
 use vppflow_rules::{baselines, review};
+
+use crate::checks::{check_is_over, check_plausible};
 
 pub fn decide(pool: &mut Draft<'_>, readings: SiteReadings) -> Result<(), Refusal> {
     let date = readings.market_date;

@@ -14,19 +14,19 @@ const ENLARGING_ROUNDS: usize = 2;
 const DROPPING_ROUNDS: usize = 12;
 
 /// Each store's firm set-points, such that the fleet's net is nothing or at least `least_kw`.
-pub fn firm_set_points(
+pub fn firm_setpoints(
     strategies: &mut [Strategy<'_>],
     intervals: usize,
     least_kw: i64,
 ) -> Vec<Vec<Mw>> {
     let rounded =
-        |strategy: &Strategy<'_>| strategy.reservoir.set_points(&strategy.moves, KW_PLACES);
-    let mut set_points: Vec<Vec<Mw>> = strategies.iter().map(rounded).collect();
+        |strategy: &Strategy<'_>| strategy.reservoir.setpoints(&strategy.moves, KW_PLACES);
+    let mut setpoints: Vec<Vec<Mw>> = strategies.iter().map(rounded).collect();
     for round in 0..ENLARGING_ROUNDS + DROPPING_ROUNDS {
         let mut changed = vec![false; strategies.len()];
         for interval in 0..intervals {
             let kw = |own: &Vec<Mw>| own.get(interval).map_or(0, |&power| kilowatts(power));
-            let lots: Vec<i128> = set_points.iter().map(|own| kw(own).into()).collect();
+            let lots: Vec<i128> = setpoints.iter().map(|own| kw(own).into()).collect();
             let net: i128 = lots.iter().sum();
             if net == 0 || net.abs() >= least_kw.into() {
                 continue;
@@ -48,10 +48,10 @@ pub fn firm_set_points(
             break;
         }
         for store in (0..strategies.len()).filter(|&store| changed[store]) {
-            set_points[store] = rounded(&strategies[store]);
+            setpoints[store] = rounded(&strategies[store]);
         }
     }
-    set_points
+    setpoints
 }
 
 /// Grows a move by a `share` of itself, at the expense of the largest in the same spell of

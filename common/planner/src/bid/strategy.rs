@@ -4,8 +4,8 @@ use vppflow_domain::calendar::MarketDay;
 
 use super::curve::Rules;
 use super::reach::Reach;
-use crate::forecast::{Outlook, fading, mean};
-use crate::schedule::float::{float, thousandths};
+use crate::float::{float, thousandths};
+use crate::forecast::{PriceOutlook, fading, mean};
 use crate::schedule::layers::{self, Layer};
 use crate::schedule::reservoir::Reservoir;
 
@@ -26,7 +26,7 @@ const NOISE: f64 = 1e-9;
 /// The forecast, as every store looks at it.
 #[derive(Debug)]
 pub struct View<'a> {
-    outlook: &'a Outlook,
+    outlook: &'a PriceOutlook,
     rules: &'a Rules,
     typical_error: f64,
     /// For each interval, the share of a surprise that is gone by the next day.
@@ -35,7 +35,7 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(outlook: &'a Outlook, day: &MarketDay, rules: &'a Rules) -> Self {
+    pub fn new(outlook: &'a PriceOutlook, day: &MarketDay, rules: &'a Rules) -> Self {
         let (intervals, hours) = (outlook.expected.len(), float(day.hours().value()));
         // Half the distance between the quartiles: a few wild days do not move it.
         let error = |all: &[f64]| (all[all.len() * 3 / 4] - all[all.len() / 4]) / 2.0;

@@ -7,7 +7,7 @@
 use fastrand::Rng;
 
 use super::fleet::Kw;
-use super::repair::Draft;
+use super::repair::Repair;
 
 const MOST_ROUNDS: usize = 18;
 const TRIALS_IN_A_ROUND: u32 = 10_000;
@@ -28,7 +28,7 @@ struct Exchange {
 }
 
 struct Search<'a, 'b> {
-    draft: &'a mut Draft<'b>,
+    repair: &'a mut Repair<'b>,
     /// The intervals in which each store was running when the search began.
     running: Vec<Vec<usize>>,
     /// The stores that are overdrawn, and by how many kW-intervals.
@@ -36,18 +36,18 @@ struct Search<'a, 'b> {
     rng: Rng,
 }
 
-/// Whether it found set-points that leave no gap. If not, `draft` is of no use.
-pub fn close_gaps(draft: &mut Draft<'_>) -> bool {
-    if !(0..draft.intervals()).all(|t| overdraw(draft, t)) {
+/// Whether it found set-points that leave no gap. If not, `repair` is of no use.
+pub fn close_gaps(repair: &mut Repair<'_>) -> bool {
+    if !(0..repair.intervals()).all(|t| overdraw(repair, t)) {
         return false;
     }
     let running = |series: &Vec<Kw>| (0..series.len()).filter(|&t| series[t] != 0).collect();
     let mut search = Search {
-        running: draft.setpoints.iter().map(running).collect(),
-        overdrawn: overdrawn(draft, 0..draft.stores.len()).collect(),
+        running: repair.setpoints.iter().map(running).collect(),
+        overdrawn: overdrawn(repair, 0..repair.stores.len()).collect(),
         // A fixed seed, so that the same problem gets the same plan.
         rng: Rng::with_seed(0),
-        draft,
+        repair,
     };
     for heat in HEATS.into_iter().cycle().take(MOST_ROUNDS) {
         for left in (0..TRIALS_IN_A_ROUND).rev() {
@@ -60,25 +60,25 @@ pub fn close_gaps(draft: &mut Draft<'_>) -> bool {
 
 /// Closes a gap with no regard to stored energy, a kW for each store in turn. False if the power
 /// is not there.
-fn overdraw(draft: &mut Draft<'_>, t: usize) -> bool {
+fn overdraw(repair: &mut Repair<'_>, t: usize) -> bool {
     loop {
-        let gap = draft.gap(t);
-        for store in 0..draft.stores.len() {
-            draft.raise(store, t, draft.headroom(store, t, draft.gap(t).signum()));
+        let gap = repair.gap(t);
+        for store in 0..repair.stores.len() {
+            repair.raise(store, t, repair.headroom(store, t, repair.gap(t).signum()));
         }
-        if draft.gap(t) == gap {
+        if repair.gap(t) == gap {
             return gap == 0;
         }
     }
 }
 
 fn overdrawn(
-    draft: &Draft<'_>,
+    repair: &Repair<'_>,
     stores: impl Iterator<Item = usize>,
 ) -> impl Iterator<Item = (usize, f64)> {
     stores.filter_map(|store| {
-        let reservoir = draft.stores[store].reservoir();
-        let overdraft = reservoir.overdraft(&draft.setpoints[store]);
+        let reservoir = repair.stores[store].reservoir();
+        let overdraft = reservoir.overdraft(&repair.setpoints[store]);
         (overdraft > 0).then(|| (store, reservoir.in_units(overdraft)))
     })
 }
@@ -89,10 +89,10 @@ impl Exchange {
     }
 
     /// `way` is 1 to make it, and −1 to take it back.
-    fn apply(self, draft: &mut Draft<'_>, way: Kw) {
+    fn apply(self, repair: &mut Repair<'_>, way: Kw) {
         for (t, kw) in self.changes {
             for (party, sign) in self.parties().zip([way, -way]) {
-                draft.raise(party, t, sign * kw);
+                repair.raise(party, t, sign * kw);
             }
         }
     }
@@ -103,40 +103,40 @@ impl Search<'_, '_> {
     fn draw(&mut self) -> Option<Exchange> {
         let rng = &mut self.rng;
         let store = rng.choice(&self.overdrawn)?.0;
-        let partner = rng.choice(0..self.draft.stores.len()).filter(|&partner| partner != store);
+        let partner = rng.choice(0..self.repair.stores.len()).filter(|&partner| partner != store);
         let way = if rng.bool() { 1 } else { -1 };
         let amounts = [way * rng.i64(1..=LARGEST_EXCHANGE), -way * rng.i64(0..=LARGEST_EXCHANGE)];
         let changes = amounts.map(|kw| {
             let running = rng.choice(&self.running[store]).filter(|_| rng.u32(..IDLE_ODDS) > 0);
-            (running.copied().unwrap_or_else(|| rng.usize(..self.draft.intervals())), kw)
+            (running.copied().unwrap_or_else(|| rng.usize(..self.repair.intervals())), kw)
         });
         Some(Exchange { store, partner, changes })
     }
 
     /// Makes the exchange if it is possible, and adds less to the overdraft than chance allows.
     fn attempt(&mut self, exchange: Exchange, heat: f64) {
-        let draft = &mut *self.draft;
+        let repair = &mut *self.repair;
         let wakes = exchange.changes.iter().any(|&(t, kw)| {
-            kw != 0 && exchange.parties().any(|party| draft.setpoints[party][t] == 0)
+            kw != 0 && exchange.parties().any(|party| repair.setpoints[party][t] == 0)
         });
         let chance = self.rng.f64();
         // An idle store is woken only to some purpose.
         let allowed = if wakes { -1e-6 } else { heat * (chance * chance) * (chance * chance) };
 
-        exchange.apply(draft, 1);
+        exchange.apply(repair, 1);
         let possible = exchange.changes.iter().all(|&(t, _)| {
-            draft.gap(t) == 0 && exchange.parties().all(|party| draft.headroom(party, t, 0) == 0)
+            repair.gap(t) == 0 && exchange.parties().all(|party| repair.headroom(party, t, 0) == 0)
         });
         if possible {
             let is_party = |&(store, _): &(usize, f64)| exchange.parties().any(|it| it == store);
             let before: f64 = self.overdrawn.iter().filter(|it| is_party(it)).map(|it| it.1).sum();
-            let after: Vec<(usize, f64)> = overdrawn(draft, exchange.parties()).collect();
+            let after: Vec<(usize, f64)> = overdrawn(repair, exchange.parties()).collect();
             if after.iter().map(|it| it.1).sum::<f64>() <= before + allowed {
                 self.overdrawn.retain(|it| !is_party(it));
                 self.overdrawn.extend(after);
                 return;
             }
         }
-        exchange.apply(draft, -1);
+        exchange.apply(repair, -1);
     }
 }

@@ -24,12 +24,12 @@ pub struct Resource {
     pub cost: f64,
     /// The set-points in force, as far as the limits still allow them.
     pub in_force: Option<Vec<Kw>>,
-    pub reservoir: Option<Reservoir>,
+    pub reservoir: Option<ExactReservoir>,
 }
 
 /// A store's bounds, widened by their tolerance.
 #[derive(Clone, Copy, Debug)]
-pub struct Reservoir {
+pub struct ExactReservoir {
     pub start: Energy,
     pub floor: Energy,
     pub capacity: Energy,
@@ -51,18 +51,18 @@ impl Resource {
         Self {
             cost: asset.cost.value().as_f64(),
             in_force: in_force.map(|setpoints| setpoints.iter().enumerate().map(allowed).collect()),
-            reservoir: asset.store.map(|store| Reservoir::new(&store, hours, &min)),
+            reservoir: asset.store.map(|store| ExactReservoir::new(&store, hours, &min)),
             min,
             max,
         }
     }
 
-    pub fn reservoir(&self) -> &Reservoir {
+    pub fn reservoir(&self) -> &ExactReservoir {
         self.reservoir.as_ref().expect("only a resource with a store is planned as one")
     }
 }
 
-impl Reservoir {
+impl ExactReservoir {
     fn new(store: &Store, hours: Hours, min: &[Kw]) -> Self {
         let energy = |mwh: Mwh| fixed(mwh.value(), ENERGY_PLACES);
         let unit = Mw::thousandths(1) * hours;

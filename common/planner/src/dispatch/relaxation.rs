@@ -1,6 +1,6 @@
 //! States the dispatch as a linear programme, and keeps that programme from burning energy.
 
-use super::fleet::{Kw, Reservoir, Resource};
+use super::fleet::{ExactReservoir, Kw, Resource};
 use super::programme::{Flows, Leg, Optimum, Programme, Storage};
 use super::sums::OVERSHOOT_WEIGHT;
 use super::{interior, threads};
@@ -100,8 +100,8 @@ fn legs(resource: &Resource, penalty: f64) -> Vec<Leg> {
     let reservoir = resource.reservoir.as_ref();
     let span = reservoir.map_or(f64::INFINITY, |it| it.in_units(it.capacity - it.floor));
     let sides = [
-        (1.0, &resource.max, resource.cost, reservoir.map_or(0.0, Reservoir::drawn_per_kw)),
-        (-1.0, &resource.min, 0.0, -reservoir.map_or(0.0, Reservoir::stored_per_kw)),
+        (1.0, &resource.max, resource.cost, reservoir.map_or(0.0, ExactReservoir::drawn_per_kw)),
+        (-1.0, &resource.min, 0.0, -reservoir.map_or(0.0, ExactReservoir::stored_per_kw)),
     ];
     let mut legs = Vec::new();
     for (sign, limits, cost, drain) in sides {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::exchange;
-use super::fleet::{Energy, Kw, Reservoir, Resource};
+use super::fleet::{Energy, ExactReservoir, Kw, Resource};
 use super::sums::totals;
 
 /// Rounding and the last level's tolerance explain no more kW than this for each store.
@@ -13,7 +13,7 @@ const MOST_TO_EXCHANGE: Kw = 1_000;
 
 /// The stores' set-points, and the totals that are wanted of them.
 #[derive(Clone, Debug)]
-pub struct Draft<'a> {
+pub struct Repair<'a> {
     pub stores: &'a [&'a Resource],
     pub setpoints: Vec<Vec<Kw>>,
     /// The totals with which the other resources can meet the target.
@@ -28,20 +28,21 @@ pub fn repair(
     wanted: &[RangeInclusive<Kw>],
 ) -> Vec<Vec<Kw>> {
     let totals = totals(wanted.len(), &setpoints);
-    let mut draft = Draft { stores, setpoints, wanted, totals };
-    draft.use_spare_energy(|reservoir| reservoir.end);
-    if (1..=MOST_TO_EXCHANGE.min(ROUNDING_LOSS * stores.len() as Kw)).contains(&draft.imbalance()) {
+    let mut repair = Repair { stores, setpoints, wanted, totals };
+    repair.use_spare_energy(|reservoir| reservoir.end);
+    if (1..=MOST_TO_EXCHANGE.min(ROUNDING_LOSS * stores.len() as Kw)).contains(&repair.imbalance())
+    {
         // A plan is stirred, and the last level's tolerance spent, only to meet the award in full.
-        let mut exact = draft.clone();
-        exact.use_spare_energy(Reservoir::lenient_end);
+        let mut exact = repair.clone();
+        exact.use_spare_energy(ExactReservoir::lenient_end);
         if exchange::close_gaps(&mut exact) {
             return exact.setpoints;
         }
     }
-    draft.setpoints
+    repair.setpoints
 }
 
-impl Draft<'_> {
+impl Repair<'_> {
     pub fn intervals(&self) -> usize {
         self.totals.len()
     }
@@ -69,7 +70,7 @@ impl Draft<'_> {
 
     /// Lets each store, cheapest first, close what gaps it can with energy or room that it never
     /// needs later.
-    fn use_spare_energy(&mut self, end: fn(&Reservoir) -> Energy) {
+    fn use_spare_energy(&mut self, end: fn(&ExactReservoir) -> Energy) {
         let mut by_cost: Vec<usize> = (0..self.stores.len()).collect();
         by_cost.sort_by(|&a, &b| self.stores[a].cost.total_cmp(&self.stores[b].cost));
         for store in by_cost {
@@ -94,7 +95,7 @@ impl Draft<'_> {
 }
 
 /// How far down and up all levels from each interval on may be shifted together.
-fn shifts(reservoir: &Reservoir, setpoints: &[Kw], end: Energy) -> Vec<(Energy, Energy)> {
+fn shifts(reservoir: &ExactReservoir, setpoints: &[Kw], end: Energy) -> Vec<(Energy, Energy)> {
     let to_bounds = |level| (reservoir.floor - level, reservoir.capacity - level);
     let mut shifts: Vec<_> = reservoir.levels(setpoints).map(to_bounds).collect();
     let (last_down, _) = shifts.last_mut().expect("a day has an interval");

@@ -1,6 +1,6 @@
 //! Turns the stores' flows into whole kW, within their exact bounds, whatever the flows are.
 
-use super::fleet::{Energy, Kw, Reservoir, Resource};
+use super::fleet::{Energy, ExactReservoir, Kw, Resource};
 use super::programme::Flows;
 
 /// A flow this near to a whole kW is at a limit, idle or in force, and is left there.
@@ -11,7 +11,7 @@ const GROUP: usize = 256;
 /// A store on its way through the day.
 struct Course<'a> {
     store: &'a Resource,
-    reservoir: &'a Reservoir,
+    reservoir: &'a ExactReservoir,
     flows: &'a Flows,
     /// The kW-intervals that a kW draws and stores.
     drawn: f64,

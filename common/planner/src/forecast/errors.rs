@@ -13,7 +13,7 @@ const KEPT_DAYS: usize = 60;
 const PACE: f64 = 0.1;
 
 /// The most that one odd day counts for, in typical errors.
-const ODD_DAY: f64 = 3.0;
+pub const ODD_DAY: f64 = 3.0;
 
 /// An error of more typical errors than this is an outlier.
 const OUTLIER: f64 = 4.0;

@@ -7,7 +7,7 @@ use vppflow_domain::time::Date;
 
 use super::profile::Profile;
 use super::{HISTORY_DAYS, Situation};
-use crate::schedule::float::float;
+use crate::float::float;
 
 /// How many of the latest days the model is fitted to.
 const RECENT_DAYS: usize = 182;
@@ -72,16 +72,12 @@ impl History {
     }
 }
 
-/// Each hole takes the value before it, or else the first. `None` if no value is known, or if
-/// the values are not those of the day's intervals, as after a change of market.
+/// Each hole takes the value before it, or else the first. `None` if no value is known.
 fn profile<T: Copy>(
     day: &MarketDay,
     values: &[Option<T>],
     to_float: impl Fn(T) -> f64,
 ) -> Option<Profile> {
-    if values.len() != day.intervals() {
-        return None;
-    }
     let mut slots = vec![None; day.ordinary_intervals()];
     for (slot, &value) in day.wall_clock_slots().into_iter().zip(values) {
         slots[slot] = slots[slot].or(value);

@@ -3,9 +3,9 @@
 //! It walks through the history forecasting each day before it sees it, so that its errors are
 //! those of real forecasts.
 
-use super::Outlook;
+use super::PriceOutlook;
 use super::drivers::Drivers;
-use super::errors::Errors;
+use super::errors::{Errors, ODD_DAY};
 use super::history::{Day, History};
 use super::memory::{Feature, Memory};
 use super::profile::{Average, Profile};
@@ -72,12 +72,12 @@ impl Model {
     }
 
     /// The outlook for the day to forecast, whose intervals lie in `slots`.
-    pub fn outlook(&self, history: &History, slots: &[usize]) -> Outlook {
+    pub fn outlook(&self, history: &History, slots: &[usize]) -> PriceOutlook {
         let expected = self.predict(&self.design(&history.target));
         let expected = self.within_range(&(&expected + &self.season(&history.a_year_ago)));
         let (errors, day_after) = (self.errors.outcomes(), self.memory.day_after(&expected));
         let outcomes = |&slot: &usize| errors[slot].map(|error| expected[slot] + error);
-        Outlook {
+        PriceOutlook {
             expected: slots.iter().map(|&slot| expected[slot]).collect(),
             outcomes: slots.iter().map(outcomes).collect(),
             day_after: slots.iter().map(|&slot| day_after[slot]).collect(),
@@ -127,7 +127,7 @@ impl Model {
         let credible = &expected + &self.errors.credible(&error);
         // Weights are relative to the errors of their time, or wild months would drown calm ones.
         let typical = self.errors.typical();
-        let scale = typical.max(error.size() / 3.0);
+        let scale = typical.max(error.size() / ODD_DAY);
         let weights = error.map(|error| (HUBER * typical / error.abs()).min(1.0) / scale);
         let departure = prices - self.memory.usual();
         self.knots.iter_mut().for_each(|knot| knot.forget(KEPT_DAILY));

@@ -7,8 +7,8 @@ use rust_decimal::Decimal;
 use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 
-use super::float::{TENS, float};
 use super::layers::{Layer, insert, keep};
+use crate::float::{TENS, float};
 
 /// Float noise, as a share of the last place of a set-point: it must not tip the rounding.
 const NOISE: f64 = 1e-4;
@@ -134,10 +134,10 @@ impl<'a> Reservoir<'a> {
 
     /// Set-points with `places` places that follow `moves`, checked in decimals. They round
     /// toward a fuller store, so that the end level holds.
-    pub fn set_points(&self, moves: &[f64], places: u32) -> Vec<Mw> {
+    pub fn setpoints(&self, moves: &[f64], places: u32) -> Vec<Mw> {
         let steps_in_a_mwh = TENS[places as usize] / float(self.hours.value());
         let (mut planned, mut level) = (self.level, self.store.level);
-        let set_point = |(interval, &change): (usize, &f64)| {
+        let setpoint = |(interval, &change): (usize, &f64)| {
             planned += change;
             if change == 0.0 {
                 return Mw::new(Decimal::new(0, places));
@@ -157,6 +157,6 @@ impl<'a> Reservoir<'a> {
             level = self.store.after(level, power, self.hours);
             power
         };
-        moves.iter().enumerate().map(set_point).collect()
+        moves.iter().enumerate().map(setpoint).collect()
     }
 }

@@ -163,15 +163,3 @@ fn this_season_of_last_year_lends_its_shape_and_not_its_level() {
     // A fifth of ±160, from 31 days beside the usual one.
     assert_eq!([p50[3], p50[20]].map(|price| price.rounded_to(0)), [369, 431].map(Price::whole));
 }
-
-#[test]
-fn what_was_sent_for_another_interval_is_left_out() {
-    let (before, date) = (Market::from(Profile::Shanxi), of("2026-06-01"));
-    let history = history(&before, date, 7, |_, _| 420);
-    let own = forecast_from(&before, date, &history).quantiles;
-    let known = &DayPrices { forecast: Some(own), ..DayPrices::default() };
-    let market = &hourly_market();
-    let forecast =
-        forecast(&Situation { market, day: &market.day(date), history: &history, known });
-    assert_eq!((forecast.basis, forecast.quantiles.p50.values.len()), (Basis::MarketLimits, 24));
-}

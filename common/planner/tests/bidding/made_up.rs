@@ -56,10 +56,10 @@ pub fn with_levels(mut asset: Asset, level: &str, end_level: &str) -> Asset {
 }
 
 /// The level at which the set-points leave a store. Fails if they pass any of its limits.
-pub fn end_level(asset: &Asset, hours: Hours, set_points: &[Mw]) -> Mwh {
+pub fn end_level(asset: &Asset, hours: Hours, setpoints: &[Mw]) -> Mwh {
     let store = asset.store.unwrap();
     let rounding = of::<Mwh>("1e-9");
-    set_points.iter().enumerate().fold(store.level, |level, (at, &power)| {
+    setpoints.iter().enumerate().fold(store.level, |level, (at, &power)| {
         assert!((asset.min_mw[at]..=asset.max_mw[at]).contains(&power), "{power} MW in {at}");
         let level = store.after(level, power, hours);
         let room = store.floor - rounding..=store.capacity + rounding;

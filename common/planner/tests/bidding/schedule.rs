@@ -13,12 +13,12 @@ fn hourly(asset: &Asset, prices: &[i64]) -> Vec<Mw> {
 }
 
 fn best_profit(asset: &Asset, prices: &[i64]) -> Money {
-    let (hour, set_points) = (Hours::from_minutes(60), hourly(asset, prices));
-    assert!(end_level(asset, hour, &set_points) >= asset.store.unwrap().end_level - of("1e-6"));
+    let (hour, setpoints) = (Hours::from_minutes(60), hourly(asset, prices));
+    assert!(end_level(asset, hour, &setpoints) >= asset.store.unwrap().end_level - of("1e-6"));
     let earned = |(&power, &price): (&Mw, &i64)| {
         power * hour * Price::whole(price) - power.max(Mw::ZERO) * hour * asset.cost
     };
-    set_points.iter().zip(prices).map(earned).sum::<Money>().rounded()
+    setpoints.iter().zip(prices).map(earned).sum::<Money>().rounded()
 }
 
 #[test]

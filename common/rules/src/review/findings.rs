@@ -21,7 +21,7 @@ struct Interval {
     metered: Mw,
 }
 
-pub struct Evidence<'a> {
+pub struct DayFigures<'a> {
     intervals: Vec<Interval>,
     hours: Hours,
     threshold: Percent,
@@ -29,7 +29,7 @@ pub struct Evidence<'a> {
     forecast_error: Option<Percent>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> DayFigures<'a> {
     pub fn gather(pool: &Pool<'_>, date: Date, metered: &[Mw], delivery: &'a Delivery) -> Self {
         let (day, award) = (pool.day(date), pool.get::<Award>(&date));
         let target = award.as_ref().map(|award| award.target());

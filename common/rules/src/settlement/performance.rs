@@ -39,7 +39,7 @@ pub fn of_resources(
     let prices: Vec<(Price, Price)> =
         (0..day.intervals()).map(|at| terms.prices_at(day, at)).collect();
     let estimated = match outlook.commands().next() {
-        Some(_) => by_set_points(pool, outlook, readout),
+        Some(_) => by_setpoints(pool, outlook, readout),
         None => by_ratings(pool, outlook, readout),
     };
     // Where an award was never passed on, missing it is no resource's doing.
@@ -111,7 +111,7 @@ impl Group {
 }
 
 /// What each commanded resource without a meter delivered.
-fn by_set_points(pool: &Pool<'_>, outlook: &Outlook, readout: &Readout) -> BTreeMap<Id, Vec<Mw>> {
+fn by_setpoints(pool: &Pool<'_>, outlook: &Outlook, readout: &Readout) -> BTreeMap<Id, Vec<Mw>> {
     let (reports, intervals) = (pool.read::<Reports>(&outlook.day().date()), readout.total.len());
     let is_unmetered = |setpoint: &&Setpoint| !readout.own.contains_key(&setpoint.resource_id);
     let group = |unexplained| Group { unexplained, weight: Mw::ZERO };
