@@ -44,9 +44,18 @@ fn a_seed_replays_exactly() {
     assert!(first.model.journals() == second.model.journals());
 }
 
+/// A seed runs the same with the fence and without, up to the first batch that the fence refuses.
 #[test]
-fn a_journal_without_its_fence_is_caught() {
-    let faults: Vec<String> = (0..10).filter_map(|seed| simulate(seed, false).err()).collect();
-    assert!(faults.len() >= 8, "{faults:?}");
-    assert!(faults.iter().all(|fault| fault.contains("differs from the replay")), "{faults:?}");
+fn a_journal_without_its_fence_is_caught_whenever_a_stale_batch_gets_in() {
+    let mut caught = 0;
+    for seed in 0..30 {
+        let needs_fence = simulate(seed, true).unwrap().met.contains("a stale owner");
+        let fault = simulate(seed, false).err();
+        assert_eq!(fault.is_some(), needs_fence, "seed {seed}: {fault:?}");
+        if let Some(fault) = fault {
+            assert!(fault.contains("differs from the replay"), "seed {seed}: {fault}");
+            caught += 1;
+        }
+    }
+    assert!(caught >= 8, "only {caught} seeds need the fence");
 }

@@ -18,6 +18,8 @@ use crate::members::Heartbeat;
 use crate::store::Store;
 
 const INPUTS: u64 = 40;
+/// One for each role. A list of its own keeps the seeds' runs the same when a kind is added.
+const KINDS: [Kind; 5] = [Kind::Bid, Kind::Award, Kind::Execution, Kind::Metering, Kind::Decision];
 /// Inputs arrive and faults happen for this long. Then the workers have the rest to finish.
 const STORM: Duration = Duration::from_secs(15);
 const DEADLINE: Duration = Duration::from_secs(600);
@@ -94,7 +96,7 @@ impl World {
                 1 => (1, LIMITS.message_bytes),
                 _ => (random.u64(..3), 1),
             };
-            let (pool, kind) = (format!("p{}", random.u8(..5)), random.choice(Kind::ALL).unwrap());
+            let (pool, kind) = (format!("p{}", random.u8(..5)), random.choice(KINDS).unwrap());
             let body = wish(random.u8(..30), events, bytes).into();
             StoredInput { seq, pool, kind: kind.to_string(), body, at: time(seq) }
         };
