@@ -218,3 +218,31 @@ fn no_value_in_any_field_of_any_kind_gets_past_the_checks_or_causes_a_fault() {
         );
     }
 }
+
+#[test]
+fn the_first_and_last_dates_leave_a_journal_that_a_new_worker_can_read() {
+    let Some(server) = vppflow_test_support::Server::start() else { return };
+    let mut pool = Setup::default().start();
+    for date in ["1970-01-01", "2999-01-01"] {
+        assert_eq!(pool.refuse("award", award(date, "3")), "invalid_value");
+    }
+    // Its permit begins in 1970, and the tenure after the last day ends in 2999.
+    pool.send("award", award("1971-01-01", "3"));
+    pool.send("bid_request", json!({"market_date": "1971-01-01"}));
+    pool.send("award", award("2998-12-31", "10"));
+    pool.send("metering", metering("2998-12-31", "1"));
+    for owner in ["North", "South"] {
+        let resource = with(generator("g", "u", 1, 1), json!({"owner": owner}));
+        pool.send("resources", json!({"resources": [resource]}));
+    }
+
+    let (worker, token) = (server.worker("first", &[]), crate::pool::POOL.parse().unwrap());
+    let patience = vppflow_test_support::PATIENCE;
+    for (kind, body) in pool.inputs.clone() {
+        server.runtime.block_on(server.client.send(&token, &kind, body.into(), patience)).unwrap();
+    }
+    worker.stop();
+    let _newcomer = server.worker("newcomer", &[]);
+    let status = server.runtime.block_on(server.client.query(&token, "status", vec![], patience));
+    assert_eq!(crate::pool::parse(&status.unwrap()), pool.ask("status", json!({})));
+}

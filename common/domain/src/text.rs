@@ -1,8 +1,12 @@
 //! Types that travel as a string, and are checked as they are read.
 
-/// Gives a type with `FromStr` and `Display` its JSON form and schema.
+/// Gives a type with `FromStr` and `Display` its JSON form and schema. A `$carrier` is what its
+/// text is read as, if not as a `String`.
 macro_rules! travels_as_text {
     ($name:ident, $schema:tt) => {
+        travels_as_text!($name, $schema, String);
+    };
+    ($name:ident, $schema:tt, $carrier:ty) => {
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
                 to.collect_str(self)
@@ -11,7 +15,9 @@ macro_rules! travels_as_text {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+                String::from(<$carrier>::deserialize(from)?)
+                    .parse()
+                    .map_err(serde::de::Error::custom)
             }
         }
 

@@ -8,18 +8,44 @@ use jiff::{SignedDuration, ToSpan, civil, tz};
 
 use crate::text::{Malformed, travels_as_text};
 
-const YEARS: RangeInclusive<i16> = 1970..=2999;
+/// The years that an input may name. They leave out 1970, which is what an unset date looks like.
+pub const GIVEN_YEARS: RangeInclusive<i16> = 1971..=2998;
+/// The years that can be read. Whatever is worked out from an input and stored must be among them.
+const YEARS: RangeInclusive<i16> = 1900..=3100;
+
+/// The newtype as which dates, months and instants ask for their text. By it, a reader of inputs
+/// knows to call [`check_given_year`].
+pub const CALENDAR_TEXT: &str = "CalendarText";
+
+#[derive(serde::Deserialize)]
+struct CalendarText(String);
+
+impl From<CalendarText> for String {
+    fn from(CalendarText(text): CalendarText) -> Self {
+        text
+    }
+}
+
+/// Refuses a text that begins with a year that no input may name. Other faults are its type's to find.
+pub fn check_given_year(text: &str) -> Result<(), Malformed> {
+    match text.get(..4).and_then(|year| year.parse().ok()) {
+        Some(year) if !GIVEN_YEARS.contains(&year) => {
+            Err(Malformed::new(text, "in the years 1971 to 2998"))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// A day of the calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Date(civil::Date);
 
-travels_as_text!(Date, {"type": "string", "format": "date"});
+travels_as_text!(Date, {"type": "string", "format": "date"}, CalendarText);
 
 impl Date {
-    /// `None` outside the years 1970 to 2999.
+    /// `None` outside [`GIVEN_YEARS`].
     pub fn from_civil(date: civil::Date) -> Option<Self> {
-        YEARS.contains(&date.year()).then_some(Self(date))
+        GIVEN_YEARS.contains(&date.year()).then_some(Self(date))
     }
 
     pub const fn civil(self) -> civil::Date {
@@ -42,8 +68,8 @@ impl FromStr for Date {
     fn from_str(text: &str) -> Result<Self, Malformed> {
         // jiff would also take a whole timestamp, and drop its time and zone without a word.
         let date = text.parse().ok().filter(|_| text.len() == "2026-03-15".len());
-        date.and_then(Self::from_civil)
-            .ok_or_else(|| Malformed::new(text, "a date such as \"2026-03-15\", from 1970 to 2999"))
+        let date = date.filter(|date: &civil::Date| YEARS.contains(&date.year()));
+        date.map(Self).ok_or_else(|| Malformed::new(text, "a date such as \"2026-03-15\""))
     }
 }
 
@@ -57,7 +83,7 @@ impl fmt::Display for Date {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Month(Date);
 
-travels_as_text!(Month, {"type": "string", "pattern": "^[0-9]{4}-(0[1-9]|1[0-2])$"});
+travels_as_text!(Month, {"type": "string", "pattern": "^[0-9]{4}-(0[1-9]|1[0-2])$"}, CalendarText);
 
 impl Month {
     pub const fn first_day(self) -> Date {
@@ -96,7 +122,7 @@ impl fmt::Display for Month {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(jiff::Timestamp);
 
-travels_as_text!(Timestamp, {"type": "string", "format": "date-time"});
+travels_as_text!(Timestamp, {"type": "string", "format": "date-time"}, CalendarText);
 
 impl Timestamp {
     pub const fn new(instant: jiff::Timestamp) -> Self {
@@ -124,9 +150,8 @@ impl FromStr for Timestamp {
     type Err = Malformed;
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
-        // A year's margin around `YEARS` would let a time's local date fall outside them.
         let in_range = |instant: &jiff::Timestamp| {
-            (1971..=2998).contains(&tz::Offset::UTC.to_datetime(*instant).year())
+            YEARS.contains(&tz::Offset::UTC.to_datetime(*instant).year())
         };
         text.parse().ok().filter(in_range).map(Self).ok_or_else(|| {
             Malformed::new(text, "a time with its offset, such as \"2026-03-14T08:00:00Z\"")

@@ -77,7 +77,7 @@ fn time(text: &str) -> bool {
 }
 
 fn is_a_date(text: &str) -> bool {
-    let Some(&[year @ 1970..3000, month @ 1..13, day]) = numbers_in(text, "0000-00-00").as_deref()
+    let Some(&[year @ 1900..=3100, month @ 1..13, day]) = numbers_in(text, "0000-00-00").as_deref()
     else {
         return false;
     };

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
+use vppflow_domain::time::GIVEN_YEARS;
 
 use crate::FileError;
 use crate::options::DateOrder::{self, DayFirst, MonthFirst, YearFirst};
@@ -37,7 +38,7 @@ fn date_of(year: i32, month: i32, day: i32) -> Option<Date> {
     let year = if year < 100 { year + 2000 } else { year };
     let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?);
     // Well inside the domain's years, so that a label can move a day either way.
-    date.ok().filter(|date| (1971..=2998).contains(&date.year()))
+    date.ok().filter(|date| GIVEN_YEARS.contains(&date.year()))
 }
 
 /// The one order in which all the dates make sense. `None` if none of them needs one.

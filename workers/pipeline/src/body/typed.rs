@@ -3,6 +3,7 @@
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error, IntoDeserializer, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
+use vppflow_domain::time::{CALENDAR_TEXT, check_given_year};
 
 use super::json::Json;
 use super::mismatch::Mismatch;
@@ -100,11 +101,22 @@ impl<'de> Deserializer<'de> for &'de Json<'_> {
         }
     }
 
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        if let (CALENDAR_TEXT, Json::Text(text)) = (name, self) {
+            check_given_year(text).map_err(Mismatch::custom)?;
+        }
+        visitor.visit_newtype_struct(self)
+    }
+
     whole_numbers!(deserialize_u16 deserialize_u32 deserialize_u64);
 
     forward_to_deserialize_any! {
         bool i8 i16 i32 i64 i128 u8 u128 f32 f64 char str bytes byte_buf unit unit_struct
-        newtype_struct tuple tuple_struct map identifier ignored_any
+        tuple tuple_struct map identifier ignored_any
     }
 }
 
