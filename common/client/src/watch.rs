@@ -69,6 +69,16 @@ enum Source {
 
 impl Client {
     pub async fn watch(&self, watch: Watch) -> Result<Watcher, Error> {
+        self.open_watch(watch, None).await
+    }
+
+    /// The same, but a durable consumer that this makes is marked as that reader's. Two readers of
+    /// one consumer would each get a part of its events: see [`Watcher::is_anothers`].
+    pub async fn watch_as(&self, watch: Watch, reader: &str) -> Result<Watcher, Error> {
+        self.open_watch(watch, Some(reader)).await
+    }
+
+    async fn open_watch(&self, watch: Watch, reader: Option<&str>) -> Result<Watcher, Error> {
         let subjects = watch.subjects()?;
         let source = match &watch.durable {
             None => {
@@ -77,7 +87,7 @@ impl Client {
             }
             Some(name) => {
                 let name = names::token(name)?;
-                let open = || Durable::open(&self.link, name, &subjects, watch.from);
+                let open = || Durable::open(&self.link, name, &subjects, watch.from, reader);
                 Source::Durable(persist(PATIENCE, open).await?)
             }
         };
@@ -131,6 +141,11 @@ impl Watcher {
             Source::Durable(durable) if self.ready.is_empty() => durable.acknowledge().await,
             _ => Ok(()),
         }
+    }
+
+    /// Whether its durable consumer is marked as another reader's.
+    pub const fn is_anothers(&self) -> bool {
+        matches!(&self.source, Source::Durable(durable) if durable.is_anothers)
     }
 
     /// The server keeps no count for a watch that is not durable, which gives the default.

@@ -143,7 +143,8 @@ fn a_unit_that_fails_is_reported_once_and_tried_until_it_accepts() {
     answer(&device, 503);
     drop(device.request());
     assert_eq!(site.outcome(), "a 1 unit_unreachable");
-    answer(&device, 503);
+    answer(&device, 422);
+    assert_eq!(site.outcome(), "a 1 unit_refused");
     answer(&device, 200);
     assert_eq!(site.outcome(), "a 1 accepted");
 
@@ -249,6 +250,19 @@ fn a_named_consumer_goes_with_one_directory() {
         let refused = finish(command.args(["gateway", "gateway.toml"]).args(flags), "");
         assert!(refused.code == Some(1) && refused.stderr.contains(cause), "{refused:?}");
     }
+}
+
+#[test]
+fn a_second_directory_is_refused_the_name_even_before_the_first_command() {
+    let (Some(site), device) = (Site::start(), Mock::start()) else { return };
+    let _gateway = site.gateway(&[("a", &device)], &["--durable", "north"]);
+    let mut second = site.rig.server.vppflow();
+    second.args(["gateway", "gateway.toml", "--durable", "north", "--dir", "other"]);
+    let refused = finish(&mut second, "");
+    assert!(
+        refused.code == Some(1) && refused.stderr.contains("another directory's"),
+        "{refused:?}"
+    );
 }
 
 #[test]

@@ -27,8 +27,9 @@ pub enum Error {
         remedy: &'static str,
     },
     #[error(
-        "the durable consumer {0} has handed out events that this directory never saw. Use the \
-         directory that goes with it, choose another name, or delete the consumer."
+        "the durable consumer {0} is another directory's, or has handed out events that this \
+         directory never saw. Use the directory that goes with it, choose another name, or \
+         delete the consumer."
     )]
     DurableTaken(String),
 }

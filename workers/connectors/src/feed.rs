@@ -52,30 +52,40 @@ impl Feed {
             store.require("consumer", &durable, REMEDY)?;
         }
         let topics = topics.iter().map(ToString::to_string).collect();
+        let mark = store.label("mark")?.unwrap_or_else(nonce);
+        store.require("mark", &mark, REMEDY)?;
         let watch = Watch { pool, topics, from, durable: Some(durable.clone()) };
-        let watcher = client.watch(watch).await?;
-        if known.is_none() && watcher.progress().await?.has_begun {
+        let watcher = client.watch_as(watch, &mark).await?;
+        if watcher.is_anothers() || known.is_none() && watcher.progress().await?.has_begun {
             return Err(Error::DurableTaken(durable));
         }
         store.require("consumer", &durable, REMEDY)?;
         Ok(Self { client, store, watcher })
     }
 
-    /// Takes the events that are already waiting, so that nothing is sent that they overrule.
+    /// Takes events until none waits, so that nothing is sent that they overrule.
     pub(crate) async fn catch_up(
         &mut self,
         mut take: impl FnMut(&Store, Received) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut waiting = self.watcher.progress().await?.waiting;
-        while waiting > 0 {
-            if let Ok(received) = timeout(SILENCE, self.watcher.next()).await {
+        let mut silence = SILENCE;
+        loop {
+            // More may have come while the last count was read, a halt among them.
+            self.watcher.done().await?;
+            let waiting = self.watcher.progress().await?.waiting;
+            if waiting == 0 {
+                return Ok(());
+            }
+            for _ in 0..waiting {
+                let Ok(received) = timeout(silence, self.watcher.next()).await else {
+                    // The data of a large event is fetched anew each time, and may take longer.
+                    silence = silence.saturating_mul(2);
+                    break;
+                };
                 take(&self.store, received?)?;
-                waiting -= 1;
-            } else {
-                waiting = self.watcher.progress().await?.waiting;
+                silence = SILENCE;
             }
         }
-        Ok(())
     }
 
     pub(crate) async fn close(mut self) {

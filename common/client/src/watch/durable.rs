@@ -15,11 +15,14 @@ use crate::wire::{Link, PATIENCE, Stored, code, persist};
 
 /// An event that was not acknowledged is handed out again after this long, if anyone asks.
 const ACK_WAIT: Duration = Duration::from_secs(3);
+/// Begins the description of a consumer that a reader has marked as its own.
+const MARK: &str = "vppflow reader ";
 
 #[derive(Debug)]
 pub(super) struct Durable {
     link: Link,
     name: String,
+    pub(super) is_anothers: bool,
     puller: Option<Puller>,
     /// The sequence of the last event that was handed out.
     after: u64,
@@ -43,6 +46,7 @@ struct Delivered {
 
 #[derive(Deserialize)]
 struct Config {
+    description: Option<String>,
     #[serde(default)]
     filter_subjects: Vec<String>,
     /// How other clients give a single one.
@@ -56,11 +60,14 @@ impl Durable {
         name: &str,
         subjects: &[String],
         from: Start,
+        reader: Option<&str>,
     ) -> Result<Self, Error> {
+        let mark = reader.map(|reader| format!("{MARK}{reader}"));
         let info = match info(link, name).await {
             Err(Error::Refused { code: code::NO_CONSUMER, .. }) => {
                 let config = json!({
                     "durable_name": name,
+                    "description": mark,
                     "filter_subjects": subjects,
                     "deliver_policy": "by_start_sequence",
                     "opt_start_seq": from.after(link).await? + 1,
@@ -78,8 +85,17 @@ impl Durable {
         if watched != subjects {
             return Err(Error::DurableDiffers { name, subjects: watched.join(", ") });
         }
-        let link = link.clone();
-        Ok(Self { link, name, puller: None, after: 0, newest: None, unacknowledged: None })
+        let found = info.config.description.filter(|it| it.starts_with(MARK));
+        let (link, is_anothers) = (link.clone(), found.is_some() && found != mark);
+        Ok(Self {
+            link,
+            name,
+            is_anothers,
+            puller: None,
+            after: 0,
+            newest: None,
+            unacknowledged: None,
+        })
     }
 
     /// Acknowledges the last event, and waits a second for the next.

@@ -12,6 +12,9 @@ use super::held::Held;
 use super::{Device, Undelivered};
 use crate::backoff::pause_after;
 
+/// The code of a unit's own no, which says more than that it could not be reached before.
+const REFUSED: &str = "unit_refused";
+
 #[derive(Debug)]
 pub(super) struct Courier {
     pub(super) client: Client,
@@ -28,7 +31,7 @@ impl Courier {
     pub(super) async fn deliver(&self, device: &dyn Device, held: &Held) -> bool {
         let (unit, date, revision) = (held.unit.as_str(), held.date, held.revision);
         let key = format!("{}:{unit}:{date}:{revision}", self.pool);
-        let (mut failures, mut is_reported) = (0_u32, false);
+        let (mut failures, mut reported) = (0_u32, None);
         while !held.is_over() {
             let Err(undelivered) = device.deliver(&key, &held.event).await else {
                 tracing::info!(unit, %date, revision, "delivered");
@@ -37,15 +40,15 @@ impl Courier {
             };
             failures = failures.saturating_add(1);
             let (code, message, is_due) = match undelivered {
-                Undelivered::Refused(why) => ("unit_refused", why, true),
+                Undelivered::Refused(why) => (REFUSED, why, reported != Some(REFUSED)),
                 Undelivered::Unreachable(why) => {
-                    ("unit_unreachable", why, failures >= self.attempts.get())
+                    ("unit_unreachable", why, reported.is_none() && failures >= self.attempts.get())
                 }
             };
             tracing::warn!(unit, %date, revision, failures, "not delivered: {message}");
-            if is_due && !is_reported {
-                // A halt must reach its unit even while NATS is away, so this does not insist.
-                is_reported = self.publish(held, Some(&Failure::new(code, message))).await;
+            // A halt must reach its unit even while NATS is away, so this does not insist.
+            if is_due && self.publish(held, Some(&Failure::new(code, message))).await {
+                reported = Some(code);
             }
             sleep(pause_after(failures)).await;
         }
