@@ -31,6 +31,8 @@ pub struct LocalPlant {
     // Dropped in this order, so that nothing loses what it stands on.
     client: Client,
     workers: Vec<WorkerProcess>,
+    /// Those that had ended by themselves when a restart replaced them.
+    lost: Vec<(Role, ExitStatus)>,
     _server: LocalServer,
     waiter: Waiter,
     site: Site,
@@ -66,8 +68,15 @@ impl LocalPlant {
         let client = waiter.runtime.block_on(Client::connect(&Connection::to(server.url())))?;
         let site =
             Site { vppflow: vppflow.into(), url: server.url(), dir: dir.path().into(), logs };
-        let mut plant =
-            Self { client, workers: Vec::new(), _server: server, waiter, site, _dir: dir };
+        let mut plant = Self {
+            client,
+            workers: Vec::new(),
+            lost: Vec::new(),
+            _server: server,
+            waiter,
+            site,
+            _dir: dir,
+        };
         plant.restart(&Role::ALL, Disk::Kept)?;
         Ok(plant)
     }
@@ -130,7 +139,8 @@ impl LocalPlant {
 
     /// Kills those that run, starts them all again, and waits until each serves.
     pub fn restart(&mut self, roles: &[Role], disk: Disk) -> Result<(), Error> {
-        self.workers.retain(|worker| !roles.contains(&worker.role));
+        let replaced = self.workers.extract_if(.., |worker| roles.contains(&worker.role));
+        self.lost.extend(replaced.filter_map(|mut worker| Some((worker.role, worker.ended()?))));
         let mut starts = Vec::new();
         for role in Role::ALL.into_iter().filter(|role| roles.contains(role)) {
             let (worker, serves) = self.site.start(role, disk)?;
@@ -147,7 +157,8 @@ impl LocalPlant {
 
     /// The workers that have ended though nobody killed them.
     pub fn ended_workers(&mut self) -> Vec<(Role, ExitStatus)> {
-        self.workers.iter_mut().filter_map(|worker| Some((worker.role, worker.ended()?))).collect()
+        let ended = self.workers.iter_mut().filter_map(|it| Some((it.role, it.ended()?)));
+        self.lost.iter().copied().chain(ended).collect()
     }
 
     /// Lets the next wait run its course, though a signal came before it.

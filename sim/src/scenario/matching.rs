@@ -142,6 +142,11 @@ impl<'a> Matcher<'a> {
             (Shape::Map(_), _) if series::is_short(pattern) => return self.series(pattern, spot),
             (Shape::Map(entries), Value::Object(fields)) => {
                 for entry in entries {
+                    if self.is_exact && !spot.split(&entry.key).1.is_empty() {
+                        let cause =
+                            "Within `exactly` a path would pass other fields by. Nest its keys.";
+                        return Err(entry.place.fault(cause));
+                    }
                     self.check_at(&entry.key, &entry.value, spot)?;
                 }
                 let is_named =

@@ -119,15 +119,25 @@ impl Run<'_> {
             has_passed = false;
             break;
         }
-        if has_passed && let Err(Stop::Error(error)) = self.session.settle() {
-            self.error(error);
+        if has_passed {
+            self.await_results();
         }
         self.session.begin_again();
         for (number, step) in (scenario.steps.len() + 1..).zip(&scenario.finally) {
             self.session.until = Instant::now() + FINALLY_PATIENCE;
-            self.take(number, step, true)?;
+            has_passed &= self.take(number, step, true)?;
+        }
+        if has_passed && self.session.has_unanswered() {
+            self.await_results();
         }
         Ok(())
+    }
+
+    /// Of the inputs that were sent with no wait.
+    fn await_results(&mut self) {
+        if let Err(Stop::Error(error)) = self.session.settle() {
+            self.error(error);
+        }
     }
 
     /// Takes a step, and says whether it passed.

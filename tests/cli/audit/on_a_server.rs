@@ -113,7 +113,7 @@ fn a_skipped_input_is_shown_and_one_that_waits_is_counted() {
 fn a_record_in_parts_events_in_several_batches_and_data_in_a_bucket_are_all_read() {
     const UNITS: i32 = 1_200;
     let Some(server) = Server::start() else { return };
-    let _worker = server.worker("w", &["--shards", "1"]);
+    let worker = server.worker("w", &["--shards", "1"]);
     let fleet = (0..UNITS).map(|at| generator(&format!("{at:0>120}"), &format!("u{at}"), 1, 100));
     let mut setup = Setup::fleet(fleet.collect());
     setup.plan_envelope["bounds"] = json!({});
@@ -136,4 +136,9 @@ fn a_record_in_parts_events_in_several_batches_and_data_in_a_bucket_are_all_read
         Vec::from_iter(differences(&damaged["findings"][0]).into_iter().map(|it| it[0].clone()));
     assert_eq!(fields, ["ProposalCreated.data", "ProposalCreated.dataref"]);
     assert_eq!(audit(&server, POOL, &["--from", "export"]), report);
+
+    // The halt's first batch is still on record, and its result is out.
+    worker.stop();
+    delete(&server, OUTPUTS, "vpp.journal.0");
+    assert_eq!(faults(&audit(&server, POOL, &[])), ["events_differ award/a", "dropped control/h"]);
 }

@@ -67,6 +67,12 @@ fn nothing_passes_by_matching_nothing() {
             "{do: set up, keep: {plan: ProposalCreated}}",
             "This needs one ProposalCreated, and found 0",
         ),
+        ("{do: set up, expect: {InputHandled.exactly: {kind.contains: r}}}", "Nest its keys"),
+        (
+            "{do: set up}, {send: availability, wait: false, body: {from: 2026-03-15 00:00, \
+             untill: 2026-03-15 01:00, resources: [{id: g, max_mw: 0}]}}",
+            r#"the pool ignored ["untill"]"#,
+        ),
         ("{do: set up, expect: {InputHandled.id.contains: ''}}", "Every text would pass this"),
     ] {
         assert_says(&failure(&format!("steps: [{steps}]")), told);

@@ -20,6 +20,8 @@ use crate::nats::{inputs_subjects_of, journal_subject, streams};
 
 /// Events are stored a moment before their record. After this long, the record is not coming.
 const RECORD_LAG: Duration = Duration::from_secs(2);
+/// The place of events that no result follows.
+const AFTER_EVERY_INPUT: u64 = u64::MAX;
 
 pub(super) struct Gatherer<'a> {
     link: Link,
@@ -33,6 +35,8 @@ pub(super) struct Gatherer<'a> {
     published: Option<(u64, Vec<Published>)>,
     /// How far the records that have been read take the shard.
     mark: Mark,
+    /// Whether the journal ends in a decision of this pool whose events are not all out.
+    is_owing: bool,
     waiting: u64,
 }
 
@@ -77,6 +81,7 @@ impl<'a> Gatherer<'a> {
             decisions: VecDeque::new(),
             published: None,
             mark: Mark::default(),
+            is_owing: false,
             waiting: 0,
         })
     }
@@ -112,9 +117,10 @@ impl<'a> Gatherer<'a> {
 
     /// Whether, past the journal's end, an input is simply still to get its result.
     fn is_pending(&self, input_seq: u64, has_events: bool) -> bool {
-        match self.mark.owed {
-            0 => input_seq > self.mark.cursor && !has_events,
-            _ => input_seq >= self.mark.cursor,
+        match input_seq {
+            AFTER_EVERY_INPUT => self.is_owing,
+            _ if has_events => false,
+            _ => input_seq > self.mark.cursor || self.is_owing && input_seq == self.mark.cursor,
         }
     }
 
@@ -129,6 +135,7 @@ impl<'a> Gatherer<'a> {
         let is_owing = |mark: Mark, it: &Recorded| mark.owed > 0 && mark.cursor == it.input_seq;
         while self.decisions.front().is_none_or(|it| is_owing(self.mark, it)) {
             let Some(end) = self.journal.next().await? else {
+                self.is_owing |= !self.decisions.is_empty();
                 self.decisions.clear();
                 break;
             };
@@ -165,8 +172,7 @@ impl<'a> Gatherer<'a> {
                 return Ok(Some((input_seq, published)));
             }
         }
-        // No result follows these, so they go after every input.
-        Ok((!published.is_empty()).then_some((u64::MAX, published)))
+        Ok((!published.is_empty()).then_some((AFTER_EVERY_INPUT, published)))
     }
 
     /// The event with its data. Whatever is amiss with it is left in it, for the comparison to find.

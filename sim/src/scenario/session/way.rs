@@ -114,6 +114,10 @@ impl Session<'_> {
         Ok(())
     }
 
+    pub const fn has_unanswered(&self) -> bool {
+        self.unanswered > 0
+    }
+
     /// Forgets what a run that has ended was waiting for, so that `finally` does not wait too.
     pub fn begin_again(&mut self) {
         self.unanswered = 0;
@@ -149,6 +153,8 @@ impl Session<'_> {
                 let why = result["error"]["message"].as_str().unwrap_or("It is a duplicate.");
                 if result["outcome"] != "ACCEPTED" {
                     refused.get_or_insert(format!("{cause} was not accepted. {why}"));
+                } else if let Some(fields) = result.get("ignored_fields") {
+                    refused.get_or_insert(format!("In {cause} the pool ignored {fields}."));
                 }
             }
             self.events.push(json);
