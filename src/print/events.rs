@@ -3,6 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
+use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::*;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::output::CloudEvent;
@@ -158,14 +159,18 @@ pub fn proposal(proposal: &Proposal) -> String {
             format!("cost {}, {} MWh short", grouped(plan.cost), grouped(plan.shortfall_mwh))
         }
         Payload::EnvelopeChange(change) => {
-            let before = change.previous_bounds.filter(|before| *before != change.envelope.bounds);
+            let (wanted, before) = (terms(&change.envelope), change.previous.as_ref().map(terms));
+            let before = before.filter(|before| *before != wanted);
             let before = before.map(|before| format!(" (now {before})")).unwrap_or_default();
-            format!(
-                "{} {} with {}{before}",
-                change.action, change.envelope.id, change.envelope.bounds
-            )
+            format!("{} {} with {wanted}{before}", change.action, change.envelope.id)
         }
     }
+}
+
+/// All that an envelope allows.
+fn terms(envelope: &Envelope) -> String {
+    let end = envelope.valid_until.map(|end| format!(", until {end}")).unwrap_or_default();
+    format!("{}, for {}{end}", envelope.bounds, super::listed(&envelope.scope.timescales))
 }
 
 pub fn authority(authority: &Authority) -> String {

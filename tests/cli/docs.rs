@@ -32,6 +32,14 @@ fn values(event: &str, definition: &str) -> BTreeSet<String> {
 }
 
 #[test]
+fn the_console_has_words_for_every_code() {
+    let glossary = read("workers/console/src/language/glossary.rs");
+    let codes = [values("InputHandled", "Code"), values("Alert", "AlertCode")];
+    let lacking = codes.iter().flatten().filter(|code| !glossary.contains(&format!("({code:?},")));
+    assert_eq!(Vec::from_iter(lacking), [""; 0]);
+}
+
+#[test]
 fn every_code_is_explained_and_no_other() {
     let page = read("docs/errors.md");
     let (rejections, alerts) = page.split_once("## Alerts").unwrap();

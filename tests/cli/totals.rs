@@ -26,7 +26,62 @@ fn a_briefing_prices_what_is_at_stake_and_keeps_to_its_own_award() {
     let successor = pool.send("award", award(DAY, "3.0"))["ProposalCreated"].clone();
     let replaced = pool.items("briefings", json!({"proposal_id": plan["id"]})).remove(0);
     assert_eq!(replaced["status"], "SUPERSEDED");
+    // The prices of its own award are no longer known.
+    let outline = with(outline, json!({"award_value": null, "shortfall_value": null}));
     assert_eq!((&replaced["plan"], &replaced["in_force"]), (&outline, &successor["id"]));
+}
+
+#[test]
+fn a_plan_that_a_halt_recalled_is_not_in_force() {
+    let mut pool = Setup::default().start();
+    pool.send("award", award(DAY, "3.0"));
+    for (action, clock) in [("halt", "10:00"), ("resume", "11:00")] {
+        pool.send("control", json!({"action": action, "by": LEAD, "received_at": at(clock)}));
+    }
+    assert_eq!(pool.column("briefings", "in_force"), [Value::Null]);
+}
+
+#[test]
+fn the_next_page_of_briefings_holds_though_the_first_was_decided() {
+    let mut pool = Setup::default().start();
+    for date in ["2026-03-17", "2026-03-16", DAY] {
+        pool.send("award", award(date, "10.0"));
+    }
+    let first = pool.ask("briefings", json!({"limit": 1}));
+    pool.send("award", award(DAY, "3.0"));
+    let rest = pool.items("briefings", json!({"after": first["next"]}));
+    assert_eq!(column(&rest, "market_date"), ["2026-03-16", "2026-03-17"]);
+}
+
+#[test]
+fn a_topic_that_gains_a_lesson_between_two_pages_comes_once() {
+    let mut pool = Setup::default().start();
+    whole_day(&mut pool, DAY, 8);
+    pool.send("award", award("2026-03-16", "3.0"));
+    pool.send("metering", metering("2026-03-16", "12"));
+    let first = pool.ask("memory", json!({"limit": 1}));
+    assert_eq!(first["items"][0]["topic"], format!("reporting:{UNIT}"));
+    pool.send("award", award("2026-03-17", "3.0"));
+    pool.send("metering", metering("2026-03-17", "12"));
+    let rest = pool.items("memory", json!({"after": first["next"]}));
+    assert_eq!(column(&rest, "topic"), [format!("response:{UNIT}")]);
+}
+
+#[test]
+fn the_trading_desk_passes_no_placeholder_off_as_a_forecast() {
+    let mut pool = Pool::by_run();
+    pool.send("pool", Setup::default().pool);
+    pool.send("situation_request", json!({"market_date": DAY}));
+    let card = pool.items("cards", json!({"audience": "TRADING_DESK"})).remove(0);
+    assert_eq!(card["headline"], "No prices are known yet from which to forecast 2026-03-15.");
+    assert_eq!(card["metrics"], json!([]));
+}
+
+#[test]
+fn an_envelope_without_bounds_has_nothing_to_ask_for() {
+    let mut setup = Setup::default();
+    setup.plan_envelope["bounds"] = json!({});
+    assert_eq!(setup.start().column("streaks", "request"), [json!("WIDEN"), Value::Null]);
 }
 
 #[test]

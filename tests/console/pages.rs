@@ -36,6 +36,7 @@ fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
         "Widen the envelope",
         "960 MWh",
         "60 MW",
+        "no end",
     ] {
         assert!(inbox.contains(text), "{text}");
     }

@@ -95,7 +95,7 @@ pub enum Fact {
         date: Date,
         pending: bool,
     },
-    /// The fleet as it is now shares that day, whatever becomes of it.
+    /// The fleet's present ratings hold for that day, whatever becomes of it.
     Rated {
         date: Date,
     },

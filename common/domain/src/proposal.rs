@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Value, json};
 
 use crate::digest::Digest;
-use crate::envelope::{Bounds, Envelope};
+use crate::envelope::Envelope;
 use crate::event::Check;
 use crate::evidence::Audit;
 use crate::id::{Id, Token};
@@ -169,8 +169,8 @@ pub struct EnvelopeChange {
     pub action: EnvelopeAction,
     /// The envelope as it would be.
     pub envelope: Envelope,
-    /// `null` for a new envelope.
-    pub previous_bounds: Option<Bounds>,
+    /// As it was when this was asked for. `null` for a new envelope.
+    pub previous: Option<Envelope>,
     pub evidence: RequestEvidence,
 }
 

@@ -18,7 +18,16 @@ use crate::meters::WATT_PLACES;
 use crate::review;
 
 /// The days that count for a site, latest first.
-type History = Vec<(Date, Arc<SiteDay>)>;
+struct History {
+    wanted: usize,
+    days: Vec<(Date, Arc<SiteDay>)>,
+}
+
+impl History {
+    const fn is_whole(&self) -> bool {
+        self.days.len() == self.wanted
+    }
+}
 
 /// When sites were asked to draw otherwise on a day.
 pub(crate) struct Calls<'o> {
@@ -45,43 +54,64 @@ impl<'o> Calls<'o> {
     }
 }
 
-/// Corrects the metered days after `date` that rest on what is known of that day's `sites`.
-pub fn follow(pool: &mut Draft<'_>, date: Date, sites: &BTreeMap<Id, Arc<SiteDay>>) {
+/// Corrects a day on which other sites may now count as called, and the days that rest on it.
+pub fn correct_for_calls(pool: &mut Draft<'_>, date: Date) {
+    correct_from(pool, date, &pool.read::<Sites>(&date).0);
+}
+
+/// Corrects a day, and the metered days after it that rest on what is known of those `sites`.
+pub fn correct_from(pool: &mut Draft<'_>, date: Date, sites: &BTreeMap<Id, Arc<SiteDay>>) {
+    review::correct(pool, date);
+    if sites.is_empty() {
+        return;
+    }
     let reach = date.plus_days(1)..=date.plus_days(BASELINE_REACH_DAYS);
-    let is_stale =
-        |id: &Id, baseline: &Baseline| sites.contains_key(id) && baseline.days[0] <= date;
+    // A baseline keeps its number of days, whatever the policy has become.
+    let again = |id: &Id, baseline: &Baseline| {
+        (sites.contains_key(id) && baseline.days[0] <= date).then_some(baseline.days.len())
+    };
     for (later, day) in pool.scan::<Day>(reach, Order::Ascending, usize::MAX) {
         // A day that is left with too little history waits, and its review says so.
-        if day.is_metered() && renew(pool, &pool.outlook(later), is_stale) != Ok(false) {
+        if day.is_metered() && renew(pool, &pool.outlook(later), again) != Ok(false) {
             review::correct(pool, later);
         }
     }
 }
 
-/// Works out the baseline of each site that needs one and has none, or one that `is_stale`.
-/// Says whether any changed.
+/// Works out all of a day's baselines under the present policy.
+pub fn renew_all(pool: &mut Draft<'_>, outlook: &Outlook) -> Result<(), Refusal> {
+    let days = pool.settings().policy.baseline.days;
+    renew(pool, outlook, |_, _| Some(days)).map(drop)
+}
+
+/// Works out those that a day lacks.
+pub(crate) fn complete(pool: &mut Draft<'_>, outlook: &Outlook) -> Result<(), Refusal> {
+    renew(pool, outlook, |_, _| None).map(drop)
+}
+
+/// Works out the baseline of each site that needs one and has none, and each known one for which
+/// `again` gives a number of days. Says whether any changed.
 ///
 /// A site needs one on a day when it was called and read, and has no `metered_mw` of its own.
-pub fn renew(
+fn renew(
     pool: &mut Draft<'_>,
     outlook: &Outlook,
-    is_stale: impl Fn(&Id, &Baseline) -> bool,
+    again: impl Fn(&Id, &Baseline) -> Option<usize>,
 ) -> Result<bool, Refusal> {
-    let date = outlook.day().date();
+    let (date, policy) = (outlook.day().date(), &pool.settings().policy.baseline);
     let (sites, meter) = (pool.read::<Sites>(&date), pool.read::<Meter>(&date));
-    let known = pool.read::<Baselines>(&date);
-    let calls = Calls::of(pool, outlook);
-    let wanted = sites.0.keys().filter(|&id| {
-        calls.include(id)
-            && !meter.resources.contains_key(id)
-            && known.0.get(id).is_none_or(|baseline| is_stale(id, baseline))
+    let (known, calls) = (pool.read::<Baselines>(&date), Calls::of(pool, outlook));
+    let needy = sites.0.keys().filter(|&id| calls.include(id) && !meter.resources.contains_key(id));
+    let wanted = needy.filter_map(|id| {
+        let wanted = known.0.get(id).map_or(Some(policy.days), |baseline| again(id, baseline))?;
+        Some((id, History { wanted, days: Vec::new() }))
     });
-    let (policy, slots) = (&pool.settings().policy.baseline, outlook.day().wall_clock_slots());
+    let slots = outlook.day().wall_clock_slots();
     let (mut baselines, mut lack) = (BTreeMap::new(), None);
-    for (id, history) in histories(pool, date, policy, wanted) {
-        let baseline = (history.len() == policy.days).then(|| Arc::new(mean_of(&history, &slots)));
+    for (id, history) in gather(pool, date, policy, wanted.collect()) {
+        let baseline = history.is_whole().then(|| Arc::new(mean_of(&history, &slots)));
         if baseline.is_none() {
-            lack.get_or_insert_with(|| too_little_history(id, date, history.len(), policy));
+            lack.get_or_insert_with(|| too_little_history(id, date, &history, policy));
         }
         if known.0.get(id) != baseline.as_ref() {
             baselines.insert(id.clone(), baseline);
@@ -95,13 +125,12 @@ pub fn renew(
 }
 
 /// Goes back a day at a time for all sites at once, since a day's readings are one record.
-fn histories<'i>(
+fn gather<'i>(
     pool: &Pool<'_>,
     date: Date,
     policy: &BaselinePolicy,
-    sites: impl Iterator<Item = &'i Id>,
+    mut histories: BTreeMap<&'i Id, History>,
 ) -> BTreeMap<&'i Id, History> {
-    let mut histories: BTreeMap<&Id, History> = sites.map(|id| (id, Vec::new())).collect();
     let is_alike = |&earlier: &Date| {
         // A day on which clocks change lacks an hour, or has one twice.
         let day = pool.market_day(earlier);
@@ -109,8 +138,7 @@ fn histories<'i>(
             && day.intervals() == day.ordinary_intervals()
     };
     for earlier in (1..=BASELINE_REACH_DAYS).map(|back| date.plus_days(-back)).filter(is_alike) {
-        let mut short =
-            histories.iter_mut().filter(|(_, days)| days.len() < policy.days).peekable();
+        let mut short = histories.iter_mut().filter(|(_, history)| !history.is_whole()).peekable();
         if short.peek().is_none() {
             break;
         }
@@ -119,7 +147,7 @@ fn histories<'i>(
         let calls = Calls::of(pool, &outlook);
         for (id, history) in short {
             let quiet = read.0.get(*id).filter(|site| !site.event && !calls.include(id));
-            history.extend(quiet.map(|site| (earlier, Arc::clone(site))));
+            history.days.extend(quiet.map(|site| (earlier, Arc::clone(site))));
         }
     }
     histories
@@ -127,20 +155,21 @@ fn histories<'i>(
 
 fn mean_of(history: &History, slots: &[usize]) -> Baseline {
     let mean = |&slot: &usize| {
-        let mean = Mw::mean(history.iter().map(|(_, site)| site.drawn.mw[slot]));
+        let mean = Mw::mean(history.days.iter().map(|(_, site)| site.drawn.mw[slot]));
         mean.expect("a baseline has a day at least").rounded_to(WATT_PLACES).unrounded()
     };
     let (days, inputs) =
-        history.iter().rev().map(|(date, site)| (*date, site.drawn.input.clone())).unzip();
+        history.days.iter().rev().map(|(date, site)| (*date, site.drawn.input.clone())).unzip();
     Baseline { days, inputs, baseline_mw: slots.iter().map(mean).collect() }
 }
 
-fn too_little_history(id: &Id, date: Date, found: usize, policy: &BaselinePolicy) -> Refusal {
+fn too_little_history(id: &Id, date: Date, history: &History, policy: &BaselinePolicy) -> Refusal {
     let kind = if policy.is_working_day(date) { "working" } else { "rest" };
     let cause = format!(
         "The baseline of {id} for {date} takes {} {kind} days without an event, and the \
-         {BASELINE_REACH_DAYS} days before it have readings of {found}",
-        policy.days
+         {BASELINE_REACH_DAYS} days before it have readings of {}",
+        history.wanted,
+        history.days.len()
     );
     Refusal::because(Code::TooLittleHistory, cause).remedy(
         "Send the `site_readings` of earlier days first, or give the resource a `metered_mw` \

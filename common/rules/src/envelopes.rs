@@ -40,8 +40,8 @@ pub(crate) fn request(
     evidence: RequestEvidence,
 ) -> RequestRef {
     let (envelope_id, bounds) = (envelope.id.clone(), envelope.bounds);
-    let previous_bounds = pool.get::<EnvelopeState>(&envelope_id).map(|old| old.envelope.bounds);
-    let change = EnvelopeChange { action, envelope, previous_bounds, evidence: evidence.clone() };
+    let previous = pool.get::<EnvelopeState>(&envelope_id).map(|old| old.envelope.clone());
+    let change = EnvelopeChange { action, envelope, previous, evidence: evidence.clone() };
     let proposal =
         proposing::create(pool, None, Payload::EnvelopeChange(change.into()), Vec::new());
     if action != EnvelopeAction::Amend {

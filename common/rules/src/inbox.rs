@@ -12,7 +12,7 @@ use vppflow_domain::time::Timestamp;
 use vppflow_safety::{Ruling, check_decider};
 
 use crate::planning::OpenDays;
-use crate::{alerts, proposing, review};
+use crate::{alerts, baselines, proposing};
 
 /// Counts a person's approval, and releases the proposal once it has enough.
 pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<String>) {
@@ -33,7 +33,7 @@ pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<
             if let Some(later) = later {
                 later.plan_changed_days(pool);
             }
-            planned_day.into_iter().for_each(|date| review::correct(pool, date));
+            planned_day.into_iter().for_each(|date| baselines::correct_for_calls(pool, date));
         }
     }
 }

@@ -27,7 +27,7 @@ pub(crate) struct Readout {
 
 /// The error says what is lacking, and what to send.
 pub(crate) fn read(pool: &mut Draft<'_>, outlook: &Outlook) -> Result<Readout, String> {
-    baselines::renew(pool, outlook, |_, _| false).map_err(|refusal| refusal.message)?;
+    baselines::complete(pool, outlook).map_err(|refusal| refusal.message)?;
     let date = outlook.day().date();
     let (meter, sites) = (pool.read::<Meter>(&date), pool.read::<Sites>(&date));
     let (baselines, calls) = (pool.read::<Baselines>(&date), Calls::of(pool, outlook));

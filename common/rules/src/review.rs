@@ -8,7 +8,7 @@ mod hindsight;
 mod lessons;
 mod scores;
 
-pub use autonomy::counted_reviews;
+pub use autonomy::{compliant_days_needed, counted_reviews, next_request};
 pub use delivery::Delivery;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::*;
@@ -29,11 +29,12 @@ pub fn correct(pool: &mut Draft<'_>, date: Date) {
     let outlook = pool.outlook(date);
     match day.rehearsal.checked_sub(1).filter(|_| !day.reviewed) {
         None => review(pool, &outlook),
-        // Until the new rehearsal is metered, the last one's readings stand.
+        // Until the new rehearsal is metered, the last one's readings stand. The new reports do
+        // not go with them, so the resources' contributions wait.
         Some(rehearsal) => {
             if let Some(readout) = read_meters(pool, &outlook) {
                 let report_id = ReviewKey { date, rehearsal }.report_id();
-                settlement::settle(pool, &outlook, &readout, report_id);
+                settlement::settle_for_the_pool(pool, &outlook, &readout, report_id);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Booking a day: at first its income, and from then on only what has changed.
 
+mod estimates;
 mod performance;
 mod terms;
 
@@ -11,7 +12,7 @@ use vppflow_domain::event::{AlertCode, Event, LedgerEntry, LedgerKind};
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::settlement::Terms;
-use vppflow_domain::state::{Contributions, Fleet, Outlook, Ratings, Settlement};
+use vppflow_domain::state::{Contributions, Outlook, Settlement};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::Date;
 
@@ -31,12 +32,7 @@ pub(crate) fn settle(
     reference: Id,
 ) -> Option<Settled> {
     let date = outlook.day().date();
-    let settlement = terms::gather(pool, outlook.day(), readout);
-    set_pending(pool, date, settlement.is_none());
-    let terms = settlement.as_ref()?.terms.clone();
-    book(pool, date, settlement?, reference);
-
-    keep_ratings(pool, outlook);
+    let terms = settle_for_the_pool(pool, outlook, readout, reference)?;
     let resources = performance::of_resources(pool, outlook, readout, &terms);
     let known = pool.read::<Contributions>(&date);
     let gone = known.0.keys().filter(|id| !resources.contains_key(*id));
@@ -52,6 +48,21 @@ pub(crate) fn settle(
     Some(Settled { terms, resources })
 }
 
+/// The same, but the resources' contributions stay as they are.
+pub(crate) fn settle_for_the_pool(
+    pool: &mut Draft<'_>,
+    outlook: &Outlook,
+    readout: &Readout,
+    reference: Id,
+) -> Option<Terms> {
+    let date = outlook.day().date();
+    let settlement = terms::gather(pool, outlook.day(), readout);
+    set_pending(pool, date, settlement.is_none());
+    let terms = settlement.as_ref()?.terms.clone();
+    book(pool, date, settlement?, reference);
+    Some(terms)
+}
+
 /// Notes whether a metered day waits for something, so that its month is not closed unawares.
 pub(crate) fn set_pending(pool: &mut Draft<'_>, date: Date, pending: bool) {
     if pool.day(date).pending != pending {
@@ -59,15 +70,6 @@ pub(crate) fn set_pending(pool: &mut Draft<'_>, date: Date, pending: bool) {
     }
     if !pending {
         alerts::resolve(pool, AlertCode::SettlementMissing, date);
-    }
-}
-
-/// A correction must not pay a resource that joined since, nor pass over one that has left.
-fn keep_ratings(pool: &mut Draft<'_>, outlook: &Outlook) {
-    let date = outlook.day().date();
-    let are_wanted = outlook.commands().next().is_none() && pool.get::<Ratings>(&date).is_none();
-    if are_wanted && !pool.read::<Fleet>(&()).0.is_empty() {
-        pool.record(Fact::Rated { date });
     }
 }
 

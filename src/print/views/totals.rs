@@ -13,7 +13,8 @@ pub fn briefings(items: Items<'_>) -> Text {
     rows(items, header, |it: Briefing| {
         let (plan, bid) = (it.plan.as_ref(), it.bid.as_ref());
         let energy = plan.map(|plan| plan.awarded_mwh).or(bid.map(|bid| bid.energy_mwh));
-        let value = plan.map(|plan| plan.award_value).or(bid.and_then(|bid| bid.expected_value));
+        let value =
+            plan.and_then(|plan| plan.award_value).or(bid.and_then(|bid| bid.expected_value));
         [
             it.proposal.proposal_id.to_string(),
             it.status.to_string(),

@@ -224,3 +224,37 @@ fn a_day_that_loses_its_history_waits_with_an_alert() {
     // From 9 MW down to 5, for an hour.
     assert_eq!(read(&mut pool, &[(13, "5000")])[0]["LedgerEntryAdded"]["amount"], "-1684.00");
 }
+
+#[test]
+fn a_settled_baseline_keeps_its_number_of_days_until_its_own_metering_comes_again() {
+    let mut pool = pool_with(json!({"days": 2}));
+    read(&mut pool, &[(12, "7000"), (13, "5000")]);
+    for date in ["2026-03-16", EVENT] {
+        call(&mut pool, date);
+        pool.send("metering", by_baselines(date));
+    }
+    let policy = json!({"revision": 2, "policy": {"baseline": {"days": 1}}});
+    pool.send("pool", with(setup().pool, policy));
+    let again = pool.send("award", award_of(runs("2026-03-16", &[(40..44, "0.5")])));
+    assert_eq!(again["LedgerEntryAdded"]["kind"], "AWARD");
+    assert_eq!(days_used(&mut pool, EVENT), ["12", "13"]);
+    // From 6 MW down to 5, for an hour.
+    assert_eq!(pool.send("metering", by_baselines(EVENT))["LedgerEntryAdded"]["amount"], "-421.00");
+}
+
+#[test]
+fn a_plan_that_is_approved_late_gives_a_day_back_to_the_sites_that_it_leaves_alone() {
+    let mut pool = pool_with(json!({"days": 1}));
+    let monday = "2026-03-16";
+    read(&mut pool, &[(13, "5000"), (16, "9000")]);
+    call(&mut pool, EVENT);
+    pool.send("metering", by_baselines(EVENT));
+    // An engine that is cheaper takes all of the Monday, which is past the envelope's 30 MW.
+    pool.send("resources", json!({"resources": [generator("engine", "u2", 40, 1)]}));
+    let plan = pool.send("award", award(monday, "10"))["ProposalCreated"].clone();
+    assert_eq!(days_used(&mut pool, EVENT), ["13"]);
+    let approver = json!({"id": LEAD, "role": "ops-lead"});
+    let decision = json!({"proposal_id": plan["id"], "decision": "approve", "approver": approver});
+    // From 5 MW up to 9, for an hour.
+    assert_eq!(pool.send("decision", decision)["LedgerEntryAdded"]["amount"], "1684.00");
+}

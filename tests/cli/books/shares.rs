@@ -230,3 +230,53 @@ fn a_pool_that_buys_shares_its_contracts_by_what_it_absorbs() {
     );
     assert_eq!(lines(&mut pool, MONTH, "pooled_amount"), ["Cars -1581.12", "Roof -175.68"]);
 }
+
+#[test]
+fn what_a_unit_reports_without_a_set_point_is_its_own() {
+    let (mut pool, date) = (setup().start(), "2026-04-01");
+    // The north alone is asked for 10 MW in the first hour, and both in the second.
+    let position = award_of(runs(date, &[(0..4, "2.5"), (4..8, "5")]));
+    let plan = pool.send("award", position)["ProposalCreated"].clone();
+    let delivered_mw = runs(date, &[(0..4, "4"), (4..8, "10")]);
+    let reports = json!([{"unit_id": "u2", "delivered_mw": delivered_mw}]);
+    pool.send(
+        "execution",
+        json!({"market_date": date, "proposal_digest": plan["digest"], "reports": reports}),
+    );
+    let metered_mw = runs(date, &[(0..4, "14"), (4..8, "20")]);
+    pool.send("metering", with(metering(date, "0"), json!({"metered_mw": metered_mw})));
+    // 20 × 418.3, and 10 × 418.3 + 4 × 421.
+    assert_eq!(
+        lines(&mut pool, "2026-04", "delivered_mwh income"),
+        ["North 20.000 8366.00", "South 14.000 5867.00"]
+    );
+}
+
+#[test]
+fn a_rehearsal_that_is_not_yet_metered_moves_no_share() {
+    let (mut pool, date) = (setup().start(), "2026-04-01");
+    let plan = pool.send("award", award(date, "5"))["ProposalCreated"].clone();
+    pool.send("metering", metering(date, "20"));
+    pool.send("simulate", json!({"proposal_digest": plan["digest"], "fulfilment": {"u1": 0}}));
+    pool.send("prices", json!({"real_time": [flat(date, "500")]}));
+    // 240 × 418.3 each.
+    assert_eq!(lines(&mut pool, "2026-04", "income"), ["North 100392.00", "South 100392.00"]);
+}
+
+#[test]
+fn an_owner_who_joins_between_two_pages_repeats_no_statement() {
+    let mut pool = setup().start();
+    trade(&mut pool, DAY);
+    let first = pool.ask("statements", json!({"limit": 1}));
+    pool.send("resources", since("Alpha", "2026-03-01"));
+    pool.send(
+        "resources",
+        json!({"resources": [with(generator("z", "u3", 1, 1), json!({"owner": "Zed"}))]}),
+    );
+    pool.send("adjustment", with(adjustment("FEE", "-5"), json!({"resource_id": "z"})));
+    let rest = pool.items("statements", json!({"after": first["next"]}));
+    assert_eq!(
+        (&first["items"][0]["owner"], crate::pool::column(&rest, "owner")),
+        (&json!("North"), vec![json!("Zed")])
+    );
+}

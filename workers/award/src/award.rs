@@ -7,8 +7,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::input::Award;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::Refusal;
-use vppflow_domain::state::Sites;
-use vppflow_rules::{alerts, baselines, planning, review};
+use vppflow_rules::{alerts, baselines, planning};
 
 pub fn decide(pool: &mut Draft<'_>, id: &Id, award: Award) -> Result<(), Refusal> {
     let date = award.market_date;
@@ -33,10 +32,6 @@ pub fn decide(pool: &mut Draft<'_>, id: &Id, award: Award) -> Result<(), Refusal
     pool.record(Fact::Awarded(award.into()));
 
     planning::plan(pool, date);
-    review::correct(pool, date);
-    // The day may have counted toward baselines as one without an event.
-    if let Some(sites) = pool.get::<Sites>(&date) {
-        baselines::follow(pool, date, &sites.0);
-    }
+    baselines::correct_for_calls(pool, date);
     Ok(())
 }

@@ -28,7 +28,7 @@ pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusa
         return Ok(());
     }
     let outlook = pool.outlook(date);
-    baselines::renew(pool, &outlook, |_, _| true)?;
+    baselines::renew_all(pool, &outlook)?;
     review::review(pool, &outlook);
     Ok(())
 }

@@ -12,7 +12,7 @@ use vppflow_domain::limits::{check_distinct, check_range};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{Metered, SiteDay, Sites};
 use vppflow_domain::units::{Figure, Mw, Mwh, Ratio};
-use vppflow_rules::{baselines, review};
+use vppflow_rules::baselines;
 
 use crate::checks::{check_is_over, check_plausible};
 
@@ -24,8 +24,7 @@ pub fn decide(pool: &mut Draft<'_>, readings: SiteReadings) -> Result<(), Refusa
         return Ok(());
     }
     pool.record(Fact::SitesRead { date, sites: sites.clone() });
-    review::correct(pool, date);
-    baselines::follow(pool, date, &sites);
+    baselines::correct_from(pool, date, &sites);
     Ok(())
 }
 

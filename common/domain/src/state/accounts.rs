@@ -32,7 +32,7 @@ pub struct Settlement {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contributions(pub BTreeMap<Id, Contribution>);
 
-/// The fleet's power when a day without commands was first settled, by which that day is shared.
+/// The fleet's power when a day first had energy to share that no set-point asked for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ratings(pub BTreeMap<Id, Rating>);
 

@@ -1,4 +1,6 @@
 //! How each fact changes a pool. Nothing here decides, refuses or computes a result.
+//!
+//! All of it is part of the stored format, `OPEN_DAYS` too: a redb must equal its journal's fold.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -27,7 +27,7 @@ pub struct Briefing {
     /// How far a simulation has got: the time of the pool's latest event or, if that has none, of
     /// a recent alert.
     pub as_of: Option<Timestamp>,
-    /// The released proposal of the same type and day, if that is another.
+    /// The released proposal of the same type and day, if that is another and no halt has recalled it.
     pub in_force: Option<Id>,
     pub plan: Option<PlanOutline>,
     pub bid: Option<BidOutline>,
@@ -43,11 +43,12 @@ pub struct PlanOutline {
     pub potential_mw: Vec<Mw>,
     /// The award's absolute energy.
     pub awarded_mwh: Mwh,
-    /// The award at the day's clearing prices.
-    pub award_value: Money,
+    /// The award at the day's clearing prices. This and `shortfall_value` are `null` once another
+    /// award has taken its place.
+    pub award_value: Option<Money>,
     pub shortfall_mwh: Mwh,
     /// The absolute imbalance at the absolute clearing prices. Real-time prices will settle it.
-    pub shortfall_value: Money,
+    pub shortfall_value: Option<Money>,
     pub shortfalls: Vec<Shortfall>,
     pub cost: Money,
 }

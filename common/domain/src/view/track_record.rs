@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::envelope::Envelope;
 use crate::event::Standing;
+use crate::proposal::EnvelopeAction;
 use crate::resource::Resource;
 use crate::time::Date;
 use crate::units::Ratio;
@@ -36,4 +37,6 @@ pub struct EnvelopeStreak {
     pub days: usize,
     /// The length at which it suspends the envelope, or asks to widen or reinstate it.
     pub needed: usize,
+    /// What compliant days ask for. `null` if the envelope has ended, or has no bound to widen.
+    pub request: Option<EnvelopeAction>,
 }

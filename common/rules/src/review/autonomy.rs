@@ -8,7 +8,9 @@ use vppflow_domain::envelope::{Approval, Envelope, EnvelopeStatus};
 use vppflow_domain::event::{RequestRef, Standing};
 use vppflow_domain::limits::POLICY_DAYS;
 use vppflow_domain::proposal::{EnvelopeAction, RequestEvidence, StreakDay};
+use vppflow_domain::settings::Policy;
 use vppflow_domain::state::{EnvelopeState, Pool, Review, ReviewKey};
+use vppflow_domain::time::Timestamp;
 
 use super::hindsight;
 use crate::envelopes;
@@ -31,35 +33,50 @@ pub fn act(pool: &mut Draft<'_>) -> Vec<RequestRef> {
             envelopes::suspend(pool, envelope, &reason, streak.days);
             continue;
         }
-        if envelopes::has_open_request(pool, &envelope.id) || envelope.has_lapsed_by(pool.time()) {
-            continue;
-        }
-        let (action, count, bounds) = match envelope.status {
-            EnvelopeStatus::Suspended => {
-                (EnvelopeAction::Reinstate, policy.reinstate_after_compliant_days, envelope.bounds)
-            }
-            _ => {
-                let wider = envelope.bounds.widened(policy.widen_factor);
-                (EnvelopeAction::Widen, policy.widen_after_compliant_days, wider)
-            }
-        };
-        let wanted = Envelope {
-            revision: envelope.revision + 1,
-            bounds,
-            approval: Approval { approved_by: Vec::new() },
-            status: EnvelopeStatus::Active,
-            ..envelope.clone()
-        };
-        if wanted.allows_more_than(envelope)
+        if !envelopes::has_open_request(pool, &envelope.id)
+            && let Some((action, wanted)) = next_request(policy, envelope, pool.time())
+            && let count = compliant_days_needed(policy, envelope)
             && let Some(mut evidence) = streak(pool, &state, Standing::Compliant, count)
         {
             if action == EnvelopeAction::Widen {
-                hindsight::weigh(pool, &state, bounds, &mut evidence);
+                hindsight::weigh(pool, &state, wanted.bounds, &mut evidence);
             }
             requests.push(envelopes::request(pool, action, wanted, evidence));
         }
     }
     requests
+}
+
+/// What compliant days would ask for. Nothing, if the envelope has ended or has no bound to widen.
+pub fn next_request(
+    policy: &Policy,
+    envelope: &Envelope,
+    now: Option<Timestamp>,
+) -> Option<(EnvelopeAction, Envelope)> {
+    let (action, bounds) = match envelope.status {
+        EnvelopeStatus::Revoked => return None,
+        EnvelopeStatus::Suspended => (EnvelopeAction::Reinstate, envelope.bounds),
+        EnvelopeStatus::Active => {
+            (EnvelopeAction::Widen, envelope.bounds.widened(policy.widen_factor))
+        }
+    };
+    let wanted = Envelope {
+        revision: envelope.revision + 1,
+        bounds,
+        approval: Approval { approved_by: Vec::new() },
+        status: EnvelopeStatus::Active,
+        ..envelope.clone()
+    };
+    let has_lapsed = envelope.has_lapsed_by(now);
+    (!has_lapsed && wanted.allows_more_than(envelope)).then_some((action, wanted))
+}
+
+/// How many compliant days in a row make that request.
+pub const fn compliant_days_needed(policy: &Policy, envelope: &Envelope) -> usize {
+    match envelope.status {
+        EnvelopeStatus::Suspended => policy.reinstate_after_compliant_days,
+        _ => policy.widen_after_compliant_days,
+    }
 }
 
 /// The reviews that count toward the envelope's streaks, latest first.

@@ -72,6 +72,8 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("award_missing", "No award", "未收到中标结果"),
     ("receipt_missing", "No receipt", "未收到回执"),
     ("metering_missing", "No meter readings", "未收到计量数据"),
+    ("settlement_missing", "Not settled", "尚未结算"),
+    ("reading_doubtful", "A doubtful reading", "读数可疑"),
     ("price_out_of_range", "Price out of range", "价格越限"),
     ("input_rejected", "Input rejected", "输入被拒绝"),
     // Rejections
@@ -92,6 +94,8 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("unknown_unit", "Unknown unit", "单元不存在"),
     ("unknown_proposal", "Unknown proposal", "提案不存在"),
     ("unknown_contract", "Unknown contract", "合同不存在"),
+    ("unknown_view", "Unknown view", "视图不存在"),
+    ("unknown_report", "Unknown report", "报告不存在"),
     ("unknown_source", "Unknown source", "来源不存在"),
     ("unsupported_figure", "A figure that the source lacks", "含有来源中没有的数字"),
     ("id_conflict", "The id is taken", "编号已被使用"),

@@ -44,6 +44,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("Lowest price (p50)", "最低电价（p50）"),
     ("Deviation, %", "偏差率（%）"),
     ("Finding", "发现"),
+    ("No prices are known yet from which to forecast {}.", "尚无历史电价，无法预测 {0} 的电价。"),
     ("On {} prices should peak at {} {}/MWh at {}, and bottom out at {} at {}.", "预计 {0} 的电价在 {3} 达到最高 {1} {2}/MWh，在 {5} 降至最低 {4}。"),
     ("{} deviated from its award by {}%.", "{0} 的计量偏离中标量 {1}%。"),
     ("Nothing was awarded for {}.", "{0} 没有中标。"),

@@ -41,6 +41,12 @@ impl Envelopes<'_> {
                 say!(t, "At {needed}, it is suspended.", "满 {needed} 天即自动暂停。")
             }
             (true, _) => say!(t, "It stays suspended.", "继续保持暂停。"),
+            (false, EnvelopeStatus::Active) if streak.request.is_none() => {
+                say!(t, "There is nothing to widen.", "没有可放宽的限值。")
+            }
+            (false, _) if streak.request.is_none() => {
+                say!(t, "It has lapsed. Send its next revision.", "已到期，请发送新版本。")
+            }
             (false, EnvelopeStatus::Active) => {
                 say!(t, "At {needed}, vppflow asks to widen it.", "满 {needed} 天时申请放宽。")
             }
@@ -55,7 +61,7 @@ impl Envelopes<'_> {
     }
 }
 
-pub fn scope(t: &Language, envelope: &Envelope) -> String {
+fn scope(t: &Language, envelope: &Envelope) -> String {
     let (what, when) = (t.term(envelope.scope.proposal_type), t.terms(&envelope.scope.timescales));
     say!(t, "{what}: {when}", "{what}：{when}")
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 use rust_decimal::Decimal;
 use serde_json::json;
+use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{Authority, Check, CheckCode};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
@@ -11,7 +12,7 @@ use vppflow_domain::state::ProposalStatus;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::view::{Briefing, ToolCallItem};
 
-use super::envelopes::{bounds, scope};
+use super::envelopes::bounds;
 use super::event::ToolCalls;
 use super::tone;
 use crate::chart::{Chart, Drawing};
@@ -164,10 +165,11 @@ impl Case<'_> {
         if let Some(plan) = &self.it.plan {
             if !plan.shortfall_mwh.is_zero() {
                 let label = t.pick("Shortfall's value", "缺口价值");
-                stakes.push((label, plan.shortfall_value.places(0), currency));
+                stakes.extend(plan.shortfall_value.map(|it| (label, it.places(0), currency)));
             }
+            let label = t.pick("Award's value", "中标金额");
+            stakes.extend(plan.award_value.map(|it| (label, it.places(0), currency)));
             stakes.extend([
-                (t.pick("Award's value", "中标金额"), plan.award_value.places(0), currency),
                 (t.pick("Awarded", "中标电量"), plan.awarded_mwh.places(1), "MWh"),
                 (t.pick("Cost to deliver", "执行成本"), plan.cost.places(0), currency),
             ]);
@@ -187,6 +189,22 @@ impl Case<'_> {
             }
         }
         stakes
+    }
+
+    /// All that an envelope allows, as names and values. `None` is one that there is not yet.
+    fn terms(&self, envelope: Option<&Envelope>) -> Vec<(String, String)> {
+        let t = self.t;
+        let row = |name: &str, value: Option<String>| (name.into(), value.unwrap_or("–".into()));
+        let end = |it: &Envelope| match it.valid_until {
+            Some(end) => self.at.time(&end),
+            None => t.pick("no end", "不限").into(),
+        };
+        let mut rows = Vec::from(bounds(&t, envelope.map(|it| &it.bounds)));
+        rows.extend([
+            row(t.pick("Covers", "适用于"), envelope.map(|it| t.terms(&it.scope.timescales))),
+            row(t.pick("Valid until", "有效期至"), envelope.map(end)),
+        ]);
+        rows
     }
 
     /// What happens if it is rejected, or nobody decides.

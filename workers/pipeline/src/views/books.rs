@@ -106,7 +106,7 @@ pub fn months(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page, Re
 }
 
 pub fn statements(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page, Refusal> {
-    let rest = (page.after::<(Month, u64)>()?, Unbounded);
+    let rest = (page.after::<(Month, String)>()?, Unbounded);
     let start = match rest.0 {
         Excluded((month, _)) => Included(month),
         _ => Unbounded,
@@ -114,9 +114,11 @@ pub fn statements(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page
     let of_month = |month: Month| {
         let owners = pool.get::<Statements>(&month).map(Arc::unwrap_or_clone);
         let Statements(owners) = owners.unwrap_or_else(|| draw_up(pool, month, None).1);
-        (0..).map(move |at| (month, at)).zip(owners)
+        // By name, since an open month may gain an owner between two pages.
+        let name = |it: &OwnerStatement| it.owner.as_ref().map(|owner| format!("={owner}"));
+        owners.into_iter().map(move |it| ((month, name(&it).unwrap_or_default()), it))
     };
-    let is_wanted = |(key, statement): &((Month, u64), OwnerStatement)| {
+    let is_wanted = |(key, statement): &((Month, String), OwnerStatement)| {
         rest.contains(key) && (request.owner.is_none() || statement.owner == request.owner)
     };
     Ok(page

@@ -12,7 +12,7 @@ use vppflow_domain::refusal::Refusal;
 use vppflow_domain::segment::{cleared, most_bought, most_sold};
 use vppflow_domain::series::{Series, totals};
 use vppflow_domain::state::{Lineage, Pool, ProposalState, ToolCall, ToolOutputs};
-use vppflow_domain::time::Date;
+use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_domain::view::{BidOutline, Briefing, Dated, PlanOutline};
 
@@ -26,16 +26,24 @@ pub fn briefings(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page,
         Some(id) => vec![pool.find_proposal(id)?],
         None => pool.inbox(),
     };
-    states.sort_by_key(|state| (state.expires_at.is_none(), state.expires_at));
-    let range = (page.after::<u64>()?, Bound::Unbounded);
-    let rest = (0..).zip(states).filter(|(at, _)| range.contains(at));
-    Ok(page.fill(rest.map(|(at, state)| (at, briefing(pool, &state)))))
+    states.sort_by_key(|state| place(state));
+    let range = (page.after::<(u64, u64)>()?, Bound::Unbounded);
+    let rest = states.iter().filter(|state| range.contains(&place(state)));
+    Ok(page.fill(rest.map(|state| (place(state), briefing(pool, state)))))
+}
+
+/// Its deadline and its age, which stay as they are while others are decided.
+fn place(state: &ProposalState) -> (u64, u64) {
+    let seconds = |end: Timestamp| end.instant().as_second().unsigned_abs();
+    (state.expires_at.map_or(u64::MAX, seconds), state.seq)
 }
 
 fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
     let (proposal, date) = (pool.proposal(state.seq), state.market_date);
     let day = date.map(|date| pool.day(date)).unwrap_or_default();
-    let released = if proposal.bid().is_some() { day.bid } else { day.plan };
+    // A halt recalls the plan, and a resume does not bring it back.
+    let plan_in_force = day.plan.filter(|_| day.plan_revision.is_none_or(|it| it == day.revision));
+    let released = if proposal.bid().is_some() { day.bid } else { plan_in_force };
     let in_force = released.filter(|&seq| seq != state.seq).and_then(|seq| id_of(pool, seq));
     Briefing {
         proposal: state.reference.clone(),
@@ -69,14 +77,17 @@ fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutlin
         ToolOutputs::Event(seq) => dated!(pool, seq, PotentialAssessed),
         _ => None,
     })?;
+    let is_current = seq > pool.day(date).awarded_at;
     let planned_mw = totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
     let missed = awarded_mw.iter().zip(&planned_mw).map(|(&wanted, &mw)| (wanted - mw).abs());
     Some(PlanOutline {
         potential_mw: totals(potential.data.units.values().map(Vec::as_slice), day.intervals()),
         awarded_mwh: energy(&awarded_mw, hours),
-        award_value: value(awarded_mw.iter().copied().zip(prices.iter().copied()), hours),
+        award_value: is_current
+            .then(|| value(awarded_mw.iter().copied().zip(prices.iter().copied()), hours)),
         shortfall_mwh: plan.shortfall_mwh,
-        shortfall_value: value(missed.zip(prices.iter().map(|price| price.abs())), hours),
+        shortfall_value: is_current
+            .then(|| value(missed.zip(prices.iter().map(|price| price.abs())), hours)),
         shortfalls: plan.shortfalls.clone(),
         cost: plan.cost,
         awarded_mw,

@@ -7,6 +7,7 @@ use vppflow_domain::envelope::EnvelopeStatus;
 use vppflow_domain::event::{Event, ProfileUpdate};
 use vppflow_domain::id::Token;
 use vppflow_domain::output::Output;
+use vppflow_domain::prices::Basis;
 use vppflow_domain::state::{Pool, Review};
 use vppflow_domain::view::{Audience, Card, Dated, Metric, ValueRef};
 
@@ -36,6 +37,14 @@ pub fn cards(pool: &Pool<'_>, audience: Audience) -> Vec<Card> {
 
 fn situation(pool: &Pool<'_>) -> Option<Card> {
     let Dated { seq, data, .. } = dated!(pool, pool.head().last_forecast?, SituationForecast)?;
+    let card = |headline, metrics| {
+        let card = card("situation", "Day-ahead situation", headline, metrics);
+        Some(Card { narrative: narrative(pool, seq), ..card })
+    };
+    if data.basis == Basis::MarketLimits {
+        let date = data.market_date;
+        return card(format!("No prices are known yet from which to forecast {date}."), Vec::new());
+    }
     let (p10, p50, p90) =
         (data.quantiles.p10.values, data.quantiles.p50.values, data.quantiles.p90.values);
     let peak = (0..p50.len()).rev().max_by_key(|&at| p50[at])?;
@@ -56,8 +65,7 @@ fn situation(pool: &Pool<'_>) -> Option<Card> {
         metric("Peak price, high case (p90)", p90[peak], seq, path("p90", peak)),
         metric("Lowest price (p50)", p50[trough], seq, path("p50", trough)),
     ];
-    let card = card("situation", "Day-ahead situation", headline, metrics);
-    Some(Card { narrative: narrative(pool, seq), ..card })
+    card(headline, metrics)
 }
 
 fn review(pool: &Pool<'_>) -> Option<Card> {

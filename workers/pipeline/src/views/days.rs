@@ -8,7 +8,7 @@ use vppflow_domain::refusal::Refusal;
 use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::settings::Settings;
 use vppflow_domain::settlement::SettledInterval;
-use vppflow_domain::state::{Day, Fleet, Pool, Reports, Review, ReviewKey, Settlement};
+use vppflow_domain::state::{Day, Fleet, Pool, Reports, Review, ReviewKey};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Money, Mw, Mwh};
 use vppflow_domain::view::{DayCurves, DaySummary, SettlementParts};
@@ -82,7 +82,7 @@ pub fn day(pool: &Pool<'_>, date: Date) -> Result<DayCurves, Refusal> {
 }
 
 fn settlement(pool: &Pool<'_>, date: Date) -> Option<SettlementParts> {
-    let ((_, revision), latest) = pool.last::<Settlement>((date, 0)..=(date, u64::MAX))?;
+    let (revision, latest) = pool.settlement(date)?;
     let intervals = latest.terms.intervals(&pool.market_day(date), None);
     let sum =
         |part: fn(&SettledInterval) -> Money| intervals.iter().map(part).sum::<Money>().rounded();

@@ -1,7 +1,7 @@
 //! The views of what reviews have found: a day's report, and what is known of each topic.
 
 use std::iter::successors;
-use std::ops::Bound::Excluded;
+use std::ops::Bound::{self, Excluded};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -75,8 +75,11 @@ fn report(pool: &Pool<'_>, key: ReviewKey, review: &Review) -> Option<ReportItem
 
 pub fn memory(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
     // The lessons of the first topic after a key. The last one's key is the place to go on from.
-    let topic_after = |start| {
-        let mut rest = records::<Memory>(pool, start).peekable();
+    let topic_after = |start: Bound<(String, ReviewKey)>| {
+        // The topic before may have gained a lesson since it was listed.
+        let is_listed = |topic: &String| matches!(&start, Excluded((listed, _)) if listed == topic);
+        let rest = records::<Memory>(pool, start.clone());
+        let mut rest = rest.skip_while(|((topic, _), _)| is_listed(topic)).peekable();
         let topic = rest.peek()?.0.0.clone();
         Some(rest.take_while(|((own, _), _)| *own == topic).collect::<Vec<_>>())
     };

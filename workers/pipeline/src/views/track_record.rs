@@ -10,7 +10,7 @@ use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::state::{EnvelopeState, Fleet, Order, Pool, Review, Scores, Scoring};
 use vppflow_domain::view::{EnvelopeStreak, Reliability, ScoredDay};
-use vppflow_rules::review::counted_reviews;
+use vppflow_rules::review::{compliant_days_needed, counted_reviews, next_request};
 
 use super::page::Page;
 
@@ -48,12 +48,12 @@ pub fn streaks(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
         let mut counted =
             counted.take_while(|_| envelope.status != EnvelopeStatus::Revoked).peekable();
         let standing = counted.peek().copied();
-        let needed = match (standing, envelope.status) {
-            (Some(Standing::Deviating), _) => policy.suspend_after_deviations,
-            (_, EnvelopeStatus::Suspended) => policy.reinstate_after_compliant_days,
-            _ => policy.widen_after_compliant_days,
+        let needed = match standing {
+            Some(Standing::Deviating) => policy.suspend_after_deviations,
+            _ => compliant_days_needed(policy, &envelope),
         };
         let days = counted.take_while(|&day| Some(day) == standing).take(needed).count();
-        EnvelopeStreak { envelope, standing, days, needed }
+        let request = next_request(policy, &envelope, pool.head().time).map(|(action, _)| action);
+        EnvelopeStreak { envelope, standing, days, needed, request }
     })
 }
