@@ -140,6 +140,7 @@ fn contract(desk: &Desk<'_>, prices: &PriceDay) -> Contract {
         market_date: day.date(),
         contracted_mwh: day.series(vec![Mwh::thousandths(500); day.intervals()]),
         price_per_mwh: prices.real_time.clone(),
+        contract_id: None,
         replaces: None,
     }
 }

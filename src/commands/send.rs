@@ -48,7 +48,7 @@ struct QuantityFlags {
     /// What a positive quantity stands for
     #[arg(long, value_name = "delivery|consumption")]
     positive: Option<Positive>,
-    /// For site_readings: the resource, if the table does not name it
+    /// For metering and site_readings: the one resource to read, or whose table it is
     #[arg(long, value_name = "ID")]
     resource: Option<Id>,
     /// For site_readings: they are those of a register, whatever their heading

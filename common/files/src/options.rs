@@ -27,7 +27,7 @@ pub struct Options {
     pub positive: Option<Positive>,
     /// `--cumulative`: a site's readings are those of a register, whatever their heading.
     pub cumulative: bool,
-    /// `--resource`: whose site's readings a table has.
+    /// `--resource`: whose readings a table has.
     pub resource: Option<Id>,
     /// `--event`: a site's readings are kept out of baselines.
     pub event: bool,

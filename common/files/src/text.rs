@@ -105,5 +105,18 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
     // One short heading is little to go by, so the detector is told where the markets are.
     let is_western = detector.guess(None, Utf8Detection::Allow).is_single_byte();
+    if is_western && spells_chinese(&bytes[..end.min(bytes.len())]) {
+        return GBK;
+    }
     detector.guess(Some(if is_western { b"de" } else { b"cn" }), Utf8Detection::Allow)
+}
+
+/// Whether all that is not ASCII is common characters of GBK, and somewhere two of them together.
+/// Western accents come singly, but for pairs such as the öß of Größe. The detector takes a word
+/// that fills a column, such as 卖, for Cyrillic.
+fn spells_chinese(bytes: &[u8]) -> bool {
+    // A sample may end within a character.
+    let mut runs = bytes.split(u8::is_ascii).rev().skip(1);
+    runs.clone().all(|run| run.len().is_multiple_of(2) && run.iter().all(|&byte| byte > 0xa0))
+        && runs.any(|run| run.len() >= 4)
 }

@@ -45,6 +45,7 @@ pub fn contract(day: &MarketDay, first: &PriceDay) -> Contract {
         market_date: day.date(),
         contracted_mwh: day.series(vec![Mw::whole(2) * day.hours(); day.intervals()]),
         price_per_mwh: day.series(vec![price; day.intervals()]),
+        contract_id: None,
         replaces: None,
     }
 }

@@ -99,6 +99,25 @@ steps:
     rejected: unknown_contract
 
 ---
+scenario: A numbered contract counts once, and is corrected by its number
+steps:
+  - do: set up
+  - do: a good day
+  - send: contract
+    body: {market_date: $day, contract_id: HT-2, contracted_mwh: {all_day: 1}, price_per_mwh: {all_day: 380}}
+    expect: {LedgerEntryAdded.1.amount: "-3676.80"} # 96 × (380 − 418.3)
+  - send: contract
+    body: {market_date: $day, contract_id: HT-2, contracted_mwh: {all_day: 1}, price_per_mwh: {all_day: 390}}
+    rejected: id_conflict
+  - send: contract
+    body: {market_date: $day, replaces: HT-2, contracted_mwh: {all_day: 1}, price_per_mwh: {all_day: 390}}
+    expect: {LedgerEntryAdded.1.amount: "960.00"}
+  - name: The correction has kept the number
+    send: contract
+    body: {market_date: $day, contract_id: HT-2, replaces: HT-2, contracted_mwh: {all_day: 1}, price_per_mwh: {all_day: 385}}
+    expect: {LedgerEntryAdded.1.amount: "-480.00"}
+
+---
 scenario: Settlement waits for every real-time price
 steps:
   - do: set up

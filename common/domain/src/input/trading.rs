@@ -20,7 +20,10 @@ pub struct Contract {
     pub contracted_mwh: Series<Mwh>,
     #[serde(alias = "price_yuan_per_mwh")]
     pub price_per_mwh: Series<Price>,
-    /// The id of a contract for the same date that this one corrects.
+    /// The number that its parties know it by. Only one contract of a date can have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract_id: Option<Id>,
+    /// The `id` or the `contract_id` of a contract for the same date that this one corrects.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Id>,
 }

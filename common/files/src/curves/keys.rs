@@ -33,6 +33,10 @@ const ROLES: &[(Role, Terms)] = &[
             "site",
             "siteid",
             "户号",
+            "站点",
+            "站点编号",
+            "场站",
+            "standort",
         ],
     ),
     (
@@ -41,6 +45,8 @@ const ROLES: &[(Role, Terms)] = &[
             "side",
             "direction",
             "buysell",
+            "bs",
+            "kaufverkauf",
             "richtung",
             "方向",
             "买卖方向",
@@ -93,7 +99,7 @@ impl Key {
     }
 }
 
-fn role(heading: &Words) -> Option<Role> {
+pub fn role(heading: &Words) -> Option<Role> {
     ROLES.iter().find(|(_, names)| heading.is(names)).map(|&(role, _)| role)
 }
 

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use vppflow_domain::refusal::{quoted, shortened};
 
 use super::axis::{self, Axis};
+use super::sides::Sides;
 use super::{Curve, Key, MAX_CURVES, Point, Setting, keys};
 use crate::cell::date::{WrittenDate, order_of};
 use crate::cell::number::is_number;
@@ -102,7 +103,7 @@ impl<'a> Layout<'a> {
             sheet_name: table.sheet.name.clone(),
             remarks: titles.collect(),
             time_heading: Words::of(time_heading),
-            usual: None,
+            ..Setting::default()
         };
         Self { table, axis, values, setting }
     }
@@ -296,11 +297,18 @@ impl<'a> Layout<'a> {
         let texts = texts.filter(|&at| keys::is_text(table, at));
         let (parting, others): (Vec<_>, Vec<_>) =
             texts.partition(|&at| keys::parts_curves(table, at, &rows));
+        let sides = parting.iter().chain(&others).filter_map(|&at| Sides::of(table, at));
+        let sides: Vec<_> = sides.collect();
         for column in others {
             let mut values =
                 rows.iter().map(|(_, row)| row.text(column)).filter(|text| !text.is_empty());
-            let constant = values.next().filter(|&first| values.all(|text| text == first));
-            self.setting.remarks.extend(constant.map(str::to_owned));
+            match values.next() {
+                Some(first) if values.all(|it| it == first) => {
+                    self.setting.remarks.push(first.into())
+                }
+                Some(_) => self.setting.unread.push(table.describe(column)),
+                None => {}
+            }
         }
 
         for remark in &mut self.setting.remarks {
@@ -313,6 +321,7 @@ impl<'a> Layout<'a> {
             let keys = parting.iter().map(|&column| row.text(column)).collect();
             let first = *first_of_keys.entry(keys).or_insert(curves.len());
             let minutes = self.axis.minutes(row);
+            let side = sides.iter().find_map(|it| it.of_row(row));
             for (at, &(column, across)) in self.values.iter().enumerate() {
                 let (at, date, label) = match across {
                     Across::Nothing => (first + at, date, label),
@@ -346,7 +355,7 @@ impl<'a> Layout<'a> {
                     continue;
                 };
                 let (date, place) = (ordered(date, order, written_at)?, sheet.place(row, column));
-                curves[at].points.push(Point { date, label, minutes, place });
+                curves[at].points.push(Point { date, label, minutes, side, place });
             }
         }
         Ok(curves)

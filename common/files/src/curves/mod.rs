@@ -3,6 +3,7 @@
 mod axis;
 mod keys;
 mod layout;
+mod sides;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -17,9 +18,9 @@ use crate::sheet::{Place, Sheet, letters};
 use crate::unit::Unit;
 use crate::wording::listed;
 use crate::words::Words;
-use crate::{FileError, Options};
+use crate::{FileError, Options, Positive};
 
-pub use axis::{END, START};
+pub use axis::{CLERICAL, END, START};
 pub use keys::{Key, Role};
 
 const MAX_NAME_CHARS: usize = 200;
@@ -43,6 +44,8 @@ pub struct Setting {
     pub sheet_name: String,
     /// Its titles, and the texts that are the same in every row.
     pub remarks: Vec<String>,
+    /// The columns of text that differ from row to row, and are not read.
+    pub unread: Vec<String>,
     /// The heading of its times, which may give their zone and the end that they name.
     pub time_heading: Words,
     /// The column to read when the user names none, in a format that has a usual one.
@@ -56,6 +59,8 @@ pub struct Point<'a> {
     pub label: Label,
     /// The length of its interval, if its row states one.
     pub minutes: Option<u16>,
+    /// Which way its row is marked, as by "buy" or 放电.
+    pub side: Option<Positive>,
     pub place: Place<'a>,
 }
 

@@ -10,7 +10,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
-use super::{in_parts, quantity};
+use super::{direction, in_parts, quantity};
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days, Fitter};
 use crate::prices::choice::{self, Stage};
@@ -18,7 +18,7 @@ use crate::prices::column;
 use crate::sheet::Sheet;
 use crate::table::is_total;
 use crate::unit::padded;
-use crate::wording::add_note;
+use crate::wording::{add_note, listed};
 use crate::words::Terms;
 use crate::{FileError, Options};
 
@@ -42,7 +42,7 @@ pub fn awards(
         sheets,
         fields,
         AWARDED,
-        &[(Role::Digest, Some("bid_proposal_digest"))],
+        &[(Role::Digest, "bid_proposal_digest")],
     )
 }
 
@@ -52,12 +52,16 @@ pub fn contracts(
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
     let fields = ["contracted_mwh", "price_per_mwh"];
-    Reader { options, notes }.trades(
-        sheets,
-        fields,
-        CONTRACTED,
-        &[(Role::Contract, None), (Role::Replaces, Some("replaces"))],
-    )
+    let roles = [(Role::Contract, "contract_id"), (Role::Replaces, "replaces")];
+    let bodies = Reader { options, notes }.trades(sheets, fields, CONTRACTED, &roles)?;
+    if bodies.iter().any(|body| roles.iter().all(|(_, field)| body.get(field).is_none())) {
+        notes.push(
+            "Without a contract_id, these add to their days' contracts even if they correct one. \
+             To correct one, name it in a column \"replaces\"."
+                .into(),
+        );
+    }
+    Ok(bodies)
 }
 
 pub fn metering(
@@ -81,7 +85,7 @@ impl Reader<'_> {
         sheets: &[Sheet],
         [energy_field, price_field]: [&str; 2],
         terms: Terms,
-        roles: &[(Role, Option<&str>)],
+        roles: &[(Role, &str)],
     ) -> Result<Vec<Value>, FileError> {
         let mut bodies = Vec::new();
         let key = |curve: &Curve<'_>| {
@@ -105,7 +109,7 @@ impl Reader<'_> {
                     price_field: self.whole(price, prices.get(&date), date)?,
                 });
                 for (&(_, field), value) in roles.iter().zip(&keys) {
-                    if let Some((field, value)) = field.zip(value.as_ref()) {
+                    if let Some(value) = value {
                         body[field] = json!(value);
                     }
                 }
@@ -118,12 +122,10 @@ impl Reader<'_> {
 
     fn metering(&mut self, sheets: &[Sheet]) -> Result<Vec<Value>, FileError> {
         let all = self.curves(sheets)?;
+        all.iter().try_for_each(quantity::check_is_unscaled)?;
         let prices = self.real_time_prices(&all)?;
-        let resource = |curve: &Curve<'_>| {
-            curve.key(Role::Resource).filter(|id| !is_total(id)).map(str::to_owned)
-        };
         let (mut total, mut resources) = (None, Vec::new());
-        for (id, group) in grouped(all, resource) {
+        for (id, group) in by_resource(all, self.options)? {
             let is_only_prices = group.iter().all(choice::is_price);
             if id.is_none() && is_only_prices && self.options.quantity_column.is_none() {
                 continue;
@@ -183,7 +185,11 @@ impl Reader<'_> {
 
     fn curves<'a>(&mut self, sheets: &'a [Sheet]) -> Result<Vec<Curve<'a>>, FileError> {
         let all = curves::joined(curves::find(sheets, self.options, self.notes)?, choice::stage);
-        quantity::check_one_side(&all)?;
+        direction::check_one_side(&all)?;
+        let unread: BTreeSet<_> = all.iter().flat_map(|curve| &curve.setting.unread).collect();
+        if !unread.is_empty() {
+            self.notes.push(format!("Columns of text that are left out: {}.", listed(unread)));
+        }
         Ok(all)
     }
 
@@ -252,6 +258,29 @@ impl Reader<'_> {
             format_args!("near {}", near.place),
             format_args!("{name:?} lacks interval {number} of {date}{start}. {REMEDY}"),
         )
+    }
+}
+
+/// `None` stands for the pool's total. `--resource` names the one resource, or picks it.
+fn by_resource<'a>(
+    mut all: Vec<Curve<'a>>,
+    options: &Options,
+) -> Result<BTreeMap<Option<String>, Vec<Curve<'a>>>, FileError> {
+    if let Some(id) = &options.resource {
+        keep_resource(&mut all, id)?;
+        return Ok([(Some(id.to_string()), all)].into());
+    }
+    Ok(grouped(all, |it| it.key(Role::Resource).filter(|id| !is_total(id)).map(str::to_owned)))
+}
+
+/// Keeps that resource's curves, if the rows name any resource.
+pub fn keep_resource(all: &mut Vec<Curve<'_>>, id: &Id) -> Result<(), FileError> {
+    if all.iter().any(|curve| curve.key(Role::Resource).is_some()) {
+        all.retain(|curve| curve.key(Role::Resource) == Some(id.as_str()));
+    }
+    match all.is_empty() {
+        true => Err(FileError::new(format!("No row is of the resource {id}. Check --resource."))),
+        false => Ok(()),
     }
 }
 

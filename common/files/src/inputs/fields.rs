@@ -77,9 +77,9 @@ const FIELDS: &[Field] = &[
         Holds::Energy,
         &["capacity", "kapazität", "容量", "额定容量", "储能容量"],
     ),
-    field("min_mwh", Holds::Energy, &["min", "最低电量", "最小电量"]),
-    field("initial_mwh", Holds::Energy, &["initial", "初始电量"]),
-    field("final_mwh", Holds::Energy, &["final", "期末电量"]),
+    field("min_mwh", Holds::Energy, &["min", "mindeststand", "最低电量", "最小电量"]),
+    field("initial_mwh", Holds::Energy, &["initial", "anfangsstand", "初始电量"]),
+    field("final_mwh", Holds::Energy, &["final", "endstand", "期末电量"]),
     field(
         "charge_efficiency",
         Holds::Efficiency,
@@ -118,6 +118,10 @@ impl Field {
             |field: &Self| strsim::osa_distance(words.joined(), &field.name.replace('_', ""));
         let figures = FIELDS.iter().filter(|field| field.is_a_figure());
         figures.min_by_key(|field| slips(field)).filter(|field| slips(field) <= MAX_SLIPS)
+    }
+
+    pub fn names_of_figures() -> Vec<&'static str> {
+        FIELDS.iter().filter(|field| field.is_a_figure()).map(|field| field.name).collect()
     }
 
     pub fn is_a_figure(&self) -> bool {

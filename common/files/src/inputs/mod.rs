@@ -1,6 +1,7 @@
 //! Tables as the bodies of inputs.
 
 mod daily;
+pub(crate) mod direction;
 mod fields;
 pub(crate) mod quantity;
 mod resources;
@@ -15,6 +16,7 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::SERIES_IN_A_LIST;
 use vppflow_domain::time::Date;
 
+use crate::wording::listed;
 use crate::{FileError, Options, prices, sheet};
 
 /// How much of a list one body takes. It leaves room in the 1 MiB that NATS allows by default.
@@ -33,6 +35,7 @@ pub struct Inputs {
 /// Series get the interval of `options.market`, which should be the pool's, and without one keep
 /// the file's.
 pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileError> {
+    check_flags(kind, options).map_err(|error| error.in_file(path))?;
     let read_sheets = match kind {
         Kind::Prices => return read_prices(path, options),
         Kind::Resources => resources::read,
@@ -50,6 +53,31 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
     let sheets = sheet::read(path, options.sheet.as_deref());
     let bodies = sheets.and_then(|sheets| read_sheets(&sheets, options, &mut notes));
     Ok(Inputs { bodies: bodies.map_err(|error| error.in_file(path))?, notes })
+}
+
+/// A flag that is passed over would leave the table read otherwise than the user said.
+fn check_flags(kind: Kind, options: &Options) -> Result<(), FileError> {
+    use Kind::{Award, Contract, Metering, Prices, SiteReadings};
+    let with_prices = &[Prices, Award, Contract, Metering][..];
+    let with_quantities = &[Award, Contract, Metering, SiteReadings][..];
+    let flags = [
+        ("--column", options.column.is_some(), with_prices),
+        ("--unit", options.unit.is_some(), with_prices),
+        ("--real-time-column", options.real_time_column.is_some(), &[Prices, Metering]),
+        ("--quantity-column", options.quantity_column.is_some(), with_quantities),
+        ("--quantity-unit", options.quantity_unit.is_some(), with_quantities),
+        ("--positive", options.positive.is_some(), with_quantities),
+        ("--resource", options.resource.is_some(), &[Metering, SiteReadings]),
+        ("--cumulative", options.cumulative, &[SiteReadings]),
+        ("--event", options.event, &[SiteReadings]),
+    ];
+    match flags.iter().find(|(_, is_given, kinds)| *is_given && !kinds.contains(&kind)) {
+        None => Ok(()),
+        Some((flag, _, kinds)) => Err(FileError::new(format!(
+            "{flag} does not apply to {kind}, only to {}. Leave it out, or check the kind.",
+            listed(kinds.iter())
+        ))),
+    }
 }
 
 fn read_prices(path: &Path, options: &Options) -> Result<Inputs, FileError> {

@@ -3,31 +3,23 @@
 use rust_decimal::Decimal;
 use vppflow_domain::refusal::quoted;
 
-use crate::curves::{self, Curve, Role};
+use super::direction;
+use crate::curves::{self, Curve};
 use crate::days::{self, Days};
 use crate::prices::choice;
 use crate::unit::{Measure, Unit, shifted};
 use crate::words::{Terms, Words};
 use crate::{FileError, Labels, Options, Positive};
 
-const CONSUMPTION: Terms = &[
-    " buy ",
-    "bought",
-    "purchase",
-    "consum",
-    " import ",
-    " kauf ",
-    "bezug",
-    "verbrauch",
-    "买",
-    "购",
-    "用电",
-];
-const DELIVERY: Terms = &[" net ", " sell ", " sold ", " export ", "verkauf", "净", "卖", "售"];
 /// Words that only an award's, a contract's or a meter's quantity is headed with.
 const OF_ONE_KIND: Terms =
     &["award", "zuschlag", "中标", "contract", "vertrag", "合同", "合约", "meter", "计量"];
 const COUNTER: Terms = &["cumulative", "register", "zählerstand", "累计", "表码", "示数", "底码"];
+
+const MULTIPLIER: Terms =
+    &["multiplier", "ctratio", "wandlerfaktor", "倍率", "变比", " ct ", " pt "];
+/// Intervals as ISO 8601 writes them, in which PT is no transformer.
+const DURATIONS: Terms = &["pt5m", "pt15m", "pt30m", "pt60m", "pt1h"];
 
 /// The one curve that is the quantity. `terms` are the words that say so.
 pub fn choose<'c, 'a>(
@@ -40,8 +32,12 @@ pub fn choose<'c, 'a>(
         Some(wanted) => curves::named(all, FLAG, wanted)?,
         None => all.iter().filter(|curve| choice::may_be_quantity(curve)).collect(),
     };
+    let all_found = found.clone();
     curves::prefer(&mut found, |curve| Words::of(&curve.label()).has(terms));
     curves::prefer(&mut found, |curve| curve.unit().measure.is_some());
+    if options.quantity_column.is_none() {
+        direction::check_is_net(&found, &all_found)?;
+    }
     let curve = curves::sole(&found, FLAG)?.ok_or_else(|| {
         let names = curves::names(all);
         FileError::new(format!("No column holds a power or an energy. Give {FLAG} one of {names}."))
@@ -65,8 +61,10 @@ pub fn read(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
             format!("{name:?} is a running total. Give each interval's own power or energy.");
         return Err(FileError::at(curve.points[0].place, cause));
     }
-    let (measure, positive) = (measure(curve, options)?, positive(curve, options)?);
+    let measure = measure(curve, options)?;
+    let positive = direction::positive(curve, Positive::Delivery, options)?;
     let mut read = as_power(curve, measure, options)?;
+    direction::check_marks(curve, positive, options)?;
     if positive == Positive::Consumption {
         read.reverse_signs();
     }
@@ -76,6 +74,24 @@ pub fn read(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
     };
     read.notes.insert(0, format!("The quantity is {name:?}, in {}; {sign}.", measure.name));
     Ok(read)
+}
+
+/// Refuses a meter's table that names a multiplier, since its readings may or may not include it.
+pub fn check_is_unscaled(curve: &Curve<'_>) -> Result<(), FileError> {
+    let is_a_multiplier = |text: &&String| {
+        let words = Words::of(text);
+        words.has(MULTIPLIER) && !words.has(DURATIONS) && !Unit::named_in(text).is_money()
+    };
+    match [&curve.heading].into_iter().chain(&curve.setting.remarks).find(is_a_multiplier) {
+        None => Ok(()),
+        Some(text) => Err(FileError::at(
+            curve.points[0].place,
+            format_args!(
+                "{} is not applied. Multiply the readings by it unless they include it, and remove it.",
+                quoted(text)
+            ),
+        )),
+    }
 }
 
 pub fn is_counter(curve: &Curve<'_>) -> bool {
@@ -149,36 +165,4 @@ pub fn measure(curve: &Curve<'_>, options: &Options) -> Result<Measure, FileErro
             format_args!("{:?} names no unit. {REMEDY}", curve.label()),
         )
     })
-}
-
-fn positive(curve: &Curve<'_>, options: &Options) -> Result<Positive, FileError> {
-    let words = Words::of(&curve.label());
-    match options.positive {
-        Some(positive) => Ok(positive),
-        None if words.has(CONSUMPTION) && !words.has(DELIVERY) => Err(FileError::at(
-            curve.points[0].place,
-            format_args!(
-                "{:?} may count buying or consumption as positive. Pass --positive consumption or --positive delivery.",
-                curve.label()
-            ),
-        )),
-        None => Ok(Positive::Delivery),
-    }
-}
-
-/// Refuses a table whose rows buy and sell by turns, since its figures lack their signs.
-pub fn check_one_side(all: &[Curve<'_>]) -> Result<(), FileError> {
-    let mut sides = all.iter().filter_map(|curve| Some((curve.key(Role::Side)?, curve)));
-    let Some((first, _)) = sides.next() else { return Ok(()) };
-    match sides.find(|&(side, _)| side != first) {
-        None => Ok(()),
-        Some((side, curve)) => Err(FileError::at(
-            curve.points[0].place,
-            format_args!(
-                "Rows are marked both {} and {}. Give each interval one net figure, positive for selling.",
-                quoted(first),
-                quoted(side)
-            ),
-        )),
-    }
 }

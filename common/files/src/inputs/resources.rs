@@ -125,7 +125,10 @@ fn columns_of(
             let is_a_limit = unit.measure.is_some()
                 || Words::of(name).has(&["efficiency", "wirkungsgrad", "效率"]);
             if is_a_limit && mostly(table.body, at, is_number) {
-                return Err(heading.fault("is no field of a resource. Name the column as its field, such as max_mw, or remove it."));
+                let fields = Field::names_of_figures().join(", ");
+                return Err(heading.fault(format_args!(
+                    "is no field of a resource. Remove the column, or name it as one of {fields}."
+                )));
             }
             left_out
                 .extend(places().any(|place| !place.text().is_empty()).then(|| table.describe(at)));

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 use vppflow_domain::id::Id;
-use vppflow_domain::refusal::quoted;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
-use super::daily::{METERED, fitted, grouped, printed};
-use super::{in_parts, quantity};
+use super::daily::{METERED, fitted, grouped, keep_resource, printed};
+use super::{direction, in_parts, quantity};
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days, spans};
 use crate::prices::choice;
@@ -18,12 +17,7 @@ use crate::sheet::Sheet;
 use crate::table::is_total;
 use crate::unit::Unit;
 use crate::wording::add_note;
-use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive};
-
-const MULTIPLIER: Terms =
-    &["multiplier", "ctratio", "wandlerfaktor", "倍率", "变比", " ct ", " pt "];
-const FEED_IN: Terms = &[" export ", "feedin", "einspeis", "generat", "上网", "发电", "反向"];
 
 pub fn read(
     sheets: &[Sheet],
@@ -31,7 +25,7 @@ pub fn read(
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
     let all = curves::joined(curves::find(sheets, options, notes)?, choice::stage);
-    all.iter().try_for_each(check_is_unscaled)?;
+    all.iter().try_for_each(quantity::check_is_unscaled)?;
     let mut days = BTreeMap::<Date, Vec<Value>>::new();
     for (id, group) in by_site(all, options)? {
         let curve = quantity::choose(&group, METERED, options)?;
@@ -68,34 +62,19 @@ pub fn read(
     Ok(bodies.collect())
 }
 
-fn check_is_unscaled(curve: &Curve<'_>) -> Result<(), FileError> {
-    let mut texts = [&curve.heading].into_iter().chain(&curve.setting.remarks);
-    match texts.find(|text| Words::of(text).has(MULTIPLIER)) {
-        None => Ok(()),
-        Some(text) => Err(FileError::at(
-            curve.points[0].place,
-            format_args!(
-                "{} is not applied. Multiply the readings by it, and remove it.",
-                quoted(text)
-            ),
-        )),
-    }
-}
-
 fn by_site<'a>(
     mut all: Vec<Curve<'a>>,
     options: &Options,
 ) -> Result<BTreeMap<String, Vec<Curve<'a>>>, FileError> {
+    if let Some(id) = &options.resource {
+        keep_resource(&mut all, id)?;
+        return Ok([(id.to_string(), all)].into());
+    }
     let is_keyed = all.iter().any(|curve| curve.key(Role::Resource).is_some());
-    match &options.resource {
-        Some(id) if !is_keyed => return Ok([(id.to_string(), all)].into()),
-        Some(id) => all.retain(|curve| curve.key(Role::Resource) == Some(id.as_str())),
-        None if !is_keyed && all.len() == 1 => {
-            return Err(FileError::new(
-                "The table does not say whose readings these are. Add a column \"resource\", or pass --resource.",
-            ));
-        }
-        None => {}
+    if !is_keyed && all.len() == 1 {
+        return Err(FileError::new(
+            "The table does not say whose readings these are. Add a column \"resource\", or pass --resource.",
+        ));
     }
     let id = |curve: &Curve<'_>| match is_keyed {
         true => curve.key(Role::Resource).unwrap_or_default().to_owned(),
@@ -117,13 +96,7 @@ fn without_unit(heading: &str) -> &str {
 /// In MW, positive for consumption.
 fn drawn(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
     let measure = quantity::measure(curve, options)?;
-    if options.positive.is_none() && Words::of(&curve.label()).has(FEED_IN) {
-        let cause = format!(
-            "{:?} may count feeding in as positive. Pass --positive delivery or --positive consumption.",
-            curve.label()
-        );
-        return Err(FileError::at(curve.points[0].place, cause));
-    }
+    let positive = direction::positive(curve, Positive::Consumption, options)?;
     let is_register = options.cumulative || quantity::is_counter(curve);
     let mut read = match is_register {
         true => quantity::of_register(curve, measure, options)?,
@@ -136,7 +109,10 @@ fn drawn(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
         );
         return Err(FileError::at(curve.points[0].place, cause));
     }
-    let sign = if options.positive == Some(Positive::Delivery) {
+    if !is_register {
+        direction::check_marks(curve, positive, options)?;
+    }
+    let sign = if positive == Positive::Delivery {
         read.reverse_signs();
         "its signs are reversed, so that positive is consumption"
     } else {

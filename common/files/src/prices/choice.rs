@@ -254,8 +254,12 @@ pub fn of_a_trade<'c, 'a>(
     terms: Terms,
     options: &Options,
 ) -> Result<Option<&'c Curve<'a>>, FileError> {
-    let mut found: Vec<_> = match &options.column {
-        Some(name) => curves::named(all, "--column", name)?,
+    let (flag, named) = match &options.real_time_column {
+        Some(name) => ("--real-time-column", Some(name)),
+        None => ("--column", options.column.as_ref()),
+    };
+    let mut found: Vec<_> = match named {
+        Some(name) => curves::named(all, flag, name)?,
         None => all
             .iter()
             .filter(|curve| is_price(curve) && stage(curve).is_none_or(|stage| stage == wanted))
@@ -263,7 +267,7 @@ pub fn of_a_trade<'c, 'a>(
     };
     curves::prefer(&mut found, |curve| Words::of(&curve.label()).has(terms));
     curves::prefer(&mut found, |curve| stage(curve).is_some());
-    sole(&found, "--column")
+    sole(&found, flag)
 }
 
 /// Nothing says that it is other than a power or an energy that was traded or metered.

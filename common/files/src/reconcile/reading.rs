@@ -11,7 +11,7 @@ use vppflow_domain::units::Money;
 use crate::cell::number::Notation;
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days};
-use crate::inputs::{AWARDED, CONTRACTED, METERED, quantity};
+use crate::inputs::{AWARDED, CONTRACTED, METERED, direction, quantity};
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
 use crate::unit::{Unit, shifted};
@@ -168,7 +168,7 @@ fn amounts<'c, 'a>(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Amounts<'c, 'a>>, FileError> {
-    quantity::check_one_side(all)?;
+    direction::check_one_side(all)?;
     if let Some(curve) =
         all.iter().find(|it| it.key(Role::Side).is_some() && options.sign.is_none())
     {

@@ -46,6 +46,11 @@ fn a_few_chinese_words_are_enough_to_tell_gbk() {
         let text = format!("{headings}\n{}", hours());
         assert_eq!(decode(&GBK.encode(&text).0).unwrap().lines().next(), Some(headings));
     }
+    let rows = lines(96, |at, _| format!("2026/5/12,{},卖,0,400", clock(at * 15)));
+    let repetitive = format!("日期,时刻,方向,中标电力(MW),出清价格(元/MWh)\n{rows}");
+    assert_eq!(decode(&GBK.encode(&repetitive).0), Ok(repetitive));
+    let german = "Datum;Größe;Preis\n";
+    assert_eq!(decode(&WINDOWS_1252.encode(german).0).as_deref(), Ok(german));
 }
 
 #[test]

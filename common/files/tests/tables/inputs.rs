@@ -100,17 +100,113 @@ fn a_unit_or_a_sign_is_never_guessed() {
 }
 
 #[test]
+fn words_of_consumption_need_the_sign_to_be_stated() {
+    for heading in [
+        "下网电量(kWh)",
+        "充电量(kWh)",
+        "正向有功电量(kWh)",
+        "净用电量(kWh)",
+        "负荷(kW)",
+        "Charge (kWh)",
+        "Net consumption (kWh)",
+        "Buy/sell (MW)",
+        "Entnahme (kWh)",
+    ] {
+        let text = format!("time,{heading}\n{}", alike("100"));
+        assert_refused(in_hubei(Kind::Metering, &text), &[heading, "--positive"]);
+    }
+    let coded = format!("time,OBIS,Wert (kWh)\n{}", alike("1-1:1.29.0,100"));
+    assert_refused(in_hubei(Kind::Metering, &coded), &["1.29.0", "--positive"]);
+    let titled = |heading| format!("购电明细\ntime,{heading}\n{}", alike("100"));
+    assert_refused(in_hubei(Kind::Metering, &titled("kWh")), &["购电明细", "--positive"]);
+    for heading in ["上网电量(kWh)", "Discharge (kWh)", "Entladung (kWh)"] {
+        let bodies = in_hubei(Kind::Metering, &titled(heading)).unwrap();
+        assert_eq!(bodies[0]["metered_mw"], flat("0.100"), "{heading}");
+    }
+}
+
+#[test]
+fn signs_must_agree_with_the_marks_of_their_rows_under_any_heading() {
+    for (buy, sell) in [("充电", "放电"), ("B", "S"), ("k", "v"), ("Charging", "Discharging")] {
+        let table = |bought: &str| {
+            let rows = alike(&format!("{sell},4,300"));
+            let rows = rows.replace(&format!("03:00,{sell},4"), &format!("03:00,{buy},{bought}"));
+            format!("time,状态,mw,price\n{rows}")
+        };
+        assert_refused(
+            in_hubei(Kind::Award, &table("4")),
+            &["row 5, column C", "marked as buying"],
+        );
+        let signed = &in_hubei(Kind::Award, &table("-4")).unwrap()[0]["awarded_mwh"]["values"];
+        assert_eq!([&signed[11], &signed[12]], ["1.000", "-1.000"]);
+    }
+    let bought = format!("time,B/S,mw,price\n{}", alike("B,4,300"));
+    assert_refused(in_hubei(Kind::Award, &bought), &["marked as buying", "--positive"]);
+    let mut options = in_market(Profile::Hubei);
+    options.positive = Some(Positive::Consumption);
+    let read = read_as(Kind::Award, &bought, &options).unwrap();
+    assert_eq!(read.bodies[0]["awarded_mwh"], flat("-1.000"));
+
+    let phases = bought.replace("B/S", "phase").replace("03:00,B", "03:00,C");
+    let read = read_as(Kind::Award, &phases, &in_market(Profile::Hubei)).unwrap();
+    assert_eq!(read.bodies[0]["awarded_mwh"], flat("1.000"));
+    assert_noted(&read.notes, "phase");
+}
+
+#[test]
+fn a_meter_is_never_read_in_part() {
+    let metering =
+        |headings, cells| in_hubei(Kind::Metering, &format!("time,{headings}\n{}", alike(cells)));
+    for pair in
+        ["放电量(kWh),充电量(kWh)", "实际上网电量(kWh),下网电量(kWh)", "Bezug kW,Einspeisung kW"]
+    {
+        assert_refused(metering(pair, "5,3"), &["one direction", "difference"]);
+    }
+    let with_the_net = metering("export kW,import kW,metered kW", "5,3,2").unwrap();
+    assert_eq!(with_the_net[0]["metered_mw"], flat("0.002"));
+    assert_refused(metering("倍率,电量(kWh)", "400,1"), &["倍率", "Multiply"]);
+    let unscaled = metering("resolution,kW,price (分/kWh)", "PT60M,1,38").unwrap();
+    assert_eq!(unscaled[0]["metered_mw"], flat("0.001"));
+}
+
+#[test]
+fn a_flag_is_followed_or_refused() {
+    let mut options = in_market(Profile::Hubei);
+    options.resource = "kiln".parse().ok();
+    let own = format!("time,kW\n{}", alike("1500"));
+    let among = |id| format!("time,resource,kW\n{}{}", alike(&format!("{id},1500")), alike("b,7"));
+    let resources = json!([{"id": "kiln", "metered_mw": flat("1.500")}]);
+    for text in [&own, &among("kiln")] {
+        let bodies = read_as(Kind::Metering, text, &options).unwrap().bodies;
+        assert_eq!(bodies, [json!({"market_date": "2026-03-15", "resources": resources})]);
+    }
+    assert_refused(read_as(Kind::Metering, &among("a"), &options), &["No row", "kiln"]);
+    assert_refused(read_as(Kind::Award, &own, &options), &["--resource does not apply to award"]);
+    options.cumulative = true;
+    assert_refused(read_as(Kind::Metering, &own, &options), &["--cumulative", "site_readings"]);
+
+    let mut options = in_market(Profile::Hubei);
+    options.real_time_column = Some("final".into());
+    let prices = format!("time,kW,real-time price,final price\n{}", alike("1,380,390"));
+    let read = read_as(Kind::Metering, &prices, &options).unwrap();
+    assert_eq!(read.bodies[0]["actual_price_per_mwh"], flat("390"));
+}
+
+#[test]
 fn each_contract_is_a_body() {
     let text = format!(
         "time,合同编号,合同电量(MWh),合同电价(元/kWh)\n{}{}",
         alike("1,8,0.35"),
         alike("2,1,0.36")
     );
-    let body = |mwh, price| json!({"market_date": "2026-03-15", "contracted_mwh": flat(mwh), "price_per_mwh": flat(price)});
+    let body = |id, mwh, price| json!({"market_date": "2026-03-15", "contract_id": id, "contracted_mwh": flat(mwh), "price_per_mwh": flat(price)});
     assert_eq!(
         in_hubei(Kind::Contract, &text),
-        Ok(vec![body("2.000", "350.000"), body("0.250", "360.000")])
+        Ok(vec![body("1", "2.000", "350.000"), body("2", "0.250", "360.000")])
     );
+    let unnumbered = format!("time,contracted_mwh,price\n{}", alike("8,350"));
+    let read = read_as(Kind::Contract, &unnumbered, &in_market(Profile::Hubei)).unwrap();
+    assert_noted(&read.notes, "add to their days' contracts");
 }
 
 #[test]
