@@ -3,6 +3,7 @@
 mod baselines;
 mod breakdown;
 mod commands;
+mod fleet_changes;
 mod months;
 mod properties;
 mod review;

@@ -6,6 +6,7 @@ mod terms;
 
 use std::collections::BTreeMap;
 
+pub use estimates::keep_ratings;
 pub(crate) use performance::Performance;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AlertCode, Event, LedgerEntry, LedgerKind};

@@ -200,23 +200,6 @@ fn a_day_without_commands_is_shared_by_ratings_and_blames_nobody() {
 }
 
 #[test]
-fn a_correction_shares_a_day_without_commands_among_the_fleet_of_that_time() {
-    let (mut pool, date) = (setup().start(), "2026-04-01");
-    pool.send("metering", metering(date, "12"));
-    let newcomer = with(generator("n", "u3", 10, 100), json!({"owner": "East"}));
-    pool.send(
-        "resources",
-        json!({"resources": [newcomer, generator("b", "u2", 90, 300)], "retire": ["a"]}),
-    );
-    pool.send("metering", metering(date, "10"));
-    // 240 MWh at 421, between the two of 10 MW.
-    assert_eq!(
-        lines(&mut pool, "2026-04", "delivered_mwh income"),
-        ["North 120.000 50520.00", "South 120.000 50520.00"]
-    );
-}
-
-#[test]
 fn a_pool_that_buys_shares_its_contracts_by_what_it_absorbs() {
     let charger = with(generator("c", "u1", 0, 0), json!({"min_mw": -10, "owner": "Cars"}));
     let mut pool =

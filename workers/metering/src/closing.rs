@@ -24,8 +24,8 @@ pub fn decide(
 ) -> Result<(), Refusal> {
     check_own_word(pool, &by, "by")?;
     check_bookkeeper(&pool.settings(), &by, "by")?;
-    check_is_next(pool, month)?;
     check_is_over(pool, month.last_day(), "month")?;
+    check_is_next(pool, month)?;
     if !allow_unsettled {
         check_is_settled(pool, month)?;
     }

@@ -7,7 +7,7 @@ use vppflow_domain::limits::check_distinct;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::Sites;
-use vppflow_rules::{alerts, baselines, review};
+use vppflow_rules::{alerts, baselines, review, settlement};
 
 use crate::checks::{check_is_over, check_plausible};
 
@@ -23,6 +23,7 @@ pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusa
         });
     }
     pool.record(Fact::Metered(metering));
+    settlement::keep_ratings(pool, date);
     if more_parts {
         review::put_off(pool, date);
         return Ok(());

@@ -32,11 +32,11 @@ pub struct Settlement {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contributions(pub BTreeMap<Id, Contribution>);
 
-/// The fleet's power when a day first had energy to share that no set-point asked for.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// The fleet's power when a day was first metered. Later days with the same fleet share the record.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ratings(pub BTreeMap<Id, Rating>);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rating {
     pub max_mw: PowerLimit,
     pub min_mw: PowerLimit,

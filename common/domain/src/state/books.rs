@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
 use crate::input::Contract;
+use crate::time::Date;
 use crate::units::{Money, Price};
 
 /// How far a day has come. Numbers are the `seq` of events.
@@ -41,6 +42,8 @@ pub struct Day {
     pub pending: bool,
     /// Whether its latest `metering` said that more would follow.
     pub awaits_parts: bool,
+    /// The date under which the ratings of its fleet are kept.
+    pub ratings: Option<Date>,
 }
 
 impl Day {

@@ -69,7 +69,15 @@ impl Pool<'_> {
         let ratings = fleet.0.iter().map(|(id, it)| {
             (id.clone(), Rating { max_mw: it.max_mw.clone(), min_mw: it.min_mw.clone() })
         });
-        self.put(&date, Ratings(ratings.collect()));
+        let ratings = Ratings(ratings.collect());
+        let kept = match self.last::<Ratings>(..date) {
+            Some((earlier, known)) if *known == ratings => earlier,
+            _ => {
+                self.put(&date, ratings);
+                date
+            }
+        };
+        self.update(&date, |day: &mut Day| day.ratings = Some(kept));
     }
 
     pub(super) fn contribute(&mut self, date: Date, changed: &BTreeMap<Id, Contribution>) {

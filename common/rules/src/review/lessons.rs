@@ -8,6 +8,7 @@ use vppflow_domain::state::{Memory, Outlook, ReviewKey, UnitResult, UnitResults}
 use vppflow_domain::units::{Money, Mw};
 
 use super::Delivery;
+use crate::membership::Membership;
 use crate::settlement::Performance;
 
 /// In the order of their ids. `resources` is `None` while the day has no gap.
@@ -16,10 +17,14 @@ pub fn of_units(
     delivery: &Delivery,
     resources: Option<&BTreeMap<Id, Performance>>,
 ) -> UnitResults {
+    let (members, last) = (Membership::of(outlook), outlook.day().intervals() - 1);
     let result = |command: &DispatchCommand| {
         let commanded: Mw = command.mw.values.iter().flatten().map(|mw| mw.abs()).sum();
         let cost = |resources: &BTreeMap<Id, Performance>| {
-            let own = command.setpoints.iter().filter_map(|it| resources.get(&it.resource_id));
+            // A resource that changed units counts once, where it ended the day.
+            let own = command.setpoints.iter().map(|it| &it.resource_id);
+            let own = own.filter(|id| members.holds(&command.unit_id, id, last));
+            let own = own.filter_map(|id| resources.get(id));
             let lost = own.map(|it| it.delivered_cost - it.commanded_cost - it.real_time_amount);
             lost.sum::<Money>().rounded()
         };

@@ -17,6 +17,7 @@ use vppflow_domain::state::{Fleet, Outlook, Pool, Rating, Ratings, Reports};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Ratio};
 
+use crate::membership::Membership;
 use crate::meters::{Readout, WATT_PLACES};
 
 /// Enough for a watt in the largest set-point.
@@ -38,46 +39,55 @@ pub fn of_unmetered(pool: &mut Draft<'_>, outlook: &Outlook, readout: &Readout) 
     if outlook.commands().next().is_none() {
         let ratings = ratings(pool, day.date());
         let unmetered = ratings.0.iter().filter(|(id, _)| is_unmetered(id));
-        add_by_ratings(&mut rows, day, &unexplained(readout), unmetered);
+        add_by_ratings(&mut rows, day, &unexplained(readout), unmetered, |_, _| true);
         return rows;
     }
-    for (command, unasked) in add_by_setpoints(&mut rows, pool, outlook, readout) {
+    let members = Membership::of(outlook);
+    for (command, unasked) in add_by_setpoints(&mut rows, pool, outlook, &members, readout) {
         let ratings = ratings(pool, day.date());
         let unmetered = command.setpoints.iter().map(|it| &it.resource_id).filter(is_unmetered);
         let unmetered = unmetered.filter_map(|id| ratings.0.get_key_value(id));
-        add_by_ratings(&mut rows, day, &unasked, unmetered);
+        let takes_part = |id: &Id, at| members.holds(&command.unit_id, id, at);
+        add_by_ratings(&mut rows, day, &unasked, unmetered, takes_part);
     }
     rows
 }
 
-/// Those of the fleet when the day first needed them: a correction must not pay a resource that
-/// has joined since, nor pass over one that has left.
-fn ratings(pool: &mut Draft<'_>, date: Date) -> Arc<Ratings> {
-    if pool.get::<Ratings>(&date).is_none() && !pool.read::<Fleet>(&()).0.is_empty() {
+/// Has a day keep the first fleet that it is metered with. A late price or a correction must not
+/// pay a resource that has joined since, nor pass over one that has left.
+pub fn keep_ratings(pool: &mut Draft<'_>, date: Date) {
+    if pool.day(date).ratings.is_none() && !pool.read::<Fleet>(&()).0.is_empty() {
         pool.record(Fact::Rated { date });
     }
-    pool.read(&date)
 }
 
-/// Shares power that no set-point asked for among those resources.
+fn ratings(pool: &mut Draft<'_>, date: Date) -> Arc<Ratings> {
+    // The day may have been metered before the pool had a fleet.
+    keep_ratings(pool, date);
+    pool.day(date).ratings.map(|kept| pool.read(&kept)).unwrap_or_default()
+}
+
+/// Shares power that no set-point asked for among those resources, where they take part.
 fn add_by_ratings<'r>(
     rows: &mut Rows,
     day: &MarketDay,
     power: &[Mw],
     resources: impl Iterator<Item = (&'r Id, &'r Rating)> + Clone,
+    takes_part: impl Fn(&Id, usize) -> bool,
 ) {
     let slots = day.wall_clock_slots();
-    let weight = |rating: &Rating, at: usize| {
-        if power[at] > Mw::ZERO { &rating.max_mw } else { &rating.min_mw }.at(slots[at]).abs()
+    let weight = |(id, rating): (&Id, &Rating), at: usize| {
+        let limit = if power[at] > Mw::ZERO { &rating.max_mw } else { &rating.min_mw };
+        if takes_part(id, at) { limit.at(slots[at]).abs() } else { Mw::ZERO }
     };
     let stray = |(at, &unexplained): (usize, &Mw)| {
-        Group { unexplained, weight: resources.clone().map(|(_, it)| weight(it, at)).sum() }.stray()
+        Group { unexplained, weight: resources.clone().map(|it| weight(it, at)).sum() }.stray()
     };
     let strays: Vec<Ratio> = power.iter().enumerate().map(stray).collect();
     for (id, rating) in resources {
         let row = rows.entry(id.clone()).or_insert_with(|| vec![Mw::ZERO; power.len()]);
         for (at, &stray) in strays.iter().enumerate() {
-            row[at] += (weight(rating, at) * stray).rounded_to(WATT_PLACES);
+            row[at] += (weight((id, rating), at) * stray).rounded_to(WATT_PLACES);
         }
     }
 }
@@ -104,6 +114,7 @@ fn add_by_setpoints<'o>(
     rows: &mut Rows,
     pool: &Pool<'_>,
     outlook: &'o Outlook,
+    members: &Membership<'_>,
     readout: &Readout,
 ) -> Vec<(&'o DispatchCommand, Vec<Mw>)> {
     let (reports, intervals) = (pool.read::<Reports>(&outlook.day().date()), readout.total.len());
@@ -127,7 +138,8 @@ fn add_by_setpoints<'o>(
             }
             Some(unit.stray())
         };
-        let by_report: Vec<_> = before_report(command, readout).enumerate().map(stray).collect();
+        let by_report: Vec<_> =
+            before_report(command, members, readout).enumerate().map(stray).collect();
         units.push((command, by_report));
         if unasked.iter().any(|mw| !mw.is_zero()) {
             left.push((command, unasked));
@@ -152,12 +164,16 @@ fn add_by_setpoints<'o>(
 /// For each interval, a unit's group as if it had reported zero, and the sum of their set-points.
 fn before_report(
     command: &DispatchCommand,
+    members: &Membership<'_>,
     readout: &Readout,
 ) -> impl Iterator<Item = (Group, Mw)> {
     let mut intervals = vec![(Group::default(), Mw::ZERO); readout.total.len()];
     for setpoint in &command.setpoints {
         let own = readout.own.get(&setpoint.resource_id);
         for (at, (unit, asked)) in intervals.iter_mut().enumerate() {
+            if !members.holds(&command.unit_id, &setpoint.resource_id, at) {
+                continue;
+            }
             let mw = setpoint.mw.values[at].unwrap_or_default();
             unit.unexplained -= own.map_or(mw, |own| own[at]);
             if own.is_none() {
