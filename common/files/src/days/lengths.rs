@@ -44,10 +44,14 @@ pub fn fill_in(
     let in_hours =
         heading.has(&["hour", "stunde", "小时"]) && !heading.has(&["quarter", "half", "viertel"]);
     let lengths = lengths_of(&days, in_hours);
+    let cause = if readings.len() == 1 {
+        "This figure is the only one of its series. Check the names in its row, or pass --interval."
+    } else {
+        "The times do not show how long an interval is. Give whole days at 5, 15, 30 or 60 \
+         minutes, or pass --interval."
+    };
     for reading in readings.iter_mut() {
         let minutes = reading.minutes.or_else(|| lengths.get(&reading.date).copied());
-        let cause = "The times do not show how long an interval is. Give whole days at 5, 15, 30 or \
-            60 minutes, or pass --interval.";
         reading.minutes = Some(minutes.ok_or_else(|| FileError::at(reading.place, cause))?);
     }
     Ok(())

@@ -71,25 +71,32 @@ pub fn read(
             "The file has no rows of resources under headings such as {required}."
         )));
     }
-    notes.extend(stores_that_cannot_charge(&resources));
+    note_defaults(&resources, notes);
     let parts = in_parts(&resources);
     let (count, inputs) = (counted(resources.len(), "resource"), counted(parts.len(), "input"));
     notes.push(format!("Read {count}, for {inputs}."));
     Ok(parts.into_iter().map(|part| json!({"resources": part})).collect())
 }
 
-/// A battery's one rating is easily taken to hold in both directions.
-fn stores_that_cannot_charge(resources: &[Value]) -> Option<String> {
-    let stores = resources.iter().filter(|it| it["kind"] == json!(ResourceKind::Storage));
-    let unstated = stores.filter(|it| it.get("min_mw").is_none());
-    let ids: Vec<_> = unstated.filter_map(|it| it["id"].as_str().map(quoted)).collect();
-    (!ids.is_empty()).then(|| {
-        format!(
-            "A store without min_mw never charges: {}. Give its charging power there, as a \
-             negative figure.",
-            listed(ids)
-        )
-    })
+/// Defaults that flatter a store or idle it. Its one rating is easily taken to hold both ways.
+fn note_defaults(resources: &[Value], notes: &mut Vec<String>) {
+    let stores_without = |field: &str| {
+        let stores = resources.iter().filter(|it| it["kind"] == json!(ResourceKind::Storage));
+        let unstated = stores.filter(|it| it.get(field).or(it["energy"].get(field)).is_none());
+        let ids: Vec<_> = unstated.filter_map(|it| it["id"].as_str().map(quoted)).collect();
+        (!ids.is_empty()).then(|| listed(ids))
+    };
+    if let Some(ids) = stores_without("min_mw") {
+        notes.push(format!(
+            "A store without min_mw never charges: {ids}. Give its charging power there, as a \
+             negative figure."
+        ));
+    }
+    for field in ["charge_efficiency", "discharge_efficiency"] {
+        if let Some(ids) = stores_without(field) {
+            notes.push(format!("Without a figure, {field} is taken as 100%: {ids}."));
+        }
+    }
 }
 
 fn table_of(sheet: &Sheet) -> Option<Table<'_>> {

@@ -236,6 +236,14 @@ fn readings_of_resources_have_a_total_only_if_it_is_given() {
 }
 
 #[test]
+fn a_resource_misspelt_in_one_row_is_found_there() {
+    let rows = alike("kiln,1500").replacen("kiln", "Kiln", 1);
+    let error = in_hubei(Kind::Metering, &format!("time,resource_id,metered_kw\n{rows}"));
+    let message = error.unwrap_err().to_string();
+    assert!(message.contains("row 2") && message.contains("Check the names"), "{message}");
+}
+
+#[test]
 fn a_large_table_of_readings_comes_in_parts() {
     let ones = cells(96, |_, _| "1".into());
     let rows = lines(1200, |at, _| format!("r{at},2026-03-15,kW,{ones}"));

@@ -45,12 +45,21 @@ fn columns_named_in_words_with_their_units() {
     assert_eq!(resources(text), Ok(expected));
 }
 
+fn notes(text: &str) -> String {
+    let read = inputs::read(saved(text).path(), Kind::Resources, &Options::default());
+    read.unwrap().notes.join("\n")
+}
+
+#[test]
+fn a_store_whose_efficiency_is_unknown_is_pointed_out() {
+    let text = "id,unit_id,kind,max_mw,cost_per_mwh,capacity_mwh,initial_mwh,charge_efficiency,\
+        discharge_efficiency\nold,u,STORAGE,1,0,2,0,NaN,0.9\nnew,u,STORAGE,1,0,2,0,0.9,0.9\n";
+    assert!(notes(text).contains(r#" charge_efficiency is taken as 100%: "old"."#));
+    assert!(!notes(text).contains("discharge_efficiency is taken"));
+}
+
 #[test]
 fn a_store_that_is_given_no_power_to_charge_is_pointed_out() {
-    let notes = |text: &str| {
-        let read = inputs::read(saved(text).path(), Kind::Resources, &Options::default());
-        read.unwrap().notes.join("\n")
-    };
     assert!(notes(&FLEET.replace("-10", "")).contains(r#"never charges: "007"."#));
     assert!(!notes(FLEET).contains("never charges"));
 }
