@@ -45,23 +45,23 @@ fn columns_named_in_words_with_their_units() {
     assert_eq!(resources(text), Ok(expected));
 }
 
-fn notes(text: &str) -> String {
-    let read = inputs::read(saved(text).path(), Kind::Resources, &Options::default());
-    read.unwrap().notes.join("\n")
+fn notes(text: &str) -> Vec<String> {
+    inputs::read(saved(text).path(), Kind::Resources, &Options::default()).unwrap().notes
 }
 
 #[test]
 fn a_store_whose_efficiency_is_unknown_is_pointed_out() {
     let text = "id,unit_id,kind,max_mw,cost_per_mwh,capacity_mwh,initial_mwh,charge_efficiency,\
         discharge_efficiency\nold,u,STORAGE,1,0,2,0,NaN,0.9\nnew,u,STORAGE,1,0,2,0,0.9,0.9\n";
-    assert!(notes(text).contains(r#" charge_efficiency is taken as 100%: "old"."#));
-    assert!(!notes(text).contains("discharge_efficiency is taken"));
+    let notes = notes(text);
+    assert_noted(&notes, r#" charge_efficiency is taken as 100%: "old"."#);
+    assert!(!notes.join("\n").contains("discharge_efficiency is taken"));
 }
 
 #[test]
 fn a_store_that_is_given_no_power_to_charge_is_pointed_out() {
-    assert!(notes(&FLEET.replace("-10", "")).contains(r#"never charges: "007"."#));
-    assert!(!notes(FLEET).contains("never charges"));
+    assert_noted(&notes(&FLEET.replace("-10", "")), r#"never charges: "007"."#);
+    assert!(!notes(FLEET).join("\n").contains("never charges"));
 }
 
 #[test]
