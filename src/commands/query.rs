@@ -9,8 +9,7 @@ use serde_json::value::RawValue;
 use vppflow_client::Client;
 use vppflow_domain::id::Token;
 use vppflow_domain::kind::Kind;
-use vppflow_domain::refusal::Refusal;
-use vppflow_pipeline::views::{Cursor, Request, View};
+use vppflow_pipeline::views::{Page, Reply, Request, View};
 
 use super::Outcome;
 use crate::Context;
@@ -35,15 +34,8 @@ pub struct Remote {
     out: Printer,
 }
 
-/// A reply whose items stay as they came.
-#[derive(Default, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-pub struct Items {
-    pub items: Vec<Box<RawValue>>,
-    pub next: Option<Cursor>,
-    #[serde(skip_serializing)]
-    error: Option<Refusal>,
-}
+/// A page whose items stay as they came.
+pub type Items = Page<Box<RawValue>>;
 
 impl Reach {
     pub async fn pool(self, context: &Context, pool: Token) -> anyhow::Result<Remote> {
@@ -91,12 +83,9 @@ pub async fn pages(
     mut request: Request,
     ask: impl AsyncFn(Vec<u8>) -> anyhow::Result<String>,
 ) -> anyhow::Result<Items> {
-    let mut all = Items::default();
+    let mut all = Page { items: Vec::new(), next: None };
     loop {
-        let page: Items = serde_json::from_str(&ask(serde_json::to_vec(&request)?).await?)?;
-        if let Some(refusal) = page.error {
-            return Err(refusal.into());
-        }
+        let page = Reply::read(&ask(serde_json::to_vec(&request)?).await?)?.page()?;
         request.limit = request.limit.map(|wanted| wanted.saturating_sub(page.items.len()));
         all.items.extend(page.items);
         all.next = page.next;

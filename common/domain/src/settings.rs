@@ -102,6 +102,16 @@ pub struct Person {
     pub public_key: Option<Id>,
 }
 
+impl Person {
+    /// The role that decides proposals and envelopes.
+    pub const DECIDER: &str = "ops-lead";
+
+    /// A role counts only in a human's hands.
+    pub fn acts_as(&self, role: &str) -> bool {
+        self.kind == PersonKind::Human && self.roles.iter().any(|held| held.as_str() == role)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum PersonKind {

@@ -3,6 +3,7 @@
 mod briefing;
 mod cards;
 mod day;
+mod reply;
 mod track_record;
 
 use schemars::JsonSchema;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use briefing::*;
 pub use cards::*;
 pub use day::*;
+pub use reply::*;
 pub use track_record::*;
 
 use crate::digest::Digest;

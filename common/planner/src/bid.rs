@@ -19,7 +19,8 @@ use vppflow_domain::units::{Mw, Ratio};
 
 use crate::forecast::Forecast;
 use crate::schedule::reservoir::Reservoir;
-use curve::{Curve, Rules, kilowatts};
+use crate::whole::kilowatts;
+use curve::{Curve, Rules};
 use strategy::{Strategy, View};
 
 /// How many thousandths of its range each store of a fleet keeps clear at both ends. The dispatch

@@ -22,7 +22,8 @@ mod variable;
 use vppflow_domain::asset::Asset;
 use vppflow_domain::units::{Hours, Mw};
 
-use self::fleet::{Kw, Resource};
+use self::fleet::Resource;
+use crate::whole::Kw;
 
 /// What is to be delivered in the intervals of a day that are still open, and by whom.
 #[derive(Clone, Copy, Debug)]

@@ -9,3 +9,4 @@ mod float;
 pub mod forecast;
 mod lanes;
 pub mod schedule;
+mod whole;

@@ -3,12 +3,12 @@
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::settings::{PersonKind, Settings};
+use vppflow_domain::settings::{Person, PersonKind, Settings};
 use vppflow_domain::state::ProposalState;
 
 /// Refuses anyone who may not decide. `path` is where the input names them.
 pub fn check_decider(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
-    check_role(settings, id, "ops-lead", path)
+    check_role(settings, id, Person::DECIDER, path)
 }
 
 /// Refuses anyone who may not change a live pool's settings and resources.
@@ -24,13 +24,11 @@ pub fn check_bookkeeper(settings: &Settings, id: &Id, path: &str) -> Result<(), 
 fn check_role(settings: &Settings, id: &Id, role: &str, path: &str) -> Result<(), Refusal> {
     let (code, cause) = match settings.person(id) {
         None => (Code::ApproverUnknown, "is not among the pool's people".into()),
+        Some(person) if person.acts_as(role) => return Ok(()),
         Some(person) if person.kind != PersonKind::Human => {
             (Code::ApproverNotHuman, "is an agent".into())
         }
-        Some(person) if !person.roles.iter().any(|held| held.as_str() == role) => {
-            (Code::ApproverLacksRole, format!("does not hold the role {role}"))
-        }
-        Some(_) => return Ok(()),
+        Some(_) => (Code::ApproverLacksRole, format!("does not hold the role {role}")),
     };
     Err(Refusal::at(code, path, format!("names {id}, who {cause}"))
         .remedy(format!("Ask a HUMAN whom the pool lists with the role {role}.")))

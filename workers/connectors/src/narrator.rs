@@ -5,10 +5,10 @@
 mod model;
 mod prompt;
 
+use std::fmt::Display;
 use std::pin::pin;
 use std::time::Duration;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use vppflow_client::wire::PATIENCE;
@@ -19,6 +19,7 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Market;
 use vppflow_domain::narration::{About, Narration};
 use vppflow_domain::output::CloudEvent;
+use vppflow_domain::view::{Reply, Status};
 
 use self::model::Failure;
 pub use self::model::Model;
@@ -114,20 +115,14 @@ impl Narrator {
 
     /// For its currency and its clock. While no worker answers, the event waits.
     async fn market(&self, pool: &Token) -> Result<Market, Error> {
-        #[derive(Deserialize)]
-        struct Reply {
-            items: [Status; 1],
-        }
-        #[derive(Deserialize)]
-        struct Status {
-            market: Market,
-        }
         let reply =
             outwait(|| self.feed.client.query(pool, "status", Vec::new(), PATIENCE)).await?;
-        let malformed =
-            |cause| vppflow_client::Error::malformed(format!("the status of {pool}"), cause);
-        let Reply { items: [status] } = serde_json::from_str(&reply).map_err(malformed)?;
-        Ok(status.market)
+        let malformed = |cause: &dyn Display| {
+            vppflow_client::Error::malformed(format!("the status of {pool}"), cause)
+        };
+        let reply = Reply::<Status>::read(&reply).map_err(|cause| malformed(&cause))?;
+        let status = reply.page().map_err(|refusal| malformed(&refusal))?.items.pop();
+        Ok(status.ok_or_else(|| malformed(&"it is empty"))?.settings.market)
     }
 
     /// The id is the event's own, so an event that is told twice keeps its first text.

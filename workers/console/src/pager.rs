@@ -1,6 +1,7 @@
 //! Long lists, a page at a time.
 
 use askama::Template;
+use vppflow_domain::view::Cursor;
 
 use crate::language::Language;
 use crate::visit::Caller;
@@ -21,14 +22,14 @@ impl Caller {
     pub fn part_of<'a, T>(&self, all: &'a [T], rows: usize) -> (&'a [T], Pager) {
         let start = self.given("after").and_then(|it| it.parse().ok()).unwrap_or(0).min(all.len());
         let end = all.len().min(start + rows);
-        (&all[start..end], self.pager(&(end < all.len()).then(|| end.to_string())))
+        (&all[start..end], self.pager(&(end < all.len()).then(|| Cursor(end.to_string()))))
     }
 
-    pub fn pager(&self, next: &Option<String>) -> Pager {
+    pub fn pager(&self, next: &Option<Cursor>) -> Pager {
         Pager {
             t: self.t,
             first: self.given("after").map(|_| self.link_with("after", None)),
-            next: next.as_deref().map(|next| self.link_with("after", Some(next))),
+            next: next.as_ref().map(|Cursor(next)| self.link_with("after", Some(next))),
         }
     }
 }

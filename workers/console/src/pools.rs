@@ -5,14 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use vppflow_client::Client;
 use vppflow_domain::id::Token;
-use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::view::Status;
+use vppflow_domain::refusal::Code;
+use vppflow_domain::view::{Page, Reply, Status};
 
 use crate::sessions::Identity;
 use crate::trouble::Trouble;
@@ -23,12 +22,6 @@ const ASKED_AT_ONCE: usize = 16;
 
 /// How many inputs each pool has decided. NATS gives at most 100,000, which bounds what is kept.
 pub type Counts = BTreeMap<Token, u64>;
-
-/// One page of a view.
-pub struct Page<T> {
-    pub items: Vec<T>,
-    pub next: Option<String>,
-}
 
 pub struct Pools {
     client: Client,
@@ -58,24 +51,14 @@ impl Pools {
         view: &str,
         request: Value,
     ) -> Result<Page<T>, Trouble> {
-        #[derive(Deserialize)]
-        struct Reply<T> {
-            items: Option<Vec<T>>,
-            next: Option<String>,
-            error: Option<Refusal>,
-        }
         let reply = self.client()?.query(pool, view, request.to_string().into(), QUERY_TIME).await;
         // If NATS has gone meanwhile, the workers are not to blame.
         let reply = reply.map_err(|error| self.client().err().unwrap_or_else(|| error.into()))?;
-        let Reply { items, next, error } = serde_json::from_str(&reply).map_err(Trouble::fault)?;
-        match error {
-            None => Ok(Page { items: items.unwrap_or_default(), next }),
-            Some(Refusal { code: Code::InternalError | Code::UnknownView, message, .. }) => {
-                Err(Trouble::fault(message))
-            }
+        Reply::read(&reply).map_err(Trouble::fault)?.page().map_err(|refusal| match refusal.code {
+            Code::InternalError | Code::UnknownView => Trouble::fault(refusal.message),
             // The address names something that is not there.
-            Some(_) => Err(Trouble::NotFound),
-        }
+            _ => Trouble::NotFound,
+        })
     }
 
     pub async fn status(&self, pool: &Token) -> Result<Option<Arc<Status>>, Trouble> {

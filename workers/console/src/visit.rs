@@ -13,14 +13,13 @@ use serde_json::{Value, json};
 use url::form_urlencoded;
 use vppflow_domain::id::Token;
 use vppflow_domain::market::Market;
-use vppflow_domain::settings::{Person, PersonKind};
+use vppflow_domain::settings::Person;
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::view::Status;
+use vppflow_domain::view::{Page, Status};
 
 use crate::App;
 use crate::guard::Door;
 use crate::language::Language;
-use crate::pools::Page;
 use crate::sessions::Identity;
 use crate::trouble::Trouble;
 
@@ -193,7 +192,6 @@ impl PoolVisit {
 
     /// Only for showing what is on offer: the pipeline judges whatever is sent.
     pub fn decides(&self) -> bool {
-        let Person { kind, roles, .. } = &self.person;
-        *kind == PersonKind::Human && roles.iter().any(|role| role.as_str() == "ops-lead")
+        self.person.acts_as(Person::DECIDER)
     }
 }

@@ -16,8 +16,7 @@ mod track_record;
 pub use books::BaselineItem;
 pub use governance::{InboxItem, LineageItem, ProposalItem, Workflow};
 pub use learning::{MemoryItem, ReportItem};
-pub use page::Cursor;
-use page::Page;
+use page::PageBuilder;
 pub use records::ResourceItem;
 pub use reviews::ReviewItem;
 use schemars::JsonSchema;
@@ -94,21 +93,6 @@ pub struct Request {
     pub owner: Option<String>,
 }
 
-/// The answer to a query.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-#[schemars(rename = "Reply")]
-pub enum Reply<T> {
-    Page {
-        items: Vec<T>,
-        /// `null` on the last page.
-        next: Option<Cursor>,
-    },
-    Refused {
-        error: Refusal,
-    },
-}
-
 impl View {
     pub const ALL: [Self; 26] = [
         Self::Status,
@@ -149,12 +133,12 @@ fn unknown_view(name: &str) -> Refusal {
 }
 
 pub(crate) fn answer(pool: &Pool<'_>, view: &str, body: &[u8]) -> String {
-    let reply =
-        page(pool, view, body).map_or_else(|error| Reply::Refused { error }, Page::into_reply);
+    let reply = page(pool, view, body)
+        .map_or_else(|error| Reply::Refused { error }, PageBuilder::into_reply);
     serde_json::to_string(&reply).expect("replies have text keys and no floats")
 }
 
-fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
+fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal> {
     let view: View = view.parse().map_err(|_| unknown_view(view))?;
     let request = match body.trim_ascii() {
         b"" | b"null" => Request::default(),
@@ -163,7 +147,7 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<Page, Refusal> {
     if pool.head().seq == 0 {
         return Err(crate::step::unknown_pool(pool.id()));
     }
-    let page = Page::new(&request)?;
+    let page = PageBuilder::new(&request)?;
     match view {
         View::Status => page.of_list([status::status(pool)?]),
         View::Inbox => governance::inbox(pool, page),

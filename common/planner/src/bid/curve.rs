@@ -31,10 +31,6 @@ impl Rules {
     }
 }
 
-pub fn kilowatts(power: Mw) -> i64 {
-    thousandths(power.value(), RoundingStrategy::ToZero)
-}
-
 pub fn ticks_at_least(price: Price) -> i64 {
     thousandths(price.value(), RoundingStrategy::ToPositiveInfinity)
 }

@@ -4,8 +4,8 @@
 
 use vppflow_domain::units::Mw;
 
-use super::curve::kilowatts;
 use super::strategy::Strategy;
+use crate::whole::kilowatts;
 
 const KW_PLACES: u32 = 3;
 

@@ -6,8 +6,8 @@
 
 use fastrand::Rng;
 
-use super::fleet::Kw;
 use super::repair::Repair;
+use crate::whole::Kw;
 
 const MOST_ROUNDS: usize = 18;
 const TRIALS_IN_A_ROUND: u32 = 10_000;

@@ -1,10 +1,10 @@
 //! The problem in whole numbers: power in kW, and stored energy fine enough to count as exact.
 
-use rust_decimal::Decimal;
 use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::units::{Hours, Mw, Mwh};
 
-pub type Kw = i64;
+use crate::whole::{Kw, fixed, kilowatts};
+
 /// In 10⁻²⁴ MWh. A day at the largest power still fits, and is off by less than [`GUARD`].
 pub type Energy = i128;
 
@@ -145,17 +145,4 @@ impl ExactReservoir {
 pub fn whole_target(target: Mw) -> Kw {
     let watts = fixed(target.value(), 6);
     ((watts + 333 * watts.signum()) / 1_000) as Kw
-}
-
-/// Cut toward zero, so never past the limit that it was.
-fn kilowatts(power: Mw) -> Kw {
-    fixed(power.value(), 3) as Kw
-}
-
-/// `value` × 10^`places`, cut toward zero.
-fn fixed(value: Decimal, places: u32) -> i128 {
-    match places.checked_sub(value.scale()) {
-        Some(missing) => value.mantissa() * i128::pow(10, missing),
-        None => value.mantissa() / i128::pow(10, value.scale() - places),
-    }
 }

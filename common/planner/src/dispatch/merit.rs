@@ -1,7 +1,8 @@
 //! Merit order: the direct answer for resources without a store, whose intervals are independent.
 
-use super::fleet::{Kw, Resource};
+use super::fleet::Resource;
 use super::sums::remainder;
+use crate::whole::Kw;
 
 /// A stretch of a resource's range. From its lowest power up, they come in this order, which is
 /// also the order of preference at equal cost: keep what is in force, and otherwise stay idle.

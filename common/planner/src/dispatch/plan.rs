@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::fleet::{Kw, Resource};
+use super::fleet::Resource;
 use super::relaxation::{self, Effort};
 use super::sums::{cost, imbalance, left_for_the_rest, remainder};
 use super::{merit, repair, rounding};
+use crate::whole::Kw;
 
 /// An award is nearly met when the imbalance is below this share of it.
 const NEARLY_MET: f64 = 0.01;

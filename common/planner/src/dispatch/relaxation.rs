@@ -1,9 +1,10 @@
 //! States the dispatch as a linear programme, and keeps that programme from burning energy.
 
-use super::fleet::{ExactReservoir, Kw, Resource};
+use super::fleet::{ExactReservoir, Resource};
 use super::programme::{Flows, Leg, Optimum, Programme, Storage};
 use super::sums::OVERSHOOT_WEIGHT;
 use super::{interior, threads};
+use crate::whole::Kw;
 
 /// Prices are scaled to the largest cost, but to no less than this.
 const LEAST_DEAREST: f64 = 1_000.0;

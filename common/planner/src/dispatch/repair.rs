@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::exchange;
-use super::fleet::{Energy, ExactReservoir, Kw, Resource};
+use super::fleet::{Energy, ExactReservoir, Resource};
 use super::sums::totals;
+use crate::whole::Kw;
 
 /// Rounding and the last level's tolerance explain no more kW than this for each store.
 pub const ROUNDING_LOSS: Kw = 8;

@@ -6,10 +6,11 @@
 
 use std::cmp::Reverse;
 
-use super::fleet::{Kw, Resource};
+use super::fleet::Resource;
 use super::plan;
 use super::repair::ROUNDING_LOSS;
 use super::sums::{cost, imbalance, remainder};
+use crate::whole::Kw;
 
 /// Rounding alone makes equally good plans differ: by these shares of their cost and imbalance, or
 /// in a small fleet by what one store loses.

@@ -1,7 +1,8 @@
 //! Turns the stores' flows into whole kW, within their exact bounds, whatever the flows are.
 
-use super::fleet::{Energy, ExactReservoir, Kw, Resource};
+use super::fleet::{Energy, ExactReservoir, Resource};
 use super::programme::Flows;
+use crate::whole::Kw;
 
 /// A flow this near to a whole kW is at a limit, idle or in force, and is left there.
 const SETTLED: f64 = 0.05;

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::fleet::{Kw, Resource};
+use super::fleet::Resource;
+use crate::whole::Kw;
 
 /// Overshooting and the wrong sign weigh this much, where falling short weighs 1.
 pub const OVERSHOOT_WEIGHT: Kw = 2;

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::machine::RawInput;
 use vppflow_domain::output::CloudEvent;
-use vppflow_domain::refusal::Refusal;
+use vppflow_domain::refusal::Code;
 use vppflow_pipeline::InProcess;
-use vppflow_pipeline::views::View;
+use vppflow_pipeline::views::{Reply, View};
 
 use super::Session;
 use crate::Error;
@@ -28,14 +28,6 @@ impl Default for Way {
     fn default() -> Self {
         Self::InProcess(InProcess::default())
     }
-}
-
-#[derive(serde::Deserialize)]
-struct Page<T> {
-    #[serde(default = "Vec::new")]
-    items: Vec<T>,
-    next: Option<String>,
-    error: Option<Refusal>,
 }
 
 impl Session<'_> {
@@ -74,12 +66,14 @@ impl Session<'_> {
             self.workspace.add_input(&line.to_string())?;
             let reply = self.reply(view, &request)?;
             self.workspace.add_output(&reply)?;
-            let page: Page<Value> = serde_json::from_str(&reply)?;
+            let page = match Reply::<Value>::read(&reply)?.page() {
+                Ok(page) => page,
+                Err(refusal) => return Ok(Err(json!(refusal))),
+            };
             items.extend(page.items);
-            match (page.error, page.next) {
-                (Some(error), _) => return Ok(Err(json!(error))),
-                (None, Some(next)) if !is_one_page => request["after"] = json!(next),
-                (None, _) => return Ok(Ok(items)),
+            match page.next {
+                Some(next) if !is_one_page => request["after"] = json!(next),
+                _ => return Ok(Ok(items)),
             }
         }
     }
@@ -130,8 +124,13 @@ impl Session<'_> {
     pub(super) fn catch_up(&mut self, last: usize) -> Result<(), Stop> {
         let mut request = json!({});
         loop {
-            let page: Page<CloudEvent> =
-                serde_json::from_str(&self.reply(View::Events, &request)?)?;
+            let reply = Reply::<CloudEvent>::read(&self.reply(View::Events, &request)?)?;
+            let page = match reply.page() {
+                Ok(page) => page,
+                // None of its inputs has been decided yet.
+                Err(refusal) if refusal.code == Code::UnknownPool => return Ok(()),
+                Err(refusal) => return Err(Stop::Error(refusal.to_string())),
+            };
             self.note(page.items.into_iter().filter(|event| event.seq <= last as u64).collect())?;
             match page.next {
                 Some(next) => request["after"] = json!(next),

@@ -17,7 +17,7 @@ use vppflow_domain::units::{Money, Mw};
 use vppflow_rules::statements::{closed_summary, draw_up, open_months};
 
 use super::Request;
-use super::page::{Page, records};
+use super::page::{PageBuilder, records};
 
 /// A commanded site's day: what it would have drawn, and what it did.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -39,7 +39,11 @@ fn days(request: &Request) -> (Bound<Date>, Bound<Date>) {
 }
 
 /// Every revision of each day's settlement.
-pub fn settlements(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page, Refusal> {
+pub fn settlements(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    request: &Request,
+) -> Result<PageBuilder, Refusal> {
     let (first, last) = days(request);
     let range = (first.map(|date| (date, 0)), last.map(|date| (date, u64::MAX)));
     let start = match page.after()? {
@@ -66,7 +70,11 @@ fn breakdown(pool: &Pool<'_>, (date, revision): (Date, u64), now: &Settlement) -
     }
 }
 
-pub fn baselines(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page, Refusal> {
+pub fn baselines(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    request: &Request,
+) -> Result<PageBuilder, Refusal> {
     let (days, rest) = (days(request), (page.after::<(Date, Id)>()?, Unbounded));
     let start = match &rest.0 {
         Excluded((date, _)) if (days.0, Unbounded).contains(date) => Included(*date),
@@ -96,7 +104,11 @@ fn listed_months(pool: &Pool<'_>, request: &Request, start: Bound<Month>) -> Vec
     closed.chain(open_months(pool)).filter(is_wanted).collect()
 }
 
-pub fn months(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page, Refusal> {
+pub fn months(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    request: &Request,
+) -> Result<PageBuilder, Refusal> {
     let summary = |month: Month| match pool.get::<ClosedMonth>(&month) {
         Some(closed) => (month, closed_summary(pool, *closed)),
         None => (month, draw_up(pool, month, None).0.into()),
@@ -105,7 +117,11 @@ pub fn months(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page, Re
     Ok(page.fill(months.into_iter().map(summary)))
 }
 
-pub fn statements(pool: &Pool<'_>, page: Page, request: &Request) -> Result<Page, Refusal> {
+pub fn statements(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    request: &Request,
+) -> Result<PageBuilder, Refusal> {
     let rest = (page.after::<(Month, String)>()?, Unbounded);
     let start = match rest.0 {
         Excluded((month, _)) => Included(month),

@@ -17,11 +17,15 @@ use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_domain::view::{BidOutline, Briefing, Dated, PlanOutline};
 
 use super::days::{energy, forecast};
-use super::page::Page;
+use super::page::PageBuilder;
 use super::records::dated;
 
 /// One proposal, or those of the inbox with the nearest deadline first.
-pub fn briefings(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page, Refusal> {
+pub fn briefings(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    only: Option<&Id>,
+) -> Result<PageBuilder, Refusal> {
     let mut states = match only {
         Some(id) => vec![pool.find_proposal(id)?],
         None => pool.inbox(),

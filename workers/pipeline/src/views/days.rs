@@ -14,10 +14,10 @@ use vppflow_domain::units::{Hours, Money, Mw, Mwh};
 use vppflow_domain::view::{DayCurves, DaySummary, SettlementParts};
 
 use super::briefings::id_of;
-use super::page::Page;
+use super::page::PageBuilder;
 use super::reviews::narrative;
 
-pub fn days(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn days(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table::<Day, _>(pool, |&date, _| summary(pool, date))
 }
 

@@ -15,7 +15,7 @@ use vppflow_domain::refusal::Refusal;
 use vppflow_domain::state::*;
 use vppflow_domain::time::Date;
 
-use super::page::Page;
+use super::page::PageBuilder;
 use super::records::{Dated, dated};
 
 /// A proposal that waits for a person.
@@ -58,7 +58,7 @@ pub struct LineageItem {
     pub outputs: Box<RawValue>,
 }
 
-pub fn inbox(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn inbox(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     let rest = pool.head().inbox.range((page.after::<u64>()?, Bound::Unbounded));
     let item = |seq: u64| {
         let state = pool.get::<ProposalState>(&seq)?;
@@ -77,7 +77,11 @@ pub fn inbox(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
     Ok(page.fill(rest.map(|&seq| (seq, item(seq)))))
 }
 
-pub fn proposals(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page, Refusal> {
+pub fn proposals(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    only: Option<&Id>,
+) -> Result<PageBuilder, Refusal> {
     let item = |state: Arc<ProposalState>| ProposalItem {
         proposal: pool.proposal(state.seq),
         status: state.status,
@@ -90,7 +94,7 @@ pub fn proposals(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page,
     }
 }
 
-pub fn lineage(pool: &Pool<'_>, page: Page, id: &Id) -> Result<Page, Refusal> {
+pub fn lineage(pool: &Pool<'_>, page: PageBuilder, id: &Id) -> Result<PageBuilder, Refusal> {
     let seq = pool.find_proposal(id)?.seq;
     let lineage = pool.get::<Lineage>(&seq);
     let item = |call: &ToolCall| {
@@ -100,11 +104,11 @@ pub fn lineage(pool: &Pool<'_>, page: Page, id: &Id) -> Result<Page, Refusal> {
     page.of_list(lineage.iter().flat_map(|lineage| &lineage.0).map(item))
 }
 
-pub fn trace(pool: &Pool<'_>, page: Page, id: &Id) -> Result<Page, Refusal> {
+pub fn trace(pool: &Pool<'_>, page: PageBuilder, id: &Id) -> Result<PageBuilder, Refusal> {
     page.of_list(vppflow_trace::history(pool, &*pool.find_proposal(id)?).events())
 }
 
 /// In the order of their ids, the revoked ones too.
-pub fn envelopes(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn envelopes(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table::<EnvelopeState, _>(pool, |_, state| state.envelope.clone())
 }

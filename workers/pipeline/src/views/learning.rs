@@ -12,7 +12,7 @@ use vppflow_domain::state::*;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Money;
 
-use super::page::{Page, records};
+use super::page::{PageBuilder, records};
 use super::records::Dated;
 use super::reviews::{self, ReviewItem};
 
@@ -50,7 +50,11 @@ pub struct MemoryItem {
     pub lessons: Vec<Memory>,
 }
 
-pub fn reports(pool: &Pool<'_>, page: Page, report_id: Option<&Id>) -> Result<Page, Refusal> {
+pub fn reports(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    report_id: Option<&Id>,
+) -> Result<PageBuilder, Refusal> {
     let Some(id) = report_id else {
         return page.of_table::<Review, _>(pool, |&key, review| report(pool, key, &review));
     };
@@ -73,7 +77,7 @@ fn report(pool: &Pool<'_>, key: ReviewKey, review: &Review) -> Option<ReportItem
     })
 }
 
-pub fn memory(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn memory(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     // The lessons of the first topic after a key. The last one's key is the place to go on from.
     let topic_after = |start: Bound<(String, ReviewKey)>| {
         // The topic before may have gained a lesson since it was listed.

@@ -1,41 +1,23 @@
 //! Paging.
 
-use std::fmt;
 use std::iter::successors;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use vppflow_domain::limits::check_range;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{Index, Order, Pool, Stored};
+use vppflow_domain::view::{Cursor, Page, Reply};
 
-use super::{Reply, Request};
+use super::Request;
 
 const DEFAULT_ITEMS: usize = 1_000;
 /// A page ends before it passes this, to fit a message. A first item may be of any size.
 const PAGE_BYTES: usize = 768 * 1024;
 
-/// Where a page ended. It means nothing but to the view that gave it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(transparent)]
-pub struct Cursor(String);
-
-impl From<String> for Cursor {
-    fn from(text: String) -> Self {
-        Self(text)
-    }
-}
-
-impl fmt::Display for Cursor {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-pub struct Page {
+pub struct PageBuilder {
     after: Option<Cursor>,
     limit: usize,
     order: Order,
@@ -43,7 +25,7 @@ pub struct Page {
     next: Option<Cursor>,
 }
 
-impl Page {
+impl PageBuilder {
     pub fn new(request: &Request) -> Result<Self, Refusal> {
         let limit = request.limit.unwrap_or(DEFAULT_ITEMS);
         check_range(limit, 1..=u32::MAX as usize, "limit")?;
@@ -104,7 +86,7 @@ impl Page {
     }
 
     pub fn into_reply(self) -> Reply<Box<RawValue>> {
-        Reply::Page { items: self.items, next: self.next }
+        Reply::Page(Page { items: self.items, next: self.next })
     }
 }
 

@@ -12,7 +12,7 @@ use vppflow_domain::state::*;
 use vppflow_domain::view::AlertItem;
 pub use vppflow_domain::view::Dated;
 
-use super::page::Page;
+use super::page::PageBuilder;
 
 /// A resource, with its current `reliability_score`.
 pub type ResourceItem = Resource;
@@ -31,19 +31,23 @@ macro_rules! dated {
 
 pub(super) use dated;
 
-pub fn ledger(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn ledger(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table::<LedgerLine, _>(pool, |&seq, _| dated!(pool, seq, LedgerEntryAdded))
 }
 
-pub fn receipts(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn receipts(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table::<ReceiptLine, _>(pool, |&seq, _| dated!(pool, seq, GatewayReceipt))
 }
 
-pub fn rejected(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn rejected(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table::<RejectionLine, _>(pool, |&seq, _| dated!(pool, seq, InputHandled))
 }
 
-pub fn events(pool: &Pool<'_>, page: Page, only: Option<u64>) -> Result<Page, Refusal> {
+pub fn events(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    only: Option<u64>,
+) -> Result<PageBuilder, Refusal> {
     let item = |output: Arc<Output>| output.to_cloud_event(pool.id());
     match only {
         Some(seq) => page.of_list(pool.get(&seq).map(item)),
@@ -52,7 +56,11 @@ pub fn events(pool: &Pool<'_>, page: Page, only: Option<u64>) -> Result<Page, Re
 }
 
 /// Those that are firing have a table of their own, in the order of their keys.
-pub fn alerts(pool: &Pool<'_>, page: Page, only_firing: bool) -> Result<Page, Refusal> {
+pub fn alerts(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    only_firing: bool,
+) -> Result<PageBuilder, Refusal> {
     let item = |line: Arc<AlertLine>| AlertItem {
         alert: line.alert.clone(),
         raised_at: line.raised_at,
@@ -65,7 +73,7 @@ pub fn alerts(pool: &Pool<'_>, page: Page, only_firing: bool) -> Result<Page, Re
     }
 }
 
-pub fn resources(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn resources(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     let (fleet, scores) = (pool.read::<Fleet>(&()), pool.read::<Scores>(&()));
     let rest = fleet.0.range::<Id, _>((page.after::<Id>()?, Bound::Unbounded));
     Ok(page.fill(rest.map(|(id, resource)| {

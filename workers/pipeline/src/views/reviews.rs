@@ -8,7 +8,7 @@ use vppflow_domain::refusal::Refusal;
 use vppflow_domain::state::{Narrated, Pool, Review};
 use vppflow_domain::view::Narrative;
 
-use super::page::Page;
+use super::page::PageBuilder;
 use super::records::{Dated, dated};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +27,7 @@ pub fn narrative(pool: &Pool<'_>, source_seq: u64) -> Option<Narrative> {
 }
 
 /// In date order, each as its latest correction left it.
-pub fn reviews(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn reviews(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table::<Review, _>(pool, |_, review| item(pool, &review))
 }
 

@@ -12,12 +12,16 @@ use vppflow_domain::state::{EnvelopeState, Fleet, Order, Pool, Review, Scores, S
 use vppflow_domain::view::{EnvelopeStreak, Reliability, ScoredDay};
 use vppflow_rules::review::{compliant_days_needed, counted_reviews, next_request};
 
-use super::page::Page;
+use super::page::PageBuilder;
 
 /// Each review keeps the scores of the whole fleet in one record, so this bounds what is read.
 const REVIEWS_SHOWN: usize = 30;
 
-pub fn reliability(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Page, Refusal> {
+pub fn reliability(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    only: Option<&Id>,
+) -> Result<PageBuilder, Refusal> {
     let (fleet, scores) = (pool.read::<Fleet>(&()), pool.read::<Scores>(&()));
     let latest = pool.scan::<Review>(.., Order::Descending, REVIEWS_SHOWN).into_iter().rev();
     let reviews: Vec<_> =
@@ -41,7 +45,7 @@ pub fn reliability(pool: &Pool<'_>, page: Page, only: Option<&Id>) -> Result<Pag
     Ok(page.fill(rest.map(|(id, resource)| (id.clone(), item(resource)))))
 }
 
-pub fn streaks(pool: &Pool<'_>, page: Page) -> Result<Page, Refusal> {
+pub fn streaks(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table(pool, |_, state: Arc<EnvelopeState>| {
         let (policy, envelope) = (&pool.settings().policy, state.envelope.clone());
         let counted = counted_reviews(pool, &state).map(|(_, review)| review.standing);
