@@ -1,5 +1,6 @@
 //! Who gets in, and what they then see.
 
+use std::collections::BTreeMap;
 use std::net::TcpListener;
 
 use serde_json::json;
@@ -112,6 +113,25 @@ fn signing_in_takes_a_fresh_proof_of_a_listed_key() {
     assert!(cookie.contains("; HttpOnly; SameSite=Lax"), "{cookie}");
     assert_eq!(status(&good), 403);
     assert_eq!(client.post("/session/name", &json!({"name": LEAD})).status, 403);
+}
+
+#[test]
+fn one_browser_stays_signed_in_at_two_consoles_on_one_machine() {
+    let Some(site) = Site::start() else { return };
+    site.revise("trial", "SIMULATION", 1, &[LEAD]);
+    let (_second, url, _) = serve(site.server().vppflow().args(["console", "--log", "error"]));
+    // A browser keeps one cookie of a name for a host, whatever the port.
+    let mut jar = BTreeMap::new();
+    for url in [&site.url, &url] {
+        let reply = visitor(url).post("/session/name", &json!({"name": LEAD}));
+        let cookie = reply.headers["set-cookie"].split(';').next().unwrap().to_owned();
+        jar.insert(cookie.split('=').next().unwrap().to_owned(), cookie);
+    }
+    let cookies = Vec::from_iter(jar.into_values()).join("; ");
+    for url in [&site.url, &url] {
+        let status = |client: WebClient| client.get("/pools/trial/resources").status;
+        assert_eq!([visitor(url), visitor(url).with("cookie", &cookies)].map(status), [401, 200]);
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ use url::Url;
 
 use crate::App;
 
+const SESSION_COOKIE: &str = "vppflow-session";
 /// No inline script or style, nothing from elsewhere, no frames, and no form that leaves by itself.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; base-uri 'none'; form-action 'none'; \
@@ -124,6 +125,13 @@ impl Door {
     fn is_forged(&self, request: &Request) -> bool {
         let origin = request.headers().get(ORIGIN);
         !request.method().is_safe() && origin.is_none_or(|origin| *origin != self.origin)
+    }
+
+    /// The name of the session's cookie. Browsers keep cookies by host alone, so without the port
+    /// a sign-in at one console would end the session at another on the same machine.
+    pub fn session_cookie(&self) -> String {
+        let port = self.origin.rsplit(':').next().and_then(|port| port.parse::<u16>().ok());
+        port.map_or_else(|| SESSION_COOKIE.into(), |port| format!("{SESSION_COOKIE}-{port}"))
     }
 
     /// A `Set-Cookie` value. It is `Lax`, so that a link in an alert opens signed in.

@@ -15,7 +15,7 @@ use vppflow_domain::signature::user_key;
 use crate::language::{Language, say};
 use crate::sessions::{Identity, SESSION_TIME};
 use crate::trouble::Trouble;
-use crate::visit::{Caller, SESSION_COOKIE};
+use crate::visit::Caller;
 
 const NAMES_SHOWN: usize = 50;
 
@@ -107,6 +107,6 @@ fn admit(caller: &Caller, who: Identity) -> Response {
 }
 
 fn with_cookie(caller: &Caller, token: &str, seconds: u64) -> Response {
-    let cookie = caller.door.cookie(SESSION_COOKIE, token, seconds);
+    let cookie = caller.door.cookie(&caller.door.session_cookie(), token, seconds);
     ([(SET_COOKIE, cookie)], Json(json!({}))).into_response()
 }

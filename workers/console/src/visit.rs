@@ -23,7 +23,6 @@ use crate::language::Language;
 use crate::sessions::Identity;
 use crate::trouble::Trouble;
 
-pub const SESSION_COOKIE: &str = "vppflow-session";
 pub const LANGUAGE_COOKIE: &str = "vppflow-language";
 
 /// Anyone who has got past the guard.
@@ -52,11 +51,12 @@ impl FromRequestParts<Arc<App>> for Caller {
         let chosen = query.get("language").map(String::as_str).into_iter();
         let accepted = lines(ACCEPT_LANGUAGE).flat_map(|line| line.split(','));
         let t = chosen.chain(cookie(LANGUAGE_COOKIE)).chain(accepted).find_map(Language::of_tag);
+        let door: &Door = parts.extensions.get().ok_or(Trouble::NotFound)?;
         Ok(Self {
             app: Arc::clone(app),
-            door: parts.extensions.get().cloned().ok_or(Trouble::NotFound)?,
+            door: door.clone(),
             t: t.unwrap_or(Language::English),
-            token: cookie(SESSION_COOKIE).unwrap_or_default().to_owned(),
+            token: cookie(&door.session_cookie()).unwrap_or_default().to_owned(),
             path: parts.uri.path().to_owned(),
             query,
         })
