@@ -133,6 +133,14 @@ fn since(owner: &str, date: &str) -> Value {
 }
 
 #[test]
+fn a_blank_owner_is_refused() {
+    let mut pool = setup().start();
+    for blank in ["", " ", "\u{3000}"] {
+        assert_eq!(pool.refuse("resources", owned_by(blank)), "invalid_value");
+    }
+}
+
+#[test]
 fn the_date_of_a_sale_can_be_moved_either_way_until_its_month_is_closed() {
     let mut pool = setup().start();
     trade(&mut pool, DAY);

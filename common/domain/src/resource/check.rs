@@ -20,6 +20,11 @@ impl Resource {
         }
         check_text(self.name.as_deref(), format_args!("{path}.name"))?;
         check_text(self.owner.as_deref(), format_args!("{path}.owner"))?;
+        if self.owner.as_ref().is_some_and(|owner| owner.trim().is_empty()) {
+            // Its statement could not be told from that of the resources without an owner.
+            return Err(Refusal::at(Code::InvalidValue, format!("{path}.owner"), "is blank")
+                .remedy("Name the owner, or leave the field out."));
+        }
         let labels: Vec<&String> = match &self.labels {
             Some(Labels::Named(labels)) => labels.values().collect(),
             Some(Labels::Tags(labels)) => labels.iter().collect(),
