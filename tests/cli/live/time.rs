@@ -128,3 +128,16 @@ fn a_day_that_is_over_is_booked_and_not_commanded() {
     let events = start(setup(json!({}))).send("award", award("2026-03-13", "3"));
     assert_eq!(events.types(), ["LedgerEntryAdded", "InputHandled"]);
 }
+
+#[test]
+fn a_month_that_is_still_running_is_refused_for_that_before_anything_else() {
+    let mut setup = setup(json!({})).with_bookkeeper();
+    let bookkeeper = setup.pool["people"].as_array_mut().unwrap().last_mut().unwrap();
+    bookkeeper["public_key"] = json!(key(BOOKKEEPER).public_key());
+    let mut pool = start(setup);
+    // April would also have to wait for March.
+    for month in ["2026-03", "2026-04"] {
+        let closing = json!({"month": month, "by": BOOKKEEPER});
+        assert_eq!(pool.refuse_as(BOOKKEEPER, "closing", closing), "day_not_over");
+    }
+}

@@ -2,9 +2,13 @@
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
+use std::path::Path;
+use std::time::Instant;
 
 use serde_json::json;
-use vppflow_test_support::{Process, nats_server};
+use vppflow_domain::kind::Role;
+use vppflow_sim::link::{Disk, LocalPlant};
+use vppflow_test_support::{PATIENCE, Process, nats_server};
 
 use super::*;
 
@@ -57,6 +61,24 @@ fn an_error_that_was_not_expected_fails_the_run_and_so_does_one_that_does_not_co
     assert_says(&finished.stdout, " ERROR the redb is damaged");
     assert_eq!(site.timeline(), ["passed restart bid"]);
     assert_eq!((finished.code, &site.log()["counts"]["errors"]), (Some(1), &json!(2)));
+}
+
+#[test]
+fn a_restart_does_not_hide_that_a_worker_had_ended_by_itself() {
+    let Some(server) = nats_server() else { return };
+    // Like a worker, `echo` prints one line. Then it ends.
+    let mut plant = LocalPlant::start(&server, Path::new("echo")).unwrap();
+    let await_ended = |plant: &mut LocalPlant, count| {
+        let until = Instant::now() + PATIENCE;
+        while plant.ended_workers().len() < count {
+            assert!(Instant::now() < until, "{:?}", plant.ended_workers());
+            std::thread::yield_now();
+        }
+    };
+    await_ended(&mut plant, Role::ALL.len());
+    plant.restart(&[Role::Bid], Disk::Kept).unwrap();
+    await_ended(&mut plant, Role::ALL.len() + 1);
+    assert_eq!(plant.ended_workers().iter().filter(|(role, _)| *role == Role::Bid).count(), 2);
 }
 
 #[test]

@@ -100,3 +100,48 @@ pub(crate) fn nonce() -> String {
     let bytes = rand::generate(&SystemRandom::new()).expect("the system has random numbers");
     format!("{:012x}", u64::from_be_bytes(bytes.expose()) >> 16)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use tokio::task::block_in_place;
+    use vppflow_client::wire::Link;
+    use vppflow_client::wire::names::OUTPUTS;
+    use vppflow_test_support::Server;
+
+    use super::*;
+
+    #[test]
+    fn what_comes_while_it_catches_up_is_taken_too() {
+        let Some(server) = Server::start() else { return };
+        let (runtime, connection) = (&server.runtime, Connection::to(server.url()));
+        let link = runtime.block_on(Link::open(&connection, "test")).unwrap();
+        let (create, stream) = (
+            format!("STREAM.CREATE.{OUTPUTS}"),
+            json!({"name": OUTPUTS, "subjects": ["vpp.out.>"]}),
+        );
+        runtime.block_on(link.api::<Value>(&create, &stream)).unwrap();
+        let publish = |seq: u64| {
+            let event = json!({
+                "specversion": "1.0", "id": format!("p-{seq}"), "source": "/vppflow/p",
+                "type": "DispatchCommand", "seq": seq, "cause": "tick/t", "data": {},
+            });
+            let stored = link.nats().request("vpp.out.p.dispatch.a", event.to_string().into());
+            runtime.block_on(stored).unwrap();
+        };
+        publish(1);
+
+        let place = Place { connection, dir: server.path("state"), durable: None };
+        let feed = Feed::open(&place, "gateway", None, &["dispatch"], Start::Beginning);
+        let (mut feed, mut taken) = (runtime.block_on(feed).unwrap(), Vec::new());
+        let catch_up = feed.catch_up(|_, received| {
+            taken.push(received.event.seq);
+            if taken.len() == 1 {
+                block_in_place(|| publish(2));
+            }
+            Ok(())
+        });
+        runtime.block_on(catch_up).unwrap();
+        assert_eq!(taken, [1, 2]);
+    }
+}
