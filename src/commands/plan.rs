@@ -69,7 +69,7 @@ fn text(Solved { day, plan }: &Solved) -> String {
     parts
         .extend(listing(["Unit", "Resources", "Delivers, MWh", "Absorbs, MWh", "Peak, MW"], units));
 
-    let clock = |time| day.zone().clock_at(time).to_string();
+    let clock = |time| day.zone().label(time);
     let shortfalls = plan
         .shortfalls
         .iter()

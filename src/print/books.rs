@@ -3,7 +3,6 @@
 use vppflow_domain::market::Market;
 use vppflow_domain::settlement::{Breakdown, SettledInterval};
 use vppflow_domain::statement::{MonthStatus, MonthSummary, OwnerStatement, Share};
-use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Money, Mw};
 use vppflow_files::reconcile::{DayDifference, DayFinding, IntervalDifference, Reconciliation};
 use vppflow_pipeline::views::BaselineItem;
@@ -27,7 +26,7 @@ pub fn settlements(all: &[Breakdown], market: Option<&Market>) -> String {
     };
     let row = |it: &SettledInterval| {
         [
-            clock(market, it.start),
+            market.time_zone.label(it.start),
             grouped(it.contracted_mwh),
             grouped(it.awarded_mwh),
             grouped(it.metered_mwh),
@@ -132,7 +131,8 @@ pub fn reconciliation(result: &Reconciliation, market: &Market) -> String {
     };
     let interval = |it: &IntervalDifference| {
         let why = it.figures.iter().map(|it| format!("{} {}, not {}", it.name, it.theirs, it.ours));
-        let from = format!("{} {}", market.time_zone.date_at(it.start), clock(market, it.start));
+        let from =
+            format!("{} {}", market.time_zone.date_at(it.start), market.time_zone.label(it.start));
         [
             from,
             grouped(it.ours),
@@ -156,8 +156,4 @@ pub fn reconciliation(result: &Reconciliation, market: &Market) -> String {
         result.days_compared, market.currency
     ));
     parts.join("\n\n")
-}
-
-fn clock(market: &Market, time: Timestamp) -> String {
-    market.time_zone.clock_at(time).to_string()
 }

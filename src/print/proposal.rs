@@ -73,7 +73,7 @@ fn by_time(day: &MarketDay, heading: &str, intervals: impl Iterator<Item = Strin
     let intervals: Vec<_> = intervals.enumerate().collect();
     let runs = intervals.chunk_by(|one, next| one.1 == next.1).filter(|run| !run[0].1.is_empty());
     let row = |run: &[(usize, String)]| {
-        let [from, until] = [run[0].0, run[0].0 + run.len()].map(|at| day.clock(at).to_string());
+        let [from, until] = [run[0].0, run[0].0 + run.len()].map(|at| day.label(at));
         [from, until, run[0].1.clone()]
     };
     table(["From", "Until", heading], runs.map(row))

@@ -67,6 +67,15 @@ impl MarketDay {
         self.zone.clock_at(self.start_of(interval))
     }
 
+    /// The same as [`TimeZone::label`] has it. The interval after the last starts at 24:00.
+    pub fn label(&self, interval: usize) -> String {
+        if interval == self.intervals() {
+            "24:00".into()
+        } else {
+            self.zone.label(self.start_of(interval))
+        }
+    }
+
     /// What the clocks show when the interval ends. The day's last one ends at 24:00.
     pub fn end_of(&self, interval: usize) -> String {
         if interval + 1 == self.intervals() {
@@ -135,6 +144,10 @@ mod tests {
         let day = berlin("2026-10-25");
         assert_eq!(day.intervals(), 100);
         assert_eq!(day.wall_clock_slots()[10..14], [10, 11, 8, 9]);
+        assert_eq!(
+            [7, 8, 11, 12, 15, 16, 100].map(|at| day.label(at)),
+            ["01:45", "02:00+02:00", "02:45+02:00", "02:00+01:00", "02:45+01:00", "03:00", "24:00"]
+        );
     }
 
     #[test]

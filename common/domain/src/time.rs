@@ -224,6 +224,13 @@ impl TimeZone {
         let time = self.0.to_datetime(instant.0).time();
         ClockTime::at(time.hour(), time.minute())
     }
+
+    /// The same for a person. A time that the clocks show twice has its offset: `02:15+01:00`.
+    pub fn label(&self, instant: Timestamp) -> String {
+        let is_twice = self.0.to_ambiguous_timestamp(self.0.to_datetime(instant.0)).is_ambiguous();
+        let format = if is_twice { "%H:%M%:z" } else { "%H:%M" };
+        instant.0.to_zoned_datetime(self.0.clone()).strftime(format).to_string()
+    }
 }
 
 impl FromStr for TimeZone {

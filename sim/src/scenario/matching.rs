@@ -252,8 +252,7 @@ impl<'a> Matcher<'a> {
         let (pairs, mut from) = (Vec::from_iter(patterns.into_iter().zip(values)), 0);
         for run in pairs.chunk_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1) {
             let (to, (pattern, value)) = (from + run.len(), run[0]);
-            let end = if to == pairs.len() { "24:00".into() } else { day.clock(to).to_string() };
-            let path = format!("{} {}-{end}", spot.path, day.clock(from));
+            let path = format!("{} {}-{}", spot.path, day.label(from), day.label(to));
             self.check(pattern, &Spot::new(path, value.clone()))?;
             from = to;
         }

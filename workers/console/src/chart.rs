@@ -70,13 +70,12 @@ impl Chart {
     }
 
     pub fn of_day(t: Language, day: &MarketDay) -> Self {
-        let clocks = (0..day.intervals()).map(|at| (at, day.clock(at)));
-        let round = clocks.clone().filter(|(_, it)| {
-            it.minutes_after_midnight().is_multiple_of(HOURS_BETWEEN_LABELS * 60)
-        });
-        let across = round.map(|(at, it)| (at, it.to_string()));
-        let across = across.chain([(day.intervals(), "24:00".into())]).collect();
-        Self::new(t, clocks.map(|(_, it)| it.to_string()).collect(), across)
+        let is_round = |&at: &usize| {
+            day.clock(at).minutes_after_midnight().is_multiple_of(HOURS_BETWEEN_LABELS * 60)
+        };
+        let across = (0..day.intervals()).filter(is_round).chain([day.intervals()]);
+        let slots = (0..day.intervals()).map(|at| day.label(at)).collect();
+        Self::new(t, slots, across.map(|at| (at, day.label(at))).collect())
     }
 
     pub fn of_dates(t: Language, dates: impl Iterator<Item = Date>) -> Self {
@@ -216,5 +215,13 @@ mod tests {
         let day = MarketDay::new("2026-03-29".parse().unwrap(), &zone, 15);
         let places = Chart::of_day(Language::English, &day).across.into_iter().map(|(at, _)| at);
         assert_eq!(Vec::from_iter(places), [0, 20, 44, 68, 92]);
+    }
+
+    #[test]
+    fn the_rows_of_a_long_day_tell_its_two_hours_from_two_apart() {
+        let zone = "Europe/Berlin".parse().unwrap();
+        let day = MarketDay::new("2026-10-25".parse().unwrap(), &zone, 60);
+        let slots = Chart::of_day(Language::English, &day).slots;
+        assert_eq!(slots[1..5], ["01:00", "02:00+02:00", "02:00+01:00", "03:00"]);
     }
 }

@@ -95,7 +95,7 @@ impl Language {
     pub fn time(self, time: Timestamp, zone: &TimeZone) -> String {
         let date = zone.date_at(time).civil();
         let date = date.strftime(self.pick("%-d %b %Y,", "%Y年%-m月%-d日"));
-        format!("{date} {}", zone.clock_at(time))
+        format!("{date} {}", zone.label(time))
     }
 
     /// It is rounded down, so that nobody counts on time that is not there.

@@ -54,9 +54,9 @@ fn situation(pool: &Pool<'_>) -> Option<Card> {
         "On {} prices should peak at {} {currency}/MWh at {}, and bottom out at {} at {}.",
         data.market_date,
         p50[peak],
-        day.clock(peak),
+        day.label(peak),
         p50[trough],
-        day.clock(trough),
+        day.label(trough),
     );
     let path = |quantile: &str, at: usize| format!("quantiles.{quantile}.values.{at}");
     let metrics = vec![
