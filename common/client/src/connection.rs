@@ -146,4 +146,16 @@ mod tests {
         assert_eq!(ports, [1, 2, 3]);
         assert_eq!(connection.servers(), "nats://a:1, b:2, c:3");
     }
+
+    #[test]
+    fn an_endless_file_of_credentials_or_certificates_is_refused() {
+        let (plain, endless) = (Connection::to("nats://a:1"), Some(PathBuf::from("/dev/zero")));
+        for connection in [
+            Connection { credentials: endless.clone(), ..plain.clone() },
+            Connection { tls_ca: endless, ..plain },
+        ] {
+            let refusal = connection.options().unwrap_err().to_string();
+            assert!(refusal.contains("larger than 8 MiB"), "{refusal}");
+        }
+    }
 }
