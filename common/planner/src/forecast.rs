@@ -19,6 +19,7 @@ use vppflow_domain::units::Price;
 
 use crate::float::{float, thousandths};
 use history::History;
+pub use history::gather;
 use model::Model;
 pub(crate) use profile::{fading, mean};
 

@@ -11,7 +11,7 @@ use vppflow_domain::segment::Segment;
 use vppflow_domain::state::{EVIDENCE_AUDIT, Order, Outlook, Pool, ToolCall, ToolOutputs};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
-use vppflow_planner::forecast::{Forecast, HISTORY_DAYS, Situation};
+use vppflow_planner::forecast::{Forecast, Situation, gather};
 use vppflow_safety::Occasion;
 
 use crate::{answers, potential, proposing};
@@ -94,8 +94,7 @@ fn propose(pool: &mut Draft<'_>, outlook: &Outlook, bid: Bid, lineage: Vec<ToolC
 
 /// The forecast from earlier days alone, whatever is already known of the day's own prices.
 fn forecast(pool: &Pool<'_>, date: Date) -> Forecast {
-    let mut history = pool.scan::<DayPrices>(..date, Order::Descending, HISTORY_DAYS);
-    history.reverse();
+    let history = gather(date, |range, most| pool.scan(range, Order::Descending, most));
     let today = pool.read::<DayPrices>(&date);
     let (drivers, forecast) = (today.drivers.clone(), today.forecast.clone());
     vppflow_planner::forecast::forecast(&Situation {

@@ -1,5 +1,8 @@
 //! What is known of each day, laid on the clock of an ordinary day and without holes.
 
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
+use std::sync::Arc;
+
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::id::Id;
 use vppflow_domain::prices::DayPrices;
@@ -13,10 +16,33 @@ use crate::float::float;
 const RECENT_DAYS: usize = 182;
 
 /// This season of last year is the month that starts [`HISTORY_DAYS`] ago.
-const SEASON_DAYS: i64 = 31;
+const SEASON_DAYS: i16 = 31;
 
 /// How many drivers are used, by the order of their names.
 const MAX_DRIVERS: usize = 24;
+
+/// Fetches the days that the forecast for `date` rests on, oldest first, and no others: with many
+/// pools they come from the disk. `latest` gives at most so many days of a range, newest first.
+pub fn gather(
+    date: Date,
+    mut latest: impl FnMut((Bound<Date>, Bound<Date>), usize) -> Vec<(Date, Arc<DayPrices>)>,
+) -> Vec<(Date, Arc<DayPrices>)> {
+    let mut days = latest((Unbounded, Excluded(date)), RECENT_DAYS);
+    if let Some(&(oldest, _)) = days.get(RECENT_DAYS - 1) {
+        let season = date.plus_days(-(HISTORY_DAYS as i16));
+        let is_priced = |day: &DayPrices| day.day_ahead.iter().any(Option::is_some);
+        let range = if days.iter().all(|(_, day)| is_priced(day)) {
+            let end = oldest.min(season.plus_days(SEASON_DAYS));
+            (Included(season.min(end)), Excluded(end))
+        } else {
+            // Older days stand in for those that have no prices.
+            (Unbounded, Excluded(oldest))
+        };
+        days.extend(latest(range, HISTORY_DAYS - RECENT_DAYS));
+    }
+    days.reverse();
+    days
+}
 
 #[derive(Clone, Debug)]
 pub struct History {
@@ -56,7 +82,7 @@ impl History {
         for (date, known) in history.iter().rev() {
             let age = days_ago(*date);
             let is_recent = recent.len() < RECENT_DAYS;
-            let is_in_season = (0..SEASON_DAYS).contains(&(HISTORY_DAYS as i64 - age));
+            let is_in_season = (0..SEASON_DAYS.into()).contains(&(HISTORY_DAYS as i64 - age));
             if age < 1 || !(is_recent || is_in_season) {
                 continue;
             }

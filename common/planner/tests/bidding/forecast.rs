@@ -1,10 +1,11 @@
+use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use fastrand::Rng;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::prices::{Basis, DayPrices, Quantiles};
 use vppflow_domain::units::{Figure, Price};
-use vppflow_planner::forecast::{HISTORY_DAYS, Situation, forecast};
+use vppflow_planner::forecast::{HISTORY_DAYS, Situation, forecast, gather};
 
 use crate::made_up::{History, forecast_from, history, noise, of, valley_and_peak};
 
@@ -162,4 +163,36 @@ fn this_season_of_last_year_lends_its_shape_and_not_its_level() {
     let p50 = forecast_from(&market, date, &history).quantiles.p50.values;
     // A fifth of ±160, from 31 days beside the usual one.
     assert_eq!([p50[3], p50[20]].map(|price| price.rounded_to(0)), [369, 431].map(Price::whole));
+}
+
+#[test]
+fn the_days_that_are_gathered_give_the_forecast_of_them_all() {
+    let (market, date, mut rng) = (hourly_market(), of("2026-06-01"), Rng::with_seed(1));
+    let whole = history(&market, date, 800, |_, _| rng.i64(200..600));
+    let every = |step| Vec::from_iter(whole.iter().step_by(step).cloned());
+    let mut unpriced = whole.clone();
+    unpriced[790].1 = Arc::default();
+    for (known, count) in [
+        (whole[700..].to_vec(), 100),
+        // The latest 182 days, and the 31 of the season.
+        (whole.clone(), 213),
+        // Those 182 reach back to 364 days ago, and five more lie in the season.
+        (every(2), 187),
+        // They reach back past the season.
+        (every(3), 182),
+        (unpriced, HISTORY_DAYS),
+    ] {
+        let gathered = gather(date, |range, most| {
+            known
+                .iter()
+                .rev()
+                .filter(|(date, _)| range.contains(date))
+                .take(most)
+                .cloned()
+                .collect()
+        });
+        assert_eq!(gathered.len(), count);
+        let all = &known[known.len().saturating_sub(HISTORY_DAYS)..];
+        assert_eq!(forecast_from(&market, date, &gathered), forecast_from(&market, date, all));
+    }
 }
