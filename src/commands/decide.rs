@@ -7,6 +7,8 @@ use vppflow_domain::digest::Digest;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Verdict;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::state::ProposalStatus;
+use vppflow_domain::view::Briefing;
 use vppflow_pipeline::views::{InboxItem, ProposalItem, Request, Status, View};
 
 use super::Outcome;
@@ -38,8 +40,8 @@ impl Decide {
         let actor = self.act.actor(context)?;
         let remote = self.reach.pool(context, self.pool).await?;
         let by = actor.name(&remote).await?;
-        let named = Request { proposal_id: Some(self.proposal), ..Request::default() };
-        let ProposalItem { proposal, .. } = remote.one(View::Proposals, named).await?;
+        let named = || Request { proposal_id: Some(self.proposal.clone()), ..Request::default() };
+        let ProposalItem { proposal, .. } = remote.one(View::Proposals, named()).await?;
         let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
         // What is signed is the digest, so it must be the digest of what is shown.
         ensure!(
@@ -69,6 +71,13 @@ impl Decide {
             "approver": {"id": by},
             "comment": self.comment,
         });
-        actor.act(&remote, Kind::Decision, body).await
+        let exit = actor.act(&remote, Kind::Decision, body).await?;
+        let Briefing { status, authority, .. } = remote.one(View::Briefings, named()).await?;
+        ensure!(
+            status != ProposalStatus::Superseded || authority.is_some(),
+            "{} was out of date, and was not released. Look in the inbox for its successor.",
+            proposal.id
+        );
+        Ok(exit)
     }
 }

@@ -18,6 +18,13 @@ pub fn text(report: &Report) -> String {
             it.at, it.code, it.message
         ));
     }
+    if let Some(last) = report.earlier_rules.last() {
+        lines.push(format!(
+            "Taken as recorded: {} records, up to {last}, were decided by the rules of an earlier \
+             release. Their money agrees. Audit the rest with that release.",
+            grouped(report.earlier_rules.len())
+        ));
+    }
     if report.unlisted > 0 {
         lines.push(format!("Too many to list: {} more.", grouped(report.unlisted)));
     }

@@ -113,8 +113,17 @@ fn gist(event: &Event) -> String {
                 it.permit.revision()
             )
         }
+        Event::ControlChanged(it) => {
+            format!("who may halt: {}", super::listed(it.keys.iter().map(|key| &key.id)))
+        }
         Event::GatewayReceipt(it) => {
-            format!("{} {}", it.unit_id, if it.accepted { "accepted" } else { "refused" })
+            let answer = match it.failure() {
+                _ if it.holds_revision.is_some() => "holds a later revision",
+                None => "accepted",
+                Some(failure) if failure.is_silence() => "did not answer",
+                Some(_) => "refused",
+            };
+            format!("{} {answer}", it.unit_id)
         }
         Event::ExecutionRecorded(it) => {
             let lowest = it.fulfilment.iter().min_by_key(|(_, share)| **share);
@@ -163,6 +172,10 @@ pub fn proposal(proposal: &Proposal) -> String {
             let before = before.filter(|before| *before != wanted);
             let before = before.map(|before| format!(" (now {before})")).unwrap_or_default();
             format!("{} {} with {wanted}{before}", change.action, change.envelope.id)
+        }
+        Payload::PoolChange(change) => {
+            let (revision, grants) = (change.settings.revision, super::listed(&change.grants));
+            format!("the pool's revision {revision}, by {}, with more power in {grants}", change.by)
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
-use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, Payload, Proposal};
+use vppflow_domain::proposal::{
+    ChangedSetting, EnvelopeAction, EnvelopeChange, Payload, PoolChange, Proposal,
+};
 use vppflow_domain::segment::Segment;
 use vppflow_domain::series::totals;
 
@@ -42,9 +44,23 @@ pub fn detail(proposal: &Proposal, market: &Market) -> String {
                 hindsight(change)
             )
         }
+        (Payload::PoolChange(change), _) => pool_change(change),
         (_, None) => String::new(),
     };
     format!("{}: {}\n{body}", proposal.id, plain(&events::proposal(proposal)))
+}
+
+fn pool_change(change: &PoolChange) -> String {
+    let row = |it: ChangedSetting| {
+        let [before, after] = [it.before, it.after].map(|it| it.unwrap_or_else(|| "-".into()));
+        [it.path, before, after, if it.gives_power { "yes" } else { "" }.into()]
+    };
+    let rows = change.changed_settings().into_iter().map(row);
+    let recovery = change.recovery.as_ref().map(|it| {
+        let from = it.not_before;
+        format!("\nToo few approvers are left for a quorum. Unless rejected, it can take effect from {from}.")
+    });
+    table(["Setting", "Now", "Requested", "More power"], rows) + &recovery.unwrap_or_default()
 }
 
 fn hindsight(change: &EnvelopeChange) -> String {

@@ -1,9 +1,13 @@
 //! Live pools.
 
 mod a_day;
+mod clock;
 mod evidence;
+mod halts;
 mod invariants;
+mod limits;
 mod on_a_server;
+mod quorum;
 mod receipts;
 mod signatures;
 mod time;
@@ -12,6 +16,7 @@ use nkeys::{KeyPair, KeyPairType};
 use serde_json::{Value, json};
 use vppflow_domain::digest::Digest;
 use vppflow_domain::signature::Deed;
+use vppflow_domain::time::Timestamp;
 
 use crate::fixtures::*;
 use crate::pool::{Events, POOL, Pool};
@@ -55,6 +60,33 @@ fn start(setup: Setup) -> Pool {
 
 fn vote(proposal: &Value, verdict: &str, person: &str) -> Value {
     with(decision(&proposal["id"], verdict, person), json!({"digest": proposal["digest"]}))
+}
+
+fn halt_by(person: &str) -> Value {
+    json!({"action": "halt", "by": person})
+}
+
+fn instant(time: &Value) -> Timestamp {
+    time.as_str().unwrap().parse().unwrap()
+}
+
+/// The revision of the commands among these events.
+fn revision(events: &Events) -> u64 {
+    events.all("DispatchCommand")[0]["permit"]["revision"].as_u64().unwrap()
+}
+
+/// A pool that has accepted the kinds of input, and published the events, that only live ones have.
+pub fn every_live_kind() -> Pool {
+    let mut pool = start(setup(json!({})));
+    pool.trade();
+    let halt = pool.signed(LEAD, "control", halt_by(LEAD));
+    pool.send("gateway_halt", json!({"at": pool.now, "control": halt}));
+    let by_two = setup(json!({"approvals_required": 2})).pool;
+    pool.send_as(RISK, "pool", with(by_two, json!({"revision": 2})));
+    let mut alone = with(setup(json!({})).pool, json!({"revision": 3}));
+    alone["people"].as_array_mut().unwrap().remove(0);
+    pool.send_as(RISK, "pool", alone);
+    pool
 }
 
 impl Pool {

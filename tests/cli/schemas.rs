@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use vppflow_test_support::checkout;
 
 use crate::fixtures::*;
-use crate::pool::{Pool, parse};
+use crate::live::every_live_kind;
+use crate::pool::{Events, Pool, parse};
 
 /// The committed schemas of one directory, by name.
 pub struct Schemas(BTreeMap<String, Validator>);
@@ -58,8 +59,7 @@ pub fn every_kind() -> Pool {
         "profile": "hubei", "min_bid_price_per_mwh": "0", "max_bid_price_per_mwh": "1000", "min_quantity_mw": "0.1",
         "min_clearing_price_per_mwh": "0", "max_clearing_price_per_mwh": "1200", "gate_closure_time": "10:00",
     });
-    setup.bid_envelope["bounds"] =
-        json!({"max_total_mw": "99", "max_energy_mwh": "999", "price_deviation_pct": "999"});
+    setup.bid_envelope["bounds"] = json!({"max_total_mw": "99", "max_energy_mwh": "999", "max_cost": "999", "price_deviation_pct": "999"});
     let mut pool = setup.with_bookkeeper().start();
 
     let forecast = json!({"p10": flat("2026-03-16", "1"), "p50": flat("2026-03-16", "2"), "p90": flat("2026-03-16", "3")});
@@ -70,6 +70,11 @@ pub fn every_kind() -> Pool {
     pool.send("bid", json!({"market_date": DAY, "segments": segments, "by": LEAD}));
     pool.send("bid_request", json!({"market_date": DAY}));
     pool.send("award", award(DAY, "3"));
+    let derated = json!([{"id": "g", "max_mw": "11"}]);
+    pool.send(
+        "availability",
+        json!({"from": at("00:05"), "until": at("00:10"), "resources": derated}),
+    );
     let limits = json!([{"id": "b", "max_mw": "0", "min_mw": "0", "stored_mwh": "0"}]);
     pool.send(
         "availability",
@@ -132,10 +137,15 @@ fn every_kind_event_and_view_fits_its_schema() {
     let mut pool = every_kind();
     let (inputs, events, views) =
         (Schemas::of("inputs"), Schemas::of("events"), Schemas::of("views"));
-    pool.accepted.iter().for_each(|(kind, body)| inputs.check(kind, body));
-    assert_eq!(inputs.names(), pool.accepted.iter().map(|(kind, _)| kind.as_str()).collect());
+    let mut live = every_live_kind();
+    let accepted = [pool.accepted.clone(), live.accepted.clone()].concat();
+    accepted.iter().for_each(|(kind, body)| inputs.check(kind, body));
+    assert_eq!(inputs.names(), accepted.iter().map(|(kind, _)| kind.as_str()).collect());
+    for view in ["status", "inbox", "briefings"] {
+        views.check(view, &live.ask(view, json!({})));
+    }
 
-    let published = pool.events();
+    let published = Events([pool.events().0, live.events().0].concat());
     published.0.iter().for_each(|event| events.check(event["type"].as_str().unwrap(), event));
     assert_eq!(events.names(), published.types().into_iter().collect());
 

@@ -1,6 +1,7 @@
 //! What a resource can do in the intervals of one day that are still open.
 
 use crate::id::{Id, Token};
+use crate::resource::Energy;
 use crate::units::{Hours, Money, Mw, Mwh, Price, Ratio};
 
 /// Stored energy is carried with this many places: far below any tolerance, and short to store.
@@ -63,6 +64,19 @@ impl Asset {
 }
 
 impl Store {
+    /// A store that is found below its minimum may stay there, and go no lower.
+    pub fn of(energy: &Energy, level: Mwh) -> Self {
+        let level = level.min(energy.capacity_mwh);
+        Self {
+            capacity: energy.capacity_mwh,
+            floor: energy.min_mwh.min(level),
+            level,
+            end_level: energy.final_mwh.unwrap_or(energy.initial_mwh),
+            charge_efficiency: energy.charge_efficiency,
+            discharge_efficiency: energy.discharge_efficiency,
+        }
+    }
+
     /// The level after running at `power` for `hours`, whether or not the store can hold it.
     pub fn after(&self, level: Mwh, power: Mw, hours: Hours) -> Mwh {
         let at_the_grid = power * hours;

@@ -13,6 +13,7 @@ pub struct MarketDay {
     date: Date,
     zone: TimeZone,
     interval_minutes: u16,
+    hours: Hours,
     start: Timestamp,
     end: Timestamp,
 }
@@ -21,7 +22,8 @@ impl MarketDay {
     pub fn new(date: Date, zone: &TimeZone, interval_minutes: u16) -> Self {
         let start = zone.instant(date, ClockTime::MIDNIGHT);
         let end = zone.instant(date.plus_days(1), ClockTime::MIDNIGHT);
-        Self { date, zone: zone.clone(), interval_minutes, start, end }
+        let hours = Hours::from_minutes(interval_minutes);
+        Self { date, zone: zone.clone(), interval_minutes, hours, start, end }
     }
 
     pub const fn date(&self) -> Date {
@@ -37,8 +39,16 @@ impl MarketDay {
     }
 
     /// The length of one interval.
-    pub fn hours(&self) -> Hours {
-        Hours::from_minutes(self.interval_minutes)
+    pub const fn hours(&self) -> Hours {
+        self.hours
+    }
+
+    /// The time between two instants, in whole seconds. For a whole interval it takes no division.
+    pub fn hours_between(&self, from: Timestamp, until: Timestamp) -> Hours {
+        match until.seconds_since(from) {
+            seconds if seconds == self.interval_seconds() => self.hours,
+            seconds => Hours::from_seconds(seconds),
+        }
     }
 
     pub const fn start(&self) -> Timestamp {

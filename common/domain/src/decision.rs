@@ -71,10 +71,15 @@ impl Decision {
         })
     }
 
+    /// Why the input was rejected, if it was.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        let Fact::Event(Event::InputHandled(result)) = self.facts.list.last()? else { return None };
+        result.error.as_ref()
+    }
+
     /// Why no rule decided the input, if none did: an operator had it skipped, or a handler panicked.
     pub fn interruption(&self) -> Option<&Refusal> {
-        let Fact::Event(Event::InputHandled(result)) = self.facts.list.last()? else { return None };
-        result.error.as_ref().filter(|it| matches!(it.code, Code::Skipped | Code::InternalError))
+        self.refusal().filter(|it| matches!(it.code, Code::Skipped | Code::InternalError))
     }
 
     /// Applies the recorded facts to its pool's history. Nothing is decided again.

@@ -16,6 +16,7 @@ pub struct Draft<'a> {
     pool: Pool<'a>,
     cause: String,
     time: Option<Timestamp>,
+    stored_at: Option<Timestamp>,
     signer: Option<Id>,
     first_seq: u64,
     facts: Vec<Fact>,
@@ -25,7 +26,12 @@ pub struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub fn new(pool: Pool<'a>, cause: String, time: Option<Timestamp>) -> Self {
         let (first_seq, facts) = (pool.next_seq(), Vec::new());
-        Self { first_seq, pool, cause, time, signer: None, facts, on_record: None }
+        Self { first_seq, pool, cause, time, stored_at: None, signer: None, facts, on_record: None }
+    }
+
+    /// The same draft, for a live pool's input that the stream stored at that time.
+    pub fn stored_at(self, stored_at: Option<Timestamp>) -> Self {
+        Self { stored_at, ..self }
     }
 
     /// The same draft, for an input that led to these facts when it was first decided.
@@ -46,6 +52,12 @@ impl<'a> Draft<'a> {
     /// The input's time. Without one, the input is on time.
     pub const fn time(&self) -> Option<Timestamp> {
         self.time
+    }
+
+    /// The input's own time. That is earlier than [`time`](Self::time) when a live pool has seen
+    /// a later one, and doing less goes by it, so that a wrong clock delays no halt and no cut.
+    pub fn clock(&self) -> Option<Timestamp> {
+        self.stored_at.or(self.time)
     }
 
     /// `<kind>/<id>` of the input.

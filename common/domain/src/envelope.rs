@@ -10,7 +10,7 @@ use crate::id::{Id, Token};
 use crate::proposal::{ProposalType, Timescale};
 use crate::spelt_as_in_json;
 use crate::time::Timestamp;
-use crate::units::{Mw, Mwh, Percent, Ratio};
+use crate::units::{Money, Mw, Mwh, Percent, Ratio};
 
 /// Widened bounds print with this many places.
 const WIDENED_PLACES: u32 = 2;
@@ -42,12 +42,15 @@ pub struct Scope {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Bounds {
-    /// The day's absolute energy; for a bid, if all of it clears.
+    /// The day's deliveries plus its absorptions; for a bid, if all of it clears.
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub max_energy_mwh: Option<Mwh>,
-    /// The largest absolute total of an interval.
+    /// The sum of an interval's deliveries, and the sum of its absorptions, each.
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub max_total_mw: Option<Mw>,
+    /// A plan's `cost`. For a bid, the most that the pool would pay if it cleared at its own prices.
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    pub max_cost: Option<Money>,
     /// How far a bid's prices lie from the p50 forecast, in percent of its mean absolute value.
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub price_deviation_pct: Option<Percent>,
@@ -87,6 +90,7 @@ impl Envelope {
                 || is_looser(self.valid_until, earlier.valid_until)
                 || is_looser(self.bounds.max_energy_mwh, earlier.bounds.max_energy_mwh)
                 || is_looser(self.bounds.max_total_mw, earlier.bounds.max_total_mw)
+                || is_looser(self.bounds.max_cost, earlier.bounds.max_cost)
                 || is_looser(self.bounds.price_deviation_pct, earlier.bounds.price_deviation_pct))
     }
 
@@ -123,6 +127,7 @@ impl Bounds {
         Self {
             max_energy_mwh: widen!(self.max_energy_mwh, Mwh),
             max_total_mw: widen!(self.max_total_mw, Mw),
+            max_cost: widen!(self.max_cost, Money),
             price_deviation_pct: widen!(self.price_deviation_pct, Percent),
         }
     }
@@ -133,6 +138,7 @@ impl fmt::Display for Bounds {
         let bounds = [
             self.max_total_mw.map(|mw| format!("{mw} MW")),
             self.max_energy_mwh.map(|mwh| format!("{mwh} MWh a day")),
+            self.max_cost.map(|cost| format!("a cost of {cost} a day")),
             self.price_deviation_pct.map(|pct| format!("{pct}% from the forecast")),
         ];
         let bounds: Vec<_> = bounds.into_iter().flatten().collect();

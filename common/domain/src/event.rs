@@ -71,13 +71,13 @@ macro_rules! events {
 events! {
     /// The result of an input: one for every input, and its last event.
     InputHandled(InputHandled) on "result",
-    /// A bid, a dispatch plan or an envelope change was made. It has no effect until released.
+    /// A bid, a dispatch plan or a change that needs approval was made. It has no effect until released.
     ProposalCreated(Arc<Proposal>) on "proposal",
     /// An envelope or people let a proposal take effect.
     ProposalReleased(ProposalReleased) on "proposal",
-    /// Every commanded unit has answered, and at least one accepted.
+    /// Every commanded unit has had its time to answer, and one that has work accepted.
     ProposalConfirmed(ProposalResolved) on "proposal",
-    /// No unit took the plan.
+    /// No unit that has work took the plan.
     ProposalFailed(ProposalResolved) on "proposal",
     /// A proposal breached a physical or market limit, or a person rejected it.
     ProposalRejected(ProposalRejected) on "proposal",
@@ -101,6 +101,8 @@ events! {
     EnvelopeChanged(Envelope) on "envelope",
     /// One unit's set-points for a day. The command with the highest revision holds.
     DispatchCommand(DispatchCommand) on "dispatch",
+    /// A live pool journalled a halt or a resume, or other people may now halt it.
+    ControlChanged(ControlChanged) on "control",
     /// A gateway answered a command.
     GatewayReceipt(Receipt) on "execution",
     /// Units reported what they delivered.

@@ -11,25 +11,32 @@ use crate::event::Event;
 use crate::id::Id;
 use crate::input::{Availability, Award, Contract, FleetChange, Metering, Report, Verdict};
 use crate::prices::DayPrices;
-use crate::settings::Settings;
+use crate::settings::{PersonKey, Settings};
 use crate::state::{
     Alarm, Awaited, ClosingLevels, Lineage, Memory, Reading, Review, ReviewKey, Scoring,
     Settlement, SiteDay, Statements, Tenure, UnitResults,
 };
 use crate::statement::Contribution;
 use crate::time::{Date, Month, Timestamp};
+use crate::units::Mw;
 
 /// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
     Event(Event),
+    /// From this decision on, the pool is decided by that edition of the rules.
+    RulesAdopted {
+        edition: u32,
+    },
     /// An input was accepted under this name.
     NameUsed {
         name: String,
         content: Digest,
     },
     Configured(Arc<Settings>),
+    /// All the approvers who were removed since a quorum last changed the pool's settings.
+    ApproversRemoved(Vec<PersonKey>),
     FleetChanged(FleetChange),
     Contracted {
         id: Id,
@@ -70,6 +77,12 @@ pub enum Fact {
         date: Date,
         from_interval: usize,
         halted: bool,
+    },
+    /// These set-points held until `at`, within an interval, and are then cut or ended.
+    Interrupted {
+        date: Date,
+        at: Timestamp,
+        setpoints: BTreeMap<Id, Mw>,
     },
     Reported {
         date: Date,

@@ -13,6 +13,7 @@ pub enum Kind {
     Envelope,
     Decision,
     Control,
+    GatewayHalt,
     Tick,
     Narration,
     Contract,
@@ -45,12 +46,13 @@ pub enum Role {
 spelt_as_in_json!(Kind, Role);
 
 impl Kind {
-    pub const ALL: [Self; 21] = [
+    pub const ALL: [Self; 22] = [
         Self::Pool,
         Self::Resources,
         Self::Envelope,
         Self::Decision,
         Self::Control,
+        Self::GatewayHalt,
         Self::Tick,
         Self::Narration,
         Self::Contract,
@@ -81,7 +83,9 @@ impl Kind {
     pub const fn role(self) -> Role {
         use Kind::*;
         match self {
-            Pool | Resources | Envelope | Decision | Control | Tick | Narration => Role::Approval,
+            Pool | Resources | Envelope | Decision | Control | GatewayHalt | Tick | Narration => {
+                Role::Approval
+            }
             Contract | Prices | SituationRequest | BidRequest | Bid => Role::Bid,
             Award | Availability => Role::Award,
             Receipt | Execution | Simulate => Role::Execution,

@@ -44,6 +44,8 @@ pub const BASELINE_REACH_DAYS: i16 = 120;
 pub const CALENDAR_DATES: usize = 2_000;
 /// A resource's reading of this many times its rating is taken to be in the wrong unit.
 pub const IMPLAUSIBLE_RATINGS: i64 = 1_000;
+/// The same for a unit's report, which is of the pool's resources alone.
+pub const IMPLAUSIBLE_UNIT_RATINGS: i64 = 10;
 /// Ledger entries with an amount in a month, past which it takes no adjustment.
 pub const ENTRIES_IN_A_MONTH: usize = 100_000;
 

@@ -42,6 +42,17 @@ pub trait Machine: Send + Sync {
         self.step(history, input)
     }
 
+    /// Whether two decisions on one input may differ as they do, because `recorded` was made by
+    /// the rules of an earlier release.
+    fn is_by_earlier_rules(
+        &self,
+        _history: &dyn History,
+        _recorded: &Decision,
+        _recomputed: &Decision,
+    ) -> bool {
+        false
+    }
+
     /// Answers a request for a view, in JSON.
     fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String;
 }

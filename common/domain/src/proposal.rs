@@ -1,8 +1,12 @@
-//! A proposal is a bid, a dispatch plan or a change to an envelope.
+//! A proposal is a bid, a dispatch plan, or a change to an envelope or to the pool's settings.
+
+mod pool_change;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Value, json};
+
+pub use pool_change::{ChangedSetting, PoolChange, Recovery};
 
 use crate::digest::Digest;
 use crate::envelope::Envelope;
@@ -21,9 +25,9 @@ pub struct Proposal {
     pub id: Id,
     #[serde(rename = "type")]
     pub proposal_type: ProposalType,
-    /// `null` for an envelope change.
+    /// `null` for a change.
     pub timescale: Option<Timescale>,
-    /// `null` for an envelope change.
+    /// `null` for a change.
     pub market_date: Option<Date>,
     /// Of the canonical JSON of `pool`, `id`, `type`, `market_date` and `payload`.
     pub digest: Digest,
@@ -36,6 +40,7 @@ pub enum ProposalType {
     Bid,
     DispatchPlan,
     EnvelopeChange,
+    PoolChange,
 }
 
 #[derive(
@@ -53,6 +58,7 @@ pub enum Payload {
     Plan(Plan),
     Bid(Bid),
     EnvelopeChange(Box<EnvelopeChange>),
+    PoolChange(Box<PoolChange>),
 }
 
 // Derived, an untagged enum would first copy the long lists, value by value, into a tree of its own.
@@ -72,6 +78,8 @@ impl<'de> Deserialize<'de> for Payload {
         } else if let Some(segments) = segments {
             rest["segments"] = json!([]);
             Bid::deserialize(rest).map(|bid| Self::Bid(Bid { segments, ..bid }))
+        } else if rest.get("settings").is_some() {
+            Box::deserialize(rest).map(Self::PoolChange)
         } else {
             Box::deserialize(rest).map(Self::EnvelopeChange)
         };
@@ -232,6 +240,7 @@ impl Proposal {
             Payload::Bid(_) => (ProposalType::Bid, "bid"),
             Payload::Plan(_) => (ProposalType::DispatchPlan, "plan"),
             Payload::EnvelopeChange(_) => (ProposalType::EnvelopeChange, "request"),
+            Payload::PoolChange(_) => (ProposalType::PoolChange, "request"),
         };
         let id = match market_date {
             Some(date) => Id::made_of(format_args!("{prefix}-{date}-{seq}")),
@@ -267,6 +276,10 @@ impl Proposal {
 
     pub fn envelope_change(&self) -> Option<&EnvelopeChange> {
         if let Payload::EnvelopeChange(change) = &self.payload { Some(change) } else { None }
+    }
+
+    pub fn pool_change(&self) -> Option<&PoolChange> {
+        if let Payload::PoolChange(change) = &self.payload { Some(change) } else { None }
     }
 }
 

@@ -68,10 +68,10 @@ pub enum Code {
     SimulationOnly,
     /// Bidding for the day has closed.
     GateClosed,
-    /// A live pool takes a day's meter readings once the day is over, and closes a month once
-    /// its last day is.
+    /// A live pool takes a report on an interval once it has begun, and a day's meter readings
+    /// once the day is over. It closes a month once its last day is.
     DayNotOver,
-    /// A reading is a thousand times the resource's rating, or more.
+    /// A reading is a thousand times the resource's rating, or a report ten times the unit's.
     ImplausibleReading,
     /// A commanded site has too few earlier days to make a baseline of.
     TooLittleHistory,

@@ -73,7 +73,7 @@ pub struct Energy {
     pub capacity_mwh: Mwh,
     #[serde(default)]
     pub min_mwh: Mwh,
-    /// What a day starts with when no reading or earlier plan says otherwise.
+    /// What it holds until a reading or a plan says otherwise.
     pub initial_mwh: Mwh,
     /// The least that a day may end with. Left out, it is `initial_mwh`.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -102,9 +102,20 @@ pub struct Person {
     pub public_key: Option<Id>,
 }
 
+/// A person, and the key that they sign with.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct PersonKey {
+    pub id: Id,
+    pub public_key: Id,
+}
+
 impl Person {
     /// The role that decides proposals and envelopes.
     pub const DECIDER: &str = "ops-lead";
+
+    pub fn key(&self) -> Option<PersonKey> {
+        Some(PersonKey { id: self.id.clone(), public_key: self.public_key.clone()? })
+    }
 
     /// A role counts only in a human's hands.
     pub fn acts_as(&self, role: &str) -> bool {
@@ -128,5 +139,11 @@ impl Settings {
 
     pub fn person(&self, id: &Id) -> Option<&Person> {
         self.people.iter().find(|person| person.id == *id)
+    }
+
+    /// Those who can approve and halt in a live pool: they hold the role, and have a key.
+    pub fn approvers(&self) -> Vec<PersonKey> {
+        let deciders = self.people.iter().filter(|person| person.acts_as(Person::DECIDER));
+        deciders.filter_map(Person::key).collect()
     }
 }

@@ -17,7 +17,7 @@ pub use track_record::*;
 
 use crate::digest::Digest;
 use crate::event::{Alert, PoolControlled};
-use crate::settings::Settings;
+use crate::settings::{PersonKey, Settings};
 use crate::time::{Date, Timestamp};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +28,9 @@ pub struct Status {
     pub halted: bool,
     /// Who halted it, and why.
     pub halt: Option<PoolControlled>,
+    /// The former approvers who can halt the pool, and reject the change that waits for no quorum.
+    #[serde(default)]
+    pub may_veto: Vec<PersonKey>,
     pub resources: usize,
     /// How many proposals wait for a person.
     pub inbox: usize,

@@ -1,9 +1,11 @@
 //! Raising and resolving alerts. An alert is named by its pool, its code and what it is about.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Alert, AlertCode, AlertState, Event, Severity};
+use vppflow_domain::id::Token;
 use vppflow_domain::state::{AlertLine, Firing};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Price;
@@ -23,6 +25,28 @@ pub fn raise(
     pool.record(Event::Alert(Alert { code, key, severity, state: AlertState::Firing, summary }));
 }
 
+/// Raises an alert, unless it is firing with that very summary.
+pub(crate) fn raise_if_news(
+    pool: &mut Draft<'_>,
+    code: AlertCode,
+    subject: impl Display,
+    severity: Severity,
+    summary: String,
+) {
+    if firing(pool, code, &subject).is_none_or(|line| line.alert.summary != summary) {
+        raise(pool, code, subject, severity, summary);
+    }
+}
+
+fn firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> Option<Arc<AlertLine>> {
+    pool.get(&pool.get::<Firing>(&key(pool, code, subject))?.0)
+}
+
+/// The subject of an alert on one unit's day.
+pub(crate) fn unit_day(unit: &Token, date: Date) -> String {
+    format!("{unit}/{date}")
+}
+
 pub(crate) fn is_firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> bool {
     pool.get::<Firing>(&key(pool, code, subject)).is_some()
 }
@@ -32,8 +56,7 @@ pub fn resolve(pool: &mut Draft<'_>, code: AlertCode, subject: impl Display) {
     if pool.head().firing_alerts == 0 {
         return;
     }
-    let firing = pool.get::<Firing>(&key(pool, code, subject));
-    if let Some(line) = firing.and_then(|firing| pool.get::<AlertLine>(&firing.0)) {
+    if let Some(line) = firing(pool, code, subject) {
         pool.record(Event::Alert(Alert { state: AlertState::Resolved, ..line.alert.clone() }));
     }
 }

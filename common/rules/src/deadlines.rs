@@ -10,7 +10,7 @@ use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::Alarm;
 use vppflow_domain::time::{Date, Timestamp};
 
-use crate::{envelopes, gateway, inbox, timetable};
+use crate::{envelopes, gateway, inbox, planning, quorum, timetable};
 
 /// Has every deadline up to the input's time act.
 pub fn pass(pool: &mut Draft<'_>) {
@@ -29,6 +29,8 @@ pub fn pass(pool: &mut Draft<'_>) {
             );
         }
     }
+    quorum::recover(pool);
+    planning::keep_waiting_plans_current(pool, pool.head().ticked);
     timetable::watch(pool, now);
     pool.record(Fact::Ticked { until: now });
 }
@@ -70,7 +72,12 @@ fn next_deadline(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
         pool.envelopes().into_iter().filter(|it| it.envelope.status == EnvelopeStatus::Active);
     let envelopes = active.filter_map(|state| state.envelope.valid_until);
     let receipts = pool.head().awaiting.values().copied();
-    proposals.chain(envelopes).chain(receipts).fold(timetable::next(pool, now), Timestamp::min)
+    let others = planning::next_check(pool, now).into_iter().chain(quorum::recovery_due(pool, now));
+    proposals
+        .chain(envelopes)
+        .chain(receipts)
+        .chain(others)
+        .fold(timetable::next(pool, now), Timestamp::min)
 }
 
 /// Refuses a live pool's bid for a day whose bidding has closed.

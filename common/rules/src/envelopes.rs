@@ -10,17 +10,18 @@ use vppflow_domain::proposal::{
 use vppflow_domain::state::{EnvelopeState, Pool};
 use vppflow_safety::Occasion;
 
-use crate::{alerts, inbox, proposing};
+use crate::{alerts, inbox, proposing, withdrawal};
 
 /// Puts a revision into effect. Whoever calls this has the approvals that it needs.
 pub fn enact(pool: &mut Draft<'_>, envelope: Envelope) {
     let id = envelope.id.clone();
     withdraw_request(pool, &id);
     pool.record(match pool.get::<EnvelopeState>(&id) {
-        None => Event::EnvelopeRegistered(envelope),
-        Some(_) => Event::EnvelopeChanged(envelope),
+        None => Event::EnvelopeRegistered(envelope.clone()),
+        Some(_) => Event::EnvelopeChanged(envelope.clone()),
     });
     alerts::resolve(pool, AlertCode::EnvelopeSuspended, id);
+    withdrawal::withdraw_permits(pool, &envelope);
 }
 
 /// Puts a revision that has some of the approvals it needs into the inbox, to collect the rest.

@@ -8,56 +8,46 @@ use vppflow_domain::event::{AlertCode, DispatchCommand, Event, ProposalResolved,
 use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::{Failure, Receipt};
-use vppflow_domain::proposal::ProposalRef;
-use vppflow_domain::state::{Awaited, Fleet, ProposalStatus};
+use vppflow_domain::proposal::{Allocation, ProposalRef};
+use vppflow_domain::state::{Awaited, Fleet, ProposalState, ProposalStatus};
 use vppflow_domain::time::{Date, Timestamp};
 
-use crate::alerts;
+use crate::alerts::{self, unit_day};
+use crate::shortfall;
 
-/// Publishes a released plan's commands. `left_out` are the units that failed its re-check.
+/// Publishes a released plan's commands.
 pub(crate) fn deliver(
     pool: &mut Draft<'_>,
     plan: ProposalRef,
     date: Date,
     commands: Vec<DispatchCommand>,
-    left_out: Vec<(Token, Failure)>,
 ) {
-    let mut awaited = nothing_heard(plan);
-    publish(pool, commands, &mut awaited);
-    if !pool.is_live() {
-        for unit_id in std::mem::take(&mut awaited.units) {
-            let (proposal_digest, revision) = (awaited.plan.digest, Some(pool.day(date).revision));
-            receive(
-                pool,
-                Receipt { proposal_digest, unit_id, revision, accepted: true, error: None },
-            );
-        }
-    }
-    // With no unit to command, there is none to refuse either.
-    awaited.has_accepted = awaited.units.is_empty();
-    for (unit, error) in left_out {
-        let summary =
-            format!("{unit} was left out of {}. {}", awaited.plan.proposal_id, error.message);
-        awaited.fail(&unit, error, pool.cause());
-        raise(pool, AlertCode::CommandRefused, &unit, date, summary);
-    }
-    match (pool.is_live(), awaited.units.is_empty()) {
-        (true, false) => wait(pool, date, awaited),
-        (true, true) => conclude(pool, date, awaited, "gateways"),
-        (false, _) => conclude(pool, date, awaited, "simulation-gateway"),
+    send(pool, date, nothing_heard(plan), commands);
+}
+
+/// Publishes newer commands of the plan in force, for some of its units.
+pub(crate) fn amend(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCommand>) {
+    let awaited = pool.get::<Awaited>(&date).map(Arc::unwrap_or_clone);
+    if let Some(awaited) = awaited.or_else(|| released_plan(pool, date).map(nothing_heard)) {
+        send(pool, date, awaited, commands);
     }
 }
 
-/// Publishes the commands of a halt. A unit that does not answer one must be noticed too.
-pub(crate) fn recall(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCommand>) {
-    let Some(plan) = pool.day(date).plan.map(|seq| pool.proposal(seq).reference()) else { return };
+/// Publishes the commands that end a day's permits, because of a `halt` or of its `envelope`.
+/// A unit that does not answer one must be noticed too.
+pub(crate) fn recall(
+    pool: &mut Draft<'_>,
+    date: Date,
+    commands: Vec<DispatchCommand>,
+    (resolved_by, unanswered): (&str, Failure),
+) {
+    let Some(plan) = released_plan(pool, date) else { return };
     // The plan has its outcome first, so that taking the halt does not pass for taking the plan.
     if let Some(mut of_the_plan) = pool.get::<Awaited>(&date).map(Arc::unwrap_or_clone) {
         for unit in std::mem::take(&mut of_the_plan.units) {
-            let halted = Failure::new("halted", "The pool was halted before it answered.");
-            of_the_plan.fail(&unit, halted, pool.cause());
+            of_the_plan.fail(&unit, unanswered.clone(), pool.cause());
         }
-        conclude(pool, date, of_the_plan, "halt");
+        conclude(pool, date, of_the_plan, resolved_by);
     }
     let mut awaited = nothing_heard(plan);
     publish(pool, commands, &mut awaited);
@@ -68,20 +58,43 @@ pub(crate) fn recall(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCom
 
 /// Keeps a receipt. A unit's alerts for a day go by its answer to that day's latest command alone.
 pub fn receive(pool: &mut Draft<'_>, receipt: Receipt) {
-    let (unit, failure) = (receipt.unit_id.clone(), receipt.failure());
+    let (unit, failure, holds) =
+        (receipt.unit_id.clone(), receipt.failure(), receipt.holds_revision);
     let answered = pool.day_answered_by(&receipt);
     pool.record(Event::GatewayReceipt(receipt));
     let Some(date) = answered else { return };
-    alerts::resolve(pool, AlertCode::ReceiptMissing, about(&unit, date));
+    if let Some(holds) = holds {
+        let again = vppflow_safety::reissue(pool, date, &unit, holds);
+        return amend(pool, date, Vec::from_iter(again));
+    }
+    let is_refusing = |pool: &Draft<'_>| {
+        alerts::is_firing(pool, AlertCode::CommandRefused, unit_day(&unit, date))
+    };
+    let was_refusing = is_refusing(pool);
+    alert_on_answer(pool, &unit, date, failure);
+    match pool.get::<Awaited>(&date) {
+        Some(awaited) if awaited.units.is_empty() => {
+            end_wait(pool, date, Arc::unwrap_or_clone(awaited), "gateways");
+        }
+        None if pool.is_live() && was_refusing != is_refusing(pool) => {
+            shortfall::watch_commands(pool, date);
+        }
+        _ => {}
+    }
+}
+
+fn alert_on_answer(pool: &mut Draft<'_>, unit: &Token, date: Date, failure: Option<Failure>) {
+    if let Some(Failure { message, .. }) = failure.as_ref().filter(|it| it.is_silence()) {
+        let summary = format!("{unit} cannot be reached with its command for {date}: {message}");
+        return raise(pool, AlertCode::ReceiptMissing, unit, date, summary);
+    }
+    alerts::resolve(pool, AlertCode::ReceiptMissing, unit_day(unit, date));
     match failure {
-        None => alerts::resolve(pool, AlertCode::CommandRefused, about(&unit, date)),
+        None => alerts::resolve(pool, AlertCode::CommandRefused, unit_day(unit, date)),
         Some(failure) => {
             let summary = format!("{unit} refused its command for {date}: {}", failure.message);
-            raise(pool, AlertCode::CommandRefused, &unit, date, summary);
+            raise(pool, AlertCode::CommandRefused, unit, date, summary);
         }
-    }
-    for (date, _, awaited) in waits(pool).into_iter().filter(|(.., it)| it.units.is_empty()) {
-        conclude(pool, date, Arc::unwrap_or_clone(awaited), "gateways");
     }
 }
 
@@ -93,7 +106,15 @@ pub(crate) fn time_out(pool: &mut Draft<'_>, now: Timestamp) {
             let error = Failure::new(AlertCode::ReceiptMissing, miss(pool, &unit, date));
             awaited.fail(&unit, error, pool.cause());
         }
-        conclude(pool, date, awaited, "timeout");
+        end_wait(pool, date, awaited, "timeout");
+    }
+}
+
+/// Gives the units that were waited for by a wrong clock no more than their time from `now`.
+pub(crate) fn wait_again(pool: &mut Draft<'_>, now: Timestamp) {
+    let until = deadline(pool, now);
+    for (date, _, awaited) in waits(pool).into_iter().filter(|(_, then, _)| *then > until) {
+        pool.record(Fact::Awaiting { date, until, awaited });
     }
 }
 
@@ -105,26 +126,27 @@ pub(crate) fn close(pool: &mut Draft<'_>, date: Date) {
     let (fleet, day) = (pool.read::<Fleet>(&()), pool.day(date));
     let units = fleet.0.values().map(|resource| &resource.unit_id).chain(day.commands.keys());
     for unit in units.collect::<BTreeSet<_>>() {
-        alerts::resolve(pool, AlertCode::CommandRefused, about(unit, date));
-        alerts::resolve(pool, AlertCode::ReceiptMissing, about(unit, date));
+        for code in [AlertCode::CommandRefused, AlertCode::ReceiptMissing, AlertCode::DeliveryOff] {
+            alerts::resolve(pool, code, unit_day(unit, date));
+        }
     }
 }
 
-fn about(unit: &Token, date: Date) -> String {
-    format!("{unit}/{date}")
-}
-
 fn raise(pool: &mut Draft<'_>, code: AlertCode, unit: &Token, date: Date, summary: String) {
-    alerts::raise(pool, code, about(unit, date), Severity::Critical, summary);
+    alerts::raise(pool, code, unit_day(unit, date), Severity::Critical, summary);
 }
 
 /// Alerts on a silent unit, and gives the words for it.
 fn miss(pool: &mut Draft<'_>, unit: &Token, date: Date) -> String {
     let summary = format!("{unit} has not answered its command for {date}.");
-    if !alerts::is_firing(pool, AlertCode::ReceiptMissing, about(unit, date)) {
+    if !alerts::is_firing(pool, AlertCode::ReceiptMissing, unit_day(unit, date)) {
         raise(pool, AlertCode::ReceiptMissing, unit, date, summary.clone());
     }
     summary
+}
+
+fn released_plan(pool: &Draft<'_>, date: Date) -> Option<ProposalRef> {
+    Some(pool.get::<ProposalState>(&pool.day(date).plan?)?.reference.clone())
 }
 
 fn nothing_heard(plan: ProposalRef) -> Awaited {
@@ -135,6 +157,25 @@ fn nothing_heard(plan: ProposalRef) -> Awaited {
         has_accepted: false,
         failed: Vec::new(),
     }
+}
+
+/// Publishes commands, and awaits their receipts.
+fn send(pool: &mut Draft<'_>, date: Date, mut awaited: Awaited, commands: Vec<DispatchCommand>) {
+    publish(pool, commands, &mut awaited);
+    if pool.is_live() && !awaited.units.is_empty() {
+        return wait(pool, date, awaited);
+    }
+    let (proposal_digest, revision) = (awaited.plan.digest, Some(pool.day(date).revision));
+    for unit_id in std::mem::take(&mut awaited.units) {
+        let (accepted, error, holds_revision) = (true, None, None);
+        receive(
+            pool,
+            Receipt { proposal_digest, unit_id, revision, accepted, error, holds_revision },
+        );
+    }
+    // With no unit to command, there is none to refuse either.
+    awaited.has_accepted = true;
+    conclude(pool, date, awaited, if pool.is_live() { "gateways" } else { "simulation-gateway" });
 }
 
 fn publish(pool: &mut Draft<'_>, commands: Vec<DispatchCommand>, awaited: &mut Awaited) {
@@ -156,8 +197,11 @@ fn wait(pool: &mut Draft<'_>, date: Date, mut awaited: Awaited) {
             }
         }
     }
-    let until = now.plus_seconds(pool.settings().policy.receipt_timeout_seconds.into());
-    pool.record(Fact::Awaiting { date, until, awaited: awaited.into() });
+    pool.record(Fact::Awaiting { date, until: deadline(pool, now), awaited: awaited.into() });
+}
+
+fn deadline(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
+    now.plus_seconds(pool.settings().policy.receipt_timeout_seconds.into())
 }
 
 fn waits(pool: &Draft<'_>) -> Vec<(Date, Timestamp, Arc<Awaited>)> {
@@ -165,21 +209,43 @@ fn waits(pool: &Draft<'_>) -> Vec<(Date, Timestamp, Arc<Awaited>)> {
     pool.head().awaiting.iter().filter_map(wait).collect()
 }
 
-/// A plan is confirmed if any unit took it, and has failed otherwise.
+/// Every unit has answered, or has had its time.
+fn end_wait(pool: &mut Draft<'_>, date: Date, awaited: Awaited, resolved_by: &str) {
+    let has_failures = !awaited.failed.is_empty();
+    conclude(pool, date, awaited, resolved_by);
+    if has_failures || alerts::is_firing(pool, AlertCode::Shortfall, date) {
+        shortfall::watch_commands(pool, date);
+    }
+}
+
 fn conclude(pool: &mut Draft<'_>, date: Date, awaited: Awaited, resolved_by: &str) {
     if pool.head().awaiting.contains_key(&date) {
         pool.record(Fact::AwaitingEnded { date });
     }
-    // After a halt the receipts are for a plan that has had its outcome.
+    // After a cut or a halt, the receipts are for a plan that has had its outcome.
     let state = pool.proposal_named(&awaited.plan.proposal_id);
-    if state.is_some_and(|state| state.status == ProposalStatus::Released) {
-        let outcome =
-            if awaited.has_accepted { Event::ProposalConfirmed } else { Event::ProposalFailed };
+    if let Some(state) = state.filter(|state| state.status == ProposalStatus::Released) {
+        let is_taken = is_taken(pool, &state, &awaited);
+        let outcome = if is_taken { Event::ProposalConfirmed } else { Event::ProposalFailed };
         let (proposal, failed_records) = (awaited.plan, awaited.failed);
         pool.record(outcome(ProposalResolved {
             proposal,
             resolved_by: resolved_by.into(),
             failed_records,
         }));
+    }
+}
+
+/// A plan is taken when a unit that has work accepts it. Zeros count only if nobody has work.
+fn is_taken(pool: &Draft<'_>, state: &ProposalState, awaited: &Awaited) -> bool {
+    let proposal = pool.proposal(state.seq);
+    let plan = proposal.plan().expect("only a plan has receipts");
+    let has_work =
+        |it: &&Allocation| it.mw.values[plan.first_open_interval..].iter().any(|mw| !mw.is_zero());
+    let failed: BTreeSet<_> = awaited.failed.iter().map(|record| &record.record_id).collect();
+    let mut working = plan.allocations.iter().filter(has_work).peekable();
+    match working.peek() {
+        None => awaited.has_accepted,
+        Some(_) => working.any(|allocation| !failed.contains(&allocation.unit_id)),
     }
 }

@@ -1,57 +1,28 @@
 //! Stopping a pool, and starting it again.
 
-use std::collections::BTreeSet;
-
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AlertCode, Event, PoolControlled, Severity};
 use vppflow_domain::fact::Fact;
-use vppflow_domain::state::{Day, Order, Reports};
+use vppflow_domain::input::Failure;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_safety::Occasion;
 
-use crate::planning::{propose_plan, running_days};
-use crate::{alerts, gateway, levels};
+use crate::planning::{open_or_commanded_days, propose_plan, running_days};
+use crate::{alerts, cuts};
 
-/// Ends every permit, and releases nothing until [`resume`].
-pub fn halt(pool: &mut Draft<'_>, control: PoolControlled) {
+/// Ends every permit at `time`, and releases nothing until [`resume`].
+pub fn halt(pool: &mut Draft<'_>, control: PoolControlled, time: Option<Timestamp>) {
     let reason = control.reason.as_deref().unwrap_or("no reason given");
     let summary = format!("{} halted the pool: {reason}", control.by);
     pool.record(Event::PoolHalted(control));
-    for date in days_to_halt(pool) {
-        let time = halt_time(pool, date);
-        halt_from(pool, date, time);
-        let commands = vppflow_safety::recall(pool, date, time);
-        if !commands.is_empty() {
-            gateway::recall(pool, date, commands);
-            levels::carry(pool, date);
-        }
+    for date in open_or_commanded_days(pool, time) {
+        let end = cuts::time_reached(pool, date, time);
+        halt_from(pool, date, end);
+        let unanswered = Failure::new("halted", "The pool was halted before it answered.");
+        cuts::end_permits(pool, date, end, ("halt", unanswered));
+        alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
     }
     alerts::raise(pool, AlertCode::PoolHalted, pool.id(), Severity::Critical, summary);
-}
-
-/// No command that is still ahead may be missed, however many days are open.
-fn days_to_halt(pool: &Draft<'_>) -> BTreeSet<Date> {
-    let mut days = BTreeSet::from_iter(running_days(pool, pool.time()));
-    if let Some(now) = pool.time() {
-        let today = pool.settings().market.time_zone.date_at(now);
-        let ahead = pool.scan::<Day>(today.., Order::Ascending, usize::MAX).into_iter();
-        days.extend(
-            ahead
-                .filter(|(_, day)| !day.commands.is_empty() && !day.reviewed)
-                .map(|(date, _)| date),
-        );
-    }
-    days
-}
-
-/// A halt without a time leaves alone what is known to have happened.
-fn halt_time(pool: &Draft<'_>, date: Date) -> Timestamp {
-    pool.time().unwrap_or_else(|| {
-        let reports = pool.read::<Reports>(&date);
-        let reported =
-            reports.0.values().filter_map(|unit| Some(unit.iter().rposition(Option::is_some)? + 1));
-        pool.market_day(date).start_of(reported.fold(pool.day(date).reached, usize::max))
-    })
 }
 
 /// Plans the rest of every running day again.
@@ -70,7 +41,7 @@ pub fn resume(pool: &mut Draft<'_>, control: PoolControlled) {
 /// While the pool is halted, so is the rest of that day.
 pub(crate) fn extend_to(pool: &mut Draft<'_>, date: Date) {
     if pool.head().halt.is_some() {
-        halt_from(pool, date, halt_time(pool, date));
+        halt_from(pool, date, cuts::time_reached(pool, date, pool.clock()));
     }
 }
 

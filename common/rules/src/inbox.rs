@@ -11,8 +11,8 @@ use vppflow_domain::state::ProposalState;
 use vppflow_domain::time::Timestamp;
 use vppflow_safety::{Ruling, check_decider};
 
-use crate::planning::OpenDays;
-use crate::{alerts, baselines, proposing};
+use crate::planning::{self, OpenDays};
+use crate::{alerts, baselines, proposing, shortfall};
 
 /// Counts a person's approval, and releases the proposal once it has enough.
 pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<String>) {
@@ -21,19 +21,27 @@ pub fn approve(pool: &mut Draft<'_>, proposal_id: &Id, by: &Id, comment: Option<
         let (proposal_id, by) = (proposal_id.clone(), by.clone());
         pool.record(Fact::Voted { proposal_id, by, verdict: Verdict::Approve, comment });
     }
+    release_if_approved(pool, proposal_id);
+}
+
+/// A plan that can no longer be carried out is not released in part: a new one takes its place.
+pub(crate) fn release_if_approved(pool: &mut Draft<'_>, proposal_id: &Id) {
     let Some(state) = pool.proposal_named(proposal_id) else { return };
     let proposal = pool.proposal(state.seq);
+    let planned_day = proposal.plan().and(proposal.market_date);
     match vppflow_safety::examine_approved(pool, &state, pool.time()) {
         Ruling::Suspended(_) => {}
         Ruling::Rejected(breaches) => proposing::reject(pool, &proposal, breaches),
+        Ruling::Outdated => planned_day.into_iter().for_each(|it| planning::plan_again(pool, it)),
         Ruling::Cleared(clearance) => {
-            let planned_day = proposal.plan().and(proposal.market_date);
-            let later = planned_day.map(|date| OpenDays::after(pool, date, pool.time()));
+            let later = planned_day.map(|date| OpenDays::after(pool, date));
             proposing::release(pool, &proposal, clearance);
-            if let Some(later) = later {
+            if let Some((date, later)) = planned_day.zip(later) {
+                // The intervals that passed while it waited were not delivered.
+                shortfall::watch_commands(pool, date);
                 later.plan_changed_days(pool);
+                baselines::correct_for_calls(pool, date);
             }
-            planned_day.into_iter().for_each(|date| baselines::correct_for_calls(pool, date));
         }
     }
 }
@@ -58,7 +66,7 @@ pub fn reject(pool: &mut Draft<'_>, state: &ProposalState, by: &Id, comment: Opt
 
 /// Takes the open votes from those who no longer decide for the pool, and from those whose key
 /// is another than under the `earlier` settings: the old one may have been stolen.
-pub fn drop_lapsed_votes(pool: &mut Draft<'_>, earlier: &Settings) {
+pub(crate) fn drop_lapsed_votes(pool: &mut Draft<'_>, earlier: &Settings) {
     let settings = pool.settings();
     let key = |settings: &Settings, id| settings.person(id).and_then(|it| it.public_key.clone());
     let inbox = pool.inbox();
@@ -81,7 +89,7 @@ pub(crate) fn expire(pool: &mut Draft<'_>, now: Timestamp) {
         pool.record(Event::ProposalExpired(state.reference.clone()));
         alerts::resolve(pool, AlertCode::ProposalSuspended, id);
         let severity = match state.reference.proposal_type {
-            ProposalType::EnvelopeChange => Severity::Info,
+            ProposalType::EnvelopeChange | ProposalType::PoolChange => Severity::Info,
             ProposalType::Bid | ProposalType::DispatchPlan => Severity::Warning,
         };
         let matter = proposing::matter(&pool.proposal(state.seq));

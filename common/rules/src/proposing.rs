@@ -5,16 +5,15 @@ use std::sync::Arc;
 use vppflow_domain::draft::Draft;
 use vppflow_domain::event::*;
 use vppflow_domain::fact::Fact;
-use vppflow_domain::id::{Id, Token};
-use vppflow_domain::input::Failure;
+use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{Payload, Proposal, ProposalRef, ProposalType, Timescale};
 use vppflow_domain::state::{Lineage, Outlook, ProposalState, ProposalStatus, ToolCall};
 use vppflow_domain::time::Date;
 use vppflow_safety::{Clearance, Objection, Occasion, Ruling};
 
-use crate::{alerts, envelopes, gateway, levels};
+use crate::{alerts, envelopes, gateway, levels, quorum};
 
-/// How long a request about an envelope waits for a person.
+/// How long a request about an envelope or the settings waits for a person.
 const REQUEST_MINUTES: i64 = 30 * 24 * 60;
 
 /// Announces a proposal, which is then to be [submitted](submit).
@@ -49,6 +48,7 @@ pub fn submit(
         Ruling::Cleared(clearance) => release(pool, proposal, clearance),
         Ruling::Suspended(objections) => suspend(pool, proposal, objections),
         Ruling::Rejected(breaches) => reject(pool, proposal, breaches),
+        Ruling::Outdated => unreachable!("only a plan that has waited can be"),
     }
 }
 
@@ -67,9 +67,6 @@ fn displace_waiting(pool: &mut Draft<'_>, proposal: &Proposal) {
 
 pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) {
     let reference = proposal.reference();
-    if clearance.is_void {
-        return fail(pool, proposal, clearance.left_out);
-    }
     if let Some(day) = proposal.market_date.map(|date| pool.day(date)) {
         let in_force = if proposal.bid().is_some() { day.bid } else { day.plan };
         if let Some(earlier) = in_force.and_then(|seq| pool.get::<ProposalState>(&seq)) {
@@ -90,13 +87,8 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
             pool.record(Event::LedgerEntryAdded(LedgerEntry { energy_mwh, ..entry }));
         }
         (Payload::Plan(_), Some(date)) => {
-            gateway::deliver(
-                pool,
-                proposal.reference(),
-                date,
-                clearance.commands,
-                clearance.left_out,
-            );
+            alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
+            gateway::deliver(pool, proposal.reference(), date, clearance.commands);
             levels::carry(pool, date);
         }
         (Payload::EnvelopeChange(change), _) => {
@@ -106,6 +98,7 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
             }
             envelopes::enact(pool, envelope);
         }
+        (Payload::PoolChange(change), _) => quorum::enact_approved(pool, change.settings.clone()),
         (_, None) => unreachable!("bids and plans have a date"),
     }
 }
@@ -136,20 +129,6 @@ pub fn reject(pool: &mut Draft<'_>, proposal: &Proposal, breaches: Vec<Objection
     alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, summary);
 }
 
-/// Ends an approved plan of which no unit passes the checks any more. The plan in force stays.
-fn fail(pool: &mut Draft<'_>, proposal: &Proposal, left_out: Vec<(Token, Failure)>) {
-    let record = |(record_id, error)| FailedRecord { record_id, error, cause: pool.cause().into() };
-    let failed_records: Vec<_> = left_out.into_iter().map(record).collect();
-    let cause = &failed_records[0].error.message;
-    let summary =
-        format!("{} was approved, but can no longer be carried out. {cause}", proposal.id);
-    let (reference, resolved_by) = (proposal.reference(), "safety-chain".into());
-    let failed = ProposalResolved { proposal: reference, resolved_by, failed_records };
-    pool.record(Event::ProposalFailed(failed));
-    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
-    alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, summary);
-}
-
 /// Ends a proposal in favour of a later one or, without one, withdraws it.
 pub fn supersede(pool: &mut Draft<'_>, earlier: &ProposalState, by: Option<&Id>) {
     let proposal: ProposalRef = earlier.reference.clone();
@@ -165,7 +144,7 @@ pub fn matter(proposal: &Proposal) -> String {
     match (proposal.market_date, proposal.envelope_change()) {
         (Some(date), _) => format!("{}/{date}", proposal.proposal_type),
         (None, Some(change)) => format!("{}/{}", proposal.proposal_type, change.envelope.id),
-        (None, None) => proposal.id.to_string(),
+        (None, None) => proposal.proposal_type.to_string(),
     }
 }
 

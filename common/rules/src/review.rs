@@ -98,7 +98,12 @@ pub fn review(pool: &mut Draft<'_>, outlook: &Outlook) {
         foresight,
     };
     pool.record(Fact::Reviewed { key, review: review.into(), units: units.into(), memories });
-    for code in [AlertCode::Shortfall, AlertCode::AwardMissing, AlertCode::MeteringMissing] {
+    for code in [
+        AlertCode::Shortfall,
+        AlertCode::AwardMissing,
+        AlertCode::MeteringMissing,
+        AlertCode::PermitOutlastsEnvelope,
+    ] {
         alerts::resolve(pool, code, date);
     }
 

@@ -26,6 +26,9 @@ pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
     for date in dates.take_while(|&date| date <= today.plus_days(1)) {
         let has_bid = |pool: &Draft<'_>| pool.day(date).bid.is_some();
         let is_awarded = |pool: &Draft<'_>| pool.get::<Award>(&date).is_some();
+        if date < today {
+            alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
+        }
         if date <= today {
             alerts::resolve(pool, AlertCode::BidMissing, date);
         } else if fell_due(market.gate_closure(date))

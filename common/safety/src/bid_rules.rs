@@ -9,12 +9,12 @@ use vppflow_domain::state::Outlook;
 use vppflow_domain::units::Mw;
 
 use crate::Objection;
-use crate::gate::Exposure;
+use crate::exposure::Exposure;
 
 /// The first breach of each kind.
 pub fn breaches(market: &Market, outlook: &Outlook, bid: &Bid) -> Vec<Objection> {
     let day = outlook.day();
-    let energy = Exposure::of_bid(bid, day.hours()).energy.rounded();
+    let energy = Exposure::of_bid(bid, day).energy.rounded();
     if bid.segments.len() != day.intervals() || bid.energy_mwh != energy {
         let reason = "The bid does not cover its day, or misstates its energy.";
         return vec![Objection::new(CheckCode::Malformed, reason)];

@@ -1,16 +1,16 @@
 //! The stages in their order.
 
+use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Authority, CheckCode, DispatchCommand};
-use vppflow_domain::id::Token;
-use vppflow_domain::input::{Award, Failure};
+use vppflow_domain::input::Award;
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
 use vppflow_domain::series::totals;
-use vppflow_domain::state::{Outlook, Pool, ProposalState};
+use vppflow_domain::state::{Outlook, ProposalState};
 use vppflow_domain::time::Timestamp;
 
-use crate::gate::{self, Exposure};
+use crate::exposure::Exposure;
 use crate::plan_rules::PlanRules;
-use crate::{Objection, balance, bid_rules, evidence, permit, quorum};
+use crate::{Objection, balance, bid_rules, evidence, gate, people, permit};
 
 /// A rejection lists at most this many breaches: a large fleet could have thousands alike.
 const BREACHES_LISTED: usize = 20;
@@ -29,6 +29,8 @@ pub enum Ruling {
     Rejected(Vec<Objection>),
     /// It is for a person to decide.
     Suspended(Vec<Objection>),
+    /// The fleet can no longer carry the plan out, so its day needs a new one.
+    Outdated,
     Cleared(Clearance),
 }
 
@@ -39,22 +41,18 @@ pub struct Clearance {
     pub authority: Authority,
     /// For a plan, one for each unit that is or was commanded.
     pub commands: Vec<DispatchCommand>,
-    /// The units that no longer passed the checks when people approved the plan.
-    pub left_out: Vec<(Token, Failure)>,
-    /// Whether those are all of the plan's units.
-    pub is_void: bool,
 }
 
 impl Clearance {
     const fn of(authority: Authority) -> Self {
-        Self { authority, commands: Vec::new(), left_out: Vec::new(), is_void: false }
+        Self { authority, commands: Vec::new() }
     }
 }
 
 /// Runs a new proposal through the chain. `outlook` is that of its day, if it has one, as the
 /// pool stands.
 pub fn examine(
-    pool: &Pool<'_>,
+    pool: &Draft<'_>,
     outlook: Option<&Outlook>,
     proposal: &Proposal,
     occasion: Occasion,
@@ -65,6 +63,11 @@ pub fn examine(
         (Payload::Plan(plan), Some(outlook)) => {
             examine_plan(pool, outlook, proposal, plan, occasion)
         }
+        (Payload::PoolChange(_), _) => {
+            let reason = "It gives more power, which takes the present quorum. None of it is in \
+                          effect yet. A revision that only takes power away is at once.";
+            Ruling::Suspended(vec![Objection::new(CheckCode::ApprovalRequired, reason)])
+        }
         _ => {
             let reason = "Only people can give an envelope more autonomy.";
             Ruling::Suspended(vec![Objection::new(CheckCode::ApprovalRequired, reason)])
@@ -73,14 +76,21 @@ pub fn examine(
 }
 
 /// Checks a proposal that people have voted on against today's state. It stays suspended until
-/// enough of them have approved it, and while the pool is halted.
-pub fn examine_approved(pool: &Pool<'_>, state: &ProposalState, time: Option<Timestamp>) -> Ruling {
-    let settings = pool.settings();
-    let Some(approvers) = quorum(&settings, state).filter(|_| pool.head().halt.is_none()) else {
-        return Ruling::Suspended(Vec::new());
+/// enough of them have approved it, and while the pool is halted. A halt does not hold up a
+/// change of people, which may be needed before anyone can resume.
+pub fn examine_approved(
+    pool: &Draft<'_>,
+    state: &ProposalState,
+    time: Option<Timestamp>,
+) -> Ruling {
+    let (settings, proposal) = (pool.settings(), pool.proposal(state.seq));
+    let approvers = match proposal.pool_change() {
+        Some(change) => people::quorum(&settings, state)
+            .or_else(|| people::without_a_quorum(&settings, state, change, time)),
+        None => people::quorum(&settings, state).filter(|_| pool.head().halt.is_none()),
     };
+    let Some(approvers) = approvers else { return Ruling::Suspended(Vec::new()) };
     let mut clearance = Clearance::of(Authority::People { approvers });
-    let proposal = pool.proposal(state.seq);
     match (&proposal.payload, proposal.market_date.map(|date| pool.outlook(date))) {
         (Payload::Bid(bid), Some(outlook)) => {
             let breaches = bid_rules::breaches(&settings.market, &outlook, bid);
@@ -89,24 +99,26 @@ pub fn examine_approved(pool: &Pool<'_>, state: &ProposalState, time: Option<Tim
             }
         }
         (Payload::Plan(plan), Some(outlook)) => {
+            if is_outdated(&outlook, plan, time) {
+                return Ruling::Outdated;
+            }
             let from = outlook.first_open(time).max(plan.first_open_interval);
-            let breaches = PlanRules::new(&outlook, from, &outlook.assets(from)).breaches(plan);
-            let sound = plan.allocations.iter().filter(|one| !breaches.contains_key(&one.unit_id));
-            clearance.is_void = !breaches.is_empty() && sound.clone().next().is_none();
-            clearance.commands = permit::commands(pool, &outlook, proposal.digest, from, sound);
-            clearance.left_out = breaches.into_iter().map(failure).collect();
+            clearance.commands = permit::commands(pool, &outlook, proposal.digest, from, plan);
         }
         _ => {}
     }
     Ruling::Cleared(clearance)
 }
 
-fn failure((unit, breach): (Token, Objection)) -> (Token, Failure) {
-    (unit, Failure::new(breach.check.code, breach.reason))
+/// Whether the intervals of a plan that are still ahead at `time` now breach a limit, as when a
+/// store has missed the charge that it was to deliver later.
+pub fn is_outdated(outlook: &Outlook, plan: &Plan, time: Option<Timestamp>) -> bool {
+    let from = outlook.first_open(time).max(plan.first_open_interval);
+    !PlanRules::new(outlook, from, &outlook.assets(from)).breaches(plan).is_empty()
 }
 
 fn examine_bid(
-    pool: &Pool<'_>,
+    pool: &Draft<'_>,
     outlook: &Outlook,
     proposal: &Proposal,
     bid: &Bid,
@@ -116,7 +128,7 @@ fn examine_bid(
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches);
     }
-    let exposure = Exposure::of_bid(bid, outlook.day().hours());
+    let exposure = Exposure::of_bid(bid, outlook.day());
     let objections = evidence::of_bid(&pool.settings(), bid);
     match gate::pass(pool, proposal, exposure, occasion.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance::of(authority)),
@@ -126,7 +138,7 @@ fn examine_bid(
 }
 
 fn examine_plan(
-    pool: &Pool<'_>,
+    pool: &Draft<'_>,
     outlook: &Outlook,
     proposal: &Proposal,
     plan: &Plan,
@@ -134,16 +146,20 @@ fn examine_plan(
 ) -> Ruling {
     let (day, from) = (outlook.day(), outlook.first_open(occasion.time));
     let assets = outlook.assets(from);
-    let breaches = PlanRules::new(outlook, from, &assets).breaches(plan);
+    let rules = PlanRules::new(outlook, from, &assets);
+    let breaches = rules.breaches(plan);
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches.into_values().take(BREACHES_LISTED).collect());
     }
     let mut total = totals(plan.allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
     total[..from].copy_from_slice(&outlook.commanded_total()[..from]);
-    let is_stated = |award: &_| balance::imbalance(day, award, &total) == plan.shortfall_mwh;
+    let is_stated = |award: &_| {
+        balance::imbalance(day, award, &total) == plan.shortfall_mwh
+            && rules.cost(plan) == plan.cost
+    };
     let Some(award) = pool.get::<Award>(&day.date()).filter(|award| is_stated(award.as_ref()))
     else {
-        let reason = "The plan has no award, or misstates its shortfall against it.";
+        let reason = "The plan has no award, or misstates its shortfall or its cost.";
         return Ruling::Rejected(vec![Objection::new(CheckCode::Malformed, reason)]);
     };
 
@@ -165,16 +181,10 @@ fn examine_plan(
     }
     objections.extend(balance::award_against_bid(pool, day, &award));
 
-    let exposure = Exposure::of_totals(&total, day.hours());
+    let exposure = Exposure::of_plan(plan, day);
     match gate::pass(pool, proposal, exposure, occasion.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance {
-            commands: permit::commands(
-                pool,
-                outlook,
-                proposal.digest,
-                from,
-                plan.allocations.iter(),
-            ),
+            commands: permit::commands(pool, outlook, proposal.digest, from, plan),
             ..Clearance::of(authority)
         }),
         Ok(_) => Ruling::Suspended(objections),

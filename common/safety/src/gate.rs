@@ -1,46 +1,16 @@
 //! The envelope gate: open when an active envelope has the proposal in scope and every bound holds.
 
-use std::fmt::Display;
-
-use vppflow_domain::envelope::{Bounds, Envelope, EnvelopeStatus};
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::event::{Authority, CheckCode};
 use vppflow_domain::prices::Basis;
 use vppflow_domain::proposal::{Bid, Proposal};
-use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::state::Pool;
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::{Hours, Mw, Mwh, Percent, Price};
+use vppflow_domain::units::{Percent, Price};
 
 use crate::Objection;
-
-/// How much a proposal puts at stake, as the chain has worked it out.
-#[derive(Clone, Copy, Debug)]
-pub struct Exposure {
-    pub peak: Mw,
-    pub energy: Mwh,
-}
-
-impl Exposure {
-    pub fn of_bid(bid: &Bid, hours: Hours) -> Self {
-        let sides = bid.segments.iter().flat_map(|steps| [most_sold(steps), most_bought(steps)]);
-        Self::of_totals(&sides.collect::<Vec<_>>(), hours)
-    }
-
-    pub fn of_totals(totals: &[Mw], hours: Hours) -> Self {
-        let sizes = totals.iter().map(|mw| mw.abs());
-        Self { peak: sizes.clone().max().unwrap_or_default(), energy: sizes.sum::<Mw>() * hours }
-    }
-
-    /// The bound on power, if this exceeds it.
-    pub fn exceeded_power(self, bounds: Bounds) -> Option<Mw> {
-        bounds.max_total_mw.filter(|&limit| self.peak > limit)
-    }
-
-    /// The bound on energy, if this exceeds it.
-    pub fn exceeded_energy(self, bounds: Bounds) -> Option<Mwh> {
-        bounds.max_energy_mwh.filter(|&limit| self.energy > limit)
-    }
-}
+use crate::exposure::{Excess, Exposure};
 
 pub fn pass(
     pool: &Pool<'_>,
@@ -55,31 +25,17 @@ pub fn pass(
     }
     let envelope = standing_envelope(pool, proposal, time).map_err(|closed| vec![closed])?;
     let (id, bounds) = (&envelope.id, envelope.bounds);
-    let past = |code, what: &str, value: &dyn Display, limit: &dyn Display, unit: &str| {
-        let reason = format!("{what} {value}{unit}, and the envelope {id} allows {limit}{unit}.");
-        Objection::new(code, reason).figures(value, limit)
-    };
-    let mut closed = Vec::new();
-    if let Some(limit) = exposure.exceeded_power(bounds) {
-        let peak = exposure.peak.rounded();
-        closed.push(past(CheckCode::MaxTotalMw, "The largest total is", &peak, &limit, " MW"));
-    }
-    if let Some(limit) = exposure.exceeded_energy(bounds) {
-        let energy = exposure.energy.rounded();
-        closed.push(past(CheckCode::MaxEnergyMwh, "The day's energy is", &energy, &limit, " MWh"));
+    let (mut closed, mut excesses) = (Vec::new(), exposure.excesses(bounds));
+    if let Some(date) = proposal.plan().and(proposal.market_date) {
+        closed.extend(outlasting(&pool.market_day(date), &envelope));
     }
     if let Some((limit, bid)) = bounds.price_deviation_pct.zip(proposal.bid()) {
         let code = CheckCode::PriceDeviationPct;
         match price_deviation(pool, proposal, bid) {
             Some(pct) if pct <= limit => {}
             Some(pct) => {
-                closed.push(past(
-                    code,
-                    "Prices stray from the forecast by",
-                    &pct.rounded(),
-                    &limit,
-                    "%",
-                ));
+                let (value, limit) = (pct.rounded().to_string(), limit.to_string());
+                excesses.push(Excess { code, value, limit });
             }
             None => {
                 let reason =
@@ -88,10 +44,43 @@ pub fn pass(
             }
         }
     }
-    if !closed.is_empty() {
-        return Err(closed);
+    if excesses.is_empty() && closed.is_empty() {
+        return Ok(Authority::Envelope { envelope_id: envelope.id, revision: envelope.revision });
     }
-    Ok(Authority::Envelope { envelope_id: envelope.id, revision: envelope.revision })
+    Err(excesses.into_iter().map(|it| past_a_bound(it, &envelope)).chain(closed).collect())
+}
+
+/// Whether an envelope, as people have now written it, still speaks for a plan that it released.
+pub fn covers(envelope: &Envelope, proposal: &Proposal, day: &MarketDay) -> bool {
+    let is_inside = |plan| Exposure::of_plan(plan, day).excesses(envelope.bounds).is_empty();
+    envelope.status != EnvelopeStatus::Revoked
+        && is_in_scope(envelope, proposal)
+        && outlasting(day, envelope).is_none()
+        && proposal.plan().is_some_and(is_inside)
+}
+
+fn is_in_scope(envelope: &Envelope, proposal: &Proposal) -> bool {
+    proposal.timescale.is_some_and(|it| envelope.scope.covers(proposal.proposal_type, it))
+}
+
+/// A plan's permits run to the end of its day, and so must its envelope.
+fn outlasting(day: &MarketDay, envelope: &Envelope) -> Option<Objection> {
+    let (id, end) = (&envelope.id, day.end());
+    let until = envelope.valid_until.filter(|&until| until < end)?;
+    let reason = format!("The plan runs until {end}, and the envelope {id} only until {until}.");
+    Some(Objection::new(CheckCode::EnvelopeLapsed, reason).figures(end, until))
+}
+
+fn past_a_bound(Excess { code, value, limit }: Excess, envelope: &Envelope) -> Objection {
+    let (what, unit) = match code {
+        CheckCode::MaxTotalMw => ("The largest total is", " MW"),
+        CheckCode::MaxEnergyMwh => ("The day's energy is", " MWh"),
+        CheckCode::MaxCost => ("The day's cost is", ""),
+        _ => ("Prices stray from the forecast by", "%"),
+    };
+    let id = &envelope.id;
+    let reason = format!("{what} {value}{unit}, and the envelope {id} allows {limit}{unit}.");
+    Objection::new(code, reason).figures(value, limit)
 }
 
 fn standing_envelope(
@@ -100,9 +89,8 @@ fn standing_envelope(
     time: Option<Timestamp>,
 ) -> Result<Envelope, Objection> {
     let (kind, timescale) = (proposal.proposal_type, proposal.timescale);
-    let covers = |envelope: &Envelope| timescale.is_some_and(|t| envelope.scope.covers(kind, t));
-    let found = pool.envelopes().into_iter().map(|state| state.envelope.clone()).find(covers);
-    let Some(envelope) = found else {
+    let mut envelopes = pool.envelopes().into_iter().map(|state| state.envelope.clone());
+    let Some(envelope) = envelopes.find(|envelope| is_in_scope(envelope, proposal)) else {
         let timescale = timescale.map(|timescale| format!(" for {timescale}")).unwrap_or_default();
         let reason = format!("No envelope covers a {kind}{timescale}.");
         return Err(Objection::new(CheckCode::NoEnvelope, reason));

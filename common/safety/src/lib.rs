@@ -8,17 +8,24 @@
 mod balance;
 mod bid_rules;
 mod chain;
+mod cut;
 mod evidence;
+mod exposure;
 mod gate;
 mod hindsight;
 mod objection;
 mod people;
 mod permit;
 mod plan_rules;
+mod powers;
 
-pub use chain::{Clearance, Occasion, Ruling, examine, examine_approved};
+pub use balance::imbalance;
+pub use chain::{Clearance, Occasion, Ruling, examine, examine_approved, is_outdated};
+pub use cut::cut;
 pub use evidence::doubts;
+pub use gate::covers;
 pub use hindsight::{is_bound, would_pass};
 pub use objection::Objection;
 pub use people::{check_admin, check_bookkeeper, check_decider, quorum};
-pub use permit::recall;
+pub use permit::{recall, reissue};
+pub use powers::grants;

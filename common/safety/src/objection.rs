@@ -35,7 +35,7 @@ const fn stage_of(code: CheckCode) -> Stage {
         EvidenceMissing | EvidenceDiffers | EvidenceFallsShort | EvidenceIncomplete => {
             Stage::Evidence
         }
-        PoolHalted | NoEnvelope | EnvelopeSuspended | EnvelopeLapsed | MaxTotalMw
+        PoolHalted | NoEnvelope | EnvelopeSuspended | EnvelopeLapsed | MaxTotalMw | MaxCost
         | MaxEnergyMwh | PriceDeviationPct | ApprovalRequired => Stage::EnvelopeGate,
     }
 }

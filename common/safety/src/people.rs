@@ -2,9 +2,11 @@
 
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
+use vppflow_domain::proposal::PoolChange;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::{Person, PersonKind, Settings};
 use vppflow_domain::state::ProposalState;
+use vppflow_domain::time::Timestamp;
 
 /// Refuses anyone who may not decide. `path` is where the input names them.
 pub fn check_decider(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
@@ -36,6 +38,29 @@ fn check_role(settings: &Settings, id: &Id, role: &str, path: &str) -> Result<()
 
 /// The approvers of a proposal, once there are enough of them who still decide for the pool.
 pub fn quorum(settings: &Settings, proposal: &ProposalState) -> Option<Vec<Id>> {
+    Some(approvers(settings, proposal)).filter(|it| it.len() >= settings.policy.approvals_required)
+}
+
+/// On whose word a change takes the slow way: its admin's, and that of every approver who is left,
+/// once those who could veto it have had their time.
+pub(crate) fn without_a_quorum(
+    settings: &Settings,
+    proposal: &ProposalState,
+    change: &PoolChange,
+    time: Option<Timestamp>,
+) -> Option<Vec<Id>> {
+    let recovery = change.recovery.as_ref().filter(|it| time >= Some(it.not_before))?;
+    let mut approvers = approvers(settings, proposal);
+    if !recovery.approvers.iter().all(|id| approvers.contains(id)) {
+        return None;
+    }
+    if !approvers.contains(&change.by) {
+        approvers.insert(0, change.by.clone());
+    }
+    Some(approvers)
+}
+
+fn approvers(settings: &Settings, proposal: &ProposalState) -> Vec<Id> {
     let mut approvers: Vec<Id> = Vec::new();
     for vote in &proposal.votes {
         let counts = vote.decision == Verdict::Approve && !approvers.contains(&vote.by);
@@ -43,5 +68,5 @@ pub fn quorum(settings: &Settings, proposal: &ProposalState) -> Option<Vec<Id>> 
             approvers.push(vote.by.clone());
         }
     }
-    (approvers.len() >= settings.policy.approvals_required).then_some(approvers)
+    approvers
 }

@@ -7,7 +7,7 @@ use vppflow_domain::event::CheckCode;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::proposal::{Allocation, Plan};
 use vppflow_domain::state::Outlook;
-use vppflow_domain::units::{Mw, Mwh, Ratio};
+use vppflow_domain::units::{Money, Mw, Mwh, Ratio};
 
 use crate::Objection;
 
@@ -37,6 +37,16 @@ impl<'a> PlanRules<'a> {
             }
         }
         found
+    }
+
+    /// What the whole day's deliveries cost.
+    pub fn cost(&self, plan: &Plan) -> Money {
+        let of_one = |allocation: &Allocation| {
+            let delivered: Mw = allocation.mw.values.iter().map(|&mw| mw.max(Mw::ZERO)).sum();
+            let asset = self.assets.get(&allocation.resource_id)?;
+            Some(delivered * self.outlook.day().hours() * asset.cost)
+        };
+        plan.allocations.iter().filter_map(of_one).sum::<Money>().rounded()
     }
 
     fn check(&self, allocation: &Allocation) -> Result<(), Objection> {
@@ -70,13 +80,11 @@ impl<'a> PlanRules<'a> {
     fn check_energy(&self, asset: &Asset, store: &Store, ahead: &[Mw]) -> Result<(), Objection> {
         let (day, id) = (self.outlook.day(), &asset.id);
         let hours = day.hours();
-        // One Wh, for the rounding of an efficiency's quotient.
-        let slack = Mwh::thousandths(1) * Ratio::thousandths(1);
         let mut level = store.level;
         for (step, &mw) in ahead.iter().enumerate() {
             level = store.after(level, mw, hours);
             let limit = level.clamp(store.floor, store.capacity);
-            if (level - limit).abs() > slack {
+            if (level - limit).abs() > slack() {
                 let (level, when) = (level.rounded(), day.describe(self.from + step));
                 let reason =
                     format!("After {when} {id} would hold {level} MWh, past its {limit} MWh.");
@@ -102,6 +110,11 @@ impl<'a> PlanRules<'a> {
         let dependable = asset.derated(self.outlook.factor(&asset.unit_id));
         dependable.min_mw.iter().fold(store.level, |level, &mw| store.after(level, mw, hours))
     }
+}
+
+/// How far a store may pass its limits: one Wh, for the rounding of an efficiency's quotient.
+pub fn slack() -> Mwh {
+    Mwh::thousandths(1) * Ratio::thousandths(1)
 }
 
 fn malformed(allocation: &Allocation, how: &str) -> Objection {

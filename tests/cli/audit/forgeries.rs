@@ -230,3 +230,16 @@ fn what_is_slipped_in_beside_the_hashed_fields_is_found() {
     let empty = [whole[0].clone(), r#"{"end":{"records":0,"waiting":0}}"#.into()];
     assert_eq!(run_offline(&empty, &[]).code, Some(1));
 }
+
+#[test]
+fn passing_a_history_off_as_an_earlier_releases_hides_no_change_to_its_money() {
+    let Some(mut lines) = export() else { return };
+    edit(&mut lines, 1, r#"{"rules_adopted":{"edition":2}},"#, "");
+    edit(&mut lines, METERING, r#""earned":""#, r#""earned":"1"#);
+    cover_tracks(&mut lines);
+    let report = offline(&lines, &[]);
+    assert_eq!(report["earlier_rules"][0]["cause"], "metering/m");
+    edit(&mut lines, METERING, r#""amount":""#, r#""amount":"1"#);
+    cover_tracks(&mut lines);
+    assert_eq!(faults(&offline(&lines, &[])), ["decision_differs metering/m"]);
+}

@@ -74,6 +74,17 @@ fn command_a_live_pool(server: &Server) {
     let waiting = ask(server, LIVE_POOL, "inbox", &json!({}));
     let plan = waiting["items"][0]["proposal_id"].as_str().unwrap();
     run(server, &format!("approve {LIVE_POOL} {plan} --key lead.nk"), &Value::Null);
+
+    // A second approver comes, and is removed without a quorum.
+    let other = run(server, "key new other.nk", &Value::Null);
+    let other =
+        json!({"id": RISK, "kind": "HUMAN", "roles": ["ops-lead"], "public_key": other.trim()});
+    let policy = with(policy, json!({"approvals_required": 2}));
+    for (revision, people) in [(2, json!([people[0], other])), (3, people)] {
+        let body =
+            json!({"revision": revision, "mode": "LIVE", "policy": policy, "people": people});
+        run(server, &format!("send {LIVE_POOL} pool - --id first --key lead.nk"), &body);
+    }
 }
 
 fn views(server: &Server) -> String {

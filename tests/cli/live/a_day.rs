@@ -70,20 +70,24 @@ fn a_suspended_award_wakes_people_and_reaches_the_devices() {
     alertmanager.firing_once(|firing| names(firing).contains(&json!("command_refused")));
 
     // The unit that refused is still being asked, so it may first see an earlier revision again.
-    let accept = |revision: u32| {
+    let accept = |revision: u64| {
         devices.each_ref().map(|device| {
-            let request = std::iter::repeat_with(|| device.request());
-            let mut current =
-                request.filter(|it| it.json()["data"]["permit"]["revision"] == revision);
-            current.next().unwrap().answer(200, "")["data"]["mw"]["values"][0].clone()
+            let of = |it: &Value| it["data"]["permit"]["revision"].as_u64().unwrap();
+            let mut requests = std::iter::repeat_with(|| device.request());
+            let request = requests.find(|it| of(&it.json()) > revision).unwrap();
+            let command = request.answer(200, "");
+            (of(&command), command["data"]["mw"]["values"][0].clone())
         })
     };
+    let of_the_plan =
+        site.first("DispatchCommand", |_| true)["data"]["permit"]["revision"].as_u64();
     run(format!("halt {POOL} --key {LEAD}.nk"));
-    assert_eq!(accept(2), [Value::Null, Value::Null]);
+    let [(of_the_halt, first), (_, second)] = accept(of_the_plan.unwrap());
+    assert_eq!([first, second], [Value::Null, Value::Null]);
     alertmanager.firing_once(|firing| names(firing).contains(&json!("pool_halted")));
     run(format!("resume {POOL} --key {RISK}.nk"));
     site.run(&format!("send {POOL} award - --id corrected"), &award(&site.tomorrow, "3"));
-    assert_eq!(accept(3), ["10.000", "2.000"]);
+    assert_eq!(accept(of_the_halt).map(|(_, mw)| mw), ["10.000", "2.000"]);
     alertmanager.firing_once(<[Value]>::is_empty);
     run(format!("audit {POOL}"));
 }

@@ -4,7 +4,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use vppflow_domain::time::Timestamp;
 
 use super::*;
 
@@ -108,7 +107,6 @@ impl Model {
     fn check_command(&mut self, command: &Value, time: &Value) {
         assert!(self.released.contains(&text(&command["permit"]["digest"])), "{command}");
         if self.is_halted {
-            let instant = |value: &Value| text(value).parse::<Timestamp>().unwrap();
             assert!(instant(&command["permit"]["not_after"]) <= instant(time), "{command}");
             self.seen.insert("recall");
         }

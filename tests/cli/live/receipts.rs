@@ -51,13 +51,13 @@ fn a_plan_fails_when_nobody_accepts_in_time() {
 fn a_unit_that_does_not_answer_a_halt_is_noticed() {
     let mut pool = start(setup(json!({})));
     let plan = pool.trade();
-    let answer =
-        |unit, revision: u32| with(receipt(&plan, unit, None), json!({"revision": revision}));
-    pool.send("receipt", answer("u1", 1));
-    pool.send("receipt", answer("u2", 1));
-    pool.send_as(LEAD, "control", json!({"action": "halt", "by": LEAD}));
-    pool.send("receipt", answer("u1", 2));
-    pool.send("receipt", answer("u2", 1));
+    let answer = |unit, revision| with(receipt(&plan, unit, None), json!({"revision": revision}));
+    let of_the_plan = revision(&pool.events());
+    pool.send("receipt", answer("u1", of_the_plan));
+    pool.send("receipt", answer("u2", of_the_plan));
+    let of_the_halt = revision(&pool.send_as(LEAD, "control", halt_by(LEAD)));
+    pool.send("receipt", answer("u1", of_the_halt));
+    pool.send("receipt", answer("u2", of_the_plan));
     let events = pool.tick(&eve("16:02"));
     assert_eq!(events.types(), ["Alert", "InputHandled"]);
     assert_eq!(events["Alert"]["key"], "pool-hubei-01/receipt_missing/u2/2026-03-15");
@@ -68,41 +68,95 @@ fn a_receipt_without_a_revision_does_not_answer_a_halt() {
     let mut pool = start(setup(json!({})));
     let plan = pool.trade();
     pool.send("receipt", receipt(&plan, "u1", None));
-    pool.send_as(LEAD, "control", json!({"action": "halt", "by": LEAD}));
+    let of_the_plan = revision(&pool.events());
+    let of_the_halt = revision(&pool.send_as(LEAD, "control", halt_by(LEAD)));
     pool.send("receipt", receipt(&plan, "u1", None));
-    pool.send("receipt", with(receipt(&plan, "u2", None), json!({"revision": 2})));
+    pool.send("receipt", with(receipt(&plan, "u2", None), json!({"revision": of_the_halt})));
     let missing = pool.tick(&eve("16:02"));
     assert_eq!(missing["Alert"]["key"], "pool-hubei-01/receipt_missing/u1/2026-03-15");
     assert!(!pool.send("receipt", receipt(&plan, "u1", None)).has("Alert"));
 
     let mut history = pool.items("trace", json!({"proposal_id": plan["id"]}));
     history.retain(|event| event["kind"] == "gap");
-    assert_eq!(column(&history, "correlation_id"), ["u2/1", "u1/2"]);
+    assert_eq!(
+        column(&history, "correlation_id"),
+        [format!("u2/{of_the_plan}"), format!("u1/{of_the_halt}")]
+    );
 
     let resumed = pool.send_as(LEAD, "control", json!({"action": "resume", "by": LEAD}));
     pool.send("receipt", receipt(&resumed["ProposalCreated"], "u1", None));
     assert_eq!(pool.firing(), [""; 0]);
 }
 
+/// An award of 8 MW, which leaves the dearer `u2` idle.
+fn with_an_idle_unit() -> (Pool, Value) {
+    let mut pool = start(setup(json!({})));
+    pool.send("bid_request", json!({"market_date": DAY}));
+    pool.set_time(&eve("16:00"));
+    let plan = pool.send("award", award(DAY, "2"))["ProposalCreated"].clone();
+    pool.send("receipt", receipt(&plan, "u2", None));
+    (pool, plan)
+}
+
 #[test]
-fn a_failure_of_the_recheck_is_merged_with_those_of_gateways() {
-    let fleet = json!([
-        battery("b", "store", 4, 4),
-        generator("g", "u1", 4, 900),
-        generator("h", "u2", 1, 999)
-    ]);
-    let mut pool = start(Setup { resources: fleet, ..setup(json!({})) });
-    let plan =
-        pool.send("award", award_of(runs(DAY, &[(0..4, "-1"), (72..76, "2")])))["ProposalCreated"]
-            .clone();
-    pool.set_time(&at("12:00"));
-    pool.send_as(LEAD, "decision", with(vote(&plan, "approve", LEAD), json!({"id": "late"})));
-    pool.send("receipt", with(receipt(&plan, "u2", busy()), json!({"id": "no"})));
-    let confirmed = pool.send("receipt", receipt(&plan, "u1", None))["ProposalConfirmed"].clone();
+fn a_plan_has_failed_and_the_award_is_short_when_only_an_idle_unit_accepts() {
+    let (mut pool, plan) = with_an_idle_unit();
+    let refused = pool.send("receipt", receipt(&plan, "u1", busy()));
+    assert_eq!(refused["ProposalFailed"]["failed_records"][0]["record_id"], "u1");
+    let short = refused.all("Alert").pop().unwrap();
+    assert!(short["summary"].as_str().unwrap().contains("192.000 MWh short"), "{short}");
+    assert_eq!(pool.firing(), ["command_refused", "shortfall"]);
+    pool.send("receipt", receipt(&plan, "u1", None));
+    assert_eq!(pool.firing(), [""; 0]);
+}
+
+#[test]
+fn a_unit_that_cannot_be_reached_has_not_refused() {
+    let (mut pool, plan) = with_an_idle_unit();
+    let silence = json!({"code": "unit_unreachable", "message": "No route."});
+    let events = pool.send("receipt", receipt(&plan, "u1", Some(silence)));
+    assert!(!events.has("ProposalConfirmed"));
+    assert!(!events["Alert"]["summary"].as_str().unwrap().contains("refused"));
+    assert_eq!(pool.firing(), ["receipt_missing"]);
+}
+
+#[test]
+fn a_cut_overtakes_a_refused_command_and_must_be_answered() {
+    let mut setup = setup(json!({"auto_bid": false}));
+    setup.plan_envelope["scope"]["timescales"] = json!(["DAY_AHEAD"]);
+    let mut pool = start(setup);
+    let plan = pool.trade();
+    let of_the_plan = revision(&pool.events());
+    pool.send("receipt", receipt(&plan, "u2", None));
+    pool.send("receipt", receipt(&plan, "u1", busy()));
+    pool.set_time(&at("06:05"));
+    let out = json!({"from": at("06:05"), "resources": [{"id": "a", "max_mw": "0"}]});
+    let cut = pool.send("availability", out);
+    assert!(cut.has("ProposalSuspended") && revision(&cut) > of_the_plan);
+    assert_eq!(cut["DispatchCommand"]["mw"]["values"][24], "0.000");
+
+    let answer = |revision| with(receipt(&plan, "u1", None), json!({"revision": revision}));
+    pool.send("receipt", answer(of_the_plan));
     assert_eq!(
-        column(confirmed["failed_records"].as_array().unwrap(), "cause"),
-        ["decision/late", "receipt/no"]
+        pool.tick(&at("06:07")).all("Alert")[0]["key"],
+        format!("{POOL}/receipt_missing/u1/{DAY}")
     );
+    pool.send("receipt", answer(revision(&cut)));
+    assert_eq!(pool.firing(), ["shortfall", "proposal_suspended"]);
+}
+
+#[test]
+fn a_report_on_an_interval_that_has_not_begun_is_rejected() {
+    let mut pool = start(setup(json!({})));
+    let plan = pool.trade();
+    let report = |intervals: usize| {
+        let values = (0..96).map(|at| (at < intervals).then_some("10"));
+        let reports = json!([{"unit_id": "u1", "delivered_mw": series(DAY, values)}]);
+        json!({"market_date": DAY, "proposal_digest": plan["digest"], "reports": reports})
+    };
+    pool.set_time(&at("01:05"));
+    assert_eq!(pool.refuse("execution", report(6)), "day_not_over");
+    pool.send("execution", report(5));
 }
 
 #[test]
@@ -111,16 +165,16 @@ fn only_the_latest_command_of_its_own_day_clears_a_units_alert() {
     let plan = pool.trade();
     pool.send("bid_request", json!({"market_date": "2026-03-16"}));
     let next = pool.send("award", award("2026-03-16", "3"))["ProposalCreated"].clone();
-    let halted = pool.send_as(LEAD, "control", json!({"action": "halt", "by": LEAD}));
+    let of_the_plan = revision(&pool.events());
+    let halted = pool.send_as(LEAD, "control", halt_by(LEAD));
     assert_eq!(column(&halted.all("ProposalFailed"), "resolved_by"), ["halt", "halt"]);
-    let answer = |plan, error, revision: u32| {
-        with(receipt(plan, "u1", error), json!({"revision": revision}))
-    };
-    pool.send("receipt", answer(&plan, busy(), 2));
-    pool.send("receipt", answer(&plan, None, 1));
-    pool.send("receipt", answer(&next, None, 2));
+    let answer =
+        |plan, error, revision| with(receipt(plan, "u1", error), json!({"revision": revision}));
+    pool.send("receipt", answer(&plan, busy(), revision(&halted)));
+    pool.send("receipt", answer(&plan, None, of_the_plan));
+    pool.send("receipt", answer(&next, None, revision(&halted)));
     assert_eq!(pool.firing(), ["pool_halted", "command_refused"]);
-    pool.send("receipt", answer(&plan, None, 2));
+    pool.send("receipt", answer(&plan, None, revision(&halted)));
     assert_eq!(pool.firing(), ["pool_halted"]);
 }
 

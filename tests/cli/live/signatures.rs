@@ -164,6 +164,7 @@ fn a_vote_goes_with_the_key_that_cast_it() {
     assert_eq!(pool.column("inbox", "approved_by")[0], json!([RISK]));
     let mut next = with(by_two().pool, json!({"revision": 2}));
     next["people"][1]["public_key"] = json!(key("a new one").public_key());
-    pool.send_as(RISK, "pool", next);
+    let request = pool.send_as(RISK, "pool", next)["ProposalCreated"].clone();
+    pool.send_as(LEAD, "decision", vote(&request, "approve", LEAD));
     assert_eq!(pool.column("inbox", "approved_by")[0], json!([]));
 }

@@ -21,6 +21,7 @@ fn time_is_the_streams_and_never_goes_back() {
         "2026-03-13T23:30:00Z"
     );
     assert_eq!(pool.tick(&eve("07:10")).0[0]["time"], "2026-03-13T23:30:00Z");
+    assert_eq!(pool.firing(), ["clock_ahead"]);
     assert_eq!(pool.tick(&eve("07:40")).0[0]["time"], "2026-03-13T23:40:00Z");
 }
 
@@ -140,4 +141,22 @@ fn a_month_that_is_still_running_is_refused_for_that_before_anything_else() {
         let closing = json!({"month": month, "by": BOOKKEEPER});
         assert_eq!(pool.refuse_as(BOOKKEEPER, "closing", closing), "day_not_over");
     }
+}
+
+#[test]
+fn the_workers_wake_a_pool_whose_waiting_plan_time_may_overtake() {
+    let fleet = json!([battery("b", "store", 4, 4), generator("g", "u1", 4, 900)]);
+    let mut pool = start(Setup { resources: fleet, ..setup(json!({"auto_bid": false})) });
+    let award = award_of(runs(DAY, &[(0..4, "-1"), (72..76, "1")]));
+    let plan = pool.send("award", award)["ProposalCreated"].clone();
+    pool.tick(&at("00:00"));
+    assert_eq!(next_deadline(&mut pool), "2026-03-14T16:00:01Z");
+
+    // No tick has come, so the approval itself brings the time.
+    pool.set_time(&at("00:10"));
+    let late = pool.send_as(LEAD, "decision", vote(&plan, "approve", LEAD));
+    assert!(!late.has("DispatchCommand"));
+    assert_eq!(next_deadline(&mut pool), "2026-03-14T16:15:01Z");
+    let released = pool.send_as(LEAD, "decision", vote(&late["ProposalCreated"], "approve", LEAD));
+    assert_eq!(released.all("DispatchCommand")[0]["mw"]["values"][1], "-4.000");
 }

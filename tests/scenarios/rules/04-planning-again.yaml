@@ -2,7 +2,7 @@
 use: ../shared/fleets.yaml
 
 ---
-scenario: A trip moves only the intervals ahead
+scenario: A trip is cut at once, and made up for in the intervals ahead
 steps:
   - do: two generators run
   - do: the cheap one trips
@@ -10,7 +10,7 @@ steps:
     expect:
       ProposalCreated: {timescale: INTRADAY, market_date: $day}
       DispatchCommand:
-        - mw: {all_day: "10.000", 10:15-24:00: "0.000"}
+        - mw: {all_day: "10.000", 10:00-24:00: "0.000"}
           permit: {revision: 2, not_before: "2026-03-14T16:00:00Z"}
         - mw: {all_day: "2.000", 10:15-24:00: "12.000"}
 
@@ -107,4 +107,7 @@ steps:
     keep: {waiting: ProposalSuspended.proposal_id}
   - do: decide
     with: {id: $waiting}
-    expect: {DispatchCommand.0.mw: {date: $day, all_day: "10.000", 10:15-24:00: "0.000"}}
+    expect:
+      DispatchCommand:
+        - mw: {date: $day, all_day: "10.000", 10:00-24:00: "0.000"}
+        - mw: {date: $day, all_day: "2.000", 10:15-24:00: "12.000"}

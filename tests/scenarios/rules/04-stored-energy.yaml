@@ -46,10 +46,21 @@ steps:
     expect: {ProposalCreated.last: {market_date: $next, payload.shortfall_mwh: "0.000"}}
   - do: shaped award
     with: {date: 2026-03-17, mwh: {all_day: 0, 00:00-02:00: -1}}
-  - name: A day with no plan before it starts from initial_mwh
+  - name: What it took on the 17th is still there after a day with no plan
     do: shaped award
     with: {date: 2026-03-19, mwh: $night}
-    expect: {ProposalCreated.payload.shortfall_mwh: "8.000"}
+    expect: {ProposalCreated.payload.shortfall_mwh: "0.000"}
+
+---
+scenario: A store does not sell the same energy again after a day with no award
+steps:
+  - do: set up a store and an engine
+  - do: shaped award
+    with: {mwh: $evening}
+    expect: {DispatchCommand.0: {unit_id: store, mw: {all_day: 0, 18:00-20:00: 4}}}
+  - do: shaped award
+    with: {date: 2026-03-17, mwh: $evening}
+    expect: {DispatchCommand.0: {unit_id: store, mw: {all_day: 0}}}
 
 ---
 scenario: A reading corrects the level, and rolls forward

@@ -15,19 +15,19 @@ routines:
         with: {mwh: 7}
         keep: {waiting: ProposalSuspended}
 
-  # The store is to charge at night and deliver in the evening.
-  approved only at noon:
-    needs: [fleet, evening]
+  # The store is to charge at night, and deliver 4 MW in the evening. The engine is dearer.
+  a store's plan waits:
     steps:
       - do: set up
-        with: {fleet: $fleet, timescales: [DAY_AHEAD, INTRADAY], plan_bounds: {max_total_mw: 1}}
+        with:
+          fleet: [$store, {id: g, unit_id: engine, kind: GENERATOR, max_mw: 4, cost_per_mwh: 900}]
+          timescales: [DAY_AHEAD, INTRADAY]
+          plan_bounds: {max_total_mw: 1}
       - do: shaped award
-        with: {mwh: {all_day: 0, 00:00-01:00: -1, 18:00-19:00: $evening}}
+        at: 2026-03-14 16:00
+        with: {mwh: {all_day: 0, 00:00-01:00: -1, 18:00-19:00: 1}}
         expect: {ProposalSuspended.checks.code: [max_total_mw]}
         keep: {waiting: ProposalCreated.id}
-      - do: decide
-        at: $day 12:00
-        with: {id: $waiting}
 
 ---
 scenario: Approving twice executes once
@@ -58,20 +58,61 @@ steps:
         permit: {not_before: "2026-03-15T02:15:00Z", not_after: "2026-03-15T16:00:00Z"}
 
 ---
-scenario: A unit that fails the re-check is left out
+scenario: A late approval releases no part of a plan that can no longer be carried out
 steps:
-  - do: approved only at noon
-    with: {fleet: [$store, {id: g, unit_id: engine, kind: GENERATOR, max_mw: 4, cost_per_mwh: 900}], evening: 2}
+  - do: a store's plan waits
+  - name: The store has missed the first of its 4 MWh
+    do: decide
+    at: $day 00:10
+    with: {id: $waiting}
     expect:
-      DispatchCommand.unit_id: engine
-      ProposalConfirmed.failed_records: [{record_id: store, error.code: energy_limit}]
+      DispatchCommand: none
+      ProposalSuperseded.proposal_id: $waiting
+      ProposalCreated.payload: {first_open_interval: 1, shortfall_mwh: "1.000"}
+    keep: {current: ProposalSuspended.proposal_id}
+  - name: The store delivers the 3 MWh that it gets, and the engine the fourth
+    do: decide
+    with: {id: $current}
+    expect:
+      DispatchCommand.1: {unit_id: store, mw.values: {0: null, 1: -4, 2: -4, 3: -4}}
+      ProposalConfirmed.failed_records: []
+  - query: day
+    body: {market_date: $day}
+    expect:
+      0.commanded_mw: {0: 0, 3: -4, 72: 4, 73: 4, 74: 4, 75: 4}
+      0.stored_mwh: {72: 3, 76: 0}
 
 ---
-scenario: A plan fails when no unit passes the re-check
+scenario: A plan that waits is replaced when time overtakes it, and only then
 steps:
-  - do: approved only at noon
-    with: {fleet: [$store], evening: 1}
-    expect: {ProposalFailed.failed_records.record_id: [store], DispatchCommand: none, ProposalReleased: none}
+  - do: a store's plan waits
+  - advance: $day 00:00
+    expect: {ProposalCreated: none}
+  - advance: $day 00:01
+    expect: {ProposalSuperseded.proposal_id: $waiting, ProposalSuspended: 1}
+  - advance: $day 00:14
+    expect: {ProposalCreated: none}
+  - name: With the night gone, the engine is to do it all
+    advance: $day 02:00
+    keep: {current: ProposalSuspended.proposal_id}
+  - advance: $day 12:00
+    expect: {ProposalCreated: none}
+  - do: decide
+    with: {id: $current}
+    expect: {DispatchCommand.0: {unit_id: engine, mw: {date: $day, all_day: 0, 00:00-12:00: null, 18:00-19:00: 4}}}
+
+---
+scenario: A late approval alerts on the intervals that it missed
+steps:
+  - do: set up
+    with: {plan_bounds: {max_total_mw: 1}}
+  - do: award
+    with: {mwh: 3}
+    keep: {waiting: ProposalCreated.id}
+  - do: decide
+    at: $day 01:00
+    with: {id: $waiting}
+    expect: {Alert.last: {code: shortfall, summary: {contains: 12.000 MWh short}}}
 
 ---
 scenario: Deadlines act on a tick

@@ -41,3 +41,52 @@ steps:
     with: {share: 0.5, mw: 6.0}
   - query: resources
     expect: {reliability_score: ["0.900", "1"]}
+
+---
+scenario: A report of ten times the unit's rating is in the wrong unit
+steps:
+  - do: set up
+  - do: award
+    with: {mwh: 3.0}
+    keep: {plan: ProposalCreated}
+  - do: report
+    with: [{of: $plan, mw: {all_day: 12000}}, {of: $plan, mw: {all_day: 12, 23:45-24:00: -240}}]
+    rejected: implausible_reading
+
+---
+scenario: Delivery against the command's sign alerts, until the report is corrected
+steps:
+  - do: set up
+  - do: award
+    with: {mwh: 3.0}
+    keep: {plan: ProposalCreated}
+  - name: A twentieth of its 24 MW is noise
+    do: report
+    with: {of: $plan, mw: {all_day: null, 00:00-00:15: -1.2}}
+    expect: {Alert: none}
+  - do: report
+    with: {of: $plan, mw: {all_day: null, 00:15-00:30: -12}}
+    expect: {Alert: {code: delivery_off, state: FIRING, summary: {contains: "-12 MW at 00:15"}}}
+  - do: report
+    with: {of: $plan, mw: {all_day: null, 00:30-00:45: 12}}
+    expect: {Alert: none}
+  - do: report
+    with: {of: $plan, mw: {all_day: null, 00:15-00:30: 12}}
+    expect: {Alert: {code: delivery_off, state: RESOLVED}}
+
+---
+scenario: Delivery during a halt alerts
+steps:
+  - do: set up
+  - do: award
+    with: {mwh: 3.0}
+    keep: {plan: ProposalCreated}
+  - send: control
+    body: {received_at: $day 06:05, action: halt, by: $lead}
+  - name: It ran for the first five minutes of that interval
+    do: report
+    with: {of: $plan, mw: {all_day: null, 06:00-06:15: 4, 06:15-06:30: 0}}
+    expect: {Alert: none}
+  - do: report
+    with: {of: $plan, mw: {all_day: null, 06:30-06:45: 12}}
+    expect: {Alert: {code: delivery_off, summary: {contains: halted}}}

@@ -1,17 +1,25 @@
 //! A person approves or rejects a proposal in the inbox.
 
 use vppflow_domain::draft::Draft;
+use vppflow_domain::event::Event;
+use vppflow_domain::fact::Fact;
+use vppflow_domain::id::Id;
 use vppflow_domain::input::{Verdict, Vote};
 use vppflow_domain::limits::check_text;
+use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{ProposalState, ProposalStatus};
-use vppflow_rules::people::{check_decider, check_own_word};
+use vppflow_rules::people::{check_decider, check_may_halt, check_own_word};
 use vppflow_rules::{deadlines, inbox};
 
 pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
     let (id, by) = (&vote.proposal_id, &vote.approver.id);
     check_own_word(pool, by, "approver.id")?;
-    check_decider(&pool.settings(), by, "approver.id")?;
+    if vote.decision == Verdict::Reject && pool.recovery().is_some_and(|(it, _)| it == *id) {
+        check_may_halt(pool, by, "approver.id")?;
+    } else {
+        check_decider(&pool.settings(), by, "approver.id")?;
+    }
     check_text(vote.comment.as_deref(), "comment")?;
     let proposal = pool.find_proposal(id)?;
     if vote.digest.is_none() && pool.is_live() {
@@ -21,6 +29,10 @@ pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
     if vote.digest.is_some_and(|digest| digest != proposal.reference.digest) {
         return Err(Refusal::at(Code::DigestMismatch, "digest", format!("is not that of {id}"))
             .remedy("Read the proposal again, and decide on what it says."));
+    }
+    // Refusing the vote would undo that, and leave the outdated plan in the inbox.
+    if was_just_replaced(pool, id) {
+        return Ok(());
     }
     if proposal.status != ProposalStatus::Suspended {
         return check_is_repeat(&proposal, &vote);
@@ -33,6 +45,13 @@ pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+/// Whether this very input's time has outdated the plan, and brought its successor.
+fn was_just_replaced(pool: &Draft<'_>, id: &Id) -> bool {
+    pool.facts().iter().any(|fact| {
+        matches!(fact, Fact::Event(Event::ProposalSuperseded(it)) if it.proposal.proposal_id == *id)
+    })
 }
 
 /// Deciding again as before changes nothing. Any other late decision is refused.
@@ -48,7 +67,8 @@ fn check_is_repeat(proposal: &ProposalState, vote: &Vote) -> Result<(), Refusal>
 }
 
 fn check_can_release(pool: &Draft<'_>, proposal: &ProposalState) -> Result<(), Refusal> {
-    if let Some(halt) = &pool.head().halt {
+    let is_about_people = proposal.reference.proposal_type == ProposalType::PoolChange;
+    if let Some(halt) = pool.head().halt.as_ref().filter(|_| !is_about_people) {
         return Err(Refusal::because(Code::PoolHalted, format!("{} halted the pool", halt.by))
             .remedy("Resume it first: nothing is released until then."));
     }

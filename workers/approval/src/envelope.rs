@@ -9,7 +9,7 @@ use vppflow_domain::limits::{check_distinct, check_range};
 use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::state::{EnvelopeState, Pool};
-use vppflow_domain::units::{Mw, Mwh, Percent};
+use vppflow_domain::units::{Money, Mw, Mwh, Percent};
 use vppflow_rules::envelopes;
 use vppflow_rules::people::check_decider;
 
@@ -55,9 +55,9 @@ fn check_terms(pool: &Pool<'_>, envelope: &Envelope) -> Result<(), Refusal> {
             "Use ACTIVE or REVOKED.",
         );
     }
-    if scope.proposal_type == ProposalType::EnvelopeChange {
-        let cause = "is ENVELOPE_CHANGE, and only people change envelopes";
-        return invalid("scope.proposal_type", cause, "Use BID or DISPATCH_PLAN.");
+    if !matches!(scope.proposal_type, ProposalType::Bid | ProposalType::DispatchPlan) {
+        let cause = format!("is {}, which only people decide", scope.proposal_type);
+        return invalid("scope.proposal_type", &cause, "Use BID or DISPATCH_PLAN.");
     }
     if scope.timescales.is_empty() {
         return invalid("scope.timescales", "is empty", "List DAY_AHEAD, INTRADAY or both.");
@@ -70,6 +70,8 @@ fn check_terms(pool: &Pool<'_>, envelope: &Envelope) -> Result<(), Refusal> {
     check_range(energy, Mwh::ZERO..=Mwh::LARGEST, "bounds.max_energy_mwh")?;
     let power = bounds.max_total_mw.unwrap_or_default();
     check_range(power, Mw::ZERO..=Mw::LARGEST, "bounds.max_total_mw")?;
+    let cost = bounds.max_cost.unwrap_or_default();
+    check_range(cost, Money::ZERO..=Money::LARGEST, "bounds.max_cost")?;
     let deviation = bounds.price_deviation_pct.unwrap_or_default();
     check_range(deviation, Percent::ZERO..=Percent::LARGEST, "bounds.price_deviation_pct")
 }

@@ -4,7 +4,6 @@ mod people;
 
 use vppflow_domain::baseline::BaselinePolicy;
 use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::PoolDocument;
 use vppflow_domain::limits::*;
@@ -12,8 +11,8 @@ use vppflow_domain::market::Market;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Policy, Settings};
 use vppflow_domain::units::{Mw, Mwh, Percent, Price, Ratio};
-use vppflow_rules::inbox;
 use vppflow_rules::people::check_admin;
+use vppflow_rules::quorum;
 
 use crate::revision;
 
@@ -36,10 +35,7 @@ pub fn decide(pool: &mut Draft<'_>, document: PoolDocument) -> Result<(), Refusa
     check_policy(&settings.policy)?;
     people::check(&settings)?;
 
-    pool.record(Fact::Configured(settings.into()));
-    if let Some(earlier) = current {
-        inbox::drop_lapsed_votes(pool, &earlier);
-    }
+    quorum::revise(pool, settings);
     Ok(())
 }
 

@@ -20,7 +20,7 @@ pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refus
     }
     check(pool, &change)?;
     owners::hand_over(pool, &mut change.resources)?;
-    let open_days = OpenDays::take(pool, pool.time());
+    let open_days = OpenDays::take(pool);
     pool.record(Fact::FleetChanged(change));
     check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")?;
     open_days.plan_changed_days(pool);

@@ -1,4 +1,4 @@
-//! What resources can do has changed: the days that this affects are planned again.
+//! What resources can do has changed: the days that this affects are cut, and planned again.
 
 use std::collections::BTreeMap;
 
@@ -21,11 +21,11 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
     };
     let readings: BTreeMap<_, _> = notice.resources.iter().filter_map(reading).collect();
     // Nothing is known of a store before it is read, so a plan that stands changes from then on.
-    let now = match pool.time() {
+    let plans_from = match pool.time() {
         Some(time) if readings.is_empty() || !has_standing_plan(pool, date) => time,
         time => time.map_or(notice.from, |time| time.max(notice.from)),
     };
-    let open_days = OpenDays::take(pool, Some(now));
+    let open_days = OpenDays::take_at(pool, pool.clock().unwrap_or(notice.from), plans_from);
 
     if !readings.is_empty() {
         pool.record(Fact::LevelsRead { date, readings });

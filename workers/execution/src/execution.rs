@@ -1,12 +1,17 @@
 //! Units report what they delivered. Later reports overlay earlier ones.
 
+use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::draft::Draft;
-use vppflow_domain::input::Execution;
-use vppflow_domain::limits::check_distinct;
+use vppflow_domain::input::{Execution, Report};
+use vppflow_domain::limits::{IMPLAUSIBLE_UNIT_RATINGS, check_distinct};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_rules::review;
+use vppflow_domain::units::Ratio;
+use vppflow_rules::{reports, review};
 
 use crate::released::ReleasedPlan;
+
+/// A unit's clock may be this far ahead of the server's.
+const EARLY_SECONDS: i64 = 60;
 
 pub fn decide(pool: &mut Draft<'_>, execution: Execution) -> Result<(), Refusal> {
     let plan = ReleasedPlan::find(pool, execution.proposal_digest)?;
@@ -19,9 +24,47 @@ pub fn decide(pool: &mut Draft<'_>, execution: Execution) -> Result<(), Refusal>
     check_distinct(execution.reports.iter().map(|report| &report.unit_id), "reports")?;
     for (at, report) in execution.reports.iter().enumerate() {
         plan.check_unit(pool, &report.unit_id, format_args!("reports[{at}].unit_id"))?;
-        report.delivered_mw.check_fits(&day, &format!("reports[{at}].delivered_mw"))?;
+        let path = format!("reports[{at}].delivered_mw");
+        report.delivered_mw.check_fits(&day, &path)?;
+        check_has_begun(pool, &day, report, &path)?;
+        check_plausible(pool, &day, report, &path)?;
     }
+    let units: Vec<_> = execution.reports.iter().map(|report| report.unit_id.clone()).collect();
     plan.file(pool, execution.reports);
+    units.iter().for_each(|unit| reports::watch(pool, plan.date, unit));
     review::correct(pool, plan.date);
     Ok(())
+}
+
+/// In a live pool, nothing has been delivered in an interval that is still ahead.
+fn check_has_begun(
+    pool: &Draft<'_>,
+    day: &MarketDay,
+    report: &Report,
+    path: &str,
+) -> Result<(), Refusal> {
+    let Some(now) = pool.time().filter(|_| pool.is_live()) else { return Ok(()) };
+    let (begun, values) =
+        (day.begun_before(now.plus_seconds(EARLY_SECONDS)), &report.delivered_mw.values);
+    let Some(at) = (begun..values.len()).find(|&at| values[at].is_some()) else { return Ok(()) };
+    let cause = format!("is for the interval from {}, and it is {now}", day.start_of(at));
+    Err(Refusal::at(Code::DayNotOver, format!("{path}.values[{at}]"), cause)
+        .remedy("Give null for what has not happened yet, and check the date and the time zone."))
+}
+
+fn check_plausible(
+    pool: &Draft<'_>,
+    day: &MarketDay,
+    Report { unit_id, delivered_mw }: &Report,
+    path: &str,
+) -> Result<(), Refusal> {
+    let rating = pool.with_command(day.date(), unit_id, |command| reports::rating(pool, command));
+    let Some(rating) = rating.filter(|rating| !rating.is_zero()) else { return Ok(()) };
+    let implausible = rating * Ratio::whole(IMPLAUSIBLE_UNIT_RATINGS);
+    let mut given =
+        delivered_mw.values.iter().enumerate().filter_map(|(at, mw)| Some((at, (*mw)?)));
+    let Some((at, mw)) = given.find(|(_, mw)| mw.abs() >= implausible) else { return Ok(()) };
+    let cause = format!("is {mw} MW, and {unit_id} is rated at {rating} MW");
+    Err(Refusal::at(Code::ImplausibleReading, format!("{path}.values[{at}]"), cause)
+        .remedy("Check the unit: reports are in MW, not kW."))
 }

@@ -30,6 +30,15 @@ impl Machine for Pipeline {
         step::replay(history, input, recorded)
     }
 
+    fn is_by_earlier_rules(
+        &self,
+        history: &dyn History,
+        recorded: &Decision,
+        recomputed: &Decision,
+    ) -> bool {
+        step::is_by_earlier_rules(history, recorded, recomputed)
+    }
+
     fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String {
         views::answer(&Pool::open(pool, history), view, body)
     }

@@ -76,6 +76,7 @@ fn input(kind: Kind) -> Value {
         Kind::Envelope => EnvelopeDocument::json_schema,
         Kind::Decision => Vote::json_schema,
         Kind::Control => Control::json_schema,
+        Kind::GatewayHalt => GatewayHalt::json_schema,
         Kind::Tick => Tick::json_schema,
         Kind::Narration => Narration::json_schema,
         Kind::Contract => Contract::json_schema,

@@ -1,5 +1,8 @@
 //! Every input gets exactly one result, as its last event.
 
+mod edition;
+mod gateway_halt;
+mod names;
 mod route;
 mod signed;
 mod spelling;
@@ -16,12 +19,14 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::machine::{RawInput, Step, answerable};
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Mode, Settings};
-use vppflow_domain::state::{History, Pool, UsedName};
+use vppflow_domain::state::{History, Pool};
 use vppflow_domain::time::Timestamp;
-use vppflow_rules::{alerts, deadlines, envelopes};
+use vppflow_rules::{alerts, clock, control, deadlines, envelopes, quorum};
 
+pub(crate) use edition::excuses as is_by_earlier_rules;
 pub(crate) use spelling::YUAN_FIELDS;
 
+use self::names::Name;
 use self::signed::Signed;
 use crate::body::Body;
 
@@ -55,11 +60,10 @@ pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
 /// An input that was skipped might stop an audit too, and a panic may have been mended since. So
 /// those are rejected again for the recorded reason, which leaves what follows from it to check.
 pub fn replay(history: &dyn History, input: RawInput<'_>, recorded: &Decision) -> Step {
-    let mut arrival = Arrival::unread(history, input);
+    let on_record = Some(recorded.facts.list());
+    let mut arrival = Arrival { on_record, ..Arrival::unread(history, input) };
     match recorded.interruption().cloned() {
-        None => {
-            Arrival { on_record: Some(recorded.facts.list()), ..arrival }.step_through(route::route)
-        }
+        None => arrival.step_through(route::route),
         Some(refusal) if refusal.code == Code::Skipped => arrival.reject(refusal),
         Some(refusal) => {
             // Its id and its time were read before its handler ran.
@@ -74,7 +78,7 @@ impl<'a> Arrival<'a> {
     fn unread(history: &'a dyn History, input: RawInput<'a>) -> Self {
         let pool = Pool::open(input.pool, history);
         let is_live = pool.is_live();
-        // Servers' clocks differ, and a live pool's time never goes back.
+        // Servers' clocks differ, and a live pool's time does not go back by itself.
         let time = if is_live { input.at.max(pool.output(pool.head().seq).time) } else { None };
         let kind = answerable(input.kind).into_owned();
         Self { history, input, kind, id: None, time, is_live, on_record: None }
@@ -100,22 +104,23 @@ impl<'a> Arrival<'a> {
             return Err(unknown_pool(pool.id()));
         }
 
-        // Every revision of a document is sent under the one id, and its handler counts them.
-        let content = body.digest();
-        let is_document = matches!(kind, Kind::Pool | Kind::Envelope);
-        let name =
-            if is_document { format!("{kind}/{id}/{content}") } else { format!("{kind}/{id}") };
-        match pool.get::<UsedName>(&name) {
-            Some(used) if used.0 == content => {
-                return Ok(self.conclude(pool, Outcome::Duplicate, None, Vec::new()));
-            }
-            Some(_) => return Err(id_conflict(kind, &id)),
-            None => {}
+        let name = Name::of(kind, &id, &body, signed.as_ref().and_then(|it| it.as_ref().ok()));
+        if name.is_duplicate(&pool, &body)? {
+            return Ok(self.conclude(pool, Outcome::Duplicate, None, Vec::new()));
         }
+        let mut was_ahead = None;
         if let Some(signed) = signed {
-            pool.set_signer(signed?.verify(&pool, kind, &body)?);
+            let now = pool.clock().expect("a live pool's inputs have a time");
+            let signer = signed?.verify(&pool, kind, &body, now)?;
+            was_ahead = pool.time().filter(|_| clock::is_ahead(&pool));
+            if let Some(ahead) = was_ahead {
+                pool = self.draft_at(Some(now));
+                clock::set_back(&mut pool, ahead);
+            }
+            pool.set_signer(signer);
         }
 
+        let recovery = pool.recovery();
         if self.is_live && exists {
             deadlines::pass(&mut pool);
         }
@@ -123,8 +128,12 @@ impl<'a> Arrival<'a> {
         if self.is_live && !exists {
             deadlines::pass(&mut pool);
         }
+        if was_ahead.is_some() {
+            clock::catch_up(&mut pool);
+        }
+        quorum::watch_recovery(&mut pool, recovery);
         if !(self.is_live && kind == Kind::Tick) {
-            pool.record(Fact::NameUsed { name, content });
+            name.use_up(&mut pool);
         }
         for subject in [self.alert_subject(), format!("{kind}/-")] {
             alerts::resolve(&mut pool, AlertCode::InputRejected, subject);
@@ -194,6 +203,10 @@ impl<'a> Arrival<'a> {
         error: Option<Refusal>,
         ignored_fields: Vec<String>,
     ) -> Step {
+        if pool.is_live() && edition::is_current(&pool) {
+            clock::watch(&mut pool);
+            control::announce(&mut pool, None);
+        }
         if pool.is_live() {
             deadlines::note_answer(&mut pool, self.input);
             deadlines::set_alarm(&mut pool);
@@ -204,8 +217,15 @@ impl<'a> Arrival<'a> {
     }
 
     fn draft(&self) -> Draft<'a> {
-        Draft::new(Pool::open(self.input.pool, self.history), self.cause(), self.time)
-            .replaying(self.on_record)
+        self.draft_at(self.time)
+    }
+
+    fn draft_at(&self, time: Option<Timestamp>) -> Draft<'a> {
+        let mut pool = Draft::new(Pool::open(self.input.pool, self.history), self.cause(), time)
+            .stored_at(self.input.at.filter(|_| self.is_live))
+            .replaying(self.on_record);
+        edition::adopt(&mut pool);
+        pool
     }
 
     /// A person who tries again does so under a new id, so any later success of theirs will do.
@@ -230,11 +250,6 @@ fn unknown_kind(kind: &str) -> Refusal {
 pub(crate) fn unknown_pool(pool: &str) -> Refusal {
     Refusal::because(Code::UnknownPool, format!("There is no pool {}", quoted(pool)))
         .remedy("Check the name, or send its `pool` input first.")
-}
-
-fn id_conflict(kind: Kind, id: &Id) -> Refusal {
-    Refusal::at(Code::IdConflict, "id", format!("is {id}, which another {kind} has used"))
-        .remedy("Send new content, a correction too, under a new id.")
 }
 
 fn fault(panic: &(dyn Any + Send)) -> Refusal {

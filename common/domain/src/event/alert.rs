@@ -33,6 +33,11 @@ pub enum AlertCode {
     EnvelopeSuspended,
     PoolHalted,
     InputRejected,
+    DeliveryOff,
+    PermitOutlastsEnvelope,
+    QuorumLost,
+    QuorumRecovery,
+    ClockAhead,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

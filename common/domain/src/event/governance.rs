@@ -30,7 +30,7 @@ pub enum Authority {
 pub struct ProposalResolved {
     #[serde(flatten)]
     pub proposal: ProposalRef,
-    /// `gateways`, `timeout`, `halt`, `simulation-gateway`, or `safety-chain` when no unit passed it.
+    /// `gateways`, `timeout`, `halt`, `envelope` when that was taken away, or `simulation-gateway`.
     pub resolved_by: String,
     pub failed_records: Vec<FailedRecord>,
 }
@@ -124,11 +124,13 @@ pub enum CheckCode {
     PoolHalted,
     NoEnvelope,
     EnvelopeSuspended,
+    /// The envelope is past its `valid_until`, or will be before the plan's day ends.
     EnvelopeLapsed,
     MaxTotalMw,
     MaxEnergyMwh,
+    MaxCost,
     PriceDeviationPct,
-    /// Autonomy grows only by a person.
+    /// Autonomy, and anyone's power, grows only by people.
     ApprovalRequired,
 }
 

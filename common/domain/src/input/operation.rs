@@ -48,6 +48,10 @@ pub struct Receipt {
     pub accepted: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
+    /// The unit holds this revision, which is no lower than the command's, so the command was not
+    /// applied. The pool issues it again under a higher one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holds_revision: Option<u32>,
 }
 
 /// Why a unit did not take its command.
@@ -77,6 +81,14 @@ enum GivenFailure {
 }
 
 impl Failure {
+    /// The code with which a gateway says that a unit gave no answer.
+    pub const UNREACHABLE: &str = "unit_unreachable";
+
+    /// Whether the unit said nothing. It may still be following an earlier command.
+    pub fn is_silence(&self) -> bool {
+        self.code.as_str() == Self::UNREACHABLE
+    }
+
     pub fn new(code: impl Display, message: impl Into<String>) -> Self {
         let code = Id::made_of(format_args!("{code}"));
         Self { code, message: message.into(), field_errors: BTreeMap::new(), stack_trace: None }

@@ -104,6 +104,16 @@ pub enum ControlAction {
     Resume,
 }
 
+/// A gateway has carried out a person's halt by itself, and tells the pool.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct GatewayHalt {
+    /// When the gateway took the halt.
+    pub at: Timestamp,
+    /// The signed `control` input, as it came.
+    #[schemars(with = "serde_json::Value")]
+    pub control: String,
+}
+
 /// Has deadlines act. In a simulation its time is its `received_at`.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -24,7 +24,7 @@ pub struct Day {
     pub commands: BTreeMap<Token, u64>,
     /// The highest revision of any permit for the day.
     pub revision: u32,
-    /// That of the commands that released the plan in force. A halt's come after it.
+    /// That of the commands that released the plan in force. Those of a cut or a halt come after it.
     pub plan_revision: Option<u32>,
     /// Where the pool's events stood when the latest award was booked.
     pub awarded_at: u64,

@@ -21,13 +21,14 @@ use crate::units::{Mw, Ratio};
 const FACTOR_PLACES: u32 = 12;
 
 /// The fleet as it stands for one day.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Outlook {
     day: MarketDay,
     slots: Vec<usize>,
     fleet: Arc<Fleet>,
     restrictions: Arc<Restrictions>,
     readings: Arc<Readings>,
+    interruptions: Arc<Interruptions>,
     /// The latest earlier day whose end is known.
     before: Option<(Date, Arc<ClosingLevels>)>,
     commands: Vec<Arc<Output>>,
@@ -47,6 +48,7 @@ impl Pool<'_> {
             fleet: self.read(&()),
             restrictions: self.read(&()),
             readings: self.read(&date),
+            interruptions: self.read(&date),
             before: self.last(..date),
             commands: self.day(date).commands.values().map(|&seq| self.output(seq)).collect(),
             in_force: BTreeMap::new(),
@@ -54,12 +56,7 @@ impl Pool<'_> {
             reached: self.day(date).reached,
             is_live: self.is_live(),
         };
-        let mut in_force = BTreeMap::new();
-        for setpoint in outlook.commands().flat_map(|command| &command.setpoints) {
-            let known = in_force.entry(setpoint.resource_id.clone()).or_default();
-            crate::series::overlay(known, &setpoint.mw.values);
-        }
-        outlook.in_force = in_force;
+        outlook.gather_setpoints();
         outlook
     }
 
@@ -88,6 +85,7 @@ impl Outlook {
             fleet: Fleet(fleet.collect()).into(),
             restrictions: Arc::default(),
             readings: Arc::default(),
+            interruptions: Arc::default(),
             before: None,
             commands: Vec::new(),
             in_force: BTreeMap::new(),
@@ -95,6 +93,29 @@ impl Outlook {
             reached: 0,
             is_live: false,
         }
+    }
+
+    /// The outlook as it is once those commands have replaced their units' present ones.
+    pub fn under(mut self, commands: &[DispatchCommand]) -> Self {
+        let newer: BTreeMap<_, _> = commands.iter().map(|it| (&it.unit_id, it)).collect();
+        for output in &mut self.commands {
+            if let Event::DispatchCommand(present) = &output.event
+                && let Some(&command) = newer.get(&present.unit_id)
+            {
+                Arc::make_mut(output).event = Event::DispatchCommand(command.clone());
+            }
+        }
+        self.gather_setpoints();
+        self
+    }
+
+    fn gather_setpoints(&mut self) {
+        let mut in_force = BTreeMap::new();
+        for setpoint in self.commands().flat_map(|command| &command.setpoints) {
+            let known = in_force.entry(setpoint.resource_id.clone()).or_default();
+            crate::series::overlay(known, &setpoint.mw.values);
+        }
+        self.in_force = in_force;
     }
 
     pub const fn day(&self) -> &MarketDay {
@@ -159,12 +180,25 @@ impl Outlook {
         self.fleet.0.values().map(|resource| self.asset(resource, from)).collect()
     }
 
+    pub fn resource(&self, id: &Id) -> Option<&Resource> {
+        self.fleet.0.get(id).map(Arc::as_ref)
+    }
+
+    /// The most that a resource can absorb, and deliver, in each interval from `from` on.
+    pub fn power_limits(&self, resource: &Resource, from: usize) -> (Vec<Mw>, Vec<Mw>) {
+        (
+            self.limits(resource, &resource.min_mw, |given| &given.min_mw, from),
+            self.limits(resource, &resource.max_mw, |given| &given.max_mw, from),
+        )
+    }
+
     fn asset(&self, resource: &Resource, from: usize) -> Asset {
+        let (min_mw, max_mw) = self.power_limits(resource, from);
         let mut asset = Asset {
             id: resource.id.clone(),
             unit_id: resource.unit_id.clone(),
-            max_mw: self.limits(resource, &resource.max_mw, |given| &given.max_mw, from),
-            min_mw: self.limits(resource, &resource.min_mw, |given| &given.min_mw, from),
+            max_mw,
+            min_mw,
             cost: resource.cost_per_mwh,
             store: None,
         };

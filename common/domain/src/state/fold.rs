@@ -27,8 +27,10 @@ impl Pool<'_> {
                 self.mention_event(event);
                 self.put(&seq, Output { seq, time, cause, event: event.clone() });
             }
+            Fact::RulesAdopted { edition } => self.head.rules = Some(*edition),
             Fact::NameUsed { name, content } => self.put(name, UsedName(*content)),
             Fact::Configured(settings) => self.put::<Settings>(&(), Arc::clone(settings)),
+            Fact::ApproversRemoved(all) => self.put(&(), RemovedApprovers(all.clone())),
             Fact::FleetChanged(change) => self.change_fleet(change),
             Fact::Contracted { id, contract } => {
                 self.update(&contract.market_date, |Contracts(contracts)| {
@@ -71,6 +73,11 @@ impl Pool<'_> {
                     day.halted_intervals.extend(ahead.filter(|_| *halted));
                 });
             }
+            Fact::Interrupted { date, at, setpoints } => self.update(date, |Interruptions(all)| {
+                for (id, &mw) in setpoints {
+                    all.entry(id.clone()).or_default().push(Interruption { at: *at, mw });
+                }
+            }),
             Fact::Reported { date, reports } => self.update(date, |Reports(known)| {
                 for report in reports {
                     let unit = known.entry(report.unit_id.clone()).or_default();

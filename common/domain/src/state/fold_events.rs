@@ -51,6 +51,7 @@ impl Pool<'_> {
             }
             Event::PoolHalted(halt) => self.head.halt = Some(halt.clone()),
             Event::PoolResumed(_) => self.head.halt = None,
+            Event::ControlChanged(control) => self.put(&(), HaltKeys(control.keys.clone())),
             Event::DispatchCommand(command) => {
                 self.update(&command.market_date, |day: &mut Day| {
                     day.commands.insert(command.unit_id.clone(), seq);
@@ -139,7 +140,7 @@ impl Pool<'_> {
         self.update(&date, |day: &mut Day| match released.proposal.proposal_type {
             ProposalType::Bid => day.bid = Some(state.seq),
             ProposalType::DispatchPlan => (day.plan, day.plan_revision) = (Some(state.seq), None),
-            ProposalType::EnvelopeChange => {}
+            ProposalType::EnvelopeChange | ProposalType::PoolChange => {}
         });
     }
 

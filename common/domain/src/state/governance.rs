@@ -14,6 +14,7 @@ use crate::id::Id;
 use crate::input::Verdict;
 use crate::kind::Kind;
 use crate::proposal::{ProposalRef, Timescale};
+use crate::settings::PersonKey;
 use crate::spelt_as_in_json;
 use crate::time::{Date, Timestamp};
 
@@ -44,7 +45,17 @@ pub struct Head {
     pub last_forecast: Option<u64>,
     /// The `seq` of the latest `ResourceProfileUpdated`.
     pub last_profiles: Option<u64>,
+    /// The edition of the rules that decides. Release 0.1.0 recorded none.
+    pub rules: Option<u32>,
 }
+
+/// The keys that gateways were last told to take a halt from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HaltKeys(pub Vec<PersonKey>);
+
+/// The approvers whom one person removed since a quorum last changed the pool's settings.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RemovedApprovers(pub Vec<PersonKey>);
 
 /// An input for the workers to publish once the stream's clock has passed `at`, and again each
 /// second until the pool sets another alarm.

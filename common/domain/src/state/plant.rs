@@ -103,6 +103,18 @@ pub struct Level {
     pub measured: bool,
 }
 
+/// The set-points of a day that were cut or ended within their interval. A command has one value
+/// for an interval, so it no longer shows what a resource did before then.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Interruptions(pub BTreeMap<Id, Vec<Interruption>>);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Interruption {
+    pub at: Timestamp,
+    /// What held until then.
+    pub mw: Mw,
+}
+
 /// What each unit says that it delivered in a day.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reports(pub BTreeMap<Token, Vec<Option<Mw>>>);
@@ -127,7 +139,7 @@ impl Awaited {
     }
 
     pub(super) fn hear(&mut self, receipt: &Receipt, cause: &str) {
-        if self.units.remove(&receipt.unit_id) {
+        if receipt.holds_revision.is_none() && self.units.remove(&receipt.unit_id) {
             match receipt.failure() {
                 Some(error) => self.fail(&receipt.unit_id, error, cause),
                 None => self.has_accepted |= !self.has_failed(&receipt.unit_id),

@@ -9,13 +9,13 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::*;
 use crate::calendar::MarketDay;
 use crate::digest::Digest;
-use crate::event::{Event, LedgerEntry, SituationForecast};
-use crate::id::Id;
+use crate::event::{DispatchCommand, Event, LedgerEntry, Permit, SituationForecast};
+use crate::id::{Id, Token};
 use crate::input::Receipt;
 use crate::output::Output;
-use crate::proposal::Proposal;
+use crate::proposal::{Proposal, ProposalType, Recovery};
 use crate::refusal::{Code, Refusal};
-use crate::settings::Settings;
+use crate::settings::{PersonKey, Settings};
 use crate::time::Date;
 
 /// A pool as its history and the facts applied since then have it.
@@ -203,12 +203,55 @@ impl Pool<'_> {
         self.get(&self.get::<ProposalByDigest>(digest)?.0)
     }
 
-    /// The day whose latest commands a receipt answers. One for earlier commands answers none.
+    /// Reads the command in force for a unit.
+    pub fn with_command<T>(
+        &self,
+        date: Date,
+        unit: &Token,
+        read: impl FnOnce(&DispatchCommand) -> T,
+    ) -> Option<T> {
+        match &self.output(*self.day(date).commands.get(unit)?).event {
+            Event::DispatchCommand(command) => Some(read(command)),
+            _ => None,
+        }
+    }
+
+    pub fn permit(&self, date: Date, unit: &Token) -> Option<Permit> {
+        self.with_command(date, unit, |command| command.permit)
+    }
+
+    /// The day's released plan, unless its permits have been ended.
+    pub fn plan_in_force(&self, date: Date) -> Option<Arc<ProposalState>> {
+        let (day, end) = (self.day(date), self.market_day(date).end());
+        let any = day.commands.keys().next().and_then(|unit| self.permit(date, unit));
+        self.get(&day.plan.filter(|_| any.is_none_or(|permit| permit.not_after() >= end))?)
+    }
+
+    /// The day of the command that a receipt answers, if that is its unit's latest.
     pub fn day_answered_by(&self, receipt: &Receipt) -> Option<Date> {
         let plan = self.proposal_with_digest(&receipt.proposal_digest)?;
-        let day = self.day(plan.market_date?);
-        let is_latest = receipt.revision.or(day.plan_revision) == Some(day.revision);
-        plan.market_date.filter(|_| day.plan == Some(plan.seq) && is_latest)
+        let date = plan.market_date?;
+        let (day, latest) = (self.day(date), self.permit(date, &receipt.unit_id)?);
+        let is_latest = receipt.revision.or(day.plan_revision) == Some(latest.revision());
+        (day.plan == Some(plan.seq) && is_latest).then_some(date)
+    }
+
+    /// The change to the pool's settings that waits for approval.
+    pub fn waiting_pool_change(&self) -> Option<Arc<Proposal>> {
+        let is_one =
+            |it: &Arc<ProposalState>| it.reference.proposal_type == ProposalType::PoolChange;
+        self.inbox().into_iter().find(is_one).map(|state| self.proposal(state.seq))
+    }
+
+    /// That change's id and terms, if it is to take effect without a quorum.
+    pub fn recovery(&self) -> Option<(Id, Recovery)> {
+        let proposal = self.waiting_pool_change()?;
+        Some((proposal.id.clone(), proposal.pool_change()?.recovery.clone()?))
+    }
+
+    /// The former approvers who can reject it, and halt.
+    pub fn may_veto(&self) -> Vec<PersonKey> {
+        self.recovery().map(|(_, recovery)| recovery.may_veto).unwrap_or_default()
     }
 
     /// The proposals that wait for a person, oldest first.

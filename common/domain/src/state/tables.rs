@@ -71,6 +71,8 @@ tables! {
     "firing": String => Firing,
     "narrated": u64 => Narrated,
 
+    "halt-keys": () => HaltKeys,
+    "removed-approvers": () => RemovedApprovers,
     "envelope": Id => EnvelopeState,
     "proposal": u64 => ProposalState,
     "proposal-id": Id => ProposalById,
@@ -82,6 +84,7 @@ tables! {
     "restrictions": () => Restrictions,
     "level-readings": Date => Readings,
     "closing-levels": Date => ClosingLevels,
+    "interruptions": Date => Interruptions,
     "unit-reports": Date => Reports,
     "awaited": Date => Awaited,
     "receipt": u64 => ReceiptLine,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Dated;
 use crate::event::{Authority, ProposalSuspended};
 use crate::id::Id;
-use crate::proposal::{EnvelopeChange, ProposalRef, Shortfall};
+use crate::proposal::{EnvelopeChange, PoolChange, ProposalRef, Shortfall};
 use crate::state::{CastVote, ProposalStatus};
 use crate::time::{Date, Timestamp};
 use crate::units::{Money, Mw, Mwh};
@@ -27,11 +27,12 @@ pub struct Briefing {
     /// How far a simulation has got: the time of the pool's latest event or, if that has none, of
     /// a recent alert.
     pub as_of: Option<Timestamp>,
-    /// The released proposal of the same type and day, if that is another and no halt has recalled it.
+    /// The released proposal of the same type and day, if that is another and its permits were not ended.
     pub in_force: Option<Id>,
     pub plan: Option<PlanOutline>,
     pub bid: Option<BidOutline>,
     pub envelope_change: Option<EnvelopeChange>,
+    pub pool_change: Option<PoolChange>,
 }
 
 /// A plan's totals, with a value for each interval in each list.

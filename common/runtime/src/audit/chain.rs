@@ -89,6 +89,10 @@ impl Chain {
         is_reordered
     }
 
+    pub(super) fn has_gaps(&self) -> bool {
+        !self.gaps.is_empty()
+    }
+
     pub(super) fn finish(self, report: &mut Report) {
         for (first, (last, place)) in self.gaps {
             let message = format!(

@@ -5,7 +5,7 @@ use vppflow_domain::decision::Decision;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::fact::Fact;
 use vppflow_domain::machine::RawInput;
-use vppflow_domain::state::{Changes, Head, Pool, Stored, key_of};
+use vppflow_domain::state::{Changes, Head, History, Pool, Stored, key_of};
 
 use super::chain::Chain;
 use super::exhibit::{Exhibit, Input};
@@ -138,8 +138,20 @@ impl<'a> Examiner<'a> {
             self.report.find(Fault::InputChanged, Some(place), message);
         }
         let input = RawInput { pool: pool.as_str(), kind: &input.kind, body, at };
-        match self.state.read(|history| machine.replay(history, input, recorded).decision)? {
-            Ok(recomputed) => {
+        let replay = |history: &dyn History| {
+            let recomputed = machine.replay(history, input, recorded).decision;
+            (machine.is_by_earlier_rules(history, recorded, &recomputed), recomputed)
+        };
+        match self.state.read(replay)? {
+            // A record that was lost may have been the one that named the rules.
+            Ok((true, recomputed)) if !self.chain.has_gaps() => {
+                let mut differs = false;
+                compare::decisions(recorded, &recomputed, &mut |_| differs = true);
+                if differs {
+                    self.report.note_earlier_rules(place);
+                }
+            }
+            Ok((_, recomputed)) => {
                 let message = "Its input leads to another decision than the recorded one.";
                 compare::decisions(
                     recorded,

@@ -24,6 +24,8 @@ pub struct Report {
     pub kept_heads: Vec<KeptHead>,
     /// The inputs that no rule decided. That they were is the journal's word.
     pub interrupted: Vec<Interrupted>,
+    /// The records that an earlier release decided otherwise than this one would. Their money agrees.
+    pub earlier_rules: Vec<Place>,
     pub findings: Vec<Finding>,
     /// Findings, differences and interrupted inputs past the most that are listed.
     pub unlisted: u64,
@@ -126,6 +128,7 @@ impl Report {
             waiting: 0,
             kept_heads: heads.iter().map(|&head| KeptHead { head, at: None }).collect(),
             interrupted: Vec::new(),
+            earlier_rules: Vec::new(),
             findings: Vec::new(),
             unlisted: 0,
             listed: 0,
@@ -150,12 +153,11 @@ impl Report {
     }
 
     pub(super) fn note(&mut self, interrupted: Interrupted) {
-        // These are no faults, so they must leave room for the faults.
-        if self.interrupted.len() < LISTED_MOST {
-            self.interrupted.push(interrupted);
-        } else {
-            self.unlisted += 1;
-        }
+        self.unlisted += u64::from(!list(&mut self.interrupted, interrupted));
+    }
+
+    pub(super) fn note_earlier_rules(&mut self, at: &Place) {
+        self.unlisted += u64::from(!list(&mut self.earlier_rules, at.clone()));
     }
 
     fn has_room(&mut self) -> bool {
@@ -164,4 +166,11 @@ impl Report {
         self.unlisted += u64::from(!has_room);
         has_room
     }
+}
+
+/// Notes are no faults, so they have room of their own. False when that is full.
+fn list<T>(notes: &mut Vec<T>, note: T) -> bool {
+    let has_room = notes.len() < LISTED_MOST;
+    notes.extend(has_room.then_some(note));
+    has_room
 }

@@ -67,7 +67,7 @@ fn scope(t: &Language, envelope: &Envelope) -> String {
 }
 
 /// Each bound's name and value. `None` is an envelope that there is not yet.
-pub fn bounds(t: &Language, bounds: Option<&Bounds>) -> [(String, String); 3] {
+pub fn bounds(t: &Language, bounds: Option<&Bounds>) -> [(String, String); 4] {
     let absent = if bounds.is_some() { t.pick("no bound", "不限") } else { "–" };
     let row = |code, bound: &dyn Figure, unit| {
         let value = bound.decimal().map_or(absent.into(), |it| format!("{} {unit}", it.tidy()));
@@ -77,6 +77,7 @@ pub fn bounds(t: &Language, bounds: Option<&Bounds>) -> [(String, String); 3] {
     [
         row("max_total_mw", &bounds.max_total_mw, "MW"),
         row("max_energy_mwh", &bounds.max_energy_mwh, "MWh"),
+        row("max_cost", &bounds.max_cost, ""),
         row("price_deviation_pct", &bounds.price_deviation_pct, "%"),
     ]
 }

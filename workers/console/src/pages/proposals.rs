@@ -7,7 +7,7 @@ use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{Authority, Check, CheckCode};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
-use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange};
+use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, PoolChange};
 use vppflow_domain::state::ProposalStatus;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::view::{Briefing, ToolCallItem};
@@ -103,6 +103,14 @@ impl Case<'_> {
                 EnvelopeAction::Amend => say!(t, "Set the envelope {id}", "设定授权范围 {id}"),
             };
         }
+        if let Some(PoolChange { by, settings, .. }) = &self.it.pool_change {
+            let revision = settings.revision;
+            return say!(
+                t,
+                "Revision {revision} of the pool's settings, by {by}",
+                "{by} 提交的资源池设置第 {revision} 版"
+            );
+        }
         let date = self.it.market_date.map(|date| t.date(&date)).unwrap_or_default();
         let date = date.replace(' ', "\u{a0}");
         say!(t, "{what} for {date}", "{date}的{what}")
@@ -146,6 +154,7 @@ impl Case<'_> {
         let unit = match check.code {
             CheckCode::MaxTotalMw => "MW",
             CheckCode::Shortfall | CheckCode::MaxEnergyMwh | CheckCode::AwardExceedsBid => "MWh",
+            CheckCode::MaxCost => "",
             CheckCode::PriceDeviationPct => "%",
             _ => return None,
         };
@@ -210,6 +219,14 @@ impl Case<'_> {
     /// What happens if it is rejected, or nobody decides.
     fn otherwise(&self) -> String {
         let t = self.t;
+        if let Some(recovery) = self.it.pool_change.as_ref().and_then(|it| it.recovery.as_ref()) {
+            let from = self.at.time(&recovery.not_before);
+            return say!(
+                t,
+                "Too few approvers are left for a quorum. Unless rejected, it can take effect from {from}.",
+                "剩余审批人不足法定人数。若无人驳回，可自 {from} 起生效。"
+            );
+        }
         match &self.it.in_force {
             Some(id) => say!(t, "Without it, {id} stays in force.", "若不批准，{id} 继续有效。"),
             None if self.it.plan.is_some() => say!(

@@ -10,6 +10,7 @@ use {
     vppflow_execution as execution, vppflow_metering as metering,
 };
 
+use super::gateway_halt;
 use super::spelling::Spelling;
 use crate::body::Body;
 
@@ -25,7 +26,8 @@ pub fn route(
         Kind::Resources => hand(pool, body, approval::resources::decide),
         Kind::Envelope => hand(pool, body, |pool, it| approval::envelope::decide(pool, id, it)),
         Kind::Decision => hand(pool, body, approval::decision::decide),
-        Kind::Control => hand(pool, body, approval::control::decide),
+        Kind::Control => hand(pool, body, |pool, it| approval::control::decide(pool, id, it)),
+        Kind::GatewayHalt => hand(pool, body.with_text_of("control"), gateway_halt::decide),
         Kind::Tick => hand(pool, body, approval::tick::decide),
         Kind::Narration => hand(pool, body, approval::narration::decide),
         Kind::Contract => hand(pool, body, |pool, it| bid::contract::decide(pool, id, it)),

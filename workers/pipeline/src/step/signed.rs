@@ -34,8 +34,47 @@ impl Signed {
         }
     }
 
-    /// Who signed. A pool's first revision is signed by one of the people in `body` itself.
-    pub fn verify(&self, pool: &Draft<'_>, kind: Kind, body: &Body<'_>) -> Result<Id, Refusal> {
+    /// Tells one signing of a body from another.
+    pub fn fingerprint(&self) -> String {
+        format!("{}/{}", self.signature.by, self.signature.expires_at)
+    }
+
+    /// Who signed, if the signature was good at `time`.
+    pub fn verify(
+        &self,
+        pool: &Draft<'_>,
+        kind: Kind,
+        body: &Body<'_>,
+        time: Timestamp,
+    ) -> Result<Id, Refusal> {
+        if !self.is_veto(pool, kind) {
+            self.check_key(pool, kind, body)?;
+        }
+        self.check_is_fresh(time)?;
+        Ok(self.signature.by.clone())
+    }
+
+    /// A removed approver's key is good for a halt, and for rejecting the change that waits for no
+    /// quorum. It is good for nothing else.
+    fn is_veto(&self, pool: &Draft<'_>, kind: Kind) -> bool {
+        let Some((change, recovery)) = pool.recovery() else { return false };
+        let takes_away = match kind {
+            Kind::Control => self.body["action"] == "halt",
+            Kind::Decision => {
+                self.body["decision"] == "reject" && self.body["proposal_id"] == change.as_str()
+            }
+            _ => false,
+        };
+        let mut keys = recovery.may_veto.iter().filter(|it| it.id == self.signature.by);
+        takes_away && keys.any(|it| self.is_by(pool, kind, &it.public_key))
+    }
+
+    fn is_by(&self, pool: &Draft<'_>, kind: Kind, key: &Id) -> bool {
+        Deed { pool: pool.id(), kind, body: &self.body }.is_signed(&self.signature, key.as_str())
+    }
+
+    /// A pool's first revision is signed by one of the people in `body` itself.
+    fn check_key(&self, pool: &Draft<'_>, kind: Kind, body: &Body<'_>) -> Result<(), Refusal> {
         let by = &self.signature.by;
         let people: Vec<Person> = match pool.get::<Settings>(&()) {
             Some(settings) => settings.people.clone(),
@@ -57,24 +96,21 @@ impl Signed {
             )
             .remedy("Ask an admin to add your public key.")
         })?;
-        if !(Deed { pool: pool.id(), kind, body: &self.body })
-            .is_signed(&self.signature, key.as_str())
-        {
+        if !self.is_by(pool, kind, key) {
             let cause = format!("is not by the key of {by}, on this pool, kind and body");
             return Err(Refusal::at(Code::SignatureInvalid, "signature.value", cause)
                 .remedy("Sign with the key that the pool lists, and change nothing afterwards."));
         }
-        self.check_is_fresh(pool.time())?;
-        Ok(by.clone())
+        Ok(())
     }
 
-    fn check_is_fresh(&self, now: Option<Timestamp>) -> Result<(), Refusal> {
+    fn check_is_fresh(&self, now: Timestamp) -> Result<(), Refusal> {
         let path = "signature.expires_at";
         let end: Timestamp = self.signature.expires_at.parse().map_err(|malformed| {
             Refusal::at(Code::InvalidValue, path, format!("cannot be read: {malformed}"))
                 .remedy("Use RFC 3339.")
         })?;
-        let cause = match now.expect("a live pool's inputs have a time") {
+        let cause = match now {
             now if end < now => format!("is {end}, and the server's time is {now}"),
             now if end > now.plus_minutes(VALID_MINUTES) => {
                 format!(

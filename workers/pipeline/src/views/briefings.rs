@@ -45,8 +45,7 @@ fn place(state: &ProposalState) -> (u64, u64) {
 fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
     let (proposal, date) = (pool.proposal(state.seq), state.market_date);
     let day = date.map(|date| pool.day(date)).unwrap_or_default();
-    // A halt recalls the plan, and a resume does not bring it back.
-    let plan_in_force = day.plan.filter(|_| day.plan_revision.is_none_or(|it| it == day.revision));
+    let plan_in_force = date.and_then(|date| pool.plan_in_force(date)).map(|plan| plan.seq);
     let released = if proposal.bid().is_some() { day.bid } else { plan_in_force };
     let in_force = released.filter(|&seq| seq != state.seq).and_then(|seq| id_of(pool, seq));
     Briefing {
@@ -62,6 +61,7 @@ fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
         plan: proposal.plan().zip(date).and_then(|(it, date)| plan(pool, state.seq, date, it)),
         bid: proposal.bid().zip(date).map(|(it, date)| bid(pool, date, it)),
         envelope_change: proposal.envelope_change().cloned(),
+        pool_change: proposal.pool_change().cloned(),
     }
 }
 

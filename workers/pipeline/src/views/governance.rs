@@ -36,6 +36,7 @@ pub enum Workflow {
     DayAheadBid,
     AwardDispatch,
     EnvelopeReview,
+    PoolReview,
 }
 
 /// A proposal, and where it stands.
@@ -68,6 +69,7 @@ pub fn inbox(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal>
                 ProposalType::Bid => Workflow::DayAheadBid,
                 ProposalType::DispatchPlan => Workflow::AwardDispatch,
                 ProposalType::EnvelopeChange => Workflow::EnvelopeReview,
+                ProposalType::PoolChange => Workflow::PoolReview,
             },
             market_date: state.market_date,
             envelope_id: state.envelope_id.clone(),

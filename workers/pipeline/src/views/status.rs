@@ -13,6 +13,7 @@ pub fn status(pool: &Pool<'_>) -> Result<Status, Refusal> {
         settings: Settings::clone(&settings),
         halted: head.halt.is_some(),
         halt: head.halt.clone(),
+        may_veto: pool.may_veto(),
         resources: pool.read::<Fleet>(&()).0.len(),
         inbox: head.inbox.len(),
         firing_alerts: head.firing_alerts,
