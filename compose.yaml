@@ -22,7 +22,8 @@ x-server: &server
   depends_on:
     prepare: { condition: service_completed_successfully }
   healthcheck:
-    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+    # BusyBox's wget would ask a proxy that Docker has put in the environment, whatever no_proxy says.
+    test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
     interval: 5s
     timeout: 10s
     start_period: 10m

@@ -27,6 +27,9 @@ pub struct ServerSettings {
     /// The server, or several with commas between [default: nats://127.0.0.1:4222]
     #[arg(long, value_name = "URL")]
     nats: Option<String>,
+    /// The JetStream domain that has the streams, when the server is a leaf node
+    #[arg(long, value_name = "NAME")]
+    domain: Option<String>,
     /// A NATS credentials file
     #[arg(long, value_name = "FILE")]
     creds: Option<PathBuf>,
@@ -256,9 +259,17 @@ fn fields(group: &impl Serialize) -> Map<String, Value> {
 
 impl From<ServerSettings> for Connection {
     fn from(settings: ServerSettings) -> Self {
-        let ServerSettings { nats, creds, user, password, token, nkey, tls_ca, tls_cert, tls_key } =
-            settings;
-        let urls = Vec::from_iter(nats);
-        Self { urls, credentials: creds, nkey, user, password, token, tls_ca, tls_cert, tls_key }
+        Self {
+            urls: Vec::from_iter(settings.nats),
+            domain: settings.domain,
+            credentials: settings.creds,
+            nkey: settings.nkey,
+            user: settings.user,
+            password: settings.password,
+            token: settings.token,
+            tls_ca: settings.tls_ca,
+            tls_cert: settings.tls_cert,
+            tls_key: settings.tls_key,
+        }
     }
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use clap::Args;
-use vppflow_client::Start;
+use vppflow_client::{Error, Start};
 use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;
 
@@ -38,13 +38,21 @@ impl Watch {
         let from = if from_start { Start::Beginning } else { Start::Now };
         let watch = vppflow_client::Watch { pool, topics, from, durable };
         let mut watcher = context.connect(server).await?.watch(watch).await?;
+        let mut status = ExitCode::SUCCESS;
         for _ in 0..limit.unwrap_or(u64::MAX) {
-            let event = watcher.next().await?.event;
+            let event = match watcher.next().await {
+                Err(error @ Error::BadEvent { .. }) => {
+                    eprintln!("error: {}", plain(&error.to_string()));
+                    status = ExitCode::FAILURE;
+                    continue;
+                }
+                received => received?.event,
+            };
             let readable = || plain(&format!("{}  {}", event.id, events::line(&event)));
             context.out.stream(if context.out.json { event.to_json() } else { readable() })?;
         }
         watcher.done().await?;
-        Ok(ExitCode::SUCCESS)
+        Ok(status)
     }
 }
 

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod guards;
+mod leaf;
 mod roles;
 mod secrets;
 mod site;

@@ -110,6 +110,21 @@ async fn large_data_reaches_its_own_pools_users_only() {
     assert!(shown.len() > 256 << 10, "the reply had several parts");
 
     let get = "$JS.API.STREAM.MSG.GET.OBJ_VPP_DATA_a";
+    // The bucket also holds the plan, with every resource's costs.
+    for user in ["gateway@a", "narrator@a"] {
+        for search in [
+            json!({"seq": 1}),
+            json!({"seq": 1, "next_by_subj": "$O.VPP_DATA_a.C.*"}),
+            json!({"last_by_subj": "$O.VPP_DATA_a.M.>"}),
+        ] {
+            let refused = site.raw(user).await.ask(get, &search).await;
+            assert_eq!(refused["error"]["code"], 403, "{user}: {search}");
+        }
+    }
+    // Ids that count up share their beginning, and would lead from one object to the next.
+    let stored = site.stored("OBJ_VPP_DATA_a").await;
+    let ids = Vec::from_iter(stored.keys().filter_map(|it| it.strip_prefix("$O.VPP_DATA_a.C.")));
+    assert!(ids.len() > 1 && ids.windows(2).all(|pair| pair[0][..8] != pair[1][..8]), "{ids:?}");
     for user in ["publisher@a", "operator@b", "gateway@b", "subscriber@b"] {
         assert!(site.raw(user).await.request(get, r#"{"seq": 1}"#).await.is_none(), "{user}");
     }

@@ -84,12 +84,16 @@ fn the_script_refuses_what_would_open_the_server_and_changes_nothing() {
         ("add admin@a", "usage"),
         ("add admin gateway", "usage"),
         ("add worker", "exists"),
+        ("update admin", "usage"),
         ("remove admin", "no user admin"),
         ("remove worker", "leave no user"),
     ] {
         let refused = users(dir.path(), arguments);
         assert!(refused.code == Some(2) && refused.stderr.contains(why), "{refused:?}");
     }
+    assert_eq!(accounts(), before);
+    fs::write(dir.path().join("secrets/nats/accounts.conf"), "# An earlier release's").unwrap();
+    users(dir.path(), "update").success();
     assert_eq!(accounts(), before);
 
     users(dir.path(), "add admin").success();

@@ -9,6 +9,7 @@ use async_nats::{ConnectError, ConnectErrorKind, ConnectOptions, ServerAddr};
 use percent_encoding::percent_decode_str;
 
 use crate::Error;
+use crate::wire::names;
 
 const DEFAULT_URL: &str = "nats://127.0.0.1:4222";
 /// The most in a file of credentials, certificates or a key.
@@ -20,6 +21,8 @@ pub struct Connection {
     /// Any of a cluster's servers; the rest are learnt. None means the local one, on port 4222.
     /// An entry may hold several, with commas between.
     pub urls: Vec<String>,
+    /// The JetStream domain that has the streams. Only a connection through a leaf node needs it.
+    pub domain: Option<String>,
     /// A `.creds` file, with a JWT and its seed.
     pub credentials: Option<PathBuf>,
     /// An NKey's seed.
@@ -45,6 +48,14 @@ impl Connection {
             Error::Settings(format!("{} is not a list of URLs like {DEFAULT_URL}", self.servers()))
         };
         self.each_url().map(|url| url.parse().map_err(unfit)).collect()
+    }
+
+    /// What the subjects of JetStream's API begin with. A leaf node passes on only a domain's.
+    pub(crate) fn api_prefix(&self) -> Result<String, Error> {
+        match &self.domain {
+            Some(domain) => Ok(format!("$JS.{}.API", names::token(domain)?)),
+            None => Ok("$JS.API".into()),
+        }
     }
 
     pub(crate) fn options(&self) -> Result<ConnectOptions, Error> {

@@ -27,16 +27,29 @@ pub enum Error {
     Tls { servers: String, cause: String },
     #[error(
         "JetStream is not enabled for this account. Start nats-server with --jetstream, or enable \
-         it for the account."
+         it for the account. Through a leaf node, name the streams' JetStream domain with --domain."
     )]
     NoJetStream,
-    #[error("the server has no vppflow streams yet. Start `vppflow worker`, which creates them.")]
+    #[error(
+        "the server has no vppflow streams yet. Start `vppflow worker`, which creates them. \
+         Through a leaf node, name their JetStream domain with --domain."
+    )]
     NoStreams,
     #[error(
         "JetStream is not answering ({0}). Check the servers' health and this user's permissions, \
          then try again."
     )]
     Unavailable(String),
+    #[error(
+        "nothing takes {subject}. Check that this user's role may send that kind to that pool. If \
+         it may, check the servers' health."
+    )]
+    NotTaken { subject: String },
+    #[error(
+        "the server allows no more consumers. Raise max_consumers, of the account and of the \
+         streams: a worker needs two for each shard."
+    )]
+    TooManyConsumers,
     #[error(
         "the stream {stream} is full, and refuses more rather than lose any. Raise its max_bytes."
     )]
@@ -72,6 +85,8 @@ pub enum Error {
     Rewound,
     #[error("the data at {dataref} is missing or damaged. Restore its bucket from a backup.")]
     LostData { dataref: String },
+    #[error("passing over message {seq} on {subject}: {cause}")]
+    BadEvent { seq: u64, subject: String, cause: Box<Self> },
     #[error("cannot read {what}: {cause}. Check that only vppflow's workers write there.")]
     Malformed { what: String, cause: String },
 }
@@ -79,7 +94,7 @@ pub enum Error {
 impl Error {
     /// Whether the same call may succeed in a moment with nothing changed.
     pub const fn is_passing(&self) -> bool {
-        matches!(self, Self::Unavailable(_))
+        matches!(self, Self::Unavailable(_) | Self::NotTaken { .. })
     }
 
     pub fn unavailable(cause: impl std::fmt::Display) -> Self {

@@ -5,6 +5,7 @@ mod connection;
 mod error;
 mod inputs;
 mod pools;
+mod publish;
 mod query;
 mod send;
 mod watch;
@@ -29,6 +30,6 @@ impl Client {
 
     /// False while it is reconnecting.
     pub fn is_connected(&self) -> bool {
-        self.link.nats().connection_state() == async_nats::connection::State::Connected
+        self.link.is_connected()
     }
 }

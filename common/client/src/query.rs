@@ -53,7 +53,7 @@ impl Client {
                 nats.publish_with_reply_and_headers(subject, to, headers.clone(), body.clone());
             sent.await.map_err(Error::unavailable)?;
             loop {
-                let Ok(Some(reply)) = timeout(ASK_AGAIN, replies.next()).await else {
+                let Ok(Some(reply)) = self.link.within(ASK_AGAIN, replies.next()).await else {
                     last_present = Instant::now();
                     break;
                 };

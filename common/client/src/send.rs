@@ -3,30 +3,24 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use async_nats::{HeaderMap, Request, RequestErrorKind, Subscriber};
+use async_nats::Subscriber;
 use bytes::Bytes;
 use futures_util::StreamExt;
-use serde::Deserialize;
 use tokio::time::{Instant, timeout};
+use vppflow_domain::event::{Event, Outcome};
 use vppflow_domain::id::Token;
 use vppflow_domain::output::CloudEvent;
 
-use crate::wire::names::{self, EVENTS, INPUT_SEQ, INPUTS, OUTPUTS};
+use crate::publish::Acked;
+use crate::wire::names::{EVENTS, INPUT_SEQ, OUTPUTS};
 use crate::wire::objects::{parse_event, resolve};
-use crate::wire::{Lookup, PATIENCE, Reader, decode, header_number, persist};
+use crate::wire::{Lookup, PATIENCE, Reader, Stored, header_number, persist};
 use crate::{Client, Error};
 
-/// What the header with a publish's id takes of the server's `max_payload`.
-const HEADER_BYTES: usize = 64;
 /// How long to listen before looking in the stream for a result that was missed.
 const LISTENING: Duration = Duration::from_secs(1);
 
 impl Client {
-    /// Stores an input, and gives its sequence. A lost ack is retried without storing it twice.
-    pub async fn publish(&self, pool: &Token, kind: &str, body: Vec<u8>) -> Result<u64, Error> {
-        self.store(pool, kind, body.into(), PATIENCE).await
-    }
-
     /// Publishes an input, and gives every event of its decision, with the result last.
     /// A user who may read only results gets only that.
     pub async fn send(
@@ -39,49 +33,21 @@ impl Client {
         let started = Instant::now();
         let live = self.link.nats().subscribe(format!("vpp.out.{pool}.>")).await;
         let live = live.map_err(Error::unavailable)?;
-        let seq = self.store(pool, kind, body.into(), patience).await?;
+        let Acked { seq, is_repeat } = self.store(pool, kind, body.into(), patience).await?;
         let left = patience.saturating_sub(started.elapsed());
         let decided = timeout(left, self.decision(pool, seq, live)).await;
+        let mut decided = decided.map_err(|_| Error::NoResult { seq, waited: patience })??;
+        let duplicate =
+            decided.last().filter(|it| is_repeat && has_outcome(it, Outcome::Duplicate));
+        if let Some(duplicate) = duplicate {
+            let first = persist(PATIENCE, || self.first_copy(pool, seq, &duplicate.cause, started));
+            decided = first.await?.unwrap_or(decided);
+        }
         let mut events = Vec::new();
-        for event in decided.map_err(|_| Error::NoResult { seq, waited: patience })?? {
+        for event in decided {
             events.push(resolve(&self.link, event).await?);
         }
         Ok(events)
-    }
-
-    async fn store(
-        &self,
-        pool: &Token,
-        kind: &str,
-        body: Bytes,
-        patience: Duration,
-    ) -> Result<u64, Error> {
-        #[derive(Deserialize)]
-        struct Ack {
-            seq: u64,
-        }
-        let subject = format!("vpp.in.{pool}.{}", names::token(kind)?);
-        let most = self.link.nats().max_payload().saturating_sub(HEADER_BYTES);
-        if body.len() > most {
-            return Err(Error::TooLarge { bytes: body.len(), most });
-        }
-        let mut headers = HeaderMap::new();
-        headers.insert("Nats-Msg-Id", self.link.unique());
-        let attempt = || async {
-            let request = Request::new().headers(headers.clone()).payload(body.clone());
-            match self.link.nats().send_request(subject.clone(), request).await {
-                Ok(ack) => Ok(decode::<Ack>(&ack.payload, INPUTS)?.seq),
-                Err(error) => {
-                    if error.kind() == RequestErrorKind::NoResponders {
-                        // Tells a stream that was never made from one that has no leader just now.
-                        self.link.stream(INPUTS, None).await?;
-                        return Err(Error::unavailable(format!("nothing takes {subject}")));
-                    }
-                    Err(Error::unavailable(error))
-                }
-            }
-        };
-        persist(patience, attempt).await
     }
 
     /// A subscription is quick and misses events during faults. The stream misses none.
@@ -107,25 +73,44 @@ impl Client {
     /// Reads the decision on an input from the stream, if it has been made.
     async fn look_up(&self, pool: &Token, seq: u64) -> Result<Option<Vec<CloudEvent>>, Error> {
         let results = format!("vpp.out.{pool}.result");
-        let is_earlier = |headers: &Option<HeaderMap>| {
-            header_number(headers.as_ref(), INPUT_SEQ).is_none_or(|input| input < seq)
-        };
+        let is_earlier = |result: &Stored| input_of(result).is_none_or(|input| input < seq);
         let last = self.link.get(OUTPUTS, Lookup::Last(&results)).await?;
-        let Some(last) = last.filter(|last| !is_earlier(&last.headers)) else { return Ok(None) };
+        let Some(last) = last.filter(|last| !is_earlier(last)) else { return Ok(None) };
 
         // A pool's results are in its inputs' order, so bisection finds the one before this one.
-        let (mut before, mut bound) = (0, last.seq);
-        while before + 1 < bound {
-            let middle = before.midpoint(bound);
-            match self.link.get(OUTPUTS, Lookup::First(&results, middle)).await? {
-                Some(result) if is_earlier(&result.headers) => before = result.seq,
-                _ => bound = middle,
-            }
-        }
+        let before = self.link.bisect(OUTPUTS, &results, last.seq, is_earlier).await?;
         match self.read_decision(format!("vpp.out.{pool}.>"), before, seq).await {
             Err(Error::Forbidden(_)) => self.read_decision(results, before, seq).await,
             read => read,
         }
+    }
+
+    /// The decision that accepted `cause` since this send `started`, of which input `repeat` is the
+    /// duplicate. That was this send's own first copy, whose ack was lost.
+    async fn first_copy(
+        &self,
+        pool: &Token,
+        repeat: u64,
+        cause: &str,
+        started: Instant,
+    ) -> Result<Option<Vec<CloudEvent>>, Error> {
+        let (results, stream) =
+            (format!("vpp.out.{pool}.result"), self.link.stream(OUTPUTS, None).await?);
+        let Some(now) = stream.ts else { return Ok(None) };
+        let start = now.instant() - started.elapsed();
+        let is_older = |result: &Stored| result.time.instant() < start;
+        let mut after =
+            self.link.bisect(OUTPUTS, &results, stream.state.last_seq, is_older).await?;
+        while let Some(result) = self.link.get(OUTPUTS, Lookup::First(&results, after + 1)).await?
+            && let Some(input) = input_of(&result).filter(|input| *input < repeat)
+        {
+            let event = parse_event(&result)?;
+            if event.cause == cause && has_outcome(&event, Outcome::Accepted) {
+                return self.look_up(pool, input).await;
+            }
+            after = result.seq;
+        }
+        Ok(None)
     }
 
     /// The events on `subject` from after `before` to the next result, if that is input `seq`'s.
@@ -140,13 +125,21 @@ impl Client {
         loop {
             for message in reader.read().await? {
                 events.push(parse_event(&message)?);
-                if let Some(input) = header_number(message.headers.as_ref(), INPUT_SEQ) {
+                if let Some(input) = input_of(&message) {
                     reader.close().await;
                     return Ok((input == seq).then_some(events));
                 }
             }
         }
     }
+}
+
+fn input_of(result: &Stored) -> Option<u64> {
+    header_number(result.headers.as_ref(), INPUT_SEQ)
+}
+
+fn has_outcome(result: &CloudEvent, outcome: Outcome) -> bool {
+    matches!(result.event(), Ok(Event::InputHandled(handled)) if handled.outcome == outcome)
 }
 
 /// The events of the decision on input `seq`, or `None` once it is clear that some were missed.

@@ -123,7 +123,7 @@ impl Watch {
 
 impl Watcher {
     /// Waits for the next event. On a durable watch it first calls [`done`](Self::done).
-    /// Dropping the call loses nothing.
+    /// Dropping the call loses nothing. After [`Error::BadEvent`], the next call goes on past it.
     pub async fn next(&mut self) -> Result<Received, Error> {
         loop {
             match self.try_next().await {
@@ -164,12 +164,19 @@ impl Watcher {
             }
             return Ok(None);
         };
-        let received = Received {
-            event: resolve(&self.link, parse_event(message)?).await?,
-            subject: message.subject.clone(),
-            input_seq: header_number(message.headers.as_ref(), INPUT_SEQ),
+        let event = async { resolve(&self.link, parse_event(message)?).await };
+        let (seq, subject) = (message.seq, message.subject.clone());
+        let received = match event.await {
+            Ok(event) => {
+                let input_seq = header_number(message.headers.as_ref(), INPUT_SEQ);
+                Ok(Some(Received { subject, event, input_seq }))
+            }
+            Err(cause @ (Error::Malformed { .. } | Error::LostData { .. })) => {
+                Err(Error::BadEvent { seq, subject, cause: cause.into() })
+            }
+            Err(error) => return Err(error),
         };
         self.ready.pop_front();
-        Ok(Some(received))
+        received
     }
 }

@@ -2,10 +2,12 @@
 
 mod backlog;
 mod link;
+mod liveness;
 pub mod names;
 pub mod objects;
 pub(crate) mod pull;
 mod reader;
+mod replies;
 
 use std::time::Duration;
 
@@ -16,7 +18,9 @@ use vppflow_domain::time::Timestamp;
 
 pub use backlog::Backlog;
 pub use link::{Link, Lookup, StreamInfo, StreamState, decode};
+pub use liveness::Upload;
 pub use reader::Reader;
+pub use replies::{REPLY_TIME, Silence};
 
 use crate::Error;
 
@@ -33,6 +37,7 @@ pub mod code {
     pub const NO_SUITABLE_PEERS: u64 = 10005;
     /// A batch lost a message on its way, or too many are open.
     pub const BATCH_DROPPED: [u64; 2] = [10176, 10210];
+    pub const BATCH_TOO_LARGE: u64 = 10199;
     /// The status with which a worker refuses a call of a pool's user. JetStream never gives it.
     pub const FORBIDDEN: u64 = 403;
     pub const STREAM_NAME_IN_USE: u64 = 10058;
@@ -42,6 +47,7 @@ pub mod code {
     pub(crate) const UNPLACED: [u64; 3] = [NO_SUITABLE_PEERS, 10012, 10023];
     pub(crate) const NO_MESSAGE: u64 = 10037;
     pub(crate) const NO_CONSUMER: u64 = 10014;
+    pub(crate) const TOO_MANY_CONSUMERS: u64 = 10026;
     pub(crate) const NO_STREAM: u64 = 10059;
     pub(crate) const NOT_ENABLED: [u64; 2] = [10039, 10076];
     pub(crate) const STORE_FAILED: u64 = 10077;

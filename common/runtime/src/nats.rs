@@ -2,6 +2,7 @@
 
 pub(crate) mod alarms;
 pub(crate) mod batch;
+pub(crate) mod buckets;
 pub(crate) mod checks;
 pub(crate) mod feeds;
 pub(crate) mod presence;

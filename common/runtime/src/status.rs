@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-use vppflow_client::wire::{Link, PATIENCE, StreamInfo, objects, persist};
+use serde::Serialize;
+use vppflow_client::wire::{Link, StreamInfo};
 use vppflow_client::{Connection, StoredInput};
 use vppflow_domain::kind::Role;
 use vppflow_domain::machine::answerable;
@@ -14,7 +13,7 @@ use vppflow_domain::time::Timestamp;
 use crate::Error;
 use crate::members::{Heartbeat, rankings};
 use crate::nats::streams::{self, Streams};
-use crate::nats::{checks, presence};
+use crate::nats::{buckets, checks, presence};
 
 /// A shard is reported once an input has waited this long.
 const LAGGING_SECONDS: u64 = 30;
@@ -102,7 +101,7 @@ pub async fn status(connection: &Connection) -> Result<Status, Error> {
             shard.owners.extend(owner.map(|owner| (role, owner.id.clone())));
         }
     }
-    let stored = [vec![streams.inputs, streams.outputs], buckets(&link).await?].concat();
+    let stored = [vec![streams.inputs, streams.outputs], buckets::list(&link).await?].concat();
 
     let mut problems = staffing(&heartbeats);
     problems.extend(shards.iter().filter_map(|it| it.next.as_ref()?.lagging(it.shard)));
@@ -130,22 +129,6 @@ fn staffing(workers: &[Heartbeat]) -> Vec<String> {
         Some(format!("worker {} cannot commit: {}", worker.id, worker.refusal.as_ref()?))
     });
     unstaffed.chain(refused).collect()
-}
-
-async fn buckets(link: &Link) -> Result<Vec<StreamInfo>, Error> {
-    #[derive(Deserialize)]
-    struct Page {
-        streams: Option<Vec<StreamInfo>>,
-    }
-    let mut found = Vec::new();
-    loop {
-        let request = json!({ "subject": "$O.*.M.>", "offset": found.len() });
-        let page: Page = persist(PATIENCE, || link.api("STREAM.LIST", &request)).await?;
-        let Some(streams) = page.streams.filter(|streams| !streams.is_empty()) else { break };
-        found.extend(streams);
-    }
-    found.retain(|stream| objects::pool_of_stream(stream.name()).is_some());
-    Ok(found)
 }
 
 impl WorkerStatus {

@@ -22,7 +22,7 @@ use crate::metrics::Metrics;
 use crate::nats::batch::Writer;
 use crate::nats::queries::{self, Queries};
 use crate::nats::streams::{self, Streams};
-use crate::nats::{checks, presence};
+use crate::nats::{buckets, checks, presence};
 use crate::store::Store;
 use crate::{Error, WorkerConfig, http};
 
@@ -153,6 +153,7 @@ async fn prepare(link: &Link, config: &WorkerConfig) -> Result<(Store, Streams, 
         let cause = "their ids differ".into();
         return Err(Error::OtherStreams { dir: config.dir.clone(), cause });
     }
+    buckets::raise_all(link, config).await?;
     checks::check_whole(link, &streams).await?;
     checks::check_positions(link, &store.positions(streams.shards)?, &config.dir).await?;
     // A worker that restarts takes up its old place at once, instead of waiting for its own silence.

@@ -3,6 +3,8 @@
 mod alertmanager;
 mod cluster;
 mod http;
+mod leaf;
+mod line;
 mod needs;
 mod process;
 mod server;
@@ -11,6 +13,8 @@ mod web;
 pub use alertmanager::Alertmanager;
 pub use cluster::node_settings;
 pub use http::{Mock, Request};
+pub use leaf::{HUB_SETTINGS, await_log, leaf_port, start_leaf};
+pub use line::Line;
 pub use needs::{checkout, nats_server, program, shared, skip};
 pub use process::{Finished, Process, finish, run_lines, signal, vppflow};
 pub use server::{PATIENCE, Server};

@@ -104,7 +104,8 @@ impl Durable {
         let Some(puller) = &mut self.puller else {
             // A consumer that someone deleted must be an error, and not an endless silence.
             info(&self.link, &self.name).await?;
-            self.puller = Some(Puller::new(&self.link, OUTPUTS, &self.name, 1).await?);
+            let puller = Puller::new(&self.link, OUTPUTS, &self.name, 1).await?;
+            self.puller = Some(puller.probing_with(info_call(&self.name)));
             return Ok(None);
         };
         let Some(delivery) = puller.next().await.inspect_err(|_| self.puller = None)? else {
@@ -130,10 +131,8 @@ impl Durable {
     pub(super) async fn acknowledge(&mut self) -> Result<(), Error> {
         if let Some(ack) = &self.unacknowledged {
             let send = || async {
-                let Err(error) = self.link.nats().request(ack.clone(), "+ACK".into()).await else {
-                    return Ok(());
-                };
-                info(&self.link, &self.name).await.and(Err(Error::unavailable(error)))
+                let Err(error) = self.link.request(ack, "+ACK".into()).await else { return Ok(()) };
+                info(&self.link, &self.name).await.and(Err(error))
             };
             persist(PATIENCE, send).await?;
             self.unacknowledged = None;
@@ -143,5 +142,9 @@ impl Durable {
 }
 
 async fn info(link: &Link, name: &str) -> Result<Info, Error> {
-    link.api(&format!("CONSUMER.INFO.{OUTPUTS}.{name}"), &serde_json::Value::Null).await
+    link.api(&info_call(name), &serde_json::Value::Null).await
+}
+
+fn info_call(name: &str) -> String {
+    format!("CONSUMER.INFO.{OUTPUTS}.{name}")
 }

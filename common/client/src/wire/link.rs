@@ -1,23 +1,27 @@
 //! A connection, and JetStream's API over it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use async_nats::{Event, HeaderMap, HeaderName, HeaderValue, RequestError, RequestErrorKind};
+use async_nats::connection::State;
+use async_nats::{Event, HeaderMap, HeaderName, HeaderValue, jetstream};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 use vppflow_domain::time::Timestamp;
 
+use super::liveness::{Upload, Uploads, keep_alive};
+use super::replies::{LONGEST_TRANSFER, REPLY_TIME};
 use super::{Stored, code};
 use crate::{Connection, Error};
 
-/// With the library's default a dead server goes unnoticed for minutes; with this, for 3 s.
-const PING_INTERVAL: Duration = Duration::from_secs(1);
+/// The library gives a server up at its third ping with no whole message in between.
+const LIBRARY_PINGS: u32 = 3;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const RECONNECT_STEP: Duration = Duration::from_millis(50);
 const RECONNECT_STEPS: usize = 10;
 
@@ -25,7 +29,12 @@ const RECONNECT_STEPS: usize = 10;
 #[derive(Clone)]
 pub struct Link {
     nats: async_nats::Client,
+    api_prefix: Arc<str>,
     breaks: watch::Receiver<()>,
+    /// The last error that the server has reported.
+    complaints: watch::Receiver<String>,
+    uploads: Uploads,
+    _keep_alive: Arc<JoinSet<()>>,
 }
 
 /// Which stored message to get.
@@ -43,11 +52,17 @@ pub struct StreamInfo {
     pub state: StreamState,
     /// The time by the clock of the stream's leader, which also stamps its messages.
     pub ts: Option<Timestamp>,
+    cluster: Option<Value>,
 }
 
 impl StreamInfo {
     pub fn name(&self) -> &str {
         self.config["name"].as_str().unwrap_or_default()
+    }
+
+    /// A stream outside a cluster leads itself.
+    pub(crate) fn has_leader(&self) -> bool {
+        self.cluster.as_ref().is_none_or(|cluster| cluster["leader"].is_string())
     }
 
     /// `None` if it has no limit.
@@ -69,13 +84,15 @@ pub struct StreamState {
 impl Link {
     /// Connects under `name`, which the server's monitoring shows.
     pub async fn open(connection: &Connection, name: &str) -> Result<Self, Error> {
+        let api_prefix = connection.api_prefix()?.into();
         let (broke, breaks) = watch::channel(());
+        let (complained, complaints) = watch::channel(String::new());
         let options = connection
             .options()?
             .name(name)
-            .ping_interval(PING_INTERVAL)
+            .ping_interval(LONGEST_TRANSFER / LIBRARY_PINGS)
             .connection_timeout(CONNECT_TIMEOUT)
-            .request_timeout(Some(REQUEST_TIMEOUT))
+            .request_timeout(Some(REPLY_TIME))
             .max_reconnects(None)
             .reconnect_delay_callback(|attempt| {
                 RECONNECT_STEP * attempt.saturating_sub(1).min(RECONNECT_STEPS) as u32
@@ -86,17 +103,38 @@ impl Link {
                         broke.send_replace(());
                         tracing::warn!("lost the connection to NATS; reconnecting");
                     }
-                    Event::ServerError(error) => tracing::warn!(%error, "NATS reports an error"),
+                    Event::ServerError(error) => {
+                        complained.send_replace(error.to_string());
+                        tracing::warn!(%error, "NATS reports an error");
+                    }
                     event => tracing::debug!(%event, "NATS connection"),
                 }
                 std::future::ready(())
             });
         let nats = options.connect(connection.addresses()?).await;
-        Ok(Self { nats: nats.map_err(|error| connection.explain(&error))?, breaks })
+        let nats = nats.map_err(|error| connection.explain(&error))?;
+        let (uploads, mut task) = (Uploads::default(), JoinSet::new());
+        task.spawn(keep_alive(nats.clone(), uploads.clone()));
+        Ok(Self { nats, api_prefix, breaks, complaints, uploads, _keep_alive: task.into() })
     }
 
     pub const fn nats(&self) -> &async_nats::Client {
         &self.nats
+    }
+
+    /// The library's own way to JetStream, in the same domain.
+    pub fn jetstream(&self) -> jetstream::Context {
+        jetstream::with_prefix(self.nats.clone(), &self.api_prefix)
+    }
+
+    /// False while it is reconnecting.
+    pub fn is_connected(&self) -> bool {
+        self.nats.connection_state() == State::Connected
+    }
+
+    /// Notes that so many bytes are being sent, behind which the server's silence means nothing.
+    pub fn upload(&self, bytes: usize) -> Upload {
+        self.uploads.add(bytes)
     }
 
     /// A token that no other call, on any machine, gives.
@@ -111,11 +149,30 @@ impl Link {
         breaks
     }
 
-    /// One request to `$JS.API.<call>`. `null` stands for no body.
+    /// Ready when the user's permissions keep a message on that subject back, from now on.
+    pub(crate) fn denial(&self, subject: &str) -> impl Future<Output = Error> {
+        let mut complaints = self.complaints.clone();
+        complaints.mark_unchanged();
+        async move {
+            while complaints.changed().await.is_ok() {
+                let denial = format!("Permissions Violation for Publish to {subject:?}");
+                if complaints.borrow().contains(&denial) {
+                    return Error::Forbidden(format!("this user may not publish to {subject}"));
+                }
+            }
+            std::future::pending().await
+        }
+    }
+
+    /// The subject of a call of JetStream's API, such as `STREAM.INFO.VPP_IN`.
+    pub fn api_subject(&self, call: &str) -> String {
+        format!("{}.{call}", self.api_prefix)
+    }
+
+    /// One call of JetStream's API. `null` stands for no body.
     pub async fn api<T: DeserializeOwned>(&self, call: &str, body: &Value) -> Result<T, Error> {
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        let reply = self.nats.request(format!("$JS.API.{call}"), body.into()).await;
-        decode(&reply.map_err(|error| self.explain(&error))?.payload, call)
+        decode(&self.request(&self.api_subject(call), body.into()).await?.payload, call)
     }
 
     /// A stream's settings and state, from its leader, with a count for each of `subjects`.
@@ -143,13 +200,33 @@ impl Link {
         }
     }
 
-    fn explain(&self, error: &RequestError) -> Error {
+    /// The sequence of the last message on `subject` that `is_early`, or 0. Those must all come
+    /// before the others, of which the message at `late` is one.
+    pub async fn bisect(
+        &self,
+        stream: &str,
+        subject: &str,
+        mut late: u64,
+        is_early: impl Fn(&Stored) -> bool,
+    ) -> Result<u64, Error> {
+        let mut early = 0_u64;
+        while early + 1 < late {
+            let middle = early.midpoint(late);
+            match self.get(stream, Lookup::First(subject, middle)).await? {
+                Some(message) if is_early(&message) => early = message.seq,
+                _ => late = middle,
+            }
+        }
+        Ok(early)
+    }
+
+    pub(super) fn explain_no_responders(&self) -> Error {
         let server = self.nats.server_info();
-        // In a cluster, other servers may have JetStream though this one has not.
-        let is_absent = !server.jetstream && server.cluster.is_none();
-        match error.kind() {
-            RequestErrorKind::NoResponders if is_absent => Error::NoJetStream,
-            _ => Error::unavailable(error),
+        match self.api_prefix.split('.').collect::<Vec<_>>()[..] {
+            [_, domain, _] => Error::unavailable(format!("no responders in the domain {domain}")),
+            // In a cluster, other servers may have JetStream though this one has not.
+            _ if !server.jetstream && server.cluster.is_none() => Error::NoJetStream,
+            _ => Error::unavailable("no responders"),
         }
     }
 }
@@ -184,6 +261,7 @@ pub fn decode<T: DeserializeOwned>(reply: &[u8], topic: &str) -> Result<T, Error
     Err(match code {
         _ if status == code::FORBIDDEN => Error::Forbidden(description),
         code::NO_STREAM => Error::NoStreams,
+        code::TOO_MANY_CONSUMERS => Error::TooManyConsumers,
         code::STORE_FAILED if description.contains("maximum") => {
             Error::Full { stream: topic.to_owned() }
         }

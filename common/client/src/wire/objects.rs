@@ -1,6 +1,6 @@
 //! Data that is too large for a message. It is named by its digest, in a bucket of its pool's own.
 
-use async_nats::jetstream::{self, object_store::ObjectStore};
+use async_nats::jetstream::object_store::ObjectStore;
 use base64::prelude::{BASE64_URL_SAFE, Engine};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -43,8 +43,7 @@ pub fn is_in(bucket: &str, dataref: &str) -> bool {
 
 /// Opens a bucket that exists.
 pub async fn open(link: &Link, bucket: &str) -> Result<ObjectStore, Error> {
-    let jetstream = jetstream::new(link.nats().clone());
-    jetstream.get_object_store(bucket).await.map_err(Error::unavailable)
+    link.jetstream().get_object_store(bucket).await.map_err(Error::unavailable)
 }
 
 pub(crate) fn parse_event(message: &Stored) -> Result<CloudEvent, Error> {

@@ -6,15 +6,15 @@ use async_nats::{Message, StatusCode, Subject, Subscriber};
 use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 use vppflow_domain::time::Timestamp;
 
-use super::{Link, Stored, header_number};
+use super::{Link, Silence, Stored, header_number};
 use crate::Error;
 
-/// A server answers every pull by this time, so silence means that it is gone.
+/// A server answers every pull by this time, so after a longer silence the pull is overdue.
 const EXPIRY: Duration = Duration::from_secs(1);
-const SILENCE: Duration = Duration::from_millis(2_500);
+const SILENCE: Duration = Duration::from_millis(1_500);
 /// The bytes in one pull, until a message needs more.
 const PULL_BYTES: usize = 2 << 20;
 
@@ -22,6 +22,8 @@ const PULL_BYTES: usize = 2 << 20;
 pub(crate) struct Puller {
     link: Link,
     next_subject: String,
+    /// The call that shows whether a silence is the line's.
+    probe: String,
     inbox: String,
     replies: Subscriber,
     breaks: watch::Receiver<()>,
@@ -54,7 +56,8 @@ impl Puller {
         let replies = link.nats().subscribe(format!("{inbox}.*")).await;
         Ok(Self {
             link: link.clone(),
-            next_subject: format!("$JS.API.CONSUMER.MSG.NEXT.{stream}.{consumer}"),
+            next_subject: link.api_subject(&format!("CONSUMER.MSG.NEXT.{stream}.{consumer}")),
+            probe: format!("STREAM.INFO.{stream}"),
             inbox,
             replies: replies.map_err(Error::unavailable)?,
             breaks,
@@ -66,17 +69,23 @@ impl Puller {
         })
     }
 
+    /// The same, for a user who may make that call and no other without a worker.
+    pub(crate) fn probing_with(self, probe: String) -> Self {
+        Self { probe, ..self }
+    }
+
     /// The next message, or `None` when a pull has expired. After an error, one may have been lost.
     pub(crate) async fn next(&mut self) -> Result<Option<Delivery>, Error> {
         loop {
             if self.remaining == 0 {
                 self.pull().await?;
             }
+            let due_in = self.silent_at.saturating_duration_since(Instant::now());
             let reply = tokio::select! {
                 biased;
                 Some(reply) = self.replies.next() => reply,
-                _ = self.breaks.changed() => return Err(Error::unavailable("connection lost")),
-                () = sleep_until(self.silent_at) => return Err(Error::unavailable("no reply")),
+                _ = self.breaks.changed() => return Err(Silence::Disconnected.into()),
+                silence = self.link.overdue(due_in, &self.probe, SILENCE) => return Err(silence.into()),
             };
             let has_expired = reply.status == Some(StatusCode::TIMEOUT);
             let delivery = self.take(reply)?;

@@ -139,7 +139,7 @@ impl Reader {
     /// Frees the server's consumer now, instead of leaving it to expire.
     pub async fn close(self) {
         if let Some(Consumer { name, .. }) = self.consumer {
-            let subject = format!("$JS.API.CONSUMER.DELETE.{}.{name}", self.stream);
+            let subject = self.link.api_subject(&format!("CONSUMER.DELETE.{}.{name}", self.stream));
             let nats = self.link.nats();
             let _ = nats.publish_with_reply(subject, nats.new_inbox(), "".into()).await;
         }

@@ -4,18 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::HeaderMap;
-use async_nats::jetstream::object_store::InfoErrorKind;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use serde::Deserialize;
-use tokio::time::timeout;
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{EVENTS, INPUT_SEQ, OUTPUTS, PARTS};
-use vppflow_client::wire::{Link, code, decode, objects};
+use vppflow_client::wire::{Link, code, decode};
 
-use super::{checks, streams};
+use super::buckets;
 use crate::Error;
-use crate::journal::{Commit, Limits, Object, Outcome};
+use crate::journal::{Commit, Limits, Outcome};
 
 /// How long to wait for a batch's ack, and how much longer for each MiB in it.
 const ACK_TIME: Duration = Duration::from_secs(2);
@@ -42,13 +40,12 @@ impl Writer {
         let count = messages.len();
         let written = async {
             for object in commits.iter().flat_map(|commit| commit.objects()) {
-                self.store(object).await?;
+                buckets::store(&self.link, object, self.bucket_bytes).await?;
             }
-            let mebibytes = commits.iter().map(|commit| commit.bytes()).sum::<usize>() >> 20;
-            let patience = ACK_TIME + ACK_TIME_PER_MIB * mebibytes as u32;
-            Ok(timeout(patience, self.send(messages))
-                .await
-                .map_err(|_| NatsError::unavailable("no ack"))??)
+            let bytes = commits.iter().map(|commit| commit.bytes()).sum::<usize>();
+            let (time, _upload) =
+                (ACK_TIME + ACK_TIME_PER_MIB * (bytes >> 20) as u32, self.link.upload(bytes));
+            Ok(self.link.within(time, self.send(messages)).await.map_err(NatsError::from)??)
         };
         Ok(match written.await {
             Ok(ack) if ack.count == count => Outcome::Stored,
@@ -123,28 +120,5 @@ impl Writer {
             }
         }
         Err(NatsError::unavailable("the stream has no leader"))
-    }
-
-    /// Its name is its digest, so an object that is there is never written again.
-    async fn store(&self, Object { bucket, digest, data }: &Object) -> Result<(), Error> {
-        let stream = streams::provide_bucket(&self.link, bucket, self.bucket_bytes).await?;
-        let (store, name) = (objects::open(&self.link, bucket).await?, digest.to_string());
-        match store.info(&name).await {
-            Ok(info) if !info.deleted => return Ok(()),
-            Err(error) if error.kind() != InfoErrorKind::NotFound => {
-                Err(NatsError::unavailable(error))?
-            }
-            _ => {}
-        }
-        if let Some(warning) = checks::filling(&stream) {
-            tracing::warn!("{warning}");
-        }
-        // Chunks of an object that did not fit would stay in the bucket, and fill the rest of it.
-        let needed = stream.state.bytes + (data.len() + data.len() / 100) as u64;
-        if stream.max_bytes().is_some_and(|most| needed > most) {
-            Err(NatsError::Full { stream: stream.name().into() })?;
-        }
-        store.put(name.as_str(), &mut data.as_ref()).await.map_err(NatsError::unavailable)?;
-        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use serde_json::{Map, Value, json};
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS};
-use vppflow_client::wire::{Link, code};
+use vppflow_client::wire::{Link, code, objects};
 
 use crate::Error;
 
@@ -21,6 +21,7 @@ const TOO_LARGE: u64 = 413;
 
 /// What may be asked is listed, since the server also reads a name in any other case.
 const GET_FIELDS: [&str; 3] = ["seq", "next_by_subj", "last_by_subj"];
+const GET_FILTERS: [&str; 2] = ["next_by_subj", "last_by_subj"];
 /// Above all not `deliver_subject`, with which the server would publish among the workers.
 const CONSUMER_FIELDS: [&str; 16] = [
     "name",
@@ -63,8 +64,8 @@ pub(super) async fn answer(link: &Link, request: Message) -> Result<(), Error> {
     }
     let answer = match (Grant { pool, user, topics }).check(call, &request.payload) {
         Ok((call, body)) => {
-            let asked = link.nats().request(format!("$JS.API.{call}"), body.to_string().into());
-            let answer = asked.await.map_err(NatsError::unavailable)?.payload;
+            let (subject, body) = (link.api_subject(&call), body.to_string().into());
+            let answer = link.request(&subject, body).await?.payload;
             if answer.len() <= link.nats().max_payload() {
                 answer
             } else {
@@ -93,12 +94,21 @@ impl Grant<'_> {
                 Ok((call.join("."), json!({})))
             }
             ["STREAM", "MSG", "GET", OUTPUTS] => {
-                let get = self.confine(&body, &GET_FIELDS, ["next_by_subj", "last_by_subj"])?;
+                let get = self.confine(&body, &GET_FIELDS, GET_FILTERS, |it| self.covers(it))?;
+                Ok((call.join("."), get.into()))
+            }
+            // An object's subjects cannot be guessed, so a user who names one has read its event.
+            ["STREAM", "MSG", "GET", stream]
+                if objects::pool_of_stream(stream) == Some(self.pool) =>
+            {
+                let is_literal = |subject: &str| !subject.contains(['*', '>']);
+                let get = self.confine(&body, &GET_FIELDS, GET_FILTERS, is_literal)?;
                 Ok((call.join("."), get.into()))
             }
             ["CONSUMER", "CREATE", OUTPUTS, name, ..] if *name == self.user => {
                 let filters = ["filter_subject", "filter_subjects"];
-                let mut config = self.confine(&body["config"], &CONSUMER_FIELDS, filters)?;
+                let mut config =
+                    self.confine(&body["config"], &CONSUMER_FIELDS, filters, |it| self.covers(it))?;
                 config.extend(["name", "durable_name"].map(|it| (it.into(), json!(name))));
                 let request = json!({ "stream_name": OUTPUTS, "config": config });
                 Ok((format!("CONSUMER.CREATE.{OUTPUTS}.{name}"), request))
@@ -110,12 +120,13 @@ impl Grant<'_> {
         }
     }
 
-    /// The fields that are set, if all are known, and `filters` name only subjects of the grant.
+    /// The fields that are set, if all are known, and `filters` name only subjects that it `may_read`.
     fn confine(
         &self,
         asked: &Value,
         known: &[&str],
         filters: [&str; 2],
+        may_read: impl Fn(&str) -> bool,
     ) -> Result<Map<String, Value>, String> {
         let mut fields = asked.as_object().cloned().unwrap_or_default();
         fields.retain(|_, value| !is_unset(value));
@@ -125,7 +136,7 @@ impl Grant<'_> {
         let subjects: Vec<&Value> = (filters.iter().filter_map(|name| fields.get(*name)))
             .flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice))
             .collect();
-        let is_granted = |it: &&Value| it.as_str().is_some_and(|subject| self.covers(subject));
+        let is_granted = |it: &&Value| it.as_str().is_some_and(&may_read);
         if !subjects.is_empty() && subjects.iter().all(is_granted) {
             return Ok(fields);
         }

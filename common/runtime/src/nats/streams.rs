@@ -1,9 +1,11 @@
 //! Making the streams, and refusing those on which the promises would not hold.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS};
-use vppflow_client::wire::{Link, PATIENCE, StreamInfo, code, objects, persist};
+use vppflow_client::wire::{Link, PATIENCE, StreamInfo, code, persist};
 
 use super::{JOURNALS, journal_subject};
 use crate::journal::{FORMAT, Limits, ShardId};
@@ -12,7 +14,6 @@ use crate::{Error, WorkerConfig};
 const DEFAULT_SHARDS: u16 = 16;
 const DEFAULT_INPUT_BYTES: u64 = 1 << 30;
 const DEFAULT_OUTPUT_BYTES: u64 = 4 << 30;
-const DEFAULT_BUCKET_BYTES: u64 = 1 << 30;
 
 /// The object store writes chunks of 128 KiB.
 const PAYLOAD_LEAST: usize = 256 << 10;
@@ -22,6 +23,10 @@ const PAYLOAD_MOST: usize = 1 << 20;
 const ENVELOPE_BYTES: usize = 4 << 10;
 /// The server's default bound on an atomic batch.
 const BATCH_MESSAGES: usize = 1_000;
+
+/// The server drops an input whose `Nats-Msg-Id` any pool has used within this window, while a pool
+/// knows its own repeats. So it is the least that the server allows: 0 would mean two minutes.
+const DUPLICATE_WINDOW: Duration = Duration::from_millis(100);
 
 const ID: &str = "vppflow.id";
 const SHARDS: &str = "vppflow.shards";
@@ -85,11 +90,13 @@ impl Streams {
             }
             let bytes = config.input_bytes.unwrap_or(DEFAULT_INPUT_BYTES);
             let stream = new_stream(inputs_shape(shards), &id, shards, bytes, replicas(&outputs));
-            create(link, stream).await?;
+            create(link, with_least_window(stream)).await?;
         }
         let streams = Self::open(link).await?;
-        raise(link, &streams.inputs, config.input_bytes, config.replicas).await?;
-        raise(link, &streams.outputs, config.output_bytes, config.replicas).await?;
+        let inputs = raised(&streams.inputs, config.input_bytes, config.replicas);
+        update(link, &streams.inputs, with_least_window(inputs)).await?;
+        let outputs = raised(&streams.outputs, config.output_bytes, config.replicas);
+        update(link, &streams.outputs, outputs).await?;
         Ok(streams)
     }
 
@@ -123,29 +130,6 @@ pub(super) fn records(outputs: &StreamInfo, shard: ShardId) -> u64 {
 
 pub(crate) fn replicas(stream: &StreamInfo) -> u64 {
     stream.config["num_replicas"].as_u64().unwrap_or(1)
-}
-
-/// Makes a bucket of the object store if there is none, as well replicated as the journal.
-pub(super) async fn provide_bucket(
-    link: &Link,
-    bucket: &str,
-    bytes: Option<u64>,
-) -> Result<StreamInfo, Error> {
-    let (name, copies) = (objects::stream_of(bucket), replicas(&link.stream(OUTPUTS, None).await?));
-    if let Some(found) = find(link, &name).await? {
-        raise(link, &found, bytes, copies.try_into().ok()).await?;
-        return Ok(found);
-    }
-    let stream = json!({
-        "name": name,
-        "subjects": [format!("$O.{bucket}.C.>"), format!("$O.{bucket}.M.>")],
-        "storage": "file",
-        "discard": "new",
-        "allow_rollup_hdrs": true,
-        "max_bytes": bytes.unwrap_or(DEFAULT_BUCKET_BYTES),
-        "num_replicas": copies,
-    });
-    create(link, stream).await
 }
 
 fn inputs_shape(shards: u16) -> Value {
@@ -187,6 +171,11 @@ fn new_stream(mut shape: Value, id: &str, shards: u16, bytes: u64, replicas: u64
     shape
 }
 
+fn with_least_window(mut inputs: Value) -> Value {
+    inputs["duplicate_window"] = json!(DUPLICATE_WINDOW.as_nanos() as u64);
+    inputs
+}
+
 fn check_shape(stream: &'static str, found: &StreamInfo, shape: Value) -> Result<(), Error> {
     let mut settings = shape.as_object().into_iter().flatten();
     let Some((name, value)) = settings.find(|(name, value)| found.config[name] != **value) else {
@@ -213,7 +202,7 @@ fn missing(stream: &str) -> Error {
     Error::DamagedStreams(format!("the stream {stream} is gone, while the other is still there"))
 }
 
-async fn find(link: &Link, name: &str) -> Result<Option<StreamInfo>, Error> {
+pub(super) async fn find(link: &Link, name: &str) -> Result<Option<StreamInfo>, Error> {
     match persist(PATIENCE, || link.stream(name, None)).await {
         Err(NatsError::NoStreams) => Ok(None),
         found => Ok(Some(found?)),
@@ -221,7 +210,7 @@ async fn find(link: &Link, name: &str) -> Result<Option<StreamInfo>, Error> {
 }
 
 /// Gives the stream, whether this call or another worker's made it.
-async fn create(link: &Link, stream: Value) -> Result<StreamInfo, Error> {
+pub(super) async fn create(link: &Link, stream: Value) -> Result<StreamInfo, Error> {
     match configure(link, "CREATE", &stream).await {
         Ok(()) | Err(Error::Nats(NatsError::Refused { code: code::STREAM_NAME_IN_USE, .. })) => {}
         Err(error) => return Err(error),
@@ -233,19 +222,18 @@ async fn create(link: &Link, stream: Value) -> Result<StreamInfo, Error> {
 }
 
 /// Limits only ever go up, so that workers with different settings do not undo each other.
-async fn raise(
-    link: &Link,
-    stream: &StreamInfo,
-    bytes: Option<u64>,
-    replicas: Option<u8>,
-) -> Result<(), Error> {
+pub(super) fn raised(stream: &StreamInfo, bytes: Option<u64>, replicas: Option<u8>) -> Value {
     let mut raised = stream.config.clone();
     for (name, asked) in [("max_bytes", bytes), ("num_replicas", replicas.map(u64::from))] {
         if raised[name].as_u64().is_some_and(|has| Some(has) < asked) {
             raised[name] = json!(asked);
         }
     }
-    if raised == stream.config { Ok(()) } else { configure(link, "UPDATE", &raised).await }
+    raised
+}
+
+pub(super) async fn update(link: &Link, stream: &StreamInfo, config: Value) -> Result<(), Error> {
+    if config == stream.config { Ok(()) } else { configure(link, "UPDATE", &config).await }
 }
 
 async fn configure(link: &Link, verb: &str, stream: &Value) -> Result<(), Error> {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use async_nats::connection::State;
 use tokio::sync::watch;
 use vppflow_client::wire::Link;
 use vppflow_domain::kind::Role;
@@ -49,7 +48,7 @@ impl Reporter {
                 self.warned = Some(Instant::now());
             }
         }
-        metrics.report(if link.nats().connection_state() != State::Connected {
+        metrics.report(if !link.is_connected() {
             Some("not connected to NATS".into())
         } else if members.me.leaving {
             Some("stopping".into())

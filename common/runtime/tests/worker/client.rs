@@ -7,7 +7,8 @@ use tokio::time::timeout;
 use vppflow_client::{Client, Connection, Error, Start, Watch, Watcher};
 use vppflow_domain::output::CloudEvent;
 
-use crate::rig::{PATIENCE, stop, token};
+use crate::refusals::edit;
+use crate::rig::{PATIENCE, eventually, stop, token};
 use crate::toy::wish;
 
 async fn next_id(watcher: &mut Watcher) -> String {
@@ -105,4 +106,29 @@ async fn a_durable_watch_resumes_at_the_first_event_that_was_not_done() {
 
     let other = rig.client.watch(Watch { pool: Some(token("b")), ..watch }).await;
     assert!(matches!(other, Err(Error::DurableDiffers { .. })));
+}
+
+#[tokio::test]
+async fn two_pools_may_use_the_same_message_id_on_streams_of_any_age() {
+    let rig = rig!();
+    let window =
+        async || rig.link.stream("VPP_IN", None).await.unwrap().config["duplicate_window"].take();
+    stop(rig.worker("a").await).await;
+    assert_eq!(window().await, 100_000_000);
+    // As release 0.1.0 made it.
+    edit(&rig, "VPP_IN", |config| config["duplicate_window"] = 120_000_000_000_u64.into()).await;
+    let _worker = rig.worker("a").await;
+    assert_eq!(window().await, 100_000_000);
+
+    for pool in ["a", "b"] {
+        eventually(async || {
+            let mut headers = async_nats::HeaderMap::new();
+            headers.insert("Nats-Msg-Id", "award-1");
+            let (subject, body) = (format!("vpp.in.{pool}.award"), wish(1, 0, 0).into());
+            let ack = rig.link.jetstream().publish_with_headers(subject, headers, body).await;
+            (!ack.unwrap().await.unwrap().duplicate).then_some(())
+        })
+        .await;
+    }
+    assert_eq!(rig.check().await, 2);
 }

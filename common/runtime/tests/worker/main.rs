@@ -19,4 +19,5 @@ mod rig;
 #[cfg(unix)]
 mod script;
 mod sharing;
+mod slow_lines;
 mod toy;

@@ -22,7 +22,7 @@ async fn work_a_little(rig: &Rig) {
     stop(worker).await;
 }
 
-async fn edit(rig: &Rig, stream: &str, change: impl FnOnce(&mut Value)) {
+pub async fn edit(rig: &Rig, stream: &str, change: impl FnOnce(&mut Value)) {
     let mut config = rig.link.stream(stream, None).await.unwrap().config;
     change(&mut config);
     rig.api(&format!("STREAM.UPDATE.{stream}"), config).await;

@@ -1,0 +1,89 @@
+//! The pools' buckets, which hold the data of events that are too large for a message.
+
+use async_nats::jetstream::object_store::InfoErrorKind;
+use serde::Deserialize;
+use serde_json::json;
+use vppflow_client::Error as NatsError;
+use vppflow_client::wire::names::OUTPUTS;
+use vppflow_client::wire::{Link, PATIENCE, StreamInfo, objects, persist};
+
+use super::checks;
+use super::streams::{create, find, raised, replicas, update};
+use crate::journal::Object;
+use crate::{Error, WorkerConfig};
+
+const DEFAULT_BYTES: u64 = 1 << 30;
+/// The library sends an object in chunks of this size, each after the ack of the one before.
+const CHUNK_BYTES: usize = 128 << 10;
+
+pub(crate) async fn list(link: &Link) -> Result<Vec<StreamInfo>, Error> {
+    #[derive(Deserialize)]
+    struct Page {
+        streams: Option<Vec<StreamInfo>>,
+    }
+    let mut found = Vec::new();
+    loop {
+        let request = json!({ "subject": "$O.*.M.>", "offset": found.len() });
+        let page: Page = persist(PATIENCE, || link.api("STREAM.LIST", &request)).await?;
+        let Some(streams) = page.streams.filter(|streams| !streams.is_empty()) else { break };
+        found.extend(streams);
+    }
+    found.retain(|stream| objects::pool_of_stream(stream.name()).is_some());
+    Ok(found)
+}
+
+/// Raises the limits of every bucket now, since the worker that waits for room may be another.
+pub(crate) async fn raise_all(link: &Link, config: &WorkerConfig) -> Result<(), Error> {
+    if config.bucket_bytes.is_some() || config.replicas.is_some() {
+        for bucket in list(link).await? {
+            update(link, &bucket, raised(&bucket, config.bucket_bytes, config.replicas)).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Its name is its digest, so an object that is there is never written again.
+pub(super) async fn store(link: &Link, object: &Object, bytes: Option<u64>) -> Result<(), Error> {
+    let Object { bucket, digest, data } = object;
+    let stream = provide(link, bucket, bytes).await?;
+    let (store, name) = (objects::open(link, bucket).await?, digest.to_string());
+    match store.info(&name).await {
+        Ok(info) if !info.deleted => return Ok(()),
+        Err(error) if error.kind() != InfoErrorKind::NotFound => {
+            Err(NatsError::unavailable(error))?
+        }
+        _ => {}
+    }
+    if let Some(warning) = checks::filling(&stream) {
+        tracing::warn!("{warning}");
+    }
+    // Chunks of an object that did not fit would stay in the bucket, and fill the rest of it.
+    let needed = stream.state.bytes + (data.len() + data.len() / 100) as u64;
+    if stream.max_bytes().is_some_and(|most| needed > most) {
+        Err(NatsError::Full { stream: stream.name().into() })?;
+    }
+    let _upload = link.upload(CHUNK_BYTES);
+    store.put(name.as_str(), &mut data.as_ref()).await.map_err(NatsError::unavailable)?;
+    Ok(())
+}
+
+/// Makes the bucket if there is none, as well replicated as the journal.
+async fn provide(link: &Link, bucket: &str, bytes: Option<u64>) -> Result<StreamInfo, Error> {
+    let (name, copies) = (objects::stream_of(bucket), replicas(&link.stream(OUTPUTS, None).await?));
+    if let Some(mut found) = find(link, &name).await? {
+        let config = raised(&found, bytes, copies.try_into().ok());
+        update(link, &found, config.clone()).await?;
+        found.config = config;
+        return Ok(found);
+    }
+    let stream = json!({
+        "name": name,
+        "subjects": [format!("$O.{bucket}.C.>"), format!("$O.{bucket}.M.>")],
+        "storage": "file",
+        "discard": "new",
+        "allow_rollup_hdrs": true,
+        "max_bytes": bytes.unwrap_or(DEFAULT_BYTES),
+        "num_replicas": copies,
+    });
+    create(link, stream).await
+}
