@@ -70,7 +70,7 @@ impl Client {
     /// Whether the stream is known to be up. One that was never made is an error.
     async fn takes_inputs(&self) -> Result<bool, Error> {
         match self.link.stream(INPUTS, None).await {
-            Ok(stream) => Ok(stream.has_leader()),
+            Ok(_) => Ok(true),
             Err(error) if error.is_passing() => Ok(false),
             Err(error) => Err(error),
         }

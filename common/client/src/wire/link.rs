@@ -52,7 +52,19 @@ pub struct StreamInfo {
     pub state: StreamState,
     /// The time by the clock of the stream's leader, which also stamps its messages.
     pub ts: Option<Timestamp>,
-    cluster: Option<Value>,
+    cluster: Option<Cluster>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Cluster {
+    leader: Option<String>,
+    #[serde(default)]
+    replicas: Vec<Replica>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Replica {
+    name: String,
 }
 
 impl StreamInfo {
@@ -60,9 +72,11 @@ impl StreamInfo {
         self.config["name"].as_str().unwrap_or_default()
     }
 
-    /// A stream outside a cluster leads itself.
-    pub(crate) fn has_leader(&self) -> bool {
-        self.cluster.as_ref().is_none_or(|cluster| cluster["leader"].is_string())
+    /// A server lists only the other replicas. Outside a cluster there are none.
+    fn is_from_leader(&self) -> bool {
+        self.cluster.as_ref().is_none_or(|Cluster { leader, replicas }| {
+            leader.as_ref().is_some_and(|leader| replicas.iter().all(|it| it.name != *leader))
+        })
     }
 
     /// `None` if it has no limit.
@@ -178,7 +192,12 @@ impl Link {
     /// A stream's settings and state, from its leader, with a count for each of `subjects`.
     pub async fn stream(&self, name: &str, subjects: Option<&str>) -> Result<StreamInfo, Error> {
         let body = json!({ "subjects_filter": subjects.unwrap_or_default() });
-        self.api(&format!("STREAM.INFO.{name}"), &body).await
+        let stream: StreamInfo = self.api(&format!("STREAM.INFO.{name}"), &body).await?;
+        // During an election any replica answers, however far behind it is.
+        if !stream.is_from_leader() {
+            return Err(Error::unavailable(format!("{name} has no leader")));
+        }
+        Ok(stream)
     }
 
     /// One message, from the stream's leader. It comes wrapped in JSON, so it can be read whatever

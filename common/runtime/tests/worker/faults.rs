@@ -52,6 +52,12 @@ async fn a_cluster_loses_nothing_with_its_leader() {
     drop(rig.servers.remove(outputs["cluster"]["leader"].as_str().unwrap().parse().unwrap()));
     rig.load(100..200).await;
     assert_eq!(rig.check().await, 201);
+
+    // The last server answers for the stream too, but may be behind, and so is not believed.
+    drop(rig.servers.remove(0));
+    let answer = async || rig.link.api::<Value>("STREAM.INFO.VPP_OUT", &Value::Null).await.ok();
+    eventually(async || answer().await.filter(|it| it["cluster"]["leader"].is_null())).await;
+    assert!(rig.link.stream("VPP_OUT", None).await.unwrap_err().is_passing());
 }
 
 #[tokio::test]
