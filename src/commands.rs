@@ -16,6 +16,7 @@ mod export;
 mod gateway;
 mod inputs;
 mod key;
+mod local_stop;
 mod narrator;
 mod plan;
 mod prices;
@@ -81,7 +82,7 @@ pub enum Command {
     #[command(after_help = "`vppflow show POOL inbox` lists what waits.\n\
         Example: vppflow reject my-pool plan-2026-03-15-7 --by ops-lead --comment 'Too deep'")]
     Reject(decide::Decide),
-    /// End every permit of a pool, and release nothing more
+    /// End every permit of a pool, release nothing more, and wait until each unit has confirmed
     #[command(
         after_help = "Example: vppflow halt my-pool --by ops-lead --reason 'Substation fault'"
     )]
@@ -91,6 +92,8 @@ pub enum Command {
         after_help = "Example: vppflow resume my-pool --by ops-lead --reason 'Fault cleared'"
     )]
     Resume(control::Control),
+    /// At a gateway's machine, end its units' permits with no NATS, until the stop is lifted
+    LocalStop(local_stop::LocalStop),
     /// Make a key to sign with, or show its public half
     Key(key::Key),
     /// Write a day's released bid as CSV or xlsx
@@ -143,6 +146,7 @@ impl Command {
             Self::Reject(it) => asking(it.run(context, Verdict::Reject)),
             Self::Halt(it) => asking(it.run(context, ControlAction::Halt)),
             Self::Resume(it) => asking(it.run(context, ControlAction::Resume)),
+            Self::LocalStop(it) => serving(it.run(context)),
             Self::Key(it) => it.run(context),
             Self::Export(it) => asking(it.run(context)),
             Self::Trace(it) => asking(it.run(context)),

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod books;
 pub mod events;
 pub mod evidence;
+pub mod halt;
 pub mod proposal;
 mod report;
 pub mod views;

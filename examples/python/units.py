@@ -22,10 +22,10 @@ class Unit(BaseHTTPRequestHandler):
         unit = self.path.removeprefix("/")
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         is_genuine = self.is_signed(unit, body)
-        if is_genuine:
-            follow(unit, body)
-        self.send_response_only(HTTPStatus.NO_CONTENT if is_genuine else HTTPStatus.UNAUTHORIZED)
+        status, reason = follow(unit, body) if is_genuine else (HTTPStatus.UNAUTHORIZED, "")
+        self.send_response_only(status)
         self.end_headers()
+        self.wfile.write(reason.encode())
 
     def is_signed(self, unit: str, body: bytes) -> bool:
         sent = self.headers.get("webhook-timestamp", "")
@@ -37,14 +37,18 @@ class Unit(BaseHTTPRequestHandler):
         return hmac.compare_digest(self.headers.get("webhook-signature", "").encode(), expected)
 
 
-def follow(unit: str, body: bytes) -> None:
+def follow(unit: str, body: bytes) -> tuple[HTTPStatus, str]:
     command = json.loads(body)["data"]
     date, permit = command["market_date"], command["permit"]
     # A command can come twice, or after its successor.
-    if permit["revision"] > revisions.get((unit, date), 0):
+    held = revisions.get((unit, date), 0)
+    if permit["revision"] < held:
+        return HTTPStatus.CONFLICT, f"it holds revision {held}"
+    if permit["revision"] > held:
         revisions[unit, date] = permit["revision"]
         until = permit["not_after"]
         print(f"{unit} follows revision {permit['revision']} for {date} until {until}", flush=True)
+    return HTTPStatus.NO_CONTENT, ""
 
 
 def write_gateway_file(file: Path, pool: str, url: str) -> None:

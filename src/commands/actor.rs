@@ -1,13 +1,17 @@
 //! The person at the keyboard: their name in a pool, and their signature.
 
+use std::pin::pin;
+use std::time::Duration;
+
 use anyhow::{Context as _, anyhow, ensure};
 use clap::Args;
 use nkeys::KeyPair;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::settings::Person;
+use vppflow_domain::settings::{Person, PersonKey};
 use vppflow_domain::signature::{Deed, holds_a_seed};
 use vppflow_domain::time::Timestamp;
 use vppflow_pipeline::body::Body;
@@ -21,6 +25,10 @@ use crate::settings::PersonSettings;
 
 /// Half of what a pool allows, so that this machine's clock may be off either way.
 const SIGNED_SECONDS: i64 = 450;
+/// A halt waits this long for the stream's word on a key, and then takes a gateway's.
+const STREAM_TIME: Duration = Duration::from_secs(1);
+/// How long the gateways have for that once it is clear that no worker answers.
+const GATEWAYS_TIME: Duration = Duration::from_secs(10);
 
 /// Who acts, and when.
 #[derive(Args)]
@@ -72,22 +80,59 @@ impl Actor {
         }
     }
 
-    /// Sends something that the person does now, under an id of its own.
+    /// The same person, with their name found out even if no worker answers. A live pool's stream
+    /// and its gateways know whose each key is that may halt it.
+    pub async fn named_for_a_halt(self, remote: &Remote) -> anyhow::Result<Self> {
+        let (None, Some(key)) = (&self.by, &self.key) else { return Ok(self) };
+        let (Remote { client, pool, .. }, public) = (remote, key.public_key());
+        if let Ok(Ok(Some((_, control)))) = timeout(STREAM_TIME, client.control(pool)).await
+            && let Some(owner) = PersonKey::owner(&control.keys, &public)
+        {
+            return Ok(Self { by: Some(owner.clone()), ..self });
+        }
+        let mut by_gateways = pin!(client.key_owner_at_gateways(pool, &public));
+        let by = tokio::select! {
+            Ok(owner) = &mut by_gateways => owner,
+            by_worker = self.name(remote) => match by_worker {
+                Err(error) if error.is::<vppflow_client::Error>() => {
+                    let owner = timeout(GATEWAYS_TIME.min(remote.timeout), by_gateways).await;
+                    owner.ok().and_then(Result::ok).ok_or(error).context(
+                        "nothing was halted, since neither a gateway nor a worker says whose this \
+                         key is. Name yourself with --by, or use `vppflow local-stop`",
+                    )?
+                }
+                known => known?,
+            },
+        };
+        Ok(Self { by: Some(by), ..self })
+    }
+
+    /// Makes a body something that the person does now, under an id of its own.
+    pub fn stamp(&self, kind: Kind, body: &mut Value) -> Id {
+        let id = Id::made_of(format_args!("{kind}-{}", jiff::Timestamp::now()));
+        (body["id"], body["received_at"]) = (json!(id), json!(self.at));
+        id
+    }
+
+    /// Sends something that the person does now.
     pub async fn act(&self, remote: &Remote, kind: Kind, mut body: Value) -> Outcome {
-        body["id"] = json!(format!("{kind}-{}", jiff::Timestamp::now()));
-        body["received_at"] = json!(self.at);
+        self.stamp(kind, &mut body);
         self.send(remote, kind, &body.to_string()).await
     }
 
-    /// Sends a body, signed if there is a key and its kind takes a signature.
     pub async fn send(&self, remote: &Remote, kind: Kind, json: &str) -> Outcome {
+        remote.send(kind, self.seal(remote, kind, json).await?).await
+    }
+
+    /// A body as it is to be sent: signed if there is a key and its kind takes a signature.
+    pub async fn seal(&self, remote: &Remote, kind: Kind, json: &str) -> anyhow::Result<Vec<u8>> {
         ensure!(
             !holds_a_seed(json),
             "the input holds a secret key, and the stream would keep it for ever. Nothing was sent. \
              `vppflow key show` prints a key's public half."
         );
         let Some(key) = self.key.as_ref().filter(|_| kind.is_signed()) else {
-            return remote.send(kind, json.into()).await;
+            return Ok(json.into());
         };
         let mut read = Body::read(json.as_bytes())?;
         read.discard("signature");
@@ -110,7 +155,7 @@ impl Actor {
         let signature =
             deed.sign(key, by, expires_at.to_string()).context("the key cannot sign")?;
         body["signature"] = json!(signature);
-        remote.send(kind, body.to_string().into()).await
+        Ok(body.to_string().into())
     }
 }
 

@@ -27,18 +27,23 @@ pub struct ConnectorFlags {
 }
 
 #[derive(Args, Serialize, Deserialize)]
-struct ConnectorSettings {
-    /// Where to keep state
+pub struct ConnectorSettings {
+    /// The directory for its state
     #[arg(long)]
     dir: Option<PathBuf>,
 }
 
+impl ConnectorSettings {
+    pub fn dir(self, context: &Context) -> anyhow::Result<PathBuf> {
+        let Self { dir } = context.settings.under(self)?;
+        dir.ok_or_else(|| wrong_usage("it needs a directory for its state: give --dir DIR"))
+    }
+}
+
 impl ConnectorFlags {
     /// Starts the logs, and says where the connector reads and keeps its state.
-    pub fn place(self, Context { out, settings }: &Context) -> anyhow::Result<Place> {
-        let ConnectorSettings { dir } = settings.under(self.settings)?;
-        let dir =
-            dir.ok_or_else(|| wrong_usage("it needs a directory for its state: give --dir DIR"))?;
+    pub fn place(self, context: &Context) -> anyhow::Result<Place> {
+        let (Context { out, settings }, dir) = (context, self.settings.dir(context)?);
         settings.under(self.logs)?.start(*out)?;
         Ok(Place { connection: settings.under(self.server)?.into(), dir, durable: self.durable })
     }

@@ -1,5 +1,6 @@
 use clap::Args;
 use serde_json::json;
+use vppflow_client::HaltPatience;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::ControlAction;
 use vppflow_domain::kind::Kind;
@@ -7,7 +8,7 @@ use vppflow_domain::kind::Kind;
 use super::Outcome;
 use super::actor::Act;
 use super::query::Reach;
-use crate::Context;
+use crate::{Context, print};
 
 #[derive(Args)]
 pub struct Control {
@@ -25,8 +26,25 @@ impl Control {
     pub async fn run(self, context: &Context, action: ControlAction) -> Outcome {
         let actor = self.act.actor(context)?;
         let remote = self.reach.pool(context, self.pool).await?;
-        let body =
+        let actor = match action {
+            ControlAction::Halt => actor.named_for_a_halt(&remote).await?,
+            ControlAction::Resume => actor,
+        };
+        let mut body =
             json!({"action": action, "by": actor.name(&remote).await?, "reason": self.reason});
-        actor.act(&remote, Kind::Control, body).await
+        // Only a simulation takes a halt that is not signed, and it has no units to wait for.
+        if action == ControlAction::Resume || !actor.signs() {
+            return actor.act(&remote, Kind::Control, body).await;
+        }
+
+        let id = actor.stamp(Kind::Control, &mut body);
+        let body = actor.seal(&remote, Kind::Control, &body.to_string()).await?;
+        let mut patience = HaltPatience::for_units(remote.timeout);
+        if context.out.json {
+            // A program reads the decision's events, and would take their absence for a failure.
+            patience.for_the_pool = remote.timeout;
+        }
+        let report = remote.client.halt(&remote.pool, &id, body, patience).await?;
+        Ok(print::halt::report(context.out, &report)?)
     }
 }

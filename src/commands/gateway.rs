@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context as _;
@@ -24,8 +24,7 @@ impl Gateway {
     pub async fn run(self, context: &Context) -> Outcome {
         let mut stop = Box::pin(stop_asked(self.flags.attached)?);
         let place = self.flags.place(context)?;
-        let site = Site::from_toml(&vppflow_files::read_text(&self.file)?)
-            .with_context(|| self.file.display().to_string())?;
+        let site = read_site(&self.file)?;
         let (pool, units) = (site.pool.clone(), site.units.len());
         let gateway = tokio::select! {
             started = gateway::Gateway::start(&place, site) => started?,
@@ -37,4 +36,8 @@ impl Gateway {
         gateway.run_until(stop).await?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+pub fn read_site(file: &Path) -> anyhow::Result<Site> {
+    Site::from_toml(&vppflow_files::read_text(file)?).with_context(|| file.display().to_string())
 }

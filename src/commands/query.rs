@@ -28,9 +28,9 @@ pub struct Reach {
 
 /// One pool, at the other end of a connection.
 pub struct Remote {
-    client: Client,
+    pub client: Client,
     pub pool: Token,
-    timeout: Duration,
+    pub timeout: Duration,
     out: Printer,
 }
 

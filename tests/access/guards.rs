@@ -1,6 +1,6 @@
 //! No user gets past its role or its pool, directly or by having the server act for it.
 
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use vppflow_domain::kind::Kind;
@@ -29,9 +29,13 @@ async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
     let operators = "pool resources envelope decision control tick situation_request bid_request \
                      bid availability simulate adjustment closing";
     let publishers = "contract prices award availability metering site_readings";
-    for (role, kinds) in
-        ROLES.into_iter().zip([operators, publishers, "receipt execution", "narration", ""])
-    {
+    for (role, kinds) in ROLES.into_iter().zip([
+        operators,
+        publishers,
+        "gateway_halt receipt execution",
+        "narration",
+        "",
+    ]) {
         let (user, mut stored) = (site.raw(&format!("{role}@a")).await, Vec::new());
         for kind in Kind::ALL.map(|kind| kind.to_string()).into_iter().chain(["*".into()]) {
             if let Some(ack) = user.request(&format!("vpp.in.a.{kind}"), "{}").await {
@@ -120,6 +124,49 @@ async fn a_subscription_to_everything_hears_only_the_roles_topics() {
             assert_eq!(message.subject.as_str(), format!("vpp.out.a.{topic}"), "{role}");
         }
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn halts_and_their_answers_pass_only_between_a_pools_operators_and_its_gateways() {
+    const SUBJECTS: [&str; 3] = ["vpp.in.a.control", "vpp.halt.a.request", "vpp.halt.a.answer"];
+    let Some(site) = Site::start().await else { return };
+    let of_pools = ROLES.map(|role| ["a", "b"].map(|pool| format!("{role}@{pool}")));
+    let mut users = Vec::new();
+    for name in of_pools.into_iter().flatten().chain(["console".into()]) {
+        let user = site.raw(&name).await;
+        let heard = user.0.subscribe("vpp.*.a.*").await.unwrap();
+        // A request comes back only once the server has dealt with all that went before it.
+        user.request("$JS.API.STREAM.INFO.VPP_IN", "").await;
+        users.push((name, user, heard));
+    }
+    for (name, user, _) in &users {
+        for subject in SUBJECTS {
+            user.0.publish(subject, name.clone().into()).await.unwrap();
+        }
+        user.request("$JS.API.STREAM.INFO.VPP_IN", "").await;
+    }
+
+    let mut passed = Vec::new();
+    for (name, user, heard) in &mut users {
+        user.request("$JS.API.STREAM.INFO.VPP_IN", "").await;
+        while let Some(Some(message)) = heard.next().now_or_never() {
+            let sender = String::from_utf8_lossy(&message.payload);
+            if SUBJECTS.contains(&message.subject.as_str()) && sender != *name {
+                passed.push(format!("{sender} > {name}: {}", message.subject));
+            }
+        }
+    }
+    let expected = [
+        "gateway@a > operator@a: vpp.halt.a.answer",
+        "operator@a > gateway@a: vpp.in.a.control",
+        "operator@a > gateway@a: vpp.halt.a.request",
+        "console > gateway@a: vpp.in.a.control",
+        "console > gateway@a: vpp.halt.a.request",
+        "operator@a > console: vpp.in.a.control",
+        "operator@a > console: vpp.halt.a.request",
+        "gateway@a > console: vpp.halt.a.answer",
+    ];
+    assert_eq!(passed, expected);
 }
 
 #[tokio::test(flavor = "multi_thread")]

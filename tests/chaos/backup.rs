@@ -123,7 +123,7 @@ fn carry_on(mut restored: Rig, before: &Events, inputs: &[Input]) {
     }
 }
 
-fn copy(from: &Rig, name: &str, to: &Rig, new_name: &str) {
+pub fn copy(from: &Rig, name: &str, to: &Rig, new_name: &str) {
     finish(Command::new("cp").arg("-R").arg(from.path(name)).arg(to.path(new_name)), "").success();
 }
 

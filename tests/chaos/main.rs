@@ -9,6 +9,7 @@
 
 mod audit;
 mod backup;
+mod halts;
 mod large;
 mod operator;
 mod rig;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use vppflow_client::Connection;
 use vppflow_client::wire::{Link, persist};
-use vppflow_test_support::{Finished, PATIENCE, Process, finish, nats_server, vppflow};
+use vppflow_test_support::{Finished, PATIENCE, Process, checkout, finish, nats_server, vppflow};
 
 use crate::say;
 use crate::servers::Servers;
@@ -19,12 +19,20 @@ use crate::traffic::Traffic;
 use crate::workload::Input;
 
 /// Few enough that each of a few workers has work, with several pools on a shard.
-const SHARDS: &str = "4";
+const SHARDS: u16 = 4;
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// Each look at the status costs a process.
 const STATUS_INTERVAL: Duration = Duration::from_millis(200);
 /// How much of each log a failed test prints.
 const LOG_LINES: usize = 15;
+
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub servers: usize,
+    pub shards: u16,
+    /// Those of `deploy/users`, besides `admin` and `worker`. With none, anyone may do anything.
+    pub users: &'static [&'static str],
+}
 
 pub struct Rig {
     /// By the name of each one's directory. None of them may end by itself.
@@ -33,18 +41,32 @@ pub struct Rig {
     pub link: Link,
     traffic: Option<Traffic>,
     pub runtime: Runtime,
+    setting: Setting,
     dir: TempDir,
 }
 
 impl Rig {
     /// That many servers, and no worker yet. `None`, with a visible skip, without a nats-server.
     pub fn start(servers: usize) -> Option<Self> {
+        Self::start_with(Setting { servers, shards: SHARDS, users: &[] })
+    }
+
+    pub fn start_with(setting: Setting) -> Option<Self> {
         let program = nats_server()?;
         let dir = TempDir::with_prefix("vppflow-chaos-").unwrap();
         let runtime = Runtime::new().unwrap();
-        let servers = Servers::start(program, runtime.handle(), dir.path(), servers);
-        let link = runtime.block_on(Link::open(&Connection::to(servers.urls()), "test")).unwrap();
-        let rig = Self { workers: BTreeMap::new(), servers, link, traffic: None, runtime, dir };
+        let mut more = "";
+        if !setting.users.is_empty() {
+            let mut script = Command::new(checkout().join("deploy/users"));
+            script.env("VPPFLOW_SECRETS", dir.path().join("secrets"));
+            finish(script.args(["add", "admin", "worker"]).args(setting.users), "").success();
+            more = "include ../secrets/nats/accounts.conf";
+        }
+        let servers = Servers::start(program, runtime.handle(), dir.path(), setting.servers, more);
+        let connection = connection(dir.path(), &servers, "admin");
+        let link = runtime.block_on(Link::open(&connection, "test")).unwrap();
+        let (workers, traffic) = (BTreeMap::new(), None);
+        let rig = Self { workers, servers, link, traffic, runtime, setting, dir };
         // A cluster answers once it has a leader, which on a busy machine a worker may not wait for.
         rig.api("STREAM.NAMES", &Value::Null);
         Some(rig)
@@ -54,8 +76,19 @@ impl Rig {
         self.dir.path().join(name)
     }
 
+    pub fn connection(&self, user: &str) -> Connection {
+        connection(self.dir.path(), &self.servers, user)
+    }
+
     pub fn vppflow(&self, arguments: &[&str]) -> Command {
+        self.vppflow_as("admin", arguments)
+    }
+
+    pub fn vppflow_as(&self, user: &str, arguments: &[&str]) -> Command {
         let mut command = vppflow();
+        if let Some(password) = self.connection(user).password {
+            command.env("VPPFLOW_USER", user).env("VPPFLOW_PASSWORD", password);
+        }
         command.env("VPPFLOW_NATS", self.servers.urls()).current_dir(&self.dir).args(arguments);
         command
     }
@@ -66,13 +99,14 @@ impl Rig {
 
     /// Starts a worker in the directory `name`, and waits until it serves.
     pub fn start_worker(&mut self, name: &str, arguments: &[&str]) {
-        let replicas = self.servers.count().to_string();
-        let mut command = self.vppflow(&["worker", "--attached", "--dir", name]);
-        command.args(["--shards", SHARDS, "--replicas", &replicas]).args(arguments);
+        let (shards, replicas) =
+            (self.setting.shards.to_string(), self.servers.count().to_string());
+        let mut command = self.vppflow_as("worker", &["worker", "--attached", "--dir", name]);
+        command.args(["--shards", &shards, "--replicas", &replicas]).args(arguments);
         let mut worker = Process::start(command.stderr(self.log_file(name)));
         worker.read_line();
         assert!(self.workers.insert(name.into(), worker).is_none());
-        let connection = Connection::to(self.servers.urls());
+        let connection = self.connection("admin");
         self.traffic.get_or_insert_with(|| Traffic::start(self.runtime.handle(), &connection));
     }
 
@@ -187,6 +221,14 @@ impl Rig {
             }
         }
     }
+}
+
+/// It logs in as that user, if the servers have users.
+fn connection(dir: &Path, servers: &Servers, user: &str) -> Connection {
+    let file = fs::read_to_string(dir.join(format!("secrets/{user}.env"))).unwrap_or_default();
+    let password = file.lines().find_map(|line| line.strip_prefix("VPPFLOW_PASSWORD="));
+    let (user, password) = password.map(|it| (user.to_owned(), it.to_owned())).unzip();
+    Connection { user, password, ..Connection::to(servers.urls()) }
 }
 
 impl Drop for Rig {

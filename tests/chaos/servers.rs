@@ -11,6 +11,8 @@ use vppflow_test_support::{node_settings, signal};
 pub struct Servers {
     program: PathBuf,
     runtime: Handle,
+    /// More lines for each one's configuration.
+    more: String,
     nodes: Vec<Node>,
 }
 
@@ -39,7 +41,7 @@ impl Port {
 
 impl Servers {
     /// Each is named by its number, and keeps its data in `dir/nats-<number>`.
-    pub fn start(program: PathBuf, runtime: &Handle, dir: &Path, count: usize) -> Self {
+    pub fn start(program: PathBuf, runtime: &Handle, dir: &Path, count: usize, more: &str) -> Self {
         let node = |number| Node {
             dir: dir.join(format!("nats-{number}")),
             clients: Port::reserve(),
@@ -47,7 +49,7 @@ impl Servers {
             running: None,
         };
         let nodes = (0..count).map(node).collect();
-        let mut servers = Self { program, runtime: runtime.clone(), nodes };
+        let mut servers = Self { program, runtime: runtime.clone(), more: more.into(), nodes };
         servers.revive();
         servers
     }
@@ -80,7 +82,7 @@ impl Servers {
             if node.running.is_some() {
                 continue;
             }
-            let settings = node_settings(number, &routes);
+            let settings = format!("{}\n{}", node_settings(number, &routes), self.more);
             let port = Some(node.clients.address.port());
             let server = LocalServer::start_with(&self.program, &node.dir, port, &settings);
             node.running = Some(self.runtime.block_on(server).unwrap());

@@ -175,7 +175,7 @@ impl Blow<'_> {
 }
 
 /// The number of the server that leads the journal's stream.
-fn leader(rig: &mut Rig) -> usize {
+pub fn leader(rig: &mut Rig) -> usize {
     let mut leader = None;
     rig.wait_for("a leader", |rig| {
         leader = rig.stream(OUTPUTS)["cluster"]["leader"].as_str().and_then(|it| it.parse().ok());

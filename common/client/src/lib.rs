@@ -3,6 +3,7 @@
 
 mod connection;
 mod error;
+mod halt;
 mod inputs;
 mod pools;
 mod publish;
@@ -13,6 +14,7 @@ pub mod wire;
 
 pub use connection::Connection;
 pub use error::Error;
+pub use halt::{HaltListener, HaltPatience, HaltReport, Heard, Journal, UnitState};
 pub use inputs::{Inputs, StoredInput};
 pub use watch::{Progress, Received, Start, Watch, Watcher};
 

@@ -4,6 +4,8 @@ mod durable;
 
 use std::collections::{BTreeSet, VecDeque};
 
+use serde::de::IgnoredAny;
+use serde_json::Value;
 use tokio::time::sleep;
 use vppflow_domain::id::Token;
 use vppflow_domain::output::CloudEvent;
@@ -11,7 +13,7 @@ use vppflow_domain::output::CloudEvent;
 use self::durable::Durable;
 use crate::wire::names::{self, INPUT_SEQ, OUTPUTS};
 use crate::wire::objects::{parse_event, resolve};
-use crate::wire::{Link, PATIENCE, RETRY_PAUSE, Reader, Stored, header_number, persist};
+use crate::wire::{Link, PATIENCE, RETRY_PAUSE, Reader, Stored, code, header_number, persist};
 use crate::{Client, Error};
 
 /// Which events to watch.
@@ -40,6 +42,8 @@ pub enum Start {
 pub struct Received {
     pub subject: String,
     pub event: CloudEvent,
+    /// Its sequence in the stream, which all pools share.
+    pub stream_seq: u64,
     /// On a result, the sequence that [`Client::publish`] gave for its input.
     pub input_seq: Option<u64>,
 }
@@ -51,6 +55,8 @@ pub struct Progress {
     pub has_begun: bool,
     /// The stored events that it is not done with.
     pub waiting: u64,
+    /// The stream's sequence up to which events were handed out.
+    pub stream_seq: u64,
 }
 
 /// A watch under way. It outlasts any fault of the servers.
@@ -76,6 +82,15 @@ impl Client {
     /// one consumer would each get a part of its events: see [`Watcher::is_anothers`].
     pub async fn watch_as(&self, watch: Watch, reader: &str) -> Result<Watcher, Error> {
         self.open_watch(watch, Some(reader)).await
+    }
+
+    /// Makes the server forget a durable watch, so that the next of that name starts afresh.
+    pub async fn delete_durable(&self, name: &str) -> Result<(), Error> {
+        let call = format!("CONSUMER.DELETE.{OUTPUTS}.{}", names::token(name)?);
+        match persist(PATIENCE, || self.link.api(&call, &Value::Null)).await {
+            Ok(IgnoredAny) | Err(Error::Refused { code: code::NO_CONSUMER, .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     async fn open_watch(&self, watch: Watch, reader: Option<&str>) -> Result<Watcher, Error> {
@@ -169,7 +184,7 @@ impl Watcher {
         let received = match event.await {
             Ok(event) => {
                 let input_seq = header_number(message.headers.as_ref(), INPUT_SEQ);
-                Ok(Some(Received { subject, event, input_seq }))
+                Ok(Some(Received { subject, event, stream_seq: seq, input_seq }))
             }
             Err(cause @ (Error::Malformed { .. } | Error::LostData { .. })) => {
                 Err(Error::BadEvent { seq, subject, cause: cause.into() })

@@ -109,6 +109,13 @@ pub struct PersonKey {
     pub public_key: Id,
 }
 
+impl PersonKey {
+    /// Whose that public key is.
+    pub fn owner<'a>(keys: &'a [Self], public_key: &str) -> Option<&'a Id> {
+        keys.iter().find(|key| key.public_key.as_str() == public_key).map(|key| &key.id)
+    }
+}
+
 impl Person {
     /// The role that decides proposals and envelopes.
     pub const DECIDER: &str = "ops-lead";

@@ -81,12 +81,13 @@ impl Site {
         serde_json::from_slice(&stored.body).unwrap()
     }
 
-    /// The unit, the revision and the error's code of the next receipt.
+    /// The unit, the revision and the error's code of the next receipt, and any revision held.
     fn outcome(&mut self) -> String {
         let receipt = self.receipt();
+        let holds = receipt.get("holds_revision").map(|it| format!(" {it}")).unwrap_or_default();
         assert_eq!(receipt["accepted"], receipt["error"].is_null());
         let code = receipt["error"]["code"].as_str().unwrap_or("accepted");
-        format!("{} {} {code}", receipt["unit_id"].as_str().unwrap(), receipt["revision"])
+        format!("{} {} {code}{holds}", receipt["unit_id"].as_str().unwrap(), receipt["revision"])
     }
 }
 
@@ -192,21 +193,69 @@ fn the_highest_revision_holds_across_a_crash_and_a_lost_directory() {
     // The unit that is new to the file gets the command that it is already under.
     site.release("a", 4);
     let gateway = site.gateway(&[("a", &a), ("b", &b)], &[]);
+    assert_eq!(site.outcome(), "a 4 revision_held 5");
     assert_eq!(answer(&a, 200), 5);
-    assert_eq!(site.outcome(), "a 5 accepted");
+    site.release("a", 6);
+    assert_eq!(answer(&a, 200), 6);
+    assert_eq!(site.outcome(), "a 6 accepted");
     assert_eq!(answer(&b, 200), 1);
     assert_eq!(site.outcome(), "b 1 accepted");
     gateway.stop();
 
     let gateway = site.gateway(&[("a", &a)], &[]);
-    site.release("a", 5);
-    site.halt("a", 6);
-    assert_eq!(answer(&a, 200), 6);
+    site.release("a", 6);
+    site.halt("a", 7);
+    assert_eq!(answer(&a, 200), 7);
     gateway.stop();
 
     std::fs::remove_dir_all(site.rig.server.path("state")).unwrap();
     let _gateway = site.gateway(&[("a", &a)], &[]);
-    assert_eq!(answer(&a, 200), 6);
+    assert_eq!(answer(&a, 200), 7);
+}
+
+#[test]
+fn a_halt_from_a_clock_that_is_ahead_ends_the_permit_now() {
+    let (Some(mut site), device) = (Site::start(), Mock::start()) else { return };
+    let gateway = site.gateway(&[("a", &device)], &[]);
+    site.release("a", 1);
+    answer(&device, 200);
+    assert_eq!(site.outcome(), "a 1 accepted");
+    gateway.stop();
+
+    let ahead = hours(1);
+    site.publish(ahead, command_for("a", 2, site.began, ahead));
+    site.rig.publish("control", "ControlChanged", ahead, halted());
+    let _gateway = site.gateway(&[("a", &device)], &[]);
+    let permit = device.request().answer(200, "")["data"]["permit"].take();
+    assert!(permit["not_after"].as_str().unwrap().parse::<Timestamp>().unwrap() <= hours(0));
+    while site.outcome() != "a 2 accepted" {}
+}
+
+fn halted() -> Value {
+    json!({"halted": true, "keys": [], "control_id": "h"})
+}
+
+#[test]
+fn a_consumer_that_has_passed_over_the_topic_control_is_made_anew() {
+    let (Some(mut site), device) = (Site::start(), Mock::start()) else { return };
+    let gateway = site.gateway(&[("a", &device)], &["--durable", "north"]);
+    site.release("a", 1);
+    answer(&device, 200);
+    assert_eq!(site.outcome(), "a 1 accepted");
+    gateway.stop();
+
+    site.rig.publish("control", "ControlChanged", hours(0), halted());
+    let config = json!({
+        "durable_name": "north", "deliver_policy": "new", "ack_policy": "explicit",
+        "filter_subjects": ["vpp.out.p.dispatch", "vpp.out.p.dispatch.>"],
+    });
+    let made = json!({"stream_name": "VPP_OUT", "config": config});
+    for (verb, body) in [("DELETE", Value::Null), ("CREATE", made)] {
+        let call = format!("CONSUMER.{verb}.VPP_OUT.north");
+        site.rig.server.runtime.block_on(site.rig.link.api::<Value>(&call, &body)).unwrap();
+    }
+    let _gateway = site.gateway(&[("a", &device)], &["--durable", "north"]);
+    assert_eq!(device.request().answer(200, "")["cause"], "control/h");
 }
 
 #[test]

@@ -42,6 +42,11 @@ impl Mock {
         format!("http://{}{path}", self.address)
     }
 
+    /// Hands every request to `answer`, on a thread of its own.
+    pub fn serve(self, answer: impl FnMut(Request) + Send + 'static) {
+        std::thread::spawn(move || self.requests.into_iter().for_each(answer));
+    }
+
     #[track_caller]
     pub fn request(&self) -> Request {
         self.requests.recv_timeout(PATIENCE).expect("a request comes")

@@ -8,6 +8,7 @@ mod line;
 mod needs;
 mod process;
 mod server;
+mod units;
 mod web;
 
 pub use alertmanager::Alertmanager;
@@ -18,4 +19,5 @@ pub use line::Line;
 pub use needs::{checkout, nats_server, program, shared, skip};
 pub use process::{Finished, Process, finish, run_lines, signal, vppflow};
 pub use server::{PATIENCE, Server};
+pub use units::Units;
 pub use web::{Reply, WebClient};

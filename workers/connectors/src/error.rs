@@ -32,4 +32,9 @@ pub enum Error {
          delete the consumer."
     )]
     DurableTaken(String),
+    #[error(
+        "the gateway that has {} open does not answer. End that process, and run this again.",
+        .0.display()
+    )]
+    StopUnheard(PathBuf),
 }

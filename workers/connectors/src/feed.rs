@@ -1,6 +1,7 @@
 //! A durable consumer, and the store that remembers what it handed out. They go together.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ring::rand::{self, SystemRandom};
@@ -16,6 +17,9 @@ const SILENCE: Duration = Duration::from_secs(1);
 /// How long a connector that was told to stop waits for its last acknowledgement.
 const FAREWELL: Duration = Duration::from_secs(2);
 
+/// What to do about a directory that was made for another pool or consumer.
+pub(crate) const REMEDY: &str = "Use the same as before, or another --dir.";
+
 /// Where a connector reads, and where it keeps its state.
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -28,7 +32,7 @@ pub struct Place {
 #[derive(Debug)]
 pub(crate) struct Feed {
     pub(crate) client: Client,
-    pub(crate) store: Store,
+    pub(crate) store: Arc<Store>,
     pub(crate) watcher: Watcher,
 }
 
@@ -41,9 +45,21 @@ impl Feed {
         topics: &[&str],
         from: Start,
     ) -> Result<Self, Error> {
-        const REMEDY: &str = "Use the same as before, or another --dir.";
-        let store = Store::open(&place.dir, name)?;
+        let store = Arc::new(Store::open(&place.dir, name)?);
         let client = Client::connect(&place.connection).await?;
+        Self::on(client, store, place, name, pool, topics, from).await
+    }
+
+    /// The same, for a connector that has had a use for its store and its client already.
+    pub(crate) async fn on(
+        client: Client,
+        store: Arc<Store>,
+        place: &Place,
+        name: &str,
+        pool: Option<Token>,
+        topics: &[&str],
+        from: Start,
+    ) -> Result<Self, Error> {
         store.require("pool", pool.as_ref().map_or("*", Token::as_str), REMEDY)?;
         let known = store.label("consumer")?;
         let durable = place.durable.clone().or_else(|| known.clone());

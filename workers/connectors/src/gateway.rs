@@ -1,27 +1,43 @@
 //! The device gateway: it keeps each unit's command in force, delivers it, and reports back.
+//!
+//! It never makes a permit. It does end them by itself, on a person's signed halt or a local stop.
 
 mod courier;
 mod held;
 mod http_unit;
+mod journal;
+mod latch;
+mod local_stop;
+mod order;
+mod signed_halt;
 mod site;
+mod station;
+mod stop_file;
+mod units;
+mod uplink;
 
-use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::pin::{Pin, pin};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use tokio::task::{AbortHandle, JoinSet};
-use vppflow_client::{Received, Start};
-use vppflow_domain::id::Token;
+use vppflow_client::{HaltListener, Heard};
 use vppflow_domain::input::Failure;
 use vppflow_domain::output::CloudEvent;
+use vppflow_domain::time::Timestamp;
 
-use self::courier::Courier;
-use self::held::{Held, Taken};
+use self::journal::Reporter;
+pub use self::local_stop::LocalStop;
+use self::signed_halt::SignedHalt;
 pub use self::site::Site;
-use crate::feed::{Feed, nonce};
+use self::station::{Chores, Station};
+use self::uplink::Uplink;
+use crate::feed::Feed;
+use crate::store::Store;
 use crate::{Error, Place};
 
+/// That of the store's file, and the beginning of a consumer's name that is made up.
+const NAME: &str = "gateway";
 /// How often the commands of past days are removed from the store.
 const TIDY_INTERVAL: Duration = Duration::from_secs(3_600);
 
@@ -42,91 +58,124 @@ pub enum Undelivered {
     Unreachable(String),
 }
 
+impl Undelivered {
+    fn failure(&self) -> Failure {
+        match self {
+            Self::Refused(why) => Failure::new("unit_refused", why),
+            Self::Unreachable(why) => Failure::new(Failure::UNREACHABLE, why),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Gateway {
-    feed: Feed,
-    courier: Arc<Courier>,
-    units: BTreeMap<Token, Arc<dyn Device>>,
-    /// Each gives back its command, if it was delivered and its receipt is stored.
-    errands: JoinSet<Option<Held>>,
-    /// The latest errand for each unit and date, by its command's key in the store.
-    latest: BTreeMap<String, AbortHandle>,
+    /// Shared by futures of one task, so that a slow read of an event never has to be given up.
+    station: Mutex<Station>,
+    chores: Chores,
+    uplink: Uplink,
+    reporter: Reporter,
 }
 
 impl Gateway {
-    /// Reads the commands that came while it was away, and then starts on those in force.
+    /// Reads the commands that came while it was away, and then starts on those in force. Halts
+    /// that it knows of and a local stop are carried out meanwhile.
     pub async fn start(place: &Place, site: Site) -> Result<Self, Error> {
-        let Site { pool, attempts, units } = site;
-        let mut feed =
-            Feed::open(place, "gateway", Some(pool.clone()), &["dispatch"], Start::Beginning)
-                .await?;
-        let mut unfit = Vec::new();
-        feed.catch_up(|store, received| {
-            if let Taken::Unfit(held, failure) = held::take(store, &pool, received)? {
-                unfit.push((held, failure));
+        let (store, pool) = (Arc::new(Store::open(&place.dir, NAME)?), site.pool.clone());
+        let (mut chores, news) = Chores::new();
+        let station = Mutex::new(Station::open(Arc::clone(&store), &place.dir, site, news)?);
+        let mut uplink = {
+            let mut joined = pin!(Uplink::join(place, &pool, &store, &station));
+            loop {
+                tokio::select! {
+                    uplink = &mut joined => break uplink?,
+                    news = chores.next() => lock(&station).attend(news)?,
+                }
             }
-            Ok(())
-        })
-        .await?;
-        let courier =
-            Arc::new(Courier { client: feed.client.clone(), pool, attempts, run: nonce() });
-        let (errands, latest) = (JoinSet::new(), BTreeMap::new());
-        let mut gateway = Self { feed, courier, units, errands, latest };
-        unfit.into_iter().for_each(|(held, failure)| gateway.refuse(held, failure));
-        held::undelivered(&gateway.feed.store)?.into_iter().for_each(|held| gateway.send(held));
-        Ok(gateway)
+        };
+        for heard in uplink.halts.arrived() {
+            hear(&station, &uplink.halts, heard).await?;
+        }
+        lock(&station).go_online(uplink.feed.client.clone())?;
+        let reporter = Reporter::new(uplink.feed.client.clone(), pool);
+        Ok(Self { station, chores, uplink, reporter })
     }
 
     /// Serves until `stop`. What is not delivered by then is taken up at the next start.
-    pub async fn run_until(mut self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let (mut stop, mut tidy) = (pin!(stop), tokio::time::interval(TIDY_INTERVAL));
-        loop {
-            tokio::select! {
-                biased;
-                Some(ended) = self.errands.join_next() => match ended {
-                    Ok(Some(held)) => held::mark_delivered(&self.feed.store, held)?,
-                    Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
-                    _ => {}
-                },
-                () = &mut stop => break,
-                _ = tidy.tick() => {
-                    held::forget_past_days(&self.feed.store)?;
-                    self.latest.retain(|_, errand| !errand.is_finished());
-                }
-                received = self.feed.watcher.next() => self.take(received?)?,
-            }
+    pub async fn run_until(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
+        let Self { station, mut chores, uplink: Uplink { mut feed, mut halts }, reporter } = self;
+        tokio::select! {
+            () = stop => {}
+            Err(error) = follow_pool(&station, &mut feed) => return Err(error),
+            Err(error) = take_halts(&station, &mut halts) => return Err(error),
+            Err(error) = do_chores(&station, &mut chores, reporter) => return Err(error),
         }
-        self.errands.abort_all();
-        self.feed.close().await;
+        lock(&station).attend(chores.arrived())?;
+        drop(station);
+        feed.close().await;
         Ok(())
     }
+}
 
-    fn take(&mut self, received: Received) -> Result<(), Error> {
-        match held::take(&self.feed.store, &self.courier.pool, received)? {
-            Taken::InForce(held) => self.send(held),
-            Taken::Unfit(held, failure) => self.refuse(held, failure),
-            Taken::Ignored => {}
-        }
-        Ok(())
-    }
+type Forever = Result<Infallible, Error>;
 
-    fn send(&mut self, held: Held) {
-        let Some(device) = self.units.get(&held.unit).cloned() else { return };
-        if let Some(overruled) = self.latest.remove(&held.key()) {
-            overruled.abort();
-        }
-        let (key, courier) = (held.key(), Arc::clone(&self.courier));
-        let errand = async move { courier.deliver(&*device, &held).await.then_some(held) };
-        self.latest.insert(key, self.errands.spawn(errand));
+async fn follow_pool(station: &Mutex<Station>, feed: &mut Feed) -> Forever {
+    loop {
+        let received = feed.watcher.next().await?;
+        lock(station).read(received)?;
     }
+}
 
-    fn refuse(&mut self, held: Held, failure: Failure) {
-        if self.units.contains_key(&held.unit) {
-            let courier = Arc::clone(&self.courier);
-            self.errands.spawn(async move {
-                courier.report(&held, Some(failure)).await;
-                None
-            });
+async fn take_halts(station: &Mutex<Station>, halts: &mut HaltListener) -> Forever {
+    loop {
+        let heard = halts.next().await?;
+        hear(station, halts, heard).await?;
+    }
+}
+
+async fn do_chores(
+    station: &Mutex<Station>,
+    chores: &mut Chores,
+    mut reporter: Reporter,
+) -> Forever {
+    let mut tidy = tokio::time::interval(TIDY_INTERVAL);
+    loop {
+        reporter.keep_to(lock(station).latch.untold());
+        tokio::select! {
+            news = chores.next() => lock(station).attend(news)?,
+            id = reporter.rejected() => lock(station).hear_rejection(id)?,
+            _ = tidy.tick() => lock(station).tidy()?,
         }
     }
+}
+
+async fn hear(station: &Mutex<Station>, halts: &HaltListener, heard: Heard) -> Result<(), Error> {
+    let (body, is_awaited) = match heard {
+        Heard::Input(body) => (body, false),
+        Heard::Request(body) => (body, true),
+        Heard::KeysWanted => {
+            let keys = lock(station).latch.keys.clone();
+            halts.tell_keys(keys).await;
+            return Ok(());
+        }
+    };
+    let Some(halt) = SignedHalt::read(&body, now()) else { return Ok(()) };
+    let (id, taken) = (halt.id.clone(), lock(station).halt(halt)?);
+    match (taken, is_awaited) {
+        (Ok(()), true) => {
+            let states = lock(station).units.states();
+            halts.tell_units(&id, states).await;
+        }
+        (Ok(()), false) => {}
+        (Err(reason), true) => halts.refuse(id, reason).await,
+        (Err(reason), false) => tracing::warn!(halt = id.as_str(), reason, "ignoring a halt"),
+    }
+    Ok(())
+}
+
+fn lock(station: &Mutex<Station>) -> MutexGuard<'_, Station> {
+    station.lock().expect("a panic ends the gateway")
+}
+
+fn now() -> Timestamp {
+    Timestamp::new(jiff::Timestamp::now())
 }

@@ -42,6 +42,7 @@ struct Info {
 #[derive(Deserialize)]
 struct Delivered {
     consumer_seq: u64,
+    stream_seq: u64,
 }
 
 #[derive(Deserialize)]
@@ -125,7 +126,8 @@ impl Durable {
     pub(super) async fn progress(&self) -> Result<Progress, Error> {
         let info = persist(PATIENCE, || info(&self.link, &self.name)).await?;
         let waiting = info.num_pending + info.num_ack_pending;
-        Ok(Progress { has_begun: info.delivered.consumer_seq > 0, waiting })
+        let Delivered { consumer_seq, stream_seq } = info.delivered;
+        Ok(Progress { has_begun: consumer_seq > 0, waiting, stream_seq })
     }
 
     pub(super) async fn acknowledge(&mut self) -> Result<(), Error> {

@@ -1,84 +1,94 @@
-//! Getting one command to its unit, and its receipts to the pool.
+//! The errands that run beside the gateway's loop: a command to its unit, a receipt to the pool.
 
-use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
+use tokio::sync::mpsc::Sender;
 use tokio::time::sleep;
 use vppflow_client::Client;
 use vppflow_domain::id::Token;
-use vppflow_domain::input::Failure;
+use vppflow_domain::input::Receipt;
+use vppflow_domain::time::{Date, Timestamp};
 
-use super::held::Held;
-use super::{Device, Undelivered};
+use super::order::Order;
+use super::{Device, Undelivered, now};
 use crate::backoff::pause_after;
+use crate::feed::nonce;
 
-/// The code of a unit's own no, which says more than that it could not be reached before.
-const REFUSED: &str = "unit_refused";
+/// A unit that comes back gets its halt within this time.
+const LONGEST_HALT_PAUSE: Duration = Duration::from_secs(2);
+
+/// What an errand has achieved for one unit's day.
+#[derive(Debug)]
+pub(super) struct News {
+    pub(super) unit: Token,
+    pub(super) date: Date,
+    pub(super) progress: Progress,
+}
+
+#[derive(Debug)]
+pub(super) enum Progress {
+    Attempted { revision: u32, outcome: Result<(), Undelivered> },
+    Reported(Receipt),
+}
 
 #[derive(Debug)]
 pub(super) struct Courier {
-    pub(super) client: Client,
     pub(super) pool: Token,
-    /// The failures after which the pool is told that a unit cannot be reached.
-    pub(super) attempts: NonZeroU32,
-    /// Part of each receipt's id. After a restart the unit's answer may be another, and neither
-    /// an `id_conflict` nor a `DUPLICATE` would tell the pool so.
-    pub(super) run: String,
+    pub(super) unit: Token,
+    pub(super) date: Date,
+    pub(super) day_ends: Timestamp,
+    pub(super) news: Sender<News>,
 }
 
 impl Courier {
-    /// Tries until the unit accepts, or the day is over. True if it accepted.
-    pub(super) async fn deliver(&self, device: &dyn Device, held: &Held) -> bool {
-        let (unit, date, revision) = (held.unit.as_str(), held.date, held.revision);
+    /// Tries until the unit accepts, or the day is over.
+    pub(super) async fn deliver(self, device: Arc<dyn Device>, order: Order) {
+        let (unit, date, revision) = (self.unit.as_str(), self.date, order.revision());
         let key = format!("{}:{unit}:{date}:{revision}", self.pool);
-        let (mut failures, mut reported) = (0_u32, None);
-        while !held.is_over() {
-            let Err(undelivered) = device.deliver(&key, &held.event).await else {
-                tracing::info!(unit, %date, revision, "delivered");
-                self.report(held, None).await;
-                return true;
+        let longest = if order.is_halt() { LONGEST_HALT_PAUSE } else { Duration::MAX };
+        let (mut failures, mut last) = (0_u32, None);
+        while now() < self.day_ends {
+            let outcome = device.deliver(&key, &order.event).await;
+            self.tell(Progress::Attempted { revision, outcome: outcome.clone() }).await;
+            let Err(undelivered) = outcome else {
+                return tracing::info!(unit, %date, revision, "delivered");
             };
             failures = failures.saturating_add(1);
-            let (code, message, is_due) = match undelivered {
-                Undelivered::Refused(why) => (REFUSED, why, reported != Some(REFUSED)),
-                Undelivered::Unreachable(why) => {
-                    ("unit_unreachable", why, reported.is_none() && failures >= self.attempts.get())
-                }
-            };
-            tracing::warn!(unit, %date, revision, failures, "not delivered: {message}");
-            // A halt must reach its unit even while NATS is away, so this does not insist.
-            if is_due && self.publish(held, Some(&Failure::new(code, message))).await {
-                reported = Some(code);
+            if failures.is_power_of_two() || last.as_ref() != Some(&undelivered) {
+                let why = undelivered.failure().message;
+                tracing::warn!(unit, %date, revision, failures, "not delivered: {why}");
             }
-            sleep(pause_after(failures)).await;
+            last = Some(undelivered);
+            sleep(pause_after(failures).min(longest)).await;
         }
         tracing::info!(unit, %date, revision, "dropping a command, since its day is over");
-        false
     }
 
     /// Publishes a receipt, and tries until it is stored or the day is over.
-    pub(super) async fn report(&self, held: &Held, failure: Option<Failure>) {
+    pub(super) async fn report(self, client: Client, receipt: Receipt) {
+        let Self { unit, date, .. } = &self;
+        let outcome = receipt.error.as_ref().map_or("accepted", |failure| failure.code.as_str());
+        let revision = receipt.revision.unwrap_or_default();
+        let mut body = json!(receipt);
+        // A unit may say the same again later, which a `DUPLICATE` would keep from the pool.
+        body["id"] = json!(format!("{unit}:{date}:{revision}:{outcome}:{}", nonce()));
         let mut failures = 0_u32;
-        while !self.publish(held, failure.as_ref()).await && !held.is_over() {
+        while let Err(error) = client.publish(&self.pool, "receipt", body.to_string().into()).await
+        {
+            tracing::warn!(%unit, %error, "cannot store a receipt");
+            if self.day_ends <= now() {
+                return;
+            }
             failures = failures.saturating_add(1);
             sleep(pause_after(failures)).await;
         }
+        self.tell(Progress::Reported(receipt)).await;
     }
 
-    async fn publish(&self, held: &Held, failure: Option<&Failure>) -> bool {
-        let Held { unit, date, revision, digest, .. } = held;
-        let outcome = failure.map_or("accepted", |failure| failure.code.as_str());
-        let mut receipt = json!({
-            "id": format!("{unit}:{date}:{revision}:{outcome}:{}", self.run),
-            "proposal_digest": digest,
-            "unit_id": unit,
-            "revision": revision,
-            "accepted": failure.is_none(),
-        });
-        if let Some(failure) = failure {
-            receipt["error"] = json!(failure);
-        }
-        let stored = self.client.publish(&self.pool, "receipt", receipt.to_string().into()).await;
-        stored.inspect_err(|error| tracing::warn!(%unit, %error, "cannot store a receipt")).is_ok()
+    async fn tell(&self, progress: Progress) {
+        // Nobody listens once the gateway is stopping.
+        drop(self.news.send(News { unit: self.unit.clone(), date: self.date, progress }).await);
     }
 }

@@ -1,152 +1,113 @@
-//! Which command is in force for each unit and date.
-//!
-//! The commands of other gateways' units are kept too, so that a unit which is added to the file
-//! gets the command that it is already under.
+//! One unit's day: what the unit is given, what the pool wants, and what the pool must be told.
 
-use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
-use vppflow_client::Received;
-use vppflow_domain::digest::Digest;
-use vppflow_domain::event::DispatchCommand;
-use vppflow_domain::id::Token;
-use vppflow_domain::input::Failure;
-use vppflow_domain::output::CloudEvent;
-use vppflow_domain::settings::Mode;
-use vppflow_domain::time::{Date, Timestamp};
+use vppflow_domain::event::revision_at;
+use vppflow_domain::input::{Failure, Receipt};
+use vppflow_domain::time::Timestamp;
 
-use crate::Error;
-use crate::store::{Change, Store};
+use super::order::Order;
 
-const PREFIX: &str = "command/";
-/// A gateway is not told its market's zone. These are the first and the last to see a date.
-const FIRST_ZONE: Offset = Offset::constant(14);
-const LAST_ZONE: Offset = Offset::constant(-12);
+/// Why no unit may have a permit just now.
+#[derive(Clone, Debug)]
+pub(super) struct Hold {
+    /// The `cause` of the commands that end the permits.
+    pub(super) cause: String,
+    /// The answer to a command that is held back. There is none if the pool is about to end it.
+    pub(super) refusal: Option<Failure>,
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Held {
-    pub(super) unit: Token,
-    pub(super) date: Date,
-    pub(super) revision: u32,
-    pub(super) digest: Digest,
+    /// The highest revision, which is the one that the unit gets. It may be the gateway's own.
+    #[serde(rename = "event")]
+    pub(super) given: Order,
+    /// Whether the unit has accepted that.
+    pub(super) delivered: bool,
+    /// Whether it had accepted a halt before, and has been given no permit since.
+    #[serde(default)]
+    was_halted: bool,
+    /// The pool's latest command, where that is not the one that is given.
+    #[serde(default)]
+    withheld: Option<Order>,
+    /// The last receipt for the pool's latest command that the stream has stored.
+    #[serde(default)]
+    pub(super) reported: Option<Receipt>,
     /// When its day is over, which for a halt is later than its permit's end.
     pub(super) day_ends: Timestamp,
-    pub(super) event: CloudEvent,
-    delivered: bool,
 }
 
 impl Held {
-    pub(super) fn key(&self) -> String {
-        format!("{PREFIX}{}/{}", self.date, self.unit)
+    pub(super) fn new(order: Order) -> Self {
+        let day_ends = order.day_ends();
+        let (withheld, reported) = (None, None);
+        Self { given: order, delivered: false, was_halted: false, withheld, reported, day_ends }
     }
 
-    pub(super) fn is_over(&self) -> bool {
-        self.day_ends <= now()
+    /// The pool's latest command. That goes by the stream's order and not by revision, since a
+    /// restored pool has forgotten its higher ones.
+    pub(super) fn latest(&self) -> &Order {
+        self.withheld.as_ref().unwrap_or(&self.given)
     }
-}
 
-pub(super) enum Taken {
-    /// It is stored, and is to be delivered.
-    InForce(Held),
-    Unfit(Held, Failure),
-    Ignored,
-}
-
-/// Checks a command, and stores it if it is the highest revision for its unit and date.
-pub(super) fn take(store: &Store, pool: &Token, received: Received) -> Result<Taken, Error> {
-    let Received { subject, event, .. } = received;
-    if event.event_type != "DispatchCommand" {
-        return Ok(Taken::Ignored);
-    }
-    let data = event.data.as_deref().map_or("null", |data| data.get());
-    let command = match serde_json::from_str::<DispatchCommand>(data) {
-        Ok(command) => command,
-        Err(error) => {
-            tracing::error!(event = event.id, subject, %error, "cannot read a command");
-            return Ok(Taken::Ignored);
+    /// Notes the pool's next command. The unit gets nothing until [`advance`](Self::advance).
+    pub(super) fn record(&mut self, order: Order) {
+        if !order.is_same(self.latest()) {
+            self.day_ends = self.day_ends.max(order.permit.not_after());
+            self.withheld = Some(order).filter(|order| !order.is_same(&self.given));
+            self.reported = None;
         }
-    };
-    let (permit, date) = (command.permit, command.market_date);
-    if ends_everywhere(date) <= now() {
-        return Ok(Taken::Ignored);
     }
-    let is_halt = event.time.is_some_and(|issued| permit.not_after() <= issued);
-    let mut held = Held {
-        unit: command.unit_id.clone(),
-        date,
-        revision: permit.revision(),
-        digest: permit.digest(),
-        day_ends: if is_halt { ends_everywhere(date) } else { permit.not_after() },
-        event,
-        delivered: false,
-    };
-    let (unit, revision) = (held.unit.as_str(), held.revision);
-    if let Some(message) = fault(&command, pool, &subject) {
-        tracing::error!(unit, %date, revision, "refusing a command: {message}");
-        return Ok(Taken::Unfit(held, Failure::new("invalid_command", message)));
+
+    /// Gives the unit the pool's latest command if it may have it. True if that changes anything.
+    pub(super) fn advance(&mut self, hold: Option<&Hold>, now: Timestamp) -> bool {
+        let given = self.given.revision();
+        let is_due = |it: &mut Order| it.revision() > given && !(hold.is_some() && it.runs(now));
+        self.withheld.take_if(is_due).map(|next| self.give(next, now)).is_some()
     }
-    if let Some(before) = store.get::<Held>(&held.key())? {
-        if before.revision >= revision {
-            if before.event.id != held.event.id {
-                let holds = before.revision;
-                tracing::warn!(unit, %date, revision, holds, "ignoring a command that is no newer");
-            }
-            return Ok(Taken::Ignored);
+
+    /// Ends the unit's permit, if any of it is left. True if that changes anything.
+    pub(super) fn end(&mut self, hold: &Hold, now: Timestamp) -> bool {
+        if !self.given.runs(now) {
+            return false;
         }
-        held.day_ends = before.day_ends.max(permit.not_after());
+        let revision = self.given.revision().saturating_add(1).max(revision_at(now));
+        let ended = self.give(self.given.ended(now, revision, &hold.cause), now);
+        self.withheld.get_or_insert(ended);
+        true
     }
-    store.write([Change::put(held.key(), &held)])?;
-    Ok(Taken::InForce(held))
-}
 
-/// Why no device may be given this command, if none may.
-fn fault(command: &DispatchCommand, pool: &Token, subject: &str) -> Option<String> {
-    let DispatchCommand { unit_id, market_date: date, mode, mw, setpoints, permit } = command;
-    let (from, until) = (permit.not_before(), permit.not_after());
-    let mut series = setpoints.iter().map(|setpoint| &setpoint.mw).chain([mw]);
-    // A halt before its day begins has an empty permit, at the time of the halt.
-    let is_of_the_day = midnight(*date, FIRST_ZONE) <= from && until <= ends_everywhere(*date);
-    Some(if *mode != Mode::Live {
-        "it is a simulation's".into()
-    } else if subject != format!("vpp.out.{pool}.dispatch.{unit_id}") {
-        format!("it is for {unit_id}, but came on {subject}")
-    } else if let Some(other) = series.find(|series| series.date != *date) {
-        format!("it is for {date}, but has set-points for {}", other.date)
-    } else if from > until || (from < until && !is_of_the_day) {
-        format!("it is for {date}, but its permit runs from {from} to {until}")
-    } else {
-        return None;
-    })
-}
-
-pub(super) fn undelivered(store: &Store) -> Result<Vec<Held>, Error> {
-    let all = store.scan::<Held>(PREFIX, "", usize::MAX)?.into_iter().map(|(_, held)| held);
-    Ok(all.filter(|held| !held.delivered).collect())
-}
-
-/// Notes a delivery, unless a newer revision has come meanwhile.
-pub(super) fn mark_delivered(store: &Store, held: Held) -> Result<(), Error> {
-    if store.get::<Held>(&held.key())?.is_some_and(|stored| stored.revision == held.revision) {
-        store.write([Change::put(held.key(), &Held { delivered: true, ..held })])?;
+    /// Gives back the command that this one replaces.
+    fn give(&mut self, order: Order, now: Timestamp) -> Order {
+        self.was_halted = self.is_halted(now) && !order.runs(now);
+        self.delivered = false;
+        std::mem::replace(&mut self.given, order)
     }
-    Ok(())
-}
 
-/// Removes the dates for which [`take`] takes nothing any more.
-pub(super) fn forget_past_days(store: &Store) -> Result<(), Error> {
-    let all = store.scan::<Held>(PREFIX, "", usize::MAX)?.into_iter();
-    let past = all.filter(|(_, held)| ends_everywhere(held.date) <= now());
-    store.write(past.map(|(key, _)| Change::remove(key)))
-}
+    /// Whether the unit itself has confirmed that it has nothing left to follow.
+    pub(super) fn is_halted(&self, now: Timestamp) -> bool {
+        (self.delivered || self.was_halted) && !self.given.runs(now)
+    }
 
-fn ends_everywhere(date: Date) -> Timestamp {
-    midnight(date.plus_days(1), LAST_ZONE)
-}
-
-fn midnight(date: Date, zone: Offset) -> Timestamp {
-    let instant = zone.to_timestamp(date.civil().into());
-    Timestamp::new(instant.expect("a date is far from the ends of the calendar"))
-}
-
-fn now() -> Timestamp {
-    Timestamp::new(jiff::Timestamp::now())
+    /// The answer to the pool's latest command, if there is one yet. `failure` is the unit's.
+    pub(super) fn receipt(
+        &self,
+        hold: Option<&Hold>,
+        failure: Option<&Failure>,
+        now: Timestamp,
+    ) -> Option<Receipt> {
+        let latest = self.latest();
+        // One halt is as good as another.
+        if self.withheld.is_none() || (latest.is_halt() && !self.given.runs(now)) {
+            return match failure {
+                _ if self.delivered => Some(latest.receipt(None)),
+                failure => Some(latest.receipt(Some(failure?.clone()))),
+            };
+        }
+        if let Some(hold) = hold {
+            return Some(latest.receipt(Some(hold.refusal.clone()?)));
+        }
+        let holds = self.given.revision();
+        let outranked = Failure::new("revision_held", format!("it holds revision {holds}"));
+        Some(Receipt { holds_revision: Some(holds), ..latest.receipt(Some(outranked)) })
+    }
 }
