@@ -77,14 +77,14 @@ fn live_updates_tell_only_of_ones_own_pools_and_end_with_ones_access() {
     let (lead, admin) = (site.signed_in(LEAD), site.signed_in(ADMIN));
     let mut streams = [lead.get("/live"), lead.get("/pools/north/live")];
     let mut of_both = admin.get("/live");
-    // A revision is one event.
-    assert_eq!(streams.each_mut().map(|it| it.event().unwrap()), ["1", "1"]);
-    assert_eq!(of_both.event().unwrap(), "2");
-    site.revise("south", "LIVE", 2, &[]);
-    assert_eq!(of_both.event().unwrap(), "3");
-    site.revise("north", "LIVE", 2, &[LEAD]);
+    // A revision is one event, and the first also says who may halt the pool.
     assert_eq!(streams.each_mut().map(|it| it.event().unwrap()), ["2", "2"]);
     assert_eq!(of_both.event().unwrap(), "4");
+    site.revise("south", "LIVE", 2, &[]);
+    assert_eq!(of_both.event().unwrap(), "5");
+    site.revise("north", "LIVE", 2, &[LEAD]);
+    assert_eq!(streams.each_mut().map(|it| it.event().unwrap()), ["3", "3"]);
+    assert_eq!(of_both.event().unwrap(), "6");
 
     admin.post("/session/end", &json!({}));
     assert_eq!(of_both.event(), None);

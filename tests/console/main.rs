@@ -3,5 +3,6 @@
 mod access;
 mod browser;
 mod deciding;
+mod halting;
 mod pages;
 mod site;

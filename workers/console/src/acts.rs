@@ -3,19 +3,68 @@
 use std::time::Duration;
 
 use axum::Json;
+use axum::extract::{FromRequestParts, Path};
+use axum::http::request::Parts;
+use serde::Deserialize;
 use serde_json::{Value, json};
+use vppflow_client::{HaltReport, Journal};
 use vppflow_domain::event::{Event, InputHandled};
+use vppflow_domain::id::{Id, Token};
 use vppflow_domain::kind::Kind;
+use vppflow_domain::output::CloudEvent;
 use vppflow_domain::signature::holds_a_seed;
 
-use crate::language::say;
+use crate::halts::Halter;
+use crate::language::{Language, say};
+use crate::pages::control::verdict;
 use crate::trouble::Trouble;
-use crate::visit::PoolVisit;
+use crate::visit::{PoolVisit, Visit};
 
 const RESULT_TIME: Duration = Duration::from_secs(30);
 
-pub async fn publish(at: PoolVisit, Json(body): Json<Value>) -> Result<Json<Value>, Trouble> {
-    let (t, kind, me) = (at.t, at.segment::<Kind>("kind")?, at.person.id.as_str());
+type Done = Result<Json<Value>, Trouble>;
+
+pub async fn publish(
+    visit: Visit,
+    Path((pool, kind)): Path<(String, String)>,
+    mut parts: Parts,
+    Json(body): Json<Value>,
+) -> Done {
+    let (Ok(pool), Ok(kind)) = (pool.parse::<Token>(), kind.parse()) else {
+        return Err(Trouble::NotFound);
+    };
+    let (t, app) = (visit.t, &visit.app);
+    let halt = signed_halt(kind, &body);
+    let halter = match halt {
+        Some(_) => Halter::find(&app.pools, &visit.who, &pool).await?,
+        None => None,
+    };
+    let me = match &halter {
+        Some(halter) => halter.person.clone(),
+        None => PoolVisit::from_request_parts(&mut parts, app).await?.person.id,
+    };
+    check(t, kind, me.as_str(), &body)?;
+    tracing::info!(%pool, %kind, by = me.as_str(), "publishing an input");
+
+    if let Some(id) = halt {
+        let report = app.halts.send(&app.pools, &pool, halter.as_ref(), (id, &body)).await?;
+        return halted(t, &report);
+    }
+    let (client, name) = (app.pools.client()?, kind.to_string());
+    match client.send(&pool, &name, body.to_string().into(), RESULT_TIME).await {
+        // The input may be stored although its ack was lost.
+        Err(error) if error.is_passing() => Err(Trouble::Undecided),
+        sent => decided(t, &sent?),
+    }
+}
+
+/// Its id, if it is one.
+fn signed_halt(kind: Kind, body: &Value) -> Option<Id> {
+    let is_one = kind == Kind::Control && body["action"] == "halt" && !body["signature"].is_null();
+    Id::deserialize(&body["id"]).ok().filter(|_| is_one)
+}
+
+fn check(t: Language, kind: Kind, me: &str, body: &Value) -> Result<(), Trouble> {
     let by = match kind {
         Kind::Decision => &body["approver"]["id"],
         Kind::Control => &body["by"],
@@ -37,24 +86,29 @@ pub async fn publish(at: PoolVisit, Json(body): Json<Value>) -> Result<Json<Valu
             "文本中含有私钥，发布后将被永久保存，因此未予发布。"
         )));
     }
+    Ok(())
+}
 
-    let (client, name) = (at.app.pools.client()?, kind.to_string());
-    let events = match client.send(&at.pool, &name, body.to_string().into(), RESULT_TIME).await {
-        // The input may be stored although its ack was lost.
-        Err(error) if error.is_passing() => return Err(Trouble::Undecided),
-        sent => sent?,
-    };
-    let Some(Ok(Event::InputHandled(InputHandled { outcome, error, .. }))) =
-        events.last().map(|result| result.event())
+fn decided(t: Language, events: &[CloudEvent]) -> Done {
+    let Some(Ok(Event::InputHandled(InputHandled { error, .. }))) =
+        events.last().map(CloudEvent::event)
     else {
         return Err(Trouble::fault("an input's last event is not its result"));
     };
-    tracing::info!(pool = %at.pool, %kind, by = me, %outcome, "published an input");
     match error {
         None => Ok(Json(json!({}))),
         Some(refusal) => {
             let (cause, message) = (t.term(refusal.code), refusal.message);
             Err(Trouble::Rejected(say!(t, "{cause}: {message}", "{cause}：{message}")))
         }
+    }
+}
+
+/// A halt is done only once every unit has confirmed it.
+fn halted(t: Language, report: &HaltReport) -> Done {
+    match &report.journal {
+        Journal::Decided(events) if report.journal.is_rejection() => decided(t, events),
+        _ if report.is_confirmed() => Ok(Json(json!({}))),
+        _ => Err(Trouble::Unconfirmed(verdict(t, report.knows_the_units(), &report.units()))),
     }
 }

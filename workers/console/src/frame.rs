@@ -130,8 +130,11 @@ impl<'a> Frame<'a> {
 impl PoolVisit {
     /// One of the pool's pages.
     pub fn show(&self, title: impl Into<String>, body: &impl Template) -> Shown {
+        Ok(self.frame(title).around(body))
+    }
+
+    pub fn frame(&self, title: impl Into<String>) -> Frame<'_> {
         let frame = Frame::new(self, title).within(&self.status, &self.person);
-        let pools = std::slice::from_ref(&self.status);
-        Ok(frame.following(format!("{}/live", self.home()), pools).around(body))
+        frame.following(format!("{}/live", self.home()), std::slice::from_ref(&self.status))
     }
 }

@@ -1,12 +1,13 @@
 //! The operator's console: pages rendered from the pipeline's views, and inputs that people sign.
 //!
-//! It keeps nothing but sessions, holds nobody's key, and changes state only by publishing inputs.
+//! It keeps nothing on disk, holds nobody's key, and changes state only by publishing inputs.
 
 mod acts;
 mod chart;
 mod figure;
 mod frame;
 mod guard;
+mod halts;
 mod language;
 mod live;
 mod pager;
@@ -28,6 +29,7 @@ use vppflow_client::Client;
 
 pub use crate::guard::PublicUrl;
 use crate::guard::Reach;
+use crate::halts::Halts;
 use crate::live::Pulse;
 use crate::pages::workers::Surveys;
 use crate::pools::Pools;
@@ -57,6 +59,7 @@ struct App {
     reach: Reach,
     sessions: Sessions,
     pools: Pools,
+    halts: Halts,
     pulse: Pulse,
     surveys: Surveys,
 }
@@ -91,6 +94,7 @@ impl Console {
             reach: Reach { is_local, public_url: self.public_url },
             sessions: Sessions::new(),
             pools: Pools::new(client),
+            halts: Halts::default(),
             pulse: Pulse::new(),
             surveys: Surveys::new(survey),
         });

@@ -8,7 +8,8 @@ use futures_util::{StreamExt, stream};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
-use vppflow_client::Client;
+use vppflow_client::{Client, HaltReport};
+use vppflow_domain::digest::Digest;
 use vppflow_domain::id::Token;
 use vppflow_domain::refusal::Code;
 use vppflow_domain::view::{Page, Reply, Status};
@@ -26,6 +27,8 @@ pub type Counts = BTreeMap<Token, u64>;
 pub struct Pools {
     client: Client,
     known: Mutex<BTreeMap<Token, Known>>,
+    /// Each holds for as long as the head of its pool's chain is that.
+    receipts: Mutex<BTreeMap<Token, (Digest, Arc<HaltReport>)>>,
 }
 
 /// A status holds until its pool decides another input.
@@ -37,7 +40,7 @@ struct Known {
 
 impl Pools {
     pub fn new(client: Client) -> Self {
-        Self { client, known: Mutex::default() }
+        Self { client, known: Mutex::default(), receipts: Mutex::default() }
     }
 
     /// While NATS is away the client would hold a call back, and a person would be kept waiting.
@@ -66,6 +69,22 @@ impl Pools {
             Err(Trouble::NotFound) => Ok(None),
             reply => Ok(reply?.items.pop().map(Arc::new)),
         }
+    }
+
+    /// What the receipts of a halted pool say, at least as of that status.
+    pub async fn halt_receipts(
+        &self,
+        pool: &Token,
+        status: &Status,
+    ) -> Result<Arc<HaltReport>, Trouble> {
+        if let Some((chain, report)) = self.receipts.lock().await.get(pool)
+            && *chain == status.chain
+        {
+            return Ok(Arc::clone(report));
+        }
+        let report = Arc::new(self.client()?.halt_receipts(pool, QUERY_TIME).await?);
+        self.receipts.lock().await.insert(pool.clone(), (status.chain, Arc::clone(&report)));
+        Ok(report)
     }
 
     pub async fn counts(&self) -> Result<Counts, Trouble> {

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use vppflow_domain::id::Id;
 use vppflow_domain::signature::user_key;
 
+use crate::halts::Halter;
 use crate::language::{Language, say};
 use crate::sessions::{Identity, SESSION_TIME};
 use crate::trouble::Trouble;
@@ -31,12 +32,18 @@ pub struct Page {
 impl Page {
     /// It stands in for whichever page was asked for, which opens once the person is in.
     pub async fn new(caller: &Caller) -> Result<Self, Trouble> {
-        let takes_names = caller.door.takes_names;
-        let pools = if takes_names { caller.app.pools.all().await? } else { Vec::new() };
+        let (t, takes_names, pools) = (caller.t, caller.door.takes_names, &caller.app.pools);
+        let pools = match if takes_names { pools.all().await } else { Ok(Vec::new()) } {
+            // Someone may have come to halt one of those.
+            Err(Trouble::NoWorker) if !pools.client()?.live_pools().await?.is_empty() => {
+                return Ok(Self { t, names: Vec::new(), is_empty: false });
+            }
+            all => all?,
+        };
         let simulations = pools.iter().map(|pool| &pool.settings).filter(|it| !it.is_live());
         let names: BTreeSet<_> = simulations.flat_map(|it| &it.people).map(|it| &it.id).collect();
         Ok(Self {
-            t: caller.t,
+            t,
             names: names.into_iter().take(NAMES_SHOWN).cloned().collect(),
             is_empty: takes_names && pools.is_empty(),
         })
@@ -68,7 +75,12 @@ pub async fn with_key(caller: Caller, Json(proof): Json<Proof>) -> Result<Respon
         return Err(unproved);
     }
     let who = Identity::Key(public_key.clone());
-    if caller.app.pools.of(&who).await?.is_empty() {
+    let pools = &caller.app.pools;
+    let is_listed = match pools.of(&who).await {
+        Err(Trouble::NoWorker) if !Halter::pools(pools, &who).await?.is_empty() => true,
+        theirs => !theirs?.is_empty(),
+    };
+    if !is_listed {
         return Err(Trouble::Denied(say!(
             t,
             "No pool lists the key {public_key}. Ask an admin to add it to a pool's people.",

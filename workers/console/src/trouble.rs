@@ -10,8 +10,10 @@ use axum::http::header::SET_COOKIE;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
+use vppflow_domain::id::Token;
 
 use crate::frame::Frame;
+use crate::halts::Halter;
 use crate::language::{Language, say};
 use crate::sign_in;
 use crate::visit::{Caller, LANGUAGE_COOKIE};
@@ -30,6 +32,8 @@ pub enum Trouble {
     NoWorker,
     /// An input was published, or may have been, and has no result yet.
     Undecided,
+    /// A halt was sent, and this says who has not confirmed it.
+    Unconfirmed(String),
     Busy,
     /// The cause is in the log alone: it may name other people's pools.
     Fault,
@@ -48,7 +52,7 @@ impl Trouble {
             Self::Denied(_) => StatusCode::FORBIDDEN,
             Self::Rejected(_) => StatusCode::CONFLICT,
             Self::CutOff | Self::NoWorker | Self::Busy => StatusCode::SERVICE_UNAVAILABLE,
-            Self::Undecided => StatusCode::GATEWAY_TIMEOUT,
+            Self::Undecided | Self::Unconfirmed(_) => StatusCode::GATEWAY_TIMEOUT,
             Self::Fault => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
@@ -65,7 +69,7 @@ impl Trouble {
 
     fn advice(&self, t: Language) -> String {
         match self {
-            Self::Denied(why) | Self::Rejected(why) => why.clone(),
+            Self::Denied(why) | Self::Rejected(why) | Self::Unconfirmed(why) => why.clone(),
             Self::SignIn => say!(
                 t,
                 "Your session has ended. Reload the page, and sign in again.",
@@ -79,8 +83,10 @@ impl Trouble {
             Self::CutOff => say!(
                 t,
                 "Nothing can be shown or decided until the NATS server answers again, so check \
-                 that it is running. Units keep to the commands that they already have.",
-                "NATS 服务器恢复前无法查看或审批，请检查它是否在运行。各单元继续执行已收到的指令。"
+                 that it is running. Units keep to the commands that they already have. To stop \
+                 them, run “vppflow local-stop” at their gateway's machine.",
+                "NATS 服务器恢复前无法查看或审批，请检查它是否在运行。各单元继续执行已收到的指令。\
+                 如需停止，请在网关所在的机器上运行“vppflow local-stop”。"
             ),
             Self::NoWorker => say!(
                 t,
@@ -130,6 +136,8 @@ struct Page {
     advice: String,
     is_passing: bool,
     has_no_worker: bool,
+    /// The pools that the person can halt all the same.
+    haltable: Vec<Token>,
 }
 
 /// Puts any trouble into words, and remembers a choice of language.
@@ -165,7 +173,11 @@ async fn page(caller: &Caller, mut trouble: Trouble) -> Response {
     }
     let is_passing = trouble.status() == StatusCode::SERVICE_UNAVAILABLE;
     let has_no_worker = matches!(trouble, Trouble::NoWorker);
-    let page = Page { t, advice: trouble.advice(t), is_passing, has_no_worker };
+    let haltable = match caller.identity().filter(|_| has_no_worker) {
+        Some(who) => Halter::pools(&caller.app.pools, &who).await.unwrap_or_default(),
+        None => Vec::new(),
+    };
+    let page = Page { t, advice: trouble.advice(t), is_passing, has_no_worker, haltable };
     let frame = Frame::new(caller, trouble.title(t));
     (trouble.status(), if is_passing { frame.restless() } else { frame }.around(&page))
         .into_response()
