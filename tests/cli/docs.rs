@@ -23,11 +23,12 @@ fn first_cells(text: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// The values of an enum, from a generated schema.
+/// The known values of an enum, from a generated schema.
 fn values(event: &str, definition: &str) -> BTreeSet<String> {
     let schema = &parse(&read(&format!("schemas/events/{event}.json")))["definitions"][definition];
-    let listed = schema["enum"].as_array().into_iter().flatten();
-    let described = schema["oneOf"].as_array().into_iter().flatten().map(|it| &it["const"]);
+    let known = schema["anyOf"].as_array().unwrap();
+    let listed = known.iter().filter_map(|it| it["enum"].as_array()).flatten();
+    let described = known.iter().filter_map(|it| it.get("const"));
     listed.chain(described).map(|value| value.as_str().unwrap().to_owned()).collect()
 }
 

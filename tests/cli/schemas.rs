@@ -179,6 +179,45 @@ fn the_schemas_refuse_what_the_pipeline_refuses() {
 }
 
 #[test]
+fn the_events_and_views_of_a_later_release_fit_too() {
+    /// Gives every field with that name a value that is new.
+    fn renew(message: &mut Value, name: &str) {
+        match message {
+            Value::Array(items) => items.iter_mut().for_each(|item| renew(item, name)),
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|field| renew(field, name));
+                if let Some(field) = fields.get_mut(name).filter(|field| field.is_string()) {
+                    *field = "NEW".into();
+                    fields.insert("new_field".into(), 1.into());
+                }
+            }
+            _ => {}
+        }
+    }
+    let later = |message: &Value| {
+        let mut message = message.clone();
+        for name in ["code", "kind", "outcome", "severity", "state", "status", "verdict"] {
+            renew(&mut message, name);
+        }
+        message
+    };
+    let (mut pool, events, views) = (every_kind(), Schemas::of("events"), Schemas::of("views"));
+    for event in &pool.events().0 {
+        let name = event["type"].as_str().unwrap();
+        events.check(name, &later(event));
+        if name == "Alert" {
+            let mut wrong = event.clone();
+            wrong["data"]["code"] = 7.into();
+            assert!(!events.0[name].is_valid(&wrong));
+        }
+    }
+    for view in ["resources", "alerts", "proposals"] {
+        assert!(!pool.items(view, json!({})).is_empty());
+    }
+    pool.replies.iter().for_each(|(view, reply)| views.check(view, &later(reply)));
+}
+
+#[test]
 fn every_reference_in_the_asyncapi_document_leads_somewhere() {
     let text = fs::read_to_string(checkout().join("schemas/asyncapi.json")).unwrap();
     let references: Vec<_> =

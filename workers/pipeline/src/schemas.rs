@@ -1,6 +1,7 @@
 //! JSON Schema for every message and an AsyncAPI document, generated from the types.
 
 mod asyncapi;
+mod open;
 
 use std::collections::BTreeMap;
 
@@ -69,6 +70,11 @@ fn document(
     schema.to_value()
 }
 
+/// For what vppflow writes, to which a later release may add.
+fn output_settings() -> SchemaSettings {
+    SchemaSettings::draft07().for_serialize().with_transform(open::leave_open)
+}
+
 fn input(kind: Kind) -> Value {
     let body = match kind {
         Kind::Pool => PoolDocument::json_schema,
@@ -116,7 +122,7 @@ fn input(kind: Kind) -> Value {
 }
 
 fn event(of: EventType) -> Value {
-    document(of.name, SchemaSettings::draft07().for_serialize(), |generator| {
+    document(of.name, output_settings(), |generator| {
         let mut schema = cloud_event(generator).to_value();
         schema["description"] = of.summary.into();
         schema["properties"]["type"] = json!({"const": of.name});
@@ -186,5 +192,5 @@ fn reply(view: View) -> Value {
         View::Trace => Reply::<TraceEvent>::json_schema,
         View::Cards => Reply::<Card>::json_schema,
     };
-    document(&view.to_string(), SchemaSettings::draft07().for_serialize(), reply)
+    document(&view.to_string(), output_settings(), reply)
 }

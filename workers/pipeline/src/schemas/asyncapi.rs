@@ -29,7 +29,11 @@ pub fn document() -> Value {
         topics.entry(event.topic).or_default().push(event);
     }
     for (topic, events) in topics {
-        let named = |event: &EventType| (event.name.to_owned(), message(&event_path(event.name)));
+        let named = |event: &EventType| {
+            let mut message = message(&event_path(event.name));
+            message["contentType"] = "application/cloudevents+json".into();
+            (event.name.to_owned(), message)
+        };
         let messages: Map<_, _> = events.iter().map(named).collect();
         let subjects = match topic {
             "dispatch" => vec![("dispatch", ".{unit}"), ("simulated", ".{unit}")],
