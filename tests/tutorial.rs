@@ -10,7 +10,7 @@ use std::{env, fs, iter};
 
 use tempfile::TempDir;
 use vppflow_test_support::{
-    PATIENCE, Process, WebClient, checkout, finish, nats_server, skip, vppflow,
+    PATIENCE, Process, WebClient, checkout, finish, nats_server, skip, succeeds, vppflow,
 };
 
 const KEEPS_RUNNING: &str = "# keeps running\n";
@@ -82,7 +82,8 @@ fn url<'a>(scheme: &str, line: &'a str) -> &'a str {
 
 fn python_with_nats() -> Option<PathBuf> {
     let venv = checkout().join(".cache/python");
-    let installed = venv.join("installed").exists().then_some(venv);
+    let works = succeeds(Command::new(venv.join("bin/python")).args(["-c", "import nats"]));
+    let installed = works.then_some(venv);
     installed.or_else(|| skip("there is no Python with nats-py; `make test` provides one"))
 }
 

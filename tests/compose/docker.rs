@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use vppflow_test_support::{finish, nats_server, skip, vppflow};
+use vppflow_test_support::{finish, nats_server, program, skip, succeeds, vppflow};
 
 /// Compiling in the container would take longer than every other test together.
 const CARGO: &str = "#!/bin/sh\nmkdir -p target/release && cp /built/vppflow target/release/\n";
@@ -21,7 +21,7 @@ pub fn docker(arguments: &[&str]) -> String {
 }
 
 fn works(words: &[&str], last: &str) -> bool {
-    Command::new(words[0]).args(&words[1..]).arg(last).output().is_ok_and(|it| it.status.success())
+    succeeds(Command::new(words[0]).args(&words[1..]).arg(last))
 }
 
 /// The words that start Compose here.
@@ -33,13 +33,18 @@ pub fn find_compose() -> Option<&'static [&'static str]> {
     known.into_iter().find(|it| works(it, "version")).or_else(|| skip("there is no Docker Compose"))
 }
 
-/// Makes an image that stands in for those of NATS, Rust and Debian, so that nothing is pulled.
-/// Like the NATS image, it has BusyBox's tools and runs as root.
-pub fn import_stand_in(name: &str, label: &str) -> Option<()> {
-    let server = nats_server()?;
+/// The nats-server for the stand-in, if this machine has all else that it is made of and with.
+pub fn find_stand_in_server() -> Option<PathBuf> {
     if !works(&["busybox"], "true") {
         return skip("there is no busybox");
     }
+    program(&["ldd"])?;
+    nats_server()
+}
+
+/// Makes an image that stands in for those of NATS, Rust and Debian, so that nothing is pulled.
+/// Like the NATS image, it has BusyBox's tools and runs as root.
+pub fn import_stand_in(server: &Path, name: &str, label: &str) {
     let busybox = run(Command::new("sh").args(["-c", "command -v busybox"]));
     let root = tempfile::tempdir().unwrap();
     let inside = |path: &str| {
@@ -50,7 +55,7 @@ pub fn import_stand_in(name: &str, label: &str) -> Option<()> {
     let binary = vppflow();
     for (program, path) in [
         (Path::new(&busybox), "/bin/busybox"),
-        (&server, "/usr/local/bin/nats-server"),
+        (server, "/usr/local/bin/nats-server"),
         (Path::new(binary.get_program()), "/built/vppflow"),
     ] {
         fs::copy(program, inside(path)).unwrap();
@@ -67,8 +72,8 @@ pub fn import_stand_in(name: &str, label: &str) -> Option<()> {
     fs::write(inside("/bin/cargo"), CARGO).unwrap();
     fs::set_permissions(inside("/bin/cargo"), fs::Permissions::from_mode(0o755)).unwrap();
 
-    let import =
-        r#"tar -c --owner=0 --group=0 --mode=a+rX . | docker import -c "LABEL $1=1" - "$2""#;
+    // Behind a proxy, Docker gives every container such a variable. Nothing listens there.
+    let import = r#"tar -c --owner=0 --group=0 --mode=a+rX . |
+        docker import -c "LABEL $1=1" -c "ENV http_proxy=http://127.0.0.1:1" - "$2""#;
     run(Command::new("sh").args(["-c", import, "sh", label, name]).current_dir(root.path()));
-    Some(())
 }

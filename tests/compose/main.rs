@@ -2,6 +2,7 @@
 
 mod docker;
 mod month;
+mod skips;
 mod stack;
 
 use vppflow_domain::kind::Role;
@@ -87,7 +88,8 @@ fn the_leader_of_a_cluster_is_cut_off_and_joins_again() {
     // Without the one that was cut off, there is then no majority.
     leader.join_again();
     eventually("it has caught up", || {
-        let health = finish(&mut leader.exec("wget -q -O - http://127.0.0.1:8222/healthz"), "");
+        let health =
+            finish(&mut leader.exec("wget -Y off -q -O - http://127.0.0.1:8222/healthz"), "");
         (health.code == Some(0)).then_some(())
     });
     servers.iter().find(|it| it.id != leader.id).unwrap().kill();

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use vppflow_test_support::{PATIENCE, checkout, finish};
 
-use crate::docker::{docker, find_compose, import_stand_in, run};
+use crate::docker::{docker, find_compose, find_stand_in_server, import_stand_in, run};
 
 /// A user of the demo's pool.
 pub const SUBSCRIBER: &str = "subscriber@demo";
@@ -38,11 +38,13 @@ pub struct Stack {
 
 impl Stack {
     pub fn new(profile: Option<&'static str>) -> Option<Self> {
+        // Whatever may skip comes first, since dropping a stack needs it to be whole.
+        let (compose, server) = (find_compose()?, find_stand_in_server()?);
         let dir = tempfile::Builder::new().prefix("vppflow-test-").tempdir().unwrap();
         let project = dir.path().file_name().unwrap().to_string_lossy().to_lowercase();
-        let stack = Self { compose: find_compose()?, profile, project, dir };
+        let stack = Self { compose, profile, project, dir };
         let (project, stand_in) = (&stack.project, format!("{}:stand-in", stack.project));
-        import_stand_in(&stand_in, project)?;
+        import_stand_in(&server, &stand_in, project);
         let images = ["RUST_IMAGE", "BASE_IMAGE", "VPPFLOW_NATS_IMAGE"];
         let images = images.map(|image| format!("{image}={stand_in}\n")).concat();
         let ports = ["NATS", "NATS_1", "NATS_2", "NATS_3", "CONSOLE"];
@@ -162,7 +164,8 @@ impl Container {
 
     /// A page of a server's monitoring.
     pub fn monitor(&self, page: &str) -> Value {
-        let page = run(&mut self.exec(&format!("wget -q -O - http://127.0.0.1:8222/{page}")));
+        let page =
+            run(&mut self.exec(&format!("wget -Y off -q -O - http://127.0.0.1:8222/{page}")));
         serde_json::from_str(&page).unwrap()
     }
 

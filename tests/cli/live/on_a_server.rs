@@ -1,10 +1,9 @@
 //! Live pools on a real server, by the real clock.
 
 use std::fs;
-use std::path::PathBuf;
 
 use vppflow_domain::time::{TimeZone, Timestamp};
-use vppflow_test_support::{Process, Server, finish, skip};
+use vppflow_test_support::{Faketime, Process, Server, finish};
 
 use super::*;
 use crate::pool::parse;
@@ -65,24 +64,13 @@ impl Site {
     }
 }
 
-fn libfaketime() -> Option<PathBuf> {
-    let directories = fs::read_dir("/usr/lib").into_iter().flatten().flatten();
-    let found =
-        directories.map(|it| it.path().join("faketime/libfaketimeMT.so.1")).find(|it| it.exists());
-    found.or_else(|| skip("libfaketime is not installed"))
-}
-
 #[test]
 fn workers_keep_the_timetable_across_a_restart_whatever_their_clocks_say() {
-    let Some((server, libfaketime)) = Server::start().zip(libfaketime()) else { return };
+    let Some((server, faketime)) = Server::start().zip(Faketime::find()) else { return };
     let skewed = |server: &Server, skew: &str| {
         let mut command = server.vppflow();
         command.args(["worker", "--attached", "--log", "error", "--dir", "w", "--shards", "1"]);
-        command
-            .env("LD_PRELOAD", &libfaketime)
-            .env("FAKETIME", skew)
-            .env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
-        let mut worker = Process::start(&mut command);
+        let mut worker = Process::start(faketime.skew(&mut command, skew));
         worker.read_line();
         worker
     };

@@ -68,7 +68,14 @@ impl Request {
         self.answer_with(status, "Location: /elsewhere", body)
     }
 
-    /// The same, with that header.
+    /// Sends the headers of a success, and keeps the body back.
+    #[must_use]
+    pub fn stall(mut self) -> Self {
+        drop(self.socket.write_all(b"HTTP/1.1 200 \r\nContent-Length: 100\r\n\r\n{"));
+        self
+    }
+
+    /// Answers with that header.
     pub fn answer_with(mut self, status: u16, header: &str, body: &str) -> Value {
         let headers = format!("{header}\r\nContent-Length: {}", body.len());
         let reply = format!("HTTP/1.1 {status} \r\n{headers}\r\nConnection: close\r\n\r\n{body}");

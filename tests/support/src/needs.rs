@@ -2,17 +2,27 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it is two levels down").into()
 }
 
-/// Says, past the harness's capture, that a test cannot run. In CI that is a failure.
+/// Says that a test cannot run. In CI that is a failure.
 pub fn skip<T>(why: &str) -> Option<T> {
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    assert!(std::env::var_os("CI").is_none(), "{test} cannot run: {why}");
-    writeln!(std::io::stderr(), "SKIPPED: {test}: {why}").expect("standard error is open");
+    assert!(std::env::var_os("CI").is_none(), "{} cannot run: {why}", test_name());
+    say_skipped(why)
+}
+
+/// It writes past the harness's capture.
+fn say_skipped<T>(why: &str) -> Option<T> {
+    let line = format!("SKIPPED: {}: {why}\n", test_name());
+    std::io::stderr().write_all(line.as_bytes()).expect("standard error is open");
     None
+}
+
+fn test_name() -> String {
+    std::thread::current().name().unwrap_or_default().to_owned()
 }
 
 pub fn nats_server() -> Option<PathBuf> {
@@ -25,16 +35,47 @@ pub fn nats_server() -> Option<PathBuf> {
     }
 }
 
-/// The first of a program's names that is on `PATH`.
+/// The first of a program's names that is on `PATH` and runs. Some systems have a stub there, which
+/// only says how to install the program.
 pub fn program(names: &[&str]) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let places = |name| std::env::split_paths(&path).map(move |dir| dir.join(name));
-    let found = names.iter().flat_map(places).find(|program| program.is_file());
+    let found =
+        names.iter().flat_map(places).find(|it| succeeds(Command::new(it).arg("--version")));
     found.or_else(|| skip(&format!("there is no {} on PATH", names.join(" or "))))
 }
 
-/// A file of the directory `shared`, which lies beside the checkout.
+/// False also if there is no such program.
+pub fn succeeds(command: &mut Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
+}
+
+/// A file of the directory `shared`, which lies beside the checkout. That is not distributed, so
+/// even CI may lack it, though not a part of it.
 pub fn shared(name: &str) -> Option<PathBuf> {
-    let path = checkout().with_file_name("shared").join(name);
-    if path.exists() { Some(path) } else { skip(&format!("../shared/{name} is absent")) }
+    let dir = checkout().with_file_name("shared");
+    if !dir.exists() {
+        return say_skipped("../shared is absent");
+    }
+    Some(dir.join(name))
+        .filter(|it| it.exists())
+        .or_else(|| skip(&format!("../shared/{name} is absent")))
+}
+
+/// The library that gives a program a wrong clock.
+#[derive(Debug)]
+pub struct Faketime(PathBuf);
+
+impl Faketime {
+    pub fn find() -> Option<Self> {
+        let directories = std::fs::read_dir("/usr/lib").into_iter().flatten().flatten();
+        let mut places = directories.map(|it| it.path().join("faketime/libfaketimeMT.so.1"));
+        places.find(|it| it.exists()).map(Self).or_else(|| skip("libfaketime is not installed"))
+    }
+
+    /// Sets the command's wall clock off by `offset`, such as `+30h`.
+    pub fn skew<'a>(&self, command: &'a mut Command, offset: &str) -> &'a mut Command {
+        command.env("LD_PRELOAD", &self.0).env("FAKETIME", offset);
+        command.env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+    }
 }

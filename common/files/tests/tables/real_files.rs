@@ -1,8 +1,5 @@
 //! Exchanges' own exports, against figures that were worked out from them independently.
 
-use std::io::Write;
-use std::path::Path;
-
 use vppflow_domain::market::Profile;
 use vppflow_domain::series::Series;
 use vppflow_domain::units::Price;
@@ -14,14 +11,7 @@ use crate::support::assert_noted;
 type Days = [Series<Option<Price>>];
 
 fn read_with(name: &str, options: &Options) -> Option<PriceFile> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
-    if !path.exists() {
-        assert!(std::env::var_os("CI").is_none(), "{} is absent", path.display());
-        // Not `eprintln!`, which the test harness would hide.
-        let line = format!("SKIPPED: {} is absent\n", path.display());
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-        return None;
-    }
+    let path = vppflow_test_support::shared(&format!("data/{name}"))?;
     Some(prices::read(&path, options).unwrap())
 }
 
