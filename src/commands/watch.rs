@@ -40,13 +40,14 @@ impl Watch {
         let mut watcher = context.connect(server).await?.watch(watch).await?;
         let mut status = ExitCode::SUCCESS;
         for _ in 0..limit.unwrap_or(u64::MAX) {
-            let event = match watcher.next().await {
-                Err(error @ Error::BadEvent { .. }) => {
-                    eprintln!("error: {}", plain(&error.to_string()));
-                    status = ExitCode::FAILURE;
-                    continue;
+            let event = loop {
+                match watcher.next().await {
+                    Err(error @ Error::BadEvent { .. }) => {
+                        eprintln!("error: {}", plain(&error.to_string()));
+                        status = ExitCode::FAILURE;
+                    }
+                    received => break received?.event,
                 }
-                received => received?.event,
             };
             let readable = || plain(&format!("{}  {}", event.id, events::line(&event)));
             context.out.stream(if context.out.json { event.to_json() } else { readable() })?;

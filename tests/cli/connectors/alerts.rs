@@ -1,8 +1,11 @@
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use vppflow_test_support::{Alertmanager, Mock, Process, checkout, finish, program, vppflow};
+use vppflow_test_support::{
+    Alertmanager, Faketime, Mock, Process, checkout, finish, program, vppflow,
+};
 
 use super::Rig;
 
@@ -82,6 +85,91 @@ fn an_end_that_alertmanager_missed_reaches_it_after_a_crash() {
     drop(forwarder);
     let _forwarder = rig.forward_to(&alertmanager.url());
     await_firing(&alertmanager, &[]);
+}
+
+#[test]
+fn alertmanager_ends_an_alert_whatever_the_forwarders_clock_says() {
+    let Some((rig, alertmanager)) = Rig::start().zip(Alertmanager::start()) else { return };
+    let Some(faketime) = Faketime::find() else { return };
+    for skew in ["+30s", "-30h"] {
+        let serve = || {
+            let mut command = rig.server.vppflow();
+            command.args(["alerts", "--alertmanager", &alertmanager.url()]);
+            rig.serve(faketime.skew(&mut command, skew))
+        };
+        ["a", "b"].into_iter().for_each(|key| rig.alert(key, "warning", "FIRING", ""));
+        let forwarder = serve();
+        await_firing(&alertmanager, &["a warning", "b warning"]);
+        rig.alert("a", "warning", "RESOLVED", "");
+        await_firing(&alertmanager, &["b warning"]);
+        forwarder.stop();
+
+        // This end is in its first request, before it has heard Alertmanager's time.
+        rig.alert("b", "warning", "RESOLVED", "");
+        let forwarder = serve();
+        await_firing(&alertmanager, &[]);
+        forwarder.stop();
+    }
+}
+
+#[test]
+fn a_new_webhook_hears_once_of_what_is_firing_and_of_nothing_that_has_ended() {
+    let (Some(rig), webhook) = (Rig::start(), Mock::start()) else { return };
+    rig.alert("past", "critical", "FIRING", "past");
+    rig.alert("still", "warning", "FIRING", "still");
+    rig.alert("past", "critical", "RESOLVED", "past");
+    let forwarder = rig.post_to(&webhook, "600");
+    assert_eq!(webhook.request().answer(200, "")["text"], "FIRING warning shortfall in p: still");
+    forwarder.stop();
+
+    // What ends while it is away is news.
+    rig.alert("brief", "info", "FIRING", "brief");
+    rig.alert("brief", "info", "RESOLVED", "brief");
+    let _forwarder = rig.post_to(&webhook, "600");
+    let texts = std::iter::repeat_with(|| webhook.request().answer(200, "")["text"].take());
+    let mut news = texts.filter(|text| text != "FIRING info shortfall in p: brief");
+    assert_eq!(news.next().unwrap(), "RESOLVED info shortfall in p: brief");
+}
+
+#[test]
+fn a_receiver_is_left_alone_for_as_long_as_it_asks() {
+    let (Some(rig), webhook) = (Rig::start(), Mock::start()) else { return };
+    let _forwarder = rig.post_to(&webhook, "600");
+    rig.alert("a", "info", "FIRING", "");
+    let (request, asked) = (webhook.request(), Instant::now());
+    request.answer_with(429, "Retry-After: 2", "");
+    webhook.request();
+    assert!(asked.elapsed() >= Duration::from_secs(2));
+}
+
+#[test]
+fn an_event_that_cannot_be_read_keeps_back_none_that_follow() {
+    let (Some(rig), webhook) = (Rig::start(), Mock::start()) else { return };
+    let lost = json!({
+        "specversion": "1.0", "id": "p-0", "source": "/vppflow/p", "type": "Alert", "seq": 0,
+        "cause": "tick/t", "dataref": format!("nats-object://VPP_DATA_p/{}", "0".repeat(64)),
+    });
+    let spoil_then_alert = |summary| {
+        for body in ["no event".to_owned(), lost.to_string()] {
+            let stored = rig.link.request("vpp.commit.out.p.alert", body.into());
+            rig.server.runtime.block_on(stored).unwrap();
+        }
+        rig.alert(summary, "info", "FIRING", summary);
+        format!("FIRING info shortfall in p: {summary}")
+    };
+    let before = spoil_then_alert("before");
+    let forwarder = rig.post_to(&webhook, "600");
+    assert_eq!(webhook.request().answer(200, "")["text"], before);
+    let after = spoil_then_alert("after");
+    assert_eq!(webhook.request().answer(200, "")["text"], after);
+    forwarder.stop();
+    rig.assert_logged_without_secrets("is missing or damaged");
+
+    let watch = ["watch", "--from-start", "--limit", "1", "--durable", "w"];
+    let watch = || finish(rig.server.vppflow().args(watch), "");
+    let (first, second) = (watch(), watch());
+    assert!(first.code == Some(1) && first.stderr.contains("passing over message 1"), "{first:?}");
+    assert!(first.stdout.contains("before") && second.stdout.contains("after"), "{second:?}");
 }
 
 #[test]

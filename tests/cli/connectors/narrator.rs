@@ -113,6 +113,9 @@ fn a_model_that_is_slow_down_or_busy_is_asked_again() {
     let narrator = scene.narrator(&["--llm-timeout", "1"]);
     let (_hanging, cut_off) = (scene.forecast("f"), scene.model.request());
     drop(cut_off);
+    let _stalled = scene.model.request().stall();
+    drop(scene.model.request().stall());
+    scene.model.request().answer(200, &completion(json!({"content": "Flat at"}), "abort"));
     scene.model.request().answer_with(
         429,
         "Retry-After: 1",
@@ -143,6 +146,7 @@ fn an_answer_that_is_wrong_in_any_way_is_dropped_and_the_next_event_is_told() {
         (200, saying(&format!("Your key is {KEY}.")), "repeats a secret"),
         (200, saying(""), "text is empty"),
         (200, completion(json!({"content": "Prices are"}), "length"), "unfinished"),
+        (200, completion(json!({"content": "Flat, flat"}), "repetition"), "repetition"),
         (200, completion(json!({"refusal": "No."}), "stop"), "the model refused"),
         (
             200,
@@ -163,7 +167,9 @@ fn an_answer_that_is_wrong_in_any_way_is_dropped_and_the_next_event_is_told() {
         scene.forecast(&format!("f{at}")).answer(*status, body);
     }
     scene.forecast("last").answer(503, &error("server_error", "Overloaded"));
-    scene.model.request().answer(200, &saying("Flat."));
+    let text = |text| json!({"type": "text", "text": text});
+    let parts = json!([{"type": "thinking", "thinking": [text("2 + 2")]}, text("Fl"), text("at.")]);
+    scene.model.request().answer(200, &completion(json!({"content": parts}), "stop"));
     assert_eq!(scene.next_text(), "Flat.");
     narrator.stop();
     answers.iter().for_each(|(.., logged)| scene.rig.assert_logged_without_secrets(logged));

@@ -18,7 +18,7 @@ use vppflow_domain::event::AlertState;
 use vppflow_domain::id::Token;
 
 pub use self::template::Template;
-use crate::backoff::pause_after;
+use crate::backoff::pause_as_asked;
 use crate::feed::Feed;
 use crate::http::{Endpoint, Http, Reply};
 use crate::store::Store;
@@ -102,6 +102,9 @@ trait Outbox: Send + fmt::Debug {
 
     /// The receiver has what was last composed.
     fn sent(&mut self, store: &Store) -> Result<(), Error>;
+
+    /// What the receiver's clock said in answer to that, if anything.
+    fn note_clock(&mut self, _time: Option<jiff::Timestamp>) {}
 }
 
 #[derive(Debug)]
@@ -121,12 +124,18 @@ impl Forwarder {
         pool: Option<Token>,
         Receiver { per_minute, endpoint, template }: Receiver,
     ) -> Result<Self, Error> {
+        // What is firing now may have begun at any time.
         let (feed, outbox): (_, Box<dyn Outbox>) = if let Some(template) = template {
-            let feed = Feed::open(place, "webhook", pool, &["alert"], Start::Now).await?;
+            let mut feed = Feed::open(place, "webhook", pool, &["alert"], Start::Beginning).await?;
+            if feed.is_new()? {
+                let recall = |store: &Store, received| {
+                    Notice::of(received).map_or(Ok(()), |notice| webhook::recall(store, &notice))
+                };
+                feed.catch_up(recall).await?;
+            }
             let queue = webhook::Queue::open(&feed.store, template)?;
             (feed, Box::new(queue))
         } else {
-            // What is firing now may have begun at any time.
             let mut feed =
                 Feed::open(place, "alertmanager", pool, &["alert"], Start::Beginning).await?;
             let mut mirror = alertmanager::Mirror::new();
@@ -148,10 +157,12 @@ impl Forwarder {
                 () = sleep_until(due.unwrap_or(not_before)), if due.is_some() => {
                     let Some(body) = self.outbox.compose(&self.feed.store)? else { continue };
                     let reply = self.http.post(&self.endpoint, &[], body.to_string().into()).await;
+                    let retry_after = reply.as_ref().ok().and_then(|reply| reply.retry_after);
+                    self.outbox.note_clock(reply.as_ref().ok().and_then(|reply| reply.date));
                     let pause = if let Err(cause) = reply.and_then(|reply| judge(&reply)) {
                         failures = failures.saturating_add(1);
                         tracing::warn!(to = %self.endpoint, failures, "alerts wait: {cause}");
-                        self.spacing.max(pause_after(failures))
+                        self.spacing.max(pause_as_asked(failures, retry_after))
                     } else {
                         failures = 0;
                         self.outbox.sent(&self.feed.store)?;
@@ -159,7 +170,7 @@ impl Forwarder {
                     };
                     not_before = Instant::now() + pause;
                 }
-                received = self.feed.watcher.next(), if self.outbox.has_room() => {
+                received = self.feed.next(), if self.outbox.has_room() => {
                     take(&mut *self.outbox, &self.feed.store, received?)?;
                 }
             }

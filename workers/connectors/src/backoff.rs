@@ -4,10 +4,17 @@ use std::time::Duration;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// The longest `Retry-After` that is waited for.
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 /// The pause after that many failures in a row. It doubles with each.
 pub(crate) fn pause_after(failures: u32) -> Duration {
     FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(failures.saturating_sub(1))).min(LONGEST_PAUSE)
+}
+
+/// The same, or longer if the server has asked for that.
+pub(crate) fn pause_as_asked(failures: u32, retry_after: Option<Duration>) -> Duration {
+    pause_after(failures).max(retry_after.unwrap_or_default().min(LONGEST_WAIT))
 }
 
 #[cfg(test)]

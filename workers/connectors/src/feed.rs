@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use ring::rand::{self, SystemRandom};
 use tokio::time::timeout;
-use vppflow_client::{Client, Connection, Received, Start, Watch, Watcher};
+use vppflow_client::{Client, Connection, Error as ClientError, Received, Start, Watch, Watcher};
 use vppflow_domain::id::Token;
 
 use crate::Error;
-use crate::store::Store;
+use crate::store::{Change, Store};
 
 /// While it catches up, a silence this long makes it count again what is waiting.
 const SILENCE: Duration = Duration::from_secs(1);
@@ -19,6 +19,8 @@ const FAREWELL: Duration = Duration::from_secs(2);
 
 /// What to do about a directory that was made for another pool or consumer.
 pub(crate) const REMEDY: &str = "Use the same as before, or another --dir.";
+/// A record that a store has from its making until it has first caught up.
+const IS_NEW: &str = "is-new";
 
 /// Where a connector reads, and where it keeps its state.
 #[derive(Clone, Debug)]
@@ -75,8 +77,36 @@ impl Feed {
         if watcher.is_anothers() || known.is_none() && watcher.progress().await?.has_begun {
             return Err(Error::DurableTaken(durable));
         }
+        if known.is_none() {
+            store.write([Change::put(IS_NEW, &true)])?;
+        }
         store.require("consumer", &durable, REMEDY)?;
         Ok(Self { client, store, watcher })
+    }
+
+    /// Whether it has never caught up, so that what waits is history.
+    pub(crate) fn is_new(&self) -> Result<bool, Error> {
+        Ok(self.store.get::<bool>(IS_NEW)?.is_some())
+    }
+
+    /// The next event that can be read. Dropping the call loses nothing.
+    pub(crate) async fn next(&mut self) -> Result<Received, Error> {
+        loop {
+            if let Some(received) = self.try_next().await? {
+                return Ok(received);
+            }
+        }
+    }
+
+    /// Stopping at an event that cannot be read would keep back all that follow, a halt among them.
+    async fn try_next(&mut self) -> Result<Option<Received>, Error> {
+        match self.watcher.next().await {
+            Err(error @ ClientError::BadEvent { .. }) => {
+                tracing::error!("{error}");
+                Ok(None)
+            }
+            received => Ok(Some(received?)),
+        }
     }
 
     /// Takes events until none waits, so that nothing is sent that they overrule.
@@ -90,15 +120,17 @@ impl Feed {
             self.watcher.done().await?;
             let waiting = self.watcher.progress().await?.waiting;
             if waiting == 0 {
-                return Ok(());
+                return self.store.write([Change::remove(IS_NEW.into())]);
             }
             for _ in 0..waiting {
-                let Ok(received) = timeout(silence, self.watcher.next()).await else {
+                let Ok(received) = timeout(silence, self.try_next()).await else {
                     // The data of a large event is fetched anew each time, and may take longer.
                     silence = silence.saturating_mul(2);
                     break;
                 };
-                take(&self.store, received?)?;
+                if let Some(received) = received? {
+                    take(&self.store, received)?;
+                }
                 silence = SILENCE;
             }
         }

@@ -120,7 +120,7 @@ type Forever = Result<Infallible, Error>;
 
 async fn follow_pool(station: &Mutex<Station>, feed: &mut Feed) -> Forever {
     loop {
-        let received = feed.watcher.next().await?;
+        let received = feed.next().await?;
         lock(station).read(received)?;
     }
 }

@@ -5,13 +5,16 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER, USER_AGENT};
+use hyper::http::response::Parts;
 use hyper::{Request, StatusCode, Uri};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use percent_encoding::percent_decode_str;
 use rustls::{ClientConfig, RootCertStore};
 use tokio::time::{Instant, timeout_at};
@@ -98,9 +101,14 @@ impl fmt::Debug for Endpoint {
 
 pub(crate) struct Reply {
     pub(crate) status: StatusCode,
-    /// Only where it is given in seconds.
+    /// The time by the server's clock, rounded down to a second.
+    pub(crate) date: Option<Timestamp>,
+    /// How long it asks to be left alone.
     pub(crate) retry_after: Option<Duration>,
+    /// Empty if it is too long, or was cut off.
     pub(crate) body: Bytes,
+    /// Why the body did not come to its end, if the line or the time-out is at fault.
+    pub(crate) cut_off: Option<String>,
 }
 
 /// Its clones share their connections.
@@ -150,15 +158,30 @@ impl Http {
             .await
             .map_err(|_| format!("no answer within {:?}", self.patience))?
             .map_err(|error| root_cause(&error))?;
-        let status = response.status();
-        let seconds =
-            response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
-        let retry_after = seconds.map(Duration::from_secs);
-        let body =
-            timeout_at(deadline, Limited::new(response.into_body(), self.reply_bytes).collect());
-        let body = body.await.ok().and_then(Result::ok).map(|body| body.to_bytes());
-        Ok(Reply { status, retry_after, body: body.unwrap_or_default() })
+        let (Parts { status, headers, .. }, body) = response.into_parts();
+        let header = |name| headers.get(name)?.to_str().ok();
+        let date = header(DATE).and_then(http_date);
+        let retry_after = header(RETRY_AFTER).and_then(|text| wait_of(text, date));
+        let body = timeout_at(deadline, Limited::new(body, self.reply_bytes).collect()).await;
+        let (body, cut_off) = match body {
+            Ok(Ok(body)) => (body.to_bytes(), None),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => (Bytes::new(), None),
+            Ok(Err(error)) => (Bytes::new(), Some(root_cause(&*error))),
+            Err(_) => (Bytes::new(), Some(format!("no whole answer within {:?}", self.patience))),
+        };
+        Ok(Reply { status, date, retry_after, body, cut_off })
     }
+}
+
+fn http_date(text: &str) -> Option<Timestamp> {
+    DateTimeParser::new().parse_timestamp(text).ok()
+}
+
+/// A `Retry-After` is in seconds, or is a date by the clock that says `now`.
+fn wait_of(retry_after: &str, now: Option<Timestamp>) -> Option<Duration> {
+    retry_after.parse().map(Duration::from_secs).ok().or_else(|| {
+        http_date(retry_after)?.duration_since(now.unwrap_or_else(Timestamp::now)).try_into().ok()
+    })
 }
 
 fn root_cause(error: &dyn std::error::Error) -> String {
@@ -178,6 +201,14 @@ mod tests {
         assert_eq!(endpoint.authorization.as_deref(), Some("Basic b3BzOnBAc3M="));
         let echo = "no /v1/T0KEN-IN-PATH?key=a%2Fb (a/b) for p@ss";
         assert_eq!(endpoint.redact(echo), "no /v1/…?key=… (…) for …");
+    }
+
+    #[test]
+    fn a_retry_after_is_seconds_or_a_date_by_the_servers_clock() {
+        let now = http_date("Sun, 06 Nov 1994 08:49:37 GMT");
+        let texts = ["7", "Sun, 06 Nov 1994 08:50:07 GMT", "Sun, 06 Nov 1994 08:00:00 GMT", "soon"];
+        let waits = texts.map(|text| wait_of(text, now).map(|wait| wait.as_secs()));
+        assert_eq!(waits, [Some(7), Some(30), None, None]);
     }
 
     #[test]

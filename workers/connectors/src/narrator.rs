@@ -7,12 +7,11 @@ mod prompt;
 
 use std::fmt::Display;
 use std::pin::pin;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use vppflow_client::wire::PATIENCE;
-use vppflow_client::{Received, Start};
+use vppflow_client::{Error as ClientError, Received, Start};
 use vppflow_domain::event::{Event, InputHandled};
 use vppflow_domain::id::Token;
 use vppflow_domain::kind::Kind;
@@ -23,14 +22,12 @@ use vppflow_domain::view::{Reply, Status};
 
 use self::model::Failure;
 pub use self::model::Model;
-use crate::backoff::pause_after;
+use crate::backoff::{pause_after, pause_as_asked};
 use crate::feed::Feed;
 use crate::{Error, Place};
 
 /// The most requests for one text. With pauses that double, they span about a minute.
 const ATTEMPTS: u32 = 9;
-/// The longest `Retry-After` that is waited for.
-const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 #[derive(Debug)]
 pub struct Narrator {
@@ -53,7 +50,7 @@ impl Narrator {
             let received = tokio::select! {
                 biased;
                 () = &mut stop => break,
-                received = self.feed.watcher.next() => received?,
+                received = self.feed.next() => received?,
             };
             tokio::select! {
                 () = &mut stop => return Ok(()),
@@ -75,8 +72,15 @@ impl Narrator {
             event.data.as_ref().and_then(|data| serde_json::from_str::<Value>(data.get()).ok());
         let Some((pool, source)) = pool.zip(source) else { return Ok(()) };
 
-        let prompt =
-            prompt::about(about, &source, &self.market(&pool).await?, &self.model.language);
+        let market = match self.market(&pool).await {
+            // Stopping would not help: the same event would be next at each start.
+            Err(error @ ClientError::Malformed { .. }) => {
+                tracing::warn!(event = event.id, "no text: {error}");
+                return Ok(());
+            }
+            market => market?,
+        };
+        let prompt = prompt::about(about, &source, &market, &self.model.language);
         let narration = self.ask(&prompt, event).await.and_then(|text| {
             let narration =
                 Narration { source_seq: event.seq, text, model: self.model.name.clone() };
@@ -106,7 +110,7 @@ impl Narrator {
                         "asking again: {}",
                         self.model.redact(&cause)
                     );
-                    sleep(pause_after(failures).max(wait.min(LONGEST_WAIT))).await;
+                    sleep(pause_as_asked(failures, wait)).await;
                 }
                 Err(Failure::Passing { cause, .. } | Failure::Final(cause)) => return Err(cause),
             }
@@ -114,12 +118,11 @@ impl Narrator {
     }
 
     /// For its currency and its clock. While no worker answers, the event waits.
-    async fn market(&self, pool: &Token) -> Result<Market, Error> {
+    async fn market(&self, pool: &Token) -> Result<Market, ClientError> {
         let reply =
             outwait(|| self.feed.client.query(pool, "status", Vec::new(), PATIENCE)).await?;
-        let malformed = |cause: &dyn Display| {
-            vppflow_client::Error::malformed(format!("the status of {pool}"), cause)
-        };
+        let malformed =
+            |cause: &dyn Display| ClientError::malformed(format!("the status of {pool}"), cause);
         let reply = Reply::<Status>::read(&reply).map_err(|cause| malformed(&cause))?;
         let status = reply.page().map_err(|refusal| malformed(&refusal))?.items.pop();
         Ok(status.ok_or_else(|| malformed(&"it is empty"))?.settings.market)
@@ -137,7 +140,7 @@ impl Narrator {
         let kind = Kind::Narration.to_string();
         let send = || self.feed.client.send(pool, &kind, body.to_string().into(), PATIENCE);
         let result = match outwait(send).await {
-            Err(vppflow_client::Error::NoResult { .. }) => None,
+            Err(ClientError::NoResult { .. }) => None,
             events => events?.pop().and_then(|result| result.event().ok()),
         };
         match result {
@@ -150,15 +153,16 @@ impl Narrator {
     }
 }
 
-/// Repeats a call for as long as the servers or the workers are away, however long that is.
-async fn outwait<T, F: Future<Output = Result<T, vppflow_client::Error>>>(
+/// Repeats a call for as long as the servers or the workers are away, or the stream is full.
+async fn outwait<T, F: Future<Output = Result<T, ClientError>>>(
     mut call: impl FnMut() -> F,
-) -> Result<T, vppflow_client::Error> {
+) -> Result<T, ClientError> {
     let mut failures = 0_u32;
     loop {
         match call().await {
             Err(error)
-                if error.is_passing() || matches!(error, vppflow_client::Error::NoWorker) =>
+                if error.is_passing()
+                    || matches!(error, ClientError::NoWorker | ClientError::Full { .. }) =>
             {
                 failures = failures.saturating_add(1);
                 tracing::warn!(failures, "texts wait: {error}");

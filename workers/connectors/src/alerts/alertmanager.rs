@@ -20,6 +20,8 @@ const ROUND_INTERVAL: Duration = Duration::from_secs(60);
 /// Alertmanager ends an alert that is not repeated within this time. It is long, so that a
 /// forwarder that is down does not pass for a fault that was mended.
 const LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+/// Alertmanager takes an end that is at all in its future as none, so its clock is read this early.
+const CLOCK_MARGIN: Duration = Duration::from_secs(1);
 
 /// The store holds each alert that is firing, and each that has ended until Alertmanager knows.
 #[derive(Debug)]
@@ -31,6 +33,10 @@ pub(super) struct Mirror {
     round_after: String,
     composed: Vec<(String, Notice)>,
     is_of_round: bool,
+    /// What Alertmanager's clock said in its last answer, and when that was.
+    clock: Option<(Timestamp, Instant)>,
+    /// The time that was given as the present in what was last composed.
+    composed_at: Timestamp,
 }
 
 impl Mirror {
@@ -42,7 +48,14 @@ impl Mirror {
             round_after: String::new(),
             composed: Vec::new(),
             is_of_round: false,
+            clock: None,
+            composed_at: Timestamp::MIN,
         }
+    }
+
+    /// The time by Alertmanager's clock, or a little before. Until it has answered, by our own.
+    fn now(&self) -> Timestamp {
+        self.clock.map_or_else(Timestamp::now, |(said, at)| said + at.elapsed()) - CLOCK_MARGIN
     }
 }
 
@@ -89,10 +102,20 @@ impl Outbox for Mirror {
         if self.composed.is_empty() {
             return self.sent(store).map(|()| None);
         }
-        Ok(Some(self.composed.iter().map(|(_, notice)| postable(notice)).collect()))
+        self.composed_at = self.now();
+        Ok(Some(self.composed.iter().map(|(_, it)| postable(it, self.composed_at)).collect()))
+    }
+
+    fn note_clock(&mut self, time: Option<Timestamp>) {
+        self.clock = time.map(|time| (time, Instant::now()));
     }
 
     fn sent(&mut self, store: &Store) -> Result<(), Error> {
+        // Its answer has shown that those times were not its own, so all of it goes again.
+        let is_off = |(said, _)| !(said - ROUND_INTERVAL..=said).contains(&self.composed_at);
+        if !self.composed.is_empty() && self.clock.is_some_and(is_off) {
+            return Ok(());
+        }
         match self.composed.get(ALERTS_IN_A_REQUEST - 1) {
             _ if !self.is_of_round => {}
             Some((last, _)) => self.round_after.clone_from(last),
@@ -110,9 +133,8 @@ impl Outbox for Mirror {
     }
 }
 
-fn postable(notice: &Notice) -> Value {
+fn postable(notice: &Notice, now: Timestamp) -> Value {
     let Notice { code, key, severity, state, summary, pool, time, .. } = notice;
-    let now = Timestamp::now();
     json!({
         "labels": { "alertname": code, "severity": severity, "pool": pool, "key": key },
         "annotations": { "summary": summary },

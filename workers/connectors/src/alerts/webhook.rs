@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use tokio::time::Instant;
+use vppflow_domain::event::AlertState;
 
 use super::digest::Digest;
 use super::{Notice, Outbox, Template};
@@ -9,6 +10,8 @@ use crate::Error;
 use crate::store::{Change, Store};
 
 const PREFIX: &str = "queue/";
+/// What was firing when a new forwarder read the history, until that is queued.
+const FIRING: &str = "firing/";
 /// The id of the last event that was taken. It alone can be handed out a second time.
 const LAST_EVENT: &str = "last-event";
 const QUEUE_MOST: usize = 5_000;
@@ -25,10 +28,26 @@ fn key(number: usize) -> String {
     format!("{PREFIX}{number:010}")
 }
 
+/// Takes an alert from before the forwarder's time, which is news only if it is still firing.
+pub(super) fn recall(store: &Store, notice: &Notice) -> Result<(), Error> {
+    let key = format!("{FIRING}{}", notice.key);
+    let is_firing = notice.state == AlertState::Firing;
+    store.write([if is_firing { Change::put(key, notice) } else { Change::remove(key) }])
+}
+
 impl Queue {
+    /// What was recalled joins the queue.
     pub(super) fn open(store: &Store, template: Template) -> Result<Self, Error> {
-        let waiting = store.scan(PREFIX, "", usize::MAX)?.into_iter().map(|(_, notice)| notice);
-        Ok(Self { template, opened: Instant::now(), waiting: waiting.collect() })
+        let queued = store.scan(PREFIX, "", usize::MAX)?.into_iter().map(|(_, notice)| notice);
+        let (mut waiting, mut changes) = (Vec::from_iter(queued), Vec::new());
+        let mut firing = store.scan::<Notice>(FIRING, "", usize::MAX)?;
+        firing.sort_by_key(|(_, notice)| notice.time);
+        for (recalled, notice) in firing {
+            changes.extend([Change::remove(recalled), Change::put(key(waiting.len()), &notice)]);
+            waiting.push(notice);
+        }
+        store.write(changes)?;
+        Ok(Self { template, opened: Instant::now(), waiting })
     }
 }
 

@@ -16,6 +16,9 @@ use crate::http::{Endpoint, Http, Reply};
 const REPLY_BYTES: usize = 1 << 20;
 /// How much of a server's complaint a log repeats.
 const COMPLAINT_CHARS: usize = 300;
+/// What servers give as the `finish_reason` of a whole answer, if they give one. Their reasons for
+/// cutting one short are many more, and grow.
+const FINISHED: [&str; 6] = ["stop", "stop_sequence", "eos", "eos_token", "end_turn", ""];
 
 /// A model, and the server that has it. It prints without the key, or the secrets of its URL.
 #[derive(Debug)]
@@ -30,7 +33,7 @@ pub(super) enum Failure {
     /// Another request may succeed, after at least `wait`.
     Passing {
         cause: String,
-        wait: Duration,
+        wait: Option<Duration>,
     },
     Final(String),
 }
@@ -69,8 +72,7 @@ impl Model {
             json!([{"role": "system", "content": rules}, {"role": "user", "content": data}]);
         let body = json!({"model": self.name, "messages": messages}).to_string();
         let reply = self.http.post(&self.endpoint, &[], body.into()).await;
-        let text =
-            text_of(&reply.map_err(|cause| Failure::Passing { cause, wait: Duration::ZERO })?)?;
+        let text = text_of(&reply.map_err(|cause| Failure::Passing { cause, wait: None })?)?;
         // An input is stored for ever.
         if self.endpoint.is_betrayed_by(&text) {
             return Err(Failure::Final("its answer repeats a secret of the request".into()));
@@ -85,7 +87,7 @@ impl fmt::Display for Model {
     }
 }
 
-fn text_of(Reply { status, retry_after, body }: &Reply) -> Result<String, Failure> {
+fn text_of(Reply { status, retry_after, body, cut_off, .. }: &Reply) -> Result<String, Failure> {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
     if !status.is_success() {
         // A refusal of a key quotes a part of it, which no search for the whole would find.
@@ -104,31 +106,43 @@ fn text_of(Reply { status, retry_after, body }: &Reply) -> Result<String, Failur
             matches!(*status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT);
         let is_passing =
             (is_busy || status.is_server_error()) && error["type"] != "insufficient_quota";
-        let wait = retry_after.unwrap_or_default();
+        let wait = *retry_after;
         return Err(if is_passing {
             Failure::Passing { cause, wait }
         } else {
             Failure::Final(cause)
         });
     }
+    if let Some(cause) = cut_off {
+        return Err(Failure::Passing { cause: cause.clone(), wait: None });
+    }
     let choice = &body["choices"][0];
-    let fault = match (choice["message"]["content"].as_str(), choice["finish_reason"].as_str()) {
-        (
-            _,
-            Some(reason @ ("length" | "content_filter" | "tool_calls" | "function_call" | "error")),
-        ) => {
-            format!("its answer is unfinished, for the reason {}", quoted(reason))
-        }
+    let reason = choice["finish_reason"].as_str().unwrap_or_default().to_lowercase();
+    if !FINISHED.contains(&reason.as_str()) {
+        let cause = format!("its answer is unfinished, for the reason {}", quoted(&reason));
+        // The server gave the request up, as it does when it is paused or stopped.
+        let is_passing = reason == "abort";
+        return Err(if is_passing {
+            Failure::Passing { cause, wait: None }
+        } else {
+            Failure::Final(cause)
+        });
+    }
+    let fault = match words_of(&choice["message"]["content"]) {
         // Some servers leave a model's reasoning in the text, before this tag.
-        (Some(text), _) => {
-            let answer = text.rsplit("</think>").next().unwrap_or(text);
+        Some(text) => {
+            let answer = text.rsplit("</think>").next().unwrap_or(&text);
             return Ok(answer.trim().replace("\r\n", "\n").replace('\t', " "));
         }
-        _ if choice["message"]["refusal"].is_string() => "the model refused".into(),
-        _ => format!(
-            "its answer is no chat completion of at most {} MiB that came in time",
-            REPLY_BYTES >> 20
-        ),
+        None if choice["message"]["refusal"].is_string() => "the model refused".into(),
+        None => format!("its answer is no chat completion of at most {} MiB", REPLY_BYTES >> 20),
     };
     Err(Failure::Final(fault))
+}
+
+/// A message's content is a text, or a list of parts, of which some are reasoning.
+fn words_of(content: &Value) -> Option<String> {
+    let Value::Array(parts) = content else { return content.as_str().map(str::to_owned) };
+    let texts = parts.iter().filter(|part| part["type"] == "text");
+    Some(texts.filter_map(|part| part["text"].as_str()).collect())
 }
