@@ -136,7 +136,7 @@ pub struct ConsoleSettings {
 
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
 pub struct ProgramSettings {
-    /// The nats-server program, 2.12 or later [default: the one on PATH]
+    /// The nats-server program, 2.12.8 or later [default: the one on PATH]
     #[arg(long, value_name = "PROGRAM")]
     pub nats_server: Option<PathBuf>,
 }

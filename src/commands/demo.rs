@@ -72,7 +72,7 @@ impl Demo {
         let server = if self.in_process { None } else { find_server(named.as_deref())? };
         ensure!(
             server.is_some() || !self.serve,
-            "--serve needs a nats-server, and none was found. Install 2.12 or later on PATH, or \
+            "--serve needs a nats-server, and none was found. Install 2.12.8 or later on PATH, or \
              name it in VPPFLOW_NATS_SERVER; in a checkout, `make console` sees to that."
         );
         let console = self.serve.then(|| console::bind(context, self.console)).transpose()?;

@@ -34,7 +34,7 @@ pub struct Dev {
 impl Dev {
     pub async fn run(self, context @ Context { out, settings }: &Context) -> Outcome {
         let program = find_server(settings.under(self.program)?.nats_server.as_deref())?.context(
-            "no nats-server was found. Install 2.12 or later on PATH, or name it in \
+            "no nats-server was found. Install 2.12.8 or later on PATH, or name it in \
              VPPFLOW_NATS_SERVER; in a checkout or a release archive, scripts/nats-server fetches one.",
         )?;
         let settings = settings.under(self.settings)?;

@@ -119,7 +119,7 @@ impl Scenario {
     fn programs(&self, context: &Context) -> anyhow::Result<Programs> {
         let named = context.settings.under(self.program.clone())?.nats_server;
         let nats_server = find_server(named.as_deref())?.context(
-            "no nats-server was found. Install 2.12 or later on PATH, name it in \
+            "no nats-server was found. Install 2.12.8 or later on PATH, name it in \
              VPPFLOW_NATS_SERVER, or leave out --server.",
         )?;
         Ok(Programs { nats_server, vppflow: std::env::current_exe()? })

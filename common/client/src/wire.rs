@@ -37,6 +37,8 @@ pub mod code {
     pub const NO_SUITABLE_PEERS: u64 = 10005;
     /// A batch lost a message on its way, or too many are open.
     pub const BATCH_DROPPED: [u64; 2] = [10176, 10210];
+    /// The account or the server has no storage left for a message.
+    pub const OUT_OF_STORAGE: [u64; 2] = [10002, 10023];
     pub const BATCH_TOO_LARGE: u64 = 10199;
     /// The status with which a worker refuses a call of a pool's user. JetStream never gives it.
     pub const FORBIDDEN: u64 = 403;

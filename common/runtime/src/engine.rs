@@ -29,6 +29,8 @@ const JOINING_MOST: usize = 4;
 /// The redb is written this often, or when records of this many bytes have been folded.
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 const FLUSH_BYTES: usize = 8 << 20;
+/// A commit or a read that has not worked for this long has stalled. An election takes less.
+pub(crate) const STALLED_AFTER: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Feed {
@@ -167,7 +169,14 @@ impl Engine {
                 if matches!(shard.work, Work::Deciding) && shard.position.seq == commit.fence {
                     let goes_alone = commit.objects().next().is_some();
                     let (commit, due) = (commit.into(), Some(now));
-                    let proposal = Proposal { commit, advance, due, goes_alone, refusal: None };
+                    let proposal = Proposal {
+                        commit,
+                        advance,
+                        due,
+                        goes_alone,
+                        decided_at: now,
+                        outcome: None,
+                    };
                     shard.work = Work::Proposing(proposal.into());
                 } else {
                     self.abandoned -= 1;
@@ -189,6 +198,15 @@ impl Engine {
             }
             Event::Asked { shard, inquiry } => self.shard(shard).inquiries.push(inquiry),
         }
+    }
+
+    /// Notes why a feed cannot be read, or that it can.
+    pub(crate) fn note_fault(&mut self, feed: Feed, shard: ShardId, fault: Option<String>) {
+        let unreadable = &mut self.shard(shard).unreadable;
+        match fault {
+            Some(fault) => unreadable.insert(feed, fault),
+            None => unreadable.remove(&feed),
+        };
     }
 
     /// Does all that can be done now.
@@ -363,10 +381,7 @@ impl Engine {
         if self.now >= self.heartbeat_due {
             let claimed = self.shards.iter().filter(|shard| shard.is_claimed());
             self.members.me.claims = claimed.map(|it| (it.id, it.position.mark.number)).collect();
-            self.members.me.refusal = self.shards.iter().find_map(|shard| match &shard.work {
-                Work::Proposing(proposal) => proposal.refusal.clone(),
-                _ => None,
-            });
+            self.members.me.refusal = self.shards.iter().find_map(|shard| shard.stall(self.now));
             self.actions.push(Action::Announce(self.members.me.clone()));
             self.heartbeat_due = self.now + HEARTBEAT_INTERVAL;
         }

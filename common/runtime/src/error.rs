@@ -14,7 +14,7 @@ pub enum Error {
     #[error("{0}. Correct the worker's settings.")]
     Settings(String),
     #[error(
-        "{server} is version {version}, and cannot commit atomically. Use nats-server 2.12 or later."
+        "{server} is version {version}, and cannot commit atomically. Use nats-server 2.12.8 or later."
     )]
     ServerTooOld { server: String, version: String },
     #[error("the server's max_payload is {bytes} bytes. Set it to {least} or more.")]
@@ -83,7 +83,7 @@ pub enum Error {
     #[error("cannot serve metrics on {address}: {cause}. Choose another address.")]
     Listen { address: SocketAddr, cause: std::io::Error },
     #[error(
-        "cannot run {} as nats-server: {cause}. Name a nats-server 2.12 or later in \
+        "cannot run {} as nats-server: {cause}. Name a nats-server 2.12.8 or later in \
          VPPFLOW_NATS_SERVER.",
         program.display()
     )]

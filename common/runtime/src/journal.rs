@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use vppflow_domain::decision::Decision;
 use vppflow_domain::time::Timestamp;
 
-pub(crate) use commit::{Commit, Limits, Object, Outcome, Run};
+pub(crate) use commit::{Commit, Limits, Object, Outcome, Outgoing, Run};
 
 use crate::Error;
 

@@ -32,7 +32,7 @@ pub(crate) struct Heartbeat {
     pub(crate) claims: BTreeMap<ShardId, u64>,
     /// How many other workers it hears.
     pub(crate) peers: usize,
-    /// Why its commits are refused, if they are.
+    /// Why its commits do not advance, if they do not.
     pub(crate) refusal: Option<String>,
     pub(crate) leaving: bool,
 }

@@ -5,6 +5,7 @@ pub(crate) mod batch;
 pub(crate) mod buckets;
 pub(crate) mod checks;
 pub(crate) mod feeds;
+mod leftovers;
 pub(crate) mod presence;
 pub(crate) mod queries;
 mod relay;

@@ -83,8 +83,7 @@ impl Engine {
         self.metrics.count_batch(&outcome, self.now - batch.sent);
         // The server does not say which commit of a batch it objects to.
         let splits = matches!(outcome, Outcome::Fenced | Outcome::Refused(_));
-        let mut refusal = None;
-        let pause = match outcome {
+        let pause = match &outcome {
             Outcome::Stored => AFTER_STORED,
             Outcome::Fenced if batch.commits.len() > 1 => AFTER_FENCED,
             Outcome::Fenced => AFTER_DOUBT,
@@ -94,7 +93,6 @@ impl Engine {
             }
             Outcome::Refused(cause) => {
                 tracing::error!(cause, "a commit was refused; inputs wait, and nothing is lost");
-                refusal = Some(cause);
                 AFTER_REFUSAL
             }
         };
@@ -104,7 +102,7 @@ impl Engine {
             {
                 proposal.due = Some(self.now + pause);
                 proposal.goes_alone |= splits;
-                proposal.refusal.clone_from(&refusal);
+                proposal.outcome = Some(outcome.clone());
             }
         }
     }

@@ -9,9 +9,9 @@ use vppflow_domain::kind::Role;
 use vppflow_domain::state::Alarm;
 
 use super::job::Advance;
-use super::{Action, Feed, Inquiry};
+use super::{Action, Feed, Inquiry, STALLED_AFTER};
 use crate::Error;
-use crate::journal::{Commit, Entry, Position, ShardId};
+use crate::journal::{Commit, Entry, Outcome, Position, ShardId};
 use crate::store::{Layer, Snapshot, Store};
 
 /// No more inputs are read while this many, or this many bytes of them, are waiting.
@@ -43,6 +43,9 @@ pub(super) struct Shard {
     /// The most inputs in the next run, as a power of two. It starts again from one after any
     /// trouble, so that an input which kills or hangs workers comes to be next in line.
     pub(super) stride: u32,
+
+    /// Why a feed cannot be read, for each that cannot.
+    pub(super) unreadable: BTreeMap<Feed, String>,
 
     pub(super) inquiries: Vec<Inquiry>,
     /// By pool.
@@ -76,8 +79,27 @@ pub(super) struct Proposal {
     pub(super) due: Option<Duration>,
     /// It is slow or in doubt, and so must not hold up a batch that others share.
     pub(super) goes_alone: bool,
-    /// Why the server refused it, if it did the last time.
-    pub(super) refusal: Option<String>,
+    pub(super) decided_at: Duration,
+    /// What became of it the last time.
+    pub(super) outcome: Option<Outcome>,
+}
+
+impl Proposal {
+    /// Why it is not in the journal, once that is more than a moment's delay.
+    fn stall(&self, now: Duration) -> Option<String> {
+        let cause = match &self.outcome {
+            Some(Outcome::Refused(refusal)) => return Some(refusal.clone()),
+            _ if now < self.decided_at + STALLED_AFTER => return None,
+            Some(Outcome::Unknown(cause)) => cause,
+            Some(Outcome::Fenced) => "its fence fails, and no other record shows",
+            Some(Outcome::Stored) => "its record cannot be read back",
+            None => "no reply",
+        };
+        Some(format!(
+            "a commit does not get through ({cause}). See the server's log. If its disk has been \
+             full, free space and then restart the server."
+        ))
+    }
 }
 
 impl Shard {
@@ -115,6 +137,15 @@ impl Shard {
     /// What it knows goes stale from here on, so it must catch up again before it decides.
     pub(super) fn stop_following(&mut self) {
         (self.is_ready, self.journal.pending) = (false, None);
+        self.unreadable.clear();
+    }
+
+    /// Why it cannot advance, if it cannot.
+    pub(super) fn stall(&self, now: Duration) -> Option<String> {
+        self.unreadable.values().next().cloned().or_else(|| match &self.work {
+            Work::Proposing(proposal) => proposal.stall(now),
+            _ => None,
+        })
     }
 
     pub(super) fn take_entries(&mut self, entries: Vec<Entry>, pending: Option<u64>) {

@@ -37,6 +37,8 @@ pub(crate) struct Commit {
 pub(crate) struct Outgoing {
     /// `<pool>.<topic>`
     pub(crate) subject: String,
+    /// Its number in its pool.
+    pub(crate) seq: u64,
     pub(crate) body: Bytes,
     /// On a result: its input's sequence, and the number of events in its decision.
     pub(crate) concludes: Option<(u64, usize)>,
@@ -176,7 +178,7 @@ fn render(Decided { input_seq, decision }: &Decided, limits: Limits) -> Vec<Outg
             (body, object) = (event.to_json(), Some(Object { bucket, digest, data }));
         }
         let subject = format!("{pool}.{}", output.event.topic());
-        Outgoing { subject, body: body.into(), concludes: None, object }
+        Outgoing { subject, seq: event.seq, body: body.into(), concludes: None, object }
     });
     let mut events: Vec<Outgoing> = rendered.collect();
     let count = events.len();

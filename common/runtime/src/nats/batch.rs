@@ -6,15 +6,19 @@ use std::time::Duration;
 use async_nats::HeaderMap;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use futures_util::future::try_join_all;
 use serde::Deserialize;
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{EVENTS, INPUT_SEQ, OUTPUTS, PARTS};
 use vppflow_client::wire::{Link, code, decode};
 
-use super::buckets;
+use super::streams::BATCH_MESSAGES;
+use super::{buckets, leftovers};
 use crate::Error;
 use crate::journal::{Commit, Limits, Outcome};
 
+/// CloudEvents' structured mode, in which the body is the whole event.
+const EVENT_CONTENT_TYPE: &str = "application/cloudevents+json";
 /// How long to wait for a batch's ack, and how much longer for each MiB in it.
 const ACK_TIME: Duration = Duration::from_secs(2);
 const ACK_TIME_PER_MIB: Duration = Duration::from_millis(500);
@@ -36,9 +40,13 @@ impl Writer {
     /// The only error is a server that does not keep a batch whole, on which nothing is safe.
     pub(crate) async fn commit(&self, commits: &[Arc<Commit>]) -> Result<Outcome, Error> {
         use NatsError::Refused;
-        let messages: Vec<_> = commits.iter().flat_map(|commit| self.messages(commit)).collect();
-        let count = messages.len();
+        let mut count = 0;
         let written = async {
+            let stored = commits.iter().map(|commit| leftovers::count(&self.link, commit));
+            let messages = commits.iter().zip(try_join_all(stored).await?);
+            let messages =
+                Vec::from_iter(messages.flat_map(|(it, stored)| self.messages(it, stored)));
+            count = messages.len();
             for object in commits.iter().flat_map(|commit| commit.objects()) {
                 buckets::store(&self.link, object, self.bucket_bytes).await?;
             }
@@ -47,7 +55,8 @@ impl Writer {
                 (ACK_TIME + ACK_TIME_PER_MIB * (bytes >> 20) as u32, self.link.upload(bytes));
             Ok(self.link.within(time, self.send(messages)).await.map_err(NatsError::from)??)
         };
-        Ok(match written.await {
+        let written = written.await;
+        Ok(match written {
             Ok(ack) if ack.count == count => Outcome::Stored,
             Ok(ack) => {
                 let fault = format!("it acknowledged {} of a batch of {count}", ack.count);
@@ -62,15 +71,32 @@ impl Writer {
             {
                 Outcome::Unknown(description)
             }
+            Err(Error::Nats(Refused { code: code::BATCH_TOO_LARGE, .. })) => {
+                Outcome::Refused(format!(
+                    "the server takes no batch of {count} messages. Set its \
+                     jetstream.limits.batch.max_msgs to {BATCH_MESSAGES} or more, and restart it."
+                ))
+            }
+            Err(Error::Nats(Refused { code, description }))
+                if code::OUT_OF_STORAGE.contains(&code) =>
+            {
+                Outcome::Refused(format!(
+                    "the server is out of storage ({description}). Raise its max_file_store, or \
+                     the account's limit."
+                ))
+            }
             Err(Error::Nats(NatsError::Unavailable(cause))) => Outcome::Unknown(cause),
+            // A server in a cluster does this when its disk is full.
+            Err(Error::Nats(NatsError::NoJetStream)) => Outcome::Unknown("JetStream is off".into()),
             Err(error) => Outcome::Refused(error.to_string()),
         })
     }
 
-    /// The events, the record's leading parts if it needs any, and last its fenced end.
-    fn messages(&self, commit: &Commit) -> Vec<(String, HeaderMap, Bytes)> {
-        let events = commit.events.iter().map(|event| {
+    /// The events after those `stored`, the record's leading parts if any, and last its fenced end.
+    fn messages(&self, commit: &Commit, stored: usize) -> Vec<(String, HeaderMap, Bytes)> {
+        let events = commit.events[stored..].iter().map(|event| {
             let mut headers = HeaderMap::new();
+            headers.insert("Content-Type", EVENT_CONTENT_TYPE);
             if let Some((input_seq, events)) = event.concludes {
                 headers.insert(INPUT_SEQ, input_seq.to_string());
                 headers.insert(EVENTS, events.to_string());

@@ -1,15 +1,15 @@
 //! Reading a shard's journal and its inputs.
 
-use tokio::time::sleep;
-use vppflow_client::StoredInput;
+use tokio::time::{Instant, sleep};
 use vppflow_client::wire::names::{INPUTS, OUTPUTS, PARTS};
 use vppflow_client::wire::{
     Link, Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, header_number, persist,
 };
+use vppflow_client::{Error as NatsError, StoredInput};
 
 use super::{STRAYS, inputs_subject, journal_subject, shard_of_input};
 use crate::Error;
-use crate::engine::{Event, Feed};
+use crate::engine::{Event, Feed, STALLED_AFTER};
 use crate::journal::{Entry, ShardId};
 
 /// One feed of one shard.
@@ -22,7 +22,8 @@ pub(crate) struct Source {
     reader: Reader,
     /// The sequence of the last message that it gave. The reader may be past strays beyond that.
     given: Option<u64>,
-    is_failing: bool,
+    /// Since when its reads have failed, and the last one's error.
+    failure: Option<(Instant, NatsError)>,
 }
 
 impl Source {
@@ -33,7 +34,7 @@ impl Source {
                 Reader::new(link, INPUTS, vec![inputs_subject(shard), STRAYS.into()], 0)
             }
         };
-        Self { feed, shard, shards, link: link.clone(), reader, given: None, is_failing: false }
+        Self { feed, shard, shards, link: link.clone(), reader, given: None, failure: None }
     }
 
     /// Answers the engine's `Read`. A fault of the servers gives an empty answer, after a pause.
@@ -66,16 +67,25 @@ impl Source {
             Ok(event)
         };
         let outcome = read.await;
-        let was_failing = std::mem::replace(&mut self.is_failing, outcome.is_err());
+        let since = self.failure.take().map(|(since, _)| since);
         let Err(Error::Nats(error)) = outcome else { return outcome };
-        if !was_failing {
+        if since.is_none() {
             tracing::warn!(shard, ?feed, %error, "cannot read; trying again until it works");
         }
+        self.failure = Some((since.unwrap_or_else(Instant::now), error));
         sleep(RETRY_PAUSE).await;
         Ok(match feed {
             Feed::Journal => Event::Entries { shard, entries: Vec::new(), pending: None },
             Feed::Inputs => Event::Inputs { shard, inputs: Vec::new(), pending: None },
         })
+    }
+
+    /// Why it cannot be read, once that is more than a moment's fault.
+    pub(crate) fn fault(&self) -> Option<String> {
+        let (since, error) = self.failure.as_ref()?;
+        let what = if self.feed == Feed::Journal { "journal" } else { "inputs" };
+        (!error.is_passing() || since.elapsed() >= STALLED_AFTER)
+            .then(|| format!("cannot read the {what} of shard {}: {error}", self.shard))
     }
 
     pub(crate) async fn close(self) {

@@ -22,7 +22,7 @@ const PAYLOAD_MOST: usize = 1 << 20;
 /// Room in a message for its subject and headers.
 const ENVELOPE_BYTES: usize = 4 << 10;
 /// The server's default bound on an atomic batch.
-const BATCH_MESSAGES: usize = 1_000;
+pub(super) const BATCH_MESSAGES: usize = 1_000;
 
 /// The server drops an input whose `Nats-Msg-Id` any pool has used within this window, while a pool
 /// knows its own repeats. So it is the least that the server allows: 0 would mean two minutes.
@@ -31,6 +31,8 @@ const DUPLICATE_WINDOW: Duration = Duration::from_millis(100);
 const ID: &str = "vppflow.id";
 const SHARDS: &str = "vppflow.shards";
 const FORMAT_KEY: &str = "vppflow.format";
+/// The server that answers adds this to a stream's metadata.
+const SERVER_VERSION: &str = "_nats.ver";
 
 /// The two streams, as they were when they were checked.
 #[derive(Clone, Debug)]
@@ -42,10 +44,12 @@ pub(crate) struct Streams {
     pub(crate) outputs: StreamInfo,
 }
 
-/// Refuses a version before 2.12, which takes an atomic batch and ignores its fence.
+/// Refuses a version before 2.12.8. Up to 2.11 the server ignores a batch's fence, and up to 2.12.7
+/// it checks it on the subject before the transform, which no record has.
 pub(crate) fn check_version(server: &str, version: &str) -> Result<(), Error> {
-    let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
-    if (numbers.next().flatten(), numbers.next().flatten()) >= (Some(2), Some(12)) {
+    // A candidate's last number, as in 2.12.8-RC.1, is none, and so before any.
+    let numbers = version.split('.').take(3).map(|number| number.parse::<u32>().ok());
+    if numbers.ge([2, 12, 8].map(Some)) {
         return Ok(());
     }
     Err(Error::ServerTooOld { server: server.into(), version: version.into() })
@@ -104,6 +108,10 @@ impl Streams {
     pub(crate) async fn open(link: &Link) -> Result<Self, Error> {
         let outputs = persist(PATIENCE, || link.stream(OUTPUTS, Some(JOURNALS))).await?;
         let inputs = persist(PATIENCE, || link.stream(INPUTS, None)).await?;
+        // In a cluster or behind a leaf node, that is not the server at the connection's end.
+        if let Some(version) = outputs.config["metadata"][SERVER_VERSION].as_str() {
+            check_version(&format!("the server that leads {OUTPUTS}"), version)?;
+        }
         let (id, shards) = identity(OUTPUTS, &outputs)?;
         if identity(INPUTS, &inputs)?.0 != id {
             return Err(Error::DamagedStreams(format!("{INPUTS} and {OUTPUTS} were made apart")));
@@ -266,8 +274,11 @@ mod tests {
 
     #[test]
     fn versions_are_compared_as_numbers() {
-        let versions = ["2.9.25", "2.11.17", "2.12.0-RC.1", "2.100.0", "3.0.0", "unknown"];
-        let fit = versions.map(|version| check_version("", version).is_ok());
-        assert_eq!(fit, [false, false, true, true, true, false]);
+        for version in ["2.9.25", "2.11.17", "2.12.0", "2.12.7", "2.12.8-RC.1", "unknown"] {
+            assert!(check_version("", version).is_err(), "{version}");
+        }
+        for version in ["2.12.8", "2.12.10", "2.14.0-RC.1", "2.100.0", "3.0.0"] {
+            assert!(check_version("", version).is_ok(), "{version}");
+        }
     }
 }

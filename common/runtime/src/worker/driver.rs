@@ -87,7 +87,10 @@ impl Driver {
             // All that has happened is taken in first, so that it shares one batch.
             while let Some(outcome) = done {
                 let (event, source) = outcome??;
-                self.sources.extend(source.map(|source| ((source.feed, source.shard), source)));
+                if let Some(source) = source {
+                    self.engine.note_fault(source.feed, source.shard, source.fault());
+                    self.sources.insert((source.feed, source.shard), source);
+                }
                 self.engine.handle(event, started.elapsed());
                 done = self.tasks.try_join_next();
             }

@@ -52,10 +52,9 @@ impl Reporter {
             Some("not connected to NATS".into())
         } else if members.me.leaving {
             Some("stopping".into())
-        } else if joining > 0 {
-            Some(format!("catching up with {joining} shards"))
         } else {
-            members.me.refusal.clone()
+            let catching_up = (joining > 0).then(|| format!("catching up with {joining} shards"));
+            members.me.refusal.clone().or(catching_up)
         });
     }
 }

@@ -58,10 +58,10 @@ async fn a_local_server_dies_with_a_parent_that_is_killed() {
 fn a_program_that_is_no_recent_server_is_refused() {
     let dir = TempDir::new().unwrap();
     // A shell writes it, because a file that this process has open for writing cannot be run.
-    let write = r#"printf '#!/bin/sh\necho nats-server: v2.10.27\n' >old && chmod +x old"#;
+    let write = r#"printf '#!/bin/sh\necho nats-server: v2.12.7\n' >old && chmod +x old"#;
     assert!(Command::new("sh").args(["-c", write]).current_dir(&dir).status().unwrap().success());
     let refusal = |name| find_server(Some(&dir.path().join(name))).unwrap_err().to_string();
-    assert!(refusal("old").contains("is version 2.10.27"));
+    assert!(refusal("old").contains("is version 2.12.7"));
     assert!(refusal("absent").contains("cannot run"));
 }
 

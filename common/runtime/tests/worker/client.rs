@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use tokio::time::timeout;
+use vppflow_client::wire::Lookup;
 use vppflow_client::{Client, Connection, Error, Start, Watch, Watcher};
 use vppflow_domain::output::CloudEvent;
 
@@ -73,6 +75,20 @@ async fn a_reply_larger_than_a_message_comes_in_parts_or_is_refused() {
     let plain = async_nats::Request::new().payload(body.into()).timeout(Some(PATIENCE));
     let plain = rig.link.nats().send_request("vpp.query.a.ids", plain).await.unwrap();
     assert!(plain.payload.starts_with(br#"{"error":{"code":"too_large""#));
+}
+
+#[tokio::test]
+async fn an_event_says_that_it_is_a_cloud_event_stored_or_live() {
+    let rig = rig!();
+    let _worker = rig.worker("a").await;
+    let mut live = rig.link.nats().subscribe("vpp.out.>").await.unwrap();
+    rig.link.stream("VPP_OUT", None).await.unwrap();
+    rig.send("a", wish(0, 1, 1)).await;
+    let heard = timeout(PATIENCE, live.next()).await.unwrap().unwrap().headers;
+    let stored = rig.link.get("VPP_OUT", Lookup::Last("vpp.out.>")).await.unwrap().unwrap().headers;
+    for headers in [heard.unwrap(), stored.unwrap()] {
+        assert_eq!(headers.get("Content-Type").unwrap().as_str(), "application/cloudevents+json");
+    }
 }
 
 #[tokio::test]

@@ -20,4 +20,6 @@ mod rig;
 mod script;
 mod sharing;
 mod slow_lines;
+#[cfg(unix)]
+mod stalls;
 mod toy;

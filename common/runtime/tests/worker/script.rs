@@ -15,7 +15,7 @@ const SET_UP: &str = r#"
     ln -s "$(command -v sha256sum || command -v shasum)" bin/ || exit 1
     program() { printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1"; }
     program bin/uname 'test "$1" = -s && echo Darwin || echo arm64'
-    program bin/nats-server 'echo nats-server: v2.9.25'
+    program bin/nats-server 'echo nats-server: v2.12.7'
     release=$(sed -n 's/^readonly release=//p' "$0")
     name=nats-server-$release-darwin-arm64
     mkdir -p "$name" "good/$release" && program "$name/nats-server" "echo nats-server: $release"
@@ -47,13 +47,13 @@ fn installs_only_a_release_that_matches_its_checksum_and_only_once() {
         return skip("no curl, tar or sha256sum").unwrap_or_default();
     }
     let installed = dir.join(".cache/nats-server");
-    assert!(run(dir, "absent", "").unwrap_err().starts_with("Install nats-server 2.12 or later"));
+    assert!(run(dir, "absent", "").unwrap_err().starts_with("Install nats-server 2.12.8 or later"));
     assert!(run(dir, "altered", "").unwrap_err().contains("does not match its published checksum"));
     assert!(!installed.exists());
     for releases in ["good", "absent"] {
         assert_eq!(run(dir, releases, ""), Ok(format!("{}\n", installed.display())));
     }
     assert!(
-        run(dir, "good", "nats-server").unwrap_err().contains("is not nats-server 2.12 or later")
+        run(dir, "good", "nats-server").unwrap_err().contains("is not nats-server 2.12.8 or later")
     );
 }
