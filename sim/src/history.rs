@@ -21,6 +21,9 @@ use vppflow_pipeline::body::Body;
 
 use crate::Error;
 
+/// ISO 4217's code for none, which a market has whose prices name no currency.
+pub const NO_CURRENCY: &str = "XXX";
+
 /// Whole days of prices, in date order.
 #[derive(Clone, Debug)]
 pub struct PriceHistory {
@@ -92,14 +95,18 @@ impl PriceHistory {
     }
 }
 
-/// No profile trades in most currencies. The default then takes on the file's, and its clocks.
+/// The market that the file points to, or else the default's rules with the file's own currency
+/// and clocks. Of those, only the yuan points to the default's.
 fn nearest_market(file: &PriceFile) -> Market {
-    let mut market = Market::from(file.profile.unwrap_or_default());
-    if let Some(currency) = file.currency.filter(|&currency| currency != market.currency) {
-        market.currency = currency.into();
-        market.time_zone = file.time_zone().unwrap_or_else(|| "UTC".parse().expect("it is a zone"));
+    let market = Market::from(file.profile.unwrap_or_default());
+    if file.profile.is_some() || file.currency == Some(&market.currency) {
+        return market;
     }
-    market
+    Market {
+        currency: file.currency.unwrap_or(NO_CURRENCY).into(),
+        time_zone: file.time_zone().unwrap_or_else(|| "UTC".parse().expect("it is a zone")),
+        ..market
+    }
 }
 
 /// The `market` of the `pool` input in a file.

@@ -49,8 +49,10 @@ impl Backtest {
         let options = table.options(market.as_deref().map(named_market).transpose()?);
         let history = PriceHistory::read(&prices, &options)?;
         // The other flags describe the price file.
-        let (market, decimal) = (Some(history.market.clone()), options.decimal);
-        let fleet = Fleet::read(&resources, &Options { market, decimal, ..Options::default() })?;
+        let Options { decimal, encoding, .. } = options;
+        let market = Some(history.market.clone());
+        let fleet =
+            Fleet::read(&resources, &Options { market, decimal, encoding, ..Options::default() })?;
 
         // It draws on standard error, and only if that is a terminal.
         let bar = ProgressBar::new(history.days.len().saturating_sub(LEARNING_DAYS) as u64)
@@ -101,8 +103,8 @@ fn name(path: &Path) -> String {
 }
 
 fn text(report: &Report) -> String {
-    let profit = format!("Profit {}", report.market.currency);
-    let standings = table(["", &profit, "Share"], report.standings());
+    let profit = format!("Profit {}", report.currency());
+    let standings = table(["", profit.trim_end(), "Share"], report.standings());
     let findings = report.findings().join("\n");
     format!("\n{}\n\n{standings}\n\n{findings}\n{}", report.heading(), Report::ASSUMPTIONS)
 }

@@ -15,7 +15,7 @@ use crate::print::{grouped, plain, table};
 #[derive(Args)]
 #[command(after_help = "Example: vppflow prices may.xlsx")]
 pub struct Prices {
-    /// CSV, TSV, xlsx, xls or JSON
+    /// CSV, TSV, xlsx, xls, JSON, or ENTSO-E's XML
     file: PathBuf,
     /// hubei, shandong, shanxi, guangdong or de-lu [default: the one that the file points to]
     #[arg(long)]

@@ -33,7 +33,7 @@ pub struct Reconcile {
     #[arg(long, value_name = "COLUMN")]
     amount_column: Vec<String>,
     /// The unit of energies whose headings name none
-    #[arg(long, value_name = "MW|kW|MWh|kWh")]
+    #[arg(long, value_name = "W|kW|MW|Wh|kWh|MWh")]
     quantity_unit: Option<String>,
     /// What a positive amount is for the pool [default: income]
     #[arg(long, value_name = "income|cost")]

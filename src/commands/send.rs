@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{Value, json};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::kind::Kind;
 use vppflow_files::message::{self, Stamp};
@@ -22,7 +23,7 @@ pub struct Send {
     pool: Token,
     #[arg(value_parser = PossibleValuesParser::new(Kind::ALL.map(|kind| kind.to_string())).try_map(|name| name.parse::<Kind>()))]
     kind: Kind,
-    /// JSON, TOML, or a table of prices, awards, contracts, meter or site readings, or resources; - is standard input
+    /// JSON, TOML, or a table of prices, awards, contracts, meter or site readings, resources, availability or adjustments; - is standard input
     file: PathBuf,
     /// The input's id [default: the file's own; for a table, one made from its content]
     #[arg(long)]
@@ -43,7 +44,7 @@ struct QuantityFlags {
     #[arg(long, value_name = "COLUMN")]
     quantity_column: Option<String>,
     /// Its unit
-    #[arg(long, value_name = "MW|kW|MWh|kWh")]
+    #[arg(long, value_name = "W|kW|MW|Wh|kWh|MWh")]
     quantity_unit: Option<String>,
     /// What a positive quantity stands for
     #[arg(long, value_name = "delivery|consumption")]
@@ -71,9 +72,8 @@ impl Send {
         let Self { pool, kind, file, id, act, reach, table, quantities } = self;
         let actor = act.actor(context)?;
         let stamp = Stamp { id, received_at: actor.at };
-        let message = message::read(&file, kind, &stamp)?;
-        let is_for_tables =
-            table != TableFlags::default() || quantities != QuantityFlags::default();
+        let message = message::read_in(table.encoding, &file, kind, &stamp)?;
+        let is_for_tables = !table.suit_a_message() || quantities != QuantityFlags::default();
         if message.is_some() && is_for_tables {
             return Err(wrong_usage(
                 "the file is a message, which is sent as it is: the flags for tables do not apply",
@@ -85,8 +85,13 @@ impl Send {
             None => {
                 let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
                 let options = quantities.over(table.options(Some(settings.market)));
-                let table = inputs::read(&file, kind, &options)?;
+                let mut table = inputs::read(&file, kind, &options)?;
                 table.notes.iter().try_for_each(|note| context.out.note(note))?;
+                let lacks_author =
+                    |body: &&mut Value| kind == Kind::Adjustment && body["by"].is_null();
+                for body in table.bodies.iter_mut().filter(lacks_author) {
+                    body["by"] = json!(actor.name(&remote).await?);
+                }
                 stamp.on_parts(kind, table.bodies)
             }
         };

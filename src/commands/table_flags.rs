@@ -3,7 +3,7 @@
 use clap::Args;
 use vppflow_domain::market::Market;
 use vppflow_domain::time::{Date, TimeZone};
-use vppflow_files::{DateOrder, DecimalMark, Labels, Options};
+use vppflow_files::{DateOrder, DecimalMark, Encoding, Labels, Options};
 
 #[derive(Default, PartialEq, Args)]
 #[command(next_help_heading = "Tables (an ordinary file needs none of these)")]
@@ -38,9 +38,20 @@ pub struct TableFlags {
     /// The zone of times that have no offset
     #[arg(long, value_name = "ZONE")]
     time_zone: Option<TimeZone>,
+    /// The encoding of the text, such as gbk, shift_jis or utf-16le
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<Encoding>,
+    /// A TOML file that describes the table, or the name of a built-in layout
+    #[arg(long, value_name = "FILE|NAME")]
+    layout: Option<String>,
 }
 
 impl TableFlags {
+    /// Whether all that is given applies to any text, and so to a message too.
+    pub fn suit_a_message(&self) -> bool {
+        *self == Self { encoding: self.encoding, ..Self::default() }
+    }
+
     pub fn options(self, market: Option<Market>) -> Options {
         Options {
             market,
@@ -54,6 +65,8 @@ impl TableFlags {
             labels: self.labels,
             interval_minutes: self.interval,
             time_zone: self.time_zone,
+            encoding: self.encoding,
+            layout: self.layout,
             ..Options::default()
         }
     }

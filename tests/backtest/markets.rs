@@ -14,6 +14,29 @@ fn a_file_in_another_currency_needs_no_flag() {
 }
 
 #[test]
+fn a_file_that_names_no_market_gets_no_currency_and_no_place() {
+    let case = Case::new(&usual_days(8), BATTERY);
+    let market = &case.report(&[])["market"];
+    assert_eq!([&market["currency"], &market["time_zone"]], ["XXX", "UTC"]);
+    let text = case.run(&[]).success();
+    assert!(text.contains("780.00") && !text.contains("CNY") && !text.contains("XXX"), "{text}");
+
+    let market = &case.report(&["--unit", "CNY/MWh"])["market"];
+    assert_eq!([&market["currency"], &market["time_zone"]], ["CNY", "Asia/Shanghai"]);
+}
+
+#[test]
+fn the_clocks_of_a_file_with_no_currency_are_kept() {
+    let case = Case::new(&usual_days(9).replace("2026-03-08 02:00,100,100\n", ""), BATTERY);
+    for (flags, zone) in
+        [(&["--time-zone", "America/Chicago"][..], "America/Chicago"), (&[], "America/New_York")]
+    {
+        let report = case.report(flags);
+        assert_eq!((&report["market"]["time_zone"], &report["days"]), (&zone.into(), &2.into()));
+    }
+}
+
+#[test]
 fn yesterdays_prices_follow_the_wall_clock_over_a_change() {
     // Chicago skips the first cheap hour on 8 March. With 1 MWh at 100 and one at 300 that day
     // earns 2 × 490 − 400. The next takes the skipped hour to be as cheap as the one after it.

@@ -11,7 +11,7 @@ fn page(case: &Case) -> String {
 fn it_has_the_figures_and_the_charts_and_loads_nothing() {
     let page = page(&Case::new(&usual_days(10), BATTERY));
     for part in [
-        "<b>2,340.00</b> CNY",
+        "<b>2,340.00</b> </dd>",
         "assumes a price taker",
         "<h2>Cumulative profit",
         "<h2>Forecast and actual prices",
@@ -39,6 +39,6 @@ fn users_text_stays_text() {
 #[test]
 fn flat_prices_give_flat_charts_and_no_shares() {
     let page = page(&Case::new(&prices(1..=8, |_, _| [300; 2]), BATTERY));
-    assert!(page.contains("<b>0.00</b> CNY"));
+    assert!(page.contains("<b>0.00</b> </dd>"));
     assert!(!page.contains("NaN") && !page.contains("% of perfect foresight"));
 }

@@ -74,7 +74,7 @@ fn deep_nesting() {
     let nest = |open: &str, close: &str| open.repeat(200_000) + "1" + &close.repeat(200_000);
     let json = format!(r#"{{"a": {}}}"#, nest("[", "]"));
     for (command, limit) in [
-        ("vppflow prices", "recursion limit"),
+        ("vppflow prices", "32 levels"),
         (ALERTS, "recursion limit"),
         ("vppflow plan", "32 levels"),
         (MARKET, "32 levels"),
@@ -155,6 +155,19 @@ fn huge_sheets() {
 }
 
 #[test]
+fn a_table_takes_a_small_multiple_of_its_size() {
+    // A year of quarter-hours for 60 areas: 2 million cells in 15 MB, within 96 MiB.
+    let areas = String::from_iter((0..60).map(|at| format!(",area{at} price")));
+    let start: jiff::Timestamp = "2026-01-01T00:00:00Z".parse().unwrap();
+    let row = |at| {
+        format!("{}{}\n", start + jiff::SignedDuration::from_mins(15 * at), ",101.25".repeat(60))
+    };
+    let table = format!("time{areas}\n{}", String::from_iter((0..35_040).map(row)));
+    let line = format!("ulimit -d {}; vppflow prices $FILE --column area7", 96 << 10);
+    assert!(capped(&line, "areas", table.as_bytes()).success().contains("365 days"));
+}
+
+#[test]
 fn json_that_multiplies() {
     let fields =
         |value: &str| Vec::from_iter((0..50_000).map(|at| format!("\"f{at}\": {value}"))).join(",");
@@ -185,8 +198,8 @@ fn a_trace_or_a_message_that_is_too_long() {
         "{}\n".repeat(500_001),
         "500000 records",
     );
-    let toml = format!("a = [{}]", "{b=1},".repeat(2 << 20));
-    assert_refused(&format!("{SEND} $FILE"), "long.toml", toml, "8 MiB");
+    let toml = format!("a = [{}]", "{b=1},".repeat(200_000));
+    assert_refused(&format!("{SEND} $FILE"), "long.toml", toml, "1 MiB");
 }
 
 /// These two readers are the command's own, so `tests/parsers` cannot reach them.

@@ -1,8 +1,9 @@
 //! The tables that people save, in and out.
 //!
-//! Reading has four steps. `sheet` turns bytes into rows of cells, `curves` finds the layout and
-//! pairs each figure with its time, `days` lays those on the intervals of each day, and
-//! [`prices`] or [`inputs`] picks the curves that it needs. Each says in a note what it understood.
+//! Reading has four steps. `sheet` turns bytes into rows of cells, `curves` pairs each figure
+//! with its time, `days` lays those on the intervals of each day, and [`prices`] or [`inputs`]
+//! picks the curves that it needs. Each says in a note what it understood. A `layout` is a data
+//! file that tells them what one publisher's tables leave unsaid.
 
 mod cell;
 mod curves;
@@ -10,11 +11,13 @@ mod days;
 mod error;
 pub mod export;
 pub mod inputs;
+mod layout;
 pub mod message;
 mod options;
 pub mod prices;
 pub mod reconcile;
 mod sheet;
+mod source;
 mod table;
 mod text;
 mod unit;
@@ -23,4 +26,4 @@ mod words;
 
 pub use error::FileError;
 pub use options::{DateOrder, DecimalMark, Labels, Options, Positive, Sign};
-pub use text::{decode, open_lines, read_long_text, read_text};
+pub use text::{Encoding, decode, open_lines, read_long_text, read_text};

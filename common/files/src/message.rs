@@ -12,8 +12,11 @@ use vppflow_domain::limits::DEPTH;
 use vppflow_domain::members::Members;
 use vppflow_domain::time::Timestamp;
 
-use crate::text::{MAX_WRITTEN_BYTES, check_size};
-use crate::{FileError, read_long_text};
+use crate::text::{self, MAX_FILE_BYTES, MIB};
+use crate::{Encoding, FileError};
+
+/// What NATS takes in one message by default. Parsed, TOML is up to 300 times as large.
+const MAX_TOML_BYTES: u64 = MIB;
 
 /// The kinds that can also come as a table.
 const TABLE_KINDS: [Kind; 6] = [
@@ -24,6 +27,9 @@ const TABLE_KINDS: [Kind; 6] = [
     Kind::Metering,
     Kind::SiteReadings,
 ];
+/// The kinds that are tables only in a file with one of the [`TABLE_EXTENSIONS`].
+const MOSTLY_MESSAGES: [Kind; 2] = [Kind::Availability, Kind::Adjustment];
+const TABLE_EXTENSIONS: [&str; 5] = ["csv", "tsv", "txt", "xlsx", "xls"];
 /// JSON with none of these at its top level is a table, such as an exchange's export.
 const MESSAGE_FIELDS: [&str; 8] =
     ["id", "market_date", "resources", "retire", "day_ahead", "real_time", "drivers", "forecast"];
@@ -37,14 +43,28 @@ pub struct Stamp {
 
 /// The body that a file holds, with its numbers as they were written. `None` for a table.
 pub fn read(path: &Path, kind: Kind, stamp: &Stamp) -> Result<Option<String>, FileError> {
-    let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
+    read_in(None, path, kind, stamp)
+}
+
+/// As [`read`], in the encoding that the user may have named.
+pub fn read_in(
+    encoding: Option<Encoding>,
+    path: &Path,
+    kind: Kind,
+    stamp: &Stamp,
+) -> Result<Option<String>, FileError> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let can_be_table = TABLE_KINDS.contains(&kind) && path != Path::new("-");
-    if can_be_table && !matches!(extension.as_deref(), Some("json" | "toml")) {
+    if can_be_table && extension != "json" && extension != "toml"
+        || MOSTLY_MESSAGES.contains(&kind) && TABLE_EXTENSIONS.contains(&extension.as_str())
+    {
         return Ok(None);
     }
-    let text = read_long_text(path)?;
-    let looks_like_json =
-        text.trim_start().starts_with('{') || extension.as_deref() == Some("json");
+    let remedy = "Save the file again as UTF-8, or pass --encoding to `vppflow send`.";
+    let (text, _) = text::read_bytes(path, MAX_FILE_BYTES)
+        .and_then(|bytes| text::decode_as(&bytes, encoding, remedy))
+        .map_err(|error| error.in_file(path))?;
+    let looks_like_json = text.trim_start().starts_with('{') || extension == "json";
     let json =
         if looks_like_json { text } else { from_toml(&text).map_err(|it| it.in_file(path))? };
 
@@ -61,8 +81,8 @@ pub fn read(path: &Path, kind: Kind, stamp: &Stamp) -> Result<Option<String>, Fi
 }
 
 impl Stamp {
-    /// Names the bodies that a table came to. Unless an id is given, the same content gets the
-    /// same id, so that a table can be sent twice.
+    /// Names the bodies that a table came to. Unless an id is given or a body has its own, the same
+    /// content gets the same id, so that a table can be sent twice.
     pub fn on_parts(&self, kind: Kind, bodies: Vec<Value>) -> Vec<String> {
         let parts = bodies.len();
         let name = |(part, mut body): (usize, Value)| {
@@ -71,6 +91,7 @@ impl Stamp {
             body["id"] = json!(match &self.id {
                 Some(id) if parts == 1 => id.to_string(),
                 Some(id) => format!("{id}-{part}"),
+                None if let Some(own) = body["id"].as_str() => own.to_owned(),
                 None => format!("{kind}-{date}{:.12}", Digest::of_json(&body)),
             });
             if let Some(time) = self.received_at {
@@ -94,7 +115,8 @@ impl Stamp {
 }
 
 fn from_toml(text: &str) -> Result<String, FileError> {
-    check_size(text.len(), MAX_WRITTEN_BYTES)?;
+    text::check_size(text.len(), MAX_TOML_BYTES)
+        .map_err(|error| FileError::new(format!("{error} JSON and tables may be larger.")))?;
     let table = DeTable::parse(text).map_err(|error| {
         let before = &text[..error.span().map_or(0, |span| span.start)];
         let cause = format!("This is neither JSON nor TOML: {}.", error.message());

@@ -2,16 +2,20 @@
 
 use std::str::FromStr;
 
+use serde::Deserialize;
 use vppflow_domain::id::Id;
 use vppflow_domain::market::Market;
 use vppflow_domain::time::{Date, TimeZone};
 
-use crate::FileError;
+use crate::{Encoding, FileError};
 
-/// Each field has the flag by which messages name it. An ordinary file needs none.
-#[derive(Clone, Debug, Default)]
+/// Each field has the flag by which messages name it. An ordinary file needs none. A layout can
+/// hold those that describe the file, and not what is to become of it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Options {
     /// `--market`: the market whose days the file is cut into, and whose currency it must have.
+    #[serde(skip)]
     pub market: Option<Market>,
     /// `--column`: the name, part of the name or letter of the (day-ahead) price column.
     pub column: Option<String>,
@@ -21,23 +25,28 @@ pub struct Options {
     pub quantity_column: Option<String>,
     /// `--unit`: the unit of the prices, such as `CNY/MWh` or `ct/kWh`.
     pub unit: Option<String>,
-    /// `--quantity-unit`: `MW`, `kW`, `MWh` or `kWh`.
+    /// `--quantity-unit`: such as `kW` or `MWh`.
     pub quantity_unit: Option<String>,
     /// `--positive`
     pub positive: Option<Positive>,
     /// `--cumulative`: a site's readings are those of a register, whatever their heading.
     pub cumulative: bool,
     /// `--resource`: whose readings a table has.
+    #[serde(skip)]
     pub resource: Option<Id>,
     /// `--event`: a site's readings are kept out of baselines.
+    #[serde(skip)]
     pub event: bool,
     /// `--amount-column`: the columns of a statement that add up to its amounts.
+    #[serde(skip)]
     pub amount_columns: Vec<String>,
     /// `--positive`, for a statement.
+    #[serde(skip)]
     pub sign: Option<Sign>,
     /// `--sheet`: the one sheet to read.
     pub sheet: Option<String>,
     /// `--date`: the day of a table that has times and no date.
+    #[serde(skip)]
     pub date: Option<Date>,
     /// `--date-order`
     pub date_order: Option<DateOrder>,
@@ -46,17 +55,36 @@ pub struct Options {
     /// `--labels`
     pub labels: Option<Labels>,
     /// `--interval`: the minutes that one row or time column covers.
+    #[serde(rename = "interval")]
     pub interval_minutes: Option<u16>,
     /// `--time-zone`: the zone of times that are written without an offset.
     pub time_zone: Option<TimeZone>,
+    /// `--encoding`
+    pub encoding: Option<Encoding>,
+    /// `--layout`: the name of a built-in layout, or the path of a file with one.
+    #[serde(skip)]
+    pub layout: Option<String>,
+}
+
+impl Options {
+    /// These options, with what they leave open taken from a layout's.
+    pub(crate) fn over(mut self, saved: &Self) -> Self {
+        macro_rules! fill {
+            ($($field:ident)+) => { $(self.$field = self.$field.or(saved.$field.clone());)+ };
+        }
+        fill!(column real_time_column quantity_column unit quantity_unit positive sheet);
+        fill!(date_order decimal labels interval_minutes time_zone encoding);
+        self.cumulative |= saved.cumulative;
+        self
+    }
 }
 
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),+ }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
         pub enum $name {
-            $(#[doc = concat!("`", $text, "`")] $variant),+
+            $(#[doc = concat!("`", $text, "`")] #[serde(rename = $text)] $variant),+
         }
 
         impl FromStr for $name {

@@ -2,6 +2,7 @@
 
 use crate::FileError;
 use crate::cell::{is_figure, is_unknown};
+use crate::layout::Layout;
 use crate::sheet::{Origin, Row, Sheet, letters};
 use crate::unit::Unit;
 use crate::words::{Terms, Words};
@@ -9,37 +10,15 @@ use crate::words::{Terms, Words};
 /// How far down a sheet its headings may be.
 pub const MAX_TITLE_ROWS: usize = 64;
 
+/// How many rows of figures may be details of the export, under headings of their own.
+const MAX_DETAIL_ROWS: usize = 3;
+
 /// How many rows the kind of a column is judged by.
 const SAMPLE_ROWS: usize = 400;
 
-const TOTALS: Terms = &[
-    " total ",
-    " totals ",
-    " subtotal ",
-    " sum ",
-    " average ",
-    " avg ",
-    " mean ",
-    " min ",
-    " max ",
-    " minimum ",
-    " maximum ",
-    " summe ",
-    " gesamt ",
-    "mittelwert",
-    "durchschnitt",
-    "合计",
-    "总计",
-    "小计",
-    "平均",
-    "均值",
-    "均价",
-    "最大",
-    "最小",
-    "最高",
-    "最低",
-    "汇总",
-];
+const TOTALS: Terms = " total | totals | subtotal | sum | average | avg | mean | min | max \
+    | minimum | maximum | summe | gesamt |mittelwert|durchschnitt|合计|总计|小计|平均|均值|均价\
+    |最大|最小|最高|最低|汇总";
 
 #[derive(Debug)]
 pub struct Table<'a> {
@@ -56,6 +35,9 @@ impl<'a> Table<'a> {
     /// The table of a sheet whose headings are words, and some of whose columns are figures.
     pub fn find(sheet: &'a Sheet) -> Option<Self> {
         let rows = &sheet.rows;
+        if let Some(table) = Self::by_layout(sheet, &sheet.layout) {
+            return Some(table);
+        }
         // pandas heads its index with nothing, and a series that has no name with 0.
         if sheet.field_names().is_some() || rows.first()?.filled().eq([(1, "0")]) {
             return Some(Self::named_by(sheet, 0));
@@ -74,9 +56,17 @@ impl<'a> Table<'a> {
         // Details of the export may look like data, but they do not name as many columns.
         let above = rows.iter().enumerate().take(MAX_TITLE_ROWS).filter(|(_, row)| !is_data(row));
         let above = above.filter(|(_, row)| words_in(row) > 0);
-        let widest = above.rev().max_by_key(|(_, row)| words_in(row));
-        let from =
-            widest.filter(|(_, row)| words_in(row) * 2 > figures.len()).map_or(0, |(at, _)| at);
+        let widest = above.clone().rev().max_by_key(|(_, row)| words_in(row));
+        let from = widest.filter(|(_, row)| words_in(row) * 2 > figures.len()).map_or(0, |first| {
+            let heads_the_table = |&(at, row): &(usize, &Row)| {
+                (first.0 + 2..=first.0 + 1 + MAX_DETAIL_ROWS).contains(&at)
+                    && words_in(row)
+                        == figures.iter().filter(|&&at| at < row.width()).count().max(2)
+                    && row.filled().count() != first.1.filled().count()
+                    && rows.get(at + 1).is_some_and(is_data)
+            };
+            above.clone().find(heads_the_table).unwrap_or(first).0
+        });
         let start = from + rows[from..].iter().position(is_data)?;
 
         let has_units = start >= 2 && is_units(&rows[start - 1]) && words_in(&rows[start - 2]) > 1;
@@ -98,6 +88,34 @@ impl<'a> Table<'a> {
         )
     }
 
+    /// The table under the layout's own headings, or under the row that has its columns of time.
+    fn by_layout(sheet: &'a Sheet, layout: &Layout) -> Option<Self> {
+        let mut top = sheet.rows.iter().take(MAX_TITLE_ROWS);
+        if layout.headings.is_empty() {
+            let is_time = |(_, text)| layout.time.iter().any(|name| Words::alike(name, text));
+            return Some(Self::named_by(sheet, top.position(|row| row.filled().any(is_time))?));
+        }
+        let start = top.position(|row| row.filled().any(|(_, text)| is_figure(text)))?;
+        let (titles, body) = sheet.rows.split_at(start);
+        Some(Self { sheet, titles, names: None, headings: layout.headings.clone(), body })
+    }
+
+    /// What the rows above the headings say. Details with a row of names above a row of values
+    /// come one by one, as `name: value`.
+    pub fn remarks(&self) -> Vec<String> {
+        let (mut remarks, mut rows) = (Vec::new(), self.titles.iter().peekable());
+        while let Some(row) = rows.next() {
+            let are_names = row.filled().count() > 2 && !row.filled().any(|(_, it)| is_figure(it));
+            match rows.next_if(|below| are_names && below.filled().count() > 2) {
+                Some(values) => remarks.extend(
+                    values.filled().map(|(at, value)| format!("{}: {value}", row.text(at))),
+                ),
+                None => remarks.push(Vec::from_iter(row.filled().map(|(_, it)| it)).join(" ")),
+            }
+        }
+        remarks
+    }
+
     /// The table whose columns are named by the row at that index.
     pub fn named_by(sheet: &'a Sheet, at: usize) -> Self {
         let (rows, names) = (&sheet.rows, &sheet.rows[at]);
@@ -105,8 +123,10 @@ impl<'a> Table<'a> {
         let groups = rows[..at].last().filter(|row| {
             let is_a_title =
                 row.filled().all(|(column, _)| column == 0) || row.text(0).ends_with([':', '：']);
+            let is_a_detail = row.filled().map(|it| it.0).eq([0, 1]) && !names.text(0).is_empty();
             row.number + 1 == names.number
                 && !is_a_title
+                && !is_a_detail
                 && !row.filled().any(|(_, text)| is_figure(text))
         });
         let mut group = "";
@@ -154,10 +174,8 @@ impl<'a> Table<'a> {
             return Ok(());
         };
         let is_past_the_end = |&(column, _): &(usize, &str)| {
-            column >= names.cells.len()
-                || row.cells.len() > names.cells.len()
-                    && self.headings[column].is_empty()
-                    && column > 0
+            column >= names.width()
+                || row.width() > names.width() && self.headings[column].is_empty() && column > 0
         };
         match row.filled().find(is_past_the_end) {
             Some((column, _)) => Err(self.sheet.place(row, column).fault(
@@ -169,20 +187,16 @@ impl<'a> Table<'a> {
 }
 
 fn width(rows: &[Row]) -> usize {
-    rows.iter().map(|row| row.cells.len()).max().unwrap_or(0)
+    rows.iter().map(Row::width).max().unwrap_or(0)
 }
 
 /// Known values from all along a column.
 pub fn sample(rows: &[Row], column: usize) -> Vec<&str> {
     let known = || rows.iter().map(|row| row.text(column)).filter(|text| !is_unknown(text));
     // In runs, so that no period of the data hides a value from the sample.
-    let stride = known().count().div_ceil(SAMPLE_ROWS).max(1);
-    let run = SAMPLE_ROWS / 4;
-    known()
-        .enumerate()
-        .filter(|(at, _)| (at / run).is_multiple_of(stride))
-        .map(|(_, text)| text)
-        .collect()
+    let (stride, run) = (known().count().div_ceil(SAMPLE_ROWS).max(1), SAMPLE_ROWS / 4);
+    let taken = known().enumerate().filter(|(at, _)| (at / run).is_multiple_of(stride));
+    taken.map(|(_, text)| text).collect()
 }
 
 /// Whether at least half of a column's known values pass, and one does.
@@ -203,6 +217,6 @@ pub fn is_total(name: &str) -> bool {
 
 fn is_units(row: &Row) -> bool {
     let units = row.filled().filter(|(_, text)| Unit::spelt_by(text).is_some()).count();
-    let is_a_name = |text| Words::of(text).has(&["price", "preis", "价", "量", "功率"]);
+    let is_a_name = |text| Words::of(text).has("price|preis|价|量|功率");
     units > 0 && !row.filled().any(|(_, text)| is_figure(text) || is_a_name(text))
 }

@@ -3,20 +3,49 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
+use std::str::FromStr;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, GBK, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use serde::Deserialize;
 
 use crate::FileError;
 
 pub const MIB: u64 = 1 << 20;
 /// A table, a trace or a problem.
 pub const MAX_FILE_BYTES: u64 = 64 * MIB;
-/// What people write by hand. Parsed TOML or YAML takes up to a hundred times the room of its text.
-pub const MAX_WRITTEN_BYTES: u64 = 8 * MIB;
+/// What people write by hand.
+const MAX_WRITTEN_BYTES: u64 = 8 * MIB;
 
-/// How much of a file, from its first byte that is not ASCII, its encoding is judged by.
-const SAMPLE_BYTES: usize = 64 << 10;
+/// How much of a file, from its first byte that is not ASCII, its encoding is judged by: about its
+/// headings. In a longer sample, one word that fills a column would outweigh them.
+const SAMPLE_BYTES: usize = 512;
+
+/// An encoding of text, by any of its names in the WHATWG Encoding Standard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Encoding(pub(crate) &'static encoding_rs::Encoding);
+
+impl FromStr for Encoding {
+    type Err = FileError;
+
+    fn from_str(name: &str) -> Result<Self, FileError> {
+        let remedy = "Give an encoding such as utf-8, utf-16le, gbk, shift_jis or windows-1252.";
+        let named = encoding_rs::Encoding::for_label_no_replacement(name.as_bytes());
+        named.map(Self).ok_or_else(|| FileError::new(remedy))
+    }
+}
+
+impl TryFrom<String> for Encoding {
+    type Error = FileError;
+
+    fn try_from(name: String) -> Result<Self, FileError> {
+        name.parse()
+    }
+}
+
+/// The remedy for bytes that are no text, where a command has the flag.
+pub const PASS_ENCODING: &str = "Pass --encoding, such as gbk, utf-16le or windows-1252.";
 
 /// The text of a file that a person wrote, such as settings, in whatever ordinary encoding it was
 /// saved, without a byte-order mark.
@@ -39,8 +68,8 @@ pub fn open_lines(path: &Path) -> Result<Box<dyn BufRead>, FileError> {
     let unreadable = |error| unreadable(error).in_file(path);
     let mut file = BufReader::new(open(path).map_err(unreadable)?);
     let head = file.fill_buf().map_err(unreadable)?;
-    let encoding = Encoding::for_bom(head).map_or_else(|| encoding_of(head), |(found, _)| found);
-    if encoding != UTF_16LE && encoding != UTF_16BE {
+    let marked = encoding_rs::Encoding::for_bom(head).map(|(encoding, _)| encoding);
+    if marked != Some(UTF_16LE) && marked != Some(UTF_16BE) {
         return Ok(Box::new(file));
     }
     let text = all_of(file, MAX_FILE_BYTES).and_then(|bytes| decode(&bytes));
@@ -77,46 +106,31 @@ pub fn check_size(bytes: usize, most: u64) -> Result<(), FileError> {
 
 /// As [`read_text`], for bytes that came some other way.
 pub fn decode(bytes: &[u8]) -> Result<String, FileError> {
-    let (text, encoding, malformed) = encoding_of(bytes).decode(bytes);
-    if malformed {
-        let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
-        let name = encoding.name();
-        let cause = format!("This is not {name} text throughout. Save the file again as UTF-8.");
-        return Err(FileError::at(format_args!("line {line}"), cause));
-    }
-    Ok(text.into_owned())
+    decode_as(bytes, None, "Save the file again as UTF-8.").map(|(text, _)| text)
 }
 
-/// The encoding of bytes that have no byte-order mark.
-fn encoding_of(bytes: &[u8]) -> &'static Encoding {
-    // The detector leaves out UTF-16, in which every other byte of a digit or a comma is zero.
-    let head = &bytes[..bytes.len().min(SAMPLE_BYTES)];
-    let zeros = |from| head.iter().skip(from).step_by(2).filter(|&&byte| byte == 0).count();
-    if zeros(0).max(zeros(1)) > head.len() / 8 {
-        return if zeros(0) > zeros(1) { UTF_16BE } else { UTF_16LE };
+/// The text, and the encoding that it was read in: that of its byte-order mark, or else the one
+/// that is `given`, or else the likeliest. `remedy` is for bytes that are no text in it.
+pub fn decode_as(
+    bytes: &[u8],
+    given: Option<Encoding>,
+    remedy: &str,
+) -> Result<(String, Encoding), FileError> {
+    let (text, encoding, malformed) = given.unwrap_or_else(|| likeliest(bytes)).0.decode(bytes);
+    let is_bad = |character| character == '\0' || malformed && character == '\u{fffd}';
+    if let Some(at) = text.trim_end_matches('\0').find(is_bad) {
+        let (line, name) = (text[..at].split('\n').count(), encoding.name());
+        return Err(FileError::new(format!(
+            "line {line}: This is not {name} text throughout. {remedy}"
+        )));
     }
-    if let Ok(text) = str::from_utf8(bytes) {
-        // In GBK, 实时 (real-time) and 元 happen to be these letters of UTF-8.
-        let is_gbk = text.chars().all(|letter| letter.is_ascii() || "ʵʱԪ".contains(letter));
-        return if is_gbk { GBK } else { UTF_8 };
-    }
-    let end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
+    Ok((text.into_owned(), Encoding(encoding)))
+}
+
+fn likeliest(bytes: &[u8]) -> Encoding {
+    let end = bytes.len().min(encoding_rs::Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
-    // One short heading is little to go by, so the detector is told where the markets are.
-    let is_western = detector.guess(None, Utf8Detection::Allow).is_single_byte();
-    if is_western && spells_chinese(&bytes[..end.min(bytes.len())]) {
-        return GBK;
-    }
-    detector.guess(Some(if is_western { b"de" } else { b"cn" }), Utf8Detection::Allow)
-}
-
-/// Whether all that is not ASCII is common characters of GBK, and somewhere two of them together.
-/// Western accents come singly, but for pairs such as the öß of Größe. The detector takes a word
-/// that fills a column, such as 卖, for Cyrillic.
-fn spells_chinese(bytes: &[u8]) -> bool {
-    // A sample may end within a character.
-    let mut runs = bytes.split(u8::is_ascii).rev().skip(1);
-    runs.clone().all(|run| run.len().is_multiple_of(2) && run.iter().all(|&byte| byte > 0xa0))
-        && runs.any(|run| run.len() >= 4)
+    detector.feed(&bytes[..end], end == bytes.len());
+    // Where the bytes leave it open, as a lone £ does, Western Europe's encoding wins.
+    Encoding(detector.guess(Some(b"de"), Utf8Detection::Allow))
 }

@@ -1,8 +1,8 @@
 //! Headings as words, whatever their case, spacing and punctuation.
 
-/// Terms to look for. One without a space is found anywhere, however the text is spaced. A space
-/// in a term stands for the edge of a word, so that `" da "` is not found in "date".
-pub type Terms = &'static [&'static str];
+/// Terms to look for, parted by `|`. One without a space is found anywhere, however the text is
+/// spaced. A space in a term stands for the edge of a word, so that `" da "` is not found in "date".
+pub type Terms = &'static str;
 
 /// A text in lower case, with one space around each word.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +24,7 @@ impl Class {
     fn of(character: char) -> Self {
         match character {
             '0'..='9' => Self::Digit,
-            '€' | '$' | '£' | '¥' | '%' => Self::Symbol,
+            '€' | '$' | '£' | '¥' | '¢' | '₹' | '₩' | '%' => Self::Symbol,
             '\u{3400}'..='\u{9fff}' => Self::Ideograph,
             _ if character.is_alphabetic() => Self::Letter,
             _ => Self::Gap,
@@ -56,13 +56,32 @@ impl Words {
         Self { joined: spaced.replace(' ', ""), spaced }
     }
 
+    /// Whether two texts differ only in case, spacing and punctuation.
+    pub fn alike(one: &str, other: &str) -> bool {
+        Self::of(one).joined == Self::of(other).joined
+    }
+
     pub fn has(&self, terms: Terms) -> bool {
-        terms.iter().any(|term| self.searched_for(term).contains(term))
+        terms.split('|').any(|term| self.searched_for(term).contains(term))
     }
 
     /// Whether the whole text is one of the terms.
     pub fn is(&self, terms: Terms) -> bool {
-        terms.iter().any(|term| self.searched_for(term) == *term)
+        terms.split('|').any(|term| self.searched_for(term) == term)
+    }
+
+    pub fn starts_with(&self, terms: Terms) -> bool {
+        terms.split('|').any(|term| self.searched_for(term).starts_with(term))
+    }
+
+    pub fn ends_with(&self, terms: Terms) -> bool {
+        terms.split('|').any(|term| self.searched_for(term).ends_with(term))
+    }
+
+    /// The words before and after the last place of the first term that the text has.
+    pub fn around(&self, terms: Terms) -> Option<(Self, Self)> {
+        let (before, after) = terms.split('|').find_map(|term| self.spaced.rsplit_once(term))?;
+        Some((Self::of(before), Self::of(after)))
     }
 
     /// Whether `part` is a run of these words, or of the characters of a Chinese one.
@@ -72,12 +91,30 @@ impl Words {
     }
 
     /// The letters and digits that are left when the terms are taken out.
-    pub fn without(&self, terms: &[&str]) -> String {
-        let cut = |rest: String, term: &&str| {
+    pub fn without(&self, lists: &[Terms]) -> String {
+        let terms = || lists.iter().flat_map(|terms| terms.split('|'));
+        let cut = |rest: String, term: &str| {
             if rest.contains(term) { rest.replace(term, " ") } else { rest }
         };
-        let rest = terms.iter().filter(|term| term.contains(' ')).fold(self.spaced.clone(), cut);
-        terms.iter().fold(rest.replace(' ', ""), cut).replace(' ', "")
+        let rest = terms().filter(|term| term.contains(' ')).fold(self.spaced.clone(), cut);
+        terms().fold(rest.replace(' ', ""), cut).replace(' ', "")
+    }
+
+    /// The words that are left when the terms are taken out, each with the rest of its word.
+    pub fn stem(&self, lists: &[Terms]) -> String {
+        let mut rest = self.spaced.clone();
+        for term in lists.iter().flat_map(|terms| terms.split('|')) {
+            while let Some(from) = rest.find(term) {
+                let tail = &rest[from + term.len()..];
+                let goes_on = |letter| !term.ends_with(' ') && Class::of(letter) == Class::Letter;
+                rest = format!("{} {}", &rest[..from], tail.trim_start_matches(goes_on));
+            }
+        }
+        rest
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.spaced.split_whitespace()
     }
 
     pub fn joined(&self) -> &str {
@@ -124,7 +161,7 @@ mod tests {
 
     #[test]
     fn a_short_term_is_only_found_as_a_word() {
-        assert!(Words::of("DA电价").has(&[" da "]));
-        assert!(!Words::of("date").has(&[" da "]));
+        assert!(Words::of("DA电价").has(" da "));
+        assert!(!Words::of("date").has(" da "));
     }
 }

@@ -39,9 +39,9 @@ impl Report {
     }
 
     fn sections(&self) -> [Section; 4] {
-        let (days, currency) = (&self.daily[..], self.market.currency.as_str());
+        let (days, currency) = (&self.daily[..], self.currency());
         let at = median_day(days);
-        let (date, profit) = (days[at].date, grouped(days[at].figures.profit));
+        let (date, profit) = (days[at].date, self.amount(days[at].figures.profit));
         let first =
             at.saturating_sub(FORECAST_DAYS / 2).min(days.len().saturating_sub(FORECAST_DAYS));
         let week = &days[first..days.len().min(first + FORECAST_DAYS)];
@@ -61,7 +61,7 @@ impl Report {
             },
             Section {
                 heading: format!("Dispatch on {date}"),
-                text: format!("A typical day, whose profit was {profit} {currency}."),
+                text: format!("A typical day, whose profit was {profit}."),
                 charts: charts::dispatch(&days[at], &self.market.day(date), currency),
             },
             Section {

@@ -4,10 +4,11 @@ use serde::Serialize;
 use vppflow_domain::figure::grouped;
 use vppflow_domain::market::Market;
 use vppflow_domain::time::Date;
-use vppflow_domain::units::{Percent, Price, Ratio};
+use vppflow_domain::units::{Money, Percent, Price, Ratio};
 
 use super::day::{Day, Detail, Figures};
 use crate::desk::Desk;
+use crate::history::NO_CURRENCY;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -84,15 +85,26 @@ impl Report {
         .map(|(name, profit)| [name.into(), grouped(profit), self.total.share_in_words(profit)])
     }
 
+    /// Empty if the prices name none.
+    pub fn currency(&self) -> &str {
+        if self.market.currency == NO_CURRENCY { "" } else { &self.market.currency }
+    }
+
+    pub(super) fn amount(&self, money: Money) -> String {
+        format!("{} {}", grouped(money), self.currency()).trim_end().into()
+    }
+
     /// What else there is to say of the result, in sentences.
     pub fn findings(&self) -> [String; 5] {
-        let Self { total, market: Market { currency, .. }, .. } = self;
+        let (total, currency) = (self.total, self.currency());
+        let per_mwh =
+            if currency.is_empty() { "per MWh".into() } else { format!("{currency}/MWh") };
         [
             "The yardsticks schedule each day on its own. The bids may keep energy overnight."
                 .into(),
             format!(
-                "The profit is {} {currency} settled, less {} of the resources' own costs.",
-                grouped(total.settlement),
+                "The profit is {} settled, less {} of the resources' own costs.",
+                self.amount(total.settlement),
                 grouped(total.cost)
             ),
             format!(
@@ -102,7 +114,7 @@ impl Report {
                 self.shortfall_pct
             ),
             format!(
-                "The forecast was off by {} {currency}/MWh on average, and yesterday's prices by \
+                "The forecast was off by {} {per_mwh} on average, and yesterday's prices by \
                  {}. {}% of prices lay from p10 to p90.",
                 self.forecast_mae.rounded_to(2),
                 self.naive_mae.rounded_to(2),

@@ -260,7 +260,7 @@ fn workers(names: &Node) -> Result<Vec<Role>, Fault> {
 fn options(table: &Node) -> Result<Options, Fault> {
     macro_rules! options {
         ($($key:literal => $field:ident),+) => {{
-            table.allow(&[$($key,)+ "cumulative", "event"], "`table`")?;
+            table.allow(&[$($key,)+ "cumulative", "event", "layout"], "`table`")?;
             Options { $($field: table.get($key).map(Node::parse).transpose()?,)+ ..Options::default() }
         }};
     }
@@ -269,8 +269,13 @@ fn options(table: &Node) -> Result<Options, Fault> {
         "quantity_column" => quantity_column, "quantity_unit" => quantity_unit,
         "positive" => positive, "sheet" => sheet, "date" => date, "date_order" => date_order,
         "decimal" => decimal, "labels" => labels, "interval" => interval_minutes,
-        "time_zone" => time_zone, "resource" => resource
+        "time_zone" => time_zone, "resource" => resource, "encoding" => encoding
     };
     let is_set = |key| Ok::<_, Fault>(flag(table, key)?.unwrap_or(false));
-    Ok(Options { cumulative: is_set("cumulative")?, event: is_set("event")?, ..valued })
+    let layout = |name: &Node| match name.text()? {
+        text if text.contains('.') => Ok(file_named(name)?.display().to_string()),
+        built_in => Ok::<_, Fault>(built_in.to_owned()),
+    };
+    let layout = table.get("layout").map(layout).transpose()?;
+    Ok(Options { cumulative: is_set("cumulative")?, event: is_set("event")?, layout, ..valued })
 }

@@ -34,6 +34,19 @@ pub const PARSERS: &[Parser] = &[
         check: |it| input(Kind::SiteReadings, it),
         cases: 300,
     },
+    Parser { name: "meter file", samples: meter_files, check: meter_file, cases: 300 },
+    Parser {
+        name: "availability",
+        samples: outages,
+        check: |it| input(Kind::Availability, it),
+        cases: 300,
+    },
+    Parser {
+        name: "adjustment",
+        samples: fees,
+        check: |it| input(Kind::Adjustment, it),
+        cases: 300,
+    },
     Parser { name: "statement", samples: statements, check: statement, cases: 300 },
 ];
 
@@ -65,6 +78,11 @@ fn price_tables() -> Vec<Vec<u8>> {
         ),
         format!(r#"{{"currency": "EUR", "price": {{"2026-03-15": [{}]}}}}"#, &across("4HH")[1..]),
         r#"{"unix_seconds": [1773529200, 1773532800, 1773536400], "price": [1.5, null, 3]}"#.into(),
+        hourly("C,NEMP.WORLD\nI,T,PRICE,2,SETTLEMENTDATE,REGIONID,RRP", "D,T,PRICE,2,2026/03/15 NN:00:00,SA1,4HH"),
+        "<Publication_MarketDocument><type>A44</type><TimeSeries><curveType>A03</curveType><Period>\
+         <timeInterval><start>2026-03-14T23:00Z</start><end>2026-03-15T23:00Z</end></timeInterval>\
+         <resolution>PT60M</resolution><Point><position>1</position><price.amount>40.5</price.amount>\
+         </Point></Period></TimeSeries></Publication_MarketDocument>".into(),
     ])
 }
 
@@ -94,6 +112,41 @@ fn sites() -> Vec<Vec<u8>> {
         hourly("time,g (kW),b (kW)", "2026-03-15 HH:00,1500,2HH"),
         hourly("time,site,cumulative kWh\n2026-03-15 00:00,g,0", "2026-03-15 NN:00,g,NN00"),
     ])
+}
+
+fn outages() -> Vec<Vec<u8>> {
+    texts(["id,from,until,max_mw\nb,2026-03-15 08:00,2026-03-15 12:00,1.5\ng,2026-03-16T00:00Z,,0"])
+}
+
+fn fees() -> Vec<Vec<u8>> {
+    texts([
+        "date,type,amount,reason,by\n2026-03-15,FEE,-12.50,Metering,ops\n2026-03-16,CREDIT,3,Refund,ops",
+    ])
+}
+
+/// A meter's own formats, which do not say whose site it is.
+fn meter_files() -> Vec<Vec<u8>> {
+    let day = format!("300,20260315{},V,,,20260316040000,\n400,1,48,A,,", ",1.5".repeat(48));
+    let reading = "<IntervalReading><timePeriod><duration>3600</duration><start>AT</start></timePeriod>\
+        <value>250</value></IntervalReading>";
+    let readings =
+        (0..24).map(|at| reading.replace("AT", &(1_773_504_000 + at * 3600).to_string()));
+    texts([
+        format!(
+            "100,NEM12,202603160400,A,B\n200,N1,E1,1,E1,N1,M,kWh,30,\n{day}\n{}\n900",
+            day.replace("0315", "0316")
+        ),
+        format!(
+            "<feed xmlns=\"http://naesb.org/espi\"><entry><content><ReadingType><uom>72</uom></ReadingType>\
+             </content></entry><entry><content><IntervalBlock>{}</IntervalBlock></content></entry></feed>",
+            String::from_iter(readings)
+        ),
+    ])
+}
+
+fn meter_file(bytes: &[u8]) -> bool {
+    let options = Options { resource: "g".parse().ok(), ..in_market(market()) };
+    send_with(&saved("table", bytes), Kind::SiteReadings, &options)
 }
 
 fn statements() -> Vec<Vec<u8>> {
@@ -132,9 +185,13 @@ fn input(kind: Kind, bytes: &[u8]) -> bool {
     send(&path, kind)
 }
 
-/// A pool may refuse a table's figures, but never the form that the reader gave them.
 fn send(path: &Path, kind: Kind) -> bool {
-    let Ok(read) = inputs::read(path, kind, &in_market(market())) else { return false };
+    send_with(path, kind, &in_market(market()))
+}
+
+/// A pool may refuse a table's figures, but never the form that the reader gave them.
+fn send_with(path: &Path, kind: Kind, options: &Options) -> bool {
+    let Ok(read) = inputs::read(path, kind, options) else { return false };
     let mut pool = pipeline::new_pool();
     for body in Stamp::default().on_parts(kind, read.bodies).iter().take(3) {
         let result =

@@ -140,7 +140,7 @@ fn narration(text: &str) -> bool {
 
 fn encoded() -> Vec<Vec<u8>> {
     let text = "日期,电价\n2026-03-15,420.5\n";
-    let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     vec![
         text.into(),
         wide,
@@ -154,7 +154,9 @@ fn text(bytes: &[u8]) -> bool {
     let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
     for saved in [marked.clone().into_bytes(), little, big] {
-        assert_eq!(decode(&saved), Ok(lossy(bytes)));
+        // A zero is how UTF-16 without its mark shows.
+        let is_text = !lossy(bytes).trim_end_matches('\0').contains('\0');
+        assert_eq!(decode(&saved).ok(), is_text.then(|| lossy(bytes)));
     }
     let read = decode(bytes);
     if bytes.is_ascii() && !bytes.contains(&0) {

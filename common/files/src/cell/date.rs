@@ -32,6 +32,12 @@ impl WrittenDate {
             | (Self::Unordered { parts: [y, m, d], .. }, YearFirst) => date_of(y, m, d),
         }
     }
+
+    /// As [`Self::in_order`], for the date in that cell.
+    pub fn at(self, place: Place<'_>, order: DateOrder) -> Result<Date, FileError> {
+        let cause = "is no date in the order of the others. Correct it, or set --date-order.";
+        self.in_order(order).ok_or_else(|| place.fault(cause))
+    }
 }
 
 fn date_of(year: i32, month: i32, day: i32) -> Option<Date> {
@@ -42,9 +48,10 @@ fn date_of(year: i32, month: i32, day: i32) -> Option<Date> {
 }
 
 /// The one order in which all the dates make sense. `None` if none of them needs one.
-pub fn order_of(dates: &[(WrittenDate, Place<'_>)]) -> Result<Option<DateOrder>, FileError> {
-    let open: Vec<_> =
-        dates.iter().filter(|(date, _)| !matches!(date, WrittenDate::Known(_))).collect();
+pub fn order_of<'a>(
+    dates: impl Iterator<Item = (WrittenDate, Place<'a>)>,
+) -> Result<Option<DateOrder>, FileError> {
+    let open: Vec<_> = dates.filter(|(date, _)| !matches!(date, WrittenDate::Known(_))).collect();
     let Some((first, place)) = open.first() else { return Ok(None) };
     let read = |order| open.iter().map(move |(date, _)| date.in_order(order));
     let days = |order| read(order).flatten().collect::<BTreeSet<Date>>();

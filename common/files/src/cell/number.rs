@@ -8,7 +8,7 @@ use vppflow_domain::number::{self, NumberError};
 use super::is_unknown;
 use crate::FileError;
 use crate::options::DecimalMark::{self, Comma, Point};
-use crate::sheet::{Cell, Origin, Place};
+use crate::sheet::{Origin, Place};
 use crate::unit::Unit;
 use crate::words::plain;
 
@@ -51,7 +51,7 @@ impl<'a> Spelling<'a> {
         let unit = match around.trim_matches([' ', '-', '+']) {
             "" => Unit::default(),
             named if named.contains(['<', '>', '~', '≈']) => return None,
-            named => Unit::spelt_by(named)?,
+            named => Unit::spelt_by(named).filter(|unit| !unit.is_compound)?,
         };
         let (body, exponent) = (body.to_owned().into(), exponent.to_owned());
         (minuses <= 1).then_some(Self { negative: minuses == 1, body, exponent, unit })
@@ -108,14 +108,13 @@ pub fn unit_beside(text: &str) -> Unit {
     Spelling::of(text).map(|number| number.unit).unwrap_or_default()
 }
 
-fn mark_of(cell: &Cell) -> Option<DecimalMark> {
-    let has_a_mark =
-        !cell.is_stored_number && (cell.text.contains(['.', ',']) || !cell.text.is_ascii());
-    has_a_mark.then(|| Spelling::of(&cell.text)?.mark()).flatten()
+fn mark_of(text: &str) -> Option<DecimalMark> {
+    let has_a_mark = text.contains(['.', ',']) || !text.is_ascii();
+    has_a_mark.then(|| Spelling::of(text)?.mark()).flatten()
 }
 
 /// The decimal mark of the cells that show one, if they agree.
-pub fn mark_shown<'a>(cells: impl Iterator<Item = &'a Cell>) -> Option<DecimalMark> {
+pub fn mark_shown<'a>(cells: impl Iterator<Item = &'a str>) -> Option<DecimalMark> {
     let mut marks = cells.filter_map(mark_of);
     let first = marks.next()?;
     marks.all(|mark| mark == first).then_some(first)
@@ -135,24 +134,25 @@ impl Notation {
         given: Option<DecimalMark>,
         unit: Unit,
     ) -> Self {
-        Self { mark: given.or_else(|| column.filter_map(Place::cell).find_map(mark_of)), unit }
+        let mut written = column.filter(|place| !place.is_stored_number()).map(Place::text);
+        Self { mark: given.or_else(|| written.find_map(mark_of)), unit }
     }
 
     /// `None` for a cell that says that its value is unknown.
     pub fn read(self, place: Place<'_>) -> Result<Option<Decimal>, FileError> {
-        let Some(cell) = place.cell().filter(|cell| !is_unknown(&cell.text)) else {
+        if is_unknown(place.text()) {
             return Ok(None);
-        };
+        }
         let no_number =
             || place.fault("is not a number. Correct it, or empty the cell if it is unknown.");
-        let number = Spelling::of(&cell.text).ok_or_else(no_number)?;
+        let number = Spelling::of(place.text()).ok_or_else(no_number)?;
         if number.unit.contradicts(self.unit) {
             return Err(
                 place.fault("is in another unit than its column. Give the column one unit.")
             );
         }
         let mark = match self.mark.or(place.sheet.decimal) {
-            _ if cell.is_stored_number => Point,
+            _ if place.is_stored_number() => Point,
             Some(mark) => mark,
             None => Self::mark_without_evidence(&number, place)?,
         };

@@ -4,71 +4,27 @@ use std::collections::HashSet;
 
 use crate::cell::date::WrittenDate;
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
+use crate::layout::lists;
 use crate::sheet::{Origin, Row};
 use crate::table::{Table, mostly, sample};
 use crate::words::{Terms, Words};
 
-const DATE: Terms = &[
-    "date",
-    "datum",
-    " day ",
-    " tag ",
-    "liefertag",
-    "time",
-    "zeit",
-    "unix",
-    "epoch",
-    " ts ",
-    " mtu ",
-    " start ",
-    " from ",
-    " von ",
-    "日期",
-    "时间",
-    "时刻",
-    "日 ",
-];
-const PERIOD: Terms = &[
-    "period",
-    "hour",
-    "stunde",
-    "interval",
-    " slot ",
-    " block ",
-    " he ",
-    " mtu ",
-    " sp ",
-    " time ",
-    " zeit ",
-    "uhrzeit",
-    " quarter ",
-    "时段",
-    "时刻",
-    "时点",
-    "点位",
-    "时间",
-    "小时",
-    " 点 ",
-    " 时 ",
-];
-const LENGTH: Terms =
-    &["intervalminutes", "intervalmin", "durationminutes", "resolutionminutes", "间隔分钟"];
+const DATE: Terms = "date|datum| day | tag |liefertag|time|zeit|unix|epoch| ts | mtu | start \
+    | from | von |日期|时间|时刻|日 ";
+const PERIOD: Terms = "period|hour|stunde|interval| slot | block | he | mtu | sp | time | zeit \
+    |uhrzeit| quarter |时段|时刻|时点|点位|时间|小时| 点 | 时 ";
+const LENGTH: Terms = "intervalminutes|intervalmin|durationminutes|resolutionminutes|间隔分钟";
 
 /// Words of a column that holds values, although it also has a word of time.
-const VALUE: Terms = &[
-    "price", "preis", "ahead", "realtime", "echtzeit", "mw ", "mwh ", "kw ", "kwh ", "load",
-    "demand", "volume", "价", "量", "负荷",
-];
+const VALUE: Terms =
+    "price|preis|ahead|realtime|echtzeit|mw |mwh |kw |kwh |load|demand|volume|价|量|负荷";
 
 /// Times at which something was done to a row, as opposed to those that it is about.
-pub const CLERICAL: Terms = &[
-    "update", "creat", "modif", "publi", "export", "retriev", "fetch", "auction", "issue", "更新",
-    "创建", "发布", "导出", "申报", "签订", "录入",
-];
-const DELIVERY: Terms = &["deliver", "liefer", "operat", "运行", "交割", "执行"];
-pub const START: Terms = &["start", "begin", " from ", " von ", "anfang", "开始", "起始"];
-pub const END: Terms =
-    &[" end ", "ending", " ende ", " to ", " bis ", " he ", "endtime", "结束", "截止"];
+pub const CLERICAL: Terms = "update|creat|modif|publi|export|retriev|fetch|auction|issue|更新\
+    |创建|发布|导出|申报|签订|录入";
+const DELIVERY: Terms = "deliver|liefer|operat|运行|交割|执行";
+pub const START: Terms = "start|begin| from | von |anfang|开始|起始| van |début|debut";
+pub const END: Terms = " end |ending| ende | to | bis | he |endtime|结束|截止| until | tot | fin ";
 
 /// The highest number of a period: five minutes on a day of 25 hours.
 const MAX_PERIOD: u16 = 300;
@@ -104,16 +60,20 @@ impl Axis {
         let words = |column: usize| Words::of(table.name(column));
         columns.sort_by_cached_key(|&(column, _)| {
             let words = words(column);
-            (words.has(CLERICAL), words.has(END), !words.has(DELIVERY), words.has(&["utc"]))
+            (words.has(CLERICAL), words.has(END), !words.has(DELIVERY), words.has("utc"))
         });
+        let named = &table.sheet.layout.time;
+        let is_named =
+            |&(column, _): &(usize, Holds)| named.is_empty() || lists(named, table, column);
+        let usable = || columns.iter().copied().filter(is_named);
         let first = |kinds: &[Holds]| {
-            let mut fit = columns.iter().copied().filter(|(_, holds)| kinds.contains(holds));
-            fit.find(|&(column, _)| !words(column).has(CLERICAL))
+            let mut fit = usable().filter(|(_, holds)| kinds.contains(holds));
+            fit.find(|&(column, _)| !named.is_empty() || !words(column).has(CLERICAL))
         };
         let variety = |(column, _): (usize, Holds)| {
             sample(table.body, column).iter().collect::<HashSet<_>>().len()
         };
-        let periods = columns.iter().copied().filter(|&(_, holds)| holds == Holds::Period);
+        let periods = usable().filter(|&(_, holds)| holds == Holds::Period);
         let time = first(&[Holds::Time, Holds::DayFraction])
             .or_else(|| periods.rev().max_by_key(|&period| variety(period)));
         let (both, date) = (first(&[Holds::DateAndTime]), first(&[Holds::Date]));
@@ -124,13 +84,6 @@ impl Axis {
             _ => (date.or(both), time),
         };
         Self { date: date.map(|(column, _)| column), time, columns }
-    }
-
-    /// Year, month, day and period in the first four columns.
-    pub fn of_leading_numbers() -> Self {
-        let columns =
-            [Holds::Year, Holds::Month, Holds::Day, Holds::Period].into_iter().enumerate();
-        Self { columns: columns.collect(), date: None, time: Some((3, Holds::Period)) }
     }
 
     pub fn contains(&self, column: usize) -> bool {
@@ -200,10 +153,11 @@ impl Axis {
 
 fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
     let (words, rows) = (Words::of(table.name(column)), table.body);
-    let is_about = |terms| words.has(terms) && !words.has(VALUE);
+    let is_named = lists(&table.sheet.layout.time, table, column);
+    let is_about = |terms| is_named || words.has(terms) && !words.has(VALUE);
     // With no heading, numbers are dates only at the start of a row, and a row's number is none.
     let leads = column == 0
-        || table.sheet.origin == Origin::Json
+        || table.sheet.origin == Origin::Records
             && table.headings[..column].iter().all(|name| !name.is_empty());
     let may_count = is_about(DATE)
         || words.is_empty() && leads && When::parse_or_count(rows.first()?.text(column)).is_some();
@@ -223,11 +177,11 @@ fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
     let up_to =
         |most: u16| mostly(rows, column, |text| whole(text).is_some_and(|number| number <= most));
     let parts: [(Holds, Terms, u16); 5] = [
-        (Holds::Year, &["year", "jahr", "年", "年份"], 2999),
-        (Holds::Month, &["month", "monat", "月", "月份"], 12),
-        (Holds::Day, &["day", "tag", "日"], 31),
-        (Holds::Minute, &["minute", "分", "分钟"], 59),
-        (Holds::Quarter, &["quarter", "quarterhour", "viertelstunde", "deliveryinterval"], 4),
+        (Holds::Year, "year|jahr|年|年份", 2999),
+        (Holds::Month, "month|monat|月|月份", 12),
+        (Holds::Day, "day|tag|日", 31),
+        (Holds::Minute, "minute|分|分钟", 59),
+        (Holds::Quarter, "quarter|quarterhour|viertelstunde|deliveryinterval", 4),
     ];
     if let Some(&(holds, ..)) =
         parts.iter().find(|&&(_, names, most)| words.is(names) && up_to(most))

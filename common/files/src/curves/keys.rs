@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::cell::is_figure;
+use crate::layout::lists;
 use crate::sheet::Row;
 use crate::table::{Table, mostly};
+use crate::unit::Unit;
 use crate::words::{Terms, Words};
 
 /// What a column of text says of its rows, where an input depends on it.
@@ -16,75 +18,32 @@ pub enum Role {
     Contract,
     Replaces,
     Digest,
+    /// One of a meter's channels, which add up.
+    Channel,
 }
 
 const ROLES: &[(Role, Terms)] = &[
     (
         Role::Resource,
-        &[
-            "resource",
-            "resourceid",
-            "asset",
-            "assetid",
-            "ressource",
-            "资源",
-            "资源编号",
-            "资源id",
-            "site",
-            "siteid",
-            "户号",
-            "站点",
-            "站点编号",
-            "场站",
-            "standort",
-        ],
+        "resource|resourceid|asset|assetid|ressource|资源|资源编号|资源id|site|siteid|户号|站点|站点编号|场站|standort",
     ),
     (
         Role::Side,
-        &[
-            "side",
-            "direction",
-            "buysell",
-            "bs",
-            "kaufverkauf",
-            "richtung",
-            "方向",
-            "买卖方向",
-            "交易方向",
-            "drcr",
-            "debitcredit",
-            "sollhaben",
-            "借贷",
-            "收支",
-        ],
+        "side|direction|buysell|bs|kaufverkauf|richtung|方向|买卖方向|交易方向|drcr|debitcredit|sollhaben|借贷|收支",
     ),
-    (Role::Contract, &["contractid", "contractno", "vertragsnummer", "合同编号", "合约编号"]),
-    (Role::Replaces, &["replaces"]),
-    (Role::Digest, &["bidproposaldigest"]),
+    (Role::Contract, "contractid|contractno|vertragsnummer|合同编号|合约编号"),
+    (Role::Replaces, "replaces"),
+    (Role::Digest, "bidproposaldigest"),
+    (Role::Channel, "datastream"),
 ];
 
 /// Columns whose values part curves even if no time is given twice.
-const PARTING: Terms = &[
-    "area",
-    "biddingzone",
-    "pricearea",
-    "zone",
-    "node",
-    "nodeid",
-    "pnodeid",
-    "region",
-    "regionid",
-    "country",
-    "unit",
-    "currency",
-    "einheit",
-    "节点",
-    "节点名称",
-    "地区",
-    "省份",
-    "单位",
-];
-const STAGES: Terms = &["dayahead", "realtime", "intraday", "日前", "实时", "日内", " da ", " rt "];
+const PARTING: Terms = "area|biddingzone|pricearea|zone|node|nodeid|pnodeid|region|regionid\
+    |country|sequence|unit|currency|einheit|节点|节点名称|地区|省份|单位";
+/// The last word of a heading over names, even if they are written in digits.
+const IDENTIFIER: Terms = " id | no | nr | number |nummer| code | ean | serial | mpan | nmi \
+    | prm | cups | index | contador | compteur |编号|序号|表号|编码";
+const STAGES: Terms = "dayahead|realtime|intraday|日前|实时|日内| da | rt ";
 
 /// The value that a curve's rows have in a column of text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,7 +65,14 @@ pub fn role(heading: &Words) -> Option<Role> {
 /// Whether a column describes rows, as opposed to measuring something.
 pub fn is_text(table: &Table<'_>, column: usize) -> bool {
     let heading = Words::of(table.name(column));
-    role(&heading).is_some() || heading.is(PARTING) || !mostly(table.body, column, is_figure)
+    let names_rows = heading.ends_with(IDENTIFIER)
+        && !heading.has("price|preis")
+        && Unit::named_in(&table.headings[column]).measure.is_none();
+    role(&heading).is_some()
+        || heading.is(PARTING)
+        || names_rows
+        || lists(&table.sheet.layout.keys, table, column)
+        || !mostly(table.body, column, is_figure)
 }
 
 /// Whether a column of text parts curves. Each row comes with its time.
@@ -117,6 +83,10 @@ pub fn parts_curves<T: Eq + Hash>(table: &Table<'_>, column: usize, rows: &[(T, 
         return true;
     }
     let is_constant = values.iter().filter(|value| !value.is_empty()).count() < 2;
+    let named = &table.sheet.layout.keys;
+    if !named.is_empty() {
+        return !is_constant && lists(named, table, column);
+    }
     let is_a_row_id = values.len() == rows.len() && rows.iter().any(|(time, _)| *time != rows[0].0);
     if !is_constant
         && (heading.is(PARTING) || values.iter().all(|value| Words::of(value).has(STAGES)))

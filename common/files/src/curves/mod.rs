@@ -2,7 +2,7 @@
 
 mod axis;
 mod keys;
-mod layout;
+mod shape;
 mod sides;
 
 use std::collections::BTreeMap;
@@ -14,14 +14,18 @@ use vppflow_domain::refusal::{quoted, shortened};
 use crate::cell::is_unknown;
 use crate::cell::number::unit_beside;
 use crate::cell::when::Label;
-use crate::sheet::{Place, Sheet, letters};
+use crate::sheet::{Place, Row, Sheet, letters};
 use crate::unit::Unit;
 use crate::wording::listed;
-use crate::words::Words;
+use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive};
 
 pub use axis::{CLERICAL, END, START};
 pub use keys::{Key, Role};
+pub use sides::{CONSUMPTION, DELIVERY};
+
+/// Headings that say nothing of what their figures are.
+const BLANK: Terms = "|0|value|values|val|wert|werte|valeur|valor|数值|值|数据";
 
 const MAX_NAME_CHARS: usize = 200;
 /// In all sheets together. Each has a copy of its heading and keys, so long ones count as more.
@@ -35,8 +39,28 @@ pub struct Curve<'a> {
     pub keys: Vec<Key>,
     pub setting: Rc<Setting>,
     /// In the file's order.
-    pub points: Vec<Point<'a>>,
+    blocks: Vec<Block<'a>>,
 }
+
+/// The cells where these rows meet these columns. Curves share both, so a cell costs nothing here.
+#[derive(Clone, Debug)]
+struct Block<'a> {
+    sheet: &'a Sheet,
+    rows: Rc<Vec<TimedRow<'a>>>,
+    columns: Rc<[TimedColumn]>,
+}
+
+#[derive(Debug)]
+struct TimedRow<'a> {
+    row: &'a Row,
+    date: Option<Date>,
+    label: Option<Label>,
+    minutes: Option<u16>,
+    side: Option<Positive>,
+}
+
+/// A column, with as much of a time as its heading gives.
+type TimedColumn = (usize, Option<Date>, Option<Label>);
 
 /// What a sheet says of all of its curves.
 #[derive(Debug, Default)]
@@ -44,12 +68,12 @@ pub struct Setting {
     pub sheet_name: String,
     /// Its titles, and the texts that are the same in every row.
     pub remarks: Vec<String>,
+    /// Those texts alone.
+    pub constants: Vec<String>,
     /// The columns of text that differ from row to row, and are not read.
     pub unread: Vec<String>,
     /// The heading of its times, which may give their zone and the end that they name.
-    pub time_heading: Words,
-    /// The column to read when the user names none, in a format that has a usual one.
-    pub usual: Option<&'static str>,
+    pub time_heading: String,
 }
 
 /// One cell's place in time.
@@ -83,7 +107,7 @@ pub fn find_by_day<'a>(
 }
 
 pub fn has_times(sheets: &[Sheet]) -> bool {
-    sheets.iter().any(layout::has_times)
+    sheets.iter().any(shape::has_times)
 }
 
 fn find_with<'a>(
@@ -94,15 +118,15 @@ fn find_with<'a>(
 ) -> Result<Vec<Curve<'a>>, FileError> {
     let (mut curves, mut passed_over, mut room) = (Vec::new(), Vec::new(), MAX_CURVES);
     for sheet in sheets {
-        match layout::read(sheet, sole_label, &mut room, options, notes)? {
+        match shape::read(sheet, sole_label, &mut room, options, notes)? {
             Ok(found) => curves.extend(found),
             Err(lack) => passed_over.push((sheet, lack)),
         }
     }
-    curves.retain(|curve| curve.points.iter().any(Point::is_known));
+    curves.retain(|curve| curve.points().any(|point| point.is_known()));
     if curves.is_empty() {
         let largest = passed_over.iter().max_by_key(|(sheet, _)| sheet.rows.len());
-        return Err(FileError::new(largest.map_or(layout::NO_FIGURES, |(_, lack)| lack)));
+        return Err(FileError::new(largest.map_or(shape::NO_FIGURES, |(_, lack)| lack)));
     }
     if !passed_over.is_empty() {
         let names = listed(passed_over.iter().map(|(sheet, _)| quoted(&sheet.name)));
@@ -121,13 +145,13 @@ pub fn joined<'a, K: PartialEq>(
     for curve in curves {
         let namesakes = by_name.entry(Words::of(&curve.name()).joined().to_owned()).or_default();
         let goes_on = |earlier: &Curve<'a>| {
-            let last_sheet = earlier.points.last().map(|point| &point.place.sheet.name);
+            let last_sheet = earlier.blocks.last().map(|block| &block.sheet.name);
             last_sheet != Some(&curve.setting.sheet_name)
-                && earlier.setting.time_heading == curve.setting.time_heading
+                && Words::alike(&earlier.setting.time_heading, &curve.setting.time_heading)
                 && (kind(earlier), earlier.price_unit()) == (kind(&curve), curve.price_unit())
         };
         match namesakes.iter().find(|&&at| goes_on(&whole[at])) {
-            Some(&at) => whole[at].points.extend(curve.points),
+            Some(&at) => whole[at].blocks.extend(curve.blocks),
             None => {
                 namesakes.push(whole.len());
                 whole.push(curve);
@@ -137,7 +161,8 @@ pub fn joined<'a, K: PartialEq>(
     whole
 }
 
-/// The curves that a flag names: by their whole name or letter, or else by a part of their name.
+/// The curves that a flag names: by their whole name or letter, or else by a part of their name,
+/// or else with the help of a text that all their rows have, such as the one area of a file.
 pub fn named<'c, 'a>(
     curves: &'c [Curve<'a>],
     flag: &str,
@@ -145,11 +170,15 @@ pub fn named<'c, 'a>(
 ) -> Result<Vec<&'c Curve<'a>>, FileError> {
     let words = Words::of(wanted);
     let is = |text: &str| Words::of(text).joined() == words.joined();
-    let tests: [&dyn Fn(&Curve<'_>) -> bool; 4] = [
+    let tests: [&dyn Fn(&Curve<'_>) -> bool; 5] = [
         &|curve| is(&curve.name()),
         &|curve| is(&curve.heading) || curve.keys.iter().any(|key| is(&key.value)),
-        &|curve| !curve.heading.is_empty() && letters(curve.points[0].place.column) == wanted,
+        &|curve| !curve.heading.is_empty() && letters(curve.place().column) == wanted,
         &|curve| Words::of(&curve.name()).includes(&words),
+        &|curve| {
+            let named = |text| Words::of(&format!("{text} {}", curve.name())).includes(&words);
+            curve.setting.constants.iter().any(named)
+        },
     ];
     let mut matches =
         tests.iter().map(|test| curves.iter().filter(|curve| test(curve)).collect::<Vec<_>>());
@@ -192,8 +221,8 @@ pub fn merged_over<'a>(curves: &[Curve<'a>], role: Role) -> Vec<Curve<'a>> {
         curve.keys.retain(|key| key.role != Some(role));
         let whole = merged
             .entry(curve.name())
-            .or_insert_with(|| Curve { points: Vec::new(), ..curve.clone() });
-        whole.points.extend(curve.points);
+            .or_insert_with(|| Curve { blocks: Vec::new(), ..curve.clone() });
+        whole.blocks.extend(curve.blocks);
     }
     merged.into_values().collect()
 }
@@ -204,15 +233,39 @@ pub fn names<'c, 'a: 'c>(curves: impl IntoIterator<Item = &'c Curve<'a>>) -> Str
     listed(curves.iter().enumerate().map(|(at, (name, curve))| {
         let neighbours = curves.iter().skip(at.saturating_sub(8)).take(16);
         let is_shared = neighbours.filter(|(other, _)| other == name).count() > 1;
-        if is_shared {
-            format!("{name:?} ({})", curve.points[0].place)
-        } else {
-            format!("{name:?}")
-        }
+        if is_shared { format!("{name:?} ({})", curve.place()) } else { format!("{name:?}") }
     }))
 }
 
 impl<'a> Curve<'a> {
+    pub fn points(&self) -> impl Iterator<Item = Point<'a>> {
+        self.blocks.iter().flat_map(|Block { sheet, rows, columns }| {
+            rows.iter().flat_map(move |&TimedRow { row, date, label, minutes, side }| {
+                columns.iter().filter_map(move |&(column, own_date, own_label)| {
+                    let (date, label) = (own_date.or(date)?, own_label.or(label)?);
+                    Some(Point { date, label, minutes, side, place: sheet.place(row, column) })
+                })
+            })
+        })
+    }
+
+    /// Its first cell.
+    pub fn place(&self) -> Place<'a> {
+        let Block { sheet, rows, columns } = &self.blocks[0];
+        sheet.place(rows[0].row, columns[0].0)
+    }
+
+    /// An error about the whole curve.
+    pub fn fault(&self, cause: impl std::fmt::Display) -> FileError {
+        FileError::at(self.place(), cause)
+    }
+
+    /// Whether its heading leaves it to the rest of the file to say what it is.
+    pub fn has_blank_heading(&self) -> bool {
+        let unnamed = format!("column {}", letters(self.place().column));
+        self.heading == unnamed || Words::of(&self.heading).is(BLANK)
+    }
+
     /// Its keys and its heading.
     pub fn name(&self) -> String {
         self.name_with(|_| true)
@@ -238,7 +291,7 @@ impl<'a> Curve<'a> {
 
     /// The unit that its name gives, or else its first figure.
     pub fn unit(&self) -> Unit {
-        let first = self.points.iter().find(|point| point.is_known());
+        let first = self.points().find(Point::is_known);
         let beside = first.map(|point| unit_beside(point.place.text())).unwrap_or_default();
         Unit::named_in(&self.label()).or(beside)
     }
@@ -247,13 +300,16 @@ impl<'a> Curve<'a> {
     pub fn price_unit(&self) -> Unit {
         let remarks = self.setting.remarks.iter().chain([&self.setting.sheet_name]);
         let units = remarks.filter_map(|remark| {
-            Unit::spelt_by(remark).or(Some(Unit::named_in(remark)).filter(|unit| unit.is_money()))
+            let unit = Unit::named_in(remark);
+            let is_unknown =
+                unit.has_unknown_money && unit.measure.is_some() && remark.contains('/');
+            Unit::spelt_by(remark).or((unit.is_money() || is_unknown).then_some(unit))
         });
         units.map(Unit::of_a_price).fold(self.unit(), Unit::or)
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place<'a>> {
-        self.points.iter().map(|point| point.place)
+        self.points().map(|point| point.place)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Columns that mark each row as buying or selling, whatever their heading.
+//! The words for each direction, and the columns that mark rows with them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,54 +8,19 @@ use crate::sheet::Row;
 use crate::table::Table;
 use crate::words::{Terms, Words};
 
-const BUYING: Terms = &[
-    "buy",
-    "bought",
-    "purchase",
-    "charge",
-    "charging",
-    "import",
-    "consumption",
-    "kauf",
-    "einkauf",
-    "bezug",
-    "laden",
-    "entnahme",
-    "买",
-    "买入",
-    "买方",
-    "购",
-    "购入",
-    "购电",
-    "充",
-    "充电",
-    "用电",
-    "下网",
-];
-const SELLING: Terms = &[
-    "sell",
-    "sold",
-    "sale",
-    "discharge",
-    "discharging",
-    "export",
-    "generation",
-    "verkauf",
-    "einspeisung",
-    "entladen",
-    "卖",
-    "卖出",
-    "卖方",
-    "售",
-    "售出",
-    "售电",
-    "放",
-    "放电",
-    "发电",
-    "上网",
-];
+/// The numbers are OBIS codes of meters.
+pub const CONSUMPTION: Terms = " buy |bought|purchase|consum|consomm| import | imports \
+    | imported | charg|withdraw|offtake|afname|soutirage|grid supply| kauf |einkauf|bezug\
+    |verbrauch|entnahme| lade| ladung |买|购|用电|充电| 充 |下网|受电|正向| 1 8 0 | 1 8 1 \
+    | 1 8 2 | 1 29 0 ";
+pub const DELIVERY: Terms = " sell | sold | sale | export | exports | exported |feedin| feed in \
+    |generat|production|inject|discharg|verkauf|einspeis|entlad|卖|售|上网|发电|放电| 放 |反向\
+    | 2 8 0 | 2 8 1 | 2 8 2 | 2 29 0 ";
 /// Of buying and of selling. One letter alone may be anything, such as a phase or a status.
 const INITIALS: [[&str; 2]; 2] = [["b", "s"], ["k", "v"]];
+
+/// A longer text is a remark, and no mark.
+const MAX_WORDS: usize = 2;
 
 /// The marks of one column.
 pub struct Sides<'a> {
@@ -76,10 +41,10 @@ impl<'a> Sides<'a> {
         let (buys, sells): (Vec<_>, Vec<_>) = initials.map(|&[buy, sell]| (buy, sell)).unzip();
         let meaning = |&text: &&'a str| {
             let words = Words::of(text);
-            let is =
-                |terms, initials: &[&str]| words.is(terms) || initials.contains(&words.joined());
-            let selling = is(SELLING, &sells).then_some(Positive::Delivery);
-            Some((text, is(BUYING, &buys).then_some(Positive::Consumption).or(selling)?))
+            let buying = words.has(CONSUMPTION) || buys.contains(&words.joined());
+            let selling = words.has(DELIVERY) || sells.contains(&words.joined());
+            let side = if buying { Positive::Consumption } else { Positive::Delivery };
+            (buying != selling && words.iter().count() <= MAX_WORDS).then_some((text, side))
         };
         let meanings: HashMap<_, _> = values.iter().filter_map(meaning).collect();
         (!meanings.is_empty()).then_some(Self { column, meanings })

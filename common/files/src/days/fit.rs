@@ -89,7 +89,7 @@ pub fn check_zone(
         return Ok(());
     }
     Err(FileError::new(format!(
-        "The file's days are those of {}, but the market's are those of {theirs}. Name the market with --market.",
+        "The file's days are those of {}, but the market's are those of {theirs}. Name the market with --market, or the zone with --time-zone.",
         zone::name(cut_in)
     )))
 }

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::civil::{Date, DateTime};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
-use rust_decimal::Decimal;
 use vppflow_domain::refusal::quoted;
 
 use super::{Day, Reading, spans, zone};
 use crate::cell::when::Label;
-use crate::sheet::{Origin, Place};
+use crate::error::Faults;
+use crate::sheet::Place;
 use crate::wording::counted;
 use crate::{FileError, Labels};
 
@@ -24,12 +24,12 @@ pub struct Grid<'a> {
 
 struct GridDay<'a> {
     minutes: u16,
-    slots: Vec<Option<(Decimal, Place<'a>)>>,
+    slots: Vec<Option<&'a Reading<'a>>>,
 }
 
 impl<'a> Grid<'a> {
     pub fn lay(
-        readings: &[Reading<'a>],
+        readings: &'a [Reading<'a>],
         labels: Labels,
         zone: &TimeZone,
     ) -> Result<Self, FileError> {
@@ -60,7 +60,9 @@ impl<'a> Grid<'a> {
             let date = zone.to_datetime(start).date();
             let shortest = lengths.entry(date).or_insert(u16::MAX);
             *shortest = minutes_of(reading).min(*shortest);
-            placed.push((reading, date, start, starts));
+            let midnight = midnight(date, zone);
+            let minute = |start: Timestamp| start.duration_since(midnight).as_mins() as u16;
+            placed.push((reading, date, minute(start), minute(starts[0])));
         }
 
         let days = lengths.into_iter().map(|(date, minutes)| {
@@ -68,23 +70,17 @@ impl<'a> Grid<'a> {
             (date, GridDay { minutes, slots: vec![None; slots] })
         });
         let mut grid = Self { days: days.collect(), repeats: Default::default() };
-        for (reading, date, start, starts) in placed {
-            let minute =
-                |start: Timestamp| start.duration_since(midnight(date, zone)).as_mins() as usize;
-            grid.put(
-                reading,
-                date,
-                minute(start),
-                starts.first().map_or(0, |&first| minute(first)),
-            )?;
-        }
+        let put = |(reading, date, minute, twin): (_, _, u16, u16)| {
+            grid.put(reading, date, minute.into(), twin.into())
+        };
+        Faults::gather(placed.into_iter().map(put))?;
         Ok(grid)
     }
 
     /// `twin` is the other minute that the label may mean, or the same one.
     fn put(
         &mut self,
-        reading: &Reading<'a>,
+        reading: &'a Reading<'a>,
         date: Date,
         minute: usize,
         twin: usize,
@@ -93,7 +89,7 @@ impl<'a> Grid<'a> {
             return Ok(());
         };
         let (length, step) = (usize::from(minutes_of(reading)), usize::from(day.minutes));
-        let twin = day.slots.get(twin / step).copied().flatten().map(|(value, _)| value);
+        let twin = day.slots.get(twin / step).and_then(|slot| (*slot)?.value);
         let slots = day
             .slots
             .get_mut(minute / step..(minute + length) / step)
@@ -106,12 +102,12 @@ impl<'a> Grid<'a> {
         })?;
         for slot in slots {
             match *slot {
-                None => *slot = Some((value, reading.place)),
-                Some((known, _)) if known == value || twin == Some(value) => {
+                None => *slot = Some(reading),
+                Some(known) if known.value == Some(value) || twin == Some(value) => {
                     self.repeats.0.insert(date);
                     self.repeats.1 += 1;
                 }
-                Some((_, earlier)) => return Err(disagreement(reading.place, earlier, date)),
+                Some(known) => return Err(disagreement(reading.place, known.place, date)),
             }
         }
         Ok(())
@@ -126,7 +122,7 @@ impl<'a> Grid<'a> {
             notes.push(format!("Counted once, since the rows agree: {count} on {dates}."));
         }
         let days = self.days.into_iter().filter_map(|(date, day)| {
-            let values = day.slots.into_iter().map(|slot| slot.map(|(value, _)| value)).collect();
+            let values = day.slots.into_iter().map(|slot| slot?.value).collect();
             Some(Day { interval_minutes: day.minutes, date: known(date)?, values })
         });
         days.collect()
@@ -213,8 +209,7 @@ pub fn skipped_time(reading: &Reading<'_>, zone: &TimeZone) -> FileError {
 }
 
 fn disagreement(place: Place<'_>, earlier: Place<'_>, date: Date) -> FileError {
-    let remedy = if place.sheet.origin == Origin::Workbook && place.sheet.name != earlier.sheet.name
-    {
+    let remedy = if place.sheet.name != earlier.sheet.name {
         "Pick one sheet with --sheet."
     } else {
         "Remove the wrong one or, if clocks go back then, pass --time-zone."

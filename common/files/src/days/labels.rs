@@ -1,6 +1,7 @@
 //! Whether a time names the start of its interval or the end.
 
-use super::Reading;
+use super::grid::{instants, wall_time};
+use super::{Reading, zone};
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY};
 use crate::curves::{END, START};
 use crate::words::Words;
@@ -56,23 +57,60 @@ pub fn tidy(readings: &mut Vec<Reading<'_>>) {
     }
 }
 
-/// The end that the times themselves point to, and the sign of it.
-pub fn shown(readings: &[Reading<'_>]) -> Option<(Labels, &'static str)> {
+/// What the times themselves point to.
+#[derive(Clone, Copy, Debug)]
+pub enum Shown {
+    Nothing,
+    /// With the sign of it.
+    One(Labels, &'static str),
+    /// Hours from 01:00 to 00:00 with offsets end the hours of that zone's days, or start those of
+    /// the days one zone to the west.
+    Either,
+}
+
+pub fn shown(readings: &[Reading<'_>]) -> Shown {
     if readings.iter().any(|reading| reading.minute() == Some(MINUTES_IN_A_DAY)) {
-        return Some((Labels::End, "days close with 24:00"));
+        return Shown::One(Labels::End, "days close with 24:00");
     }
-    let first = readings.iter().min_by_key(|reading| reading.order())?.minute()?;
-    let last = readings.iter().max_by_key(|reading| reading.order())?.minute()?;
+    if readings.windows(2).any(|pair| ends_as_clocks_skip(&pair[0], &pair[1])) {
+        return Shown::One(Labels::End, "they reach the hour at which clocks go forward");
+    }
+    let first = readings.iter().min_by_key(|reading| reading.order()).map(|it| it.label);
+    let last = readings.iter().max_by_key(|reading| reading.order()).and_then(Reading::minute);
     match (first, last) {
-        (0, _) => Some((Labels::Start, "the first is 00:00")),
-        (..=60, 0) => Some((Labels::End, "the first is after 00:00 and the last is at 00:00")),
-        _ => None,
+        (Some(Label::Clock(Clock { minute: 0, .. })), _) => {
+            Shown::One(Labels::Start, "the first is 00:00")
+        }
+        (Some(Label::Clock(Clock { minute: 60, offset: Some(_) })), Some(0)) => Shown::Either,
+        (Some(Label::Clock(Clock { minute: ..=60, .. })), Some(0)) => {
+            Shown::One(Labels::End, "the first is after 00:00 and the last is at 00:00")
+        }
+        _ => Shown::Nothing,
+    }
+}
+
+/// 02:00 and then 03:15, on a day when no interval starts at 02:00.
+fn ends_as_clocks_skip(one: &Reading<'_>, next: &Reading<'_>) -> bool {
+    let Label::Clock(Clock { minute, offset: None }) = one.label else { return false };
+    let is_skipped = |zone| instants(wall_time(one.date, minute), None, &zone).is_empty();
+    (one.date, minute % 60) == (next.date, 0)
+        && next.minute().is_some_and(|next| [65, 75, 90].contains(&(next - minute)))
+        && zone::changing().any(is_skipped)
+}
+
+impl Shown {
+    /// What times show as they are written, or else on the clocks of their days' zone.
+    pub fn or(self, converted: Self) -> Self {
+        match (self, converted) {
+            (Self::Nothing, _) | (Self::Either, Self::One(..)) => converted,
+            _ => self,
+        }
     }
 }
 
 pub fn settle(
     readings: &[Reading<'_>],
-    shown: Option<(Labels, &'static str)>,
+    shown: Shown,
     heading: &Words,
     options: &Options,
     notes: &mut Vec<String>,
@@ -92,17 +130,24 @@ pub fn settle(
     }
     let stated = heading.first_of(&[(Labels::Start, START), (Labels::End, END)]);
     let (labels, reason) = match (options.labels, stated, at(0).and(at(MINUTES_IN_A_DAY))) {
-        (Some(labels), ..) => (labels, "--labels says so"),
+        (Some(labels), ..) => (labels, "--labels or the layout says so"),
         (_, Some(labels), _) => (labels, "their heading says so"),
         (_, _, Some(reading)) => {
             let cause = "There are values for both 00:00 and 24:00, so times may start or end their \
                 intervals. Pass --labels start or --labels end.";
             return Err(FileError::at(reading.place, cause));
         }
-        _ => shown.unwrap_or((
-            Labels::Start,
-            "that is usual, though nothing shows it; if not, pass --labels end",
-        )),
+        _ => match shown {
+            Shown::One(labels, sign) => (labels, sign),
+            Shown::Nothing => {
+                (Labels::Start, "that is usual, though nothing shows it; if not, pass --labels end")
+            }
+            Shown::Either => {
+                let cause = "Times run from 01:00 to 00:00. They may end their hours, or start those \
+                    of another zone's days. Pass --labels start or --labels end.";
+                return Err(FileError::at(readings[0].place, cause));
+            }
+        },
     };
     let verb = if labels == Labels::Start { "start" } else { "end" };
     notes.push(format!("Times {verb} their intervals: {reason}."));

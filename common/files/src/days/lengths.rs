@@ -41,8 +41,7 @@ pub fn fill_in(
             )));
         }
     }
-    let in_hours =
-        heading.has(&["hour", "stunde", "小时"]) && !heading.has(&["quarter", "half", "viertel"]);
+    let in_hours = heading.has("hour|stunde|小时") && !heading.has("quarter|half|viertel");
     let lengths = lengths_of(&days, in_hours);
     let cause = if readings.len() == 1 {
         "This figure is the only one of its series. Check the names in its row, or pass --interval."

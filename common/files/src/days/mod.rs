@@ -16,11 +16,14 @@ use vppflow_domain::series::Series;
 use crate::cell::number::Notation;
 use crate::cell::when::Label;
 use crate::curves::Curve;
+use crate::error::Faults;
 use crate::sheet::Place;
 use crate::unit::Unit;
-use crate::{FileError, Options};
+use crate::words::Words;
+use crate::{FileError, Labels, Options};
 
 pub use fit::{Fitter, check_zone};
+pub use grid::{instants, wall_time};
 pub use summary::{coverage, spans};
 
 /// About 55 years: bounds the memory that a few rows on many dates can claim.
@@ -44,6 +47,9 @@ pub struct Days {
     pub days: Vec<Day>,
     /// The zone that the days were cut in, if the file fixes its times as instants.
     pub zone: Option<TimeZone>,
+    /// The zone whose clock changes its times show, if they name none.
+    pub clocks: Option<TimeZone>,
+    pub labels: Labels,
     /// How the times were understood.
     pub notes: Vec<String>,
 }
@@ -65,12 +71,12 @@ pub fn lay(
     options: &Options,
 ) -> Result<Days, FileError> {
     let notation = Notation::of(curve.places(), options.decimal, unit);
-    let readings = curve.points.iter().map(|point| {
+    let readings = curve.points().map(|point| {
         let (date, label, place) = (point.date, point.label, point.place);
         let minutes = options.interval_minutes.or(point.minutes);
         Ok(Reading { date, label, minutes, value: notation.read(place)?, place })
     });
-    let mut readings = readings.collect::<Result<Vec<_>, FileError>>()?;
+    let mut readings = Faults::gather(readings)?;
     let heading = &curve.setting.time_heading;
     let mut notes = Vec::new();
 
@@ -78,18 +84,19 @@ pub fn lay(
     let as_written = labels::shown(&readings);
     let home = market.map(|market| market.time_zone.rules());
     let zone = zone::fix_instants(&mut readings, heading, home, options, &mut notes)?;
-    let shown = as_written.or_else(|| labels::shown(&readings));
+    let heading = &Words::of(heading);
+    let shown = as_written.or(labels::shown(&readings));
     let labels = labels::settle(&readings, shown, heading, options, &mut notes)?;
     lengths::fill_in(&mut readings, labels, heading)?;
     for reading in &mut readings {
         reading.value =
             reading.value.zip(reading.minutes).map(|(value, minutes)| convert(value, minutes));
     }
-    let grid = match &zone {
-        Some(zone) => grid::Grid::lay(&readings, labels, zone)?,
+    let (grid, clocks) = match &zone {
+        Some(zone) => (grid::Grid::lay(&readings, labels, zone)?, None),
         None => zone::lay_by_wall_clock(&readings, labels, home, &mut notes)?,
     };
-    Ok(Days { days: grid.into_days(&mut notes), zone, notes })
+    Ok(Days { days: grid.into_days(&mut notes), zone, clocks, labels, notes })
 }
 
 pub fn has_values(day: &Day) -> bool {

@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp, civil};
 
 use super::Reading;
 use super::grid::{Grid, instants, minutes_in, wall_time};
-use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY};
-use crate::words::{Terms, Words};
+use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
+use crate::words::{Terms, Words, plain};
 use crate::{FileError, Labels, Options};
 
 /// One zone for each common way of changing clocks.
@@ -23,24 +23,43 @@ const CHANGING: [&str; 8] = [
     "Australia/Sydney",
 ];
 
-/// Zones as headings name them. The database's `Etc` zones have their signs reversed.
+/// Zones as headings name them.
 const NAMED: &[(&str, Terms)] = &[
-    ("Asia/Shanghai", &[" utc 8 ", " utc 08 ", " gmt 8 ", "北京时间"]),
-    ("Europe/Berlin", &[" cet ", " cest ", " mez ", " mesz "]),
-    ("Europe/Helsinki", &[" eet ", " eest "]),
-    ("Europe/Lisbon", &[" wet ", " west "]),
-    ("Etc/GMT-1", &[" utc 1 ", " utc 01 ", " gmt 1 "]),
-    ("Etc/GMT-2", &[" utc 2 ", " utc 02 ", " gmt 2 "]),
-    ("UTC", &["utc ", " gmt "]),
+    ("Asia/Shanghai", "北京时间"),
+    ("Europe/Berlin", " cet | cest | mez | mesz "),
+    ("Europe/Helsinki", " eet | eest "),
+    ("Europe/Lisbon", " wet | west "),
 ];
 
-fn changing() -> impl Iterator<Item = TimeZone> {
+/// UTC, or the offset from it, that a heading such as `time (UTC-5)` gives.
+fn offset_in(heading: &str) -> Option<TimeZone> {
+    Words::of(heading).has("utc | gmt ").then_some(())?;
+    let heading: String = heading.to_lowercase().chars().map(plain).filter(|&c| c != ' ').collect();
+    let (_, after) = heading.rsplit_once("utc").or(heading.rsplit_once("gmt"))?;
+    let offset = after.split(|c: char| !c.is_ascii_digit() && !"+-:".contains(c)).next()?;
+    match When::parse(&format!("2000-01-01T00:00{offset}")).and_then(|when| when.label) {
+        Some(Label::Clock(Clock { offset: Some(offset), .. })) => Some(fixed(offset)),
+        _ => Some(TimeZone::UTC),
+    }
+}
+
+/// With a name if the database has one. Its `Etc` zones have their signs reversed.
+fn fixed(offset: Offset) -> TimeZone {
+    let named = match offset.seconds() {
+        0 => Some(TimeZone::UTC),
+        east if east % 3600 == 0 => TimeZone::get(&format!("Etc/GMT{:+}", -east / 3600)).ok(),
+        _ => None,
+    };
+    named.unwrap_or(TimeZone::fixed(offset))
+}
+
+pub fn changing() -> impl Iterator<Item = TimeZone> {
     CHANGING.into_iter().filter_map(|name| TimeZone::get(name).ok())
 }
 
 pub fn name(zone: &TimeZone) -> String {
     let offset = || format!("UTC{}", zone.to_offset(Timestamp::UNIX_EPOCH));
-    zone.iana_name().map_or_else(offset, str::to_owned)
+    zone.iana_name().filter(|name| !name.starts_with("Etc/")).map_or_else(offset, str::to_owned)
 }
 
 fn clock_of(reading: &Reading<'_>) -> Option<Clock> {
@@ -54,18 +73,23 @@ fn clock_of(reading: &Reading<'_>) -> Option<Clock> {
 /// are cut in, and returns that zone.
 pub fn fix_instants(
     readings: &mut Vec<Reading<'_>>,
-    heading: &Words,
+    heading: &str,
     home: Option<&TimeZone>,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Option<TimeZone>, FileError> {
-    let in_heading = || TimeZone::get(heading.first_of(NAMED)?).ok();
-    let written = options.time_zone.as_ref().map(|zone| zone.rules().clone()).or_else(in_heading);
+    let given = options.time_zone.as_ref().map(|zone| zone.rules().clone());
+    let named = Words::of(heading).first_of(NAMED).and_then(|name| TimeZone::get(name).ok());
+    // An offset in the heading is as good as one on each time. CET may be meant loosely.
+    let written = match named {
+        Some(named) => given.clone().or(Some(named)),
+        None => offset_in(heading).or(given.clone()),
+    };
     if readings.iter().all(|reading| clock_of(reading).is_none()) {
         return Ok(written);
     }
     let has_offsets = readings.iter().filter_map(clock_of).any(|clock| clock.offset.is_some());
-    let zone = match (home.or(written.as_ref()), has_offsets) {
+    let zone = match (home.or(given.as_ref()).or(written.as_ref()), has_offsets) {
         (_, false) if written.is_none() => return Ok(None),
         (Some(zone), _) => zone.clone(),
         (None, _) => zone_of_offsets(readings)?,
@@ -79,8 +103,8 @@ pub fn fix_instants(
         }
         let time = wall_time(reading.date, clock.minute);
         let options = instants(time, clock.offset, &written);
-        let Some(&instant) = (if seen.insert(time) { options.first() } else { options.last() })
-        else {
+        let is_first = options.len() < 2 || seen.insert(time);
+        let Some(&instant) = (if is_first { options.first() } else { options.last() }) else {
             return Err(super::grid::skipped_time(reading, &written));
         };
         let (local, offset) = (zone.to_datetime(instant), Some(zone.to_offset(instant)));
@@ -88,7 +112,7 @@ pub fn fix_instants(
         *clock = Clock { minute: i32::from(local.hour()) * 60 + i32::from(local.minute()), offset };
         reading.date = local.date();
     }
-    notes.push(match (moved, home.or(options.time_zone.as_ref().map(|zone| zone.rules()))) {
+    notes.push(match (moved, home.or(given.as_ref())) {
         (true, _) => format!("Times are converted to {}, whose days these are.", name(&zone)),
         (false, Some(_)) => format!("Times are those of {}.", name(&zone)),
         (false, None) => {
@@ -100,33 +124,31 @@ pub fn fix_instants(
 
 /// A zone that has every offset that the file gives.
 fn zone_of_offsets(readings: &[Reading<'_>]) -> Result<TimeZone, FileError> {
-    let given: Vec<(Timestamp, Offset, &Reading<'_>)> = readings
-        .iter()
-        .filter_map(|reading| {
+    let given = || {
+        readings.iter().filter_map(|reading| {
             let Clock { minute, offset } = clock_of(reading)?;
             Some((offset?.to_timestamp(wall_time(reading.date, minute)).ok()?, offset?, reading))
         })
-        .collect();
-    let fits = |zone: &TimeZone| {
-        given.iter().all(|(instant, offset, _)| zone.to_offset(*instant) == *offset)
     };
-    let fixed = given.first().map(|(_, offset, _)| TimeZone::fixed(*offset));
-    fixed.into_iter().chain(changing()).find(fits).ok_or_else(|| {
+    let fits =
+        |zone: &TimeZone| given().all(|(instant, offset, _)| zone.to_offset(instant) == offset);
+    let first = given().next().map(|(_, offset, _)| fixed(offset));
+    first.into_iter().chain(changing()).find(fits).ok_or_else(|| {
         let cause = "The times have offsets of more than one zone. Name the zone of the days with --time-zone.";
-        given.last().map_or_else(|| FileError::new(cause), |(.., reading)| FileError::at(reading.place, cause))
+        given().next_back().map_or_else(|| FileError::new(cause), |(.., it)| FileError::at(it.place, cause))
     })
 }
 
 /// Lays times that name no zone: on the market's clocks if they fit those, else on clocks whose
-/// changes the file shows, else on clocks that never change.
+/// changes the file shows, else on clocks that never change. Gives the zone in the second case.
 pub fn lay_by_wall_clock<'a>(
-    readings: &[Reading<'a>],
+    readings: &'a [Reading<'a>],
     labels: Labels,
     home: Option<&TimeZone>,
     notes: &mut Vec<String>,
-) -> Result<Grid<'a>, FileError> {
+) -> Result<(Grid<'a>, Option<TimeZone>), FileError> {
     let at_home = match home.map(|zone| Grid::lay(readings, labels, zone)) {
-        Some(Ok(grid)) => return Ok(grid),
+        Some(Ok(grid)) => return Ok((grid, None)),
         other => other,
     };
     let mut covered = BTreeMap::<civil::Date, i64>::new();
@@ -142,7 +164,7 @@ pub fn lay_by_wall_clock<'a>(
     for zone in changing().filter(is_shown) {
         if let Ok(grid) = Grid::lay(readings, labels, &zone) {
             notes.push(format!("Clocks change as they do in {}.", name(&zone)));
-            return Ok(grid);
+            return Ok((grid, Some(zone)));
         }
     }
     match (Grid::lay(readings, labels, &TimeZone::UTC), at_home.zip(home)) {
@@ -152,9 +174,9 @@ pub fn lay_by_wall_clock<'a>(
                  in UTC or another zone, pass --time-zone.",
                 name(home)
             ));
-            Ok(grid)
+            Ok((grid, None))
         }
-        (Err(_), Some((at_home, _))) => at_home,
-        (grid, None) => grid,
+        (Err(_), Some((at_home, _))) => at_home.map(|grid| (grid, None)),
+        (grid, None) => grid.map(|grid| (grid, None)),
     }
 }

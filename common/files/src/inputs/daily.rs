@@ -10,7 +10,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
-use super::{direction, in_parts, quantity};
+use super::{direction, in_parts, power, quantity};
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days, Fitter};
 use crate::prices::choice::{self, Stage};
@@ -20,12 +20,11 @@ use crate::table::is_total;
 use crate::unit::padded;
 use crate::wording::{add_note, listed};
 use crate::words::Terms;
-use crate::{FileError, Options};
+use crate::{FileError, Options, Positive};
 
-pub const AWARDED: Terms = &["award", "clear", "zuschlag", "中标", "出清", "成交"];
-pub const CONTRACTED: Terms = &["contract", "vertrag", "合同", "合约", "中长期"];
-pub const METERED: Terms =
-    &["meter", "measur", "actual", "gemessen", "messwert", "计量", "实际", "实测"];
+pub const AWARDED: Terms = "award|clear|zuschlag|中标|出清|成交";
+pub const CONTRACTED: Terms = "contract|vertrag|合同|合约|中长期";
+pub const METERED: Terms = "meter|measur|actual|gemessen|messwert|计量|实际|实测";
 
 /// A quantity that does not divide evenly keeps this many places.
 const MAX_PLACES: u32 = 9;
@@ -91,8 +90,10 @@ impl Reader<'_> {
         let key = |curve: &Curve<'_>| {
             roles.iter().map(|&(role, _)| curve.key(role).map(str::to_owned)).collect::<Vec<_>>()
         };
-        for (keys, group) in grouped(self.curves(sheets)?, key) {
-            let powers = self.powers(quantity::choose(&group, terms, self.options)?)?;
+        let all = self.curves(sheets)?;
+        direction::check_one_side(&all)?;
+        for (keys, group) in grouped(all, key) {
+            let powers = self.powers(&quantity::choose(&group, terms, self.options)?);
             let price = choice::of_a_trade(&group, Stage::DayAhead, terms, self.options)?
                 .ok_or_else(|| {
                     let names = curves::names(&group);
@@ -100,7 +101,7 @@ impl Reader<'_> {
                         "No column holds the price. Add one, or give --column one of {names}."
                     ))
                 })?;
-            let prices = self.prices("Prices", price)?;
+            let (powers, prices) = FileError::both(powers, self.prices("Prices", price))?;
             for (date, power) in powers {
                 let minutes = Decimal::from(power.interval_minutes);
                 let mut body = json!({
@@ -122,7 +123,7 @@ impl Reader<'_> {
 
     fn metering(&mut self, sheets: &[Sheet]) -> Result<Vec<Value>, FileError> {
         let all = self.curves(sheets)?;
-        all.iter().try_for_each(quantity::check_is_unscaled)?;
+        all.iter().try_for_each(power::check_is_unscaled)?;
         let prices = self.real_time_prices(&all)?;
         let (mut total, mut resources) = (None, Vec::new());
         for (id, group) in by_resource(all, self.options)? {
@@ -130,14 +131,11 @@ impl Reader<'_> {
             if id.is_none() && is_only_prices && self.options.quantity_column.is_none() {
                 continue;
             }
-            let curve = quantity::choose(&group, METERED, self.options)?;
-            let powers = self.powers(curve)?;
+            let powers = self.powers(&quantity::choose(&group, METERED, self.options)?)?;
             match id.map(|id| id.parse::<Id>()) {
                 None => total = Some(powers),
                 Some(Ok(id)) => resources.push((id, powers)),
-                Some(Err(error)) => {
-                    return Err(FileError::at(curve.points[0].place, format_args!("{error}.")));
-                }
+                Some(Err(error)) => return Err(group[0].fault(format_args!("{error}."))),
             }
         }
         let dates = resources.iter().map(|(_, days)| days).chain(&total).flat_map(WholeDays::keys);
@@ -185,7 +183,6 @@ impl Reader<'_> {
 
     fn curves<'a>(&mut self, sheets: &'a [Sheet]) -> Result<Vec<Curve<'a>>, FileError> {
         let all = curves::joined(curves::find(sheets, self.options, self.notes)?, choice::stage);
-        direction::check_one_side(&all)?;
         let unread: BTreeSet<_> = all.iter().flat_map(|curve| &curve.setting.unread).collect();
         if !unread.is_empty() {
             self.notes.push(format!("Columns of text that are left out: {}.", listed(unread)));
@@ -211,11 +208,18 @@ impl Reader<'_> {
         Ok(self.days(column::read(what, curve, self.options.market.as_ref(), self.options)?))
     }
 
-    fn powers(&mut self, curve: &Curve<'_>) -> Result<WholeDays, FileError> {
-        let mut read = quantity::read(curve, self.options)?;
+    fn powers(&mut self, parts: &[&Curve<'_>]) -> Result<WholeDays, FileError> {
+        let mut read = power::read(parts, Positive::Delivery, self.options)?;
         read.notes.extend(days::coverage("Quantities", &read.days));
         let days = self.days(read);
-        days.iter().map(|(&date, day)| Ok((date, self.whole(curve, Some(day), date)?))).collect()
+        let whole = |(&date, day): (&Date, &Day)| {
+            let has_a_gap = |curve: &&&Curve<'_>| {
+                curve.points().any(|it| it.date == date.civil() && !it.is_known())
+            };
+            let at_fault = parts.iter().filter(|_| day.values.contains(&None)).find(has_a_gap);
+            Ok((date, self.whole(at_fault.unwrap_or(&parts[0]), Some(day), date)?))
+        };
+        days.iter().map(whole).collect()
     }
 
     /// The days that have any value, as the file has them.
@@ -243,7 +247,7 @@ impl Reader<'_> {
     fn gap(&self, curve: &Curve<'_>, day: Option<&Day>, date: Date) -> FileError {
         const REMEDY: &str = "Every interval needs a figure; write 0 where you mean zero.";
         let name = curve.name();
-        let points = || curve.points.iter().filter(|point| point.date == date.civil());
+        let points = || curve.points().filter(|point| point.date == date.civil());
         if let Some(point) = points().find(|point| !point.is_known()) {
             return point.place.fault(format_args!("leaves {name:?} unknown on {date}. {REMEDY}"));
         }
@@ -252,10 +256,10 @@ impl Reader<'_> {
             let day = MarketDay::new(date, &market.time_zone, day.interval_minutes);
             format!(", which starts at {}", day.clock(interval))
         });
-        let near = points().take(interval.max(1)).last().unwrap_or(&curve.points[0]);
+        let near = points().take(interval.max(1)).last().map_or(curve.place(), |it| it.place);
         let (number, start) = (interval + 1, start.unwrap_or_default());
         FileError::at(
-            format_args!("near {}", near.place),
+            format_args!("near {near}"),
             format_args!("{name:?} lacks interval {number} of {date}{start}. {REMEDY}"),
         )
     }

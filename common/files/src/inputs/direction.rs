@@ -3,43 +3,19 @@
 use vppflow_domain::refusal::quoted;
 
 use crate::cell::number::Notation;
-use crate::curves::{CLERICAL, Curve, Role};
+use crate::curves::{CLERICAL, CONSUMPTION, Curve, DELIVERY, Role};
+use crate::unit::without_units;
 use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive};
 
-/// The numbers are OBIS codes of meters.
-const CONSUMPTION: Terms = &[
-    " buy ",
-    "bought",
-    "purchase",
-    "consum",
-    " import ",
-    " charg",
-    "withdraw",
-    "offtake",
-    " kauf ",
-    "einkauf",
-    "bezug",
-    "verbrauch",
-    "entnahme",
-    " lade",
-    " ladung ",
-    "买",
-    "购",
-    "用电",
-    "充电",
-    "下网",
-    "受电",
-    "正向",
-    " 1 8 0 ",
-    " 1 29 0 ",
-];
-const DELIVERY: Terms = &[
-    " sell ", " sold ", " export ", "feedin", "generat", "discharg", "verkauf", "einspeis",
-    "entlad", "卖", "售", "上网", "发电", "放电", "反向", " 2 8 0 ", " 2 29 0 ",
-];
 /// These speak of consumption only in a heading. In a title they name the kind of business.
-const LOAD: Terms = &[" load ", " last ", "lastgang", "负荷"];
+const LOAD: Terms = " load | last |lastgang|负荷";
+/// Words that tell apart the registers of one direction.
+const TARIFFS: Terms = " day | night | dag | nacht | tag | jour | nuit | off peak | on peak \
+    | offpeak | peak | shoulder | ht | nt | hp | hc | tariff 1 | tariff 2 | tarif 1 | tarif 2 \
+    | 1 8 1 | 1 8 2 | 2 8 1 | 2 8 2 |尖|峰|平|谷";
+
+const MAX_PARTS: usize = 16;
 
 const fn opposite(way: Positive) -> Positive {
     match way {
@@ -58,6 +34,12 @@ const fn terms(way: Positive) -> Terms {
 fn is_headed(curve: &Curve<'_>, way: Positive) -> bool {
     let words = Words::of(&curve.label());
     words.has(terms(way)) || way == Positive::Consumption && words.has(LOAD)
+}
+
+/// The one direction that a curve's name gives.
+pub fn of(curve: &Curve<'_>) -> Option<Positive> {
+    let mut ways = [Positive::Consumption, Positive::Delivery].into_iter();
+    ways.find(|&way| is_headed(curve, way) && !is_headed(curve, opposite(way)))
 }
 
 /// What the flag says, or else what is `usual` for that kind of input.
@@ -85,7 +67,7 @@ pub fn positive(
         "{text:?} may count {} as positive. Pass --positive consumption or --positive delivery.",
         described(other)
     );
-    Err(FileError::at(curve.points[0].place, cause))
+    Err(curve.fault(cause))
 }
 
 const fn described(way: Positive) -> &'static str {
@@ -103,7 +85,7 @@ pub fn check_marks(
 ) -> Result<(), FileError> {
     let notation = Notation::of(curve.places(), options.decimal, curve.unit());
     for side in [Positive::Consumption, Positive::Delivery] {
-        let marked = curve.points.iter().filter(|point| point.side == Some(side));
+        let marked = curve.points().filter(|point| point.side == Some(side));
         let figures = marked.filter_map(|it| Some((it.place, notation.read(it.place).ok()??)));
         let (along, against): (Vec<_>, Vec<_>) = figures
             .filter(|(_, figure)| !figure.is_zero())
@@ -127,7 +109,7 @@ pub fn check_one_side(all: &[Curve<'_>]) -> Result<(), FileError> {
     match sides.find(|&(side, _)| side != first) {
         None => Ok(()),
         Some((side, curve)) => Err(FileError::at(
-            curve.points[0].place,
+            curve.place(),
             format_args!(
                 "Rows are marked both {} and {}. Give each interval one net figure, positive for selling.",
                 quoted(first),
@@ -137,18 +119,37 @@ pub fn check_one_side(all: &[Curve<'_>]) -> Result<(), FileError> {
     }
 }
 
-/// Refuses to take one direction of a two-way meter for the whole.
-pub fn check_is_net(chosen: &[&Curve<'_>], all: &[&Curve<'_>]) -> Result<(), FileError> {
-    let only = |curves: &[&Curve<'_>], way| {
-        let is_one_way = |it: &&&Curve<'_>| is_headed(it, way) && !is_headed(it, opposite(way));
-        curves.iter().find(is_one_way).map(|curve| curve.label())
+pub fn has_both(curves: &[&Curve<'_>]) -> bool {
+    let has = |way| curves.iter().any(|curve| of(curve) == Some(way));
+    has(Positive::Consumption) && has(Positive::Delivery)
+}
+
+/// Whether the curves are parts of one meter's reading: its two directions, the registers of its
+/// tariffs, or both. Their names then differ in nothing else.
+pub fn are_parts(curves: &[&Curve<'_>]) -> bool {
+    let stem =
+        |text: &str| without_units(&Words::of(text).stem(&[TARIFFS, CONSUMPTION, DELIVERY, LOAD]));
+    let keys = |curve: &Curve<'_>| {
+        let keys = curve.keys.iter().filter(|key| key.role != Some(Role::Channel));
+        String::from_iter(keys.map(|key| stem(&key.value)))
     };
-    let pair = |way| only(chosen, way).zip(only(all, opposite(way)));
-    match pair(Positive::Delivery).or_else(|| pair(Positive::Consumption)) {
-        None => Ok(()),
-        Some((one, other)) => Err(FileError::new(format!(
-            "{one:?} and {other:?} each count one direction. Add a column of their difference, \
-             and name it with --quantity-column."
-        ))),
-    }
+    let is_register = |curve: &Curve<'_>| {
+        curve.key(Role::Channel).is_some() || Words::of(&curve.label()).has(TARIFFS)
+    };
+    let go_together = |one: &Curve<'_>, other: &Curve<'_>| {
+        let (first, second) = (stem(&one.heading), stem(&other.heading));
+        keys(one) == keys(other)
+            && match (of(one), of(other)) {
+                (way, same) if way == same => {
+                    first == second
+                        && is_register(one)
+                        && is_register(other)
+                        && one.name() != other.name()
+                }
+                (Some(_), Some(_)) => first.contains(&second) || second.contains(&first),
+                _ => false,
+            }
+    };
+    let fits_the_rest = |at: usize| curves[..at].iter().all(|other| go_together(curves[at], other));
+    curves.len() <= MAX_PARTS && (0..curves.len()).all(fits_the_rest)
 }

@@ -1,9 +1,13 @@
 //! Tables as the bodies of inputs.
 
+mod adjustments;
+mod availability;
 mod daily;
 pub(crate) mod direction;
 mod fields;
-pub(crate) mod quantity;
+pub(crate) mod power;
+mod quantity;
+mod records;
 mod resources;
 mod sites;
 
@@ -17,7 +21,7 @@ use vppflow_domain::limits::SERIES_IN_A_LIST;
 use vppflow_domain::time::Date;
 
 use crate::wording::listed;
-use crate::{FileError, Options, prices, sheet};
+use crate::{FileError, Options, prices, source};
 
 /// How much of a list one body takes. It leaves room in the 1 MiB that NATS allows by default.
 const PART_BYTES: usize = 768 << 10;
@@ -31,9 +35,9 @@ pub struct Inputs {
     pub notes: Vec<String>,
 }
 
-/// Reads a table of `resources`, `prices`, an `award`, a `contract`, `metering` or `site_readings`.
-/// Series get the interval of `options.market`, which should be the pool's, and without one keep
-/// the file's.
+/// Reads a table of `resources`, `prices`, an `award`, a `contract`, `metering`, `site_readings`,
+/// `availability` or `adjustment`s. Series get the interval of `options.market`, which should be
+/// the pool's, and without one keep the file's.
 pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileError> {
     check_flags(kind, options).map_err(|error| error.in_file(path))?;
     let read_sheets = match kind {
@@ -43,16 +47,15 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
         Kind::Contract => daily::contracts,
         Kind::Metering => daily::metering,
         Kind::SiteReadings => sites::read,
+        Kind::Availability => availability::read,
+        Kind::Adjustment => adjustments::read,
         _ => {
             let cause =
                 format!("No table holds an input of the kind {kind}. Write it as JSON or TOML.");
             return Err(FileError::new(cause).in_file(path));
         }
     };
-    let mut notes = Vec::new();
-    let sheets = sheet::read(path, options.sheet.as_deref());
-    let bodies = sheets.and_then(|sheets| read_sheets(&sheets, options, &mut notes));
-    Ok(Inputs { bodies: bodies.map_err(|error| error.in_file(path))?, notes })
+    source::read(path, options, read_sheets).map(|(bodies, notes)| Inputs { bodies, notes })
 }
 
 /// A flag that is passed over would leave the table read otherwise than the user said.

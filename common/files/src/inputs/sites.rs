@@ -9,13 +9,13 @@ use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
 use super::daily::{METERED, fitted, grouped, keep_resource, printed};
-use super::{direction, in_parts, quantity};
+use super::quantity::{self, without_unit};
+use super::{direction, in_parts, power};
 use crate::curves::{self, Curve, Role};
-use crate::days::{self, Day, Days, spans};
+use crate::days::{self, Day, spans};
 use crate::prices::choice;
 use crate::sheet::Sheet;
 use crate::table::is_total;
-use crate::unit::Unit;
 use crate::wording::add_note;
 use crate::{FileError, Options, Positive};
 
@@ -25,16 +25,20 @@ pub fn read(
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
     let all = curves::joined(curves::find(sheets, options, notes)?, choice::stage);
-    all.iter().try_for_each(quantity::check_is_unscaled)?;
+    all.iter().try_for_each(power::check_is_unscaled)?;
     let mut days = BTreeMap::<Date, Vec<Value>>::new();
+    let is_by_column = options.resource.is_none() && !is_keyed(&all);
     for (id, group) in by_site(all, options)? {
-        let curve = quantity::choose(&group, METERED, options)?;
-        let id: Id = id
-            .parse()
-            .map_err(|error| FileError::at(curve.points[0].place, format_args!("{error}.")))?;
-        let mut read = drawn(curve, options)?;
-        // Thousands of sites would each say the same under their own name.
-        read.notes[0] = read.notes[0].replace(&format!("{:?}", curve.label()), "each site's own");
+        // A column that is headed with a site's name needs no other sign of what it is.
+        let id: Id = id.parse().map_err(|error| group[0].fault(format_args!("{error}.")))?;
+        let options = &Options { resource: Some(id.clone()), ..options.clone() };
+        let parts = quantity::choose(&group, METERED, options)?;
+        let mut read = power::read(&parts, Positive::Consumption, options)?;
+        if is_by_column {
+            // Thousands of sites would each say the same under their own name.
+            let name = format!("{:?}", parts[0].label());
+            read.notes[0] = read.notes[0].replace(&name, "in the column of each site's name");
+        }
         read.notes.into_iter().for_each(|note| add_note(notes, note));
         let mut partial = Vec::new();
         for day in read.days.iter().filter(|day| days::has_values(day)) {
@@ -55,11 +59,16 @@ pub fn read(
             "No site has a whole day of readings. A register needs one at each end of the day.",
         ));
     }
-    let bodies = days.iter().flat_map(|(date, sites)| {
-        let body = move |part| json!({"market_date": date, "unit": "MW", "sites": part});
-        in_parts(sites).into_iter().map(body)
-    });
-    Ok(bodies.collect())
+    let mut bodies = Vec::new();
+    for (date, sites) in days {
+        let body = |part| json!({"market_date": date, "unit": "MW", "sites": part});
+        bodies.extend(in_parts(&sites).into_iter().map(body));
+    }
+    Ok(bodies)
+}
+
+fn is_keyed(all: &[Curve<'_>]) -> bool {
+    all.iter().any(|curve| curve.key(Role::Resource).is_some())
 }
 
 fn by_site<'a>(
@@ -70,8 +79,9 @@ fn by_site<'a>(
         keep_resource(&mut all, id)?;
         return Ok([(id.to_string(), all)].into());
     }
-    let is_keyed = all.iter().any(|curve| curve.key(Role::Resource).is_some());
-    if !is_keyed && all.len() == 1 {
+    let is_keyed = is_keyed(&all);
+    let is_one_meter = || direction::are_parts(&Vec::from_iter(&all));
+    if !is_keyed && (is_one_meter() || all[0].heading.is_empty()) {
         return Err(FileError::new(
             "The table does not say whose readings these are. Add a column \"resource\", or pass --resource.",
         ));
@@ -83,51 +93,6 @@ fn by_site<'a>(
     let mut sites = grouped(all, id);
     sites.retain(|id, _| !is_total(id));
     Ok(sites)
-}
-
-/// `site-7` of `site-7 (kWh)`.
-fn without_unit(heading: &str) -> &str {
-    let split = heading.rfind(['(', '[', '（', ' ']).map(|at| heading.split_at(at));
-    split
-        .filter(|(_, unit)| Unit::spelt_by(unit).is_some())
-        .map_or(heading, |(id, _)| id.trim_end())
-}
-
-/// In MW, positive for consumption.
-fn drawn(curve: &Curve<'_>, options: &Options) -> Result<Days, FileError> {
-    let measure = quantity::measure(curve, options)?;
-    let positive = direction::positive(curve, Positive::Consumption, options)?;
-    let is_register = options.cumulative || quantity::is_counter(curve);
-    let mut read = match is_register {
-        true => quantity::of_register(curve, measure, options)?,
-        false => quantity::as_power(curve, measure, options)?,
-    };
-    if !is_register && measure.is_energy && only_rises(&read.days) {
-        let cause = format!(
-            "{:?} only rises, as a register does. If it is one, pass --cumulative; if not, give it as power.",
-            curve.label()
-        );
-        return Err(FileError::at(curve.points[0].place, cause));
-    }
-    if !is_register {
-        direction::check_marks(curve, positive, options)?;
-    }
-    let sign = if positive == Positive::Delivery {
-        read.reverse_signs();
-        "its signs are reversed, so that positive is consumption"
-    } else {
-        "positive is consumption"
-    };
-    let form = if is_register { "a register" } else { "for each interval" };
-    let note = format!("The reading is {:?}, {form}, in {}; {sign}.", curve.label(), measure.name);
-    read.notes.insert(0, note);
-    Ok(read)
-}
-
-/// A site that starts up once and then runs flat is not taken for a register.
-fn only_rises(days: &[Day]) -> bool {
-    let known: Vec<&Decimal> = days.iter().flat_map(|day| &day.values).flatten().collect();
-    known.is_sorted() && known.windows(2).filter(|pair| pair[0] < pair[1]).count() > 2
 }
 
 fn whole(

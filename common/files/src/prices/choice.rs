@@ -1,5 +1,7 @@
 //! Which of a file's curves are its prices, and which are forecasts to bid by.
 
+use std::collections::HashSet;
+
 use vppflow_domain::market::Profile;
 use vppflow_domain::refusal::shortened;
 
@@ -7,85 +9,40 @@ use crate::curves::{self, Curve, sole};
 use crate::words::{Terms, Words};
 use crate::{FileError, Options};
 
-const PRICE: Terms = &[
-    "price", "preis", "precio", " prix ", " lmp ", " lbmp ", " rrp ", " mcp ", " smp ", " spp ",
-    "电价", "价格", "价 ", "价元",
-];
-const FORECAST: Terms = &["forecast", "predict", "prognos", "vorhersage", " fcst ", "预测", "预计"];
-const ACTUAL: Terms = &[
-    "actual",
-    " ist ",
-    "realisiert",
-    "error",
-    "fehler",
-    "实际",
-    "实测",
-    "误差",
-    "偏差",
-    "准确",
-    "超短期",
-];
+const PRICE: Terms = "price|preis|precio| prix | lmp | lbmp | rrp | mcp | smp | spp |电价|价格\
+    |价 |价元|プライス| pris |prijs|preço|prezzo| cena | hinta ";
+const FORECAST: Terms = "forecast|predict|prognos|vorhersage| fcst |预测|预计";
+const ACTUAL: Terms = "actual| ist |realisiert|error|fehler|实际|实测|误差|偏差|准确|超短期";
 
 /// Figures that are made from a price, or that are the price of something else.
-const DERIVED: Terms = &[
-    "spread",
-    " diff ",
-    "difference",
-    "differenz",
-    " lag ",
-    "congestion",
-    " loss ",
-    " cap ",
-    " floor ",
-    " gas ",
-    " coal ",
-    "carbon",
-    "差",
-    "上限",
-    "下限",
-    "阻塞",
-    "煤",
-];
-const QUANTITY: Terms = &[
-    " load ",
-    "demand",
-    "volume",
-    "quantity",
-    "generation",
-    " wind ",
-    "solar",
-    "temperature",
-    " last ",
-    "menge",
-    "负荷",
-    "电量",
-    "出力",
-    "功率",
-    "台数",
-    "温度",
-    "空间",
-];
+const DERIVED: Terms = "spread| diff |difference|differenz| lag |congestion| loss | cap | floor \
+    | gas | coal |carbon|差|上限|下限|阻塞|煤";
+const QUANTITY: Terms = " load |demand|volume|quantity|generation| wind |solar|temperature| last \
+    |menge|负荷|电量|出力|功率|台数|温度|空间";
 
-const COUNTS: Terms = &["id", "no", "nr", "index", "序号", "编号"];
+const NO_QUANTITY: Terms = "baseline|基线| cost | costs |factor|reactiv|réactiv|reactief\
+    |capacitief|inductief|blind|无功|varh| var | kvar | mvar | kva | kvah |voltage|temperatur\
+    |status|quality";
 
-const DAY_AHEAD: Terms = &["dayahead", " da ", " dam ", "日前"];
+const DAY_AHEAD: Terms = "dayahead| da | dam |日前";
 const REAL_TIME: Terms =
-    &["realtime", " rt ", " rtm ", "echtzeit", "imbalance", "ausgleichsenergie", "rebap", "实时"];
-const INTRADAY: Terms = &["intraday", "untertägig", "日内"];
+    "realtime| rt | rtm |echtzeit|imbalance|ausgleichsenergie| rtpd |rebap|实时";
+const OTHER_MARKETS: Terms =
+    "intraday| ida |untertägig|日内|balancing|regulating|regelenergie| fcr | afrr | mfrr ";
 
 const PROFILES: &[(Profile, Terms)] = &[
-    (Profile::Hubei, &["hubei", "湖北"]),
-    (Profile::Shandong, &["shandong", "山东", " sd "]),
-    (Profile::Shanxi, &["shanxi", "山西"]),
-    (Profile::Guangdong, &["guangdong", "广东", " gd "]),
-    (Profile::DeLu, &[" de lu ", "germany", "deutschland"]),
+    (Profile::Hubei, "hubei|湖北"),
+    (Profile::Shandong, "shandong|山东| sd "),
+    (Profile::Shanxi, "shanxi|山西"),
+    (Profile::Guangdong, "guangdong|广东| gd "),
+    (Profile::DeLu, " de lu |germany|deutschland"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     DayAhead,
     RealTime,
-    Intraday,
+    Other,
 }
 
 /// The curves to read.
@@ -98,7 +55,7 @@ pub struct Choice<'c, 'a> {
 /// The one stage that a curve's name gives, or else its sheet's name, or else the remarks.
 pub fn stage(curve: &Curve<'_>) -> Option<Stage> {
     let stages =
-        [(Stage::DayAhead, DAY_AHEAD), (Stage::RealTime, REAL_TIME), (Stage::Intraday, INTRADAY)];
+        [(Stage::DayAhead, DAY_AHEAD), (Stage::RealTime, REAL_TIME), (Stage::Other, OTHER_MARKETS)];
     let texts =
         [curve.label(), curve.setting.sheet_name.clone(), curve.setting.remarks.join(" | ")];
     texts.iter().find_map(|text| {
@@ -108,10 +65,10 @@ pub fn stage(curve: &Curve<'_>) -> Option<Stage> {
     })
 }
 
-/// A curve's name or, where only times and dates head it, the remark that says what it is.
+/// A curve's name or, where its heading says nothing, the remark that says what it is.
 pub fn subject(curve: &Curve<'_>) -> String {
     let remarks = || {
-        curve.setting.remarks.iter().filter(|_| curve.heading.is_empty() && curve.keys.is_empty())
+        curve.setting.remarks.iter().filter(|_| curve.has_blank_heading() && curve.keys.is_empty())
     };
     let about = |terms| remarks().find(|remark| Words::of(remark).has(terms));
     about(PRICE)
@@ -133,17 +90,13 @@ fn may_be_price(curve: &Curve<'_>) -> bool {
     let is_quantity =
         !words.has(PRICE) && (words.has(QUANTITY) || unit.measure.is_some() && !unit.is_money());
 
-    !is_quantity
-        && !words.is(COUNTS)
-        && !unit.percent
-        && !words.has(DERIVED)
-        && !words.has(FORECAST)
+    !is_quantity && !unit.percent && !words.has(DERIVED) && !words.has(FORECAST)
 }
 
 /// A forecast of something other than the price, made before the day-ahead auction.
 pub fn is_driver(curve: &Curve<'_>) -> bool {
     let words = Words::of(&curve.name());
-    let is_late = words.has(ACTUAL) || words.has(REAL_TIME) || words.has(INTRADAY);
+    let is_late = words.has(ACTUAL) || words.has(REAL_TIME) || words.has(OTHER_MARKETS);
     words.has(FORECAST) && !is_late && !words.has(PRICE) && !curve.unit().is_money()
 }
 
@@ -166,27 +119,28 @@ pub fn choose<'c, 'a>(
     let named = |flag, wanted: Option<&str>| {
         wanted.map(|wanted| curves::named(all, flag, wanted)).transpose()
     };
-    let usual = all[0].setting.usual.filter(|_| options.column.is_none());
-    if let Some(usual) = usual {
-        let names = curves::names(all);
-        notes.push(format!("The file has {names}. {usual} is read; --column picks the other."));
-    }
+    let mut prices = likeliest_prices(all);
     let real_time = named("--real-time-column", options.real_time_column.as_deref())?;
     let real_time = real_time
-        .map(|found| sole(&narrowed(found, Stage::RealTime), "--real-time-column"))
+        .map(|found| sole(&narrowed(found, &prices, Stage::RealTime), "--real-time-column"))
         .transpose()?
         .flatten();
-    let is_free = |curve: &&Curve<'_>| real_time.is_none_or(|taken| !std::ptr::eq(*curve, taken));
-    let prices = likeliest_prices(all.iter().filter(is_free).collect());
+    prices.retain(|curve| real_time.is_none_or(|taken| !std::ptr::eq(*curve, taken)));
 
-    let mut day_ahead = match named("--column", options.column.as_deref().or(usual))? {
-        Some(found) => narrowed(found, Stage::DayAhead),
+    let mut day_ahead = match named("--column", options.column.as_deref())? {
+        Some(found) => narrowed(found, &prices, Stage::DayAhead),
         None => of_stage(&prices, Stage::DayAhead),
     };
     if let Some(market) = &options.market {
         curves::prefer(&mut day_ahead, |curve| {
             Words::of(&curve.name()).first_of(PROFILES) == Some(market.profile)
         });
+    }
+    if real_time.is_some() && options.column.is_none() && day_ahead.len() > 1 {
+        let names = curves::names(day_ahead.drain(..));
+        notes.push(format!(
+            "No day-ahead prices are read. To read some, give --column one of {names}."
+        ));
     }
     let day_ahead = sole(&day_ahead, "--column")?;
     let real_time = match (real_time, day_ahead) {
@@ -203,10 +157,29 @@ pub fn choose<'c, 'a>(
     Ok(Choice { day_ahead, real_time })
 }
 
-/// The curves that are called prices or, if there are none, those that may be.
-fn likeliest_prices<'c, 'a>(curves: Vec<&'c Curve<'a>>) -> Vec<&'c Curve<'a>> {
-    let test = if curves.iter().any(|curve| is_price(curve)) { is_price } else { may_be_price };
-    curves.into_iter().filter(|curve| test(curve)).collect()
+/// The curves that the layout lists, or else those that are called prices, or else those that
+/// something marks as prices: their stage, or a title. So does having no other name at all.
+fn likeliest_prices<'c, 'a>(all: &'c [Curve<'a>]) -> Vec<&'c Curve<'a>> {
+    let listed = &all[0].place().sheet.layout.prices;
+    if !listed.is_empty() {
+        return listed
+            .iter()
+            .filter_map(|name| curves::named(all, "", name).ok())
+            .flatten()
+            .collect();
+    }
+    let is_marked = |curve: &Curve<'_>| {
+        let mut remarks = curve.setting.remarks.iter().chain([&curve.setting.sheet_name]);
+        let words = Words::of(&curve.label());
+        may_be_price(curve)
+            && (curve.has_blank_heading()
+                || words.has(DAY_AHEAD)
+                || words.has(REAL_TIME)
+                || curve.price_unit().is_money()
+                || remarks.any(|remark| Words::of(remark).has(PRICE)))
+    };
+    let called: Vec<_> = all.iter().filter(|curve| is_price(curve)).collect();
+    if called.is_empty() { all.iter().filter(|curve| is_marked(curve)).collect() } else { called }
 }
 
 /// Prices that name no stage are day-ahead ones, unless others say that they are.
@@ -218,9 +191,16 @@ fn of_stage<'c, 'a>(prices: &[&'c Curve<'a>], wanted: Stage) -> Vec<&'c Curve<'a
 }
 
 /// Of several curves that a flag names, the prices of that stage, if there are any.
-fn narrowed<'c, 'a>(found: Vec<&'c Curve<'a>>, wanted: Stage) -> Vec<&'c Curve<'a>> {
-    let prices = of_stage(&likeliest_prices(found.clone()), wanted);
-    if prices.is_empty() { found } else { prices }
+fn narrowed<'c, 'a>(
+    mut found: Vec<&'c Curve<'a>>,
+    prices: &[&Curve<'_>],
+    wanted: Stage,
+) -> Vec<&'c Curve<'a>> {
+    let prices: HashSet<_> = prices.iter().map(|&curve| std::ptr::from_ref(curve).addr()).collect();
+    curves::prefer(&mut found, |curve| prices.contains(&std::ptr::from_ref(curve).addr()));
+    curves::prefer(&mut found, may_be_price);
+    let of_stage = of_stage(&found, wanted);
+    if of_stage.is_empty() { found } else { of_stage }
 }
 
 /// The real-time prices that go with the day-ahead ones.
@@ -234,9 +214,9 @@ fn partner<'c, 'a>(
     if found.is_empty() || found.len() == 1 && of_stage(prices, Stage::DayAhead).len() <= 1 {
         return found.pop();
     }
-    let place = Words::of(&day_ahead.name()).without(DAY_AHEAD);
+    let place = Words::of(&day_ahead.name()).without(&[DAY_AHEAD]);
     let mut alike =
-        found.iter().filter(|curve| Words::of(&curve.name()).without(REAL_TIME) == place);
+        found.iter().filter(|curve| Words::of(&curve.name()).without(&[REAL_TIME]) == place);
     let partner = alike.next().filter(|_| alike.next().is_none()).copied();
     if partner.is_none() {
         let names = curves::names(found);
@@ -273,9 +253,6 @@ pub fn of_a_trade<'c, 'a>(
 /// Nothing says that it is other than a power or an energy that was traded or metered.
 pub fn may_be_quantity(curve: &Curve<'_>) -> bool {
     let (words, unit) = (Words::of(&curve.label()), curve.unit());
-    let is_other = words.has(PRICE)
-        || words.has(FORECAST)
-        || words.has(&["baseline", "基线"])
-        || words.is(COUNTS);
+    let is_other = words.has(PRICE) || words.has(FORECAST) || words.has(NO_QUANTITY);
     !is_other && !unit.is_money() && !unit.percent
 }

@@ -17,8 +17,9 @@ use vppflow_domain::units::{Figure, Price};
 
 use crate::curves::{self, Curve};
 use crate::days::{self, Day, Days, Fitter};
+use crate::sheet::Sheet;
 use crate::wording::{add_note, counted, listed};
-use crate::{FileError, Options, sheet};
+use crate::{FileError, Options, source};
 
 /// The most forecasts that are read from one file.
 const MAX_DRIVERS: usize = 16;
@@ -41,20 +42,23 @@ pub struct PriceFile {
     pub notes: Vec<String>,
     #[serde(skip)]
     cut_in: Option<jiff::tz::TimeZone>,
+    #[serde(skip)]
+    clocks: Option<jiff::tz::TimeZone>,
 }
 
 /// Reads prices for a MWh, exactly, at the file's own interval.
 pub fn read(path: &Path, options: &Options) -> Result<PriceFile, FileError> {
-    read_file(path, options).map_err(|error| error.in_file(path))
+    let (mut file, notes) = source::read(path, options, |sheets, it, _| read_sheets(sheets, it))?;
+    file.notes.splice(..0, notes);
+    Ok(file)
 }
 
-fn read_file(path: &Path, options: &Options) -> Result<PriceFile, FileError> {
-    let sheets = sheet::read(path, options.sheet.as_deref())?;
+fn read_sheets(sheets: &[Sheet], options: &Options) -> Result<PriceFile, FileError> {
     let mut file = PriceFile::default();
-    let curves = curves::joined(curves::find(&sheets, options, &mut file.notes)?, choice::stage);
+    let curves = curves::joined(curves::find(sheets, options, &mut file.notes)?, choice::stage);
     let chosen = choice::choose(&curves, options, &mut file.notes)?;
     for curve in [chosen.day_ahead, chosen.real_time].into_iter().flatten() {
-        let currency = column::unit(curve, options)?.currency;
+        let currency = column::unit(curve, options)?.currency(None);
         if let Some((one, other)) = file.currency.zip(currency).filter(|(one, other)| one != other)
         {
             let cause = format!(
@@ -95,9 +99,9 @@ fn read_file(path: &Path, options: &Options) -> Result<PriceFile, FileError> {
 }
 
 impl PriceFile {
-    /// The zone that its days are cut in, if the file or a flag settles one that has a name.
+    /// The zone of its days, if its times or a flag point to one that has a name.
     pub fn time_zone(&self) -> Option<TimeZone> {
-        self.cut_in.as_ref()?.iana_name()?.parse().ok()
+        self.cut_in.as_ref().or(self.clocks.as_ref())?.iana_name()?.parse().ok()
     }
 
     /// The same prices at the market's interval and day lengths, with a note on what that took.
@@ -140,7 +144,7 @@ impl PriceFile {
         for note in read.notes {
             add_note(&mut self.notes, note);
         }
-        self.cut_in = read.zone;
+        (self.cut_in, self.clocks) = (read.zone, read.clocks.or(self.clocks.take()));
         with_values(&read.days, Price::new)
     }
 

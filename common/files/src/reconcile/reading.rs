@@ -11,50 +11,27 @@ use vppflow_domain::units::Money;
 use crate::cell::number::Notation;
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, Day, Days};
-use crate::inputs::{AWARDED, CONTRACTED, METERED, direction, quantity};
+use crate::inputs::{AWARDED, CONTRACTED, METERED, direction, power};
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
 use crate::unit::{Unit, shifted};
 use crate::wording::add_note;
 use crate::words::{Terms, Words};
-use crate::{FileError, Options, Positive, Sign, sheet};
+use crate::{FileError, Options, Positive, Sign, source};
 
 const FLAG: &str = "--amount-column";
 
-const AMOUNT: Terms = &[
-    "amount", "total", "income", "revenue", "payment", " fee ", " fees ", "penalt", "settle",
-    "charge", "betrag", "erlös", "summe", "gesamt", "金额", "电费", "费用", "收入", "收益", "合计",
-];
-const WHOLE: Terms = &["total", " net ", "netto", " sum ", "summe", "gesamt", "合计", "总", "净"];
+const AMOUNT: Terms = "amount|total|income|revenue|payment| fee | fees |penalt|settle|charge\
+    |betrag|erlös|summe|gesamt|金额|电费|费用|收入|收益|合计";
+const WHOLE: Terms = "total| net |netto| sum |summe|gesamt|合计|总|净";
 /// Words of an amount that is only a part of what is settled.
-const PART: Terms = &[
-    "contract",
-    "dayahead",
-    "realtime",
-    "imbalance",
-    " da ",
-    " rt ",
-    " fee ",
-    " fees ",
-    "penalt",
-    "vertrag",
-    "合同",
-    "合约",
-    "中长期",
-    "日前",
-    "实时",
-    "偏差",
-    "考核",
-];
+const PART: Terms = "contract|dayahead|realtime|imbalance| da | rt | fee | fees |penalt|vertrag\
+    |合同|合约|中长期|日前|实时|偏差|考核";
 /// Words of a figure that is not a period's own amount, whatever else its heading says.
-const OTHER: Terms =
-    &["电量", "volume", "quantity", "累计", "cumulative", "kumul", "todate", "balance", "brutto"];
+const OTHER: Terms = "电量|volume|quantity|累计|cumulative|kumul|todate|balance|brutto";
 /// Multiples of a currency, by their power of ten.
-const MULTIPLES: &[(i8, Terms)] = &[
-    (4, &["万元"]),
-    (3, &["千元", " teur ", " keur ", " k eur ", "thousand"]),
-    (6, &["million", " mio "]),
-];
+const MULTIPLES: &[(i8, Terms)] =
+    &[(4, "万元"), (3, "千元| teur | keur | k eur |thousand"), (6, "million| mio ")];
 
 /// A figure that may explain why an amount differs.
 #[derive(Debug)]
@@ -76,7 +53,7 @@ static COLUMNS: [Column; 5] = [
         name: "awarded_mwh",
         is_price: false,
         ours: |it| Some(it.awarded_mwh.value()),
-        is_meant: |curve| is_quantity(curve, AWARDED) || is_quantity(curve, &["dayahead", "日前"]),
+        is_meant: |curve| is_quantity(curve, AWARDED) || is_quantity(curve, "dayahead|日前"),
     },
     Column {
         name: "metered_mwh",
@@ -131,23 +108,12 @@ impl Stated {
 
 /// `options.market` should be the pool's.
 pub fn read(path: &Path, options: &Options) -> Result<ExchangeStatement, FileError> {
-    let read = |sheets: Vec<sheet::Sheet>| {
-        let mut notes = Vec::new();
-        let days = match curves::has_times(&sheets) {
-            true => by_interval(
-                &joined(curves::find(&sheets, options, &mut notes)?),
-                options,
-                &mut notes,
-            ),
-            false => by_day(
-                &joined(curves::find_by_day(&sheets, options, &mut notes)?),
-                options,
-                &mut notes,
-            ),
-        }?;
-        Ok(ExchangeStatement { days, notes })
-    };
-    sheet::read(path, options.sheet.as_deref()).and_then(read).map_err(|error| error.in_file(path))
+    let (days, notes) =
+        source::read(path, options, |sheets, options, notes| match curves::has_times(sheets) {
+            true => by_interval(&joined(curves::find(sheets, options, notes)?), options, notes),
+            false => by_day(&joined(curves::find_by_day(sheets, options, notes)?), options, notes),
+        })?;
+    Ok(ExchangeStatement { days, notes })
 }
 
 fn joined(curves: Vec<Curve<'_>>) -> Vec<Curve<'_>> {
@@ -173,7 +139,7 @@ fn amounts<'c, 'a>(
         all.iter().find(|it| it.key(Role::Side).is_some() && options.sign.is_none())
     {
         let cause = "Rows are marked with a side, so their sign is open. Pass --positive income or --positive cost.";
-        return Err(FileError::at(curve.points[0].place, cause));
+        return Err(curve.fault(cause));
     }
     let named = options.amount_columns.iter().map(|name| curves::named(all, FLAG, name));
     let mut choices = named.collect::<Result<Vec<_>, _>>()?;
@@ -196,7 +162,7 @@ fn amounts<'c, 'a>(
         let said = format!("{} | {}", curve.label(), remark.unwrap_or_default());
         let unit = Unit::named_in(&said).or(curve.unit());
         if let Some(market) = &options.market {
-            column::check_currency(unit.currency, market)?;
+            column::check_currency(unit.currency(Some(market)), market)?;
         }
         let size = shifted(
             Decimal::ONE,
@@ -229,7 +195,7 @@ fn is_amount(curve: &Curve<'_>) -> bool {
     (is_plain || is_money(unit) || words.has(AMOUNT) && unit.measure.is_none())
         && !choice::is_price(curve)
         && !words.has(OTHER)
-        && !words.is(&["totalenergy", "energytotal", "netenergy"])
+        && !words.is("totalenergy|energytotal|netenergy")
 }
 
 fn is_money(unit: Unit) -> bool {
@@ -247,7 +213,7 @@ fn is_quantity(curve: &Curve<'_>, terms: Terms) -> bool {
     let words = Words::of(&curve.label());
     choice::may_be_quantity(curve)
         && words.has(terms)
-        && !words.has(&["偏差", "deviation", " diff "])
+        && !words.has("偏差|deviation| diff ")
         && (curve.unit().measure.is_some() || !words.has(AMOUNT))
 }
 
@@ -260,7 +226,7 @@ fn by_day(
     for Amounts { curve, unit, factor } in amounts(all, options, notes)? {
         let (notation, mut seen) =
             (Notation::of(curve.places(), options.decimal, unit), BTreeMap::new());
-        for point in &curve.points {
+        for point in curve.points() {
             let (Some(amount), Some(date)) =
                 (notation.read(point.place)?, Date::from_civil(point.date))
             else {
@@ -333,7 +299,9 @@ fn explanation(
     });
     let read = match column.is_price {
         true => column::read("Prices", curve, options.market.as_ref(), options),
-        false => quantity::read(curve, &Options { positive, ..options.clone() }),
+        false => {
+            power::read(&[curve], Positive::Delivery, &Options { positive, ..options.clone() })
+        }
     };
     read.map_err(|error| notes.push(format!("{:?} is not compared: {error}", curve.name()))).ok()
 }

@@ -4,13 +4,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use serde_json::{Deserializer, Map, Value};
+use serde_json::Deserializer;
+use serde_json::value::RawValue;
+use vppflow_domain::limits::DEPTH;
 
-use super::{Budget, Cell, MAX_CELLS, MAX_COLUMNS, MAX_SHEETS, Origin, Row, Sheet, more_than};
+use super::{Budget, Cell, MAX_CELLS, MAX_COLUMNS, MAX_SHEETS, Origin, Rows, Sheet, more_than};
 use crate::FileError;
 use crate::cell::when::When;
 
-/// A parsed object takes some 700 bytes, however little it holds.
 const MAX_OBJECTS: usize = 1_000_000;
 /// A field's name, with those of the objects around it. Each field inside it has a copy.
 const MAX_NAME_BYTES: usize = 1_000;
@@ -20,6 +21,28 @@ type Field = Rc<(String, Cell)>;
 
 fn field(name: impl Into<String>, cell: Cell) -> Field {
     Rc::new((name.into(), cell))
+}
+
+/// One level of a value. What it holds stays text until its turn, since a whole parsed file would
+/// take many times its room.
+enum Level<'a> {
+    List(Vec<&'a RawValue>),
+    Object(BTreeMap<String, &'a RawValue>),
+    Plain(Cell),
+}
+
+impl<'a> Level<'a> {
+    fn of(value: &'a RawValue) -> Result<Self, FileError> {
+        match value.get().as_bytes()[0] {
+            b'[' => serde_json::from_str(value.get()).map(Self::List).map_err(not_json),
+            b'{' => serde_json::from_str(value.get()).map(Self::Object).map_err(not_json),
+            _ => Ok(Self::Plain(cell_of(value))),
+        }
+    }
+}
+
+fn not_json(error: serde_json::Error) -> FileError {
+    FileError::new(format!("The file is not valid JSON: {error}."))
 }
 
 pub fn is_one(text: &str) -> bool {
@@ -34,17 +57,21 @@ pub fn is_one(text: &str) -> bool {
 }
 
 pub fn read(text: &str, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
-    // Parsed values take many times the room of their text, so they are counted first.
     Budget(MAX_CELLS).spend(text.bytes().filter(|byte| b",[{".contains(byte)).count(), 0)?;
     if text.matches('{').count() > MAX_OBJECTS {
         return Err(more_than(MAX_OBJECTS, "objects"));
     }
     let mut lists = Lists { by_path: BTreeMap::new(), budget };
-    for value in Deserializer::from_str(text).into_iter::<Value>() {
-        let not_json = |error| FileError::new(format!("The file is not valid JSON: {error}."));
-        lists.add("", &[], &value.map_err(not_json)?)?;
+    for value in Deserializer::from_str(text).into_iter::<&RawValue>() {
+        lists.add("", &[], value.map_err(not_json)?, DEPTH)?;
     }
-    Ok(lists.by_path.into_iter().map(|(path, list)| list.into_sheet(path)).collect())
+    lists.by_path.into_iter().map(|(path, list)| list.into_sheet(path)).collect()
+}
+
+/// How many levels may lie below one that has `levels` left. Each reads the text below it again.
+fn below(levels: usize) -> Result<usize, FileError> {
+    let too_deep = || FileError::new(format!("The JSON has more than {DEPTH} levels. Flatten it."));
+    levels.checked_sub(1).ok_or_else(too_deep)
 }
 
 struct Lists<'a> {
@@ -55,24 +82,27 @@ struct Lists<'a> {
 #[derive(Default)]
 struct List {
     columns: BTreeMap<String, usize>,
-    rows: Vec<Row>,
+    rows: Rows,
 }
 
 impl Lists<'_> {
-    fn add(&mut self, path: &str, inherited: &[Field], value: &Value) -> Result<(), FileError> {
-        match value {
-            Value::Array(items) if is_flat(items) => {
-                let cells = items
-                    .iter()
-                    .enumerate()
-                    .map(|(at, item)| field(format!("#{at}"), cell_of(item)));
-                self.push(path, inherited, cells)
+    fn add(
+        &mut self,
+        path: &str,
+        inherited: &[Field],
+        value: &RawValue,
+        levels: usize,
+    ) -> Result<(), FileError> {
+        match Level::of(value)? {
+            Level::List(items) if is_flat(&items) => {
+                let cell = |(at, item)| field(format!("#{at}"), cell_of(item));
+                self.push(path, inherited, items.into_iter().enumerate().map(cell))
             }
-            Value::Array(items) => {
-                items.iter().try_for_each(|item| self.add(path, inherited, item))
+            Level::List(items) => {
+                items.iter().try_for_each(|item| self.add(path, inherited, item, below(levels)?))
             }
-            Value::Object(object) => self.add_object(path, inherited, object),
-            plain => self.push(path, inherited, [field("value", cell_of(plain))]),
+            Level::Object(object) => self.add_object(path, inherited, object, below(levels)?),
+            Level::Plain(cell) => self.push(path, inherited, [field("value", cell)]),
         }
     }
 
@@ -80,21 +110,22 @@ impl Lists<'_> {
         &mut self,
         path: &str,
         inherited: &[Field],
-        object: &Map<String, Value>,
+        object: BTreeMap<String, &RawValue>,
+        levels: usize,
     ) -> Result<(), FileError> {
-        if !is_keyed_by_time(object) {
+        if !is_keyed_by_time(&object) {
             let mut parts = Parts::under(inherited.to_vec());
-            object.iter().try_for_each(|(name, value)| parts.sort(name.clone(), value))?;
+            object.into_iter().try_for_each(|(name, value)| parts.sort(name, value, levels))?;
             return self.add_parts(path, &parts);
         }
         for (time, value) in object {
-            let time = field(format!("time {}", inherited.len()), Cell::written(time));
+            let time = field(format!("time {}", inherited.len()), Cell::written(&time));
             let mut parts = Parts::under([inherited, &[time]].concat());
-            if value.is_array() {
-                parts.sort("value".into(), value)?;
+            if value.get().starts_with('[') {
+                parts.sort("value".into(), value, levels)?;
                 self.add_parts(path, &parts)?;
             } else {
-                self.add(path, &parts.fields, value)?;
+                self.add(path, &parts.fields, value, levels)?;
             }
         }
         Ok(())
@@ -103,15 +134,19 @@ impl Lists<'_> {
     fn add_parts(&mut self, path: &str, parts: &Parts<'_>) -> Result<(), FileError> {
         let length = parts.columns.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
         for at in 0..length {
-            let cells = parts
-                .columns
-                .iter()
-                .map(|(name, values)| field(name, values.get(at).map(cell_of).unwrap_or_default()));
+            let cells = parts.columns.iter().map(|(name, values)| {
+                field(name, values.get(at).copied().map(cell_of).unwrap_or_default())
+            });
             let period = field("period", Cell::stored(at + 1));
             self.push(path, &parts.fields, cells.chain([period]))?;
         }
-        for (name, list) in &parts.lists {
-            self.add(format!("{path}.{name}").trim_start_matches('.'), &parts.fields, list)?;
+        for (name, list, levels) in &parts.lists {
+            self.add(
+                format!("{path}.{name}").trim_start_matches('.'),
+                &parts.fields,
+                list,
+                *levels,
+            )?;
         }
         if length == 0 && parts.lists.is_empty() {
             self.push(path, &parts.fields, [])?;
@@ -136,16 +171,16 @@ impl Lists<'_> {
             let column = *list.columns.entry(name).or_insert(next);
             self.budget.put(&mut cells, column, cell)?;
         }
-        list.rows.push(Row { number: list.rows.len() + 1, cells });
-        Ok(())
+        list.rows.push(list.rows.count() + 1, &cells)
     }
 }
 
 /// An object's members, with those of the objects inside it under dotted names.
 struct Parts<'a> {
     fields: Vec<Field>,
-    columns: Vec<(String, &'a [Value])>,
-    lists: Vec<(String, &'a Value)>,
+    columns: Vec<(String, Vec<&'a RawValue>)>,
+    /// Each with the levels that it may have.
+    lists: Vec<(String, &'a RawValue, usize)>,
 }
 
 impl<'a> Parts<'a> {
@@ -153,27 +188,25 @@ impl<'a> Parts<'a> {
         Self { fields: inherited, columns: Vec::new(), lists: Vec::new() }
     }
 
-    fn sort(&mut self, name: String, value: &'a Value) -> Result<(), FileError> {
+    fn sort(&mut self, name: String, value: &'a RawValue, levels: usize) -> Result<(), FileError> {
         if name.len() > MAX_NAME_BYTES {
             let cause = format!("A field's name has more than {MAX_NAME_BYTES} bytes. Shorten it.");
             return Err(FileError::new(cause));
         }
-        match value {
-            Value::Array(items) if is_flat(items) => {
-                if items.iter().any(is_figure) {
+        match Level::of(value)? {
+            Level::Plain(cell) => self.fields.push(field(name, cell)),
+            Level::List(items) if is_flat(&items) => {
+                if items.iter().any(|item| is_figure(item)) {
                     self.columns.push((name, items));
                 }
             }
-            Value::Object(inner) if !is_keyed_by_time(inner) => {
+            Level::Object(inner) if !is_keyed_by_time(&inner) => {
                 for (part, value) in inner {
-                    self.sort(format!("{name}.{part}"), value)?;
+                    self.sort(format!("{name}.{part}"), value, below(levels)?)?;
                 }
             }
-            Value::Array(_) | Value::Object(_) if self.lists.len() == MAX_SHEETS => {
-                return Err(more_than(MAX_SHEETS, "lists"));
-            }
-            Value::Array(_) | Value::Object(_) => self.lists.push((name, value)),
-            plain => self.fields.push(field(name, cell_of(plain))),
+            _ if self.lists.len() == MAX_SHEETS => return Err(more_than(MAX_SHEETS, "lists")),
+            _ => self.lists.push((name, value, levels)),
         }
         if self.fields.len() + self.columns.len() > MAX_COLUMNS {
             return Err(more_than(MAX_COLUMNS, "columns"));
@@ -183,37 +216,38 @@ impl<'a> Parts<'a> {
 }
 
 impl List {
-    fn into_sheet(self, path: String) -> Sheet {
+    fn into_sheet(mut self, path: String) -> Result<Sheet, FileError> {
         let mut names = vec![Cell::default(); self.columns.len()];
         for (name, column) in self.columns.iter().filter(|(name, _)| !name.starts_with('#')) {
             // The values of a series are named by the list that it is in.
             let list = path.rsplit('.').next().filter(|list| name == "values" && !list.is_empty());
             names[*column] = Cell::written(list.unwrap_or(name));
         }
-        let rows = [Row { number: 0, cells: names }].into_iter().chain(self.rows);
-        Sheet::new(path, Origin::Json, rows.collect())
+        self.rows.push(0, &names)?;
+        Ok(self.rows.into_sheet(path, Origin::Records))
     }
 }
 
-fn is_flat(items: &[Value]) -> bool {
-    items.iter().all(|item| !item.is_array() && !item.is_object())
+fn is_flat(items: &[&RawValue]) -> bool {
+    items.iter().all(|item| !item.get().starts_with(['[', '{']))
 }
 
 /// A list of remarks or tags is no column.
-fn is_figure(item: &Value) -> bool {
-    item.as_str().is_none_or(crate::cell::is_figure)
+fn is_figure(item: &RawValue) -> bool {
+    !item.get().starts_with('"') || crate::cell::is_figure(&cell_of(item).text)
 }
 
-fn is_keyed_by_time(object: &Map<String, Value>) -> bool {
+fn is_keyed_by_time(object: &BTreeMap<String, &RawValue>) -> bool {
     let is_time = |key: &String| When::parse_or_count(key).is_some();
     !object.is_empty() && object.keys().all(is_time)
 }
 
-fn cell_of(value: &Value) -> Cell {
-    match value {
-        Value::Null => Cell::default(),
-        Value::String(text) => Cell::written(text),
-        Value::Number(number) => Cell::stored(number),
-        other => Cell::written(&other.to_string()),
+fn cell_of(value: &RawValue) -> Cell {
+    match value.get() {
+        "null" => Cell::default(),
+        number if number.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
+            Cell::stored(number)
+        }
+        other => Cell::written(serde_json::from_str::<String>(other).as_deref().unwrap_or(other)),
     }
 }

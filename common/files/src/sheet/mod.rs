@@ -1,21 +1,34 @@
 //! Any file as sheets of rows of cells. The kind of file is told by its content.
 
 mod delimited;
+mod entsoe;
+mod green_button;
 mod json;
+mod mms;
+mod nem12;
+mod rows;
 mod workbook;
 
 use std::fmt;
 use std::path::Path;
+use std::rc::Rc;
 
-use vppflow_domain::refusal::quoted;
+use vppflow_domain::refusal::{quoted, shortened};
 
+use crate::layout::Layout;
 use crate::options::DecimalMark;
+use crate::text::{self, PASS_ENCODING};
 use crate::wording::listed;
 use crate::words::Words;
-use crate::{FileError, text};
+use crate::{Encoding, FileError, Options};
+
+pub use rows::Row;
+use rows::{Cell, Rows};
 
 /// In all sheets together. Later steps walk each sheet as a rectangle, so its empty cells count.
 const MAX_CELLS: usize = 4_000_000;
+/// As in Excel.
+const MAX_ROWS: usize = 1_048_576;
 const MAX_COLUMNS: usize = 2_000;
 const MAX_SHEETS: usize = 1_000;
 /// As in Excel. A heading is copied into each column under it.
@@ -33,27 +46,16 @@ pub struct Sheet {
     pub rows: Vec<Row>,
     /// The mark that the sheet's numbers show, if they show one alone.
     pub decimal: Option<DecimalMark>,
+    /// One that says nothing, unless the file has a layout.
+    pub layout: Rc<Layout>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Delimited(u8),
     Workbook,
-    Json,
-}
-
-#[derive(Debug)]
-pub struct Row {
-    /// As the user's program shows it: from 1.
-    pub number: usize,
-    pub cells: Vec<Cell>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Cell {
-    pub text: Box<str>,
-    /// The file stored a number and not its spelling, so a point in it is the decimal mark.
-    pub is_stored_number: bool,
+    /// JSON or XML, whose places are records and fields.
+    Records,
 }
 
 /// A cell, and where it is.
@@ -64,21 +66,30 @@ pub struct Place<'a> {
     pub column: usize,
 }
 
-/// The sheets that are not empty, or the one that is `wanted`.
-pub fn read(path: &Path, wanted: Option<&str>) -> Result<Vec<Sheet>, FileError> {
-    let bytes = text::read_bytes(path, text::MAX_FILE_BYTES)?;
+/// The sheets that are not empty, or the one that `--sheet` names; and the encoding of a text.
+pub fn read(path: &Path, options: &Options) -> Result<(Vec<Sheet>, Option<Encoding>), FileError> {
+    let (bytes, wanted) = (text::read_bytes(path, text::MAX_FILE_BYTES)?, options.sheet.as_deref());
     let mut budget = Budget(MAX_CELLS);
-    let mut sheets = if workbook::is_one(&bytes) {
-        workbook::read(&bytes, wanted.is_some(), &mut budget)?
+    let (mut sheets, encoding) = if workbook::is_one(&bytes) {
+        (workbook::read(&bytes, wanted.is_some(), &mut budget)?, None)
+    } else if bytes.starts_with(b"%PDF") || bytes.starts_with(b"\x1f\x8b") {
+        return Err(FileError::new("The file is a PDF or an archive. Save it as CSV or xlsx."));
     } else {
-        sheets_in(&text::decode(&bytes)?, &mut budget)?
+        let (text, encoding) = text::decode_as(&bytes, options.encoding, PASS_ENCODING)?;
+        drop(bytes);
+        (sheets_in(text, &mut budget)?, Some(encoding))
+    };
+    sheets = match &sheets[..] {
+        [sheet] if nem12::is_one(sheet) => nem12::tables(sheet)?,
+        [sheet] if mms::is_one(sheet) => mms::tables(sheet)?,
+        _ => sheets,
     };
     sheets.retain(|sheet| !sheet.rows.is_empty());
     if sheets.is_empty() {
         return Err(FileError::new("The file is empty. Export it again."));
     }
     check_extent(&sheets)?;
-    let Some(wanted) = wanted else { return Ok(sheets) };
+    let Some(wanted) = wanted else { return Ok((sheets, encoding)) };
     let names = listed(sheets.iter().map(|sheet| quoted(&sheet.name)));
     sheets.retain(|sheet| Words::of(&sheet.name) == Words::of(wanted));
     if sheets.is_empty() {
@@ -87,26 +98,38 @@ pub fn read(path: &Path, wanted: Option<&str>) -> Result<Vec<Sheet>, FileError> 
             "No sheet is named {wanted}. Give --sheet one of {names}."
         )));
     }
-    Ok(sheets)
+    Ok((sheets, encoding))
 }
 
-fn sheets_in(text: &str, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
-    let text = text.trim_start_matches('\u{feff}');
-    if text.trim_start().starts_with(['<', '\u{1f}']) || text.starts_with("%PDF") {
-        let cause = "The file is a web page, XML, a PDF or an archive. Save it as CSV or xlsx.";
-        return Err(FileError::new(cause));
-    }
-    if json::is_one(text) {
-        json::read(text, budget)
-    } else {
+fn sheets_in(text: String, budget: &mut Budget) -> Result<Vec<Sheet>, FileError> {
+    let content = text.trim_start_matches('\u{feff}');
+    if json::is_one(content) {
+        json::read(content, budget)
+    } else if !content.trim_start().starts_with('<') {
         Ok(vec![delimited::read(text, budget)?])
+    } else if content.contains("_MarketDocument") {
+        Ok(vec![entsoe::read(content, budget)?])
+    } else if content.contains("naesb.org/espi") {
+        Ok(vec![green_button::read(content, budget)?])
+    } else {
+        Err(FileError::new(
+            "The file is a web page, or XML that is neither ENTSO-E's prices nor Green Button. \
+             Save it as CSV or xlsx.",
+        ))
     }
+}
+
+fn from_xml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, FileError> {
+    quick_xml::de::from_str(text).map_err(|error| {
+        let cause = shortened(&error.to_string(), 200);
+        FileError::new(format!("The XML cannot be read: {cause}. Download it again."))
+    })
 }
 
 fn check_extent(sheets: &[Sheet]) -> Result<(), FileError> {
     let mut budget = Budget(MAX_CELLS);
     for sheet in sheets {
-        let width = sheet.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        let width = sheet.rows.iter().map(Row::width).max().unwrap_or(0);
         budget.spend(sheet.rows.len() * width, width)?;
         for row in &sheet.rows {
             let is_long =
@@ -145,16 +168,21 @@ impl Budget {
         cells[column] = cell;
         Ok(())
     }
+
+    /// Adds a row below the names of the fields.
+    fn add_record(
+        &mut self,
+        rows: &mut Rows,
+        record: impl Iterator<Item = Cell>,
+    ) -> Result<(), FileError> {
+        let mut cells = Vec::new();
+        record.enumerate().try_for_each(|(column, cell)| self.put(&mut cells, column, cell))?;
+        rows.push(rows.count(), &cells)
+    }
 }
 
 impl Sheet {
-    fn new(name: String, origin: Origin, mut rows: Vec<Row>) -> Self {
-        rows.retain(|row| row.filled().next().is_some());
-        let decimal = crate::cell::number::mark_shown(rows.iter().flat_map(|row| &row.cells));
-        Self { name, origin, rows, decimal }
-    }
-
-    /// The row that is made of the names of JSON records' fields.
+    /// The row that is made of the names of records' fields.
     pub fn field_names(&self) -> Option<&Row> {
         self.rows.first().filter(|row| row.number == 0)
     }
@@ -164,42 +192,14 @@ impl Sheet {
     }
 }
 
-impl Row {
-    pub fn text(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", |cell| &cell.text)
-    }
-
-    /// The column and text of each cell that is not empty.
-    pub fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.cells.iter().map(|cell| &*cell.text).enumerate().filter(|(_, text)| !text.is_empty())
-    }
-}
-
-impl Cell {
-    fn written(text: &str) -> Self {
-        let is_padding =
-            |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{feff}' | '\u{200b}');
-        let text = text.trim_matches(is_padding);
-        let text = if text.is_ascii() {
-            text.into()
-        } else {
-            text.replace(['\u{a0}', '\u{202f}'], " ").into()
-        };
-        Self { text, is_stored_number: false }
-    }
-
-    fn stored(number: impl fmt::Display) -> Self {
-        Self { text: number.to_string().into(), is_stored_number: true }
-    }
-}
-
 impl<'a> Place<'a> {
     pub fn text(self) -> &'a str {
         self.row.text(self.column)
     }
 
-    pub fn cell(self) -> Option<&'a Cell> {
-        self.row.cells.get(self.column)
+    /// Whether the file stored a number and not its spelling, so that a point is its decimal mark.
+    pub fn is_stored_number(self) -> bool {
+        self.row.is_stored_number(self.column)
     }
 
     /// An error about this cell. `cause` continues a sentence that starts with its text.
@@ -214,7 +214,7 @@ impl<'a> Place<'a> {
 impl fmt::Display for Place<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (sheet, row) = (self.sheet, self.row.number);
-        let is_json = sheet.origin == Origin::Json;
+        let is_json = sheet.origin == Origin::Records;
         if !sheet.name.is_empty() {
             write!(
                 formatter,

@@ -4,7 +4,6 @@ mod xls;
 mod xlsx;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::Cursor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,8 +11,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use calamine::{
     Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, XlsOptions, Xlsx,
 };
+use jiff::{SignedDuration, civil};
 
-use super::{Budget, Cell, MAX_CELLS, Origin, Row, Sheet, more_than};
+use super::{Budget, Cell, MAX_CELLS, Origin, Rows, Sheet, more_than};
 use crate::FileError;
 
 const ZIP: &[u8] = b"PK\x03\x04";
@@ -60,7 +60,7 @@ fn open(bytes: &[u8]) -> Result<Workbook<'_>, FileError> {
 
 fn unreadable(error: impl Display) -> FileError {
     FileError::new(format!(
-        "The file is damaged, has a password or is no Excel workbook ({error}). Save it again as xlsx or CSV."
+        "The file is damaged, has a password or is no Excel workbook ({error}). Save it again as xlsx or CSV or, if it is a zip archive, unpack it."
     ))
 }
 
@@ -69,14 +69,13 @@ fn read_sheet(
     name: String,
     budget: &mut Budget,
 ) -> Result<Sheet, FileError> {
-    let mut rows = BTreeMap::<usize, Vec<Cell>>::new();
+    let (mut rows, mut number, mut current) = (Rows::default(), 0, Vec::new());
     let mut put = |row: usize, column: usize, data: &Data| {
-        let cell = cell_of(data);
-        if cell.text.is_empty() {
-            Ok(())
-        } else {
-            budget.put(rows.entry(row).or_default(), column, cell)
+        if row + 1 != number {
+            rows.push(std::mem::replace(&mut number, row + 1), &std::mem::take(&mut current))?;
         }
+        let cell = cell_of(data);
+        if cell.text.is_empty() { Ok(()) } else { budget.put(&mut current, column, cell) }
     };
     if let Sheets::Xlsx(workbook) = workbook {
         // Cell by cell: a range would be as large as the rectangle around the furthest two.
@@ -92,8 +91,8 @@ fn read_sheet(
             put(top as usize + row, left as usize + column, data)?;
         }
     }
-    let rows = rows.into_iter().map(|(row, cells)| Row { number: row + 1, cells });
-    Ok(Sheet::new(name, Origin::Workbook, rows.collect()))
+    rows.push(number, &current)?;
+    Ok(rows.into_sheet(name, Origin::Workbook))
 }
 
 fn cell_of(data: &Data) -> Cell {
@@ -112,10 +111,14 @@ fn spelt(time: &ExcelDateTime) -> String {
         let seconds = (days * 86_400.0).round() as u32;
         return format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
     }
-    match time.to_ymd_hms_milli() {
-        (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),
-        (year, month, day, hour, minute, second, _) => {
-            format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
-        }
+    // Sums of fractions of a day drift, so that midnight may be stored as 23:59:59.999.
+    let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
+    let seconds = i64::from(hour) * 3600 + i64::from(minute) * 60 + i64::from(second);
+    let seconds = SignedDuration::from_secs(seconds + i64::from(milli >= 500));
+    let date = civil::Date::new(year as i16, month as i8, day as i8);
+    match date.and_then(|date| date.at(0, 0, 0, 0).checked_add(seconds)) {
+        Ok(time) if time.time() == civil::Time::midnight() => time.date().to_string(),
+        Ok(time) => time.strftime("%Y-%m-%d %H:%M:%S").to_string(),
+        Err(_) => days.to_string(),
     }
 }

@@ -84,6 +84,37 @@ fn a_day_of_utc_is_not_taken_for_ends_of_intervals() {
 }
 
 #[test]
+fn hours_from_one_to_midnight_with_offsets_are_not_taken_for_ends() {
+    let hour =
+        |at: usize| format!("2026-03-{}T{}:00+02:00", 15 + at / 23, clock((at + 1) % 24 * 60));
+    let text = format!("time,price\n{}", lines(24, |at, value| format!("{},{value}", hour(at))));
+    assert_reads_with(&text, &in_market(Profile::DeLu), HOURS);
+    assert_refused(read(&text), &["01:00 to 00:00", "--labels"]);
+    assert_reads_with(&text, &with(|it| it.labels = "end".parse().ok()), HOURS);
+}
+
+#[test]
+fn a_heading_gives_its_offset_from_utc() {
+    let rows = |start| from_utc(start, 24, "");
+    // Midnight in Shanghai is 16:00 in UTC.
+    for (zone, start) in [("UTC-5", "2026-03-14T11:00:00Z"), ("GMT+10:00", "2026-03-15T02:00:00Z")]
+    {
+        let text = format!("start ({zone}),price\n{}", rows(start));
+        assert_reads_with(text, &in_market(Profile::Hubei), HOURS);
+    }
+    let text = format!("start_utc,price\n{}", rows("2026-03-14T16:00:00Z"));
+    assert_reads_with(text, &with(|it| it.time_zone = "Asia/Shanghai".parse().ok()), HOURS);
+}
+
+#[test]
+fn quarter_hours_that_reach_the_skipped_hour_are_ends() {
+    let quarters: Vec<_> = (0..=8).chain(13..96).collect();
+    let rows = lines(92, |at, value| format!("2026-03-29 {},{value}", clock(quarters[at] * 15)));
+    let expected = "2026-03-28/15 ?x95 100; 2026-03-29/15 101..191 ?x1";
+    assert_reads_with(format!("time,price\n{rows}"), &in_market(Profile::DeLu), expected);
+}
+
+#[test]
 fn offsets_alone_give_the_days() {
     let rows = lines(25, |at, value| {
         let (hour, offset) = if at < 3 { (at, 2) } else { (at - 1, 1) };

@@ -140,3 +140,47 @@ fn a_title_gives_a_unit_only_if_it_is_that_of_a_price() {
         assert_reads(format!("{title}\n{}", table(&["price"])), HOURS);
     }
 }
+
+#[test]
+fn a_column_that_nothing_marks_is_no_price() {
+    let text = table(&["humidity"]);
+    assert_refused(read(&text), &["--column", "\"humidity\""]);
+    assert_reads_with(&text, &column("humidity"), HOURS);
+    assert_reads(format!("Spot prices\n{}", table(&["Oslo"])), HOURS);
+    assert_reads(table(&["value", "meter_id"]), HOURS);
+    assert_refused(read(table(&["IDA1 (EUR/MWh)"])), &["--column"]);
+}
+
+#[test]
+fn the_only_area_can_be_named() {
+    let rows = lines(24, |at, value| format!("2026-03-15,{},NO2,{value}", at + 1));
+    let text = format!("Date,Hour,Area,Price\n{rows}");
+    assert_reads_with(&text, &column("NO2"), HOURS);
+    assert_refused(read_with(&text, &column("NO1")), &["\"NO1\""]);
+}
+
+#[test]
+fn imbalance_prices_stand_alone() {
+    for others in [["BalancingPriceUpEUR", "BalancingPriceDownEUR"], ["Up price", "Down price"]] {
+        let text = table(&["ImbalancePriceEUR", "ImbalanceMWh", others[0], others[1]]);
+        let options = with(|it| it.real_time_column = Some("ImbalancePriceEUR".into()));
+        assert_eq!(outline(&assert_reads_with(text, &options, "").real_time), HOURS);
+    }
+    let file = assert_reads(table(&["Imbalance price", "Balancing price up"]), "");
+    assert_eq!(outline(&file.real_time), HOURS);
+}
+
+#[test]
+fn hourly_prices_in_rows_of_quarter_hours() {
+    let day = |day, price: fn(usize) -> Option<usize>| {
+        lines(96, |at, _| {
+            let price = price(at).map_or("-".into(), |price| format!("{price},00"));
+            format!("{day}.03.2026 {};{price}", clock(at * 15))
+        })
+    };
+    let hourly = day(15, |at| (at % 4 == 0).then_some(100 + at / 4));
+    let gapped = day(16, |at| (at == 0 || at > 3).then_some(100 + at));
+    let text = format!("Datum von;Preis [€/MWh]\n{hourly}{gapped}");
+    let file = assert_reads(text, &format!("{HOURS}; 2026-03-16/15 100 ?x3 104..195"));
+    assert_noted(&file.notes, "holds for all of it on 2026-03-15.");
+}

@@ -21,8 +21,6 @@ fn every_ordinary_encoding() {
         (marked.clone().into_bytes(), &chinese),
         (utf16(&marked, u16::to_le_bytes), &chinese),
         (utf16(&marked, u16::to_be_bytes), &chinese),
-        (utf16(&chinese, u16::to_le_bytes), &chinese),
-        (utf16(&chinese, u16::to_be_bytes), &chinese),
         (GBK.encode(&chinese).0.into(), &chinese),
         (WINDOWS_1252.encode(&german).0.into(), &german),
         (WINDOWS_1252.encode(&british).0.into(), &british),
@@ -31,18 +29,33 @@ fn every_ordinary_encoding() {
         assert_reads(bytes, HOURS);
     }
     assert_refused(decode(b"\xef\xbb\xbfa\nb\xff"), &["line 2", "UTF-8"]);
+
+    let named = |name: &str| with(|it| it.encoding = name.parse().ok());
+    for (bytes, name) in [
+        (utf16(&chinese, u16::to_le_bytes), "utf-16le"),
+        (utf16(&chinese, u16::to_be_bytes), "utf-16be"),
+    ] {
+        assert_refused(read(&bytes), &["--encoding"]);
+        assert_reads_with(&bytes, &named(name), HOURS);
+    }
+    assert_noted(&assert_reads(GBK.encode(&chinese).0, HOURS).notes, "read as GBK");
+}
+
+/// In GBK, 实时 and 元 happen to be letters of UTF-8.
+#[test]
+fn gbk_that_passes_for_utf_8_asks_for_its_encoding() {
+    let gbk = with(|it| it.encoding = "gbk".parse().ok());
+    let saved_with = |heading| GBK.encode(&format!("date,time,{heading}\n{}", hours())).0.to_vec();
+    for heading in ["实时", "price(元/MWh)"] {
+        assert_refused(read(saved_with(heading)), &["--encoding"]);
+    }
+    assert_eq!(outline(&read_with(saved_with("实时"), &gbk).unwrap().real_time), HOURS);
+    assert_eq!(assert_reads_with(saved_with("price(元/MWh)"), &gbk, HOURS).currency, Some("CNY"));
 }
 
 #[test]
 fn a_few_chinese_words_are_enough_to_tell_gbk() {
-    for headings in [
-        "日期,时间,电价",
-        "日期,时刻,价格",
-        "date,time,实时",
-        "date,time,电价",
-        "date,time,价格",
-        "date,time,price(元/kWh)",
-    ] {
+    for headings in ["日期,时间,电价", "日期,时刻,价格", "date,time,电价"] {
         let text = format!("{headings}\n{}", hours());
         assert_eq!(decode(&GBK.encode(&text).0).unwrap().lines().next(), Some(headings));
     }
@@ -119,6 +132,37 @@ fn sheets_that_disagree_need_a_choice() {
     assert_refused(read(&bytes[..bytes.len() / 2]), &["damaged"]);
 }
 
+#[test]
+fn times_that_a_formula_adds_up_are_rounded() {
+    let (mut sheet, format) = (Worksheet::new(), Format::new().set_num_format("yyyy-mm-dd hh:mm"));
+    sheet.write_row(0, 0, ["time", "price"]).unwrap();
+    for at in 0..192 {
+        // A millisecond early, as a long run of `=A2+1/96` comes to be.
+        let time = 46096.0 + f64::from(at) / 96.0 - 1.2e-8;
+        sheet.write_with_format(at + 1, 0, time, &format).unwrap().write(at + 1, 1, at).unwrap();
+    }
+    assert_reads(workbook([sheet]), "2026-03-15/15 0..95; 2026-03-16/15 96..191");
+}
+
+#[test]
+fn the_one_node_of_a_sheet_is_picked_by_its_name() {
+    let sheet = |name: &str, nodes: &[(&str, u32)]| {
+        let mut sheet = Worksheet::new();
+        sheet.set_name(format!("{name}日前电价(2026-03-15)")).unwrap();
+        sheet.write_row(0, 0, ["节点名称", "数据项"]).unwrap();
+        sheet.write_row(0, 2, (0..24).map(|at| clock(at * 60))).unwrap();
+        for (row, &(node, first)) in (1..).zip(nodes) {
+            sheet.write_row(row, 0, [node, "电价(元/MWh)"]).unwrap();
+            sheet.write_row(row, 2, first..first + 24).unwrap();
+        }
+        sheet
+    };
+    let bytes =
+        workbook([sheet("节点", &[("东站", 300), ("西站", 400)]), sheet("统一", &[("全省", 100)])]);
+    let file = assert_reads_with(bytes, &column("全省"), HOURS);
+    assert_eq!(file.currency, Some("CNY"));
+}
+
 /// The file holds the rows of [`hours`], with dates and times in one column.
 #[test]
 fn an_excel_97_workbook() {
@@ -170,6 +214,7 @@ fn what_was_read_reads_again_from_its_json() {
 #[test]
 fn what_is_no_table_is_named() {
     assert_refused(read(""), &["empty"]);
+    assert_refused(read(b"%PDF-1.7\0\xff"), &["PDF"]);
     assert_refused(read("date,time,price\n"), &["no rows"]);
     assert_refused(read("<html><table></table></html>"), &["web page"]);
     assert_refused(read_text("absent.csv".as_ref()), &["absent.csv", "cannot be read"]);

@@ -75,6 +75,16 @@ fn a_gap_is_refused_where_it_is() {
 }
 
 #[test]
+fn the_faults_of_quantities_and_prices_come_together() {
+    let rows = alike("4,300").replace("01:00,4", "01:00,four").replace("02:00,4", "02:00,4x");
+    let text = format!("time,awarded_mwh,price\n{}", rows.replace("03:00,4,300", "03:00,4,tbd"));
+    assert_refused(
+        in_hubei(Kind::Award, &text),
+        &["row 3, column B", "row 4, column B", "row 5, column C"],
+    );
+}
+
+#[test]
 fn a_unit_or_a_sign_is_never_guessed() {
     let text = format!("time,用电量\n{}", alike("2000"));
     let mut options = in_market(Profile::Hubei);
@@ -160,7 +170,12 @@ fn a_meter_is_never_read_in_part() {
     for pair in
         ["放电量(kWh),充电量(kWh)", "实际上网电量(kWh),下网电量(kWh)", "Bezug kW,Einspeisung kW"]
     {
-        assert_refused(metering(pair, "5,3"), &["one direction", "difference"]);
+        let net = if pair.starts_with("Bezug") { "-0.002" } else { "0.002" };
+        assert_eq!(metering(pair, "5,3").unwrap()[0]["metered_mw"], flat(net), "{pair}");
+    }
+    for unrelated in ["Battery charge kW,Grid export kW", "import kW,export kW,generation kW"] {
+        let cells = if unrelated.starts_with("import") { "5,3,4" } else { "5,3" };
+        assert_refused(metering(unrelated, cells), &["Several", "--quantity-column"]);
     }
     let with_the_net = metering("export kW,import kW,metered kW", "5,3,2").unwrap();
     assert_eq!(with_the_net[0]["metered_mw"], flat("0.002"));

@@ -16,6 +16,7 @@ fn a_file_past_its_size_cells_or_columns() {
     assert_refused(read(format!("{}\n", ",".repeat(999)).repeat(4001)), &["4000000 cells"]);
     assert_refused(read(format!("[[{}0]]", "0,".repeat(4_000_000))), &["4000000 cells"]);
     assert_refused(read(",".repeat(2000)), &["2000 columns"]);
+    assert_refused(read("1\n".repeat(1_048_577)), &["1048576 rows"]);
 }
 
 #[test]

@@ -1,18 +1,41 @@
 //! Exchanges' own exports, against figures that were worked out from them independently.
 
+<<<<<<< HEAD
+=======
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+>>>>>>> 14052b2 (wip)
 use vppflow_domain::market::Profile;
 use vppflow_domain::series::Series;
 use vppflow_domain::units::Price;
 use vppflow_files::Options;
 use vppflow_files::prices::{self, PriceFile};
 
-use crate::support::assert_noted;
+use crate::support::{assert_noted, assert_refused, at_site, column, site_days};
 
 type Days = [Series<Option<Price>>];
 
+<<<<<<< HEAD
 fn read_with(name: &str, options: &Options) -> Option<PriceFile> {
     let path = vppflow_test_support::shared(&format!("data/{name}"))?;
     Some(prices::read(&path, options).unwrap())
+=======
+fn shared(name: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
+    if !path.exists() {
+        assert!(std::env::var_os("CI").is_none(), "{} is absent", path.display());
+        // Not `eprintln!`, which the test harness would hide.
+        let line = format!("SKIPPED: {} is absent\n", path.display());
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        return None;
+    }
+    Some(path)
+}
+
+fn read_with(name: &str, options: &Options) -> Option<PriceFile> {
+    Some(prices::read(&shared(name)?, options).unwrap())
+>>>>>>> 14052b2 (wip)
 }
 
 fn read(name: &str) -> Option<PriceFile> {
@@ -93,4 +116,64 @@ fn omie_days_with_no_headings() {
             "prices come from \"Portugal price",
         );
     }
+}
+
+#[test]
+fn a_german_year_with_and_without_its_forecasts() {
+    for (name, drivers) in [("day-ahead", 0), ("day-ahead-with-forecasts", 3)] {
+        let Some(file) = read(&format!("de-2024/{name}.csv")) else { return };
+        assert_eq!(outline(&file.day_ahead), "2024-01-01 2024-12-31 366 8784 689649.7");
+        let known =
+            |days: &Vec<Series<_>>| days.iter().flat_map(|day| &day.values).flatten().count();
+        assert_eq!(Vec::from_iter(file.drivers.values().map(known)), vec![8783_usize; drivers]);
+    }
+}
+
+#[test]
+fn a_workbook_of_imbalance_prices_alone() {
+    let Some(file) = read("de-2024/imbalance.xlsx") else { return };
+    assert_eq!(outline(&file.real_time[..366]), "2024-01-01 2024-12-31 366 8784 753428.54");
+    assert_eq!((file.day_ahead.len(), file.real_time.len()), (0, 367));
+}
+
+#[test]
+fn other_markets_are_not_taken_for_the_day_ahead_auction() {
+    for name in ["afrr.xlsx", "fcr.csv", "intraday-auctions.csv"] {
+        let Some(path) = shared(&format!("de-2024/{name}")) else { return };
+        assert!(prices::read(&path, &Options::default()).is_err(), "{name}");
+    }
+    let file = read_with("de-2024/intraday-auctions.csv", &column("IDA3")).unwrap();
+    // It trades the second half of a day.
+    assert!(file.day_ahead[0].values[..48].iter().all(Option::is_none));
+}
+
+#[test]
+fn a_roof_whose_times_end_their_quarter_hours() {
+    let Some(path) = shared("sites/pv-and-load-2019.csv") else { return };
+    let mut options = at_site("Europe/Zurich", 15);
+    assert_refused(site_days(&path, &options), &["--quantity-column"]);
+    options.quantity_column = Some("Generation".into());
+    options.positive = "consumption".parse().ok();
+    let (days, notes) = site_days(&path, &options).unwrap();
+    assert_noted(&notes, "lacks some of their readings: 2018-12-31, 2019-12-31");
+
+    // The rows sum to 249,750.072 kW. The last 95 are of a day that lacks its end.
+    let text = std::fs::read_to_string(path).unwrap();
+    let kw = |row: &str| row.split(',').nth(1).unwrap().parse::<Price>().unwrap();
+    let left_out: Price = text.lines().rev().take(95).map(kw).sum();
+    let (kwh, times_four) = (values(&days), |it: Price| it + it + it + it);
+    assert_eq!(kwh.len(), 35_040 - 96);
+    assert_eq!(times_four(kwh.iter().copied().sum()) + left_out, Price::thousandths(249_750_072));
+    assert_eq!(kwh.into_iter().max().map(times_four), Some(Price::thousandths(51_880)));
+}
+
+#[test]
+fn a_works_in_watts_for_each_mwh_of_its_year() {
+    let Some(path) = shared("sites/load-electroplating.csv") else { return };
+    let mut options = at_site("Etc/GMT-1", 15);
+    assert_refused(site_days(&path, &options), &["not understood whole", "--quantity-unit"]);
+    options.quantity_unit = Some("W".into());
+    // 4,000,000.092 W for a quarter of an hour.
+    let (days, _) = site_days(&path, &options).unwrap();
+    assert_eq!(outline(&days), "2017-01-01 2017-12-31 365 35040 1000.000023");
 }

@@ -84,3 +84,28 @@ fn each_fault_has_its_row_and_column() {
         assert_refused(resources(&FLEET.replace(from, to)), &[place, cause]);
     }
 }
+
+#[test]
+fn all_faults_are_reported_at_once() {
+    let text = FLEET
+        .replace("min_mwh", "reserve_mwh")
+        .replace("charge_efficiency", "charge_eficiency")
+        .replace("-10", "10")
+        .replace("0.95", "95")
+        .replace("kiln,unit-2,flexible load", "007,unit-2,oven");
+    let places =
+        ["1, column H", "1, column J", "2, column E", "2, column J", "3, column A", "3, column C"];
+    assert_refused(resources(&text), &places);
+    assert_refused(resources(&text), &["There are 6 errors"]);
+
+    let rows = lines(100, |at, _| format!("r{at},u,oven,1,1"));
+    let message =
+        resources(&format!("id,unit_id,kind,max_mw,cost_per_mwh\n{rows}")).unwrap_err().to_string();
+    assert!(message.contains("100 errors") && message.lines().count() == 31, "{message}");
+}
+
+#[test]
+fn quoted_text_stays_as_it_was_written() {
+    let text = "id, unit_id, kind, max_mw, cost_per_mwh, owner\na, u, PV, 1, 0, \"Acme, \"\"North\"\" Ltd\"\n";
+    assert_eq!(resources(text).unwrap()[0]["owner"], "Acme, \"North\" Ltd");
+}

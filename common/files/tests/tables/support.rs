@@ -2,13 +2,18 @@
 
 use std::fmt::Debug;
 use std::io::Write;
+use std::path::Path;
 
+use rust_decimal::Decimal;
 use tempfile::NamedTempFile;
-use vppflow_domain::market::Profile;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::series::Series;
 use vppflow_domain::units::Price;
 use vppflow_files::prices::{self, PriceFile};
-use vppflow_files::{FileError, Options};
+use vppflow_files::{FileError, Options, inputs};
+
+pub type Days = Vec<Series<Option<Price>>>;
 
 /// A file whose name says nothing of its kind.
 pub fn saved(content: impl AsRef<[u8]>) -> NamedTempFile {
@@ -33,6 +38,36 @@ pub fn with(set: impl FnOnce(&mut Options)) -> Options {
 
 pub fn in_market(profile: Profile) -> Options {
     with(|options| options.market = Some(profile.into()))
+}
+
+/// For the site `ours` of a pool with those clocks and intervals.
+pub fn at_site(zone: &str, interval_minutes: u16) -> Options {
+    let market =
+        Market { time_zone: zone.parse().unwrap(), interval_minutes, ..Profile::DeLu.into() };
+    Options { market: Some(market), resource: "ours".parse().ok(), ..Options::default() }
+}
+
+/// Each day of one site's readings, in kWh.
+pub fn site_days(path: &Path, options: &Options) -> Result<(Days, Vec<String>), FileError> {
+    let read = inputs::read(path, Kind::SiteReadings, options)?;
+    let days = read.bodies.iter().map(|body| {
+        let mw: Series<Decimal> =
+            serde_json::from_value(body["sites"][0]["readings"].clone()).unwrap();
+        let minutes = Decimal::from(mw.interval_minutes);
+        let kwh = |mw| Some(Price::new(mw * minutes * Decimal::from(1000) / Decimal::from(60)));
+        let values = mw.values.into_iter().map(kwh).collect();
+        Series { interval_minutes: mw.interval_minutes, date: mw.date, values }
+    });
+    Ok((days.collect(), read.notes))
+}
+
+/// The [`outline`] of one site's readings in kWh.
+pub fn kwh(content: impl AsRef<[u8]>, options: &Options) -> Result<String, FileError> {
+    site_days(saved(content).path(), options).map(|(days, _)| outline(&days))
+}
+
+pub fn column(name: &str) -> Options {
+    with(|options| options.column = Some(name.into()))
 }
 
 pub fn clock(minute: usize) -> String {
@@ -74,6 +109,19 @@ pub fn outline(days: &[Series<Option<Price>>]) -> String {
 
 /// The outline of [`hours`].
 pub const HOURS: &str = "2026-03-15/60 100..123";
+
+/// The energy of an interval in a run that does not only rise, as a register's does.
+pub fn energy(at: usize) -> usize {
+    100 + at % 12
+}
+
+/// As [`hours`], with each hour's [`energy`] and then that text.
+pub fn mixed(after: &str) -> String {
+    lines(24, |at, _| format!("2026-03-15,{},{}{after}", clock(at * 60), energy(at)))
+}
+
+/// The outline of [`mixed`].
+pub const MIXED: &str = "2026-03-15/60 100..111 100..111";
 
 #[track_caller]
 pub fn assert_reads(content: impl AsRef<[u8]>, expected: &str) -> PriceFile {

@@ -1,19 +1,19 @@
-//! The three layouts: a row for each interval, a row for each day, and a column for each day.
+//! The three shapes of a table: a row for each interval, a row for each day, and a column for each day.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use jiff::civil::Date;
 use vppflow_domain::refusal::{quoted, shortened};
 
 use super::axis::{self, Axis};
 use super::sides::Sides;
-use super::{Curve, Key, MAX_CURVES, Point, Setting, keys};
+use super::{Block, Curve, Key, MAX_CURVES, Setting, TimedColumn, TimedRow, keys};
 use crate::cell::date::{WrittenDate, order_of};
 use crate::cell::number::is_number;
 use crate::cell::when::{Label, When};
+use crate::error::Faults;
 use crate::options::DateOrder;
-use crate::sheet::{BYTES_IN_A_CELL, Place, Row, Sheet, letters, more_than};
+use crate::sheet::{BYTES_IN_A_CELL, Row, Sheet, more_than};
 use crate::table::{MAX_TITLE_ROWS, Table, says_total};
 use crate::wording::{add_note, counted, listed};
 use crate::words::Words;
@@ -40,7 +40,7 @@ enum Across {
     Date(WrittenDate),
 }
 
-struct Layout<'a> {
+struct Shape<'a> {
     table: Table<'a>,
     axis: Axis,
     /// The columns of figures.
@@ -48,11 +48,13 @@ struct Layout<'a> {
     setting: Setting,
 }
 
+type Series = (String, Rc<[TimedColumn]>);
+
 /// As much of a time as a row gives.
 type RowTime = (Option<WrittenDate>, Option<Label>);
 
 pub fn has_times(sheet: &Sheet) -> bool {
-    Layout::of(sheet).is_some_and(|layout| layout.has_times())
+    Shape::of(sheet).is_some_and(|shape| shape.has_times())
 }
 
 /// `sole_label` is that of every row of a table that has no times. `room` is what is left of
@@ -64,27 +66,25 @@ pub fn read<'a>(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Found<'a>, FileError> {
-    let Some(layout) = Layout::of(sheet) else { return Ok(Err(NO_FIGURES)) };
-    let across = layout.values.first().map_or(Across::Nothing, |&(_, across)| across);
-    if !layout.has_times() && sole_label.is_none() {
+    let Some(shape) = Shape::of(sheet) else { return Ok(Err(NO_FIGURES)) };
+    let across = shape.values.first().map_or(Across::Nothing, |&(_, across)| across);
+    if !shape.has_times() && sole_label.is_none() {
         return Ok(Err(NO_TIMES));
     }
-    let is_dated = layout.axis.date_column().is_some() || matches!(across, Across::Date(_));
+    let is_dated = shape.axis.date_column().is_some() || matches!(across, Across::Date(_));
     let given = options.date.map(|date| WrittenDate::Known(date.civil()));
     let Some(sole_date) =
-        (if is_dated { Some(None) } else { given.or_else(|| layout.title_date()).map(Some) })
+        (if is_dated { Some(None) } else { given.or_else(|| shape.title_date()).map(Some) })
     else {
         return Ok(Err(NO_DATE));
     };
-    add_note(notes, layout.describe(across, given.is_some()));
-    layout.into_curves((sole_date, sole_label), room, options, notes).map(Ok)
+    add_note(notes, shape.describe(across, given.is_some()));
+    shape.into_curves((sole_date, sole_label), room, options, notes).map(Ok)
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Shape<'a> {
     fn of(sheet: &'a Sheet) -> Option<Self> {
-        let layout =
-            Self::omie(sheet).or_else(|| Self::across(sheet)).or_else(|| Self::long(sheet));
-        layout.filter(|_| sheet.rows.len() > 1)
+        Self::across(sheet).or_else(|| Self::long(sheet)).filter(|_| sheet.rows.len() > 1)
     }
 
     fn has_times(&self) -> bool {
@@ -93,16 +93,12 @@ impl<'a> Layout<'a> {
     }
 
     fn new(table: Table<'a>, axis: Axis, values: Vec<(usize, Across)>) -> Self {
-        let titles = table
-            .titles
-            .iter()
-            .map(|row| row.filled().map(|(_, text)| text).collect::<Vec<_>>().join(" "));
         let time_heading =
             axis.time_column().or(axis.date_column()).map_or("", |column| &table.headings[column]);
         let setting = Setting {
             sheet_name: table.sheet.name.clone(),
-            remarks: titles.collect(),
-            time_heading: Words::of(time_heading),
+            remarks: table.remarks(),
+            time_heading: time_heading.into(),
             ..Setting::default()
         };
         Self { table, axis, values, setting }
@@ -127,33 +123,12 @@ impl<'a> Layout<'a> {
         let others =
             (0..table.headings.len()).filter(|at| !values.iter().any(|(column, _)| column == at));
         let axis = Axis::find(&table, others);
-        let mut layout = Self::new(table, axis, values);
+        let mut shape = Self::new(table, axis, values);
         // The corner cell, and a merged cell over the times, say what the figures are.
-        let (first, _) = layout.values[0];
-        let above = layout.table.headings[first].replace(layout.table.name(first), "");
-        layout.setting.remarks.extend([layout.table.headings[0].clone(), above]);
-        Some(layout)
-    }
-
-    /// OMIE's marginal prices have no headings, and their first line names the format.
-    fn omie(sheet: &'a Sheet) -> Option<Self> {
-        const HEADINGS: [&str; 6] =
-            ["year", "month", "day", "period", "Portugal price (EUR/MWh)", "Spain price (EUR/MWh)"];
-        let (titles, body) = sheet.rows.split_at_checked(1)?;
-        let usual = match titles[0].text(0) {
-            "MARGINALPDBC" => "Spain",
-            "MARGINALPDBCPT" => "Portugal",
-            _ => return None,
-        };
-        let table =
-            Table { sheet, titles, names: None, headings: HEADINGS.map(Into::into).into(), body };
-        let mut layout = Self::new(
-            table,
-            Axis::of_leading_numbers(),
-            vec![(4, Across::Nothing), (5, Across::Nothing)],
-        );
-        layout.setting.usual = Some(usual);
-        Some(layout)
+        let (first, _) = shape.values[0];
+        let above = shape.table.headings[first].replace(shape.table.name(first), "");
+        shape.setting.remarks.extend([shape.table.headings[0].clone(), above]);
+        Some(shape)
     }
 
     /// The one date that the sheet's name gives, or else its titles.
@@ -185,6 +160,19 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// Passes over repeated headings, and the rows that the layout leaves out.
+    fn wanted_rows(&self) -> impl Fn(&Row) -> bool {
+        let table = &self.table;
+        let column =
+            |name| (0..table.headings.len()).find(|&at| Words::alike(table.name(at), name));
+        let only = table.sheet.layout.only.iter();
+        let only: Vec<_> = only.filter_map(|(name, value)| Some((column(name)?, value))).collect();
+        move |row| {
+            !table.repeats_names(row)
+                && only.iter().all(|&(at, value)| row.text(at).eq_ignore_ascii_case(value))
+        }
+    }
+
     /// The rows of data, each with its time. Totals and remarks are left out, with a note.
     fn timed_rows(&self, notes: &mut Vec<String>) -> Result<Vec<(RowTime, &'a Row)>, FileError> {
         let across = self.values.first().map(|&(_, across)| across);
@@ -193,9 +181,8 @@ impl<'a> Layout<'a> {
         let time_column =
             self.axis.time_column().filter(|_| !matches!(across, Some(Across::Time(_))));
         let (mut rows, mut left_out, mut date_above) = (Vec::new(), Vec::new(), None);
-        for (at, row) in
-            self.table.body.iter().enumerate().filter(|(_, row)| !self.table.repeats_names(row))
-        {
+        let (mut faults, is_wanted) = (Faults::default(), self.wanted_rows());
+        for (at, row) in self.table.body.iter().enumerate().filter(|(_, row)| is_wanted(row)) {
             let label = time_column.and_then(|_| self.axis.label(row));
             let is_total = || row.filled().any(|(_, text)| says_total(text));
             let date = date_column.and_then(|column| match row.text(column) {
@@ -207,7 +194,7 @@ impl<'a> Layout<'a> {
             let unread =
                 date_column.filter(|_| date.is_none()).or(time_column.filter(|_| label.is_none()));
             let Some(column) = unread else {
-                self.table.check_width(row)?;
+                faults.keep(self.table.check_width(row));
                 rows.push(((date, label), row));
                 date_above = date;
                 continue;
@@ -225,16 +212,14 @@ impl<'a> Layout<'a> {
                 } else {
                     "a date such as 2026-03-15"
                 };
-                return Err(self
-                    .table
-                    .sheet
-                    .place(row, column)
-                    .fault(format_args!("is not {example}. Correct it.")));
+                let place = self.table.sheet.place(row, column);
+                faults.add(place.fault(format_args!("is not {example}. Correct it.")));
             }
             if row.filled().any(|(_, text)| text.contains(char::is_alphanumeric)) {
                 left_out.push(row.number);
             }
         }
+        faults.check()?;
         if !left_out.is_empty() {
             let (count, numbers) = (counted(left_out.len(), "row"), listed(left_out));
             let sheet = match self.table.sheet.name.as_str() {
@@ -254,10 +239,6 @@ impl<'a> Layout<'a> {
         sole_date: Option<WrittenDate>,
         notes: &mut Vec<String>,
     ) -> Result<DateOrder, FileError> {
-        // ENTSO-E, whose heading this is, always puts the day first.
-        if self.setting.time_heading.has(&[" mtu cet ", " mtu utc "]) {
-            return Ok(DateOrder::DayFirst);
-        }
         let (sheet, column) = (self.table.sheet, self.axis.date_column().unwrap_or(0));
         let down =
             rows.iter().filter_map(|((date, _), row)| Some(((*date)?, sheet.place(row, column))));
@@ -266,7 +247,7 @@ impl<'a> Layout<'a> {
             _ => None,
         });
         let sole = sole_date.map(|date| (date, sheet.place(&sheet.rows[0], 0)));
-        let order = order_of(&down.chain(along).chain(sole).collect::<Vec<_>>())?;
+        let order = order_of(down.chain(along).chain(sole))?;
         if let Some(order) = order {
             let first = match order {
                 DateOrder::DayFirst => "day",
@@ -304,7 +285,11 @@ impl<'a> Layout<'a> {
                 rows.iter().map(|(_, row)| row.text(column)).filter(|text| !text.is_empty());
             match values.next() {
                 Some(first) if values.all(|it| it == first) => {
-                    self.setting.remarks.push(first.into())
+                    // One letter means little without its heading: W may be watts, or a status.
+                    let heading = if first.len() == 1 { table.name(column) } else { "" };
+                    let text = shortened(format!("{heading} {first}").trim(), MAX_REMARK_CHARS);
+                    self.setting.remarks.push(text.clone());
+                    self.setting.constants.push(text);
                 }
                 Some(_) => self.setting.unread.push(table.describe(column)),
                 None => {}
@@ -314,62 +299,65 @@ impl<'a> Layout<'a> {
         for remark in &mut self.setting.remarks {
             *remark = shortened(remark, MAX_REMARK_CHARS);
         }
-        let setting = Rc::new(self.setting);
-        let mut curves = Vec::<Curve<'a>>::new();
-        let mut first_of_keys = HashMap::<Vec<&str>, usize>::new();
+        let (mut groups, mut group_of) = (Vec::<Vec<TimedRow<'a>>>::new(), HashMap::new());
+        let mut faults = Faults::default();
         for ((date, label), row) in rows {
-            let keys = parting.iter().map(|&column| row.text(column)).collect();
-            let first = *first_of_keys.entry(keys).or_insert(curves.len());
-            let minutes = self.axis.minutes(row);
+            let keys = Vec::from_iter(parting.iter().map(|&column| row.text(column)));
+            let group = *group_of.entry(keys).or_insert(groups.len());
+            groups.resize_with(groups.len().max(group + 1), Vec::new);
+            let place = sheet.place(row, self.axis.date_column().unwrap_or(0));
+            let date = date.or(sole_date).and_then(|date| faults.keep(date.at(place, order)));
+            let (label, minutes) = (label.or(sole_label), self.axis.minutes(row));
             let side = sides.iter().find_map(|it| it.of_row(row));
-            for (at, &(column, across)) in self.values.iter().enumerate() {
-                let (at, date, label) = match across {
-                    Across::Nothing => (first + at, date, label),
-                    Across::Time(label) => (first, date, Some(label)),
-                    Across::Date(date) => (first, Some(date), label),
-                };
-                if at == curves.len() {
-                    let heading = match (across, table.headings[column].as_str()) {
-                        (Across::Nothing, "") => format!("column {}", letters(column)),
-                        (Across::Nothing, heading) => heading.to_owned(),
-                        _ => String::new(),
-                    };
-                    let keys: Vec<_> =
-                        parting.iter().map(|&column| Key::at(table, row, column)).collect();
-                    let names = keys.iter().map(|key| size_of::<Key>() + key.value.len());
-                    let size = 1 + (heading.len() + names.sum::<usize>()) / BYTES_IN_A_CELL;
-                    *room =
-                        room.checked_sub(size).ok_or_else(|| more_than(MAX_CURVES, "series"))?;
-                    curves.push(Curve {
-                        heading,
-                        keys,
-                        setting: Rc::clone(&setting),
-                        points: Vec::new(),
-                    });
-                }
-                let written_at = match (across, table.names) {
-                    (Across::Date(_), Some(names)) => sheet.place(names, column),
-                    _ => sheet.place(row, self.axis.date_column().unwrap_or(0)),
-                };
-                let Some((date, label)) = date.or(sole_date).zip(label.or(sole_label)) else {
-                    continue;
-                };
-                let (date, place) = (ordered(date, order, written_at)?, sheet.place(row, column));
-                curves[at].points.push(Point { date, label, minutes, side, place });
+            groups[group].push(TimedRow { row, date, label, minutes, side });
+        }
+        faults.check()?;
+
+        let (series, mut curves) = (self.series(order)?, Vec::new());
+        let setting = Rc::new(std::mem::take(&mut self.setting));
+        for rows in groups.into_iter().map(Rc::new) {
+            let keys = Vec::from_iter(parting.iter().map(|&at| Key::at(table, rows[0].row, at)));
+            let key_bytes: usize = keys.iter().map(|key| size_of::<Key>() + key.value.len()).sum();
+            for (heading, columns) in series.iter().cloned() {
+                let size = 1 + (heading.len() + key_bytes) / BYTES_IN_A_CELL;
+                *room = room.checked_sub(size).ok_or_else(|| more_than(MAX_CURVES, "series"))?;
+                let blocks = vec![Block { sheet, rows: Rc::clone(&rows), columns }];
+                curves.push(Curve {
+                    heading,
+                    keys: keys.clone(),
+                    setting: setting.clone(),
+                    blocks,
+                });
             }
         }
         Ok(curves)
     }
-}
 
-fn ordered(date: WrittenDate, order: DateOrder, place: Place<'_>) -> Result<Date, FileError> {
-    let cause = "is no date in the order of the others. Correct it, or set --date-order.";
-    date.in_order(order).ok_or_else(|| place.fault(cause))
+    /// The heading and the columns of each curve that one set of keys has.
+    fn series(&self, order: DateOrder) -> Result<Vec<Series>, FileError> {
+        let (table, sheet) = (&self.table, self.table.sheet);
+        let (mut series, mut timed) = (Vec::new(), Vec::new());
+        for &(column, across) in &self.values {
+            match (across, table.headings[column].clone()) {
+                (Across::Time(label), _) => timed.push((column, None, Some(label))),
+                (Across::Date(date), _) => {
+                    let place = sheet.place(table.names.unwrap_or(&sheet.rows[0]), column);
+                    timed.push((column, Some(date.at(place, order)?), None));
+                }
+                (Across::Nothing, heading) => {
+                    let unnamed = heading.is_empty().then(|| table.describe(column));
+                    series.push((unnamed.unwrap_or(heading), [(column, None, None)].into()));
+                }
+            }
+        }
+        series.extend((!timed.is_empty()).then(|| (String::new(), timed.into())));
+        Ok(series)
+    }
 }
 
 /// The columns of a row of headings that names a day's intervals.
 fn times_across(row: &Row) -> Option<Vec<(usize, Across)>> {
-    if row.cells.len() < MIN_TIME_COLUMNS {
+    if row.width() < MIN_TIME_COLUMNS {
         return None;
     }
     let whens: Vec<_> =

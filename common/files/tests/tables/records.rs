@@ -1,0 +1,80 @@
+//! Tables of availability and of adjustments.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use vppflow_domain::input::{Adjustment, Availability};
+use vppflow_domain::kind::Kind;
+use vppflow_domain::market::Profile;
+use vppflow_files::message::Stamp;
+use vppflow_files::{FileError, inputs};
+
+use crate::support::*;
+
+fn in_berlin(kind: Kind, text: &str) -> Result<Vec<Value>, FileError> {
+    inputs::read(saved(text).path(), kind, &in_market(Profile::DeLu)).map(|read| read.bodies)
+}
+
+const OUTAGES: &str = "\
+resource,from,until,max (kW),min_mw,stored_mwh
+a,15.03.2026 08:00,16.03.2026,500,-1,
+b,15.03.2026 08:00,16.03.2026,0,,
+a,2026-07-01T12:00Z,,,,3.5
+";
+
+#[test]
+fn rows_with_the_same_times_make_one_notice() {
+    let bodies = in_berlin(Kind::Availability, OUTAGES).unwrap();
+    let expected = json!([
+        {
+            "from": "2026-03-15T07:00:00Z", "until": "2026-03-15T23:00:00Z",
+            "resources": [{"id": "a", "max_mw": "0.500", "min_mw": "-1"}, {"id": "b", "max_mw": "0.000"}],
+        },
+        {"from": "2026-07-01T12:00:00Z", "resources": [{"id": "a", "stored_mwh": "3.5"}]},
+    ]);
+    assert_eq!(json!(bodies), expected);
+    Vec::<Availability>::deserialize(expected).unwrap();
+}
+
+#[test]
+fn a_notice_that_is_in_doubt_is_refused() {
+    for (from, to, cause) in [
+        ("2026-07-01T12:00Z", "2026-10-25 02:30", "Add its offset"),
+        ("2026-07-01T12:00Z", "12:00", "is not a time such as"),
+        ("2026-07-01T12:00Z", "", "leaves from unknown"),
+        ("16.03.2026,0", "14.03.2026,0", "not after"),
+        (",3.5", ",", "no figure"),
+        ("b,", "a,", "repeats row 2"),
+        ("until", "untill", "Write until"),
+        ("until", "back at", "Remove the column"),
+    ] {
+        assert_refused(in_berlin(Kind::Availability, &OUTAGES.replace(from, to)), &[cause]);
+    }
+}
+
+const FEES: &str = "\
+id;date;type;amount (EUR);reason;resource;by
+;15.03.2026;Penalty;-1.500,50;Missed the test, \"B\";kiln;books
+march-refund;31.03.2026;credit;20;Total refund;;books
+";
+
+#[test]
+fn each_row_is_an_adjustment() {
+    let bodies = in_berlin(Kind::Adjustment, FEES).unwrap();
+    let expected = json!({
+        "market_date": "2026-03-15", "type": "PENALTY", "amount": "-1500.50",
+        "reason": "Missed the test, \"B\"", "resource_id": "kiln", "by": "books",
+    });
+    assert_eq!(bodies[0], expected);
+    Adjustment::deserialize(expected).unwrap();
+    let named = Stamp::default().on_parts(Kind::Adjustment, bodies);
+    assert!(named[0].contains(r#""id":"adjustment-2026-03-15-"#), "{named:?}");
+    assert!(named[1].contains(r#""id":"march-refund""#), "{named:?}");
+}
+
+#[test]
+fn an_adjustment_that_would_be_booked_wrongly_is_refused() {
+    let again = format!("{FEES}{}\n", FEES.lines().nth(1).unwrap());
+    assert_refused(in_berlin(Kind::Adjustment, &again), &["row 4", "give each an id"]);
+    let unsigned = FEES.replace("-1.500", "1.500").replace("EUR", "GBP");
+    assert_refused(in_berlin(Kind::Adjustment, &unsigned), &["wrong sign", "GBP"]);
+}
