@@ -26,8 +26,8 @@ use crate::store::{Change, Store};
 
 /// The stream's sequence of the last event that changed anything.
 const POSITION: &str = "position";
-/// How often it looks for a local stop.
-const LOOK_INTERVAL: Duration = Duration::from_millis(100);
+/// How often it looks for a local stop, and at what its errands have achieved.
+const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 /// So much news is stored in one write. Errands with more wait.
 const NEWS_AT_ONCE: usize = 4_096;
 
@@ -59,14 +59,10 @@ impl Chores {
         (Self { news, looks }, sender)
     }
 
-    /// Waits for news from the errands, or until it is time to look round.
+    /// Waits for the next look, so that the news since the last one costs a single write.
     pub(super) async fn next(&mut self) -> Vec<News> {
-        let mut news = Vec::new();
-        tokio::select! {
-            _ = self.news.recv_many(&mut news, NEWS_AT_ONCE) => {}
-            _ = self.looks.tick() => {}
-        }
-        news
+        self.looks.tick().await;
+        self.arrived()
     }
 
     /// The news that is there already.
