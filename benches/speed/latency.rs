@@ -7,7 +7,7 @@ use serde_json::{Value, from_slice, from_value};
 use vppflow_domain::input::Award;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::resource::Resource;
-use vppflow_domain::state::Outlook;
+use vppflow_plant::FleetCapability;
 
 use crate::figures::{Table, Target, percentile};
 use crate::rig::Rig;
@@ -53,9 +53,11 @@ fn solves(awards: &[Input]) -> Result<Vec<Duration>> {
         let award: Award = from_slice(&award.body)?;
         let fleet = Value::from(plant::fleet(WORKLOAD.resources, pool % FLEETS));
         let day = Market::from(Profile::Hubei).day(award.market_date);
-        let outlook = Outlook::fresh(day, from_value::<Vec<Resource>>(fleet)?);
+        let capability = FleetCapability::fresh(day, from_value::<Vec<Resource>>(fleet)?);
+        let hours = capability.day().hours();
+        let position: Vec<_> = award.awarded_mwh.values.iter().map(|&mwh| mwh / hours).collect();
         let started = Instant::now();
-        std::hint::black_box(vppflow_rules::dispatch::plan(&outlook, 0, &award.target()));
+        std::hint::black_box(vppflow_award::dispatch::plan(&capability, 0, &position));
         Ok(started.elapsed())
     };
     awards.iter().enumerate().map(time).collect()

@@ -12,13 +12,13 @@ use vppflow_domain::id::Token;
 use vppflow_domain::input::Contract;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::POLICY_DAYS;
-use vppflow_domain::machine::RawInput;
 use vppflow_domain::proposal::Proposal;
 use vppflow_domain::units::{Mwh, Ratio};
 use vppflow_pipeline::InProcess;
 use vppflow_sim::desk::{Desk, Duty, timetable};
 use vppflow_sim::history::{PriceDay, PriceHistory};
 use vppflow_sim::link::Link;
+use vppflow_state::RawInput;
 
 use crate::plant;
 

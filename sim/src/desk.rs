@@ -10,12 +10,12 @@ use vppflow_domain::event::*;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::{Award, DayRequest, Metering, Prices, Simulate, Verdict};
 use vppflow_domain::kind::Kind;
-use vppflow_domain::machine::RawInput;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::Quantiles;
 use vppflow_domain::proposal::{Proposal, ProposalType};
 use vppflow_domain::time::{ClockTime, Date, Timestamp};
 use vppflow_domain::units::{Money, Mw, Ratio};
+use vppflow_state::RawInput;
 
 use crate::history::PriceDay;
 use crate::link::Link;

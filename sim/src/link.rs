@@ -5,13 +5,13 @@ mod worker;
 
 use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;
-use vppflow_domain::machine::RawInput;
 use vppflow_pipeline::InProcess;
+use vppflow_state::RawInput;
+
+use crate::Error;
 
 pub use plant::LocalPlant;
 pub use worker::Disk;
-
-use crate::Error;
 
 pub trait Link {
     /// Sends an input, and gives the events that it caused, with the result last.

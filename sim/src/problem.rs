@@ -8,10 +8,10 @@ use vppflow_domain::proposal::Plan;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::series::Series;
-use vppflow_domain::state::Outlook;
 use vppflow_domain::time::TimeZone;
 use vppflow_domain::units::Mw;
 use vppflow_pipeline::body::Body;
+use vppflow_plant::FleetCapability;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +41,6 @@ pub fn solve(json: &[u8]) -> Result<Solved, Refusal> {
     for (at, resource) in resources.iter().enumerate() {
         resource.check(minutes, &format!("resources[{at}]"))?;
     }
-    let outlook = Outlook::fresh(day.clone(), resources);
-    Ok(Solved { day, plan: vppflow_rules::dispatch::plan(&outlook, 0, &target_mw.values) })
+    let capability = FleetCapability::fresh(day.clone(), resources);
+    Ok(Solved { day, plan: vppflow_award::dispatch::plan(&capability, 0, &target_mw.values) })
 }

@@ -6,11 +6,11 @@ use std::iter::from_fn;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use vppflow_domain::limits::BODY_BYTES;
-use vppflow_domain::machine::RawInput;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::time::Timestamp;
 use vppflow_pipeline::InProcess;
 use vppflow_pipeline::views::Reply;
+use vppflow_state::RawInput;
 
 /// Room for the largest body, even if each of its bytes takes an escape of six.
 const LINE_BYTES: usize = 8 * BODY_BYTES;

@@ -12,7 +12,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::{Person, PersonKey};
-use vppflow_domain::signature::{Deed, holds_a_seed};
+use vppflow_domain::signature::{Signable, holds_a_seed};
 use vppflow_domain::time::Timestamp;
 use vppflow_pipeline::body::Body;
 use vppflow_pipeline::views::{Request, Status, View};
@@ -151,9 +151,9 @@ impl Actor {
         };
         let (mut body, _) = read.signable();
         let expires_at = Timestamp::new(jiff::Timestamp::now()).plus_seconds(SIGNED_SECONDS);
-        let deed = Deed { pool: remote.pool.as_str(), kind, body: &body };
+        let signable = Signable { pool: remote.pool.as_str(), kind, body: &body };
         let signature =
-            deed.sign(key, by, expires_at.to_string()).context("the key cannot sign")?;
+            signable.sign(key, by, expires_at.to_string()).context("the key cannot sign")?;
         body["signature"] = json!(signature);
         Ok(body.to_string().into())
     }

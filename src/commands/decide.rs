@@ -7,9 +7,9 @@ use vppflow_domain::digest::Digest;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Verdict;
 use vppflow_domain::kind::Kind;
-use vppflow_domain::state::ProposalStatus;
-use vppflow_domain::view::Briefing;
+use vppflow_domain::proposal::ProposalStatus;
 use vppflow_pipeline::views::{InboxItem, ProposalItem, Request, Status, View};
+use vppflow_views::Briefing;
 
 use super::Outcome;
 use super::actor::Act;

@@ -2,8 +2,8 @@ use std::process::ExitCode;
 
 use clap::Args;
 use vppflow_domain::id::Token;
-use vppflow_domain::machine::RawInput;
 use vppflow_sim::script::Line;
+use vppflow_state::RawInput;
 
 use super::Outcome;
 use crate::Context;

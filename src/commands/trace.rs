@@ -6,9 +6,9 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use vppflow_domain::evidence::Requirements;
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::state::EVIDENCE_AUDIT;
 use vppflow_pipeline::views::{LineageItem, Request, Status, View};
 use vppflow_sim::script;
+use vppflow_state::EVIDENCE_AUDIT;
 use vppflow_trace::Naming;
 
 use super::Outcome;

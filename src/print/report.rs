@@ -1,8 +1,8 @@
 //! A review's report.
 
 use vppflow_domain::event::Gap;
-use vppflow_domain::state::UnitResult;
 use vppflow_pipeline::views::{ReportItem, ReviewItem};
+use vppflow_state::UnitResult;
 
 use super::views::narrated;
 use super::{grouped, or_blank, plain, table};

@@ -7,8 +7,8 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 use vppflow_client::wire::decode;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS, pool_and_kind};
-use vppflow_domain::machine::RawInput;
 use vppflow_sim::script::Line;
+use vppflow_state::RawInput;
 use vppflow_test_support::{PATIENCE, Process, finish};
 
 use crate::audit::{Events, replay};

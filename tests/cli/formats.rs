@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 use serde_json::{Value, json};
-use vppflow_domain::state::Record;
+use vppflow_state::Record;
 use vppflow_test_support::{Mock, PATIENCE, Process, Server, checkout, finish};
 
 use crate::fixtures::*;

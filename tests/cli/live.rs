@@ -15,7 +15,7 @@ mod time;
 use nkeys::{KeyPair, KeyPairType};
 use serde_json::{Value, json};
 use vppflow_domain::digest::Digest;
-use vppflow_domain::signature::Deed;
+use vppflow_domain::signature::Signable;
 use vppflow_domain::time::Timestamp;
 
 use crate::fixtures::*;
@@ -111,11 +111,11 @@ impl Pool {
         if body["id"].is_null() {
             body["id"] = json!(format!("{kind}-at-{}", self.transcript.len()));
         }
-        let (deed, end) = (
-            Deed { pool, kind: kind.parse().unwrap(), body: &body },
+        let (signable, end) = (
+            Signable { pool, kind: kind.parse().unwrap(), body: &body },
             self.now.unwrap().plus_minutes(minutes),
         );
-        let signature = deed.sign(&key(person), person.parse().unwrap(), end.to_string());
+        let signature = signable.sign(&key(person), person.parse().unwrap(), end.to_string());
         with(body, json!({"signature": signature}))
     }
 

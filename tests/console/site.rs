@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use vppflow_domain::digest::Digest;
 use vppflow_domain::event::{Event, InputHandled};
 use vppflow_domain::kind::Kind;
-use vppflow_domain::signature::Deed;
+use vppflow_domain::signature::Signable;
 use vppflow_domain::time::{TimeZone, Timestamp};
 use vppflow_test_support::{PATIENCE, Process, Server, WebClient};
 
@@ -82,9 +82,9 @@ impl Site {
             body["id"] = json!(format!("input-{}", self.sent.get()));
         }
         if kind.is_signed() {
-            let (deed, end) =
-                (Deed { pool, kind, body: &body }, now().plus_minutes(10).to_string());
-            body["signature"] = json!(deed.sign(&key(ADMIN), ADMIN.parse().unwrap(), end));
+            let (signable, end) =
+                (Signable { pool, kind, body: &body }, now().plus_minutes(10).to_string());
+            body["signature"] = json!(signable.sign(&key(ADMIN), ADMIN.parse().unwrap(), end));
         }
         let (Server { client, runtime, .. }, pool) = (self.server(), pool.parse().unwrap());
         let (kind, body) = (kind.to_string(), body.to_string().into());

@@ -1,6 +1,5 @@
 //! The intervals of a market day.
 
-use crate::series::Series;
 use crate::time::{ClockTime, Date, TimeZone, Timestamp};
 use crate::units::Hours;
 
@@ -120,13 +119,6 @@ impl MarketDay {
     /// Names an interval for a person: `10:15 (interval 41)`.
     pub fn describe(&self, interval: usize) -> String {
         format!("{} (interval {interval})", self.clock(interval))
-    }
-
-    /// A series of this day.
-    pub fn series<T>(&self, values: impl IntoIterator<Item = T>) -> Series<T> {
-        let values: Vec<T> = values.into_iter().collect();
-        debug_assert_eq!(values.len(), self.intervals());
-        Series { interval_minutes: self.interval_minutes, date: self.date, values }
     }
 
     fn interval_seconds(&self) -> i64 {

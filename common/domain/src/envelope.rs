@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::id::{Id, Token};
-use crate::proposal::{ProposalType, Timescale};
+use crate::proposal_kind::{ProposalType, Timescale};
 use crate::spelt_as_in_json;
 use crate::time::Timestamp;
 use crate::units::{Money, Mw, Mwh, Percent, Ratio};

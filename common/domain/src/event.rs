@@ -17,12 +17,14 @@ pub use governance::*;
 pub use outcome::*;
 pub use review::*;
 
+pub use crate::check::{Check, CheckCode, Stage};
 use crate::envelope::Envelope;
 use crate::input::Receipt;
 use crate::narration::NarrationFiled;
 use crate::proposal::{Proposal, ProposalRef};
 use crate::settings::Mode;
 use crate::statement::MonthSummary;
+use crate::time::Date;
 
 /// Declares each event once: its type, its data and its topic.
 macro_rules! events {
@@ -139,6 +141,14 @@ impl Event {
     /// Its CloudEvents `data`, for whoever reads it without knowing its type.
     pub fn data_as_value(&self) -> serde_json::Value {
         serde_json::from_str(self.data().get()).expect("messages nest less deeply than JSON may")
+    }
+
+    /// The proposal that it creates, if that is for this day.
+    pub fn proposal_for(&self, date: Date) -> Option<&Proposal> {
+        match self {
+            Self::ProposalCreated(it) if it.market_date == Some(date) => Some(it),
+            _ => None,
+        }
     }
 
     /// What follows the pool in its subject.

@@ -14,3 +14,5 @@ pub use metering::*;
 pub use operation::*;
 pub use setup::*;
 pub use trading::*;
+
+pub use crate::narration::Narration;

@@ -1,36 +1,78 @@
 //! The kinds of input, and the role of worker that decides each.
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
-use crate::spelt_as_in_json;
+use crate::{input, spelt_as_in_json};
 
-/// The last token of an input's subject.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Pool,
-    Resources,
-    Envelope,
-    Decision,
-    Control,
-    GatewayHalt,
-    Tick,
-    Narration,
-    Contract,
-    Prices,
-    SituationRequest,
-    BidRequest,
-    Bid,
-    Award,
-    Availability,
-    Receipt,
-    Execution,
-    Simulate,
-    Metering,
-    SiteReadings,
-    Adjustment,
-    Closing,
+/// Hands the macro `$then` every kind of input: its body, its role, the module whose `decide`
+/// handles it, and whether a person signs it in a live pool. A new kind is a line here.
+#[macro_export]
+macro_rules! input_kinds {
+    ($then:ident) => {
+        $then! {
+            Pool(PoolDocument)           Approval   approval::pool           true,
+            Resources(FleetChange)       Approval   approval::resources      true,
+            Envelope(EnvelopeDocument)   Approval   approval::envelope       true,
+            Decision(Vote)               Approval   approval::decision       true,
+            Control(Control)             Approval   approval::control        true,
+            GatewayHalt(GatewayHalt)     Approval   step::gateway_halt       false,
+            Tick(Tick)                   Approval   approval::tick           false,
+            Narration(Narration)         Approval   approval::narration      false,
+            Contract(Contract)           Bid        bid::contract            false,
+            Prices(Prices)               Bid        bid::prices              false,
+            SituationRequest(DayRequest) Bid        bid::situation_request   false,
+            BidRequest(DayRequest)       Bid        bid::bid_request         false,
+            Bid(OwnBid)                  Bid        bid::bid                 true,
+            Award(Award)                 Award      award::award             false,
+            Availability(Availability)   Award      award::availability      false,
+            Receipt(Receipt)             Execution  execution::receipt       false,
+            Execution(Execution)         Execution  execution::execution     false,
+            Simulate(Simulate)           Execution  execution::simulate      false,
+            Metering(Metering)           Metering   metering::metering       false,
+            SiteReadings(SiteReadings)   Metering   metering::site_readings  false,
+            Adjustment(Adjustment)       Metering   metering::adjustment     true,
+            Closing(Closing)             Metering   metering::closing        true,
+        }
+    };
 }
+
+macro_rules! declare {
+    ($($kind:ident($body:ident) $role:ident $worker:ident::$handler:ident $is_signed:literal,)+) => {
+        /// The last token of an input's subject.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Kind {
+            $($kind),+
+        }
+
+        impl Kind {
+            pub const ALL: [Self; [$(Kind::$kind),+].len()] = [$(Self::$kind),+];
+
+            /// Whether it is something that a person does, and so is signed in a live pool.
+            pub const fn is_signed(self) -> bool {
+                match self {
+                    $(Self::$kind => $is_signed),+
+                }
+            }
+
+            pub const fn role(self) -> Role {
+                match self {
+                    $(Self::$kind => Role::$role),+
+                }
+            }
+
+            /// The schema of its body, less the fields that every input has.
+            pub fn body_schema(self, generator: &mut SchemaGenerator) -> Schema {
+                match self {
+                    $(Self::$kind => input::$body::json_schema(generator)),+
+                }
+            }
+        }
+    };
+}
+
+input_kinds!(declare);
 
 /// A share of the work that a worker can be started for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -44,55 +86,6 @@ pub enum Role {
 }
 
 spelt_as_in_json!(Kind, Role);
-
-impl Kind {
-    pub const ALL: [Self; 22] = [
-        Self::Pool,
-        Self::Resources,
-        Self::Envelope,
-        Self::Decision,
-        Self::Control,
-        Self::GatewayHalt,
-        Self::Tick,
-        Self::Narration,
-        Self::Contract,
-        Self::Prices,
-        Self::SituationRequest,
-        Self::BidRequest,
-        Self::Bid,
-        Self::Award,
-        Self::Availability,
-        Self::Receipt,
-        Self::Execution,
-        Self::Simulate,
-        Self::Metering,
-        Self::SiteReadings,
-        Self::Adjustment,
-        Self::Closing,
-    ];
-
-    /// Whether it is something that a person does, and so is signed in a live pool.
-    pub const fn is_signed(self) -> bool {
-        use Kind::*;
-        matches!(
-            self,
-            Pool | Resources | Envelope | Decision | Control | Bid | Adjustment | Closing
-        )
-    }
-
-    pub const fn role(self) -> Role {
-        use Kind::*;
-        match self {
-            Pool | Resources | Envelope | Decision | Control | GatewayHalt | Tick | Narration => {
-                Role::Approval
-            }
-            Contract | Prices | SituationRequest | BidRequest | Bid => Role::Bid,
-            Award | Availability => Role::Award,
-            Receipt | Execution | Simulate => Role::Execution,
-            Metering | SiteReadings | Adjustment | Closing => Role::Metering,
-        }
-    }
-}
 
 impl Role {
     pub const ALL: [Self; 5] =

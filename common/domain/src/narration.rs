@@ -1,19 +1,9 @@
-//! A review or a day's situation in a model's words, and the check that it invents no figure.
-
-mod figures;
-mod numerals;
-mod source;
-#[cfg(test)]
-mod tests;
+//! A review or a day's situation in a model's words.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use self::source::Source;
 use crate::id::Id;
-use crate::limits::check_text;
-use crate::refusal::{Code, Refusal, quoted};
 use crate::spelt_as_in_json;
 use crate::time::Date;
 
@@ -45,30 +35,3 @@ pub enum About {
 }
 
 spelt_as_in_json!(About);
-
-impl Narration {
-    /// Refuses a text that has a figure which `source`, the data of its event, has not.
-    pub fn check(&self, source: &Value) -> Result<(), Refusal> {
-        check_text(Some(&self.text), "text")?;
-        if self.text.trim().is_empty() {
-            return Err(Refusal::at(Code::InvalidValue, "text", "is empty").remedy("Send words."));
-        }
-        if let Some(hidden) = self.text.chars().find(|&letter| is_hidden(letter)) {
-            let cause = format!("has the invisible character U+{:04X}", u32::from(hidden));
-            return Err(Refusal::at(Code::InvalidValue, "text", cause).remedy("Leave it out."));
-        }
-        let Some(figure) = Source::of(source).first_stranger(&self.text) else { return Ok(()) };
-        let cause = format!("has {}, which is not in event {}", quoted(&figure), self.source_seq);
-        Err(Refusal::at(Code::UnsupportedFigure, "text", cause)
-            .remedy("The text is discarded. Write only the event's figures, as it gives them."))
-    }
-}
-
-/// These could join two figures into a third on the screen, or turn one round.
-fn is_hidden(letter: char) -> bool {
-    (letter.is_control() && letter != '\n')
-        || matches!(letter,
-            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}'
-            | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}'
-            | '\u{feff}' | '\u{e0000}'..='\u{e0fff}')
-}

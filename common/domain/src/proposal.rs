@@ -1,19 +1,22 @@
 //! A proposal is a bid, a dispatch plan, or a change to an envelope or to the pool's settings.
 
 mod pool_change;
+mod status;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Value, json};
 
 pub use pool_change::{ChangedSetting, PoolChange, Recovery};
+pub use status::{CastVote, ProposalStatus};
 
+use crate::check::Check;
 use crate::digest::Digest;
 use crate::envelope::Envelope;
-use crate::event::Check;
 use crate::evidence::Audit;
 use crate::id::{Id, Token};
 use crate::input::Verdict;
+pub use crate::proposal_kind::{ProposalType, Timescale};
 use crate::segment::Segment;
 use crate::series::Series;
 use crate::spelt_as_in_json;
@@ -32,24 +35,6 @@ pub struct Proposal {
     /// Of the canonical JSON of `pool`, `id`, `type`, `market_date` and `payload`.
     pub digest: Digest,
     pub payload: Payload,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum ProposalType {
-    Bid,
-    DispatchPlan,
-    EnvelopeChange,
-    PoolChange,
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Timescale {
-    DayAhead,
-    Intraday,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -221,7 +206,7 @@ pub struct StreakDay {
     pub report_id: Id,
 }
 
-spelt_as_in_json!(ProposalType, Timescale, EnvelopeAction);
+spelt_as_in_json!(EnvelopeAction);
 
 impl Proposal {
     /// Names and digests a payload. `seq` is that of the event that will announce it.

@@ -9,7 +9,7 @@ use crate::calendar::MarketDay;
 use crate::limits::too_large;
 use crate::refusal::{Code, Refusal};
 use crate::time::Date;
-use crate::units::{Mw, Quantity};
+use crate::units::{Hours, Mw, Mwh, Quantity};
 
 /// Value `i` starts `i` intervals after local midnight. `null`, where allowed, means unknown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -54,6 +54,15 @@ impl<T: Copy> Series<T> {
     }
 }
 
+impl MarketDay {
+    /// A series of this day.
+    pub fn series<T>(&self, values: impl IntoIterator<Item = T>) -> Series<T> {
+        let values: Vec<T> = values.into_iter().collect();
+        debug_assert_eq!(values.len(), self.intervals());
+        Series { interval_minutes: self.interval_minutes(), date: self.date(), values }
+    }
+}
+
 /// Refuses a list that does not have one entry for each interval of the day.
 pub fn check_length(given: usize, day: &MarketDay, path: &str) -> Result<(), Refusal> {
     let wanted = day.intervals();
@@ -91,4 +100,9 @@ pub fn totals<'a>(rows: impl IntoIterator<Item = &'a [Mw]>, intervals: usize) ->
         totals.iter_mut().zip(row).for_each(|(total, &mw)| *total += mw);
     }
     totals
+}
+
+/// The energy of a day's power, whichever way it flows.
+pub fn absolute_energy(power: &[Mw], hours: Hours) -> Mwh {
+    (power.iter().map(|mw| mw.abs()).sum::<Mw>() * hours).rounded()
 }

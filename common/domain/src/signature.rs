@@ -27,13 +27,13 @@ pub struct Signature {
 
 /// What a signature is on. `body` lacks `signature`, and holds no fractional number.
 #[derive(Clone, Copy, Debug)]
-pub struct Deed<'a> {
+pub struct Signable<'a> {
     pub pool: &'a str,
     pub kind: Kind,
     pub body: &'a Value,
 }
 
-impl Deed<'_> {
+impl Signable<'_> {
     /// The bytes to sign.
     pub fn message(&self, expires_at: &str) -> Vec<u8> {
         let Self { pool, kind, body } = self;

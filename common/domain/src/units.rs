@@ -15,6 +15,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::number::{self, LARGEST, NumberError};
 
+/// Powers that come of a division are carried in whole watts.
+pub const WATT_PLACES: u32 = 6;
+
 fn to_places(value: Decimal, places: u32, strategy: RoundingStrategy) -> Decimal {
     let mut value = value.round_dp_with_strategy(places, strategy);
     value.rescale(places);

@@ -9,19 +9,19 @@ mod lots;
 mod reach;
 mod strategy;
 
+use curve::{Curve, Rules};
 use rayon::prelude::*;
-use vppflow_domain::asset::{Asset, Store};
+use strategy::{Strategy, View};
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::Basis;
 use vppflow_domain::segment::Segment;
 use vppflow_domain::units::{Mw, Ratio};
+use vppflow_plant::{Asset, EnergyStore};
 
 use crate::forecast::Forecast;
 use crate::schedule::reservoir::Reservoir;
 use crate::whole::kilowatts;
-use curve::{Curve, Rules};
-use strategy::{Strategy, View};
 
 /// How many thousandths of its range each store of a fleet keeps clear at both ends. The dispatch
 /// shares the award out afresh, and needs some slack to do that in whole kW.
@@ -38,7 +38,7 @@ pub fn bid(
     forecast: &Forecast,
 ) -> Vec<Vec<Segment>> {
     let rules = Rules::of(market);
-    let view = View::new(&forecast.outlook, day, &rules);
+    let view = View::new(&forecast.capability, day, &rules);
     let mut curves = vec![Curve::default(); day.intervals()];
     for asset in assets.iter().filter(|asset| asset.store.is_none()) {
         offer_at_cost(asset, &rules, &mut curves);
@@ -75,7 +75,7 @@ fn offer_store(strategy: &Strategy<'_>, firm: &[Mw], rules: &Rules, curves: &mut
         level = store.after(level, power, hours);
     }
     // Sales count on no purchase for their energy, and purchases on no sale for their room.
-    let spare = Store { floor: store.floor.max(store.end_level), ..store };
+    let spare = EnergyStore { floor: store.floor.max(store.end_level), ..store };
     for (orders, limits) in [(&strategy.sales, &asset.max_mw), (&strategy.purchases, &asset.min_mw)]
     {
         let mut level = level;

@@ -19,8 +19,8 @@ mod sums;
 mod threads;
 mod variable;
 
-use vppflow_domain::asset::Asset;
 use vppflow_domain::units::{Hours, Mw};
+use vppflow_plant::Asset;
 
 use self::fleet::Resource;
 use crate::whole::Kw;

@@ -4,11 +4,11 @@ pub(crate) mod layers;
 pub(crate) mod reservoir;
 
 use rayon::prelude::*;
-use vppflow_domain::asset::Asset;
+use reservoir::Reservoir;
 use vppflow_domain::units::{Hours, Money, Mw, Price};
+use vppflow_plant::Asset;
 
 use crate::float::float;
-use reservoir::Reservoir;
 
 /// A yardstick is not commanded, so it runs in watts and loses no cent to rounding.
 const WATT_PLACES: u32 = 6;

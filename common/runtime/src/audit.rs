@@ -16,13 +16,14 @@ use std::path::Path;
 use vppflow_client::Connection;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::id::Token;
-use vppflow_domain::machine::Machine;
+use vppflow_state::Machine;
 
 use self::examine::Examiner;
 use self::export::{Line, Reader, Writer};
 use self::gather::Gatherer;
-pub use self::report::{Difference, Fault, Finding, Interrupted, KeptHead, Place, Report};
 use crate::Error;
+
+pub use self::report::{Difference, Fault, Finding, Interrupted, KeptHead, Place, Report};
 
 /// What is to be checked.
 #[derive(Clone, Copy)]

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use vppflow_domain::decision::Decision;
 use vppflow_domain::time::Timestamp;
-
-pub(crate) use commit::{Commit, Limits, Object, Outcome, Outgoing, Run};
+use vppflow_state::Decision;
 
 use crate::Error;
+
+pub(crate) use commit::{Commit, Limits, Object, Outcome, Outgoing, Run};
 
 /// The version of a record's layout, of the facts in it, and of the streams.
 pub(crate) const FORMAT: u64 = 1;
@@ -114,8 +114,8 @@ impl Position {
     }
 }
 
-impl From<vppflow_domain::decision::BrokenChain> for Error {
-    fn from(broken: vppflow_domain::decision::BrokenChain) -> Self {
+impl From<vppflow_state::BrokenChain> for Error {
+    fn from(broken: vppflow_state::BrokenChain) -> Self {
         Self::DamagedStreams(broken.to_string())
     }
 }

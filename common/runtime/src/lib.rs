@@ -1,5 +1,5 @@
 //! The loop of a worker: read, decide, commit, fold. It is handed a
-//! [`Machine`](vppflow_domain::machine::Machine), and knows no rule of the trade.
+//! [`Machine`](vppflow_state::Machine), and knows no rule of the trade.
 //!
 //! `engine` is the loop's logic and does no I/O but to its `store`. `worker` runs it on JetStream
 //! through `nats`, and `simulation` runs it on a model. `docs/runtime.md` gives the protocol.

@@ -6,9 +6,8 @@ use tokio::time::{Instant, sleep};
 use vppflow_client::wire::names::INPUTS;
 use vppflow_client::wire::{Link, Lookup, PATIENCE, RETRY_PAUSE, persist};
 use vppflow_client::{Connection, StoredInput};
-use vppflow_domain::machine::{Machine, answerable};
 use vppflow_domain::output::CloudEvent;
-use vppflow_domain::state::InMemory;
+use vppflow_state::{InMemory, Machine, answerable};
 
 use crate::Error;
 use crate::engine::{Event, Feed, raw_input};

@@ -7,8 +7,8 @@ use serde::Serialize;
 use vppflow_client::wire::{Link, StreamInfo};
 use vppflow_client::{Connection, StoredInput};
 use vppflow_domain::kind::Role;
-use vppflow_domain::machine::answerable;
 use vppflow_domain::time::Timestamp;
+use vppflow_state::answerable;
 
 use crate::Error;
 use crate::members::{Heartbeat, rankings};

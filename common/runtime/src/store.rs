@@ -12,13 +12,14 @@ use std::sync::Arc;
 use redb::{
     Database, DatabaseError, ReadableDatabase, ReadableTable, StorageError, TableDefinition,
 };
-use vppflow_domain::state::{Alarm, Changes, Head, Stored, key_of};
+use vppflow_state::{Alarm, Changes, Head, Stored, key_of};
 
 use self::cache::Cache;
-pub(crate) use self::snapshot::Snapshot;
 use crate::Error;
 use crate::error::catch_panic;
 use crate::journal::{Position, ShardId};
+
+pub(crate) use self::snapshot::Snapshot;
 
 const FILE: &str = "state.redb";
 /// The version of the tables below and of the records in them.

@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, mpsc, oneshot, watch};
 use tokio::task::{JoinSet, spawn_blocking};
 use vppflow_client::wire::Link;
 use vppflow_domain::digest::Digest;
-use vppflow_domain::machine::Machine;
+use vppflow_state::Machine;
 
 use self::driver::Driver;
 use self::report::Reporter;

@@ -1,29 +1,35 @@
 //! The power-balance simulation: does the plan deliver the award, and is the award ours?
 
-use vppflow_domain::asset::Asset;
 use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::commitment::{Commitment, Commitments};
 use vppflow_domain::event::CheckCode;
-use vppflow_domain::input::Award;
 use vppflow_domain::proposal::Plan;
 use vppflow_domain::segment::{most_bought, most_sold};
-use vppflow_domain::state::{Outlook, Pool};
 use vppflow_domain::units::{Mw, Mwh};
+use vppflow_plant::{Asset, FleetCapability};
+use vppflow_state::Pool;
 
 use crate::Objection;
 
-/// The total absolute imbalance of a day's power against its award.
-pub fn imbalance(day: &MarketDay, award: &Award, total: &[Mw]) -> Mwh {
-    let missed = award.target().into_iter().zip(total).map(|(target, &mw)| (target - mw).abs());
-    (missed.sum::<Mw>() * day.hours()).rounded()
+/// The total absolute imbalance of a day's power against its position.
+pub fn imbalance(commitments: &Commitments, total: &[Mw]) -> Mwh {
+    let missed =
+        commitments.position_mw().into_iter().zip(total).map(|(target, &mw)| (target - mw).abs());
+    (missed.sum::<Mw>() * commitments.day.hours()).rounded()
 }
 
 /// The imbalance if the commands in force stayed, and each resource kept to them as far as it can.
-pub fn imbalance_in_force(outlook: &Outlook, from: usize, assets: &[Asset], award: &Award) -> Mwh {
-    let hours = outlook.day().hours();
-    let mut total = outlook.commanded_total();
+pub fn imbalance_in_force(
+    capability: &FleetCapability,
+    from: usize,
+    assets: &[Asset],
+    commitments: &Commitments,
+) -> Mwh {
+    let hours = capability.day().hours();
+    let mut total = capability.commanded_total();
     total[from..].fill(Mw::ZERO);
-    for asset in outlook.dependable(assets) {
-        let commanded = outlook.commanded(&asset.id);
+    for asset in capability.dependable(assets) {
+        let commanded = capability.commanded(&asset.id);
         let mut level = asset.store.map(|store| store.level).unwrap_or_default();
         for (step, total) in total[from..].iter_mut().enumerate() {
             let mut mw = commanded(from + step).clamp(asset.min_mw[step], asset.max_mw[step]);
@@ -34,7 +40,7 @@ pub fn imbalance_in_force(outlook: &Outlook, from: usize, assets: &[Asset], awar
             *total += mw;
         }
     }
-    imbalance(outlook.day(), award, &total)
+    imbalance(commitments, &total)
 }
 
 pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
@@ -54,10 +60,10 @@ pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
 }
 
 /// An award is a fact, but one that does not follow from our bid is for a person to look at.
-pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Award) -> Vec<Objection> {
+pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Commitment) -> Vec<Objection> {
     let released = pool.day(day.date()).bid.map(|seq| pool.proposal(seq));
     let mut found = Vec::new();
-    if let Some(named) = award.bid_proposal_digest {
+    if let Some(named) = award.bid {
         let start = format!("The award names the bid {named:.12}…");
         found.extend(match &released {
             Some(bid) if bid.digest == named => None,
@@ -76,8 +82,8 @@ pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Award) -> Vec
         found.push(Objection::new(CheckCode::NoBid, reason));
     }
     let Some(bid) = released.as_ref().and_then(|proposal| proposal.bid()) else { return found };
-    let intervals = award.awarded_mwh.values.iter().zip(&bid.segments).enumerate();
-    found.extend(intervals.into_iter().find_map(|(at, (&awarded, segments))| {
+    found.extend(award.window.clone().zip(&award.mwh).find_map(|(at, &awarded)| {
+        let segments = &bid.segments[at];
         let side = if awarded > Mwh::ZERO { most_sold(segments) } else { most_bought(segments) };
         // Exchanges publish MWh to three places, which a quarter of a kW does not fit into.
         let (awarded, offered) = (awarded.rounded(), (side * day.hours()).rounded());

@@ -5,21 +5,21 @@ use vppflow_domain::market::Market;
 use vppflow_domain::proposal::Bid;
 use vppflow_domain::segment::{Segment, most_bought, most_sold};
 use vppflow_domain::series::totals;
-use vppflow_domain::state::Outlook;
 use vppflow_domain::units::Mw;
+use vppflow_plant::FleetCapability;
 
 use crate::Objection;
 use crate::exposure::Exposure;
 
 /// The first breach of each kind.
-pub fn breaches(market: &Market, outlook: &Outlook, bid: &Bid) -> Vec<Objection> {
-    let day = outlook.day();
+pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec<Objection> {
+    let day = capability.day();
     let energy = Exposure::of_bid(bid, day).energy.rounded();
     if bid.segments.len() != day.intervals() || bid.energy_mwh != energy {
         let reason = "The bid does not cover its day, or misstates its energy.";
         return vec![Objection::new(CheckCode::Malformed, reason)];
     }
-    let assets = outlook.assets(0);
+    let assets = capability.assets(0);
     let most = totals(assets.iter().map(|asset| &asset.max_mw[..]), day.intervals());
     let least = totals(assets.iter().map(|asset| &asset.min_mw[..]), day.intervals());
     let mut found: Vec<Objection> = Vec::new();

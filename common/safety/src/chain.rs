@@ -1,12 +1,12 @@
 //! The stages in their order.
 
-use vppflow_domain::draft::Draft;
+use vppflow_domain::commitment::Product;
 use vppflow_domain::event::{Authority, CheckCode, DispatchCommand};
-use vppflow_domain::input::Award;
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
 use vppflow_domain::series::totals;
-use vppflow_domain::state::{Outlook, ProposalState};
 use vppflow_domain::time::Timestamp;
+use vppflow_plant::FleetCapability;
+use vppflow_state::{Draft, ProposalState};
 
 use crate::exposure::Exposure;
 use crate::plan_rules::PlanRules;
@@ -17,7 +17,7 @@ const BREACHES_LISTED: usize = 20;
 
 /// When and why a proposal was made.
 #[derive(Clone, Copy, Debug)]
-pub struct Occasion {
+pub struct Trigger {
     pub time: Option<Timestamp>,
     /// The fleet changed, and the award did not.
     pub replan: bool,
@@ -29,8 +29,6 @@ pub enum Ruling {
     Rejected(Vec<Objection>),
     /// It is for a person to decide.
     Suspended(Vec<Objection>),
-    /// The fleet can no longer carry the plan out, so its day needs a new one.
-    Outdated,
     Cleared(Clearance),
 }
 
@@ -49,19 +47,25 @@ impl Clearance {
     }
 }
 
-/// Runs a new proposal through the chain. `outlook` is that of its day, if it has one, as the
+/// Runs a new proposal through the chain. `capability` is that of its day, if it has one, as the
 /// pool stands.
 pub fn examine(
     pool: &Draft<'_>,
-    outlook: Option<&Outlook>,
+    capability: Option<&FleetCapability>,
     proposal: &Proposal,
-    occasion: Occasion,
+    trigger: Trigger,
 ) -> Ruling {
-    assert_eq!(outlook.map(|it| it.day().date()), proposal.market_date, "the proposal's own day");
-    match (&proposal.payload, outlook) {
-        (Payload::Bid(bid), Some(outlook)) => examine_bid(pool, outlook, proposal, bid, occasion),
-        (Payload::Plan(plan), Some(outlook)) => {
-            examine_plan(pool, outlook, proposal, plan, occasion)
+    assert_eq!(
+        capability.map(|it| it.day().date()),
+        proposal.market_date,
+        "the proposal's own day"
+    );
+    match (&proposal.payload, capability) {
+        (Payload::Bid(bid), Some(capability)) => {
+            examine_bid(pool, capability, proposal, bid, trigger)
+        }
+        (Payload::Plan(plan), Some(capability)) => {
+            examine_plan(pool, capability, proposal, plan, trigger)
         }
         (Payload::PoolChange(_), _) => {
             let reason = "It gives more power, which takes the present quorum. None of it is in \
@@ -76,8 +80,8 @@ pub fn examine(
 }
 
 /// Checks a proposal that people have voted on against today's state. It stays suspended until
-/// enough of them have approved it, and while the pool is halted. A halt does not hold up a
-/// change of people, which may be needed before anyone can resume.
+/// enough of them have approved it, while the pool is halted, and if it is an outdated plan: none is
+/// released in part. A halt does not hold up a change of people, which may be needed before anyone can resume.
 pub fn examine_approved(
     pool: &Draft<'_>,
     state: &ProposalState,
@@ -91,19 +95,19 @@ pub fn examine_approved(
     };
     let Some(approvers) = approvers else { return Ruling::Suspended(Vec::new()) };
     let mut clearance = Clearance::of(Authority::People { approvers });
-    match (&proposal.payload, proposal.market_date.map(|date| pool.outlook(date))) {
-        (Payload::Bid(bid), Some(outlook)) => {
-            let breaches = bid_rules::breaches(&settings.market, &outlook, bid);
+    match (&proposal.payload, proposal.market_date.map(|date| pool.capability(date))) {
+        (Payload::Bid(bid), Some(capability)) => {
+            let breaches = bid_rules::breaches(&settings.market, &capability, bid);
             if !breaches.is_empty() {
                 return Ruling::Rejected(breaches);
             }
         }
-        (Payload::Plan(plan), Some(outlook)) => {
-            if is_outdated(&outlook, plan, time) {
-                return Ruling::Outdated;
+        (Payload::Plan(plan), Some(capability)) => {
+            if is_outdated(&capability, plan, time) {
+                return Ruling::Suspended(Vec::new());
             }
-            let from = outlook.first_open(time).max(plan.first_open_interval);
-            clearance.commands = permit::commands(pool, &outlook, proposal.digest, from, plan);
+            let from = capability.first_open(time).max(plan.first_open_interval);
+            clearance.commands = permit::commands(pool, &capability, proposal.digest, from, plan);
         }
         _ => {}
     }
@@ -112,25 +116,25 @@ pub fn examine_approved(
 
 /// Whether the intervals of a plan that are still ahead at `time` now breach a limit, as when a
 /// store has missed the charge that it was to deliver later.
-pub fn is_outdated(outlook: &Outlook, plan: &Plan, time: Option<Timestamp>) -> bool {
-    let from = outlook.first_open(time).max(plan.first_open_interval);
-    !PlanRules::new(outlook, from, &outlook.assets(from)).breaches(plan).is_empty()
+pub fn is_outdated(capability: &FleetCapability, plan: &Plan, time: Option<Timestamp>) -> bool {
+    let from = capability.first_open(time).max(plan.first_open_interval);
+    !PlanRules::new(capability, from, &capability.assets(from)).breaches(plan).is_empty()
 }
 
 fn examine_bid(
     pool: &Draft<'_>,
-    outlook: &Outlook,
+    capability: &FleetCapability,
     proposal: &Proposal,
     bid: &Bid,
-    occasion: Occasion,
+    trigger: Trigger,
 ) -> Ruling {
-    let breaches = bid_rules::breaches(&pool.settings().market, outlook, bid);
+    let breaches = bid_rules::breaches(&pool.settings().market, capability, bid);
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches);
     }
-    let exposure = Exposure::of_bid(bid, outlook.day());
+    let exposure = Exposure::of_bid(bid, capability.day());
     let objections = evidence::of_bid(&pool.settings(), bid);
-    match gate::pass(pool, proposal, exposure, occasion.time) {
+    match gate::pass(pool, proposal, exposure, trigger.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance::of(authority)),
         Ok(_) => Ruling::Suspended(objections),
         Err(closed) => Ruling::Suspended([objections, closed].concat()),
@@ -139,37 +143,36 @@ fn examine_bid(
 
 fn examine_plan(
     pool: &Draft<'_>,
-    outlook: &Outlook,
+    capability: &FleetCapability,
     proposal: &Proposal,
     plan: &Plan,
-    occasion: Occasion,
+    trigger: Trigger,
 ) -> Ruling {
-    let (day, from) = (outlook.day(), outlook.first_open(occasion.time));
-    let assets = outlook.assets(from);
-    let rules = PlanRules::new(outlook, from, &assets);
+    let (day, from) = (capability.day(), capability.first_open(trigger.time));
+    let assets = capability.assets(from);
+    let rules = PlanRules::new(capability, from, &assets);
     let breaches = rules.breaches(plan);
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches.into_values().take(BREACHES_LISTED).collect());
     }
     let mut total = totals(plan.allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
-    total[..from].copy_from_slice(&outlook.commanded_total()[..from]);
-    let is_stated = |award: &_| {
-        balance::imbalance(day, award, &total) == plan.shortfall_mwh
-            && rules.cost(plan) == plan.cost
-    };
-    let Some(award) = pool.get::<Award>(&day.date()).filter(|award| is_stated(award.as_ref()))
-    else {
+    total[..from].copy_from_slice(&capability.commanded_total()[..from]);
+    let commitments = pool.commitments(day.date());
+    if !commitments.has_position()
+        || balance::imbalance(&commitments, &total) != plan.shortfall_mwh
+        || rules.cost(plan) != plan.cost
+    {
         let reason = "The plan has no award, or misstates its shortfall or its cost.";
         return Ruling::Rejected(vec![Objection::new(CheckCode::Malformed, reason)]);
-    };
+    }
 
     let mut objections = Vec::new();
     let tolerance = pool.settings().policy.shortfall_tolerance_mwh;
     let is_no_worse = || {
-        let in_force = || balance::imbalance_in_force(outlook, from, &assets, &award);
+        let in_force = || balance::imbalance_in_force(capability, from, &assets, &commitments);
         // A plan for an earlier award is no yardstick: nobody has accepted falling short of this one.
         let state = pool.day(day.date());
-        occasion.replan && state.plan > Some(state.awarded_at) && plan.shortfall_mwh <= in_force()
+        trigger.replan && state.plan > Some(state.awarded_at) && plan.shortfall_mwh <= in_force()
     };
     if plan.shortfall_mwh > tolerance && !is_no_worse() {
         objections.push(balance::shortfall(day, plan, tolerance));
@@ -179,12 +182,14 @@ fn examine_plan(
             "The optimiser did not converge: the plan is safe, but may be far from the best.";
         objections.push(Objection::new(CheckCode::NotConverged, reason));
     }
-    objections.extend(balance::award_against_bid(pool, day, &award));
+    for award in commitments.of(Product::DayAhead) {
+        objections.extend(balance::award_against_bid(pool, day, award));
+    }
 
     let exposure = Exposure::of_plan(plan, day);
-    match gate::pass(pool, proposal, exposure, occasion.time) {
+    match gate::pass(pool, proposal, exposure, trigger.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance {
-            commands: permit::commands(pool, outlook, proposal.digest, from, plan),
+            commands: permit::commands(pool, capability, proposal.digest, from, plan),
             ..Clearance::of(authority)
         }),
         Ok(_) => Ruling::Suspended(objections),

@@ -3,11 +3,10 @@
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::event::{Authority, CheckCode};
-use vppflow_domain::prices::Basis;
 use vppflow_domain::proposal::{Bid, Proposal};
-use vppflow_domain::state::Pool;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Percent, Price};
+use vppflow_state::Pool;
 
 use crate::Objection;
 use crate::exposure::{Excess, Exposure};
@@ -109,8 +108,7 @@ fn standing_envelope(
 
 /// How far the furthest price lies from the p50 forecast, in percent of its mean absolute value.
 fn price_deviation(pool: &Pool<'_>, proposal: &Proposal, bid: &Bid) -> Option<Percent> {
-    let forecast = pool.forecast(proposal.market_date?)?;
-    let p50 = (forecast.basis != Basis::MarketLimits).then_some(forecast.quantiles.p50.values)?;
+    let p50 = pool.price_forecast(proposal.market_date?)?.p50.values;
     let gaps = bid.segments.iter().zip(&p50).flat_map(|(segments, &expected)| {
         segments.iter().map(move |segment| (segment.price_per_mwh - expected).abs())
     });

@@ -20,12 +20,12 @@ mod plan_rules;
 mod powers;
 
 pub use balance::imbalance;
-pub use chain::{Clearance, Occasion, Ruling, examine, examine_approved, is_outdated};
+pub use chain::{Clearance, Ruling, Trigger, examine, examine_approved, is_outdated};
 pub use cut::cut;
 pub use evidence::doubts;
 pub use gate::covers;
 pub use hindsight::{is_bound, would_pass};
 pub use objection::Objection;
-pub use people::{check_admin, check_bookkeeper, check_decider, quorum};
+pub use people::{check_admin, check_bookkeeper, check_decider, check_may_halt, check_own_word};
 pub use permit::{recall, reissue};
 pub use powers::grants;

@@ -5,8 +5,8 @@ use vppflow_domain::input::Verdict;
 use vppflow_domain::proposal::PoolChange;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::{Person, PersonKind, Settings};
-use vppflow_domain::state::ProposalState;
 use vppflow_domain::time::Timestamp;
+use vppflow_state::{Draft, ProposalState};
 
 /// Refuses anyone who may not decide. `path` is where the input names them.
 pub fn check_decider(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
@@ -21,6 +21,27 @@ pub fn check_admin(settings: &Settings, id: &Id, path: &str) -> Result<(), Refus
 /// Refuses anyone who may not book adjustments and close months.
 pub fn check_bookkeeper(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
     check_role(settings, id, "finance", path)
+}
+
+/// Refuses anyone who may not halt the pool: its approvers may, and so may those who can veto.
+pub fn check_may_halt(pool: &Draft<'_>, by: &Id, path: &str) -> Result<(), Refusal> {
+    if pool.may_veto().iter().any(|person| person.id == *by) {
+        return Ok(());
+    }
+    check_decider(&pool.settings(), by, path)
+}
+
+/// Refuses an input that speaks for someone other than its signer.
+pub fn check_own_word(pool: &Draft<'_>, named: &Id, path: &str) -> Result<(), Refusal> {
+    match pool.signer() {
+        Some(signer) if signer != named => Err(Refusal::at(
+            Code::SignatureInvalid,
+            path,
+            format!("names {named}, and {signer} signed"),
+        )
+        .remedy("Each person signs for themselves.")),
+        _ => Ok(()),
+    }
 }
 
 fn check_role(settings: &Settings, id: &Id, role: &str, path: &str) -> Result<(), Refusal> {

@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::digest::Digest;
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{DispatchCommand, Permit, Setpoint, revision_at};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::proposal::Plan;
 use vppflow_domain::settings::Mode;
-use vppflow_domain::state::Outlook;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::Mw;
+use vppflow_plant::FleetCapability;
+use vppflow_state::Draft;
 
 /// A unit's set-points for a whole day, by resource.
 pub(crate) type Rows = BTreeMap<Id, Vec<Option<Mw>>>;
@@ -23,15 +23,15 @@ pub(crate) type Rows = BTreeMap<Id, Vec<Option<Mw>>>;
 /// is to say of a day. A unit that was commanded and has no allocation is let go.
 pub(crate) fn commands(
     pool: &Draft<'_>,
-    outlook: &Outlook,
+    capability: &FleetCapability,
     digest: Digest,
     from: usize,
     plan: &Plan,
 ) -> Vec<DispatchCommand> {
-    let day = outlook.day();
-    let mut orders = orders_before(outlook, from);
+    let day = capability.day();
+    let mut orders = orders_before(capability, from);
     let in_the_fleet =
-        plan.allocations.iter().filter(|it| outlook.resource(&it.resource_id).is_some());
+        plan.allocations.iter().filter(|it| capability.resource(&it.resource_id).is_some());
     for allocation in in_the_fleet {
         let unit = orders.entry(allocation.unit_id.clone()).or_default();
         let setpoints = unit.entry(allocation.resource_id.clone()).or_default();
@@ -44,12 +44,16 @@ pub(crate) fn commands(
 }
 
 /// The commands that end a day's permits at `end`, and hand every unit back its own control.
-pub fn recall(pool: &Draft<'_>, outlook: &Outlook, end: Timestamp) -> Vec<DispatchCommand> {
-    let Some(permit) = outlook.commands().map(|command| command.permit).next() else {
+pub fn recall(
+    pool: &Draft<'_>,
+    capability: &FleetCapability,
+    end: Timestamp,
+) -> Vec<DispatchCommand> {
+    let Some(permit) = capability.commands().map(|command| command.permit).next() else {
         return Vec::new();
     };
-    let (day, time) = (outlook.day(), permit.not_before().min(end)..end);
-    issue(pool, day, orders_before(outlook, day.ended_by(end)), permit.digest(), time)
+    let (day, time) = (capability.day(), permit.not_before().min(end)..end);
+    issue(pool, day, orders_before(capability, day.ended_by(end)), permit.digest(), time)
 }
 
 /// A unit's command in force once more, under a revision above the one that the unit `holds`.
@@ -73,7 +77,7 @@ pub(crate) fn reduced(
 }
 
 /// What is in force before the interval `from`, and nothing after.
-fn orders_before(outlook: &Outlook, from: usize) -> BTreeMap<Token, Rows> {
+fn orders_before(capability: &FleetCapability, from: usize) -> BTreeMap<Token, Rows> {
     let past = |setpoint: &Setpoint| {
         let mut values = setpoint.mw.values.clone();
         values[from..].fill(None);
@@ -82,7 +86,7 @@ fn orders_before(outlook: &Outlook, from: usize) -> BTreeMap<Token, Rows> {
     let unit = |command: &DispatchCommand| {
         (command.unit_id.clone(), command.setpoints.iter().map(past).collect())
     };
-    outlook.commands().map(unit).collect()
+    capability.commands().map(unit).collect()
 }
 
 /// A simulation counts its revisions. A live pool's also keep up with the clock.

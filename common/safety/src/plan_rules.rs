@@ -2,25 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::proposal::{Allocation, Plan};
-use vppflow_domain::state::Outlook;
 use vppflow_domain::units::{Money, Mw, Mwh, Ratio};
+use vppflow_plant::{Asset, EnergyStore, FleetCapability};
 
 use crate::Objection;
 
 /// Judges the intervals of a plan from `from` on.
 pub struct PlanRules<'a> {
-    outlook: &'a Outlook,
+    capability: &'a FleetCapability,
     from: usize,
     assets: BTreeMap<&'a Id, &'a Asset>,
 }
 
 impl<'a> PlanRules<'a> {
-    pub fn new(outlook: &'a Outlook, from: usize, assets: &'a [Asset]) -> Self {
-        Self { outlook, from, assets: assets.iter().map(|asset| (&asset.id, asset)).collect() }
+    pub fn new(capability: &'a FleetCapability, from: usize, assets: &'a [Asset]) -> Self {
+        Self { capability, from, assets: assets.iter().map(|asset| (&asset.id, asset)).collect() }
     }
 
     /// The first breach of each unit that has one.
@@ -44,13 +43,13 @@ impl<'a> PlanRules<'a> {
         let of_one = |allocation: &Allocation| {
             let delivered: Mw = allocation.mw.values.iter().map(|&mw| mw.max(Mw::ZERO)).sum();
             let asset = self.assets.get(&allocation.resource_id)?;
-            Some(delivered * self.outlook.day().hours() * asset.cost)
+            Some(delivered * self.capability.day().hours() * asset.cost)
         };
         plan.allocations.iter().filter_map(of_one).sum::<Money>().rounded()
     }
 
     fn check(&self, allocation: &Allocation) -> Result<(), Objection> {
-        if allocation.mw.check_fits(self.outlook.day(), "").is_err() {
+        if allocation.mw.check_fits(self.capability.day(), "").is_err() {
             return Err(malformed(allocation, "for another day"));
         }
         let ahead = &allocation.mw.values[self.from..];
@@ -69,7 +68,7 @@ impl<'a> PlanRules<'a> {
         for (step, &mw) in ahead.iter().enumerate() {
             let limit = mw.clamp(asset.min_mw[step], asset.max_mw[step]);
             if mw != limit {
-                let (id, when) = (&asset.id, self.outlook.day().describe(self.from + step));
+                let (id, when) = (&asset.id, self.capability.day().describe(self.from + step));
                 let reason = format!("At {when} {id} is set to {mw} MW, past its {limit} MW.");
                 return Err(Objection::new(CheckCode::PowerLimit, reason).figures(mw, limit));
             }
@@ -77,8 +76,13 @@ impl<'a> PlanRules<'a> {
         Ok(())
     }
 
-    fn check_energy(&self, asset: &Asset, store: &Store, ahead: &[Mw]) -> Result<(), Objection> {
-        let (day, id) = (self.outlook.day(), &asset.id);
+    fn check_energy(
+        &self,
+        asset: &Asset,
+        store: &EnergyStore,
+        ahead: &[Mw],
+    ) -> Result<(), Objection> {
+        let (day, id) = (self.capability.day(), &asset.id);
         let hours = day.hours();
         let mut level = store.level;
         for (step, &mw) in ahead.iter().enumerate() {
@@ -105,9 +109,9 @@ impl<'a> PlanRules<'a> {
     }
 
     /// What the store would hold if it charged all day as hard as it can be counted on to.
-    fn most_reachable(&self, asset: &Asset, store: &Store) -> Mwh {
-        let hours = self.outlook.day().hours();
-        let dependable = asset.derated(self.outlook.factor(&asset.unit_id));
+    fn most_reachable(&self, asset: &Asset, store: &EnergyStore) -> Mwh {
+        let hours = self.capability.day().hours();
+        let dependable = asset.derated(self.capability.factor(&asset.unit_id));
         dependable.min_mw.iter().fold(store.level, |level, &mw| store.after(level, mw, hours))
     }
 }

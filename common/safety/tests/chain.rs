@@ -1,14 +1,12 @@
 //! The chain trusts no figure of a planner's: these plans are written by hand, and wrong.
 
 use serde_json::{Value, from_value, json};
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{CheckCode, Event};
-use vppflow_domain::fact::Fact;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::proposal::{Payload, Proposal, Timescale};
 use vppflow_domain::settings::{Mode, Policy, Settings};
-use vppflow_domain::state::{InMemory, Pool};
-use vppflow_safety::{Occasion, Ruling, examine, examine_approved};
+use vppflow_safety::{Ruling, Trigger, examine, examine_approved};
+use vppflow_state::{Draft, Fact, InMemory, Pool};
 
 const DAY: &str = "2026-03-15";
 
@@ -55,8 +53,8 @@ fn proposal(pool: &Pool<'_>, plan: Value) -> Proposal {
 fn ruling(awarded: &[&str], plan: Value) -> Ruling {
     let history = InMemory::default();
     let pool = pool(&history, awarded);
-    let outlook = pool.outlook(DAY.parse().unwrap());
-    examine(&pool, Some(&outlook), &proposal(&pool, plan), Occasion { time: None, replan: false })
+    let capability = pool.capability(DAY.parse().unwrap());
+    examine(&pool, Some(&capability), &proposal(&pool, plan), Trigger { time: None, replan: false })
 }
 
 #[track_caller]

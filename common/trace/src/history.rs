@@ -7,11 +7,9 @@ use vppflow_domain::event::{DispatchCommand, Event};
 use vppflow_domain::id::Token;
 use vppflow_domain::input::Receipt;
 use vppflow_domain::output::Output;
-use vppflow_domain::proposal::ProposalType;
-use vppflow_domain::state::{
-    Lineage, Mention, MentionKey, Mentions, Order, Pool, ProposalState, ProposalStatus,
-};
+use vppflow_domain::proposal::{ProposalStatus, ProposalType};
 use vppflow_domain::time::Timestamp;
+use vppflow_state::{Lineage, Mention, MentionKey, Mentions, Order, Pool, ProposalState};
 
 use crate::*;
 

@@ -5,6 +5,7 @@ use std::iter::Sum;
 use serde::Serialize;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::prices::Quantiles;
+use vppflow_domain::series::absolute_energy;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Price};
 
@@ -78,9 +79,9 @@ impl Day {
         let (trade, hours) = (&desk.trades[&date], desk.market.day(date).hours());
         let award = trade.award.as_ref().expect("it was cleared");
         let metered = trade.metered_mw().to_vec();
-        let awarded = award.target();
+        let awarded: Vec<Mw> = award.awarded_mwh.values.iter().map(|&mwh| mwh / hours).collect();
         let shortfall: Mw = awarded.iter().zip(&metered).map(|(&due, &mw)| (due - mw).abs()).sum();
-        let energy = |power: &[Mw]| (power.iter().map(|mw| mw.abs()).sum::<Mw>() * hours).rounded();
+        let energy = |power: &[Mw]| absolute_energy(power, hours);
         let (bid, plan) = (trade.bid.as_deref(), trade.plan.as_deref());
         let cost = plan.and_then(|it| it.plan()).map_or(Money::ZERO, |plan| plan.cost);
         let figures = Figures {

@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use vppflow_domain::asset::Asset;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::input::FleetChange;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::Refusal;
-use vppflow_domain::state::Outlook;
 use vppflow_files::message::{self, Stamp};
 use vppflow_files::{Options, inputs};
 use vppflow_pipeline::body::Body;
+use vppflow_plant::{Asset, FleetCapability};
 
 use crate::Error;
 use crate::desk::Desk;
@@ -50,7 +49,8 @@ impl Fleet {
 
     /// The enrolled resources on a day, each store at its `initial_mwh`.
     pub(super) fn assets(&self, day: MarketDay) -> Vec<Asset> {
-        Outlook::fresh(day, self.parts.iter().flat_map(|part| part.resources.clone())).assets(0)
+        FleetCapability::fresh(day, self.parts.iter().flat_map(|part| part.resources.clone()))
+            .assets(0)
     }
 }
 

@@ -1,13 +1,13 @@
 //! The simulated person, who sets the pool up and works its inbox at once.
 
 use serde_json::json;
-use vppflow_domain::asset::Asset;
 use vppflow_domain::envelope::{Bounds, EnvelopeStatus};
 use vppflow_domain::event::{CheckCode, Event};
 use vppflow_domain::input::Verdict;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::proposal::{EnvelopeAction, Proposal, ProposalType};
 use vppflow_domain::units::{Hours, Mw, Mwh};
+use vppflow_plant::Asset;
 
 use super::Fleet;
 use crate::Error;

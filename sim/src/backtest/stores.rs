@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use vppflow_domain::asset::Store;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mwh;
+use vppflow_plant::EnergyStore;
 
 use super::Fleet;
 use crate::Error;
@@ -18,7 +18,7 @@ use crate::desk::Desk;
 const READING_PLACES: u32 = 9;
 
 #[derive(Debug)]
-pub struct Stores(BTreeMap<Id, Store>);
+pub struct Stores(BTreeMap<Id, EnergyStore>);
 
 impl Stores {
     pub fn of(fleet: &Fleet, first: MarketDay) -> Self {
@@ -33,7 +33,7 @@ impl Stores {
         if is_planned || self.0.is_empty() || desk.trades.is_empty() {
             return Ok(());
         }
-        let reading = |(id, store): (&Id, &Store)| json!({"id": id, "stored_mwh": store.level.max(Mwh::ZERO).rounded_to(READING_PLACES)});
+        let reading = |(id, store): (&Id, &EnergyStore)| json!({"id": id, "stored_mwh": store.level.max(Mwh::ZERO).rounded_to(READING_PLACES)});
         let resources: Vec<_> = self.0.iter().map(reading).collect();
         let from = desk.market.day(date).start();
         desk.send(Kind::Availability, date, json!({"from": from, "resources": resources}))

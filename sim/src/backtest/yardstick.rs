@@ -1,10 +1,10 @@
 //! What the same fleet earns with perfect foresight, and on yesterday's prices.
 
-use vppflow_domain::asset::Asset;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::units::{Money, Price};
 use vppflow_planner::schedule::best_schedule;
+use vppflow_plant::Asset;
 
 use super::Fleet;
 use crate::history::PriceDay;

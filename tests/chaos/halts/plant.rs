@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use vppflow_client::wire::names::OUTPUTS;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::kind::Kind;
-use vppflow_domain::signature::Deed;
+use vppflow_domain::signature::Signable;
 use vppflow_domain::time::{Date, TimeZone, Timestamp};
 use vppflow_test_support::{Finished, PATIENCE, Process, Units, finish};
 
@@ -72,8 +72,8 @@ pub fn key(person: &str) -> KeyPair {
 /// A `control` or a `pool` for that pool in the name of `by`, signed with the key of `signer`.
 pub fn signed(mut body: Value, pool: &str, [by, signer]: [&str; 2], minutes: i64) -> Value {
     let kind = if body["action"].is_null() { Kind::Pool } else { Kind::Control };
-    let (deed, end) = (Deed { pool, kind, body: &body }, now().plus_minutes(minutes));
-    body["signature"] = json!(deed.sign(&key(signer), by.parse().unwrap(), end.to_string()));
+    let (signable, end) = (Signable { pool, kind, body: &body }, now().plus_minutes(minutes));
+    body["signature"] = json!(signable.sign(&key(signer), by.parse().unwrap(), end.to_string()));
     body
 }
 

@@ -23,11 +23,14 @@ fn the_published_vectors_are_what_vppflow_signs() {
     assert_eq!(key.public_key(), file["public_key"]);
     for vector in file["vectors"].as_array().unwrap() {
         let text = |field: &str| vector[field].as_str().unwrap();
-        let deed =
-            Deed { pool: text("pool"), kind: text("kind").parse().unwrap(), body: &vector["body"] };
-        assert_eq!(deed.message(text("expires_at")), text("message").as_bytes());
+        let signable = Signable {
+            pool: text("pool"),
+            kind: text("kind").parse().unwrap(),
+            body: &vector["body"],
+        };
+        assert_eq!(signable.message(text("expires_at")), text("message").as_bytes());
         let signature =
-            deed.sign(&key, "anyone".parse().unwrap(), text("expires_at").into()).unwrap();
+            signable.sign(&key, "anyone".parse().unwrap(), text("expires_at").into()).unwrap();
         assert_eq!(signature.value, text("value"));
     }
 }

@@ -1,9 +1,9 @@
 //! Deadlines bind every input.
 
 use vppflow_domain::kind::Kind;
-use vppflow_domain::machine::{Machine, RawInput};
-use vppflow_domain::state::{self, InMemory};
 use vppflow_pipeline::Pipeline;
+use vppflow_state as state;
+use vppflow_state::{InMemory, Machine, RawInput};
 
 use super::*;
 use crate::pool::column;

@@ -3,16 +3,14 @@
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use vppflow_domain::decision::Decision;
 use vppflow_domain::kind::Kind;
-use vppflow_domain::machine::{Machine, RawInput};
 use vppflow_domain::output::CloudEvent;
-use vppflow_domain::state::InMemory;
 use vppflow_pipeline::body::Body;
 use vppflow_pipeline::views::View;
 use vppflow_pipeline::{InProcess, Pipeline};
 use vppflow_runtime::audit::{Audit, Report};
 use vppflow_sim::{problem, script};
+use vppflow_state::{Decision, InMemory, Machine, RawInput};
 
 use crate::{Parser, files, texts};
 

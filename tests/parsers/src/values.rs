@@ -126,7 +126,7 @@ fn narration(text: &str) -> bool {
     });
     let refusal = |text: String, source: &Value| {
         let narration = Narration { source_seq: 1, text, model: "m".parse().unwrap() };
-        narration.check(source).err().map(|refusal| refusal.code)
+        vppflow_narration::check(&narration, source).err().map(|refusal| refusal.code)
     };
     // Users' words reach the source too.
     refusal("Calm.".into(), &json!({"summary": text, "name": text, "a_pct": text}));

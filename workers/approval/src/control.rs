@@ -1,25 +1,24 @@
 //! One person can halt a pool, and one can resume it. Asking for what already holds changes nothing.
 
-use vppflow_domain::draft::Draft;
-use vppflow_domain::event::PoolControlled;
+use vppflow_domain::event::{AlertCode, Event, PoolControlled, Severity};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::{Control, ControlAction};
 use vppflow_domain::limits::check_text;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::time::Timestamp;
-use vppflow_rules::people::{check_decider, check_may_halt, check_own_word};
-use vppflow_rules::{control, halting};
+use vppflow_safety::{check_decider, check_may_halt, check_own_word};
+use vppflow_state::{Draft, Fact, alerts};
 
-pub fn decide(pool: &mut Draft<'_>, id: &Id, control: Control) -> Result<(), Refusal> {
-    decide_at(pool, id, control, pool.clock())
+pub fn decide(pool: &mut Draft<'_>, control: Control) -> Result<(), Refusal> {
+    decide_as(pool, pool.input_id(), control, None)
 }
 
-/// A halt counts from `time`, which is earlier than its input's if a gateway took it first.
-pub fn decide_at(
+/// `since` is when a gateway carried the halt out, if it did so first.
+pub fn decide_as(
     pool: &mut Draft<'_>,
-    id: &Id,
+    id: Id,
     Control { action, by, reason }: Control,
-    time: Option<Timestamp>,
+    since: Option<Timestamp>,
 ) -> Result<(), Refusal> {
     check_own_word(pool, &by, "by")?;
     match action {
@@ -28,12 +27,34 @@ pub fn decide_at(
     }
     check_text(reason.as_deref(), "reason")?;
     match (action, pool.head().halt.is_some()) {
-        (ControlAction::Halt, false) => halting::halt(pool, PoolControlled { by, reason }, time),
-        (ControlAction::Resume, true) => halting::resume(pool, PoolControlled { by, reason }),
+        (ControlAction::Halt, false) => halt(pool, PoolControlled { by, reason, since }),
+        (ControlAction::Resume, true) => resume(pool, PoolControlled { by, reason, since }),
         (ControlAction::Halt, true) | (ControlAction::Resume, false) => {}
     }
     if pool.is_live() {
-        control::announce(pool, Some(id.clone()));
+        pool.record(Fact::ControlTaken { id });
     }
     Ok(())
+}
+
+fn halt(pool: &mut Draft<'_>, control: PoolControlled) {
+    let (time, reason) = (control.since.or(pool.clock()), control.reason.as_deref());
+    let summary =
+        format!("{} halted the pool: {}", control.by, reason.unwrap_or("no reason given"));
+    pool.record(Event::PoolHalted(control));
+    for date in pool.days_ahead(time) {
+        let from_interval = pool.market_day(date).ended_by(pool.time_reached(date, time));
+        pool.record(Fact::Halted { date, from_interval, halted: true });
+    }
+    alerts::raise(pool, AlertCode::PoolHalted, pool.id(), Severity::Critical, summary);
+}
+
+fn resume(pool: &mut Draft<'_>, control: PoolControlled) {
+    pool.record(Event::PoolResumed(control));
+    alerts::resolve(pool, AlertCode::PoolHalted, pool.id());
+    for date in pool.running_days(pool.time()) {
+        let begun = |time| pool.market_day(date).begun_before(time);
+        let from_interval = pool.time().map_or(pool.day(date).reached, begun);
+        pool.record(Fact::Halted { date, from_interval, halted: false });
+    }
 }

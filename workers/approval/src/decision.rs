@@ -1,16 +1,14 @@
 //! A person approves or rejects a proposal in the inbox.
 
-use vppflow_domain::draft::Draft;
-use vppflow_domain::event::Event;
-use vppflow_domain::fact::Fact;
-use vppflow_domain::id::Id;
 use vppflow_domain::input::{Verdict, Vote};
 use vppflow_domain::limits::check_text;
-use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::proposal::{ProposalStatus, ProposalType};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::{ProposalState, ProposalStatus};
-use vppflow_rules::people::{check_decider, check_may_halt, check_own_word};
-use vppflow_rules::{deadlines, inbox};
+use vppflow_proposals as proposals;
+use vppflow_safety::{check_decider, check_may_halt, check_own_word};
+use vppflow_state::{Draft, ProposalState};
+
+use crate::inbox;
 
 pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
     let (id, by) = (&vote.proposal_id, &vote.approver.id);
@@ -30,10 +28,6 @@ pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
         return Err(Refusal::at(Code::DigestMismatch, "digest", format!("is not that of {id}"))
             .remedy("Read the proposal again, and decide on what it says."));
     }
-    // Refusing the vote would undo that, and leave the outdated plan in the inbox.
-    if was_just_replaced(pool, id) {
-        return Ok(());
-    }
     if proposal.status != ProposalStatus::Suspended {
         return check_is_repeat(&proposal, &vote);
     }
@@ -45,13 +39,6 @@ pub fn decide(pool: &mut Draft<'_>, vote: Vote) -> Result<(), Refusal> {
         }
     }
     Ok(())
-}
-
-/// Whether this very input's time has outdated the plan, and brought its successor.
-fn was_just_replaced(pool: &Draft<'_>, id: &Id) -> bool {
-    pool.facts().iter().any(|fact| {
-        matches!(fact, Fact::Event(Event::ProposalSuperseded(it)) if it.proposal.proposal_id == *id)
-    })
 }
 
 /// Deciding again as before changes nothing. Any other late decision is refused.
@@ -74,12 +61,11 @@ fn check_can_release(pool: &Draft<'_>, proposal: &ProposalState) -> Result<(), R
     }
     // A later revision of the pool may have moved gate closure ahead of the bid's expiry.
     if let Some(date) = pool.proposal(proposal.seq).bid().and(proposal.market_date) {
-        deadlines::check_gate_is_open(pool, date)?;
+        proposals::check_gate_is_open(pool, date)?;
     }
-    let planned_day = pool.proposal(proposal.seq).plan().and(proposal.market_date);
     let is_over =
-        |date| pool.outlook(date).first_open(pool.time()) == pool.market_day(date).intervals();
-    if planned_day.is_some_and(is_over) {
+        |date| pool.capability(date).first_open(pool.time()) == pool.market_day(date).intervals();
+    if proposal.planned_day().is_some_and(is_over) {
         let cause = "names a plan whose last interval has begun";
         return Err(Refusal::at(Code::InvalidStatus, "proposal_id", cause)
             .remedy("Reject it, or let it expire."));

@@ -1,21 +1,20 @@
 //! An envelope that is new, wider or reactivated takes as many people as any approval.
 //! Narrowing or revoking one takes a single person.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::EnvelopeDocument;
 use vppflow_domain::limits::{check_distinct, check_range};
-use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::proposal::{EnvelopeAction, ProposalType, RequestEvidence};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::{EnvelopeState, Pool};
 use vppflow_domain::units::{Money, Mw, Mwh, Percent};
-use vppflow_rules::envelopes;
-use vppflow_rules::people::check_decider;
+use vppflow_safety::check_decider;
+use vppflow_state::{Draft, EnvelopeState, Pool};
 
-use crate::revision;
+use crate::{envelope_changes, inbox, revision};
 
-pub fn decide(pool: &mut Draft<'_>, id: &Id, document: EnvelopeDocument) -> Result<(), Refusal> {
+pub fn decide(pool: &mut Draft<'_>, document: EnvelopeDocument) -> Result<(), Refusal> {
+    let id = &pool.input_id();
     let EnvelopeDocument { revision, scope, bounds, mut approval, status, valid_until } = document;
     if let Some(signer) = pool.signer() {
         check_decider(&pool.settings(), signer, "signature.by")?;
@@ -36,11 +35,25 @@ pub fn decide(pool: &mut Draft<'_>, id: &Id, document: EnvelopeDocument) -> Resu
     if grants_more
         && envelope.approval.approved_by.len() < pool.settings().policy.approvals_required
     {
-        envelopes::seek_approvals(pool, envelope);
+        seek_approvals(pool, envelope);
     } else {
-        envelopes::enact(pool, envelope);
+        envelope_changes::enact(pool, envelope);
     }
     Ok(())
+}
+
+/// Puts a revision that has some of the approvals it needs into the inbox, to collect the rest.
+fn seek_approvals(pool: &mut Draft<'_>, envelope: Envelope) {
+    let approvers = envelope.approval.approved_by.clone();
+    let request = envelope_changes::request(
+        pool,
+        EnvelopeAction::Amend,
+        envelope,
+        RequestEvidence::default(),
+    );
+    for approver in &approvers {
+        inbox::approve(pool, &request.id, approver, None);
+    }
 }
 
 fn check_terms(pool: &Pool<'_>, envelope: &Envelope) -> Result<(), Refusal> {

@@ -1,12 +1,11 @@
 //! A narration puts words beside one event. No rule reads them.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::Event;
 use vppflow_domain::narration::{About, Narration, NarrationFiled};
 use vppflow_domain::output::Output;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::{Order, Pool, Review, ReviewKey};
 use vppflow_domain::time::Date;
+use vppflow_state::{Draft, Order, Pool, Review, ReviewKey};
 
 pub fn decide(pool: &mut Draft<'_>, narration: Narration) -> Result<(), Refusal> {
     let source = pool.get::<Output>(&narration.source_seq);
@@ -17,7 +16,7 @@ pub fn decide(pool: &mut Draft<'_>, narration: Narration) -> Result<(), Refusal>
         return Err(Refusal::at(Code::UnknownSource, "source_seq", cause)
             .remedy("If a later one has replaced it, write about that one."));
     };
-    narration.check(&source.event.data_as_value())?;
+    vppflow_narration::check(&narration, &source.event.data_as_value())?;
     let Narration { source_seq, text, model } = narration;
     let filed = NarrationFiled { about, market_date, source_seq, text, model };
     pool.record(Event::NarrationFiled(filed));

@@ -3,18 +3,20 @@
 mod people;
 
 use vppflow_domain::baseline::BaselinePolicy;
-use vppflow_domain::draft::Draft;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::PoolDocument;
-use vppflow_domain::limits::*;
+use vppflow_domain::limits::{
+    BASELINE_DAYS, CALENDAR_DATES, PEOPLE_IN_A_POOL, POLICY_DAYS, SEGMENTS_IN_A_DIRECTION,
+    check_count, check_interval, check_range,
+};
 use vppflow_domain::market::Market;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Policy, Settings};
 use vppflow_domain::units::{Mw, Mwh, Percent, Price, Ratio};
-use vppflow_rules::people::check_admin;
-use vppflow_rules::quorum;
+use vppflow_safety::check_admin;
+use vppflow_state::Draft;
 
-use crate::revision;
+use crate::{quorum, revision};
 
 pub fn decide(pool: &mut Draft<'_>, document: PoolDocument) -> Result<(), Refusal> {
     pool.id().parse::<Token>().map_err(|malformed| {

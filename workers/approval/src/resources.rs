@@ -1,18 +1,16 @@
-//! Adds, replaces and retires resources, and plans again the days that this affects.
+//! Adds, replaces and retires resources.
 
 mod owners;
 
 use std::collections::BTreeSet;
 
-use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::input::FleetChange;
 use vppflow_domain::limits::{RESOURCES_IN_A_POOL, check_count, check_distinct};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::ResourceKind;
-use vppflow_domain::state::{Fleet, Pool};
-use vppflow_rules::people::check_admin;
-use vppflow_rules::planning::OpenDays;
+use vppflow_plant::Fleet;
+use vppflow_safety::check_admin;
+use vppflow_state::{Draft, Fact, Pool};
 
 pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refusal> {
     if let Some(signer) = pool.signer() {
@@ -20,11 +18,8 @@ pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refus
     }
     check(pool, &change)?;
     owners::hand_over(pool, &mut change.resources)?;
-    let open_days = OpenDays::take(pool);
     pool.record(Fact::FleetChanged(change));
-    check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")?;
-    open_days.plan_changed_days(pool);
-    Ok(())
+    check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")
 }
 
 fn check(pool: &Pool<'_>, FleetChange { resources, retire }: &FleetChange) -> Result<(), Refusal> {

@@ -1,14 +1,9 @@
-//! A tick has deadlines act. In a live pool every input does that before it is decided, so there
-//! the tick has only to arrive.
+//! A tick only brings the time. Deadlines have acted before it is decided.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::input::Tick;
 use vppflow_domain::refusal::Refusal;
-use vppflow_rules::deadlines;
+use vppflow_state::Draft;
 
-pub fn decide(pool: &mut Draft<'_>, _: Tick) -> Result<(), Refusal> {
-    if !pool.is_live() {
-        deadlines::pass(pool);
-    }
+pub const fn decide(_: &mut Draft<'_>, _: Tick) -> Result<(), Refusal> {
     Ok(())
 }

@@ -1,17 +1,14 @@
-//! What resources can do has changed: the days that this affects are cut, and planned again.
+//! What resources can do has changed, or what they hold has been read.
 
 use std::collections::BTreeMap;
 
-use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::input::{Availability, ResourceAvailability};
 use vppflow_domain::limits::{READINGS_AHEAD, check_count, check_distinct, check_range};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::Resource;
-use vppflow_domain::state::{Fleet, Pool, Reading, Readings};
 use vppflow_domain::units::{Mwh, Ratio};
-use vppflow_rules::levels;
-use vppflow_rules::planning::{OpenDays, has_standing_plan};
+use vppflow_plant::{Fleet, Reading, Readings};
+use vppflow_state::{Draft, Fact, Pool};
 
 pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refusal> {
     check(pool, &notice)?;
@@ -20,13 +17,6 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
         Some((resource.id.clone(), Reading { at: notice.from, stored_mwh: resource.stored_mwh? }))
     };
     let readings: BTreeMap<_, _> = notice.resources.iter().filter_map(reading).collect();
-    // Nothing is known of a store before it is read, so a plan that stands changes from then on.
-    let plans_from = match pool.time() {
-        Some(time) if readings.is_empty() || !has_standing_plan(pool, date) => time,
-        time => time.map_or(notice.from, |time| time.max(notice.from)),
-    };
-    let open_days = OpenDays::take_at(pool, pool.clock().unwrap_or(notice.from), plans_from);
-
     if !readings.is_empty() {
         pool.record(Fact::LevelsRead { date, readings });
         let most = pool.read::<Readings>(&date).0.values().map(Vec::len).max().unwrap_or_default();
@@ -36,8 +26,6 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
     if !notice.resources.is_empty() {
         pool.record(Fact::Restricted(notice));
     }
-    levels::carry(pool, date);
-    open_days.plan_changed_days(pool);
     Ok(())
 }
 

@@ -1,4 +1,20 @@
-//! The award role: the pure handlers of awards and availability.
+//! The award worker: what the fleet is to do, and what it can still do.
 
+#![deny(clippy::float_arithmetic)]
+
+// Its inputs
 pub mod availability;
 pub mod award;
+
+// Its stages of the pass
+pub mod days;
+pub mod shortfall;
+
+pub mod views;
+
+mod cuts;
+pub mod dispatch;
+mod levels;
+mod news;
+mod planning;
+mod withdrawal;

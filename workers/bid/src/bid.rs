@@ -1,14 +1,15 @@
 //! A trader's or an agent's own bid passes the same safety chain as any other.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::input::OwnBid;
 use vppflow_domain::limits::check_range;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::series::check_length;
 use vppflow_domain::units::{Mw, Price};
-use vppflow_rules::{bidding, deadlines, people};
+use vppflow_proposals as proposals;
+use vppflow_safety::check_own_word;
+use vppflow_state::Draft;
 
-use crate::evidence;
+use crate::{bidding, evidence};
 
 pub fn decide(pool: &mut Draft<'_>, bid: OwnBid) -> Result<(), Refusal> {
     if pool.settings().person(&bid.by).is_none() {
@@ -16,8 +17,8 @@ pub fn decide(pool: &mut Draft<'_>, bid: OwnBid) -> Result<(), Refusal> {
         return Err(Refusal::at(Code::ApproverUnknown, "by", cause)
             .remedy("Add them to `people` in the pool's next revision."));
     }
-    people::check_own_word(pool, &bid.by, "by")?;
-    deadlines::check_gate_is_open(pool, bid.market_date)?;
+    check_own_word(pool, &bid.by, "by")?;
+    proposals::check_gate_is_open(pool, bid.market_date)?;
     check_length(bid.segments.len(), &pool.market_day(bid.market_date), "segments")?;
     for (at, segments) in bid.segments.iter().enumerate() {
         for (step, segment) in segments.iter().enumerate() {

@@ -1,18 +1,15 @@
 //! A date's contracts add up, and `replaces` names one to correct.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Event, LedgerEntry, LedgerKind};
-use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Contract;
 use vppflow_domain::limits::{CONTRACTS_FOR_A_DATE, check_count};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::Contracts;
 use vppflow_domain::time::Date;
-use vppflow_rules::review;
+use vppflow_state::{Contracts, Draft, Fact};
 
-pub fn decide(pool: &mut Draft<'_>, id: &Id, mut contract: Contract) -> Result<(), Refusal> {
-    let date = contract.market_date;
+pub fn decide(pool: &mut Draft<'_>, mut contract: Contract) -> Result<(), Refusal> {
+    let (id, date) = (&pool.input_id(), contract.market_date);
     let day = pool.market_day(date);
     contract.contracted_mwh.check_fits(&day, "contracted_mwh")?;
     contract.price_per_mwh.check_fits(&day, "price_per_mwh")?;
@@ -30,7 +27,6 @@ pub fn decide(pool: &mut Draft<'_>, id: &Id, mut contract: Contract) -> Result<(
     let entry = LedgerEntry::of_energy(LedgerKind::Contract, id, &contract.contracted_mwh);
     pool.record(Fact::Contracted { id: id.clone(), contract });
     pool.record(Event::LedgerEntryAdded(entry));
-    review::correct(pool, date);
     Ok(())
 }
 

@@ -1,10 +1,17 @@
 //! The trace that comes with a bid.
 
-use vppflow_domain::draft::Draft;
+use vppflow_domain::evidence::Audit;
 use vppflow_domain::limits::EVIDENCE_BYTES;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_rules::bidding::Evidence;
+use vppflow_state::Draft;
 use vppflow_trace::Naming;
+
+/// The trace that came with a bid, in canonical form, and what its audit found.
+#[derive(Debug)]
+pub struct Evidence {
+    pub trace: String,
+    pub audit: Audit,
+}
 
 /// A trace that cannot be read is its sender's to mend, and so rejects the bid. One that can be
 /// read is judged by the safety chain, however little it shows.

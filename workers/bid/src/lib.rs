@@ -1,8 +1,16 @@
-//! The bid role: the pure handlers of contracts, prices, forecasts and bids.
+//! The bid worker: contracts, prices, forecasts and bids.
 
+#![deny(clippy::float_arithmetic)]
+
+// Its inputs
 pub mod bid;
 pub mod bid_request;
 pub mod contract;
-mod evidence;
 pub mod prices;
 pub mod situation_request;
+
+// Its stage of the pass
+pub mod price_alerts;
+
+mod bidding;
+mod evidence;

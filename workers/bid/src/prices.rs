@@ -1,9 +1,7 @@
-//! Prices are facts: later values overlay earlier ones, and correct a day that was reviewed.
+//! Prices are facts: later values overlay earlier ones.
 
 use std::collections::BTreeMap;
 
-use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::input::Prices;
 use vppflow_domain::limits::{DRIVERS_FOR_A_DATE, SERIES_IN_A_LIST, check_count, check_distinct};
 use vppflow_domain::market::Market;
@@ -12,23 +10,13 @@ use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::series::Series;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Quantity;
-use vppflow_rules::{alerts, review};
+use vppflow_state::{Draft, Fact};
 
 pub fn decide(pool: &mut Draft<'_>, prices: Prices) -> Result<(), Refusal> {
     check(&pool.settings().market, &prices)?;
-    for (market, list) in [("day-ahead", &prices.day_ahead), ("real-time", &prices.real_time)] {
-        let known =
-            list.iter().flat_map(Series::dated).filter_map(|(date, price)| Some((date, price?)));
-        alerts::watch_prices(pool, market, known);
-    }
     for (date, prices) in by_date(prices) {
-        let before = pool.read::<DayPrices>(&date);
         pool.record(Fact::PricesLearned { date, prices });
-        let after = pool.read::<DayPrices>(&date);
-        check_count(after.drivers.len(), DRIVERS_FOR_A_DATE, "drivers")?;
-        if (&before.day_ahead, &before.real_time) != (&after.day_ahead, &after.real_time) {
-            review::correct(pool, date);
-        }
+        check_count(pool.read::<DayPrices>(&date).drivers.len(), DRIVERS_FOR_A_DATE, "drivers")?;
     }
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! Asks for the forecast of a day's prices.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::input::DayRequest;
 use vppflow_domain::refusal::Refusal;
-use vppflow_rules::bidding;
+use vppflow_state::Draft;
+
+use crate::bidding;
 
 pub fn decide(pool: &mut Draft<'_>, request: DayRequest) -> Result<(), Refusal> {
     bidding::announce_forecast(pool, request.market_date);

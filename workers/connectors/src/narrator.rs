@@ -18,13 +18,14 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Market;
 use vppflow_domain::narration::{About, Narration};
 use vppflow_domain::output::CloudEvent;
-use vppflow_domain::view::{Reply, Status};
+use vppflow_views::{Reply, Status};
 
 use self::model::Failure;
-pub use self::model::Model;
 use crate::backoff::{pause_after, pause_as_asked};
 use crate::feed::Feed;
 use crate::{Error, Place};
+
+pub use self::model::Model;
 
 /// The most requests for one text. With pauses that double, they span about a minute.
 const ATTEMPTS: u32 = 9;
@@ -85,7 +86,7 @@ impl Narrator {
             let narration =
                 Narration { source_seq: event.seq, text, model: self.model.name.clone() };
             // The pipeline checks this too. Here it keeps a wrong text out of the stream of inputs.
-            narration.check(&source).map_err(|refusal| refusal.message)?;
+            vppflow_narration::check(&narration, &source).map_err(|refusal| refusal.message)?;
             Ok(narration)
         });
         match narration {

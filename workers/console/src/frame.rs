@@ -5,7 +5,7 @@ use std::sync::Arc;
 use askama::Template;
 use axum::response::Html;
 use vppflow_domain::settings::Person;
-use vppflow_domain::view::Status;
+use vppflow_views::Status;
 
 use crate::language::Language;
 use crate::live;

@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use tokio::sync::watch;
 use vppflow_domain::id::Token;
-use vppflow_domain::view::Status;
+use vppflow_views::Status;
 
 use crate::pools::{Counts, Pools};
 use crate::trouble::Trouble;

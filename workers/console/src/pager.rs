@@ -1,7 +1,7 @@
 //! Long lists, a page at a time.
 
 use askama::Template;
-use vppflow_domain::view::Cursor;
+use vppflow_views::Cursor;
 
 use crate::language::Language;
 use crate::visit::Caller;

@@ -12,7 +12,7 @@ use vppflow_client::{Client, HaltReport};
 use vppflow_domain::digest::Digest;
 use vppflow_domain::id::Token;
 use vppflow_domain::refusal::Code;
-use vppflow_domain::view::{Page, Reply, Status};
+use vppflow_views::{Page, Reply, Status};
 
 use crate::sessions::Identity;
 use crate::trouble::Trouble;

@@ -15,7 +15,7 @@ use vppflow_domain::id::Token;
 use vppflow_domain::market::Market;
 use vppflow_domain::settings::Person;
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::view::{Page, Status};
+use vppflow_views::{Page, Status};
 
 use crate::App;
 use crate::guard::Door;

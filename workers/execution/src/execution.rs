@@ -1,14 +1,14 @@
 //! Units report what they delivered. Later reports overlay earlier ones.
 
 use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::draft::Draft;
 use vppflow_domain::input::{Execution, Report};
 use vppflow_domain::limits::{IMPLAUSIBLE_UNIT_RATINGS, check_distinct};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::units::Ratio;
-use vppflow_rules::{reports, review};
+use vppflow_state::Draft;
 
 use crate::released::ReleasedPlan;
+use crate::reports;
 
 /// A unit's clock may be this far ahead of the server's.
 const EARLY_SECONDS: i64 = 60;
@@ -32,7 +32,6 @@ pub fn decide(pool: &mut Draft<'_>, execution: Execution) -> Result<(), Refusal>
     let units: Vec<_> = execution.reports.iter().map(|report| report.unit_id.clone()).collect();
     plan.file(pool, execution.reports);
     units.iter().for_each(|unit| reports::watch(pool, plan.date, unit));
-    review::correct(pool, plan.date);
     Ok(())
 }
 

@@ -1,6 +1,16 @@
-//! The execution role: the pure handlers of receipts and reports.
+//! The execution worker: what units answer, and what they deliver.
 
+#![deny(clippy::float_arithmetic)]
+
+// Its inputs
 pub mod execution;
 pub mod receipt;
-mod released;
 pub mod simulate;
+
+// What the passing of time does
+pub mod time_outs;
+
+pub mod views;
+
+mod released;
+mod reports;

@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use vppflow_domain::digest::Digest;
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Event, ExecutionRecorded};
-use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::Report;
 use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::Pool;
 use vppflow_domain::time::Date;
-use vppflow_rules::review::Delivery;
+use vppflow_plant::Delivery;
+use vppflow_state::{Draft, Fact, Pool};
 
 /// A plan that was released, though another may have taken its place since.
 pub struct ReleasedPlan {
@@ -57,7 +55,9 @@ impl ReleasedPlan {
     /// Keeps reports, and says how far each unit has come.
     pub fn file(&self, pool: &mut Draft<'_>, reports: Vec<Report>) {
         pool.record(Fact::Reported { date: self.date, reports });
-        let shares = Delivery::of(pool, &pool.outlook(self.date)).fulfilment.into_iter();
+        let shares = Delivery::of(&pool.capability(self.date), &pool.read(&self.date))
+            .fulfilment
+            .into_iter();
         let fulfilment: BTreeMap<_, _> =
             shares.map(|(unit, share)| (unit, share.rounded())).collect();
         pool.record(Event::ExecutionRecorded(ExecutionRecorded {

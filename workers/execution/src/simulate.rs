@@ -1,12 +1,11 @@
 //! The simulation gateway carries out the commands in force, and files the reports.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::DispatchCommand;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::input::{Report, Simulate};
 use vppflow_domain::limits::check_range;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::units::Ratio;
+use vppflow_state::{Draft, Fact};
 
 use crate::released::ReleasedPlan;
 
@@ -30,12 +29,15 @@ pub fn decide(pool: &mut Draft<'_>, simulate: Simulate) -> Result<(), Refusal> {
     if pool.day(plan.date).reviewed {
         pool.record(Fact::RehearsalBegun { date: plan.date });
     }
-    let outlook = pool.outlook(plan.date);
+    let capability = pool.capability(plan.date);
     let report = |command: &DispatchCommand| {
         let factor = simulate.fulfilment.get(&command.unit_id).copied().unwrap_or(Ratio::ONE);
         let delivered = command.mw.values.iter().map(|mw| mw.map(|mw| mw * factor));
-        Report { unit_id: command.unit_id.clone(), delivered_mw: outlook.day().series(delivered) }
+        Report {
+            unit_id: command.unit_id.clone(),
+            delivered_mw: capability.day().series(delivered),
+        }
     };
-    plan.file(pool, outlook.commands().map(report).collect());
+    plan.file(pool, capability.commands().map(report).collect());
     Ok(())
 }

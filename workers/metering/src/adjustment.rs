@@ -1,16 +1,14 @@
 //! A fee, a penalty or a credit is booked on a person's word, and never changed: another reverses it.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{AdjustmentNote, Event, LedgerEntry, LedgerKind};
-use vppflow_domain::id::Id;
 use vppflow_domain::input::{Adjustment, AdjustmentType};
 use vppflow_domain::limits::{ENTRIES_IN_A_MONTH, check_count, check_range, check_text};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::MonthEntries;
 use vppflow_domain::units::Money;
-use vppflow_rules::people::{check_bookkeeper, check_own_word};
+use vppflow_safety::{check_bookkeeper, check_own_word};
+use vppflow_state::{Draft, MonthEntries};
 
-pub fn decide(pool: &mut Draft<'_>, id: &Id, adjustment: Adjustment) -> Result<(), Refusal> {
+pub fn decide(pool: &mut Draft<'_>, adjustment: Adjustment) -> Result<(), Refusal> {
     let Adjustment { market_date, adjustment_type, amount, reason, resource_id, by } = adjustment;
     check_own_word(pool, &by, "by")?;
     check_bookkeeper(&pool.settings(), &by, "by")?;
@@ -29,7 +27,7 @@ pub fn decide(pool: &mut Draft<'_>, id: &Id, adjustment: Adjustment) -> Result<(
     pool.record(Event::LedgerEntryAdded(LedgerEntry {
         amount: Some(amount.rounded()),
         adjustment: Some(AdjustmentNote { adjustment_type, reason, resource_id, by }),
-        ..LedgerEntry::new(LedgerKind::Adjustment, market_date, id.clone())
+        ..LedgerEntry::new(LedgerKind::Adjustment, market_date, pool.input_id())
     }));
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! What this role asks of more than one kind of input.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::limits::IMPLAUSIBLE_RATINGS;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Ratio};
+use vppflow_state::Draft;
 
 /// A review closes its day to planning, which must not happen to one that is still running.
 /// `path` is where the input names the day.

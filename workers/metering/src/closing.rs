@@ -3,17 +3,15 @@
 use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::Event;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::input::Closing;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::{Contracts, Day, Order, Pool};
 use vppflow_domain::time::{Date, Month};
-use vppflow_rules::people::{check_bookkeeper, check_own_word};
-use vppflow_rules::statements;
+use vppflow_safety::{check_bookkeeper, check_own_word};
+use vppflow_state::{Contracts, Draft, Fact, Order, Pool, TradingDay};
 
 use crate::checks::check_is_over;
+use crate::statements;
 
 /// How many unsettled days a refusal names.
 const DAYS_NAMED: usize = 10;
@@ -67,7 +65,7 @@ fn check_is_settled(pool: &Pool<'_>, month: Month) -> Result<(), Refusal> {
     let after = pool.last_closed_month().map_or(Unbounded, |last| Excluded(last.last_day()));
     let range = (after, Included(month.last_day()));
     let contracted = pool.scan::<Contracts>(range, Order::Ascending, usize::MAX).into_iter();
-    let others = pool.scan::<Day>(range, Order::Ascending, usize::MAX).into_iter();
+    let others = pool.scan::<TradingDay>(range, Order::Ascending, usize::MAX).into_iter();
     let others = others.filter(|(_, day)| day.awarded_at > 0 || day.pending);
     let days: BTreeSet<Date> =
         contracted.map(|(date, _)| date).chain(others.map(|(date, _)| date)).collect();

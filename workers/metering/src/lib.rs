@@ -1,7 +1,22 @@
-//! The metering role: the pure handlers of meter readings and of the books.
+//! The metering worker: readings, baselines, settlements, reviews and the books.
 
+#![deny(clippy::float_arithmetic)]
+
+// Its inputs
 pub mod adjustment;
-mod checks;
 pub mod closing;
 pub mod metering;
 pub mod site_readings;
+
+// Its stages of the pass
+pub mod days;
+
+pub mod views;
+
+mod baselines;
+mod checks;
+mod membership;
+mod meters;
+mod review;
+mod settlement;
+mod statements;

@@ -1,21 +1,18 @@
 //! The meter's readings start a day's review and settlement, or correct them.
 
-use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::input::Metering;
 use vppflow_domain::limits::check_distinct;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::Sites;
-use vppflow_rules::{alerts, baselines, review, settlement};
+use vppflow_state::{Draft, Fact, Sites};
 
 use crate::checks::{check_is_over, check_plausible};
+use crate::{baselines, review, settlement};
 
 pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusal> {
     check(pool, &metering)?;
     let (date, more_parts) = (metering.market_date, metering.more_parts);
     if let Some(prices) = metering.actual_price_per_mwh.take() {
-        alerts::watch_prices(pool, "real-time", prices.dated());
         let real_time = prices.values.into_iter().map(Some).collect();
         pool.record(Fact::PricesLearned {
             date,
@@ -28,10 +25,8 @@ pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusa
         review::put_off(pool, date);
         return Ok(());
     }
-    let outlook = pool.outlook(date);
-    baselines::renew_all(pool, &outlook)?;
-    review::review(pool, &outlook);
-    Ok(())
+    // Here, and not in the pass, since too little history refuses the input.
+    baselines::renew_all(pool, &pool.capability(date))
 }
 
 fn check(pool: &Draft<'_>, metering: &Metering) -> Result<(), Refusal> {

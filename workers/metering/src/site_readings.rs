@@ -4,15 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::{ReadingUnit, SiteReading, SiteReadings};
 use vppflow_domain::limits::{check_distinct, check_range};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::{Metered, SiteDay, Sites};
 use vppflow_domain::units::{Figure, Mw, Mwh, Ratio};
-use vppflow_rules::baselines;
+use vppflow_state::{Draft, Fact, Metered, SiteDay, Sites};
 
 use crate::checks::{check_is_over, check_plausible};
 
@@ -20,11 +17,9 @@ pub fn decide(pool: &mut Draft<'_>, readings: SiteReadings) -> Result<(), Refusa
     let date = readings.market_date;
     check_is_over(pool, date, "market_date")?;
     let sites = changed_sites(pool, &readings)?;
-    if sites.is_empty() {
-        return Ok(());
+    if !sites.is_empty() {
+        pool.record(Fact::SitesRead { date, sites });
     }
-    pool.record(Fact::SitesRead { date, sites: sites.clone() });
-    baselines::correct_from(pool, date, &sites);
     Ok(())
 }
 

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use vppflow_domain::decision::Decision;
-use vppflow_domain::machine::{Machine, RawInput, answerable};
-use vppflow_domain::state::{Alarm, InMemory, Pool};
+use vppflow_state::{Alarm, Decision, InMemory, Machine, Pool, RawInput, answerable};
 
 use crate::Pipeline;
 

@@ -4,29 +4,33 @@
 
 pub mod body;
 mod in_process;
+mod pass;
 pub mod schemas;
 mod step;
 pub mod views;
 
 pub use in_process::InProcess;
-use vppflow_domain::decision::Decision;
-use vppflow_domain::machine::{Machine, RawInput, Step};
-use vppflow_domain::state::{History, Pool};
+use vppflow_state::{Decision, History, Machine, Pool, RawInput, Transition};
 
 /// The state machine of a pool.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pipeline;
 
 impl Machine for Pipeline {
-    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Step {
+    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Transition {
         step::step(history, input)
     }
 
-    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
+    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Transition {
         step::skip(history, input, reason)
     }
 
-    fn replay(&self, history: &dyn History, input: RawInput<'_>, recorded: &Decision) -> Step {
+    fn replay(
+        &self,
+        history: &dyn History,
+        input: RawInput<'_>,
+        recorded: &Decision,
+    ) -> Transition {
         step::replay(history, input, recorded)
     }
 

@@ -13,7 +13,6 @@ use vppflow_domain::event::{Event, EventType, InputHandled, LedgerEntry};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::*;
 use vppflow_domain::kind::Kind;
-use vppflow_domain::narration::Narration;
 use vppflow_domain::settlement::Breakdown;
 use vppflow_domain::signature::Signature;
 use vppflow_domain::statement::{MonthSummary, OwnerStatement};
@@ -76,31 +75,8 @@ fn output_settings() -> SchemaSettings {
 }
 
 fn input(kind: Kind) -> Value {
-    let body = match kind {
-        Kind::Pool => PoolDocument::json_schema,
-        Kind::Resources => FleetChange::json_schema,
-        Kind::Envelope => EnvelopeDocument::json_schema,
-        Kind::Decision => Vote::json_schema,
-        Kind::Control => Control::json_schema,
-        Kind::GatewayHalt => GatewayHalt::json_schema,
-        Kind::Tick => Tick::json_schema,
-        Kind::Narration => Narration::json_schema,
-        Kind::Contract => Contract::json_schema,
-        Kind::Prices => Prices::json_schema,
-        Kind::SituationRequest | Kind::BidRequest => DayRequest::json_schema,
-        Kind::Bid => OwnBid::json_schema,
-        Kind::Award => Award::json_schema,
-        Kind::Availability => Availability::json_schema,
-        Kind::Receipt => Receipt::json_schema,
-        Kind::Execution => Execution::json_schema,
-        Kind::Simulate => Simulate::json_schema,
-        Kind::Metering => Metering::json_schema,
-        Kind::SiteReadings => SiteReadings::json_schema,
-        Kind::Adjustment => Adjustment::json_schema,
-        Kind::Closing => Closing::json_schema,
-    };
     document(&kind.to_string(), SchemaSettings::draft07(), |generator| {
-        let mut schema = body(generator).to_value();
+        let mut schema = kind.body_schema(generator).to_value();
         let properties = &mut schema["properties"];
         properties["id"] = generator.subschema_for::<Id>().into();
         properties["received_at"] = generator.subschema_for::<Option<Timestamp>>().into();

@@ -10,28 +10,27 @@ mod spelling;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use vppflow_domain::decision::Decision;
-use vppflow_domain::draft::Draft;
+use vppflow_approval::{autonomy, clock, deadlines, halt_keys};
 use vppflow_domain::event::{AlertCode, Event, InputHandled, Outcome, Severity};
-use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
-use vppflow_domain::machine::{RawInput, Step, answerable};
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Mode, Settings};
-use vppflow_domain::state::{History, Pool};
 use vppflow_domain::time::Timestamp;
-use vppflow_rules::{alerts, clock, control, deadlines, envelopes, quorum};
-
-pub(crate) use edition::excuses as is_by_earlier_rules;
-pub(crate) use spelling::YUAN_FIELDS;
+use vppflow_state::{
+    Decision, Draft, Fact, History, Pool, RawInput, Transition, alerts, answerable,
+};
 
 use self::names::Name;
 use self::signed::Signed;
 use crate::body::Body;
+use crate::pass;
+
+pub(crate) use edition::excuses as is_by_earlier_rules;
+pub(crate) use spelling::YUAN_FIELDS;
 
 /// Hands a body to its kind's handler, and gives the fields that were not read.
-type Route = fn(&mut Draft<'_>, Kind, &Id, Body<'_>) -> Result<Vec<String>, Refusal>;
+type Route = fn(&mut Draft<'_>, Kind, Body<'_>) -> Result<Vec<String>, Refusal>;
 
 /// An input, and as much of what every input has as could be read.
 struct Arrival<'a> {
@@ -47,11 +46,11 @@ struct Arrival<'a> {
 
 type Detached = Result<Signed, Refusal>;
 
-pub fn step(history: &dyn History, input: RawInput<'_>) -> Step {
+pub fn step(history: &dyn History, input: RawInput<'_>) -> Transition {
     Arrival::unread(history, input).step_through(route::route)
 }
 
-pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
+pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Transition {
     let refusal = Refusal::because(Code::Skipped, format!("An operator had it skipped: {reason}"))
         .remedy("If it is still needed, send it again once the cause is mended.");
     Arrival::unread(history, input).reject(refusal)
@@ -59,7 +58,7 @@ pub fn skip(history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
 
 /// An input that was skipped might stop an audit too, and a panic may have been mended since. So
 /// those are rejected again for the recorded reason, which leaves what follows from it to check.
-pub fn replay(history: &dyn History, input: RawInput<'_>, recorded: &Decision) -> Step {
+pub fn replay(history: &dyn History, input: RawInput<'_>, recorded: &Decision) -> Transition {
     let on_record = Some(recorded.facts.list());
     let mut arrival = Arrival { on_record, ..Arrival::unread(history, input) };
     match recorded.interruption().cloned() {
@@ -84,7 +83,7 @@ impl<'a> Arrival<'a> {
         Self { history, input, kind, id: None, time, is_live, on_record: None }
     }
 
-    fn step_through(mut self, route: Route) -> Step {
+    fn step_through(mut self, route: Route) -> Transition {
         // A draft is dropped whole, so a panic leaves nothing half done.
         match catch_unwind(AssertUnwindSafe(|| self.decide(route))) {
             Ok(Ok(step)) => step,
@@ -93,7 +92,7 @@ impl<'a> Arrival<'a> {
         }
     }
 
-    fn decide(&mut self, route: Route) -> Result<Step, Refusal> {
+    fn decide(&mut self, route: Route) -> Result<Transition, Refusal> {
         let kind = self.kind.parse::<Kind>();
         let read = self.read(kind.as_ref().ok().copied());
         let kind = kind.map_err(|_| unknown_kind(&self.kind))?;
@@ -108,30 +107,24 @@ impl<'a> Arrival<'a> {
         if name.is_duplicate(&pool, &body)? {
             return Ok(self.conclude(pool, Outcome::Duplicate, None, Vec::new()));
         }
-        let mut was_ahead = None;
         if let Some(signed) = signed {
             let now = pool.clock().expect("a live pool's inputs have a time");
             let signer = signed?.verify(&pool, kind, &body, now)?;
-            was_ahead = pool.time().filter(|_| clock::is_ahead(&pool));
-            if let Some(ahead) = was_ahead {
+            if let Some(ahead) = pool.time().filter(|_| clock::is_ahead(&pool)) {
                 pool = self.draft_at(Some(now));
                 clock::set_back(&mut pool, ahead);
             }
             pool.set_signer(signer);
         }
 
-        let recovery = pool.recovery();
-        if self.is_live && exists {
-            deadlines::pass(&mut pool);
+        if exists && (self.is_live || kind == Kind::Tick) {
+            pass::let_time_pass(&mut pool);
         }
-        let ignored_fields = route(&mut pool, kind, &id, body)?;
-        if self.is_live && !exists {
-            deadlines::pass(&mut pool);
+        let ignored_fields = route(&mut pool, kind, body)?;
+        if !exists && self.is_live {
+            pass::let_time_pass(&mut pool);
         }
-        if was_ahead.is_some() {
-            clock::catch_up(&mut pool);
-        }
-        quorum::watch_recovery(&mut pool, recovery);
+        pass::bring_up_to_date(&mut pool);
         if !(self.is_live && kind == Kind::Tick) {
             name.use_up(&mut pool);
         }
@@ -172,14 +165,11 @@ impl<'a> Arrival<'a> {
         Ok((id, body, signed))
     }
 
-    fn reject(&self, refusal: Refusal) -> Step {
+    fn reject(&self, refusal: Refusal) -> Transition {
         let mut pool = self.draft();
         let is_fault = refusal.code == Code::InternalError;
         if is_fault {
-            let reason = format!("A fault in vppflow stopped {}.", self.cause());
-            for state in pool.envelopes() {
-                envelopes::suspend(&mut pool, &state.envelope, &reason, Vec::new());
-            }
+            autonomy::suspend_for_a_fault(&mut pool);
         }
         // A narrator that is wrong pages nobody.
         if is_fault || self.kind.parse() != Ok(Kind::Narration) {
@@ -202,10 +192,10 @@ impl<'a> Arrival<'a> {
         outcome: Outcome,
         error: Option<Refusal>,
         ignored_fields: Vec<String>,
-    ) -> Step {
+    ) -> Transition {
         if pool.is_live() && edition::is_current(&pool) {
             clock::watch(&mut pool);
-            control::announce(&mut pool, None);
+            halt_keys::announce(&mut pool);
         }
         if pool.is_live() {
             deadlines::note_answer(&mut pool, self.input);
@@ -262,7 +252,7 @@ fn fault(panic: &(dyn Any + Send)) -> Refusal {
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
-    use vppflow_domain::state::InMemory;
+    use vppflow_state::InMemory;
 
     use super::*;
 
@@ -292,8 +282,8 @@ mod tests {
             json!({"id": "e", "scope": scope, "bounds": {}, "approval": {"approved_by": ["lead"]}});
         send(history, route::route, "envelope", envelope);
 
-        let half_done: Route = |pool, kind, id, body| {
-            route::route(pool, kind, id, body)?;
+        let half_done: Route = |pool, kind, body| {
+            route::route(pool, kind, body)?;
             panic!("out of its depth")
         };
         let request = json!({"id": "r", "market_date": "2026-03-15"});

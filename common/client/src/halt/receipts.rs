@@ -9,7 +9,7 @@ use vppflow_domain::id::Token;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::settings::Mode;
 use vppflow_domain::time::Date;
-use vppflow_domain::view::{Page, Reply};
+use vppflow_views::{Page, Reply};
 
 use super::UnitState;
 use crate::{Client, Error};

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::check::Check;
 use crate::digest::Digest;
 use crate::envelope::{Bounds, EnvelopeStatus};
 use crate::id::{Id, Token};
 use crate::input::Failure;
 use crate::proposal::{EnvelopeAction, ProposalRef, RequestEvidence, StreakDay};
-use crate::spelt_as_in_json;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -73,69 +73,6 @@ pub struct ProposalSuspended {
     pub expires_at: Option<Timestamp>,
 }
 
-/// A check that a proposal did not pass.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Check {
-    pub stage: Stage,
-    pub code: CheckCode,
-    pub value: Option<String>,
-    pub limit: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Stage {
-    RuleCheck,
-    PowerBalance,
-    Evidence,
-    EnvelopeGate,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum CheckCode {
-    /// The payload does not fit the day or the fleet, or misstates one of its own figures.
-    Malformed,
-    PowerLimit,
-    EnergyLimit,
-    FinalLevel,
-    PriceLimit,
-    SegmentCount,
-    SegmentSize,
-    /// The market wants the segments of each direction by rising price.
-    PriceOrder,
-    /// An interval buys at a price at which it also sells.
-    CrossedPrices,
-    Shortfall,
-    NotConverged,
-    /// The award names a bid other than the day's released one.
-    OtherBid,
-    AwardExceedsBid,
-    /// A live pool was awarded a day for which it released no bid.
-    NoBid,
-    /// An agent's bid has no evidence, and the policy requires it.
-    EvidenceMissing,
-    /// The evidence does not bear out its claim.
-    EvidenceDiffers,
-    /// The evidence shows a run that is blocked or exhausted.
-    EvidenceFallsShort,
-    /// The evidence has no end, or its tool calls and results do not pair up.
-    EvidenceIncomplete,
-    PoolHalted,
-    NoEnvelope,
-    EnvelopeSuspended,
-    /// The envelope is past its `valid_until`, or will be before the plan's day ends.
-    EnvelopeLapsed,
-    MaxTotalMw,
-    MaxEnergyMwh,
-    MaxCost,
-    PriceDeviationPct,
-    /// Autonomy, and anyone's power, grows only by people.
-    ApprovalRequired,
-}
-
-spelt_as_in_json!(CheckCode);
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct EnvelopeSuspended {
     pub envelope_id: Id,
@@ -149,6 +86,9 @@ pub struct EnvelopeSuspended {
 pub struct PoolControlled {
     pub by: Id,
     pub reason: Option<String>,
+    /// When a gateway carried the halt out, if it did so before the pool heard of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

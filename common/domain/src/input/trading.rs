@@ -11,7 +11,7 @@ use crate::prices::Quantiles;
 use crate::segment::Segment;
 use crate::series::Series;
 use crate::time::Date;
-use crate::units::{Figure, Hours, Mw, Mwh, Price};
+use crate::units::{Figure, Mwh, Price};
 
 /// A bilateral contract's share of one day. A date's contracts add up.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -75,12 +75,4 @@ pub struct Award {
     pub awarded_mwh: Series<Mwh>,
     #[serde(alias = "clearing_price_yuan_per_mwh")]
     pub clearing_price_per_mwh: Series<Price>,
-}
-
-impl Award {
-    /// The power that delivers the award in each interval.
-    pub fn target(&self) -> Vec<Mw> {
-        let hours = Hours::from_minutes(self.awarded_mwh.interval_minutes);
-        self.awarded_mwh.values.iter().map(|&mwh| mwh / hours).collect()
-    }
 }

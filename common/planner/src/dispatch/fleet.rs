@@ -1,7 +1,7 @@
 //! The problem in whole numbers: power in kW, and stored energy fine enough to count as exact.
 
-use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::units::{Hours, Mw, Mwh};
+use vppflow_plant::{Asset, EnergyStore};
 
 use crate::whole::{Kw, fixed, kilowatts};
 
@@ -63,7 +63,7 @@ impl Resource {
 }
 
 impl ExactReservoir {
-    fn new(store: &Store, hours: Hours, min: &[Kw]) -> Self {
+    fn new(store: &EnergyStore, hours: Hours, min: &[Kw]) -> Self {
         let energy = |mwh: Mwh| fixed(mwh.value(), ENERGY_PLACES);
         let unit = Mw::thousandths(1) * hours;
         let (start, stored) = (energy(store.level), energy(unit * store.charge_efficiency));

@@ -4,8 +4,8 @@
 //! back one interval adds two pieces to it and trims both ends, so a day takes microseconds.
 
 use rust_decimal::Decimal;
-use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
+use vppflow_plant::{Asset, EnergyStore};
 
 use super::layers::{Layer, insert, keep};
 use crate::float::{TENS, float};
@@ -17,7 +17,7 @@ const NOISE: f64 = 1e-4;
 #[derive(Clone, Debug)]
 pub struct Reservoir<'a> {
     pub asset: &'a Asset,
-    pub store: Store,
+    pub store: EnergyStore,
     pub hours: Hours,
     pub capacity: f64,
     pub level: f64,
@@ -63,7 +63,7 @@ impl<'a> Reservoir<'a> {
     /// Keeps `share` of its range clear of the floor, the end level and the capacity. A store that
     /// starts within that margin makes no move for its sake: rounding wins it back on the way.
     pub fn with_margin(mut self, share: Ratio) -> Self {
-        let Store { floor, capacity, end_level, .. } = self.store;
+        let EnergyStore { floor, capacity, end_level, .. } = self.store;
         let margin = (capacity - floor) * share;
         self.store.floor = floor + margin;
         self.store.end_level = (end_level.max(floor) + margin).min(capacity);

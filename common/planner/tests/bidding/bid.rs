@@ -1,4 +1,3 @@
-use vppflow_domain::asset::Asset;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::prices::{DayPrices, Quantiles};
 use vppflow_domain::segment::{Segment, cleared};
@@ -6,6 +5,7 @@ use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Mwh, Price};
 use vppflow_planner::bid::bid;
 use vppflow_planner::forecast::{Situation, forecast};
+use vppflow_plant::Asset;
 
 use crate::made_up::{
     battery, end_level, forecast_from, generator, history, of, valley_and_peak, with_levels,

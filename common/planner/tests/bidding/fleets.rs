@@ -2,7 +2,6 @@
 
 use fastrand::Rng;
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
-use vppflow_domain::asset::Asset;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::prices::Quantiles;
@@ -10,6 +9,7 @@ use vppflow_domain::segment::{Segment, cleared, most_bought, most_sold};
 use vppflow_domain::units::{Mw, Price};
 use vppflow_planner::bid::bid;
 use vppflow_planner::forecast::Forecast;
+use vppflow_plant::Asset;
 
 use crate::made_up::{
     EXTREME, Mix, ORDINARY, end_level, forecast_from, generator, history, noise, of, random_store,

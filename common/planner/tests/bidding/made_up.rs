@@ -5,12 +5,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Mwh, Price, Ratio};
 use vppflow_planner::forecast::{Forecast, Situation, forecast};
+use vppflow_plant::{Asset, EnergyStore};
 
 pub type History = Vec<(Date, Arc<DayPrices>)>;
 
@@ -37,7 +37,7 @@ pub fn battery(
     efficiencies: [&str; 2],
     cost: &str,
 ) -> Asset {
-    let store = Store {
+    let store = EnergyStore {
         capacity: of(mwh),
         floor: Mwh::ZERO,
         level: Mwh::ZERO,
@@ -50,8 +50,11 @@ pub fn battery(
 }
 
 pub fn with_levels(mut asset: Asset, level: &str, end_level: &str) -> Asset {
-    asset.store =
-        asset.store.map(|store| Store { level: of(level), end_level: of(end_level), ..store });
+    asset.store = asset.store.map(|store| EnergyStore {
+        level: of(level),
+        end_level: of(end_level),
+        ..store
+    });
     asset
 }
 
@@ -136,7 +139,7 @@ pub fn random_store(rng: &mut Rng, mix: &Mix, intervals: usize) -> Asset {
     let away = leaves..leaves + rng.usize(..=intervals / 3);
     let limit = |at| Mw::thousandths(if away.contains(&at) { 0 } else { size });
     let store =
-        Store { capacity, floor, level, end_level, charge_efficiency, discharge_efficiency };
+        EnergyStore { capacity, floor, level, end_level, charge_efficiency, discharge_efficiency };
     Asset {
         max_mw: (0..intervals).map(limit).collect(),
         min_mw: (0..intervals).map(|at| -limit(at)).collect(),

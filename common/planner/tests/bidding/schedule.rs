@@ -1,8 +1,8 @@
 use fastrand::Rng;
 use microlp::{OptimizationDirection, Problem};
-use vppflow_domain::asset::Asset;
 use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_planner::schedule::best_schedule;
+use vppflow_plant::Asset;
 
 use crate::made_up::{ORDINARY, battery, end_level, generator, of, random_store, with_levels};
 use crate::simplex::{add_asset, float};

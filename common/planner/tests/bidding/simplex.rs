@@ -1,7 +1,7 @@
 //! A second opinion: an hourly day as a linear programme, exact while no price is negative.
 
 use microlp::{ComparisonOp, Problem, Variable};
-use vppflow_domain::asset::Asset;
+use vppflow_plant::Asset;
 
 use crate::made_up::of;
 

@@ -1,7 +1,7 @@
 //! Small hourly problems whose answers can be worked out on paper.
 
-use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
+use vppflow_plant::{Asset, EnergyStore};
 
 use crate::case::{Case, of};
 
@@ -25,7 +25,7 @@ fn asset(max_mw: &str, min_mw: &str, cost: &str) -> Asset {
 fn battery(mw: &str, cost: &str, levels: [&str; 3], efficiency: &str) -> Asset {
     let [capacity, level, end_level] = levels.map(of);
     let efficiency: Ratio = of(efficiency);
-    let store = Store {
+    let store = EnergyStore {
         capacity,
         floor: Mwh::ZERO,
         level,

@@ -3,9 +3,9 @@
 use std::fmt::Debug;
 use std::str::FromStr;
 
-use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 use vppflow_planner::dispatch::{self, Problem, Solution};
+use vppflow_plant::{Asset, EnergyStore};
 
 pub fn of<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
@@ -53,7 +53,7 @@ impl Case {
     }
 
     /// The store's last level, or what it reaches by absorbing all day if that is less.
-    pub fn end_level(&self, asset: &Asset, store: &Store) -> Mwh {
+    pub fn end_level(&self, asset: &Asset, store: &EnergyStore) -> Mwh {
         let absorb = |level, power: &Mw| store.after(level, power.truncated(), self.hours);
         asset.min_mw.iter().fold(store.level, absorb).min(store.end_level)
     }

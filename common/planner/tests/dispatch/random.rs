@@ -1,8 +1,8 @@
 //! Random fleets, each replayed by its seed.
 
 use fastrand::Rng;
-use vppflow_domain::asset::{Asset, Store};
 use vppflow_domain::units::{Hours, Mw, Mwh, Price, Ratio};
+use vppflow_plant::{Asset, EnergyStore};
 
 use crate::case::{Case, of};
 
@@ -84,14 +84,14 @@ impl Dice {
         }
     }
 
-    fn store(&mut self, size: i64) -> Store {
+    fn store(&mut self, size: i64) -> EnergyStore {
         let usual = (size * self.rng.i64(5..=40) / 10).min(1_000_000_000_000);
         let any = self.pick(self.mix.sizes);
         let capacity = self.pick(&[usual, usual, usual, any]);
         let floor = self.pick(&[0, capacity / 10]);
         let between = self.rng.i64(floor..=capacity);
         let level = self.pick(&[floor, between, between, capacity]);
-        Store {
+        EnergyStore {
             capacity: Mwh::thousandths(capacity),
             floor: Mwh::thousandths(floor),
             level: Mwh::thousandths(level),

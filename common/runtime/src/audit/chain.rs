@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use vppflow_domain::decision::Decision;
 use vppflow_domain::digest::Digest;
+use vppflow_state::Decision;
 
 use super::report::{Fault, Place, Report};
 

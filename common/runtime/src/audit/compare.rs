@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use serde_json::{Value, json};
-use vppflow_domain::decision::Decision;
 use vppflow_domain::refusal::shortened;
+use vppflow_state::Decision;
 
 use super::exhibit::Published;
 use super::report::Difference;

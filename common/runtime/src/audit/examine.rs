@@ -1,11 +1,8 @@
 //! The checks on each record, in order.
 
 use serde_json::value::RawValue;
-use vppflow_domain::decision::Decision;
 use vppflow_domain::digest::Digest;
-use vppflow_domain::fact::Fact;
-use vppflow_domain::machine::RawInput;
-use vppflow_domain::state::{Changes, Head, History, Pool, Stored, key_of};
+use vppflow_state::{Changes, Decision, Fact, Head, History, Pool, RawInput, Stored, key_of};
 
 use super::chain::Chain;
 use super::exhibit::{Exhibit, Input};

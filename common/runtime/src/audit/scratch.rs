@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use redb::Database;
 use redb::backends::FileBackend;
-use vppflow_domain::state::{Changes, History};
+use vppflow_state::{Changes, History};
 
 use crate::Error;
 use crate::journal::Position;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tracing::field::Empty;
 use vppflow_client::StoredInput;
-use vppflow_domain::machine::{Machine, RawInput, answerable};
+use vppflow_state::{Machine, RawInput, answerable};
 
 use super::Event;
 use crate::Error;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use vppflow_client::StoredInput;
 use vppflow_domain::kind::Role;
-use vppflow_domain::state::Alarm;
+use vppflow_state::Alarm;
 
 use super::job::Advance;
 use super::{Action, Feed, Inquiry, STALLED_AFTER};

@@ -10,8 +10,8 @@ use tokio::sync::watch;
 use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
 use vppflow_client::wire::Link;
 use vppflow_client::wire::names::INPUTS;
-use vppflow_domain::state::Alarm;
 use vppflow_domain::time::Timestamp;
+use vppflow_state::Alarm;
 
 const RING_INTERVAL: Duration = Duration::from_secs(1);
 /// The stream's clock is read this often, and counted on from there in between.

@@ -12,8 +12,8 @@ use tokio::time::timeout;
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{ACCEPT_PARTS, OUTPUTS, PART, PARTS, pool_and_kind};
 use vppflow_client::wire::{Link, header_number, persist};
-use vppflow_domain::machine::{Machine, answerable};
 use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_state::{Machine, answerable};
 
 use super::{journal_subject, relay, streams};
 use crate::Error;

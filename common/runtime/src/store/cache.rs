@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
-use vppflow_domain::state::Record;
+use vppflow_state::Record;
 
 /// The bound, counted in the records' JSON.
 const BYTES_MOST: usize = 32 << 20;
@@ -64,7 +64,7 @@ impl Cache {
 
 #[cfg(test)]
 mod tests {
-    use vppflow_domain::state::{LedgerLine, Stored};
+    use vppflow_state::{LedgerLine, Stored};
 
     use super::*;
 

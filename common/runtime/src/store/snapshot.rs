@@ -6,7 +6,7 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use redb::{ReadOnlyTable, ReadableDatabase, ReadableTable};
-use vppflow_domain::state::{Changes, History, Key, Order, Overlay, Record};
+use vppflow_state::{Changes, History, Key, Order, Overlay, Record};
 
 use super::{Layer, RECORDS, Store, key};
 use crate::Error;

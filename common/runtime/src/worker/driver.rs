@@ -8,7 +8,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
 use vppflow_client::wire::Link;
-use vppflow_domain::machine::Machine;
+use vppflow_state::Machine;
 
 use super::report::Reporter;
 use crate::Error;

@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use vppflow_domain::machine::{Machine, RawInput, Step};
-use vppflow_domain::state::History;
 use vppflow_runtime::local::LocalServer;
 use vppflow_runtime::{Error, Worker, skip};
+use vppflow_state::{History, Machine, RawInput, Transition};
 use vppflow_test_support::nats_server;
 
 use crate::rig::{Rig, eventually, failure, http, stop, token};
@@ -117,12 +116,12 @@ async fn a_copy_of_the_server_s_directory_is_a_backup() {
 struct Frail;
 
 impl Machine for Frail {
-    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Step {
+    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Transition {
         assert!(input.body != b"poison", "poisoned");
         Toy.step(history, input)
     }
 
-    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
+    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Transition {
         Toy.skip(history, input, reason)
     }
 

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use vppflow_client::StoredInput;
 use vppflow_domain::digest::Digest;
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::{Alert, AlertCode, AlertState, Event, InputHandled, Outcome, Severity};
-use vppflow_domain::fact::Fact;
-use vppflow_domain::machine::{Machine, RawInput, Step, answerable};
-use vppflow_domain::state::{Firing, History, InMemory, Order, Pool, UsedName};
+use vppflow_state::{
+    Draft, Fact, Firing, History, InMemory, Machine, Order, Pool, RawInput, Transition, UsedName,
+    answerable,
+};
 
 /// Each pool's events, as subject and JSON.
 pub type Events = BTreeMap<String, Vec<(String, String)>>;
@@ -28,7 +28,7 @@ struct Wish {
 }
 
 impl Machine for Toy {
-    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Step {
+    fn step(&self, history: &dyn History, input: RawInput<'_>) -> Transition {
         let Ok(wish) = serde_json::from_slice::<Wish>(input.body) else {
             return self.skip(
                 history,
@@ -48,7 +48,7 @@ impl Machine for Toy {
         conclude(pool, input, Outcome::Accepted)
     }
 
-    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Step {
+    fn skip(&self, history: &dyn History, input: RawInput<'_>, reason: &str) -> Transition {
         let cause = format!("{}/", input.kind);
         let mut pool = Draft::new(Pool::open(input.pool, history), cause, input.at);
         alert(&mut pool, reason.to_owned());
@@ -72,7 +72,7 @@ fn alert(pool: &mut Draft<'_>, summary: String) {
     pool.record(Event::Alert(Alert { code, key, severity, state, summary }));
 }
 
-fn conclude(mut pool: Draft<'_>, input: RawInput<'_>, outcome: Outcome) -> Step {
+fn conclude(mut pool: Draft<'_>, input: RawInput<'_>, outcome: Outcome) -> Transition {
     let firing = pool.scan::<Firing>(.., Order::Ascending, 3).into_iter().map(|(key, _)| key);
     let used = pool.scan::<UsedName>(.., Order::Descending, 2).into_iter().map(|(id, _)| id);
     let ignored_fields = firing.chain(used).chain([pool.head().chain.to_string()]).collect();
@@ -99,7 +99,7 @@ pub fn replay(inputs: &[StoredInput]) -> Events {
         let history = histories.entry(pool.clone()).or_default();
         let raw =
             RawInput { pool: &pool, kind: &input.kind, body: &input.body, at: Some(input.at) };
-        let Step { decision, changes } = Toy.step(history, raw);
+        let Transition { decision, changes } = Toy.step(history, raw);
         history.commit(changes);
         events.entry(pool.clone()).or_default().extend(decision.outputs().map(|output| {
             (

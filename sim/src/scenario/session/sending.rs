@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use vppflow_domain::input::MarketChoice;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::quoted;
-use vppflow_domain::signature::{Deed, VALID_MINUTES, holds_a_seed};
+use vppflow_domain::signature::{Signable, VALID_MINUTES, holds_a_seed};
 use vppflow_files::Options;
 use vppflow_files::message::Stamp;
 
@@ -167,8 +167,8 @@ impl Session<'_> {
         let key = self.keys.get(&signer).cloned().unwrap_or_else(KeyPair::new_user);
         let by = signer.parse().map_err(|cause| step.place.fault(cause))?;
         body.as_object_mut().and_then(|fields| fields.remove("signature"));
-        let deed = Deed { pool: self.scenario.pool.as_str(), kind: input.kind, body };
-        let signature = deed.sign(&key, by, now.plus_minutes(VALID_MINUTES / 2).to_string());
+        let signable = Signable { pool: self.scenario.pool.as_str(), kind: input.kind, body };
+        let signature = signable.sign(&key, by, now.plus_minutes(VALID_MINUTES / 2).to_string());
         body["signature"] = json!(signature);
         Ok(())
     }

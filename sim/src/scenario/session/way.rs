@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use vppflow_domain::kind::Kind;
-use vppflow_domain::machine::RawInput;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::refusal::Code;
 use vppflow_pipeline::InProcess;
 use vppflow_pipeline::views::{Reply, View};
+use vppflow_state::RawInput;
 
 use super::Session;
 use crate::Error;

@@ -6,7 +6,7 @@ use vppflow_domain::limits::{PEOPLE_IN_A_POOL, check_count, check_distinct};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::{Person, Settings};
 use vppflow_domain::signature::{holds_a_seed, user_key};
-use vppflow_rules::people::check_admin;
+use vppflow_safety::check_admin;
 
 pub fn check(settings: &Settings) -> Result<(), Refusal> {
     check_count(settings.people.len(), PEOPLE_IN_A_POOL, "people")?;

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::Resource;
-use vppflow_domain::state::{Fleet, FormerOwners, Review, Tenure};
 use vppflow_domain::time::Date;
+use vppflow_plant::Fleet;
+use vppflow_state::{Draft, Fact, FormerOwners, Review, Tenure};
 
 /// Gives each resource that names no owner the one that it has, and records the changes of hands.
 /// To be called before the resources are recorded.

@@ -7,7 +7,7 @@ use vppflow_domain::input::{Control, ControlAction};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::check_text;
 use vppflow_domain::settings::PersonKey;
-use vppflow_domain::signature::{Deed, Signature, VALID_MINUTES};
+use vppflow_domain::signature::{Signable, Signature, VALID_MINUTES};
 use vppflow_domain::time::Timestamp;
 
 /// A halt with the longest reason, every character of it escaped, fits.
@@ -38,8 +38,9 @@ impl SignedHalt {
         let signature = Signature::deserialize(signature).or(Err("its signature is unreadable"))?;
         let signer = keys.iter().find(|key| key.id == signature.by);
         let signer = signer.ok_or("its signer is not among those who may halt the pool")?;
-        let deed = Deed { pool: pool.as_str(), kind: Kind::Control, body: &fields.clone().into() };
-        if !deed.is_signed(&signature, signer.public_key.as_str()) {
+        let signable =
+            Signable { pool: pool.as_str(), kind: Kind::Control, body: &fields.clone().into() };
+        if !signable.is_signed(&signature, signer.public_key.as_str()) {
             return Err(format!("it is not signed by the key of {}", signer.id));
         }
 

@@ -4,7 +4,7 @@ use askama::Template;
 use serde_json::json;
 use vppflow_domain::event::{AlertCode, AlertState, InputHandled, Severity};
 use vppflow_domain::time::Date;
-use vppflow_domain::view::{AlertItem, Dated};
+use vppflow_views::{AlertItem, Dated};
 
 use super::{ROWS, tone};
 use crate::frame::Shown;

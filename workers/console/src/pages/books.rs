@@ -6,7 +6,7 @@ use serde_json::json;
 use vppflow_domain::event::LedgerEntry;
 use vppflow_domain::statement::{MonthStatus, MonthSummary, OwnerStatement, StatementLine};
 use vppflow_domain::time::Month;
-use vppflow_domain::view::Dated;
+use vppflow_views::Dated;
 
 use super::{ROWS, tone};
 use crate::figure::Figure;

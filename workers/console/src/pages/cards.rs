@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use serde_json::json;
 use vppflow_domain::envelope::EnvelopeStatus;
 use vppflow_domain::figure::grouped;
-use vppflow_domain::view::{Audience, Card, Metric};
+use vppflow_views::{Audience, Card, Metric};
 
 use super::tone;
 use crate::frame::Shown;

@@ -5,7 +5,7 @@ use serde_json::json;
 use vppflow_domain::event::{Event, ReviewCompleted};
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::time::Date;
-use vppflow_domain::view::{DayCurves, DaySummary, Narrative, SettlementParts};
+use vppflow_views::{DayCurves, DaySummary, Narrative, SettlementParts};
 
 use super::proposals::bid_band;
 use super::tone;

@@ -4,7 +4,7 @@ use askama::Template;
 use serde_json::json;
 use vppflow_domain::envelope::{Bounds, Envelope, EnvelopeStatus};
 use vppflow_domain::event::Standing;
-use vppflow_domain::view::EnvelopeStreak;
+use vppflow_views::EnvelopeStreak;
 
 use super::{ROWS, tone};
 use crate::figure::{Figure, filled};

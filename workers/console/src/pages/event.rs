@@ -4,7 +4,7 @@ use askama::Template;
 use serde_json::{Value, json};
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::refusal;
-use vppflow_domain::view::ToolCallItem;
+use vppflow_views::ToolCallItem;
 
 use crate::frame::Shown;
 use crate::language::{Language, say};

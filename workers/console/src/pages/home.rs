@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
-use vppflow_domain::view::Status;
+use vppflow_views::Status;
 
 use super::ROWS;
 use crate::figure::Figure;

@@ -7,10 +7,9 @@ use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{Authority, Check, CheckCode};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
-use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, PoolChange};
-use vppflow_domain::state::ProposalStatus;
+use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, PoolChange, ProposalStatus};
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::view::{Briefing, ToolCallItem};
+use vppflow_views::{Briefing, ToolCallItem};
 
 use super::envelopes::bounds;
 use super::event::ToolCalls;

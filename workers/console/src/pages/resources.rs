@@ -5,7 +5,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use vppflow_domain::resource::{Labels, PowerLimit, Resource};
 use vppflow_domain::units::{Mw, Ratio};
-use vppflow_domain::view::Reliability;
+use vppflow_views::Reliability;
 
 use super::ROWS;
 use crate::chart::{Chart, Drawing};

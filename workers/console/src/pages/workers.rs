@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 use vppflow_client::wire::objects::pool_of_stream;
 use vppflow_domain::kind::Role;
-use vppflow_domain::view::Status;
+use vppflow_views::Status;
 
 use crate::Survey;
 use crate::figure::{Figure, filled};

@@ -1,12 +1,9 @@
 //! Which edition of the rules decides a pool. The journal records each change, so that an audit
 //! can tell a decision of an earlier release from a wrong one.
 
-use vppflow_domain::decision::Decision;
-use vppflow_domain::draft::Draft;
 use vppflow_domain::event::Event;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::refusal::Code;
-use vppflow_domain::state::{History, Pool};
+use vppflow_state::{Decision, Draft, Fact, History, Pool};
 
 /// Raise it in a release that decides some input otherwise than the one before.
 const EDITION: u32 = 2;

@@ -1,12 +1,11 @@
 //! A halt that a gateway took first, and hands on. Its signature is judged as of that time, so it
 //! is journalled however long the stream had no room for it.
 
-use vppflow_domain::draft::Draft;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::{Control, ControlAction, GatewayHalt};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_rules::control;
+use vppflow_state::{Draft, Fact};
 
 use super::names::Name;
 use super::signed::Signed;
@@ -28,7 +27,7 @@ pub fn decide(
     let id: Id = body.take("id")?.ok_or_else(|| invalid("has no id"))?;
     let name = Name::of(Kind::Control, &id, &body, None);
     if name.is_duplicate(pool, &body)? {
-        control::announce(pool, Some(id));
+        pool.record(Fact::ControlTaken { id });
         return Ok(());
     }
     pool.set_signer(signed.verify(pool, Kind::Control, &body, at)?);
@@ -36,7 +35,7 @@ pub fn decide(
     if control.action != ControlAction::Halt {
         return Err(invalid("is no halt"));
     }
-    vppflow_approval::control::decide_at(pool, &id, control, Some(at.min(now)))?;
+    vppflow_approval::control::decide_as(pool, id, control, Some(at.min(now)))?;
     name.use_up(pool);
     Ok(())
 }

@@ -1,13 +1,11 @@
 //! An input's id is used once, so sending it again does no harm.
 
 use vppflow_domain::digest::Digest;
-use vppflow_domain::draft::Draft;
-use vppflow_domain::fact::Fact;
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::Settings;
-use vppflow_domain::state::{EnvelopeState, Pool, UsedName};
+use vppflow_state::{Draft, EnvelopeState, Fact, Pool, UsedName};
 
 use super::signed::Signed;
 use crate::body::Body;

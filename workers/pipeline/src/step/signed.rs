@@ -1,13 +1,13 @@
 //! In a live pool, what a person does is signed.
 
 use serde_json::Value;
-use vppflow_domain::draft::Draft;
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::{Person, Settings};
-use vppflow_domain::signature::{Deed, Signature, VALID_MINUTES};
+use vppflow_domain::signature::{Signable, Signature, VALID_MINUTES};
 use vppflow_domain::time::Timestamp;
+use vppflow_state::Draft;
 
 use crate::body::Body;
 
@@ -70,7 +70,8 @@ impl Signed {
     }
 
     fn is_by(&self, pool: &Draft<'_>, kind: Kind, key: &Id) -> bool {
-        Deed { pool: pool.id(), kind, body: &self.body }.is_signed(&self.signature, key.as_str())
+        Signable { pool: pool.id(), kind, body: &self.body }
+            .is_signed(&self.signature, key.as_str())
     }
 
     /// A pool's first revision is signed by one of the people in `body` itself.

@@ -2,7 +2,7 @@
 
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::state::Pool;
+use vppflow_state::Pool;
 
 use crate::body::Body;
 

@@ -4,15 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use vppflow_domain::envelope::EnvelopeStatus;
-use vppflow_domain::event::{Event, ProfileUpdate};
+use vppflow_domain::event::ProfileUpdate;
 use vppflow_domain::id::Token;
-use vppflow_domain::output::Output;
 use vppflow_domain::prices::Basis;
-use vppflow_domain::state::{Pool, Review};
-use vppflow_domain::view::{Audience, Card, Dated, Metric, ValueRef};
-
-use super::records::dated;
-use super::reviews::narrative;
+use vppflow_state::{Pool, Review};
+use vppflow_views::{Audience, Card, Dated, Metric, ValueRef, dated, narrative};
 
 /// A card shows at most this many figures.
 const METRICS_ON_A_CARD: usize = 20;

@@ -2,8 +2,9 @@
 
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::settings::Settings;
-use vppflow_domain::state::{Fleet, Pool, Review};
-use vppflow_domain::view::Status;
+use vppflow_plant::Fleet;
+use vppflow_state::{Pool, Review};
+use vppflow_views::Status;
 
 pub fn status(pool: &Pool<'_>) -> Result<Status, Refusal> {
     let settings = pool.get::<Settings>(&()).ok_or_else(|| crate::step::unknown_pool(pool.id()))?;

@@ -1,0 +1,167 @@
+//! What the fleet can do on a day: its limits, its stored energy, and what it has been told.
+
+mod power;
+mod stored_energy;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::event::{DispatchCommand, Event};
+use vppflow_domain::id::{Id, Token};
+use vppflow_domain::output::Output;
+use vppflow_domain::resource::Resource;
+use vppflow_domain::series::overlay;
+use vppflow_domain::time::Timestamp;
+use vppflow_domain::units::{Mw, Ratio};
+
+use crate::{Asset, Fleet};
+
+pub use power::{Restriction, Restrictions};
+pub use stored_energy::{ClosingLevels, Interruption, Interruptions, Level, Reading, Readings};
+
+/// All that is known of the fleet for one day.
+#[derive(Clone, Debug, Default)]
+pub struct FleetRecords {
+    pub fleet: Arc<Fleet>,
+    pub restrictions: Arc<Restrictions>,
+    pub readings: Arc<Readings>,
+    pub interruptions: Arc<Interruptions>,
+    /// The end of the latest earlier day for which one is known.
+    pub opening: Arc<ClosingLevels>,
+    /// The events that hold the commands in force.
+    pub commands: Vec<Arc<Output>>,
+    /// The share of its offered power that each unit has lately delivered.
+    pub factors: BTreeMap<Token, Ratio>,
+    /// For an input without a time, the day has got as far as this interval.
+    pub reached: usize,
+    pub is_live: bool,
+}
+
+/// The fleet as it stands for one day. Each kind of limit is a child of this module.
+#[derive(Clone, Debug)]
+pub struct FleetCapability {
+    day: MarketDay,
+    slots: Vec<usize>,
+    known: FleetRecords,
+    /// Each resource's set-points in force, through whichever unit it was commanded.
+    in_force: BTreeMap<Id, Vec<Option<Mw>>>,
+}
+
+impl FleetCapability {
+    pub fn new(day: MarketDay, known: FleetRecords) -> Self {
+        let mut capability =
+            Self { slots: day.wall_clock_slots(), day, known, in_force: BTreeMap::new() };
+        capability.gather_setpoints();
+        capability
+    }
+
+    /// That of a fleet which has no past.
+    pub fn fresh(day: MarketDay, resources: impl IntoIterator<Item = Resource>) -> Self {
+        let fleet = resources.into_iter().map(|resource| (resource.id.clone(), resource.into()));
+        Self::new(
+            day,
+            FleetRecords { fleet: Fleet(fleet.collect()).into(), ..FleetRecords::default() },
+        )
+    }
+
+    /// The same, once those commands have replaced their units' present ones.
+    pub fn under(mut self, commands: &[DispatchCommand]) -> Self {
+        let newer: BTreeMap<_, _> = commands.iter().map(|it| (&it.unit_id, it)).collect();
+        for output in &mut self.known.commands {
+            if let Event::DispatchCommand(present) = &output.event
+                && let Some(&command) = newer.get(&present.unit_id)
+            {
+                Arc::make_mut(output).event = Event::DispatchCommand(command.clone());
+            }
+        }
+        self.gather_setpoints();
+        self
+    }
+
+    fn gather_setpoints(&mut self) {
+        let mut in_force = BTreeMap::new();
+        for setpoint in self.commands().flat_map(|command| &command.setpoints) {
+            let known = in_force.entry(setpoint.resource_id.clone()).or_default();
+            overlay(known, &setpoint.mw.values);
+        }
+        self.in_force = in_force;
+    }
+
+    pub const fn day(&self) -> &MarketDay {
+        &self.day
+    }
+
+    /// The first interval that can still be commanded at `time`. A simulation may rehearse a
+    /// day that is over: until something has been commanded for it, all of it is open.
+    pub fn first_open(&self, time: Option<Timestamp>) -> usize {
+        let begun = time.map_or(self.known.reached, |time| self.day.begun_before(time));
+        let is_rehearsal =
+            !self.known.is_live && self.known.commands.is_empty() && begun == self.day.intervals();
+        if is_rehearsal { 0 } else { begun }
+    }
+
+    /// The command in force for each unit that has one.
+    pub fn commands(&self) -> impl Iterator<Item = &DispatchCommand> {
+        self.known.commands.iter().filter_map(|output| match &output.event {
+            Event::DispatchCommand(command) => Some(command),
+            _ => None,
+        })
+    }
+
+    /// The resources that have a set-point other than zero.
+    pub fn working(&self) -> impl Iterator<Item = &Id> {
+        self.in_force.keys().filter(|id| self.is_working(id))
+    }
+
+    pub fn is_working(&self, resource: &Id) -> bool {
+        self.in_force.get(resource).into_iter().flatten().flatten().any(|mw| !mw.is_zero())
+    }
+
+    /// What a resource is commanded to do in an interval: nothing, if it has no set-point.
+    pub fn commanded(&self, resource: &Id) -> impl Fn(usize) -> Mw + use<'_> {
+        let setpoints = self.in_force.get(resource);
+        move |interval| setpoints.and_then(|values| values[interval]).unwrap_or_default()
+    }
+
+    /// What the whole pool is commanded to do in each interval.
+    pub fn commanded_total(&self) -> Vec<Mw> {
+        let total = |at: usize| self.commands().filter_map(|command| command.mw.values[at]).sum();
+        (0..self.day.intervals()).map(total).collect()
+    }
+
+    /// The assets, scaled down to what their units have lately delivered.
+    pub fn dependable(&self, assets: &[Asset]) -> Vec<Asset> {
+        assets.iter().map(|asset| asset.derated(self.factor(&asset.unit_id))).collect()
+    }
+
+    /// The share of its offered power that a unit can be counted on for.
+    pub fn factor(&self, unit: &Token) -> Ratio {
+        self.known.factors.get(unit).copied().unwrap_or(Ratio::ONE)
+    }
+
+    /// Each resource with its physical limits from the interval `from` on, in the order of ids.
+    pub fn assets(&self, from: usize) -> Vec<Asset> {
+        self.known.fleet.0.values().map(|resource| self.asset(resource, from)).collect()
+    }
+
+    pub fn resource(&self, id: &Id) -> Option<&Resource> {
+        self.known.fleet.0.get(id).map(Arc::as_ref)
+    }
+
+    fn asset(&self, resource: &Resource, from: usize) -> Asset {
+        let (min_mw, max_mw) = self.power_limits(resource, from);
+        let mut asset = Asset {
+            id: resource.id.clone(),
+            unit_id: resource.unit_id.clone(),
+            max_mw,
+            min_mw,
+            cost: resource.cost_per_mwh,
+            store: None,
+        };
+        if let Some(energy) = &resource.energy {
+            self.add_store(&mut asset, energy, from);
+        }
+        asset
+    }
+}

@@ -1,0 +1,15 @@
+//! What a fleet can do: its power limits, its stored energy, and how it follows its commands.
+//!
+//! It is physics alone, in decimals. It stores nothing, and decides nothing.
+
+#![deny(clippy::float_arithmetic)]
+
+mod asset;
+mod capability;
+mod delivery;
+mod fleet;
+
+pub use asset::{Asset, EnergyStore};
+pub use capability::*;
+pub use delivery::{Delivery, Reports};
+pub use fleet::{Fleet, unknown_resource};

@@ -1,0 +1,177 @@
+//! A proposal's way from its making, through the safety chain, to its release or its end.
+
+use std::sync::Arc;
+
+use vppflow_domain::event::{
+    AlertCode, Check, Event, LedgerEntry, LedgerKind, ProposalRejected, ProposalReleased,
+    ProposalSuperseded, ProposalSuspended, Severity,
+};
+use vppflow_domain::id::Id;
+use vppflow_domain::proposal::{
+    Payload, Proposal, ProposalRef, ProposalStatus, ProposalType, Timescale,
+};
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::time::Date;
+use vppflow_plant::FleetCapability;
+use vppflow_safety::{Clearance, Objection, Ruling, Trigger};
+use vppflow_state::{Draft, Fact, Lineage, ProposalState, ToolCall, alerts};
+
+use crate::commands;
+
+/// How long a request about an envelope or the settings waits for a person.
+const REQUEST_MINUTES: i64 = 30 * 24 * 60;
+
+/// Announces a proposal, which is then to be [submitted](submit).
+pub fn create(
+    pool: &mut Draft<'_>,
+    day: Option<(Date, Timescale)>,
+    payload: Payload,
+    lineage: Vec<ToolCall>,
+) -> Arc<Proposal> {
+    let proposal = Arc::new(Proposal::new(pool.id(), pool.next_seq(), day, payload));
+    pool.record(Event::ProposalCreated(Arc::clone(&proposal)));
+    if !lineage.is_empty() {
+        let (proposal_id, lineage) = (proposal.id.clone(), Lineage(lineage).into());
+        pool.record(Fact::Traced { proposal_id, lineage });
+    }
+    proposal
+}
+
+/// Hands a new proposal to the safety chain, and does as it rules.
+pub fn submit(
+    pool: &mut Draft<'_>,
+    capability: Option<&FleetCapability>,
+    proposal: &Proposal,
+    trigger: Trigger,
+) {
+    let ruling = vppflow_safety::examine(pool, capability, proposal, trigger);
+    // A waiting plan is out of date whatever becomes of the new one. A waiting bid is still good.
+    if proposal.bid().is_none() || !matches!(ruling, Ruling::Rejected(_)) {
+        displace_waiting(pool, proposal);
+    }
+    match ruling {
+        Ruling::Cleared(clearance) => release(pool, proposal, clearance),
+        Ruling::Suspended(objections) => suspend(pool, proposal, objections),
+        Ruling::Rejected(breaches) => reject(pool, proposal, breaches),
+    }
+}
+
+/// An earlier proposal on the same matter that still waits gives way to this one.
+fn displace_waiting(pool: &mut Draft<'_>, proposal: &Proposal) {
+    let envelope = proposal.envelope_change().map(|change| &change.envelope.id);
+    for waiting in pool.inbox() {
+        if waiting.reference.proposal_type == proposal.proposal_type
+            && waiting.market_date == proposal.market_date
+            && waiting.envelope_id.as_ref() == envelope
+        {
+            supersede(pool, &waiting, Some(&proposal.id));
+        }
+    }
+}
+
+/// Puts a bid or a plan into effect. A change is enacted by the approval worker, which owns it.
+pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) {
+    let reference = proposal.reference();
+    if let Some(day) = proposal.market_date.map(|date| pool.day(date)) {
+        let in_force = if proposal.bid().is_some() { day.bid } else { day.plan };
+        if let Some(earlier) = in_force.and_then(|seq| pool.get::<ProposalState>(&seq)) {
+            supersede(pool, &earlier, Some(&proposal.id));
+        }
+    }
+    let authority = clearance.authority;
+    pool.record(Event::ProposalReleased(ProposalReleased { proposal: reference, authority }));
+    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
+    alerts::resolve(pool, AlertCode::ProposalRejected, matter(proposal));
+    alerts::resolve(pool, AlertCode::ProposalExpired, matter(proposal));
+
+    match (&proposal.payload, proposal.market_date) {
+        (Payload::Bid(bid), Some(market_date)) => {
+            let entry =
+                LedgerEntry::new(LedgerKind::BidSubmitted, market_date, proposal.id.clone());
+            let energy_mwh = Some(bid.energy_mwh);
+            pool.record(Event::LedgerEntryAdded(LedgerEntry { energy_mwh, ..entry }));
+        }
+        (Payload::Plan(_), Some(date)) => {
+            alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
+            commands::deliver(pool, proposal.reference(), date, clearance.commands);
+        }
+        _ => {}
+    }
+}
+
+fn suspend(pool: &mut Draft<'_>, proposal: &Proposal, objections: Vec<Objection>) {
+    let market = &pool.settings().market;
+    let (severity, expires_at) = match (proposal.proposal_type, proposal.market_date) {
+        (ProposalType::Bid, Some(date)) => (Severity::Warning, Some(market.gate_closure(date))),
+        (_, Some(date)) => (Severity::Critical, Some(market.day(date).end())),
+        (_, None) => (Severity::Info, pool.time().map(|time| time.plus_minutes(REQUEST_MINUTES))),
+    };
+    let (reasons, checks) = split(objections);
+    let summary = format!("{} waits for a person. {}", proposal.id, reasons.join(" "));
+    let suspended =
+        ProposalSuspended { proposal: proposal.reference(), reasons, checks, expires_at };
+    pool.record(Event::ProposalSuspended(suspended));
+    alerts::raise(pool, AlertCode::ProposalSuspended, &proposal.id, severity, summary);
+}
+
+/// Ends a proposal that breaches a physical or market limit.
+pub fn reject(pool: &mut Draft<'_>, proposal: &Proposal, breaches: Vec<Objection>) {
+    let (reasons, checks) = split(breaches);
+    let summary = format!("The safety chain rejected {}. {}", proposal.id, reasons[0]);
+    let reference = proposal.reference();
+    let rejected = ProposalRejected { proposal: reference, reasons, checks, rejected_by: None };
+    pool.record(Event::ProposalRejected(rejected));
+    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
+    alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, summary);
+}
+
+/// Ends a proposal in favour of a later one or, without one, withdraws it.
+pub fn supersede(pool: &mut Draft<'_>, earlier: &ProposalState, by: Option<&Id>) {
+    let proposal: ProposalRef = earlier.reference.clone();
+    let superseded_by = by.cloned();
+    pool.record(Event::ProposalSuperseded(ProposalSuperseded { proposal, superseded_by }));
+    if earlier.status == ProposalStatus::Suspended {
+        alerts::resolve(pool, AlertCode::ProposalSuspended, &earlier.reference.proposal_id);
+    }
+}
+
+/// Ends a proposal whose deadline has passed in the inbox.
+pub fn expire(pool: &mut Draft<'_>, state: &ProposalState) {
+    let id = &state.reference.proposal_id;
+    pool.record(Event::ProposalExpired(state.reference.clone()));
+    alerts::resolve(pool, AlertCode::ProposalSuspended, id);
+    let severity = if state.market_date.is_some() { Severity::Warning } else { Severity::Info };
+    let summary = format!("{id} expired before anyone decided it.");
+    alerts::raise(
+        pool,
+        AlertCode::ProposalExpired,
+        matter(&pool.proposal(state.seq)),
+        severity,
+        summary,
+    );
+}
+
+/// Refuses a live pool's bid for a day whose bidding has closed.
+pub fn check_gate_is_open(pool: &Draft<'_>, date: Date) -> Result<(), Refusal> {
+    let closure = pool.settings().market.gate_closure(date);
+    if pool.is_live() && pool.time() >= Some(closure) {
+        let cause = format!("is {date}, and bidding for it closed at {closure}");
+        return Err(
+            Refusal::at(Code::GateClosed, "market_date", cause).remedy("Bid for a later day.")
+        );
+    }
+    Ok(())
+}
+
+/// What a proposal is about. An alert on a lost one resolves when another on the matter is released.
+fn matter(proposal: &Proposal) -> String {
+    match (proposal.market_date, proposal.envelope_change()) {
+        (Some(date), _) => format!("{}/{date}", proposal.proposal_type),
+        (None, Some(change)) => format!("{}/{}", proposal.proposal_type, change.envelope.id),
+        (None, None) => proposal.proposal_type.to_string(),
+    }
+}
+
+fn split(objections: Vec<Objection>) -> (Vec<String>, Vec<Check>) {
+    objections.into_iter().map(|objection| (objection.reason, objection.check)).unzip()
+}

@@ -1,0 +1,61 @@
+//! Raising and resolving alerts. An alert is named by its pool, its code and what it is about.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use vppflow_domain::event::{Alert, AlertCode, AlertState, Event, Severity};
+use vppflow_domain::id::Token;
+use vppflow_domain::time::Date;
+
+use crate::{AlertLine, Draft, Firing};
+
+fn key(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> String {
+    format!("{}/{code}/{subject}", pool.id())
+}
+
+pub fn raise(
+    pool: &mut Draft<'_>,
+    code: AlertCode,
+    subject: impl Display,
+    severity: Severity,
+    summary: String,
+) {
+    let key = key(pool, code, subject);
+    pool.record(Event::Alert(Alert { code, key, severity, state: AlertState::Firing, summary }));
+}
+
+/// Raises an alert, unless it is firing with that very summary.
+pub fn raise_if_news(
+    pool: &mut Draft<'_>,
+    code: AlertCode,
+    subject: impl Display,
+    severity: Severity,
+    summary: String,
+) {
+    if firing(pool, code, &subject).is_none_or(|line| line.alert.summary != summary) {
+        raise(pool, code, subject, severity, summary);
+    }
+}
+
+fn firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> Option<Arc<AlertLine>> {
+    pool.get(&pool.get::<Firing>(&key(pool, code, subject))?.0)
+}
+
+/// The subject of an alert on one unit's day.
+pub fn unit_day(unit: &Token, date: Date) -> String {
+    format!("{unit}/{date}")
+}
+
+pub fn is_firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> bool {
+    pool.get::<Firing>(&key(pool, code, subject)).is_some()
+}
+
+/// Resolves the alert, if it is firing.
+pub fn resolve(pool: &mut Draft<'_>, code: AlertCode, subject: impl Display) {
+    if pool.head().firing_alerts == 0 {
+        return;
+    }
+    if let Some(line) = firing(pool, code, subject) {
+        pool.record(Event::Alert(Alert { state: AlertState::Resolved, ..line.alert.clone() }));
+    }
+}

@@ -1,0 +1,177 @@
+//! What a decision establishes. State is nothing but the fold of these.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use vppflow_domain::baseline::Baseline;
+use vppflow_domain::digest::Digest;
+use vppflow_domain::event::Event;
+use vppflow_domain::id::Id;
+use vppflow_domain::input::{
+    Availability, Award, Contract, FleetChange, Metering, Report, Verdict,
+};
+use vppflow_domain::prices::DayPrices;
+use vppflow_domain::settings::{PersonKey, Settings};
+use vppflow_domain::statement::Contribution;
+use vppflow_domain::time::{Date, Month, Timestamp};
+use vppflow_domain::units::Mw;
+use vppflow_plant::{ClosingLevels, Reading};
+
+use crate::{
+    Alarm, Awaited, Lineage, Memory, Review, ReviewKey, Scoring, Settlement, SiteDay, Statements,
+    Tenure, UnitResults,
+};
+
+/// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    Event(Event),
+    /// From this decision on, the pool is decided by that edition of the rules.
+    RulesAdopted {
+        edition: u32,
+    },
+    /// An input was accepted under this name.
+    NameUsed {
+        name: String,
+        content: Digest,
+    },
+    Configured(Arc<Settings>),
+    /// All the approvers who were removed since a quorum last changed the pool's settings.
+    ApproversRemoved(Vec<PersonKey>),
+    FleetChanged(FleetChange),
+    Contracted {
+        id: Id,
+        contract: Contract,
+    },
+    PricesLearned {
+        date: Date,
+        prices: DayPrices,
+    },
+    Awarded(Arc<Award>),
+    /// The limits of an `availability`, without its readings.
+    Restricted(Availability),
+    LevelsRead {
+        date: Date,
+        readings: BTreeMap<Id, Reading>,
+    },
+    LevelsPlanned {
+        date: Date,
+        levels: Arc<ClosingLevels>,
+    },
+    Traced {
+        proposal_id: Id,
+        lineage: Arc<Lineage>,
+    },
+    Voted {
+        proposal_id: Id,
+        by: Id,
+        verdict: Verdict,
+        comment: Option<String>,
+    },
+    /// The person no longer decides for this pool.
+    VoteLapsed {
+        proposal_id: Id,
+        by: Id,
+    },
+    /// A live pool has a halt or a resume with this id in its journal.
+    ControlTaken {
+        id: Id,
+    },
+    /// The day's intervals from this one on are halted, or no longer are.
+    Halted {
+        date: Date,
+        from_interval: usize,
+        halted: bool,
+    },
+    /// These set-points held until `at`, within an interval, and are then cut or ended.
+    Interrupted {
+        date: Date,
+        at: Timestamp,
+        setpoints: BTreeMap<Id, Mw>,
+    },
+    Reported {
+        date: Date,
+        reports: Vec<Report>,
+    },
+    Metered(Metering),
+    SitesRead {
+        date: Date,
+        sites: BTreeMap<Id, Arc<SiteDay>>,
+    },
+    Baselined {
+        date: Date,
+        /// `None` for a site that no longer has one.
+        baselines: BTreeMap<Id, Option<Arc<Baseline>>>,
+    },
+    Settled {
+        date: Date,
+        revision: u64,
+        settlement: Arc<Settlement>,
+    },
+    /// A metered day cannot be settled on its present figures, or now can.
+    Pending {
+        date: Date,
+        pending: bool,
+    },
+    /// The fleet's present ratings hold for that day, whatever becomes of it.
+    Rated {
+        date: Date,
+    },
+    /// Of the resources whose contribution to the day is new or has changed.
+    Contributed {
+        date: Date,
+        changed: BTreeMap<Id, Contribution>,
+    },
+    /// Each of these resources has had its last day with its former owner.
+    HandedOver {
+        tenures: BTreeMap<Id, Tenure>,
+    },
+    Stated {
+        month: Month,
+        statements: Arc<Statements>,
+    },
+    RehearsalBegun {
+        date: Date,
+    },
+    Reviewed {
+        key: ReviewKey,
+        review: Arc<Review>,
+        units: Arc<UnitResults>,
+        memories: Vec<Memory>,
+    },
+    Scored {
+        key: ReviewKey,
+        scoring: Arc<Scoring>,
+    },
+    /// Deadlines up to this time have acted.
+    Ticked {
+        until: Timestamp,
+    },
+    AlarmSet(Arc<Alarm>),
+    /// A live pool's own request for the day's bid has had its result.
+    BidAsked {
+        date: Date,
+    },
+    Awaiting {
+        date: Date,
+        until: Timestamp,
+        awaited: Arc<Awaited>,
+    },
+    AwaitingEnded {
+        date: Date,
+    },
+}
+
+impl Fact {
+    pub const fn event(&self) -> Option<&Event> {
+        if let Self::Event(event) = self { Some(event) } else { None }
+    }
+}
+
+impl From<Event> for Fact {
+    fn from(event: Event) -> Self {
+        Self::Event(event)
+    }
+}

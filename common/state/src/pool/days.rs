@@ -1,0 +1,182 @@
+//! The lookups of a trading day: what was promised, what the fleet can do, and what it was told.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::commitment::{Commitment, Commitments, Product};
+use vppflow_domain::event::{DispatchCommand, Event, Permit, SituationForecast};
+use vppflow_domain::id::Token;
+use vppflow_domain::input::{Award, Receipt};
+use vppflow_domain::kind::Kind;
+use vppflow_domain::prices::{Basis, Quantiles};
+use vppflow_domain::series::Series;
+use vppflow_domain::time::{Date, Timestamp};
+use vppflow_domain::units::{Mwh, Price, Ratio};
+use vppflow_plant::{ClosingLevels, FleetCapability, FleetRecords, Reports};
+
+use crate::{Contracts, Order, Pool, ProposalState, Review, ReviewKey, Sources, TradingDay};
+
+/// Mean fulfilments are carried with this many places.
+const FACTOR_PLACES: u32 = 12;
+
+impl Pool<'_> {
+    pub fn market_day(&self, date: Date) -> MarketDay {
+        self.settings().market.day(date)
+    }
+
+    pub fn day(&self, date: Date) -> Arc<TradingDay> {
+        self.read(&date)
+    }
+
+    /// The latest forecast for a day.
+    pub fn forecast(&self, date: Date) -> Option<SituationForecast> {
+        match &self.output(self.day(date).forecast?).event {
+            Event::SituationForecast(forecast) => Some(forecast.clone()),
+            _ => None,
+        }
+    }
+
+    /// Reads the command in force for a unit.
+    pub fn with_command<T>(
+        &self,
+        date: Date,
+        unit: &Token,
+        read: impl FnOnce(&DispatchCommand) -> T,
+    ) -> Option<T> {
+        match &self.output(*self.day(date).commands.get(unit)?).event {
+            Event::DispatchCommand(command) => Some(read(command)),
+            _ => None,
+        }
+    }
+
+    pub fn permit(&self, date: Date, unit: &Token) -> Option<Permit> {
+        self.with_command(date, unit, |command| command.permit)
+    }
+
+    /// The day's released plan, unless its permits have been ended.
+    pub fn plan_in_force(&self, date: Date) -> Option<Arc<ProposalState>> {
+        let (day, end) = (self.day(date), self.market_day(date).end());
+        let any = day.commands.keys().next().and_then(|unit| self.permit(date, unit));
+        self.get(&day.plan.filter(|_| any.is_none_or(|permit| permit.not_after() >= end))?)
+    }
+
+    /// The day of the command that a receipt answers, if that is its unit's latest.
+    pub fn day_answered_by(&self, receipt: &Receipt) -> Option<Date> {
+        let plan = self.proposal_with_digest(&receipt.proposal_digest)?;
+        let date = plan.market_date?;
+        let (day, latest) = (self.day(date), self.permit(date, &receipt.unit_id)?);
+        let is_latest = receipt.revision.or(day.plan_revision) == Some(latest.revision());
+        (day.plan == Some(plan.seq) && is_latest).then_some(date)
+    }
+
+    /// The day's forecast, unless it only repeats the market's limits.
+    pub fn price_forecast(&self, date: Date) -> Option<Quantiles> {
+        self.forecast(date).filter(|it| it.basis != Basis::MarketLimits).map(|it| it.quantiles)
+    }
+
+    /// All that the pool has promised for a day.
+    pub fn commitments(&self, date: Date) -> Commitments {
+        let (day, contracts) = (self.market_day(date), self.read::<Contracts>(&date));
+        let whole_day = |product, mwh: &Series<Mwh>, price: &Series<Price>, input| Commitment {
+            product,
+            window: 0..day.intervals(),
+            mwh: mwh.values.clone(),
+            price_per_mwh: price.values.clone(),
+            bid: None,
+            input,
+        };
+        let contracts = contracts.0.iter().map(|(id, it)| {
+            let input = format!("{}/{id}", Kind::Contract);
+            whole_day(Product::Contract, &it.contracted_mwh, &it.price_per_mwh, input)
+        });
+        let award = self.get::<Award>(&date).map(|it| {
+            let input = self.read::<Sources>(&date).award.clone().unwrap_or_default();
+            let deal =
+                whole_day(Product::DayAhead, &it.awarded_mwh, &it.clearing_price_per_mwh, input);
+            Commitment { bid: it.bid_proposal_digest, ..deal }
+        });
+        Commitments { list: contracts.chain(award).collect(), day }
+    }
+
+    /// The commitments of a day that has a position, and for which nothing was ever commanded.
+    pub fn uncommanded(&self, date: Date) -> Option<Commitments> {
+        self.day(date)
+            .commands
+            .is_empty()
+            .then(|| self.commitments(date))
+            .filter(Commitments::has_position)
+    }
+
+    /// Whether a plan is in force for the day's position, and none waits to take its place.
+    pub fn has_standing_plan(&self, date: Date) -> bool {
+        let day = self.day(date);
+        day.plan > Some(day.awarded_at) && self.waiting_plan(date).is_none()
+    }
+
+    /// The days that are awarded, not reviewed and not over at `time`.
+    pub fn running_days(&self, time: Option<Timestamp>) -> Vec<Date> {
+        let is_running = |&date: &Date| time.is_none_or(|time| time < self.market_day(date).end());
+        self.head.open_days.iter().copied().filter(is_running).collect()
+    }
+
+    /// Those, and every other day whose commands are not over, however many days are open.
+    pub fn days_ahead(&self, time: Option<Timestamp>) -> BTreeSet<Date> {
+        let today = time.map(|time| self.settings().market.time_zone.date_at(time));
+        let from_today = today
+            .into_iter()
+            .flat_map(|it| self.scan::<TradingDay>(it.., Order::Ascending, usize::MAX));
+        // A live pool's day is reviewed early only if its clock was wrong, and is then still running.
+        let commanded = from_today
+            .filter(|(_, day)| !day.commands.is_empty() && (self.is_live() || !day.reviewed));
+        commanded.map(|(date, _)| date).chain(self.running_days(time)).collect()
+    }
+
+    /// How far a day has got. For an input without a time, that is what is known to have happened.
+    pub fn time_reached(&self, date: Date, time: Option<Timestamp>) -> Timestamp {
+        time.unwrap_or_else(|| {
+            let reports = self.read::<Reports>(&date);
+            let reported = reports
+                .0
+                .values()
+                .filter_map(|unit| Some(unit.iter().rposition(Option::is_some)? + 1));
+            self.market_day(date).start_of(reported.fold(self.day(date).reached, usize::max))
+        })
+    }
+
+    /// What the stores hold when a day starts.
+    pub fn opening_levels(&self, date: Date) -> Arc<ClosingLevels> {
+        self.last(..date).map(|(_, levels)| levels).unwrap_or_default()
+    }
+
+    pub fn capability(&self, date: Date) -> FleetCapability {
+        let day = self.day(date);
+        let known = FleetRecords {
+            fleet: self.read(&()),
+            restrictions: self.read(&()),
+            readings: self.read(&date),
+            interruptions: self.read(&date),
+            opening: self.opening_levels(date),
+            commands: day.commands.values().map(|&seq| self.output(seq)).collect(),
+            factors: self.mean_fulfilment(..),
+            reached: day.reached,
+            is_live: self.is_live(),
+        };
+        FleetCapability::new(self.market_day(date), known)
+    }
+
+    /// Each unit's mean fulfilment over the latest reviews in `range`, of those that say anything
+    /// about it.
+    pub fn mean_fulfilment(&self, range: impl RangeBounds<ReviewKey>) -> BTreeMap<Token, Ratio> {
+        let window = self.settings().policy.potential_window_days;
+        let mut seen: BTreeMap<Token, Vec<Ratio>> = BTreeMap::new();
+        for (_, review) in self.scan::<Review>(range, Order::Descending, window) {
+            for (unit, &fulfilment) in &review.fulfilment {
+                seen.entry(unit.clone()).or_default().push(fulfilment);
+            }
+        }
+        let mean = |(unit, values)| Some((unit, Ratio::mean(values)?.rounded_to(FACTOR_PLACES)));
+        seen.into_iter().filter_map(mean).collect()
+    }
+}

@@ -1,0 +1,17 @@
+//! What a pool keeps. `tables.rs` says what each record is looked up by.
+
+mod accounts;
+mod commands;
+mod governance;
+mod mentions;
+mod meters;
+mod reviews;
+mod trading_day;
+
+pub use accounts::*;
+pub use commands::*;
+pub use governance::*;
+pub use mentions::*;
+pub use meters::*;
+pub use reviews::*;
+pub use trading_day::*;

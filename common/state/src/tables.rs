@@ -1,0 +1,112 @@
+//! Which records there are, and what each is looked up by.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use vppflow_domain::digest::Digest;
+use vppflow_domain::id::Id;
+use vppflow_domain::input::Award;
+use vppflow_domain::output::Output;
+use vppflow_domain::prices::DayPrices;
+use vppflow_domain::settings::Settings;
+use vppflow_domain::time::{Date, Month};
+use vppflow_plant::{ClosingLevels, Fleet, Interruptions, Readings, Reports, Restrictions};
+
+use crate::{
+    AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, EnvelopeState, Firing,
+    FormerOwners, HaltKeys, Head, Index, LedgerLine, Lineage, Memory, MentionKey, Mentions, Meter,
+    MonthEntries, Narrated, ProposalByDigest, ProposalById, ProposalState, Ratings, ReceiptLine,
+    RejectionLine, RemovedApprovers, Retired, Review, ReviewKey, Scores, Scoring, Settlement,
+    Sites, Sources, Statements, TradingDay, UnitResults, Unstated, UsedName,
+};
+
+/// A type that has a table.
+pub trait Stored: Clone {
+    type Index: Index;
+    const TABLE: &'static str;
+    fn wrap(value: Arc<Self>) -> Record;
+    fn unwrap(record: Record) -> Option<Arc<Self>>;
+}
+
+macro_rules! tables {
+    ($($table:literal: $index:ty => $name:ident,)+) => {
+        /// The value of any table. It is cheap to clone.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Record {
+            $(#[serde(rename = $table)] $name(Arc<$name>)),+
+        }
+
+        impl Record {
+            /// The name of every table.
+            pub const TABLES: &[&str] = &[$($table),+];
+        }
+
+        $(impl Stored for $name {
+            type Index = $index;
+            const TABLE: &'static str = $table;
+
+            fn wrap(value: Arc<Self>) -> Record {
+                Record::$name(value)
+            }
+
+            fn unwrap(record: Record) -> Option<Arc<Self>> {
+                if let Record::$name(value) = record { Some(value) } else { None }
+            }
+        })+
+    };
+}
+
+tables! {
+    "head": () => Head,
+    "settings": () => Settings,
+    "used": String => UsedName,
+    "event": u64 => Output,
+    "rejected": u64 => RejectionLine,
+    "alert": u64 => AlertLine,
+    "firing": String => Firing,
+    "narrated": u64 => Narrated,
+
+    "halt-keys": () => HaltKeys,
+    "removed-approvers": () => RemovedApprovers,
+    "envelope": Id => EnvelopeState,
+    "proposal": u64 => ProposalState,
+    "proposal-id": Id => ProposalById,
+    "proposal-digest": Digest => ProposalByDigest,
+    "lineage": u64 => Lineage,
+    "mentions": MentionKey => Mentions,
+
+    "fleet": () => Fleet,
+    "restrictions": () => Restrictions,
+    "level-readings": Date => Readings,
+    "closing-levels": Date => ClosingLevels,
+    "interruptions": Date => Interruptions,
+    "unit-reports": Date => Reports,
+    "awaited": Date => Awaited,
+    "receipt": u64 => ReceiptLine,
+
+    "day": Date => TradingDay,
+    "prices": Date => DayPrices,
+    "contracts": Date => Contracts,
+    "award": Date => Award,
+    "sources": Date => Sources,
+    "meter": Date => Meter,
+    "sites": Date => Sites,
+    "baselines": Date => Baselines,
+
+    "ledger": u64 => LedgerLine,
+    "settlement": (Date, u64) => Settlement,
+    "ratings": Date => Ratings,
+    "contributions": Date => Contributions,
+    "month-entries": Month => MonthEntries,
+    "unstated": Month => Unstated,
+    "closed-month": Month => ClosedMonth,
+    "statements": Month => Statements,
+    "retired": Id => Retired,
+    "former-owners": () => FormerOwners,
+
+    "scores": () => Scores,
+    "review": ReviewKey => Review,
+    "scoring": ReviewKey => Scoring,
+    "unit-results": ReviewKey => UnitResults,
+    "memory": (String, ReviewKey) => Memory,
+}

@@ -1,0 +1,70 @@
+//! A proposal as a person needs it to decide. Its size does not grow with the fleet's.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use vppflow_domain::event::{Authority, ProposalSuspended};
+use vppflow_domain::id::Id;
+use vppflow_domain::proposal::{
+    CastVote, EnvelopeChange, PoolChange, ProposalRef, ProposalStatus, Shortfall,
+};
+use vppflow_domain::time::{Date, Timestamp};
+use vppflow_domain::units::{Money, Mw, Mwh};
+
+use crate::Dated;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Briefing {
+    #[serde(flatten)]
+    pub proposal: ProposalRef,
+    /// The `seq` of the event that holds its payload.
+    pub seq: u64,
+    pub market_date: Option<Date>,
+    pub status: ProposalStatus,
+    /// `null` unless it was released.
+    pub authority: Option<Authority>,
+    pub votes: Vec<CastVote>,
+    /// Why it waits, or waited.
+    pub suspension: Option<Dated<ProposalSuspended>>,
+    /// How far a simulation has got: the time of the pool's latest event or, if that has none, of
+    /// a recent alert.
+    pub as_of: Option<Timestamp>,
+    /// The released proposal of the same type and day, if that is another and its permits were not ended.
+    pub in_force: Option<Id>,
+    pub plan: Option<PlanOutline>,
+    pub bid: Option<BidOutline>,
+    pub envelope_change: Option<EnvelopeChange>,
+    pub pool_change: Option<PoolChange>,
+}
+
+/// A plan's totals, with a value for each interval in each list.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PlanOutline {
+    /// The award that it was made for.
+    pub awarded_mw: Vec<Mw>,
+    pub planned_mw: Vec<Mw>,
+    pub potential_mw: Vec<Mw>,
+    /// The award's absolute energy.
+    pub awarded_mwh: Mwh,
+    /// The award at the day's clearing prices. This and `shortfall_value` are `null` once another
+    /// award has taken its place.
+    pub award_value: Option<Money>,
+    pub shortfall_mwh: Mwh,
+    /// The absolute imbalance at the absolute clearing prices. Real-time prices will settle it.
+    pub shortfall_value: Option<Money>,
+    pub shortfalls: Vec<Shortfall>,
+    pub cost: Money,
+}
+
+/// A bid's totals, with a value for each interval in each list.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct BidOutline {
+    /// What it sells if all of that clears.
+    pub most_sold_mw: Vec<Mw>,
+    /// What it buys if all of that clears: zero or less.
+    pub most_bought_mw: Vec<Mw>,
+    /// What clears at the p50 forecast. It is empty without one that rests on prices.
+    pub expected_mw: Vec<Mw>,
+    /// That, at the p50 forecast.
+    pub expected_value: Option<Money>,
+    pub energy_mwh: Mwh,
+}

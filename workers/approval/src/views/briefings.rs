@@ -1,0 +1,106 @@
+//! Proposals in totals: what a person needs to decide one, however large the fleet.
+
+use std::ops::{Bound, RangeBounds};
+
+use serde::Deserialize;
+use vppflow_domain::id::Id;
+use vppflow_domain::proposal::{Bid, Plan};
+use vppflow_domain::refusal::Refusal;
+use vppflow_domain::segment::{cleared, most_bought, most_sold};
+use vppflow_domain::series::{Series, absolute_energy, totals};
+use vppflow_domain::time::{Date, Timestamp};
+use vppflow_domain::units::{Hours, Money, Mw, Price};
+use vppflow_state::{Lineage, Pool, ProposalState, ToolCall, ToolOutputs};
+use vppflow_views::{BidOutline, Briefing, PageBuilder, PlanOutline, dated};
+
+/// One proposal, or those of the inbox with the nearest deadline first.
+pub fn briefings(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    only: Option<&Id>,
+) -> Result<PageBuilder, Refusal> {
+    let mut states = match only {
+        Some(id) => vec![pool.find_proposal(id)?],
+        None => pool.inbox(),
+    };
+    states.sort_by_key(|state| place(state));
+    let range = (page.after::<(u64, u64)>()?, Bound::Unbounded);
+    let rest = states.iter().filter(|state| range.contains(&place(state)));
+    Ok(page.fill(rest.map(|state| (place(state), briefing(pool, state)))))
+}
+
+/// Its deadline and its age, which stay as they are while others are decided.
+fn place(state: &ProposalState) -> (u64, u64) {
+    let seconds = |end: Timestamp| end.instant().as_second().unsigned_abs();
+    (state.expires_at.map_or(u64::MAX, seconds), state.seq)
+}
+
+fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
+    let (proposal, date) = (pool.proposal(state.seq), state.market_date);
+    let day = date.map(|date| pool.day(date)).unwrap_or_default();
+    let plan_in_force = date.and_then(|date| pool.plan_in_force(date)).map(|plan| plan.seq);
+    let released = if proposal.bid().is_some() { day.bid } else { plan_in_force };
+    let in_force = released.filter(|&seq| seq != state.seq).and_then(|seq| pool.proposal_id(seq));
+    Briefing {
+        proposal: state.reference.clone(),
+        seq: state.seq,
+        market_date: date,
+        status: state.status,
+        authority: state.authority.clone(),
+        votes: state.votes.clone(),
+        suspension: state.suspension.and_then(|seq| dated!(pool, seq, ProposalSuspended)),
+        as_of: pool.head().time,
+        in_force,
+        plan: proposal.plan().zip(date).and_then(|(it, date)| plan(pool, state.seq, date, it)),
+        bid: proposal.bid().zip(date).map(|(it, date)| bid(pool, date, it)),
+        envelope_change: proposal.envelope_change().cloned(),
+        pool_change: proposal.pool_change().cloned(),
+    }
+}
+
+fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutline> {
+    let (day, commitments) = (pool.market_day(date), pool.commitments(date));
+    let (hours, prices) = (day.hours(), commitments.clearing_prices()?);
+    let lineage = pool.get::<Lineage>(&seq)?;
+    // A later award may have replaced the one that the plan was made for.
+    let target = |call: &ToolCall| Series::<Mw>::deserialize(call.inputs.get("target_mw")?).ok();
+    let awarded_mw = lineage.0.iter().find_map(target)?.values;
+    let potential = lineage.0.iter().find_map(|call| match call.outputs {
+        ToolOutputs::Event(seq) => dated!(pool, seq, PotentialAssessed),
+        _ => None,
+    })?;
+    let is_current = seq > pool.day(date).awarded_at;
+    let planned_mw = totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
+    let missed = awarded_mw.iter().zip(&planned_mw).map(|(&wanted, &mw)| (wanted - mw).abs());
+    Some(PlanOutline {
+        potential_mw: totals(potential.data.units.values().map(Vec::as_slice), day.intervals()),
+        awarded_mwh: absolute_energy(&awarded_mw, hours),
+        award_value: is_current
+            .then(|| value(awarded_mw.iter().copied().zip(prices.iter().copied()), hours)),
+        shortfall_mwh: plan.shortfall_mwh,
+        shortfall_value: is_current
+            .then(|| value(missed.zip(prices.iter().map(|price| price.abs())), hours)),
+        shortfalls: plan.shortfalls.clone(),
+        cost: plan.cost,
+        awarded_mw,
+        planned_mw,
+    })
+}
+
+fn bid(pool: &Pool<'_>, date: Date, bid: &Bid) -> BidOutline {
+    let p50 = pool.price_forecast(date).map(|quantiles| quantiles.p50.values);
+    let at_p50 = bid.segments.iter().zip(p50.iter().flatten());
+    let expected = at_p50.map(|(steps, &price)| (cleared(steps, price), price));
+    let hours = pool.market_day(date).hours();
+    BidOutline {
+        most_sold_mw: bid.segments.iter().map(|steps| most_sold(steps)).collect(),
+        most_bought_mw: bid.segments.iter().map(|steps| most_bought(steps)).collect(),
+        expected_mw: expected.clone().map(|(mw, _)| mw).collect(),
+        expected_value: p50.is_some().then(|| value(expected, hours)),
+        energy_mwh: bid.energy_mwh,
+    }
+}
+
+fn value(intervals: impl Iterator<Item = (Mw, Price)>, hours: Hours) -> Money {
+    intervals.map(|(mw, price)| mw * hours * price).sum::<Money>().rounded()
+}

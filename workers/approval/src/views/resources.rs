@@ -1,0 +1,22 @@
+//! The fleet as it stands.
+
+use std::ops::Bound;
+
+use vppflow_domain::id::Id;
+use vppflow_domain::refusal::Refusal;
+use vppflow_domain::resource::Resource;
+use vppflow_plant::Fleet;
+use vppflow_state::{Pool, Scores};
+use vppflow_views::PageBuilder;
+
+/// A resource, with its current `reliability_score`.
+pub type ResourceItem = Resource;
+
+pub fn resources(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
+    let (fleet, scores) = (pool.read::<Fleet>(&()), pool.read::<Scores>(&()));
+    let rest = fleet.0.range::<Id, _>((page.after::<Id>()?, Bound::Unbounded));
+    Ok(page.fill(rest.map(|(id, resource)| {
+        let reliability_score = scores.0.get(id).map(|score| score.value);
+        (id.clone(), ResourceItem { reliability_score, ..Resource::clone(resource) })
+    })))
+}

@@ -1,0 +1,27 @@
+//! Carrying stored energy from one day to the next.
+
+use vppflow_domain::limits::OPEN_DAYS;
+use vppflow_domain::time::Date;
+use vppflow_plant::{ClosingLevels, Readings};
+use vppflow_state::{Draft, Fact, Order, Pool};
+
+/// The later days whose closing levels rest on that day's.
+pub fn days_after(pool: &Pool<'_>, date: Date) -> impl Iterator<Item = Date> + use<> {
+    let later = pool.scan::<ClosingLevels>(date.plus_days(1).., Order::Ascending, OPEN_DAYS);
+    later.into_iter().map(|(date, _)| date)
+}
+
+/// Works out again what the stores hold at the end of a day that has commands or a reading.
+pub fn close_day(pool: &mut Draft<'_>, date: Date) {
+    let known = pool.get::<ClosingLevels>(&date);
+    if known.is_none()
+        && pool.day(date).commands.is_empty()
+        && pool.get::<Readings>(&date).is_none()
+    {
+        return;
+    }
+    let levels = pool.capability(date).closing_levels();
+    if levels != *known.unwrap_or_default() {
+        pool.record(Fact::LevelsPlanned { date, levels: levels.into() });
+    }
+}

@@ -1,0 +1,99 @@
+//! What a decision's facts say has gone stale, of levels, commands and plans.
+
+use std::collections::BTreeSet;
+
+use vppflow_domain::envelope::Envelope;
+use vppflow_domain::event::Event;
+use vppflow_domain::time::{Date, Timestamp};
+use vppflow_state::{Draft, Fact, Pool};
+
+#[derive(Debug, Default)]
+pub struct News {
+    /// Commands are cut, and permits ended, from this time on.
+    pub now: Option<Timestamp>,
+    /// Plans that the fleet's changes call for start from this time.
+    pub plans_from: Option<Timestamp>,
+    /// What the fleet can do, or holds, has changed.
+    pub of_the_fleet: bool,
+    pub awarded: BTreeSet<Date>,
+    /// The days whose waiting plan may have been overtaken by time.
+    pub to_check: BTreeSet<Date>,
+    /// Other days whose levels are stale: stores were read or limited, or a plan was approved.
+    pub touched: BTreeSet<Date>,
+    pub halted: bool,
+    pub resumed: bool,
+    pub clock_went_back: bool,
+    /// The revisions that took the place of an envelope.
+    pub envelopes: Vec<Envelope>,
+}
+
+impl News {
+    pub fn of(pool: &Draft<'_>, before: &Pool<'_>) -> Self {
+        let mut news = Self { now: pool.clock(), plans_from: pool.time(), ..Self::default() };
+        news.clock_went_back = pool.is_live() && before.head().time > pool.time();
+        for fact in pool.facts() {
+            match fact {
+                Fact::Awarded(award) => news.awarded.extend([award.market_date]),
+                Fact::FleetChanged(_) => news.of_the_fleet = true,
+                Fact::Restricted(notice) => news.hear_notice(pool, notice.from, false),
+                Fact::LevelsRead { date, readings } => {
+                    // Nothing is known of a store before it is read, so a plan that stands changes
+                    // from then on.
+                    let waits = before.has_standing_plan(*date);
+                    readings.values().for_each(|reading| news.hear_notice(pool, reading.at, waits));
+                }
+                Fact::Ticked { until } => {
+                    let begun = |date, time: Option<_>| {
+                        time.map_or(0, |it| pool.market_day(date).begun_before(it))
+                    };
+                    let waiting = pool.inbox().into_iter().filter_map(|it| it.planned_day());
+                    news.to_check.extend(
+                        waiting.filter(|&it| {
+                            begun(it, before.head().ticked) != begun(it, Some(*until))
+                        }),
+                    );
+                }
+                Fact::Voted { proposal_id, .. } => {
+                    news.to_check
+                        .extend(pool.proposal_named(proposal_id).and_then(|it| it.planned_day()));
+                }
+                Fact::Event(Event::ProposalReleased(it)) => {
+                    let state = pool.proposal_named(&it.proposal.proposal_id);
+                    news.touched.extend(state.and_then(|it| it.planned_day()));
+                }
+                Fact::Event(Event::PoolHalted(halt)) => {
+                    (news.halted, news.now) = (true, halt.since.or(news.now))
+                }
+                Fact::Event(Event::PoolResumed(_)) => news.resumed = true,
+                Fact::Event(Event::EnvelopeChanged(envelope)) => {
+                    news.envelopes.push(envelope.clone())
+                }
+                _ => {}
+            }
+        }
+        news
+    }
+
+    /// A notice without a time of its own counts from when it holds.
+    fn hear_notice(&mut self, pool: &Pool<'_>, from: Timestamp, plans_wait_for_it: bool) {
+        self.of_the_fleet = true;
+        self.touched.insert(pool.settings().market.time_zone.date_at(from));
+        self.now.get_or_insert(from);
+        if plans_wait_for_it || self.plans_from.is_none() {
+            self.plans_from = self.plans_from.max(Some(from));
+        }
+    }
+
+    pub fn concerns_every_day(&self) -> bool {
+        self.of_the_fleet
+            || self.halted
+            || self.resumed
+            || self.clock_went_back
+            || !self.envelopes.is_empty()
+    }
+
+    /// The days that it names.
+    pub fn days(&self) -> BTreeSet<Date> {
+        [&self.awarded, &self.to_check, &self.touched].into_iter().flatten().copied().collect()
+    }
+}

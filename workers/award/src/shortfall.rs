@@ -1,0 +1,77 @@
+//! The alert on a day that will miss its award.
+
+use std::collections::BTreeSet;
+
+use vppflow_domain::event::{AlertCode, Authority, DispatchCommand, Event, Severity};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::Mwh;
+use vppflow_state::alerts::unit_day;
+use vppflow_state::{Draft, Fact, alerts};
+
+/// Judges the day by a plan that has just been made.
+pub(crate) fn watch_plan(pool: &mut Draft<'_>, date: Date, short: Mwh) {
+    if short > pool.settings().policy.shortfall_tolerance_mwh {
+        alerts::raise(pool, AlertCode::Shortfall, date, Severity::Critical, of_a_plan(date, short));
+    } else {
+        alerts::resolve(pool, AlertCode::Shortfall, date);
+    }
+}
+
+/// Judges each day whose plan was approved, and so may have missed intervals, or whose units have
+/// now all had their say.
+pub fn watch(pool: &mut Draft<'_>) {
+    let is_refusal =
+        |event: &Event| matches!(event, Event::Alert(it) if it.code == AlertCode::CommandRefused);
+    let refusals_changed = pool.is_live() && pool.events().any(is_refusal);
+    let is_answered = |date: &Date| !pool.head().awaiting.contains_key(date);
+    let stale = pool.facts().iter().filter_map(|fact| match fact {
+        Fact::Event(Event::ProposalReleased(it))
+            if matches!(it.authority, Authority::People { .. }) =>
+        {
+            pool.proposal_named(&it.proposal.proposal_id)?.planned_day()
+        }
+        Fact::Event(Event::GatewayReceipt(it)) if refusals_changed => {
+            pool.day_answered_by(it).filter(is_answered)
+        }
+        Fact::AwaitingEnded { date } => Some(*date).filter(is_answered),
+        _ => None,
+    });
+    for date in stale.collect::<BTreeSet<_>>() {
+        watch_commands(pool, date);
+    }
+}
+
+/// Judges the day by its commands in force, without the work of the units that refuse theirs.
+fn watch_commands(pool: &mut Draft<'_>, date: Date) {
+    let Some(plan) = pool.plan_in_force(date).filter(|_| !pool.day(date).reviewed) else { return };
+    let from = pool.proposal(plan.seq).plan().map_or(0, |plan| plan.first_open_interval);
+    let capability = pool.capability(date);
+    let refuses_work = |command: &&DispatchCommand| {
+        command.mw.values[from..].iter().flatten().any(|mw| !mw.is_zero())
+            && alerts::is_firing(pool, AlertCode::CommandRefused, unit_day(&command.unit_id, date))
+    };
+    let refused: Vec<_> = capability.commands().filter(refuses_work).collect();
+    let mut total = capability.commanded_total();
+    for command in &refused {
+        for (total, mw) in total.iter_mut().zip(&command.mw.values).skip(from) {
+            *total -= mw.unwrap_or_default();
+        }
+    }
+    let short = vppflow_safety::imbalance(&pool.commitments(date), &total);
+    if short <= pool.settings().policy.shortfall_tolerance_mwh {
+        return alerts::resolve(pool, AlertCode::Shortfall, date);
+    }
+    let summary = match refused.first() {
+        None => of_a_plan(date, short),
+        Some(first) => format!(
+            "{date} is {short} MWh short of the award, since {} refused its work ({} such in all).",
+            first.unit_id,
+            refused.len()
+        ),
+    };
+    alerts::raise_if_news(pool, AlertCode::Shortfall, date, Severity::Critical, summary);
+}
+
+fn of_a_plan(date: Date, short: Mwh) -> String {
+    format!("The plan for {date} is {short} MWh short of the award.")
+}

@@ -1,0 +1,40 @@
+//! Prices past the market's limits are taken as they are, and a person is told.
+
+use vppflow_domain::event::{AlertCode, Severity};
+use vppflow_domain::prices::DayPrices;
+use vppflow_domain::time::Date;
+use vppflow_domain::units::Price;
+use vppflow_state::{Draft, Fact, alerts};
+
+/// Judges the prices that this decision has learnt, from whichever kind of input.
+pub fn watch(pool: &mut Draft<'_>) {
+    watch_market(pool, "day-ahead", learnt(pool, |it| &it.day_ahead));
+    watch_market(pool, "real-time", learnt(pool, |it| &it.real_time));
+}
+
+fn learnt(pool: &Draft<'_>, of: fn(&DayPrices) -> &[Option<Price>]) -> Vec<(Date, Price)> {
+    let days = pool.facts().iter().filter_map(|fact| match fact {
+        Fact::PricesLearned { date, prices } => Some((*date, of(prices))),
+        _ => None,
+    });
+    days.flat_map(|(date, prices)| prices.iter().flatten().map(move |&price| (date, price)))
+        .collect()
+}
+
+/// The next prices of that `market` that keep to the limits resolve the alert.
+fn watch_market(pool: &mut Draft<'_>, market: &str, prices: Vec<(Date, Price)>) {
+    if prices.is_empty() {
+        return;
+    }
+    let limits = pool.settings().market.clearing_prices();
+    let mut outside = prices.into_iter().filter(|(_, price)| !limits.contains(price));
+    let Some((date, price)) = outside.next() else {
+        return alerts::resolve(pool, AlertCode::PriceOutOfRange, market);
+    };
+    let (count, least, most) = (1 + outside.count(), limits.start(), limits.end());
+    let summary = format!(
+        "The {market} price of {price} on {date} is outside the market's {least} to {most} \
+         ({count} such in all). It was taken as it is: check its source and its unit."
+    );
+    alerts::raise(pool, AlertCode::PriceOutOfRange, market, Severity::Warning, summary);
+}

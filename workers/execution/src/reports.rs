@@ -1,0 +1,60 @@
+//! What a unit can have delivered, and what it should not have.
+
+use vppflow_domain::event::{AlertCode, DispatchCommand, Severity};
+use vppflow_domain::id::Token;
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Mw, Ratio};
+use vppflow_plant::{Interruptions, Reports};
+use vppflow_state::alerts::unit_day;
+use vppflow_state::{Draft, Pool, alerts};
+
+/// Less than this share of a unit's rating, in thousandths, is noise or its own consumption.
+const DEAD_BAND: i64 = 50;
+
+/// The most that a commanded unit can deliver or absorb. Its resources may have been derated or
+/// retired since it was told to.
+pub fn rating(pool: &Pool<'_>, command: &DispatchCommand) -> Mw {
+    let register = pool.register();
+    let rated = command.setpoints.iter().filter_map(|it| register.get(&it.resource_id));
+    let rating: Mw = rated.map(|resource| resource.rating()).sum();
+    command.mw.values.iter().flatten().map(|mw| mw.abs()).fold(rating, Mw::max)
+}
+
+/// Alerts on a unit that reports working against its command, or during a halt.
+pub fn watch(pool: &mut Draft<'_>, date: Date, unit: &Token) {
+    let subject = unit_day(unit, date);
+    match pool.with_command(date, unit, |command| first_offence(pool, command)).flatten() {
+        None => alerts::resolve(pool, AlertCode::DeliveryOff, subject),
+        Some(summary) => {
+            alerts::raise_if_news(
+                pool,
+                AlertCode::DeliveryOff,
+                subject,
+                Severity::Critical,
+                summary,
+            );
+        }
+    }
+}
+
+fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<String> {
+    let (unit, date) = (&command.unit_id, command.market_date);
+    let (day, state) = (pool.market_day(date), pool.day(date));
+    let (reports, interruptions) = (pool.read::<Reports>(&date), pool.read::<Interruptions>(&date));
+    // In these it followed another set-point for a part of the time.
+    let interrupted =
+        command.setpoints.iter().filter_map(|it| interruptions.0.get(&it.resource_id));
+    let interrupted: Vec<_> = interrupted.flatten().map(|it| day.ended_by(it.at)).collect();
+    let noise = rating(pool, command) * Ratio::thousandths(DEAD_BAND);
+    reports.0.get(unit)?.iter().enumerate().find_map(|(at, delivered)| {
+        let delivered = delivered.filter(|mw| mw.abs() > noise && !interrupted.contains(&at))?;
+        let offence = match command.mw.values[at] {
+            None if state.halted_intervals.contains(&at) => "while the pool was halted".into(),
+            Some(mw) if !mw.is_zero() && (mw > Mw::ZERO) != (delivered > Mw::ZERO) => {
+                format!("against its command of {mw} MW")
+            }
+            _ => return None,
+        };
+        Some(format!("{unit} reports {delivered} MW at {} on {date}, {offence}.", day.label(at)))
+    })
+}

@@ -1,0 +1,166 @@
+//! A site's baseline: the mean of its latest days of the same type without an event.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use vppflow_domain::baseline::{Baseline, BaselinePolicy};
+use vppflow_domain::commitment::Commitments;
+use vppflow_domain::id::Id;
+use vppflow_domain::limits::BASELINE_REACH_DAYS;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Mw, WATT_PLACES};
+use vppflow_plant::FleetCapability;
+use vppflow_state::{Baselines, Draft, Fact, Meter, Order, Pool, SiteDay, Sites, TradingDay};
+
+/// The days that count for a site, latest first.
+struct History {
+    wanted: usize,
+    days: Vec<(Date, Arc<SiteDay>)>,
+}
+
+impl History {
+    const fn is_whole(&self) -> bool {
+        self.days.len() == self.wanted
+    }
+}
+
+/// When sites were asked to draw otherwise on a day.
+pub(crate) struct Calls<'o> {
+    capability: &'o FleetCapability,
+    /// Of a day without commands: its plan was never released, or its award came after its review.
+    uncommanded: Option<Commitments>,
+}
+
+impl<'o> Calls<'o> {
+    pub(crate) fn of(pool: &Pool<'_>, capability: &'o FleetCapability) -> Self {
+        Self { capability, uncommanded: pool.uncommanded(capability.day().date()) }
+    }
+
+    pub(crate) fn intervals(&self, site: &Id) -> impl Fn(usize) -> bool {
+        let commanded = self.capability.commanded(site);
+        move |at| match &self.uncommanded {
+            Some(commitments) => !commitments.position_mwh(at).is_zero(),
+            None => !commanded(at).is_zero(),
+        }
+    }
+
+    fn include(&self, site: &Id) -> bool {
+        (0..self.capability.day().intervals()).any(self.intervals(site))
+    }
+}
+
+/// Works out again the later baselines that rest on what is known of those `sites` on a day. Gives
+/// the days whose baselines changed, or that are left with too little history.
+pub fn renew_after(pool: &mut Draft<'_>, date: Date, sites: &BTreeSet<Id>) -> Vec<Date> {
+    if sites.is_empty() {
+        return Vec::new();
+    }
+    let reach = date.plus_days(1)..=date.plus_days(BASELINE_REACH_DAYS);
+    // A baseline keeps its number of days, whatever the policy has become.
+    let again = |id: &Id, baseline: &Baseline| {
+        (sites.contains(id) && baseline.days[0] <= date).then_some(baseline.days.len())
+    };
+    let later = pool.scan::<TradingDay>(reach, Order::Ascending, usize::MAX).into_iter();
+    let metered = later.filter(|(_, day)| day.is_metered()).map(|(date, _)| date);
+    metered.filter(|&date| renew(pool, &pool.capability(date), again) != Ok(false)).collect()
+}
+
+/// Works out all of a day's baselines under the present policy.
+pub fn renew_all(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result<(), Refusal> {
+    let days = pool.settings().policy.baseline.days;
+    renew(pool, capability, |_, _| Some(days)).map(drop)
+}
+
+/// Works out those that a day lacks.
+pub(crate) fn complete(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result<(), Refusal> {
+    renew(pool, capability, |_, _| None).map(drop)
+}
+
+/// Works out the baseline of each site that needs one and has none, and each known one for which
+/// `again` gives a number of days. Says whether any changed.
+///
+/// A site needs one on a day when it was called and read, and has no `metered_mw` of its own.
+fn renew(
+    pool: &mut Draft<'_>,
+    capability: &FleetCapability,
+    again: impl Fn(&Id, &Baseline) -> Option<usize>,
+) -> Result<bool, Refusal> {
+    let (date, policy) = (capability.day().date(), &pool.settings().policy.baseline);
+    let (sites, meter) = (pool.read::<Sites>(&date), pool.read::<Meter>(&date));
+    let (known, calls) = (pool.read::<Baselines>(&date), Calls::of(pool, capability));
+    let needy = sites.0.keys().filter(|&id| calls.include(id) && !meter.resources.contains_key(id));
+    let wanted = needy.filter_map(|id| {
+        let wanted = known.0.get(id).map_or(Some(policy.days), |baseline| again(id, baseline))?;
+        Some((id, History { wanted, days: Vec::new() }))
+    });
+    let slots = capability.day().wall_clock_slots();
+    let (mut baselines, mut lack) = (BTreeMap::new(), None);
+    for (id, history) in gather(pool, date, policy, wanted.collect()) {
+        let baseline = history.is_whole().then(|| Arc::new(mean_of(&history, &slots)));
+        if baseline.is_none() {
+            lack.get_or_insert_with(|| too_little_history(id, date, &history, policy));
+        }
+        if known.0.get(id) != baseline.as_ref() {
+            baselines.insert(id.clone(), baseline);
+        }
+    }
+    let has_changed = !baselines.is_empty();
+    if has_changed {
+        pool.record(Fact::Baselined { date, baselines });
+    }
+    lack.map_or(Ok(has_changed), Err)
+}
+
+/// Goes back a day at a time for all sites at once, since a day's readings are one record.
+fn gather<'i>(
+    pool: &Pool<'_>,
+    date: Date,
+    policy: &BaselinePolicy,
+    mut histories: BTreeMap<&'i Id, History>,
+) -> BTreeMap<&'i Id, History> {
+    let is_alike = |&earlier: &Date| {
+        // A day on which clocks change lacks an hour, or has one twice.
+        let day = pool.market_day(earlier);
+        policy.is_working_day(earlier) == policy.is_working_day(date)
+            && day.intervals() == day.ordinary_intervals()
+    };
+    for earlier in (1..=BASELINE_REACH_DAYS).map(|back| date.plus_days(-back)).filter(is_alike) {
+        let mut short = histories.iter_mut().filter(|(_, history)| !history.is_whole()).peekable();
+        if short.peek().is_none() {
+            break;
+        }
+        let Some(read) = pool.get::<Sites>(&earlier) else { continue };
+        let capability = pool.capability(earlier);
+        let calls = Calls::of(pool, &capability);
+        for (id, history) in short {
+            let quiet = read.0.get(*id).filter(|site| !site.event && !calls.include(id));
+            history.days.extend(quiet.map(|site| (earlier, Arc::clone(site))));
+        }
+    }
+    histories
+}
+
+fn mean_of(history: &History, slots: &[usize]) -> Baseline {
+    let mean = |&slot: &usize| {
+        let mean = Mw::mean(history.days.iter().map(|(_, site)| site.drawn.mw[slot]));
+        mean.expect("a baseline has a day at least").rounded_to(WATT_PLACES).unrounded()
+    };
+    let (days, inputs) =
+        history.days.iter().rev().map(|(date, site)| (*date, site.drawn.input.clone())).unzip();
+    Baseline { days, inputs, baseline_mw: slots.iter().map(mean).collect() }
+}
+
+fn too_little_history(id: &Id, date: Date, history: &History, policy: &BaselinePolicy) -> Refusal {
+    let kind = if policy.is_working_day(date) { "working" } else { "rest" };
+    let cause = format!(
+        "The baseline of {id} for {date} takes {} {kind} days without an event, and the \
+         {BASELINE_REACH_DAYS} days before it have readings of {}",
+        history.wanted,
+        history.days.len()
+    );
+    Refusal::because(Code::TooLittleHistory, cause).remedy(
+        "Send the `site_readings` of earlier days first, or give the resource a `metered_mw` \
+         of its own in `metering`.",
+    )
+}

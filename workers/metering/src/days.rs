@@ -1,0 +1,81 @@
+//! The stages of the pass that follow the meter: baselines, settlements and reviews.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use vppflow_domain::event::{Event, RequestRef, ReviewCompleted};
+use vppflow_domain::id::Id;
+use vppflow_domain::prices::DayPrices;
+use vppflow_domain::time::Date;
+use vppflow_state::{Draft, Fact, Pool, Sites};
+
+use crate::{baselines, review};
+
+/// Brings each metered day up to date that the decision's facts have made stale. The reviews are
+/// recorded, and are to be [published](publish) once autonomy has acted on them.
+pub fn bring_up_to_date(pool: &mut Draft<'_>) -> Vec<ReviewCompleted> {
+    let Stale { metered, mut days, sites } = Stale::of(pool);
+    for (date, sites) in sites {
+        days.extend(baselines::renew_after(pool, date, &sites));
+    }
+    let review = |date| match metered == Some(date) {
+        true => review::review(pool, &pool.capability(date)),
+        false => review::correct(pool, date),
+    };
+    days.into_iter().filter_map(review).collect()
+}
+
+/// The latest review names the requests that they led to.
+pub fn publish(pool: &mut Draft<'_>, mut reviews: Vec<ReviewCompleted>, requests: Vec<RequestRef>) {
+    if let Some(latest) = reviews.last_mut() {
+        latest.envelope_requests = requests;
+    }
+    reviews.into_iter().for_each(|review| pool.record(Event::ReviewCompleted(review)));
+}
+
+#[derive(Default)]
+struct Stale {
+    /// The day whose readings have just come whole.
+    metered: Option<Date>,
+    /// The days on which something changed that a settlement or a review rests on.
+    days: BTreeSet<Date>,
+    /// The sites whose day may now count otherwise toward later baselines.
+    sites: BTreeMap<Date, BTreeSet<Id>>,
+}
+
+impl Stale {
+    fn of(pool: &Draft<'_>) -> Self {
+        let (mut stale, mut called) = (Self::default(), BTreeSet::new());
+        for fact in pool.facts() {
+            match fact {
+                Fact::Metered(it) if !it.more_parts => stale.metered = Some(it.market_date),
+                Fact::Contracted { contract, .. } => stale.days.extend([contract.market_date]),
+                Fact::Reported { date, .. } => stale.days.extend([*date]),
+                Fact::PricesLearned { date, .. } => {
+                    stale.days.extend(Some(*date).filter(|&it| has_new_prices(pool, it)))
+                }
+                Fact::SitesRead { date, sites } => {
+                    stale.sites.entry(*date).or_default().extend(sites.keys().cloned())
+                }
+                Fact::Awarded(award) => called.extend([award.market_date]),
+                Fact::Event(Event::DispatchCommand(command)) => {
+                    called.extend([command.market_date])
+                }
+                _ => {}
+            }
+        }
+        for date in called {
+            stale
+                .sites
+                .entry(date)
+                .or_default()
+                .extend(pool.read::<Sites>(&date).0.keys().cloned());
+        }
+        stale.days.extend(stale.sites.keys().chain(&stale.metered));
+        stale
+    }
+}
+
+fn has_new_prices(pool: &Pool<'_>, date: Date) -> bool {
+    let [before, now] = [&pool.before(), pool].map(|it| it.read::<DayPrices>(&date));
+    (&before.day_ahead, &before.real_time) != (&now.day_ahead, &now.real_time)
+}

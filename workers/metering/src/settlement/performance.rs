@@ -1,0 +1,60 @@
+//! What each resource's delivery on a settled day was worth.
+
+use std::collections::BTreeMap;
+
+use vppflow_domain::id::Id;
+use vppflow_domain::settlement::Terms;
+use vppflow_domain::statement::Contribution;
+use vppflow_domain::units::{Money, Mw, Price};
+use vppflow_plant::FleetCapability;
+use vppflow_state::Draft;
+
+use super::estimates;
+use crate::meters::Readout;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Performance {
+    pub contribution: Contribution,
+    /// Its cost, had it delivered what it was commanded to.
+    pub commanded_cost: Money,
+    pub delivered_cost: Money,
+    /// What it delivered beyond its set-points, at real-time prices.
+    pub real_time_amount: Money,
+}
+
+pub fn of_resources(
+    pool: &mut Draft<'_>,
+    capability: &FleetCapability,
+    readout: &Readout,
+    terms: &Terms,
+) -> BTreeMap<Id, Performance> {
+    let estimated = estimates::of_unmetered(pool, capability, readout);
+    let (register, day) = (pool.register(), capability.day());
+    let prices: Vec<(Price, Price)> =
+        (0..day.intervals()).map(|at| terms.prices_at(day, at)).collect();
+    // Where an award was never passed on, missing it is no resource's doing.
+    let is_blameless = pool.uncommanded(day.date()).is_some();
+    let performance = |(id, delivered): (&Id, &Vec<Mw>)| {
+        let cost = register.get(id).map_or(Price::ZERO, |resource| resource.cost_per_mwh);
+        let (commanded, mut all) = (capability.commanded(id), Performance::default());
+        for (at, (&mw, &(day_ahead, real_time))) in delivered.iter().zip(&prices).enumerate() {
+            if mw.is_zero() && commanded(at).is_zero() {
+                continue;
+            }
+            let (mwh, asked) = (mw * day.hours(), commanded(at) * day.hours());
+            let sums = &mut all.contribution;
+            *if mw > Mw::ZERO { &mut sums.delivered_mwh } else { &mut sums.absorbed_mwh } +=
+                mwh.abs();
+            sums.energy_amount += mwh * day_ahead;
+            if !is_blameless {
+                sums.imbalance_mwh += (mwh - asked).abs();
+                sums.imbalance_amount += (mwh - asked) * (real_time - day_ahead);
+            }
+            all.real_time_amount += (mwh - asked) * real_time;
+            all.commanded_cost += asked.max(Default::default()) * cost;
+        }
+        all.delivered_cost = all.contribution.delivered_mwh * cost;
+        (id.clone(), all)
+    };
+    readout.own.iter().chain(&estimated).map(performance).collect()
+}
