@@ -53,7 +53,8 @@ fn solves(awards: &[Input]) -> Result<Vec<Duration>> {
         let award: Award = from_slice(&award.body)?;
         let fleet = Value::from(plant::fleet(WORKLOAD.resources, pool % FLEETS));
         let day = Market::from(Profile::Hubei).day(award.market_date);
-        let capability = FleetCapability::fresh(day, from_value::<Vec<Resource>>(fleet)?);
+        let capability =
+            FleetCapability::fresh(day, from_value::<Vec<Resource>>(fleet)?, Default::default());
         let hours = capability.day().hours();
         let position: Vec<_> = award.awarded_mwh.values.iter().map(|&mwh| mwh / hours).collect();
         let started = Instant::now();

@@ -3,7 +3,6 @@
 use vppflow_domain::refusal::Refusal;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     File(#[from] vppflow_files::FileError),

@@ -1,5 +1,5 @@
-//! The simulated exchange, and what plays inputs through the pipeline: scripts, scenarios, the demo
-//! and the backtest.
+//! The simulated exchange, and what plays inputs through the pipeline: scripts, the demo and the
+//! backtest.
 
 pub mod backtest;
 pub mod demo;
@@ -9,7 +9,6 @@ mod exchange;
 pub mod history;
 pub mod link;
 pub mod problem;
-pub mod scenario;
 pub mod script;
 
 pub use error::Error;

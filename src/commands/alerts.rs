@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::Args;
 use serde_json::json;
-use vppflow_connectors::alerts::{Forwarder, Receiver, Template};
+use vppflow_alerts::{Forwarder, Receiver, Template};
 use vppflow_domain::id::Token;
 
 use super::Outcome;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use vppflow_connectors::Place;
+use vppflow_connector::Place;
 
 use crate::Context;
 use crate::print::wrong_usage;

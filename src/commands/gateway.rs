@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::Args;
 use serde_json::json;
-use vppflow_connectors::gateway::{self, Site};
+use vppflow_gateway::{self as gateway, Site};
 
 use super::Outcome;
 use super::connector::ConnectorFlags;

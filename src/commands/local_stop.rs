@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::Context as _;
 use clap::Args;
 use serde_json::json;
-use vppflow_connectors::gateway;
 use vppflow_domain::signature::holds_a_seed;
+use vppflow_gateway as gateway;
 
 use super::Outcome;
 use super::connector::ConnectorSettings;

@@ -3,8 +3,8 @@ use std::time::Duration;
 
 use clap::Args;
 use serde_json::json;
-use vppflow_connectors::narrator::Model;
 use vppflow_domain::id::Token;
+use vppflow_narrator::Model;
 
 use super::Outcome;
 use super::connector::{ConnectorFlags, refuse_secret_in_flag};
@@ -35,7 +35,7 @@ impl Narrator {
         let model = model(context.settings.under(self.settings)?)?;
         let (place, name) = (self.flags.place(context)?, model.to_string());
         let narrator = tokio::select! {
-            started = vppflow_connectors::narrator::Narrator::start(&place, self.pool.clone(), model) => started?,
+            started = vppflow_narrator::Narrator::start(&place, self.pool.clone(), model) => started?,
             () = &mut stop => return Ok(ExitCode::SUCCESS),
         };
         context.out.either(&json!({"pool": self.pool, "model": name}), || {

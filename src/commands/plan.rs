@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use clap::Args;
-use vppflow_domain::proposal::Allocation;
+use vppflow_domain::proposal::{Allocation, Shortfall, ShortfallCause};
 use vppflow_domain::series::totals;
 use vppflow_domain::units::Mw;
 use vppflow_sim::problem::{Solved, solve};
@@ -73,14 +73,34 @@ fn text(Solved { day, plan }: &Solved) -> String {
     let shortfalls = plan
         .shortfalls
         .iter()
-        .map(|it| [clock(it.from), clock(it.until), grouped(it.mwh), it.cause.in_words().into()]);
+        .map(|it| [clock(it.from), clock(it.until), grouped(it.mwh), cause(it)]);
     parts.extend(listing(["Short from", "Until", "MWh", "Because"], shortfalls));
-    let levels = plan
-        .missed_levels
-        .iter()
-        .map(|it| [it.resource_id.to_string(), grouped(it.final_mwh), grouped(it.reached_mwh)]);
-    parts.extend(listing(["Cannot refill", "Final level, MWh", "Reaches, MWh"], levels));
+    let levels = plan.missed_levels.iter().map(|it| {
+        let by = it.leaves_at.map_or("24:00".into(), clock);
+        [it.resource_id.to_string(), by, grouped(it.final_mwh), grouped(it.reached_mwh)]
+    });
+    parts.extend(listing(["Cannot refill", "By", "Level, MWh", "Reaches, MWh"], levels));
+    let overloads = plan.overloads.iter().map(|it| {
+        let (from, until) = (day.label(it.first_interval), day.label(it.last_interval + 1));
+        [it.connection_id.to_string(), from, until, grouped(it.mw)]
+    });
+    parts.extend(listing(["Overloaded by its load", "From", "Until", "By up to, MW"], overloads));
     parts.join("\n\n")
+}
+
+fn cause(shortfall: &Shortfall) -> String {
+    let id = shortfall.limit_of.as_ref().map_or("", |id| id.as_str());
+    match shortfall.cause {
+        ShortfallCause::Power => "power runs out".into(),
+        ShortfallCause::StoredEnergy => "the stores are too empty or too full".into(),
+        ShortfallCause::Resolution => "the award is finer than a kW".into(),
+        ShortfallCause::Past => "the time has passed".into(),
+        ShortfallCause::Connection => format!("the connection {id} is at its limit"),
+        ShortfallCause::Cycles => format!("{id} has used the day's cycles"),
+        ShortfallCause::Ramp => format!("{id} cannot ramp fast enough"),
+        ShortfallCause::Runs => format!("{id} is held by its limits on runs, rests and calls"),
+        ShortfallCause::Trip => format!("{id} is away"),
+    }
 }
 
 fn listing<const N: usize>(

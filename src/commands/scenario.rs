@@ -8,7 +8,7 @@ use clap::Args;
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 use vppflow_runtime::local::find_server;
-use vppflow_sim::scenario::{self, Fault, Programs, Report, Runner, Status, StepReport};
+use vppflow_scenario::{self as scenario, Fault, Programs, Report, Runner, Status, StepReport};
 
 use super::{Outcome, worker};
 use crate::Context;

@@ -159,7 +159,7 @@ impl Audit {
         let is_required = required.is_some();
         let audit = vppflow_trace::audit(&trace, &required.unwrap_or_default(), self.exhausted);
         let doubts = vppflow_safety::doubts(&audit, is_required);
-        let reasons: Vec<_> = doubts.into_iter().map(|doubt| doubt.reason).collect();
+        let reasons: Vec<_> = doubts.into_iter().map(|doubt| doubt.in_english()).collect();
         let mut report = json!(audit);
         report["reasons"] = json!(reasons);
         context.out.either(&report, || {

@@ -4,11 +4,13 @@ mod totals;
 
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
+use vppflow_domain::connection::GridConnection;
 use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{InputHandled, LedgerEntry};
 use vppflow_domain::input::Receipt;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::refusal::shortened;
+use vppflow_domain::resource::PowerLimit;
 use vppflow_pipeline::views::*;
 
 use super::{books, events, grouped, listed, or_blank, plain, report, table};
@@ -44,6 +46,9 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
             ["Resource", "Unit", "Kind", "Max MW", "Min MW", "MWh", "Cost", "Reliability"],
             resource,
         ),
+        View::Connections => {
+            rows(items, ["Connection", "Parent", "Export MW", "Import MW", "Load MW"], connection)
+        }
         View::Reviews => {
             rows(items, ["Date", "Standing", "Deviation", "Report", "Findings"], review)
         }
@@ -114,7 +119,7 @@ fn status(it: &Status) -> serde_json::Result<String> {
 
 fn cards(items: Items<'_>) -> serde_json::Result<String> {
     let card = |card: Card| {
-        let metrics = card.metrics.iter().map(|Metric { label, value, source }| {
+        let metrics = card.metrics.iter().map(|Metric { label, value, source, .. }| {
             format!(
                 "\n    {}: {}  [event {}, {}]",
                 plain(label),
@@ -171,9 +176,20 @@ fn resource(it: ResourceItem) -> [String; 8] {
         it.kind.to_string(),
         it.max_mw.furthest().to_string(),
         it.min_mw.furthest().to_string(),
-        or_blank(it.energy.map(|energy| energy.capacity_mwh)),
+        or_blank(it.energy.as_ref().map(|energy| energy.capacity_mwh)),
         it.cost_per_mwh.to_string(),
         or_blank(it.reliability_score),
+    ]
+}
+
+fn connection(it: GridConnection) -> [String; 5] {
+    let most = |limit: Option<PowerLimit>| or_blank(limit.map(|limit| limit.furthest()));
+    [
+        it.id.to_string(),
+        or_blank(it.parent),
+        most(it.export_mw),
+        most(it.import_mw),
+        most(it.load_mw),
     ]
 }
 

@@ -34,7 +34,7 @@ fn values(event: &str, definition: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_console_has_words_for_every_code() {
-    let glossary = read("workers/console/src/language/glossary.rs");
+    let glossary = read("services/console/src/language/glossary.rs");
     let codes = [values("InputHandled", "Code"), values("Alert", "AlertCode")];
     let lacking = codes.iter().flatten().filter(|code| !glossary.contains(&format!("({code:?},")));
     assert_eq!(Vec::from_iter(lacking), [""; 0]);

@@ -159,7 +159,7 @@ fn a_table_takes_a_small_multiple_of_its_size() {
     // A year of quarter-hours for 60 areas: 2 million cells in 15 MB, within 96 MiB.
     let areas = String::from_iter((0..60).map(|at| format!(",area{at} price")));
     let start: jiff::Timestamp = "2026-01-01T00:00:00Z".parse().unwrap();
-    let row = |at| {
+    let row = |at: i64| {
         format!("{}{}\n", start + jiff::SignedDuration::from_mins(15 * at), ",101.25".repeat(60))
     };
     let table = format!("time{areas}\n{}", String::from_iter((0..35_040).map(row)));

@@ -13,7 +13,7 @@ use crate::site::*;
 fn routes(site: &Site, pool: &str) -> Vec<String> {
     let plan = &site.view(pool, "inbox")[0];
     let text = |field: &str| plan[field].as_str().unwrap();
-    let source = include_str!("../../workers/console/src/routes.rs");
+    let source = include_str!("../../services/console/src/routes.rs");
     let paths = source.split('"').filter(|it| it.starts_with("/pools/") && !it.contains("{kind}"));
     let filled = |path: &str| {
         let path = path.replace("{pool}", pool).replace("{id}", text("proposal_id"));

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use serde_json::Value;
-use vppflow_sim::scenario::{Scenario, load};
+use vppflow_scenario::{Scenario, load};
 use vppflow_test_support::{checkout, finish, nats_server, vppflow};
 
 const DIRECTORIES: [&str; 2] = ["tests/scenarios", "examples/drills"];

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::reason::Reason;
 use crate::spelt_as_in_json;
 
 /// A check that a proposal did not pass.
@@ -12,6 +13,9 @@ pub struct Check {
     pub code: CheckCode,
     pub value: Option<String>,
     pub limit: Option<String>,
+    /// What the check's entry in `reasons` says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reason_codes: Vec<Reason>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +35,13 @@ pub enum CheckCode {
     PowerLimit,
     EnergyLimit,
     FinalLevel,
+    /// A store would leave on a trip with less than its `ready_mwh`.
+    ReadyLevel,
+    CycleLimit,
+    RampLimit,
+    /// The least power or length of a run, the shortest rest, or the longest call.
+    RunLimit,
+    ConnectionLimit,
     PriceLimit,
     SegmentCount,
     SegmentSize,

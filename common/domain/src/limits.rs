@@ -17,6 +17,10 @@ pub const TEXT_CHARS: usize = 1_000;
 pub const FIELD_ERRORS: usize = 8;
 pub const STACK_TRACE_CHARS: usize = 8_000;
 pub const RESOURCES_IN_A_POOL: usize = 50_000;
+pub const CONNECTIONS_IN_A_POOL: usize = 50_000;
+/// Connections from a resource up to the grid.
+pub const CONNECTIONS_IN_A_ROW: usize = 8;
+pub const TRIPS_OF_A_RESOURCE: usize = 32;
 pub const LABELS_ON_A_RESOURCE: usize = 32;
 pub const PEOPLE_IN_A_POOL: usize = 200;
 pub const CONTRACTS_FOR_A_DATE: usize = 100;

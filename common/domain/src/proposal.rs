@@ -1,5 +1,6 @@
 //! A proposal is a bid, a dispatch plan, or a change to an envelope or to the pool's settings.
 
+mod plan;
 mod pool_change;
 mod status;
 
@@ -7,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Value, json};
 
+pub use plan::{Allocation, MissedLevel, Overload, Plan, Shortfall, ShortfallCause};
 pub use pool_change::{ChangedSetting, PoolChange, Recovery};
 pub use status::{CastVote, ProposalStatus};
 
@@ -14,14 +16,13 @@ use crate::check::Check;
 use crate::digest::Digest;
 use crate::envelope::Envelope;
 use crate::evidence::Audit;
-use crate::id::{Id, Token};
+use crate::id::Id;
 use crate::input::Verdict;
 pub use crate::proposal_kind::{ProposalType, Timescale};
 use crate::segment::Segment;
-use crate::series::Series;
 use crate::spelt_as_in_json;
-use crate::time::{Date, Timestamp};
-use crate::units::{Money, Mw, Mwh, Percent};
+use crate::time::Date;
+use crate::units::{Mwh, Percent};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Proposal {
@@ -85,75 +86,6 @@ pub struct Bid {
     /// The audit of the trace that came with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Box<Audit>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DispatchPlanPayload")]
-pub struct Plan {
-    pub allocations: Vec<Allocation>,
-    /// The total absolute imbalance against the award.
-    pub shortfall_mwh: Mwh,
-    pub cost: Money,
-    /// The intervals before this one had begun, and are as they were commanded.
-    #[serde(default)]
-    pub first_open_interval: usize,
-    /// Where the plan misses the award, and why.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub shortfalls: Vec<Shortfall>,
-    /// The stores that cannot get back to their final level.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub missed_levels: Vec<MissedLevel>,
-    /// When false, the plan keeps to every limit but may be far from the best.
-    pub converged: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Allocation {
-    pub resource_id: Id,
-    pub unit_id: Token,
-    pub mw: Series<Mw>,
-}
-
-/// A run of intervals that miss the award for one reason.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Shortfall {
-    pub first_interval: usize,
-    pub last_interval: usize,
-    pub from: Timestamp,
-    pub until: Timestamp,
-    pub mwh: Mwh,
-    pub cause: ShortfallCause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum ShortfallCause {
-    /// The fleet's power does not reach the award.
-    Power,
-    /// The power is there, but the stores are too empty or too full.
-    StoredEnergy,
-    /// The award is finer than the whole kW that set-points come in.
-    Resolution,
-    /// The intervals had begun when the plan was made.
-    Past,
-}
-
-impl ShortfallCause {
-    pub const fn in_words(self) -> &'static str {
-        match self {
-            Self::Power => "power runs out",
-            Self::StoredEnergy => "the stores are too empty or too full",
-            Self::Resolution => "the award is finer than a kW",
-            Self::Past => "the time has passed",
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct MissedLevel {
-    pub resource_id: Id,
-    pub final_mwh: Mwh,
-    pub reached_mwh: Mwh,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

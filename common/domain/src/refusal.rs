@@ -48,6 +48,8 @@ pub enum Code {
     UnknownView,
     /// The pool has no such resource.
     UnknownResource,
+    /// The pool has no such connection.
+    UnknownConnection,
     /// The plan commanded no such unit.
     UnknownUnit,
     /// The pool has no proposal of that id or digest.

@@ -1,6 +1,7 @@
 //! The batteries, loads, roofs and generators of a pool.
 
 mod check;
+mod energy;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use crate::id::{Id, Token};
 use crate::spelt_as_in_json;
 use crate::time::Date;
-use crate::units::{Mw, Mwh, Price, Ratio};
+use crate::units::{Figure, Money, Mw, Price, Ratio};
+
+pub use energy::{Energy, Trip, Weekday};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -45,6 +48,36 @@ pub struct Resource {
     /// Without it, only power limits the resource.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub energy: Option<Energy>,
+    /// The connection that it hangs on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection_id: Option<Id>,
+    /// The cost of one absorbed MWh, such as grid fees.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub charge_cost_per_mwh: Option<Price>,
+    /// Bounds the step from one interval's set-point to the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ramp_mw_per_minute: Option<Mw>,
+    /// It is off, or delivers at least this much.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_run_mw: Option<Mw>,
+    /// The shortest unbroken delivery.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_run_minutes: Option<u32>,
+    /// Paid each time that it starts to deliver.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_cost: Option<Money>,
+    /// The longest unbroken delivery.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_call_minutes: Option<u32>,
+    /// The shortest pause between two deliveries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_rest_minutes: Option<u32>,
+    /// In degrees north, for the sun.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latitude: Option<Figure>,
+    /// In degrees east.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longitude: Option<Figure>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -67,27 +100,6 @@ pub enum Labels {
     Tags(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Energy {
-    pub capacity_mwh: Mwh,
-    #[serde(default)]
-    pub min_mwh: Mwh,
-    /// What it holds until a reading or a plan says otherwise.
-    pub initial_mwh: Mwh,
-    /// The least that a day may end with. Left out, it is `initial_mwh`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub final_mwh: Option<Mwh>,
-    #[serde(default = "lossless")]
-    pub charge_efficiency: Ratio,
-    #[serde(default = "lossless")]
-    pub discharge_efficiency: Ratio,
-}
-
-const fn lossless() -> Ratio {
-    Ratio::ONE
-}
-
 /// One value, or one for each interval of an ordinary day, laid on by wall clock.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(untagged)]
@@ -100,6 +112,14 @@ impl Resource {
     /// The most that it ever delivers or absorbs.
     pub fn rating(&self) -> Mw {
         self.max_mw.furthest().max(self.min_mw.furthest().abs())
+    }
+
+    /// Whether it has a limit on its runs or rests, or a cost for a start.
+    pub fn switches(&self) -> bool {
+        let minutes = [self.min_run_minutes, self.min_rest_minutes, self.max_call_minutes];
+        minutes.into_iter().flatten().any(|minutes| minutes > 0)
+            || self.min_run_mw > Some(Mw::ZERO)
+            || self.start_cost > Some(Money::ZERO)
     }
 }
 

@@ -38,7 +38,7 @@ pub fn bid(
     forecast: &Forecast,
 ) -> Vec<Vec<Segment>> {
     let rules = Rules::of(market);
-    let view = View::new(&forecast.capability, day, &rules);
+    let view = View::new(&forecast.outlook, day, &rules);
     let mut curves = vec![Curve::default(); day.intervals()];
     for asset in assets.iter().filter(|asset| asset.store.is_none()) {
         offer_at_cost(asset, &rules, &mut curves);

@@ -20,7 +20,7 @@ mod threads;
 mod variable;
 
 use vppflow_domain::units::{Hours, Mw};
-use vppflow_plant::Asset;
+use vppflow_plant::{Asset, Grid};
 
 use self::fleet::Resource;
 use crate::whole::Kw;
@@ -33,6 +33,7 @@ pub struct Problem<'a> {
     pub target: &'a [Mw],
     /// Their limits are as long as `target`.
     pub assets: &'a [Asset],
+    pub grid: &'a Grid,
     /// For a re-plan: each asset's set-points in force, in the shape of the answer.
     pub in_force: Option<&'a [Vec<Mw>]>,
 }

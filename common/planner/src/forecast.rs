@@ -54,7 +54,7 @@ pub struct Forecast {
     pub basis: Basis,
     /// How many earlier days it rests on.
     pub history_days: usize,
-    pub(crate) capability: PriceOutlook,
+    pub(crate) outlook: PriceOutlook,
 }
 
 /// What a bid needs of a forecast. Each list has an entry for every interval of the day.
@@ -83,14 +83,14 @@ fn from_history(situation: &Situation<'_>, history: &History, model: &Model) -> 
     // Prices that have passed the market's limits show that the limits are wrong.
     let least = model.lowest.min(float(market.min_clearing_price_per_mwh.value()));
     let most = model.highest.max(float(market.max_clearing_price_per_mwh.value()));
-    let mut capability = model.capability(history, &day.wall_clock_slots());
-    for price in capability.outcomes.as_flattened_mut() {
+    let mut outlook = model.outlook(history, &day.wall_clock_slots());
+    for price in outlook.outcomes.as_flattened_mut() {
         *price = price.max(least).min(most);
     }
-    let series = |rank: usize| day.series(capability.outcomes.iter().map(|all| price(all[rank])));
+    let series = |rank: usize| day.series(outlook.outcomes.iter().map(|all| price(all[rank])));
     let quantiles = Quantiles { p10: series(P10), p50: series(P50), p90: series(P90) };
     let history_days = history.recent.len() + history.a_year_ago.len();
-    Forecast { quantiles, basis: Basis::History, history_days, capability }
+    Forecast { quantiles, basis: Basis::History, history_days, outlook }
 }
 
 fn from_limits(market: &Market, day: &MarketDay) -> Forecast {
@@ -115,8 +115,8 @@ fn from_quantiles(quantiles: Quantiles, basis: Basis) -> Forecast {
         errors::heavy_tailed().map(|error| middle + error * side(error).max(0.0))
     };
     let outcomes = low.iter().zip(&expected).zip(&high).map(spread).collect();
-    let capability = PriceOutlook { day_after: expected.clone(), expected, outcomes };
-    Forecast { quantiles, basis, history_days: 0, capability }
+    let outlook = PriceOutlook { day_after: expected.clone(), expected, outcomes };
+    Forecast { quantiles, basis, history_days: 0, outlook }
 }
 
 fn price(value: f64) -> Price {

@@ -4,6 +4,8 @@ use vppflow_domain::id::{Id, Token};
 use vppflow_domain::resource::Energy;
 use vppflow_domain::units::{Hours, Money, Mw, Mwh, Price, Ratio};
 
+use crate::{Departure, Ramp, Switching};
+
 /// Stored energy is carried with this many places: far below any tolerance, and short to store.
 const LEVEL_PLACES: u32 = 12;
 
@@ -16,10 +18,20 @@ pub struct Asset {
     pub max_mw: Vec<Mw>,
     /// The most that it can absorb in each interval: zero or less.
     pub min_mw: Vec<Mw>,
-    /// What one delivered MWh costs. Absorbing is free.
+    /// What one delivered MWh costs.
     pub cost: Price,
+    /// What one absorbed MWh costs: zero or more.
+    pub charge_cost: Price,
     /// `None` for a resource that only its power limits.
     pub store: Option<EnergyStore>,
+    /// The store's trips that begin in these intervals, in order. While it is away, it has no power.
+    pub departures: Vec<Departure>,
+    /// The most energy that the store may still deliver, by its limit on cycles.
+    pub deliverable: Option<Mwh>,
+    pub ramp: Option<Ramp>,
+    pub switching: Option<Switching>,
+    /// Its node of the [`Grid`](crate::Grid).
+    pub connection: Option<Id>,
 }
 
 /// An asset's stored energy. `floor` ≤ `level` ≤ `capacity`, and `end_level` ≤ `capacity`.
@@ -38,28 +50,87 @@ pub struct EnergyStore {
 }
 
 impl Asset {
+    /// One that has no costs, and no limit but on its power.
+    pub const fn new(id: Id, unit_id: Token, min_mw: Vec<Mw>, max_mw: Vec<Mw>) -> Self {
+        Self {
+            id,
+            unit_id,
+            max_mw,
+            min_mw,
+            cost: Price::ZERO,
+            charge_cost: Price::ZERO,
+            store: None,
+            departures: Vec::new(),
+            deliverable: None,
+            ramp: None,
+            switching: None,
+            connection: None,
+        }
+    }
+
     /// The asset with its power scaled by `factor`, in whole kW and never past its own limits.
+    /// What it needs to run at all, or to ramp down, is left to it.
     pub fn derated(&self, factor: Ratio) -> Self {
         let scaled = |mw: Mw| match (mw * factor).rounded() {
             nearest if nearest.abs() <= mw.abs() => nearest,
             _ => mw.truncated(),
         };
-        let scale = |limits: &[Mw]| limits.iter().copied().map(scaled).collect();
+        let least_run = self.switching.map_or(Mw::ZERO, |it| it.min_mw);
+        let ramping = |step| self.ramp.map_or(Mw::ZERO, |it| it.nearest_to_zero(step));
+        let most = |(step, &mw): (usize, &Mw)| {
+            scaled(mw).max(least_run.max(ramping(step)).min(mw.truncated()))
+        };
+        let least = |(step, &mw): (usize, &Mw)| scaled(mw).min(ramping(step).max(mw.truncated()));
+        let is_plain = self.switching.is_none() && self.ramp.is_none();
+        let side = |limits: &[Mw], kept: &dyn Fn((usize, &Mw)) -> Mw| match is_plain {
+            true => limits.iter().copied().map(scaled).collect(),
+            false => limits.iter().enumerate().map(kept).collect(),
+        };
         Self {
             id: self.id.clone(),
             unit_id: self.unit_id.clone(),
-            max_mw: scale(&self.max_mw),
-            min_mw: scale(&self.min_mw),
+            max_mw: side(&self.max_mw, &most),
+            min_mw: side(&self.min_mw, &least),
+            departures: self.departures.clone(),
+            connection: self.connection.clone(),
             ..*self
         }
     }
 
+    /// What running at those set-points costs: delivering, charging and starting.
+    pub fn running_cost(&self, setpoints: &[Mw], hours: Hours) -> Money {
+        let delivered: Mw = setpoints.iter().copied().filter(|&mw| mw > Mw::ZERO).sum();
+        let mut cost = delivered * hours * self.cost;
+        if !self.charge_cost.is_zero() {
+            let absorbed: Mw = setpoints.iter().copied().filter(|&mw| mw < Mw::ZERO).sum();
+            cost -= absorbed * hours * self.charge_cost;
+        }
+        if let Some(switching) = self.switching {
+            cost += switching.start_cost * Ratio::whole(switching.starts(setpoints) as i64);
+        }
+        cost
+    }
+
     /// What running at those set-points earns at those prices, after its cost.
     pub fn profit(&self, setpoints: &[Mw], hours: Hours, prices: &[Price]) -> Money {
-        let margin = |(&power, &price): (&Mw, &Price)| {
-            power * hours * if power > Mw::ZERO { price - self.cost } else { price }
-        };
-        setpoints.iter().zip(prices).filter(|(power, _)| !power.is_zero()).map(margin).sum()
+        let working = setpoints.iter().zip(prices).filter(|(power, _)| !power.is_zero());
+        let income: Money = working.map(|(&power, &price)| power * hours * price).sum();
+        income - self.running_cost(setpoints, hours)
+    }
+
+    pub fn departure_at(&self, step: usize) -> Option<&Departure> {
+        self.departures.iter().find(|it| it.step == step)
+    }
+
+    /// What its store holds when each interval starts, before any trip, and then when the day ends.
+    pub fn levels(&self, setpoints: &[Mw], hours: Hours) -> Option<Vec<Mwh>> {
+        let store = self.store?;
+        let mut levels = vec![store.level];
+        for (step, &mw) in setpoints.iter().enumerate() {
+            let level = store.after_leaving(levels[step], self.departure_at(step));
+            levels.push(store.after(level, mw, hours));
+        }
+        Some(levels)
     }
 }
 
@@ -67,13 +138,14 @@ impl EnergyStore {
     /// A store that is found below its minimum may stay there, and go no lower.
     pub fn of(energy: &Energy, level: Mwh) -> Self {
         let level = level.min(energy.capacity_mwh);
+        let (charge_efficiency, discharge_efficiency) = energy.efficiencies();
         Self {
             capacity: energy.capacity_mwh,
             floor: energy.min_mwh.min(level),
             level,
             end_level: energy.final_mwh.unwrap_or(energy.initial_mwh),
-            charge_efficiency: energy.charge_efficiency,
-            discharge_efficiency: energy.discharge_efficiency,
+            charge_efficiency,
+            discharge_efficiency,
         }
     }
 
@@ -85,6 +157,11 @@ impl EnergyStore {
         } else {
             level - at_the_grid * self.charge_efficiency
         }
+    }
+
+    /// The level once it has left, if it does. One that was not ready comes back empty.
+    pub fn after_leaving(&self, level: Mwh, departure: Option<&Departure>) -> Mwh {
+        departure.map_or(level, |it| (level - it.uses).max(self.floor))
     }
 
     /// As much of `power` as the store can keep up for `hours` from `level`.

@@ -1,7 +1,12 @@
 //! What the fleet can do on a day: its limits, its stored energy, and what it has been told.
 
+mod connections;
+mod cycles;
 mod power;
+mod ramp;
+mod runs;
 mod stored_energy;
+mod trips;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,22 +18,26 @@ use vppflow_domain::output::Output;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::series::overlay;
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::{Mw, Ratio};
+use vppflow_domain::units::{Money, Mw, Ratio};
 
 use crate::{Asset, Fleet};
 
+pub use connections::{Connections, Grid, GridNode, unknown_connection};
 pub use power::{Restriction, Restrictions};
+pub use ramp::Ramp;
+pub use runs::{ClosingSpells, Outset, Spell, Switching};
 pub use stored_energy::{ClosingLevels, Interruption, Interruptions, Level, Reading, Readings};
+pub use trips::{Departure, check_trips};
 
 /// All that is known of the fleet for one day.
 #[derive(Clone, Debug, Default)]
 pub struct FleetRecords {
     pub fleet: Arc<Fleet>,
+    pub connections: Arc<Connections>,
     pub restrictions: Arc<Restrictions>,
     pub readings: Arc<Readings>,
     pub interruptions: Arc<Interruptions>,
-    /// The end of the latest earlier day for which one is known.
-    pub opening: Arc<ClosingLevels>,
+    pub opening: Opening,
     /// The events that hold the commands in force.
     pub commands: Vec<Arc<Output>>,
     /// The share of its offered power that each unit has lately delivered.
@@ -36,6 +45,16 @@ pub struct FleetRecords {
     /// For an input without a time, the day has got as far as this interval.
     pub reached: usize,
     pub is_live: bool,
+}
+
+/// What the earlier days leave to a day.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Opening {
+    /// At the end of the latest day for which they are known.
+    pub levels: Arc<ClosingLevels>,
+    /// The days between that one and this.
+    pub idle_days: usize,
+    pub spells: ClosingSpells,
 }
 
 /// The fleet as it stands for one day. Each kind of limit is a child of this module.
@@ -57,12 +76,14 @@ impl FleetCapability {
     }
 
     /// That of a fleet which has no past.
-    pub fn fresh(day: MarketDay, resources: impl IntoIterator<Item = Resource>) -> Self {
+    pub fn fresh(
+        day: MarketDay,
+        resources: impl IntoIterator<Item = Resource>,
+        connections: Connections,
+    ) -> Self {
         let fleet = resources.into_iter().map(|resource| (resource.id.clone(), resource.into()));
-        Self::new(
-            day,
-            FleetRecords { fleet: Fleet(fleet.collect()).into(), ..FleetRecords::default() },
-        )
+        let (fleet, connections) = (Fleet(fleet.collect()).into(), connections.into());
+        Self::new(day, FleetRecords { fleet, connections, ..FleetRecords::default() })
     }
 
     /// The same, once those commands have replaced their units' present ones.
@@ -132,7 +153,12 @@ impl FleetCapability {
 
     /// The assets, scaled down to what their units have lately delivered.
     pub fn dependable(&self, assets: &[Asset]) -> Vec<Asset> {
-        assets.iter().map(|asset| asset.derated(self.factor(&asset.unit_id))).collect()
+        assets.iter().map(|asset| asset.derated(self.factor_of(asset))).collect()
+    }
+
+    /// The share of its offered power that a resource can be counted on for.
+    pub fn factor_of(&self, asset: &Asset) -> Ratio {
+        self.factor(&asset.unit_id)
     }
 
     /// The share of its offered power that a unit can be counted on for.
@@ -149,19 +175,32 @@ impl FleetCapability {
         self.known.fleet.0.get(id).map(Arc::as_ref)
     }
 
+    /// What a resource's set-points for the whole day cost.
+    pub fn running_cost(&self, resource: &Resource, setpoints: &[Mw]) -> Money {
+        self.costed(resource, Vec::new(), Vec::new(), 0).running_cost(setpoints, self.day.hours())
+    }
+
     fn asset(&self, resource: &Resource, from: usize) -> Asset {
         let (min_mw, max_mw) = self.power_limits(resource, from);
         let mut asset = Asset {
-            id: resource.id.clone(),
-            unit_id: resource.unit_id.clone(),
-            max_mw,
-            min_mw,
-            cost: resource.cost_per_mwh,
-            store: None,
+            departures: self.departures(resource, from),
+            deliverable: self.deliverable(resource, from),
+            ramp: self.ramp(resource, from),
+            connection: resource.connection_id.clone(),
+            ..self.costed(resource, min_mw, max_mw, from)
         };
         if let Some(energy) = &resource.energy {
-            self.add_store(&mut asset, energy, from);
+            self.add_store(&mut asset, resource, energy, from);
         }
         asset
+    }
+
+    fn costed(&self, resource: &Resource, min_mw: Vec<Mw>, max_mw: Vec<Mw>, from: usize) -> Asset {
+        Asset {
+            cost: resource.cost_per_mwh,
+            charge_cost: resource.charge_cost_per_mwh.unwrap_or_default(),
+            switching: self.switching(resource, from),
+            ..Asset::new(resource.id.clone(), resource.unit_id.clone(), min_mw, max_mw)
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What a fleet can do: its power limits, its stored energy, and how it follows its commands.
+//! What a fleet can do: its limits, its connections, its stored energy, and how it follows its commands.
 //!
 //! It is physics alone, in decimals. It stores nothing, and decides nothing.
 
@@ -12,4 +12,4 @@ mod fleet;
 pub use asset::{Asset, EnergyStore};
 pub use capability::*;
 pub use delivery::{Delivery, Reports};
-pub use fleet::{Fleet, unknown_resource};
+pub use fleet::{Fleet, check_connections, check_limits, efficiency_missing, unknown_resource};

@@ -7,6 +7,7 @@ use vppflow_domain::event::{AlertCode, DispatchCommand, Event, ProposalResolved,
 use vppflow_domain::id::Token;
 use vppflow_domain::input::{Failure, Receipt};
 use vppflow_domain::proposal::{Allocation, ProposalRef, ProposalStatus};
+use vppflow_domain::reason;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_state::alerts::unit_day;
 use vppflow_state::{Awaited, Draft, Fact, ProposalState, alerts};
@@ -54,17 +55,17 @@ pub fn recall(
 
 /// Alerts on a silent unit, and gives the words for it.
 pub fn alert_on_silence(pool: &mut Draft<'_>, unit: &Token, date: Date) -> String {
-    let summary = format!("{unit} has not answered its command for {date}.");
+    let reason = reason::unit_silent(unit, date);
     if !alerts::is_firing(pool, AlertCode::ReceiptMissing, unit_day(unit, date)) {
         alerts::raise(
             pool,
             AlertCode::ReceiptMissing,
             unit_day(unit, date),
             Severity::Critical,
-            summary.clone(),
+            [reason.clone()],
         );
     }
-    summary
+    reason.to_string()
 }
 
 fn released_plan(pool: &Draft<'_>, date: Date) -> Option<ProposalRef> {

@@ -10,6 +10,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{
     Payload, Proposal, ProposalRef, ProposalStatus, ProposalType, Timescale,
 };
+use vppflow_domain::reason;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::time::Date;
 use vppflow_plant::FleetCapability;
@@ -106,23 +107,32 @@ fn suspend(pool: &mut Draft<'_>, proposal: &Proposal, objections: Vec<Objection>
         (_, Some(date)) => (Severity::Critical, Some(market.day(date).end())),
         (_, None) => (Severity::Info, pool.time().map(|time| time.plus_minutes(REQUEST_MINUTES))),
     };
-    let (reasons, checks) = split(objections);
-    let summary = format!("{} waits for a person. {}", proposal.id, reasons.join(" "));
-    let suspended =
-        ProposalSuspended { proposal: proposal.reference(), reasons, checks, expires_at };
+    let (sentences, checks) = split(objections);
+    let reasons = [reason::proposal_waits(&proposal.id)]
+        .into_iter()
+        .chain(checks.iter().flat_map(|it| it.reason_codes.clone()))
+        .collect::<Vec<_>>();
+    let suspended = ProposalSuspended {
+        proposal: proposal.reference(),
+        reasons: sentences,
+        checks,
+        expires_at,
+    };
     pool.record(Event::ProposalSuspended(suspended));
-    alerts::raise(pool, AlertCode::ProposalSuspended, &proposal.id, severity, summary);
+    alerts::raise(pool, AlertCode::ProposalSuspended, &proposal.id, severity, reasons);
 }
 
 /// Ends a proposal that breaches a physical or market limit.
 pub fn reject(pool: &mut Draft<'_>, proposal: &Proposal, breaches: Vec<Objection>) {
-    let (reasons, checks) = split(breaches);
-    let summary = format!("The safety chain rejected {}. {}", proposal.id, reasons[0]);
+    let (sentences, checks) = split(breaches);
+    let reasons =
+        [&[reason::proposal_rejected(&proposal.id)], &checks[0].reason_codes[..]].concat();
     let reference = proposal.reference();
-    let rejected = ProposalRejected { proposal: reference, reasons, checks, rejected_by: None };
+    let rejected =
+        ProposalRejected { proposal: reference, reasons: sentences, checks, rejected_by: None };
     pool.record(Event::ProposalRejected(rejected));
     alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
-    alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, summary);
+    alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, reasons);
 }
 
 /// Ends a proposal in favour of a later one or, without one, withdraws it.
@@ -141,13 +151,13 @@ pub fn expire(pool: &mut Draft<'_>, state: &ProposalState) {
     pool.record(Event::ProposalExpired(state.reference.clone()));
     alerts::resolve(pool, AlertCode::ProposalSuspended, id);
     let severity = if state.market_date.is_some() { Severity::Warning } else { Severity::Info };
-    let summary = format!("{id} expired before anyone decided it.");
+    let reasons = [reason::proposal_expired(id)];
     alerts::raise(
         pool,
         AlertCode::ProposalExpired,
         matter(&pool.proposal(state.seq)),
         severity,
-        summary,
+        reasons,
     );
 }
 
@@ -173,5 +183,5 @@ fn matter(proposal: &Proposal) -> String {
 }
 
 fn split(objections: Vec<Objection>) -> (Vec<String>, Vec<Check>) {
-    objections.into_iter().map(|objection| (objection.reason, objection.check)).unzip()
+    objections.into_iter().map(|objection| (objection.in_english(), objection.check)).unzip()
 }

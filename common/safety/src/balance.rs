@@ -4,6 +4,7 @@ use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::commitment::{Commitment, Commitments};
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::proposal::Plan;
+use vppflow_domain::reason;
 use vppflow_domain::segment::{most_bought, most_sold};
 use vppflow_domain::units::{Mw, Mwh};
 use vppflow_plant::{Asset, FleetCapability};
@@ -34,6 +35,7 @@ pub fn imbalance_in_force(
         for (step, total) in total[from..].iter_mut().enumerate() {
             let mut mw = commanded(from + step).clamp(asset.min_mw[step], asset.max_mw[step]);
             if let Some(store) = asset.store {
+                level = store.after_leaving(level, asset.departure_at(step));
                 mw = store.sustainable(level, mw, hours).truncated();
                 level = store.after(level, mw, hours);
             }
@@ -45,18 +47,10 @@ pub fn imbalance_in_force(
 
 pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
     let mwh = plan.shortfall_mwh;
-    let mut reason = format!(
-        "The plan is {mwh} MWh short of the award, and the policy tolerates {tolerance} MWh."
-    );
-    if let Some(worst) = plan.shortfalls.iter().rev().max_by_key(|run| run.mwh) {
-        let (first, last, cause) =
-            (worst.first_interval, worst.last_interval, worst.cause.in_words());
-        let (from, until, mwh) = (day.clock(first), day.end_of(last), worst.mwh);
-        reason += &format!(
-            " From {from} to {until} (intervals {first} to {last}) {cause}, for {mwh} MWh."
-        );
-    }
-    Objection::new(CheckCode::Shortfall, reason).figures(mwh, tolerance)
+    let mut objection = Objection::new(CheckCode::Shortfall, reason::plan_short(mwh, tolerance));
+    let worst = plan.shortfalls.iter().rev().max_by_key(|run| run.mwh);
+    objection.check.reason_codes.extend(worst.map(|run| run.reason(day)));
+    objection.figures(mwh, tolerance)
 }
 
 /// An award is a fact, but one that does not follow from our bid is for a person to look at.
@@ -64,21 +58,21 @@ pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Commitment) -
     let released = pool.day(day.date()).bid.map(|seq| pool.proposal(seq));
     let mut found = Vec::new();
     if let Some(named) = award.bid {
-        let start = format!("The award names the bid {named:.12}…");
+        let start = format!("{named:.12}…");
         found.extend(match &released {
             Some(bid) if bid.digest == named => None,
             Some(bid) => {
-                let reason = format!("{start}, but the day's released bid is {}.", bid.id);
+                let reason = reason::award_names_another_bid(start, &bid.id);
                 Some(Objection::new(CheckCode::OtherBid, reason).figures(named, bid.digest))
             }
             None => {
-                let reason = format!("{start}, but no bid was released for {}.", day.date());
+                let reason = reason::award_names_no_released_bid(start, day.date());
                 Some(Objection::new(CheckCode::OtherBid, reason))
             }
         });
     }
     if released.is_none() && found.is_empty() && pool.is_live() {
-        let reason = format!("No bid was released for {}, and yet there is an award.", day.date());
+        let reason = reason::award_without_bid(day.date());
         found.push(Objection::new(CheckCode::NoBid, reason));
     }
     let Some(bid) = released.as_ref().and_then(|proposal| proposal.bid()) else { return found };
@@ -88,9 +82,7 @@ pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Commitment) -
         // Exchanges publish MWh to three places, which a quarter of a kW does not fit into.
         let (awarded, offered) = (awarded.rounded(), (side * day.hours()).rounded());
         (awarded.abs() > offered.abs()).then(|| {
-            let when = day.describe(at);
-            let reason =
-                format!("At {when} the award is {awarded} MWh, and the bid only {offered} MWh.");
+            let reason = reason::award_exceeds_bid(day.clock(at), at, awarded, offered);
             Objection::new(CheckCode::AwardExceedsBid, reason).figures(awarded, offered)
         })
     }));

@@ -3,8 +3,9 @@
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::market::Market;
 use vppflow_domain::proposal::Bid;
+use vppflow_domain::reason;
 use vppflow_domain::segment::{Segment, most_bought, most_sold};
-use vppflow_domain::series::totals;
+use vppflow_domain::time::ClockTime;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
 
@@ -16,25 +17,23 @@ pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec
     let day = capability.day();
     let energy = Exposure::of_bid(bid, day).energy.rounded();
     if bid.segments.len() != day.intervals() || bid.energy_mwh != energy {
-        let reason = "The bid does not cover its day, or misstates its energy.";
+        let reason = reason::bid_malformed();
         return vec![Objection::new(CheckCode::Malformed, reason)];
     }
-    let assets = capability.assets(0);
-    let most = totals(assets.iter().map(|asset| &asset.max_mw[..]), day.intervals());
-    let least = totals(assets.iter().map(|asset| &asset.min_mw[..]), day.intervals());
+    let (assets, grid) = (capability.assets(0), capability.grid(0));
     let mut found: Vec<Objection> = Vec::new();
     for (at, segments) in bid.segments.iter().enumerate() {
+        let orders = Orders { market, segments, at, time: day.clock(at) };
         let checks = [
-            within_fleet(segments, least[at], most[at]),
-            within_price_limits(market, segments),
-            large_enough(market, segments),
-            few_enough(market, segments),
-            in_order(market, segments),
-            uncrossed(segments),
+            orders.within_fleet(grid.reach(&assets, at)),
+            orders.within_price_limits(),
+            orders.large_enough(),
+            orders.few_enough(),
+            orders.in_order(),
+            orders.uncrossed(),
         ];
-        for mut breach in checks.into_iter().filter_map(Result::err) {
+        for breach in checks.into_iter().filter_map(Result::err) {
             if found.iter().all(|earlier| earlier.check.code != breach.check.code) {
-                breach.reason = format!("At {} the bid {}.", day.describe(at), breach.reason);
                 found.push(breach);
             }
         }
@@ -42,72 +41,79 @@ pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec
     found
 }
 
-/// Its reason completes "the bid …".
+/// One interval of a bid.
+struct Orders<'a> {
+    market: &'a Market,
+    segments: &'a [Segment],
+    at: usize,
+    time: ClockTime,
+}
+
 type Checked = Result<(), Objection>;
 
-fn within_fleet(segments: &[Segment], least: Mw, most: Mw) -> Checked {
-    let (verb, mw, limit) = match (most_sold(segments), most_bought(segments)) {
-        (sold, _) if sold > most => ("sells", sold, most),
-        (_, bought) if bought < least => ("buys", bought, least),
-        _ => return Ok(()),
-    };
-    let reason = format!("{verb} {} MW, and the fleet can do {} MW", mw.abs(), limit.abs());
-    Err(Objection::new(CheckCode::PowerLimit, reason).figures(mw, limit))
-}
-
-fn within_price_limits(market: &Market, segments: &[Segment]) -> Checked {
-    let mut prices = segments.iter().map(|segment| segment.price_per_mwh);
-    let Some(price) = prices.find(|price| !market.bid_prices().contains(price)) else {
-        return Ok(());
-    };
-    let (least, most) = market.bid_prices().into_inner();
-    let reason = format!("has the price {price}, outside the market's {least} to {most}");
-    Err(Objection::new(CheckCode::PriceLimit, reason).figures(price, price.clamp(least, most)))
-}
-
-fn large_enough(market: &Market, segments: &[Segment]) -> Checked {
-    let least = market.min_quantity_mw;
-    let mut sizes = segments.iter().map(|segment| segment.mw.abs());
-    let Some(mw) = sizes.find(|&mw| mw < least || mw.is_zero()) else { return Ok(()) };
-    let reason = format!("has a segment of {mw} MW, and the market's smallest is {least} MW");
-    Err(Objection::new(CheckCode::SegmentSize, reason).figures(mw, least))
-}
-
-fn few_enough(market: &Market, segments: &[Segment]) -> Checked {
-    let selling = segments.iter().filter(|segment| segment.sells()).count();
-    let (count, most) = (selling.max(segments.len() - selling), market.max_segments);
-    if count <= most {
-        return Ok(());
+impl Orders<'_> {
+    fn within_fleet(&self, (least, most): (Mw, Mw)) -> Checked {
+        let (sold, bought) = (most_sold(self.segments), most_bought(self.segments));
+        let (reason, mw, limit) = if sold > most {
+            (reason::bid_sells_too_much(self.time, self.at, sold, most), sold, most)
+        } else if bought < least {
+            (reason::bid_buys_too_much(self.time, self.at, -bought, -least), bought, least)
+        } else {
+            return Ok(());
+        };
+        Err(Objection::new(CheckCode::PowerLimit, reason).figures(mw, limit))
     }
-    let reason = format!("has {count} segments in one direction, and the market allows {most}");
-    Err(Objection::new(CheckCode::SegmentCount, reason).figures(count, most))
-}
 
-fn in_order(market: &Market, segments: &[Segment]) -> Checked {
-    let rises = |sells: bool| {
-        let side = segments.iter().filter(|segment| segment.sells() == sells);
-        side.map(|segment| segment.price_per_mwh).is_sorted()
-    };
-    if !market.ascending_prices || (rises(true) && rises(false)) {
-        return Ok(());
+    fn within_price_limits(&self) -> Checked {
+        let mut prices = self.segments.iter().map(|segment| segment.price_per_mwh);
+        let Some(price) = prices.find(|price| !self.market.bid_prices().contains(price)) else {
+            return Ok(());
+        };
+        let (least, most) = self.market.bid_prices().into_inner();
+        let reason = reason::bid_price_outside(self.time, self.at, price, least, most);
+        Err(Objection::new(CheckCode::PriceLimit, reason).figures(price, price.clamp(least, most)))
     }
-    Err(Objection::new(
-        CheckCode::PriceOrder,
-        "has falling prices, and the market wants them rising",
-    ))
-}
 
-fn uncrossed(segments: &[Segment]) -> Checked {
-    let prices = |sells: bool| {
-        let side = segments.iter().filter(move |segment| segment.sells() == sells);
-        side.map(|segment| segment.price_per_mwh)
-    };
-    match (prices(false).max(), prices(true).min()) {
-        (Some(buys), Some(sells)) if buys >= sells => {
-            let reason =
-                format!("buys at up to {buys} and sells from {sells}, so it trades with itself");
-            Err(Objection::new(CheckCode::CrossedPrices, reason).figures(buys, sells))
+    fn large_enough(&self) -> Checked {
+        let least = self.market.min_quantity_mw;
+        let mut sizes = self.segments.iter().map(|segment| segment.mw.abs());
+        let Some(mw) = sizes.find(|&mw| mw < least || mw.is_zero()) else { return Ok(()) };
+        let reason = reason::bid_segment_small(self.time, self.at, mw, least);
+        Err(Objection::new(CheckCode::SegmentSize, reason).figures(mw, least))
+    }
+
+    fn few_enough(&self) -> Checked {
+        let selling = self.segments.iter().filter(|segment| segment.sells()).count();
+        let (count, most) = (selling.max(self.segments.len() - selling), self.market.max_segments);
+        if count <= most {
+            return Ok(());
         }
-        _ => Ok(()),
+        let reason = reason::bid_segments_many(self.time, self.at, count, most);
+        Err(Objection::new(CheckCode::SegmentCount, reason).figures(count, most))
+    }
+
+    fn in_order(&self) -> Checked {
+        let rises = |sells: bool| {
+            let side = self.segments.iter().filter(|segment| segment.sells() == sells);
+            side.map(|segment| segment.price_per_mwh).is_sorted()
+        };
+        if !self.market.ascending_prices || (rises(true) && rises(false)) {
+            return Ok(());
+        }
+        Err(Objection::new(CheckCode::PriceOrder, reason::bid_prices_fall(self.time, self.at)))
+    }
+
+    fn uncrossed(&self) -> Checked {
+        let prices = |sells: bool| {
+            let side = self.segments.iter().filter(move |segment| segment.sells() == sells);
+            side.map(|segment| segment.price_per_mwh)
+        };
+        match (prices(false).max(), prices(true).min()) {
+            (Some(buys), Some(sells)) if buys >= sells => {
+                let reason = reason::bid_prices_cross(self.time, self.at, buys, sells);
+                Err(Objection::new(CheckCode::CrossedPrices, reason).figures(buys, sells))
+            }
+            _ => Ok(()),
+        }
     }
 }

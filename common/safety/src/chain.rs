@@ -3,13 +3,14 @@
 use vppflow_domain::commitment::Product;
 use vppflow_domain::event::{Authority, CheckCode, DispatchCommand};
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
+use vppflow_domain::reason;
 use vppflow_domain::series::totals;
 use vppflow_domain::time::Timestamp;
 use vppflow_plant::FleetCapability;
 use vppflow_state::{Draft, ProposalState};
 
 use crate::exposure::Exposure;
-use crate::plan_rules::PlanRules;
+use crate::plan_rules::{Judgement, PlanRules};
 use crate::{Objection, balance, bid_rules, evidence, gate, people, permit};
 
 /// A rejection lists at most this many breaches: a large fleet could have thousands alike.
@@ -68,12 +69,11 @@ pub fn examine(
             examine_plan(pool, capability, proposal, plan, trigger)
         }
         (Payload::PoolChange(_), _) => {
-            let reason = "It gives more power, which takes the present quorum. None of it is in \
-                          effect yet. A revision that only takes power away is at once.";
+            let reason = reason::power_takes_quorum();
             Ruling::Suspended(vec![Objection::new(CheckCode::ApprovalRequired, reason)])
         }
         _ => {
-            let reason = "Only people can give an envelope more autonomy.";
+            let reason = reason::autonomy_takes_people();
             Ruling::Suspended(vec![Objection::new(CheckCode::ApprovalRequired, reason)])
         }
     }
@@ -118,7 +118,7 @@ pub fn examine_approved(
 /// store has missed the charge that it was to deliver later.
 pub fn is_outdated(capability: &FleetCapability, plan: &Plan, time: Option<Timestamp>) -> bool {
     let from = capability.first_open(time).max(plan.first_open_interval);
-    !PlanRules::new(capability, from, &capability.assets(from)).breaches(plan).is_empty()
+    !PlanRules::new(capability, from, &capability.assets(from)).judge(plan).breaches.is_empty()
 }
 
 fn examine_bid(
@@ -151,9 +151,9 @@ fn examine_plan(
     let (day, from) = (capability.day(), capability.first_open(trigger.time));
     let assets = capability.assets(from);
     let rules = PlanRules::new(capability, from, &assets);
-    let breaches = rules.breaches(plan);
+    let Judgement { breaches, concerns: mut objections } = rules.judge(plan);
     if !breaches.is_empty() {
-        return Ruling::Rejected(breaches.into_values().take(BREACHES_LISTED).collect());
+        return Ruling::Rejected(breaches.into_iter().take(BREACHES_LISTED).collect());
     }
     let mut total = totals(plan.allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
     total[..from].copy_from_slice(&capability.commanded_total()[..from]);
@@ -162,11 +162,11 @@ fn examine_plan(
         || balance::imbalance(&commitments, &total) != plan.shortfall_mwh
         || rules.cost(plan) != plan.cost
     {
-        let reason = "The plan has no award, or misstates its shortfall or its cost.";
+        let reason = reason::plan_malformed();
         return Ruling::Rejected(vec![Objection::new(CheckCode::Malformed, reason)]);
     }
 
-    let mut objections = Vec::new();
+    objections.truncate(BREACHES_LISTED);
     let tolerance = pool.settings().policy.shortfall_tolerance_mwh;
     let is_no_worse = || {
         let in_force = || balance::imbalance_in_force(capability, from, &assets, &commitments);
@@ -178,8 +178,7 @@ fn examine_plan(
         objections.push(balance::shortfall(day, plan, tolerance));
     }
     if !plan.converged {
-        let reason =
-            "The optimiser did not converge: the plan is safe, but may be far from the best.";
+        let reason = reason::not_converged();
         objections.push(Objection::new(CheckCode::NotConverged, reason));
     }
     for award in commitments.of(Product::DayAhead) {

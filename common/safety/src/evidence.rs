@@ -3,6 +3,7 @@
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::evidence::{Audit, Difference};
 use vppflow_domain::proposal::Bid;
+use vppflow_domain::reason;
 use vppflow_domain::refusal::quoted;
 use vppflow_domain::settings::{PersonKind, Settings};
 
@@ -15,7 +16,7 @@ pub(crate) fn of_bid(settings: &Settings, bid: &Bid) -> Vec<Objection> {
     match (&bid.evidence, &bid.by) {
         (Some(audit), _) => doubts(audit, is_required),
         (None, Some(by)) if is_required && !is_human(by) => {
-            let reason = format!("The agent {by} gave no evidence, and the policy requires it.");
+            let reason = reason::evidence_missing(by);
             vec![Objection::new(CheckCode::EvidenceMissing, reason)]
         }
         (None, _) => Vec::new(),
@@ -28,16 +29,16 @@ pub fn doubts(audit: &Audit, is_required: bool) -> Vec<Objection> {
     let mut doubts = Vec::new();
     if !audit.differences.is_empty() {
         let fields = joined(audit.differences.iter().map(|&field| difference(audit, field)), "; ");
-        let reason = format!("The evidence does not bear out its claim: {fields}.");
+        let reason = reason::evidence_differs(fields);
         doubts.push(Objection::new(CheckCode::EvidenceDiffers, reason));
     }
     if !found.can_complete {
-        let reason = format!("The evidence shows a run that is {}. {}", found.status, found.reason);
+        let reason = reason::evidence_falls_short(found.status, &found.reason);
         doubts.push(Objection::new(CheckCode::EvidenceFallsShort, reason));
     }
     if is_required && !(summary.complete && summary.tool_linkage_valid) {
         let gaps = joined(summary.observation_gaps.iter().map(|gap| quoted(gap.as_str())), ", ");
-        let reason = format!("The evidence does not show the whole run. Its gaps are {gaps}.");
+        let reason = reason::evidence_incomplete(gaps);
         doubts.push(Objection::new(CheckCode::EvidenceIncomplete, reason));
     }
     doubts

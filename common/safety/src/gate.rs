@@ -3,7 +3,8 @@
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::event::{Authority, CheckCode};
-use vppflow_domain::proposal::{Bid, Proposal};
+use vppflow_domain::proposal::{Bid, Proposal, Timescale};
+use vppflow_domain::reason;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Percent, Price};
 use vppflow_state::Pool;
@@ -18,8 +19,7 @@ pub fn pass(
     time: Option<Timestamp>,
 ) -> Result<Authority, Vec<Objection>> {
     if let Some(halt) = &pool.head().halt {
-        let reason =
-            format!("{} halted the pool, and nothing is released until it resumes.", halt.by);
+        let reason = reason::halt_holds_it(&halt.by);
         return Err(vec![Objection::new(CheckCode::PoolHalted, reason)]);
     }
     let envelope = standing_envelope(pool, proposal, time).map_err(|closed| vec![closed])?;
@@ -37,8 +37,7 @@ pub fn pass(
                 excesses.push(Excess { code, value, limit });
             }
             None => {
-                let reason =
-                    format!("The envelope {id} bounds prices by a forecast, and there is none.");
+                let reason = reason::no_forecast_to_bound(id);
                 closed.push(Objection::new(code, reason));
             }
         }
@@ -66,19 +65,18 @@ fn is_in_scope(envelope: &Envelope, proposal: &Proposal) -> bool {
 fn outlasting(day: &MarketDay, envelope: &Envelope) -> Option<Objection> {
     let (id, end) = (&envelope.id, day.end());
     let until = envelope.valid_until.filter(|&until| until < end)?;
-    let reason = format!("The plan runs until {end}, and the envelope {id} only until {until}.");
+    let reason = reason::plan_outlasts_envelope(end, id, until);
     Some(Objection::new(CheckCode::EnvelopeLapsed, reason).figures(end, until))
 }
 
 fn past_a_bound(Excess { code, value, limit }: Excess, envelope: &Envelope) -> Objection {
-    let (what, unit) = match code {
-        CheckCode::MaxTotalMw => ("The largest total is", " MW"),
-        CheckCode::MaxEnergyMwh => ("The day's energy is", " MWh"),
-        CheckCode::MaxCost => ("The day's cost is", ""),
-        _ => ("Prices stray from the forecast by", "%"),
-    };
     let id = &envelope.id;
-    let reason = format!("{what} {value}{unit}, and the envelope {id} allows {limit}{unit}.");
+    let reason = match code {
+        CheckCode::MaxTotalMw => reason::past_max_total_mw(&value, id, &limit),
+        CheckCode::MaxEnergyMwh => reason::past_max_energy_mwh(&value, id, &limit),
+        CheckCode::MaxCost => reason::past_max_cost(&value, id, &limit),
+        _ => reason::past_price_deviation(&value, id, &limit),
+    };
     Objection::new(code, reason).figures(value, limit)
 }
 
@@ -90,17 +88,16 @@ fn standing_envelope(
     let (kind, timescale) = (proposal.proposal_type, proposal.timescale);
     let mut envelopes = pool.envelopes().into_iter().map(|state| state.envelope.clone());
     let Some(envelope) = envelopes.find(|envelope| is_in_scope(envelope, proposal)) else {
-        let timescale = timescale.map(|timescale| format!(" for {timescale}")).unwrap_or_default();
-        let reason = format!("No envelope covers a {kind}{timescale}.");
+        let reason = reason::no_envelope(kind, timescale.unwrap_or(Timescale::DayAhead));
         return Err(Objection::new(CheckCode::NoEnvelope, reason));
     };
     let id = &envelope.id;
     if envelope.status != EnvelopeStatus::Active {
-        let reason = format!("The envelope {id} is suspended.");
+        let reason = reason::envelope_is_suspended(id);
         return Err(Objection::new(CheckCode::EnvelopeSuspended, reason));
     }
     if envelope.has_lapsed_by(time) {
-        let reason = format!("The envelope {id} is past its valid_until.");
+        let reason = reason::envelope_lapsed(id);
         return Err(Objection::new(CheckCode::EnvelopeLapsed, reason));
     }
     Ok(envelope)

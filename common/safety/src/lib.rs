@@ -13,6 +13,7 @@ mod evidence;
 mod exposure;
 mod gate;
 mod hindsight;
+mod limits;
 mod objection;
 mod people;
 mod permit;

@@ -3,18 +3,21 @@
 use std::fmt::Display;
 
 use vppflow_domain::event::{Check, CheckCode, Stage};
+use vppflow_domain::reason::{Reason, in_english};
 
-/// A failed check, and the sentence that explains it to a person.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Objection {
     pub check: Check,
-    pub reason: String,
 }
 
 impl Objection {
-    pub fn new(code: CheckCode, reason: impl Into<String>) -> Self {
-        let check = Check { stage: stage_of(code), code, value: None, limit: None };
-        Self { check, reason: reason.into() }
+    pub fn new(code: CheckCode, reason: Reason) -> Self {
+        let (stage, reason_codes) = (stage_of(code), vec![reason]);
+        Self { check: Check { stage, code, value: None, limit: None, reason_codes } }
+    }
+
+    pub fn in_english(&self) -> String {
+        in_english(&self.check.reason_codes)
     }
 
     /// Adds the figure that was found, and the one that it was held against.
@@ -29,9 +32,9 @@ const fn stage_of(code: CheckCode) -> Stage {
     use CheckCode::*;
     match code {
         Malformed | PowerLimit | PriceLimit | SegmentCount | SegmentSize | PriceOrder
-        | CrossedPrices => Stage::RuleCheck,
-        EnergyLimit | FinalLevel | Shortfall | NotConverged | OtherBid | AwardExceedsBid
-        | NoBid => Stage::PowerBalance,
+        | CrossedPrices | RampLimit | RunLimit => Stage::RuleCheck,
+        EnergyLimit | FinalLevel | ReadyLevel | CycleLimit | ConnectionLimit | Shortfall
+        | NotConverged | OtherBid | AwardExceedsBid | NoBid => Stage::PowerBalance,
         EvidenceMissing | EvidenceDiffers | EvidenceFallsShort | EvidenceIncomplete => {
             Stage::Evidence
         }

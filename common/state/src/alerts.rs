@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use vppflow_domain::event::{Alert, AlertCode, AlertState, Event, Severity};
 use vppflow_domain::id::Token;
+use vppflow_domain::reason::{Reason, in_english};
 use vppflow_domain::time::Date;
 
 use crate::{AlertLine, Draft, Firing};
@@ -18,22 +19,24 @@ pub fn raise(
     code: AlertCode,
     subject: impl Display,
     severity: Severity,
-    summary: String,
+    reasons: impl IntoIterator<Item = Reason>,
 ) {
-    let key = key(pool, code, subject);
-    pool.record(Event::Alert(Alert { code, key, severity, state: AlertState::Firing, summary }));
+    let (key, reason_codes) = (key(pool, code, subject), Vec::from_iter(reasons));
+    let (state, summary) = (AlertState::Firing, in_english(&reason_codes));
+    pool.record(Event::Alert(Alert { code, key, severity, state, summary, reason_codes }));
 }
 
-/// Raises an alert, unless it is firing with that very summary.
+/// Raises an alert, unless it is firing for those very reasons.
 pub fn raise_if_news(
     pool: &mut Draft<'_>,
     code: AlertCode,
     subject: impl Display,
     severity: Severity,
-    summary: String,
+    reasons: impl IntoIterator<Item = Reason>,
 ) {
-    if firing(pool, code, &subject).is_none_or(|line| line.alert.summary != summary) {
-        raise(pool, code, subject, severity, summary);
+    let reasons = Vec::from_iter(reasons);
+    if firing(pool, code, &subject).is_none_or(|line| line.alert.reason_codes != reasons) {
+        raise(pool, code, subject, severity, reasons);
     }
 }
 

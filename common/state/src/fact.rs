@@ -16,7 +16,7 @@ use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::{Date, Month, Timestamp};
 use vppflow_domain::units::Mw;
-use vppflow_plant::{ClosingLevels, Reading};
+use vppflow_plant::{ClosingLevels, ClosingSpells, Reading};
 
 use crate::{
     Alarm, Awaited, Lineage, Memory, Review, ReviewKey, Scoring, Settlement, SiteDay, Statements,
@@ -59,6 +59,10 @@ pub enum Fact {
     LevelsPlanned {
         date: Date,
         levels: Arc<ClosingLevels>,
+    },
+    SpellsPlanned {
+        date: Date,
+        spells: Arc<ClosingSpells>,
     },
     Traced {
         proposal_id: Id,

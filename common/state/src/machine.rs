@@ -58,6 +58,12 @@ pub trait Machine: Send + Sync {
         false
     }
 
+    /// Whether a field of a decision, such as `Alert.summary`, only puts others into words. An audit
+    /// does not compare those.
+    fn is_wording(&self, _field: &str, _by_earlier_rules: bool) -> bool {
+        false
+    }
+
     /// Answers a request for a view, in JSON.
     fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String;
 }

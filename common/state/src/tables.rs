@@ -10,7 +10,10 @@ use vppflow_domain::output::Output;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
-use vppflow_plant::{ClosingLevels, Fleet, Interruptions, Readings, Reports, Restrictions};
+use vppflow_plant::{
+    ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, Readings, Reports,
+    Restrictions,
+};
 
 use crate::{
     AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, EnvelopeState, Firing,
@@ -76,9 +79,11 @@ tables! {
     "mentions": MentionKey => Mentions,
 
     "fleet": () => Fleet,
+    "connections": () => Connections,
     "restrictions": () => Restrictions,
     "level-readings": Date => Readings,
     "closing-levels": Date => ClosingLevels,
+    "closing-spells": Date => ClosingSpells,
     "interruptions": Date => Interruptions,
     "unit-reports": Date => Reports,
     "awaited": Date => Awaited,

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use vppflow_domain::id::Id;
+use vppflow_domain::reason::Reason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -20,6 +21,9 @@ pub struct Card {
     pub id: String,
     pub title: String,
     pub headline: String,
+    /// What `headline` says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reason_codes: Vec<Reason>,
     pub metrics: Vec<Metric>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub narrative: Option<Narrative>,
@@ -35,7 +39,13 @@ pub struct Narrative {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Metric {
     pub label: String,
+    /// What it measures, unless `label` is the id of something.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
     pub value: String,
+    /// What `value` says, if it is a sentence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reason_codes: Vec<Reason>,
     #[serde(rename = "ref")]
     pub source: ValueRef,
 }

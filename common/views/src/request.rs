@@ -23,6 +23,7 @@ pub enum View {
     Proposals,
     Envelopes,
     Resources,
+    Connections,
     Reviews,
     Reports,
     Memory,
@@ -72,7 +73,7 @@ pub struct Request {
 }
 
 impl View {
-    pub const ALL: [Self; 26] = [
+    pub const ALL: [Self; 27] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
@@ -85,6 +86,7 @@ impl View {
         Self::Proposals,
         Self::Envelopes,
         Self::Resources,
+        Self::Connections,
         Self::Reviews,
         Self::Reports,
         Self::Memory,

@@ -49,8 +49,12 @@ impl Fleet {
 
     /// The enrolled resources on a day, each store at its `initial_mwh`.
     pub(super) fn assets(&self, day: MarketDay) -> Vec<Asset> {
-        FleetCapability::fresh(day, self.parts.iter().flat_map(|part| part.resources.clone()))
-            .assets(0)
+        FleetCapability::fresh(
+            day,
+            self.parts.iter().flat_map(|part| part.resources.clone()),
+            self.parts.iter().flat_map(|part| part.connections.clone()).collect(),
+        )
+        .assets(0)
     }
 }
 

@@ -1,11 +1,11 @@
 //! The files that people write: messages in TOML, markets, templates, gateways and scenarios.
 
 use serde_json::Value;
-use vppflow_connectors::alerts::Template;
-use vppflow_connectors::gateway::Site;
+use vppflow_alerts::Template;
 use vppflow_domain::kind::Kind;
 use vppflow_files::message::{self, Stamp};
-use vppflow_sim::{history, scenario};
+use vppflow_gateway::Site;
+use vppflow_sim::history;
 
 use crate::{Parser, checkout, files, saved, texts};
 
@@ -101,7 +101,7 @@ fn scenario(bytes: &[u8]) -> bool {
         saved(&format!("plant/{}", file.file_name().display()), &std::fs::read(file.path()).unwrap());
     });
     PLANT.with(|()| {});
-    let read = scenario::load(&[saved("scenario.yaml", bytes)]);
+    let read = vppflow_scenario::load(&[saved("scenario.yaml", bytes)]);
     for fault in read.as_ref().err().into_iter().flatten() {
         assert!(fault.to_string().starts_with('/'), "it names no file: {fault}");
     }

@@ -9,6 +9,7 @@ use vppflow_domain::envelope::{Approval, Envelope, EnvelopeStatus};
 use vppflow_domain::event::{RequestRef, Standing};
 use vppflow_domain::limits::POLICY_DAYS;
 use vppflow_domain::proposal::{EnvelopeAction, RequestEvidence, StreakDay};
+use vppflow_domain::reason;
 use vppflow_domain::settings::Policy;
 use vppflow_domain::time::Timestamp;
 use vppflow_state::{Draft, EnvelopeState, Pool, Review, ReviewKey};
@@ -28,9 +29,8 @@ pub fn act(pool: &mut Draft<'_>) -> Vec<RequestRef> {
         let count = policy.suspend_after_deviations;
         if let Some(streak) = streak(pool, &state, Standing::Deviating, count) {
             let threshold = policy.deviation_threshold_pct;
-            let reason =
-                format!("Reviewed days in a row that deviated by over {threshold}%: {count}.");
-            envelope_changes::suspend(pool, envelope, &reason, streak.days);
+            let reason = reason::days_deviated(threshold, count);
+            envelope_changes::suspend(pool, envelope, reason, streak.days);
             continue;
         }
         if !envelope_changes::has_open_request(pool, &envelope.id)
@@ -49,9 +49,9 @@ pub fn act(pool: &mut Draft<'_>) -> Vec<RequestRef> {
 
 /// After a fault in vppflow, nothing is released unattended until people have looked.
 pub fn suspend_for_a_fault(pool: &mut Draft<'_>) {
-    let reason = format!("A fault in vppflow stopped {}.", pool.cause());
+    let reason = reason::fault_in_vppflow(pool.cause());
     for state in pool.envelopes() {
-        envelope_changes::suspend(pool, &state.envelope, &reason, Vec::new());
+        envelope_changes::suspend(pool, &state.envelope, reason.clone(), Vec::new());
     }
 }
 

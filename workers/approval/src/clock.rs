@@ -4,6 +4,7 @@
 //! fresh signature can: its signer's own clock agrees with the stream's.
 
 use vppflow_domain::event::{AlertCode, Severity};
+use vppflow_domain::reason;
 use vppflow_domain::time::Timestamp;
 use vppflow_state::{Draft, Fact, alerts};
 
@@ -19,16 +20,13 @@ pub fn watch(pool: &mut Draft<'_>) {
     match pool.time().filter(|_| is_ahead(pool)) {
         None => alerts::resolve(pool, AlertCode::ClockAhead, pool.id()),
         Some(time) => {
-            let summary = format!(
-                "The pool's time is {time}, and the server's is earlier. If the server's is right, \
-                 send anything that a person signs, and the pool goes back to it."
-            );
+            let reasons = [reason::clock_ahead(time)];
             alerts::raise_if_news(
                 pool,
                 AlertCode::ClockAhead,
                 pool.id(),
                 Severity::Critical,
-                summary,
+                reasons,
             );
         }
     }

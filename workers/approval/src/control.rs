@@ -4,6 +4,7 @@ use vppflow_domain::event::{AlertCode, Event, PoolControlled, Severity};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::{Control, ControlAction};
 use vppflow_domain::limits::check_text;
+use vppflow_domain::reason;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::time::Timestamp;
 use vppflow_safety::{check_decider, check_may_halt, check_own_word};
@@ -39,14 +40,16 @@ pub fn decide_as(
 
 fn halt(pool: &mut Draft<'_>, control: PoolControlled) {
     let (time, reason) = (control.since.or(pool.clock()), control.reason.as_deref());
-    let summary =
-        format!("{} halted the pool: {}", control.by, reason.unwrap_or("no reason given"));
+    let reasons = [match reason {
+        Some(text) => reason::pool_halted(&control.by, text),
+        None => reason::pool_halted_without_reason(&control.by),
+    }];
     pool.record(Event::PoolHalted(control));
     for date in pool.days_ahead(time) {
         let from_interval = pool.market_day(date).ended_by(pool.time_reached(date, time));
         pool.record(Fact::Halted { date, from_interval, halted: true });
     }
-    alerts::raise(pool, AlertCode::PoolHalted, pool.id(), Severity::Critical, summary);
+    alerts::raise(pool, AlertCode::PoolHalted, pool.id(), Severity::Critical, reasons);
 }
 
 fn resume(pool: &mut Draft<'_>, control: PoolControlled) {

@@ -3,6 +3,7 @@
 use serde_json::json;
 use vppflow_domain::envelope::EnvelopeStatus;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::reason;
 use vppflow_domain::time::Timestamp;
 use vppflow_proposals as proposals;
 use vppflow_state::{Alarm, Draft, Fact, Pool, RawInput};
@@ -19,12 +20,7 @@ pub fn pass(pool: &mut Draft<'_>) {
         if state.envelope.status == EnvelopeStatus::Active
             && state.envelope.has_lapsed_by(Some(now))
         {
-            envelope_changes::suspend(
-                pool,
-                &state.envelope,
-                "It has reached its valid_until.",
-                Vec::new(),
-            );
+            envelope_changes::suspend(pool, &state.envelope, reason::validity_ended(), Vec::new());
         }
     }
     quorum::recover(pool);

@@ -8,6 +8,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{
     EnvelopeAction, EnvelopeChange, Payload, RequestEvidence, StreakDay,
 };
+use vppflow_domain::reason::{self, Reason};
 use vppflow_proposals as proposals;
 use vppflow_safety::Trigger;
 use vppflow_state::{Draft, EnvelopeState, Pool, alerts};
@@ -50,18 +51,18 @@ pub fn request(
 }
 
 /// Suspends an envelope if it is active, and withdraws its open request either way.
-pub fn suspend(pool: &mut Draft<'_>, envelope: &Envelope, reason: &str, days: Vec<StreakDay>) {
+pub fn suspend(pool: &mut Draft<'_>, envelope: &Envelope, reason: Reason, days: Vec<StreakDay>) {
     let id = &envelope.id;
     if envelope.status == EnvelopeStatus::Active {
         pool.record(Event::EnvelopeSuspended(EnvelopeSuspended {
             envelope_id: id.clone(),
             status: EnvelopeStatus::Suspended,
-            reason: reason.to_owned(),
+            reason: reason.to_string(),
+            reason_codes: vec![reason.clone()],
             days,
         }));
-        let summary =
-            format!("The envelope {id} is suspended, so people decide in its place. {reason}");
-        alerts::raise(pool, AlertCode::EnvelopeSuspended, id, Severity::Critical, summary);
+        let reasons = [reason::people_decide(id), reason];
+        alerts::raise(pool, AlertCode::EnvelopeSuspended, id, Severity::Critical, reasons);
     }
     withdraw_request(pool, id);
 }

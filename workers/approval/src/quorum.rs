@@ -4,6 +4,7 @@
 use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{Payload, PoolChange, Recovery};
+use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::time::Timestamp;
 use vppflow_proposals as proposals;
@@ -77,26 +78,22 @@ pub fn watch_recovery(pool: &mut Draft<'_>) {
     let days =
         (0..=RECOVERY_DAYS as i16).find(|&it| zone.date_at(now).plus_days(it) >= zone.date_at(due));
     for (subject, call) in warnings(&id, &recovery) {
-        let summary = format!(
-            "{id} gives more power without a quorum, and can take effect from {due} (days left: \
-             {}). {call}",
-            days.unwrap_or_default()
-        );
+        let reasons = [reason::change_without_quorum(&id, due, days.unwrap_or_default()), call];
         alerts::raise_if_news(
             pool,
             AlertCode::QuorumRecovery,
             subject,
             Severity::Critical,
-            summary,
+            reasons,
         );
     }
 }
 
 /// The subject and the last words of an alert for everyone, and of one for each person removed.
-fn warnings(id: &Id, recovery: &Recovery) -> Vec<(String, String)> {
+fn warnings(id: &Id, recovery: &Recovery) -> Vec<(String, Reason)> {
     let personal = recovery.may_veto.iter().map(|PersonKey { id: person, .. }| {
-        let call = format!("Tell {person}, who can still reject it and halt the pool.");
+        let call = reason::person_may_veto(person);
         (format!("{id}/{person}"), call)
     });
-    [(id.to_string(), "Any approver can reject it.".into())].into_iter().chain(personal).collect()
+    [(id.to_string(), reason::anyone_may_veto())].into_iter().chain(personal).collect()
 }

@@ -1,14 +1,17 @@
-//! Adds, replaces and retires resources.
+//! Adds, replaces and retires resources and connections.
 
+mod efficiency;
 mod owners;
 
 use std::collections::BTreeSet;
 
 use vppflow_domain::input::FleetChange;
-use vppflow_domain::limits::{RESOURCES_IN_A_POOL, check_count, check_distinct};
+use vppflow_domain::limits::{
+    CONNECTIONS_IN_A_POOL, RESOURCES_IN_A_POOL, check_count, check_distinct,
+};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::ResourceKind;
-use vppflow_plant::Fleet;
+use vppflow_plant::{Connections, Fleet, check_connections, check_limits, unknown_connection};
 use vppflow_safety::check_admin;
 use vppflow_state::{Draft, Fact, Pool};
 
@@ -17,25 +20,65 @@ pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refus
         check_admin(&pool.settings(), signer, "signature.by")?;
     }
     check(pool, &change)?;
+    efficiency::require(pool, &mut change)?;
     owners::hand_over(pool, &mut change.resources)?;
+    let retires_connections = !change.retire_connections.is_empty();
     pool.record(Fact::FleetChanged(change));
-    check_count(pool.read::<Fleet>(&()).0.len(), RESOURCES_IN_A_POOL, "resources")
+    let fleet = pool.read::<Fleet>(&());
+    if retires_connections {
+        check_none_is_left_hanging(&fleet, &pool.read(&()))?;
+    }
+    check_count(pool.read::<Connections>(&()).0.len(), CONNECTIONS_IN_A_POOL, "connections")?;
+    check_count(fleet.0.len(), RESOURCES_IN_A_POOL, "resources")
 }
 
-fn check(pool: &Pool<'_>, FleetChange { resources, retire }: &FleetChange) -> Result<(), Refusal> {
-    if resources.is_empty() && retire.is_empty() {
+fn check_none_is_left_hanging(fleet: &Fleet, connections: &Connections) -> Result<(), Refusal> {
+    let mut hanging = fleet.0.values().filter_map(|it| Some((&it.id, it.connection_id.as_ref()?)));
+    let Some((resource, connection)) = hanging.find(|(_, on)| !connections.0.contains_key(*on))
+    else {
+        return Ok(());
+    };
+    let cause = format!("names {connection}, on which {resource} still hangs");
+    Err(Refusal::at(Code::InvalidValue, "retire_connections", cause)
+        .remedy("Move or retire its resources in the same input."))
+}
+
+/// The pool's connections once the change is made.
+fn connections_after(
+    pool: &Pool<'_>,
+    change: &FleetChange,
+    minutes: u16,
+) -> Result<Connections, Refusal> {
+    check_connections(&change.connections, minutes)?;
+    let mut all = Connections::clone(&pool.read(&()));
+    for (at, id) in change.retire_connections.iter().enumerate() {
+        all.0
+            .remove(id)
+            .ok_or_else(|| unknown_connection(id, format_args!("retire_connections[{at}]")))?;
+    }
+    all.0.extend(Connections::from_iter(change.connections.iter().cloned()).0);
+    Ok(all)
+}
+
+fn check(pool: &Pool<'_>, change: &FleetChange) -> Result<(), Refusal> {
+    let FleetChange { resources, retire, connections, retire_connections } = change;
+    if resources.is_empty()
+        && retire.is_empty()
+        && connections.is_empty()
+        && retire_connections.is_empty()
+    {
         return Err(Refusal::at(
             Code::MissingField,
             "resources",
             "is missing or empty, and so is `retire`",
         )
-        .remedy("Give the resources to add or replace, or the ids to retire."));
+        .remedy("Give the resources or connections to add or replace, or the ids to retire."));
     }
     let ids = resources.iter().map(|resource| &resource.id);
     check_distinct(ids.clone(), "resources")?;
     let minutes = pool.settings().market.interval_minutes;
+    check_limits(resources, &connections_after(pool, change, minutes)?, minutes)?;
     for (at, resource) in resources.iter().enumerate() {
-        resource.check(minutes, &format!("resources[{at}]"))?;
         if resource.kind == ResourceKind::Storage && resource.energy.is_none() && pool.is_live() {
             return Err(Refusal::at(
                 Code::MissingField,

@@ -1,6 +1,7 @@
 //! Putting a revision of a pool's settings into effect.
 
 use vppflow_domain::event::{AlertCode, Severity};
+use vppflow_domain::reason;
 use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_proposals as proposals;
 use vppflow_safety::check_decider;
@@ -36,11 +37,8 @@ fn watch_quorum(pool: &mut Draft<'_>) {
     if left >= needed || needed == 1 || !settings.is_live() {
         return alerts::resolve(pool, AlertCode::QuorumLost, pool.id());
     }
-    let summary = format!(
-        "An approval takes {needed} people, and the pool has {left}. A revision that adds an \
-         approver or lowers the quorum takes effect after {RECOVERY_DAYS} days without a veto."
-    );
-    alerts::raise(pool, AlertCode::QuorumLost, pool.id(), Severity::Critical, summary);
+    let reasons = [reason::quorum_lost(needed, left, RECOVERY_DAYS)];
+    alerts::raise(pool, AlertCode::QuorumLost, pool.id(), Severity::Critical, reasons);
 }
 
 /// Takes the open votes from those who no longer decide for the pool, and from those whose key

@@ -5,6 +5,7 @@ use std::iter::successors;
 use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::limits::OPEN_DAYS;
 use vppflow_domain::proposal::ProposalType;
+use vppflow_domain::reason;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_plant::Fleet;
 use vppflow_state::{Draft, alerts};
@@ -33,30 +34,28 @@ pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
             && !is_awarded(pool)
             && has_fleet(pool)
         {
-            let summary = format!("Bidding for {date} has closed, and no bid was released.");
-            alerts::raise(pool, AlertCode::BidMissing, date, Severity::Critical, summary);
+            let reasons = [reason::bid_missing(date)];
+            alerts::raise(pool, AlertCode::BidMissing, date, Severity::Critical, reasons);
         }
         if fell_due(market.award_due(date)) && has_bid(pool) && !is_awarded(pool) {
-            let summary = format!("The award for {date} is due, and has not come.");
-            alerts::raise(pool, AlertCode::AwardMissing, date, Severity::Critical, summary);
+            let reasons = [reason::award_missing(date)];
+            alerts::raise(pool, AlertCode::AwardMissing, date, Severity::Critical, reasons);
         }
         if fell_due(market.metering_due(date))
             && is_awarded(pool)
             && !pool.day(date).reviewed
             && !alerts::is_firing(pool, AlertCode::MeteringMissing, date)
         {
-            let summary = format!("The meter readings for {date} are due, and have not come.");
-            alerts::raise(pool, AlertCode::MeteringMissing, date, Severity::Warning, summary);
+            let reasons = [reason::metering_missing(date)];
+            alerts::raise(pool, AlertCode::MeteringMissing, date, Severity::Warning, reasons);
         }
         let earlier = date.plus_days(-PRICE_DELAY_DAYS);
         if fell_due(market.metering_due(date))
             && pool.day(earlier).pending
             && !alerts::is_firing(pool, AlertCode::MeteringMissing, earlier)
         {
-            let summary = format!(
-                "{earlier} is metered and not settled: prices or parts of its readings have not come."
-            );
-            alerts::raise(pool, AlertCode::SettlementMissing, earlier, Severity::Warning, summary);
+            let reasons = [reason::settlement_missing(earlier)];
+            alerts::raise(pool, AlertCode::SettlementMissing, earlier, Severity::Warning, reasons);
         }
     }
 }

@@ -52,7 +52,7 @@ fn check(pool: &Pool<'_>, notice: &Availability) -> Result<(), Refusal> {
 
 fn check_reading(resource: &Resource, stored: Mwh, path: &str) -> Result<(), Refusal> {
     let path = format!("{path}.stored_mwh");
-    let Some(energy) = resource.energy else {
+    let Some(energy) = &resource.energy else {
         let cause = format!("is given for {}, which has no `energy`", resource.id);
         return Err(Refusal::at(Code::InvalidValue, path, cause)
             .remedy("Describe its store with a `resources` input first."));

@@ -23,9 +23,8 @@ pub fn bring_up_to_date(pool: &mut Draft<'_>) {
     days.extend(ahead.range(first..));
     days.extend(levels::days_after(pool, first));
     for date in days {
-        let has_changed = news.of_the_fleet
-            || news.clock_went_back
-            || pool.opening_levels(date) != before.opening_levels(date);
+        let has_changed =
+            news.of_the_fleet || news.clock_went_back || pool.opening(date) != before.opening(date);
         if ahead.contains(&date) || news.awarded.contains(&date) {
             update_day(pool, &before, &news, date, has_changed && ahead.contains(&date));
         }

@@ -1,13 +1,16 @@
 //! From a target to the payload of a dispatch plan.
 
+mod misses;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::proposal::{Allocation, MissedLevel, Plan, Shortfall, ShortfallCause};
+use vppflow_domain::proposal::{Allocation, Plan};
 use vppflow_domain::series::totals;
-use vppflow_domain::units::{Money, Mw, Mwh};
+use vppflow_domain::units::{Money, Mw};
 use vppflow_planner::dispatch::{Problem, Solution, solve};
 use vppflow_plant::{Asset, FleetCapability};
+
+use self::misses::Outcome;
 
 /// Plans the intervals from `from` on, and leaves the earlier ones as they were commanded.
 pub fn plan(capability: &FleetCapability, from: usize, target: &[Mw]) -> Plan {
@@ -23,6 +26,7 @@ pub(crate) fn plan_with(
 ) -> Plan {
     let day = capability.day();
     let assets = capability.dependable(&capability.assets(from));
+    let grid = capability.grid(from);
     let ahead =
         |asset: &Asset| (from..day.intervals()).map(capability.commanded(&asset.id)).collect();
     let in_force: Option<Vec<Vec<Mw>>> =
@@ -31,6 +35,7 @@ pub(crate) fn plan_with(
         hours: day.hours(),
         target: &target[from..],
         assets: &assets,
+        grid: &grid,
         in_force: in_force.as_deref(),
     };
     let solution =
@@ -41,8 +46,9 @@ pub(crate) fn plan_with(
     for (asset, setpoints) in assets.iter().zip(&solution.setpoints) {
         let past = (0..from).map(capability.commanded(&asset.id)).map(Mw::rounded);
         let mw = day.series(past.chain(setpoints.iter().copied()));
-        let delivered: Mw = mw.values.iter().copied().filter(|&mw| mw > Mw::ZERO).sum();
-        cost += delivered * day.hours() * asset.cost;
+        cost += capability
+            .resource(&asset.id)
+            .map_or(Money::ZERO, |it| capability.running_cost(it, &mw.values));
         allocations.push(Allocation {
             resource_id: asset.id.clone(),
             unit_id: asset.unit_id.clone(),
@@ -52,16 +58,16 @@ pub(crate) fn plan_with(
     allocations.extend(retired(capability, from, &assets));
 
     let total = totals(allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
-    let missed: Vec<Mw> =
-        target.iter().zip(total).map(|(&target, mw)| (target - mw).abs()).collect();
-    let levels = assets.iter().zip(&solution.setpoints);
+    let lacking: Vec<Mw> = target.iter().zip(total).map(|(&target, mw)| target - mw).collect();
+    let outcome = Outcome::new(capability, from, &assets, &grid, &solution.setpoints);
     Plan {
         allocations,
-        shortfall_mwh: (missed.iter().copied().sum::<Mw>() * day.hours()).rounded(),
+        shortfall_mwh: (lacking.iter().map(|mw| mw.abs()).sum::<Mw>() * day.hours()).rounded(),
         cost: cost.rounded(),
         first_open_interval: from,
-        shortfalls: explain(day, from, &assets, target, &missed),
-        missed_levels: levels.filter_map(|(asset, mw)| missed_level(day, asset, mw)).collect(),
+        shortfalls: outcome.shortfalls(target, &lacking),
+        missed_levels: outcome.missed_levels(),
+        overloads: outcome.overloads(),
         converged: solution.converged,
     }
 }
@@ -95,50 +101,4 @@ fn retired(capability: &FleetCapability, from: usize, assets: &[Asset]) -> Vec<A
         }
     }
     allocations
-}
-
-/// Groups the intervals that miss their target into runs with one cause.
-fn explain(
-    day: &MarketDay,
-    from: usize,
-    assets: &[Asset],
-    target: &[Mw],
-    missed: &[Mw],
-) -> Vec<Shortfall> {
-    let cause = |at: usize| match at.checked_sub(from) {
-        _ if missed[at].is_zero() => None,
-        None => Some(ShortfallCause::Past),
-        Some(_) if missed[at] < Mw::thousandths(1) => Some(ShortfallCause::Resolution),
-        Some(step) => {
-            let most = assets.iter().map(|asset| asset.max_mw[step]).sum();
-            let least = assets.iter().map(|asset| asset.min_mw[step]).sum();
-            let for_power = (target[at] - target[at].clamp(least, most)).abs();
-            let is_mostly_power = for_power >= missed[at] - for_power;
-            Some(if is_mostly_power { ShortfallCause::Power } else { ShortfallCause::StoredEnergy })
-        }
-    };
-    let causes: Vec<_> = (0..day.intervals()).map(|at| (at, cause(at))).collect();
-    let shortfall = |run: &[(usize, Option<ShortfallCause>)]| {
-        let (first_interval, last_interval) = (run[0].0, run[run.len() - 1].0);
-        let power: Mw = missed[first_interval..=last_interval].iter().copied().sum();
-        Some(Shortfall {
-            first_interval,
-            last_interval,
-            from: day.start_of(first_interval),
-            until: day.start_of(last_interval + 1),
-            mwh: (power * day.hours()).rounded(),
-            cause: run[0].1?,
-        })
-    };
-    causes.chunk_by(|one, next| one.1 == next.1).filter_map(shortfall).collect()
-}
-
-fn missed_level(day: &MarketDay, asset: &Asset, setpoints: &[Mw]) -> Option<MissedLevel> {
-    let (store, hours) = (asset.store?, day.hours());
-    let reached = setpoints.iter().fold(store.level, |level, &mw| store.after(level, mw, hours));
-    (reached + Mwh::thousandths(1) < store.end_level).then(|| MissedLevel {
-        resource_id: asset.id.clone(),
-        final_mwh: store.end_level,
-        reached_mwh: reached.rounded(),
-    })
 }

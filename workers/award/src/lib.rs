@@ -17,4 +17,5 @@ pub mod dispatch;
 mod levels;
 mod news;
 mod planning;
+mod plant_alerts;
 mod withdrawal;

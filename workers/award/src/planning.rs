@@ -11,7 +11,7 @@ use vppflow_safety::Trigger;
 use vppflow_state::{Draft, Pool, ToolCall, ToolOutputs};
 
 use crate::news::News;
-use crate::{dispatch, shortfall};
+use crate::{dispatch, plant_alerts, shortfall};
 
 /// Why the day needs a plan whatever the fleet can do, if it does.
 pub fn trigger(pool: &Draft<'_>, news: &News, date: Date, is_withdrawn: bool) -> Option<Trigger> {
@@ -36,7 +36,8 @@ pub fn trigger_by_capability(
     time: Option<Timestamp>,
 ) -> Option<Trigger> {
     let from = before.first_open(time);
-    (pool.running_days(time).contains(&now.day().date()) && now.assets(from) != before.assets(from))
+    let differs = || now.assets(from) != before.assets(from) || now.grid(from) != before.grid(from);
+    (pool.running_days(time).contains(&now.day().date()) && differs())
         .then_some(Trigger { time, replan: true })
 }
 
@@ -97,5 +98,6 @@ pub fn propose(pool: &mut Draft<'_>, capability: &FleetCapability, trigger: Trig
     proposals::submit(pool, Some(capability), &proposal, trigger);
     if let Some(plan) = proposal.plan() {
         shortfall::watch_plan(pool, date, plan.shortfall_mwh);
+        plant_alerts::watch(pool, day, plan);
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use vppflow_domain::event::{AlertCode, Authority, DispatchCommand, Event, Severity};
+use vppflow_domain::reason;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mwh;
 use vppflow_state::alerts::unit_day;
@@ -11,7 +12,13 @@ use vppflow_state::{Draft, Fact, alerts};
 /// Judges the day by a plan that has just been made.
 pub(crate) fn watch_plan(pool: &mut Draft<'_>, date: Date, short: Mwh) {
     if short > pool.settings().policy.shortfall_tolerance_mwh {
-        alerts::raise(pool, AlertCode::Shortfall, date, Severity::Critical, of_a_plan(date, short));
+        alerts::raise(
+            pool,
+            AlertCode::Shortfall,
+            date,
+            Severity::Critical,
+            [reason::day_short(date, short)],
+        );
     } else {
         alerts::resolve(pool, AlertCode::Shortfall, date);
     }
@@ -61,17 +68,9 @@ fn watch_commands(pool: &mut Draft<'_>, date: Date) {
     if short <= pool.settings().policy.shortfall_tolerance_mwh {
         return alerts::resolve(pool, AlertCode::Shortfall, date);
     }
-    let summary = match refused.first() {
-        None => of_a_plan(date, short),
-        Some(first) => format!(
-            "{date} is {short} MWh short of the award, since {} refused its work ({} such in all).",
-            first.unit_id,
-            refused.len()
-        ),
+    let reason = match refused.first() {
+        None => reason::day_short(date, short),
+        Some(first) => reason::day_short_by_refusal(date, short, &first.unit_id, refused.len()),
     };
-    alerts::raise_if_news(pool, AlertCode::Shortfall, date, Severity::Critical, summary);
-}
-
-fn of_a_plan(date: Date, short: Mwh) -> String {
-    format!("The plan for {date} is {short} MWh short of the award.")
+    alerts::raise_if_news(pool, AlertCode::Shortfall, date, Severity::Critical, [reason]);
 }

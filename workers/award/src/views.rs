@@ -59,7 +59,8 @@ pub fn day(pool: &Pool<'_>, date: Date) -> DayCurves {
         None => prices.day_ahead.clone(),
     };
     let fleet = pool.read::<Fleet>(&());
-    let capacity_mwh: Mwh = fleet.0.values().filter_map(|it| Some(it.energy?.capacity_mwh)).sum();
+    let capacity_mwh: Mwh =
+        fleet.0.values().filter_map(|it| Some(it.energy.as_ref()?.capacity_mwh)).sum();
     let is_commanded = !day.commands.is_empty();
     let stored = (is_commanded && !capacity_mwh.is_zero()).then(|| capability.stored_total());
     let summary = summary(pool, date);

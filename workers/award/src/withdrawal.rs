@@ -6,6 +6,7 @@ use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{AlertCode, Authority, Severity};
 use vppflow_domain::input::Failure;
 use vppflow_domain::proposal::Proposal;
+use vppflow_domain::reason;
 use vppflow_domain::time::Date;
 use vppflow_state::{Draft, Pool, alerts};
 
@@ -25,12 +26,8 @@ pub fn withdraw_permits(pool: &mut Draft<'_>, changed: &[Envelope], date: Date) 
         return false;
     }
     if reached > day.start() {
-        let summary = format!(
-            "The envelope {} no longer covers the plan for {date}. That day has begun, so its \
-             permits hold until it ends. Halt the pool to end them now.",
-            envelope.id
-        );
-        alerts::raise(pool, AlertCode::PermitOutlastsEnvelope, date, Severity::Critical, summary);
+        let reasons = [reason::permit_outlasts_envelope(&envelope.id, date)];
+        alerts::raise(pool, AlertCode::PermitOutlastsEnvelope, date, Severity::Critical, reasons);
         return false;
     }
     let unanswered = Failure::new("withdrawn", "Its permit was ended before it answered.");

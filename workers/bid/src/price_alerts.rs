@@ -2,6 +2,7 @@
 
 use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::prices::DayPrices;
+use vppflow_domain::reason;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Price;
 use vppflow_state::{Draft, Fact, alerts};
@@ -32,9 +33,6 @@ fn watch_market(pool: &mut Draft<'_>, market: &str, prices: Vec<(Date, Price)>) 
         return alerts::resolve(pool, AlertCode::PriceOutOfRange, market);
     };
     let (count, least, most) = (1 + outside.count(), limits.start(), limits.end());
-    let summary = format!(
-        "The {market} price of {price} on {date} is outside the market's {least} to {most} \
-         ({count} such in all). It was taken as it is: check its source and its unit."
-    );
-    alerts::raise(pool, AlertCode::PriceOutOfRange, market, Severity::Warning, summary);
+    let reasons = [reason::price_outside(market, price, date, least, most, count)];
+    alerts::raise(pool, AlertCode::PriceOutOfRange, market, Severity::Warning, reasons);
 }

@@ -6,6 +6,7 @@ use vppflow_domain::event::{AlertCode, Event, REVISION_MOST, Severity};
 use vppflow_domain::id::Token;
 use vppflow_domain::input::{Failure, Receipt};
 use vppflow_domain::limits::{FIELD_ERRORS, STACK_TRACE_CHARS, TEXT_CHARS, check_range};
+use vppflow_domain::reason;
 use vppflow_domain::refusal::{Refusal, shortened};
 use vppflow_domain::time::Date;
 use vppflow_proposals::commands;
@@ -45,26 +46,26 @@ fn receive(pool: &mut Draft<'_>, receipt: Receipt) {
 
 fn alert_on_answer(pool: &mut Draft<'_>, unit: &Token, date: Date, failure: Option<Failure>) {
     if let Some(Failure { message, .. }) = failure.as_ref().filter(|it| it.is_silence()) {
-        let summary = format!("{unit} cannot be reached with its command for {date}: {message}");
+        let reasons = [reason::unit_unreachable(unit, date, message)];
         return alerts::raise(
             pool,
             AlertCode::ReceiptMissing,
             unit_day(unit, date),
             Severity::Critical,
-            summary,
+            reasons,
         );
     }
     alerts::resolve(pool, AlertCode::ReceiptMissing, unit_day(unit, date));
     match failure {
         None => alerts::resolve(pool, AlertCode::CommandRefused, unit_day(unit, date)),
         Some(failure) => {
-            let summary = format!("{unit} refused its command for {date}: {}", failure.message);
+            let reasons = [reason::command_refused(unit, date, failure.message)];
             alerts::raise(
                 pool,
                 AlertCode::CommandRefused,
                 unit_day(unit, date),
                 Severity::Critical,
-                summary,
+                reasons,
             );
         }
     }

@@ -2,6 +2,7 @@
 
 use vppflow_domain::event::{AlertCode, DispatchCommand, Severity};
 use vppflow_domain::id::Token;
+use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Ratio};
 use vppflow_plant::{Interruptions, Reports};
@@ -25,19 +26,19 @@ pub fn watch(pool: &mut Draft<'_>, date: Date, unit: &Token) {
     let subject = unit_day(unit, date);
     match pool.with_command(date, unit, |command| first_offence(pool, command)).flatten() {
         None => alerts::resolve(pool, AlertCode::DeliveryOff, subject),
-        Some(summary) => {
+        Some(reason) => {
             alerts::raise_if_news(
                 pool,
                 AlertCode::DeliveryOff,
                 subject,
                 Severity::Critical,
-                summary,
+                [reason],
             );
         }
     }
 }
 
-fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<String> {
+fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<Reason> {
     let (unit, date) = (&command.unit_id, command.market_date);
     let (day, state) = (pool.market_day(date), pool.day(date));
     let (reports, interruptions) = (pool.read::<Reports>(&date), pool.read::<Interruptions>(&date));
@@ -48,13 +49,15 @@ fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<String> {
     let noise = rating(pool, command) * Ratio::thousandths(DEAD_BAND);
     reports.0.get(unit)?.iter().enumerate().find_map(|(at, delivered)| {
         let delivered = delivered.filter(|mw| mw.abs() > noise && !interrupted.contains(&at))?;
-        let offence = match command.mw.values[at] {
-            None if state.halted_intervals.contains(&at) => "while the pool was halted".into(),
-            Some(mw) if !mw.is_zero() && (mw > Mw::ZERO) != (delivered > Mw::ZERO) => {
-                format!("against its command of {mw} MW")
+        let time = day.label(at);
+        match command.mw.values[at] {
+            None if state.halted_intervals.contains(&at) => {
+                Some(reason::delivery_while_halted(unit, delivered, time, date))
             }
-            _ => return None,
-        };
-        Some(format!("{unit} reports {delivered} MW at {} on {date}, {offence}.", day.label(at)))
+            Some(mw) if !mw.is_zero() && (mw > Mw::ZERO) != (delivered > Mw::ZERO) => {
+                Some(reason::delivery_against_command(unit, delivered, time, date, mw))
+            }
+            _ => None,
+        }
     })
 }

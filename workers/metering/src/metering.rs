@@ -6,7 +6,7 @@ use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_state::{Draft, Fact, Sites};
 
-use crate::checks::{check_is_over, check_plausible};
+use crate::checks::{check_is_over, check_plausible, pool_rating};
 use crate::{baselines, review, settlement};
 
 pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusal> {
@@ -33,7 +33,11 @@ fn check(pool: &Draft<'_>, metering: &Metering) -> Result<(), Refusal> {
     let day = pool.market_day(metering.market_date);
     check_is_over(pool, day.date(), "market_date")?;
     match &metering.metered_mw {
-        Some(total) => total.check_fits(&day, "metered_mw")?,
+        Some(total) => {
+            total.check_fits(&day, "metered_mw")?;
+            let rating = pool_rating(pool, &pool.capability(day.date()));
+            check_plausible("the pool", rating, &total.values, "metered_mw")?;
+        }
         None if metering.resources.is_empty() && pool.get::<Sites>(&day.date()).is_none() => {
             return Err(Refusal::at(Code::MissingField, "metered_mw", "is missing").remedy(
                 "Give the pool's total, or readings to sum: `resources`, or `site_readings` first.",
@@ -50,7 +54,7 @@ fn check(pool: &Draft<'_>, metering: &Metering) -> Result<(), Refusal> {
         let resource = register.find(&metered.id, format_args!("resources[{at}].id"))?;
         let path = format!("resources[{at}].metered_mw");
         metered.metered_mw.check_fits(&day, &path)?;
-        check_plausible(&resource, &metered.metered_mw.values, &path)?;
+        check_plausible(&resource.id, resource.rating(), &metered.metered_mw.values, &path)?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod doubts;
 use std::collections::{BTreeMap, BTreeSet};
 
 use vppflow_domain::id::Id;
+use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::series::totals;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
@@ -24,8 +25,8 @@ pub(crate) struct Readout {
 }
 
 /// The error says what is lacking, and what to send.
-pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result<Readout, String> {
-    baselines::complete(pool, capability).map_err(|refusal| refusal.message)?;
+pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result<Readout, Reason> {
+    baselines::complete(pool, capability).map_err(reason::baseline_lacking)?;
     let date = capability.day().date();
     let (meter, sites) = (pool.read::<Meter>(&date), pool.read::<Sites>(&date));
     let (baselines, calls) = (pool.read::<Baselines>(&date), Calls::of(pool, capability));
@@ -48,11 +49,7 @@ pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result
     }
     let mut unread = capability.working().filter(|id| !own.contains_key(*id));
     if let Some(first) = unread.next() {
-        return Err(format!(
-            "{date} has no total, and no reading of {first} ({} such in all), which was commanded. \
-             Send the readings that are missing, or the pool's `metered_mw`.",
-            1 + unread.count()
-        ));
+        return Err(reason::reading_missing(date, first, 1 + unread.count()));
     }
     let total = totals(own.values().map(Vec::as_slice), capability.day().intervals());
     Ok(Readout { total, own, inputs: inputs.into_iter().cloned().collect() })

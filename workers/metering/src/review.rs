@@ -48,7 +48,7 @@ fn read_meters(pool: &mut Draft<'_>, capability: &FleetCapability) -> Option<Rea
     let date = capability.day().date();
     let wait = |pool: &mut Draft<'_>, lack| {
         put_off(pool, date);
-        alerts::raise(pool, AlertCode::MeteringMissing, date, Severity::Warning, lack);
+        alerts::raise(pool, AlertCode::MeteringMissing, date, Severity::Warning, [lack]);
     };
     meters::read(pool, capability).map_err(|lack| wait(pool, lack)).ok()
 }
@@ -129,6 +129,8 @@ fn close_alerts(pool: &mut Draft<'_>, date: Date) {
         AlertCode::AwardMissing,
         AlertCode::MeteringMissing,
         AlertCode::PermitOutlastsEnvelope,
+        AlertCode::StoreNotReady,
+        AlertCode::ConnectionOverloaded,
     ] {
         alerts::resolve(pool, code, date);
     }

@@ -46,7 +46,7 @@ fn changed_sites(
         site.readings.check_fits(&day, &format!("{path}.readings"))?;
         let values = interval_values(site, readings.cumulative, &path)?;
         let mw: Vec<Mw> = values.into_iter().map(|it| in_mw(it, readings.unit, &day)).collect();
-        check_plausible(&resource, &mw, &format!("{path}.readings"))?;
+        check_plausible(&resource.id, resource.rating(), &mw, &format!("{path}.readings"))?;
         if known.0.get(&site.id).is_none_or(|it| it.drawn.mw != mw || it.event != site.event) {
             let drawn = Metered { mw, input: pool.cause().to_owned() };
             changed.insert(site.id.clone(), SiteDay { drawn, event: site.event }.into());

@@ -43,6 +43,10 @@ impl Machine for Pipeline {
         step::is_by_earlier_rules(history, recorded, recomputed)
     }
 
+    fn is_wording(&self, field: &str, by_earlier_rules: bool) -> bool {
+        step::is_wording(field, by_earlier_rules)
+    }
+
     fn query(&self, history: &dyn History, pool: &str, view: &str, body: &[u8]) -> String {
         views::answer(&Pool::open(pool, history), view, body)
     }

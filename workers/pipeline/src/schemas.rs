@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
+use vppflow_domain::connection::GridConnection;
 use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{Event, EventType, InputHandled, LedgerEntry};
 use vppflow_domain::id::Id;
@@ -152,6 +153,7 @@ fn reply(view: View) -> Value {
         View::ToolCalls => Reply::<ToolCallItem>::json_schema,
         View::Proposals => Reply::<ProposalItem>::json_schema,
         View::Envelopes => Reply::<Envelope>::json_schema,
+        View::Connections => Reply::<GridConnection>::json_schema,
         View::Resources => Reply::<ResourceItem>::json_schema,
         View::Reviews => Reply::<Dated<ReviewItem>>::json_schema,
         View::Reports => Reply::<ReportItem>::json_schema,

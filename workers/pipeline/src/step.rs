@@ -6,6 +6,7 @@ mod names;
 mod route;
 mod signed;
 mod spelling;
+mod wording;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,6 +15,7 @@ use vppflow_approval::{autonomy, clock, deadlines, halt_keys};
 use vppflow_domain::event::{AlertCode, Event, InputHandled, Outcome, Severity};
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::reason;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Mode, Settings};
 use vppflow_domain::time::Timestamp;
@@ -28,6 +30,7 @@ use crate::pass;
 
 pub(crate) use edition::excuses as is_by_earlier_rules;
 pub(crate) use spelling::YUAN_FIELDS;
+pub(crate) use wording::is_wording;
 
 /// Hands a body to its kind's handler, and gives the fields that were not read.
 type Route = fn(&mut Draft<'_>, Kind, Body<'_>) -> Result<Vec<String>, Refusal>;
@@ -174,13 +177,13 @@ impl<'a> Arrival<'a> {
         // A narrator that is wrong pages nobody.
         if is_fault || self.kind.parse() != Ok(Kind::Narration) {
             let severity = if is_fault { Severity::Critical } else { Severity::Warning };
-            let summary = format!("{} was rejected ({}): {refusal}", self.cause(), refusal.code);
+            let reasons = [reason::input_rejected(self.cause(), refusal.code, &refusal)];
             alerts::raise(
                 &mut pool,
                 AlertCode::InputRejected,
                 self.alert_subject(),
                 severity,
-                summary,
+                reasons,
             );
         }
         self.conclude(pool, Outcome::Rejected, Some(refusal), Vec::new())

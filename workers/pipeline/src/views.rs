@@ -60,6 +60,7 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal
         View::Cards => page.of_list(cards::cards(pool, needed(request.audience, "audience")?)),
         View::Ledger => metering::ledger(pool, page),
         View::Resources => approval::resources(pool, page),
+        View::Connections => approval::connections(pool, page),
         View::Reviews => metering::reviews(pool, page),
         View::Reports => metering::reports(pool, page, request.report_id.as_ref()),
         View::Memory => metering::memory(pool, page),

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::reason::Reason;
 use crate::spelt_as_in_json;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -13,6 +14,9 @@ pub struct Alert {
     pub severity: Severity,
     pub state: AlertState,
     pub summary: String,
+    /// What `summary` says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reason_codes: Vec<Reason>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +42,9 @@ pub enum AlertCode {
     QuorumLost,
     QuorumRecovery,
     ClockAhead,
+    StoreNotReady,
+    ConnectionOverloaded,
+    EfficiencyMissing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

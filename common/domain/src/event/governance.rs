@@ -9,6 +9,7 @@ use crate::envelope::{Bounds, EnvelopeStatus};
 use crate::id::{Id, Token};
 use crate::input::Failure;
 use crate::proposal::{EnvelopeAction, ProposalRef, RequestEvidence, StreakDay};
+use crate::reason::Reason;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +79,9 @@ pub struct EnvelopeSuspended {
     pub envelope_id: Id,
     pub status: EnvelopeStatus,
     pub reason: String,
+    /// What `reason` says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reason_codes: Vec<Reason>,
     /// The deviating days that caused it; none when it lapsed, or a fault in vppflow did.
     pub days: Vec<StreakDay>,
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
+use crate::reason::{self, Reason};
 use crate::spelt_as_in_json;
 use crate::time::Date;
 use crate::units::{Money, Mwh, Percent, Ratio};
@@ -75,6 +76,28 @@ pub enum FindingDetail {
     Forecast { error_pct: Percent },
     /// A commanded unit reported nothing.
     MissingReport { unit_id: Token },
+}
+
+impl FindingDetail {
+    pub fn reason(&self) -> Reason {
+        match self {
+            Self::Response { unit_id, fulfilment } => {
+                reason::under_delivered(unit_id, fulfilment.in_percent().rounded_to(1))
+            }
+            Self::Capacity { shortfall_mwh, .. } => reason::commanded_too_little(shortfall_mwh),
+            Self::Metering { difference_mwh, .. } => {
+                reason::meter_and_reports_apart(difference_mwh)
+            }
+            Self::Forecast { error_pct } => reason::forecast_missed(error_pct.rounded_to(1)),
+            Self::MissingReport { unit_id } => reason::reported_nothing(unit_id),
+        }
+    }
+}
+
+impl From<FindingDetail> for Finding {
+    fn from(detail: FindingDetail) -> Self {
+        Self { summary: detail.reason().to_string(), detail }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::MarketChoice;
+use crate::connection::GridConnection;
 use crate::digest::Digest;
 use crate::envelope::{Approval, Bounds, EnvelopeStatus, Scope};
 use crate::id::Id;
@@ -31,7 +32,7 @@ pub struct PoolDocument {
     pub people: Vec<Person>,
 }
 
-/// Adds, replaces and retires resources.
+/// Adds, replaces and retires resources and connections.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FleetChange {
@@ -39,6 +40,11 @@ pub struct FleetChange {
     pub resources: Vec<Resource>,
     #[serde(default)]
     pub retire: Vec<Id>,
+    /// Each is added, or replaces the one with its id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub connections: Vec<GridConnection>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retire_connections: Vec<Id>,
 }
 
 /// Registers an envelope, or replaces it whole.

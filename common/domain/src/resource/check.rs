@@ -2,11 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Energy, Labels, PowerLimit, Resource};
+use super::{Labels, PowerLimit, Resource};
 use crate::calendar::MINUTES_IN_AN_ORDINARY_DAY;
 use crate::limits::{LABELS_ON_A_RESOURCE, check_count, check_range, check_text};
 use crate::refusal::{Code, Refusal};
-use crate::units::{Mw, Mwh, Price, Ratio};
+use crate::units::{Figure, Money, Mw, Price, Ratio};
+
+/// No run, rest or call is limited to more than a week.
+const LONGEST_MINUTES: u32 = 7 * 24 * 60;
 
 impl Resource {
     /// Refuses figures that no resource can have. `path` is its place in the message.
@@ -34,21 +37,66 @@ impl Resource {
         for label in labels {
             check_text(Some(label), format_args!("{path}.labels"))?;
         }
-        self.energy.map_or(Ok(()), |energy| energy.check(path))
+        let charge_cost = self.charge_cost_per_mwh.unwrap_or_default();
+        let not_negative = Price::ZERO..=Price::LARGEST;
+        check_range(charge_cost, not_negative, format_args!("{path}.charge_cost_per_mwh"))?;
+        self.check_runs(interval_minutes.into(), path)?;
+        self.check_place(path)?;
+        self.energy.as_ref().map_or(Ok(()), |energy| energy.check(path))
     }
-}
 
-impl Energy {
-    fn check(&self, path: &str) -> Result<(), Refusal> {
-        let field = |name: &str| format!("{path}.energy.{name}");
-        check_range(self.capacity_mwh, Mwh::ZERO..=Mwh::LARGEST, field("capacity_mwh"))?;
-        check_range(self.min_mwh, Mwh::ZERO..=self.capacity_mwh, field("min_mwh"))?;
-        check_range(self.initial_mwh, self.min_mwh..=self.capacity_mwh, field("initial_mwh"))?;
-        let final_mwh = self.final_mwh.unwrap_or_default();
-        check_range(final_mwh, Mwh::ZERO..=self.capacity_mwh, field("final_mwh"))?;
-        let efficiencies = Ratio::thousandths(10)..=Ratio::ONE;
-        check_range(self.charge_efficiency, efficiencies.clone(), field("charge_efficiency"))?;
-        check_range(self.discharge_efficiency, efficiencies, field("discharge_efficiency"))
+    fn check_runs(&self, interval: u32, path: &str) -> Result<(), Refusal> {
+        let field = |name: &str| format!("{path}.{name}");
+        let least = self.min_run_mw.unwrap_or_default();
+        check_range(least, Mw::ZERO..=self.max_mw.furthest(), field("min_run_mw"))?;
+        let start_cost = self.start_cost.unwrap_or_default();
+        check_range(start_cost, Money::ZERO..=Money::LARGEST, field("start_cost"))?;
+        let (run, rest) = (self.min_run_minutes.unwrap_or(0), self.min_rest_minutes.unwrap_or(0));
+        check_range(run, 0..=LONGEST_MINUTES, field("min_run_minutes"))?;
+        check_range(rest, 0..=LONGEST_MINUTES, field("min_rest_minutes"))?;
+        if let Some(call) = self.max_call_minutes {
+            check_range(call, 1..=LONGEST_MINUTES, field("max_call_minutes"))?;
+            let shortest = run.max(1).next_multiple_of(interval);
+            if call < shortest {
+                let cause = format!(
+                    "is {call}, and {} cannot run for less than {shortest} minutes",
+                    self.id
+                );
+                return Err(Refusal::at(Code::InvalidValue, field("max_call_minutes"), cause).remedy(
+                    "A run lasts whole intervals, and `min_run_minutes` at least. Check both figures.",
+                ));
+            }
+        }
+        let Some(ramp) = self.ramp_mw_per_minute else { return Ok(()) };
+        check_range(ramp, Mw::ZERO..=Mw::LARGEST, field("ramp_mw_per_minute"))?;
+        let (step, first) = (ramp * Ratio::whole(interval.into()), least.max(Mw::thousandths(1)));
+        if step.truncated() < first {
+            let cause = format!(
+                "comes to {step} MW in an interval, so {} can never start at {first} MW",
+                self.id
+            );
+            return Err(Refusal::at(Code::InvalidValue, field("ramp_mw_per_minute"), cause)
+                .remedy(
+                    "Give a ramp that reaches `min_run_mw` in one interval, or leave it out.",
+                ));
+        }
+        Ok(())
+    }
+
+    fn check_place(&self, path: &str) -> Result<(), Refusal> {
+        let halves = [("latitude", self.latitude, 90), ("longitude", self.longitude, 180)];
+        for (name, degrees, most) in halves {
+            let (path, most) = (format!("{path}.{name}"), Figure::whole(most));
+            match degrees {
+                Some(degrees) => check_range(degrees, -most..=most, path)?,
+                None if self.latitude.or(self.longitude).is_none() => {}
+                None => {
+                    return Err(Refusal::at(Code::MissingField, path, "is missing")
+                        .remedy("Give both `latitude` and `longitude`, or neither."));
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -63,7 +111,12 @@ impl PowerLimit {
         self.check(-Mw::LARGEST..=Mw::ZERO, interval_minutes, &format!("{path}.min_mw"))
     }
 
-    fn check(&self, range: RangeInclusive<Mw>, minutes: u16, path: &str) -> Result<(), Refusal> {
+    pub(crate) fn check(
+        &self,
+        range: RangeInclusive<Mw>,
+        minutes: u16,
+        path: &str,
+    ) -> Result<(), Refusal> {
         let limits = match self {
             Self::Constant(limit) => return check_range(*limit, range, path),
             Self::Daily(limits) => limits,

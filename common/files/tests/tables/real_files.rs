@@ -1,11 +1,7 @@
 //! Exchanges' own exports, against figures that were worked out from them independently.
 
-<<<<<<< HEAD
-=======
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
->>>>>>> 14052b2 (wip)
 use vppflow_domain::market::Profile;
 use vppflow_domain::series::Series;
 use vppflow_domain::units::Price;
@@ -16,26 +12,12 @@ use crate::support::{assert_noted, assert_refused, at_site, column, site_days};
 
 type Days = [Series<Option<Price>>];
 
-<<<<<<< HEAD
-fn read_with(name: &str, options: &Options) -> Option<PriceFile> {
-    let path = vppflow_test_support::shared(&format!("data/{name}"))?;
-    Some(prices::read(&path, options).unwrap())
-=======
 fn shared(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
-    if !path.exists() {
-        assert!(std::env::var_os("CI").is_none(), "{} is absent", path.display());
-        // Not `eprintln!`, which the test harness would hide.
-        let line = format!("SKIPPED: {} is absent\n", path.display());
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-        return None;
-    }
-    Some(path)
+    vppflow_test_support::shared(&format!("data/{name}"))
 }
 
 fn read_with(name: &str, options: &Options) -> Option<PriceFile> {
     Some(prices::read(&shared(name)?, options).unwrap())
->>>>>>> 14052b2 (wip)
 }
 
 fn read(name: &str) -> Option<PriceFile> {

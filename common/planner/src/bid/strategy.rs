@@ -26,7 +26,7 @@ const NOISE: f64 = 1e-9;
 /// The forecast, as every store looks at it.
 #[derive(Debug)]
 pub struct View<'a> {
-    capability: &'a PriceOutlook,
+    outlook: &'a PriceOutlook,
     rules: &'a Rules,
     typical_error: f64,
     /// For each interval, the share of a surprise that is gone by the next day.
@@ -35,17 +35,17 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(capability: &'a PriceOutlook, day: &MarketDay, rules: &'a Rules) -> Self {
-        let (intervals, hours) = (capability.expected.len(), float(day.hours().value()));
+    pub fn new(outlook: &'a PriceOutlook, day: &MarketDay, rules: &'a Rules) -> Self {
+        let (intervals, hours) = (outlook.expected.len(), float(day.hours().value()));
         // Half the distance between the quartiles: a few wild days do not move it.
         let error = |all: &[f64]| (all[all.len() * 3 / 4] - all[all.len() / 4]) / 2.0;
-        let errors: Vec<f64> = capability.outcomes.iter().map(|all| error(all)).collect();
+        let errors: Vec<f64> = outlook.outcomes.iter().map(|all| error(all)).collect();
         let passing = |interval: usize| {
             let hours_left = ((intervals - interval) as f64 - 0.5) * hours;
             1.0 - LASTING_SURPRISE * (1.0 + fading(hours_left, LAST_HOURS))
         };
         Self {
-            capability,
+            outlook,
             rules,
             typical_error: mean(&errors),
             passing: (0..intervals).map(passing).collect(),
@@ -57,12 +57,12 @@ impl<'a> View<'a> {
     /// expected. A high price today makes one tomorrow likelier, so its limit lies further out.
     /// `None` if the market would not take that limit.
     fn order(&self, interval: usize, sign: f64, even: f64, least: f64) -> Option<(i64, f64)> {
-        let (expected, passing) = (self.capability.expected[interval], self.passing[interval]);
+        let (expected, passing) = (self.outlook.expected[interval], self.passing[interval]);
         let fair = expected + (even - expected) / passing;
         let ticks = thousandths(fair.max(least));
         let Rules { lowest, highest, .. } = *self.rules;
         let limit = if sign > 0.0 { ticks.max(lowest) } else { ticks.min(highest) };
-        let outcomes = &self.capability.outcomes[interval];
+        let outcomes = &self.outlook.outcomes[interval];
         let clearing = outcomes.iter().filter(|&&price| sign * (price - limit as f64 / 1e3) >= 0.0);
         let gain: f64 = clearing.map(|price| sign * (price - fair) * passing).sum();
         (lowest..=highest).contains(&limit).then_some((limit, gain / outcomes.len() as f64))
@@ -96,13 +96,13 @@ impl<'a> Strategy<'a> {
     /// Charges to the end level, and does nothing else.
     pub fn staying_out(mut reservoir: Reservoir<'a>, view: &View<'_>) -> Self {
         reservoir.most_out.fill(0.0);
-        let moves = reservoir.best_moves(&view.capability.expected, reservoir.ending(f64::MIN));
+        let moves = reservoir.best_moves(&view.outlook.expected, reservoir.ending(f64::MIN));
         Self { reservoir, moves, sales: Vec::new(), purchases: Vec::new() }
     }
 
     /// The orders that are expected to earn most, with what is left for the day after.
     pub fn best(reservoir: Reservoir<'a>, view: &View<'_>) -> Self {
-        let worth = overnight_worth(&reservoir, &view.capability.day_after);
+        let worth = overnight_worth(&reservoir, &view.outlook.day_after);
         let held = (worth - HOLDING_CAUTION * view.typical_error).max(0.0);
         let bought = (worth - BUYING_CAUTION * view.typical_error).max(0.0);
         let mut strategy = Self {
@@ -114,7 +114,7 @@ impl<'a> Strategy<'a> {
         strategy.reservoir.caution = FIRM_CAUTION * view.typical_error;
         let cut = strategy.best_cut(view, held);
         let worth = strategy.worth(held, &strategy.gains_from(cut));
-        strategy.moves = strategy.reservoir.best_moves(&view.capability.expected[..cut], worth);
+        strategy.moves = strategy.reservoir.best_moves(&view.outlook.expected[..cut], worth);
         strategy.sales.retain(|order| order.interval >= cut);
         strategy.purchases.retain(|order| order.interval >= cut);
         strategy
@@ -123,7 +123,7 @@ impl<'a> Strategy<'a> {
     /// Tries each hour as the end of the firm part, and gives the first interval after the one
     /// that is expected to earn most. The end level has to be reached by then.
     fn best_cut(&self, view: &View<'_>, held: f64) -> usize {
-        let (reservoir, prices) = (&self.reservoir, &view.capability.expected);
+        let (reservoir, prices) = (&self.reservoir, &view.outlook.expected);
         let mut reach = Reach::at_start(reservoir);
         let (mut best, mut most) = (prices.len(), f64::NEG_INFINITY);
         for cut in 0..=prices.len() {
@@ -219,9 +219,8 @@ fn purchases(reservoir: &Reservoir<'_>, view: &View<'_>, worth: f64) -> Vec<Orde
 
 /// Among orders that are not expected to gain, those that come nearest to clearing go first.
 fn best_first(orders: impl Iterator<Item = Order>, view: &View<'_>, sign: f64) -> Vec<Order> {
-    let distance = |order: &Order| {
-        sign * (order.limit as f64 / 1e3 - view.capability.expected[order.interval])
-    };
+    let distance =
+        |order: &Order| sign * (order.limit as f64 / 1e3 - view.outlook.expected[order.interval]);
     let mut orders: Vec<Order> = orders.filter(|order| order.energy > 0.0).collect();
     orders.sort_by(|one, other| {
         other.gain.total_cmp(&one.gain).then_with(|| distance(one).total_cmp(&distance(other)))

@@ -71,8 +71,8 @@ impl Model {
         Some(model)
     }
 
-    /// The capability for the day to forecast, whose intervals lie in `slots`.
-    pub fn capability(&self, history: &History, slots: &[usize]) -> PriceOutlook {
+    /// The outlook for the day to forecast, whose intervals lie in `slots`.
+    pub fn outlook(&self, history: &History, slots: &[usize]) -> PriceOutlook {
         let expected = self.predict(&self.design(&history.target));
         let expected = self.within_range(&(&expected + &self.season(&history.a_year_ago)));
         let (errors, day_after) = (self.errors.outcomes(), self.memory.day_after(&expected));

@@ -19,14 +19,8 @@ pub fn of<T: FromStr<Err: Debug>>(text: &str) -> T {
 }
 
 pub fn generator(intervals: usize, mw: &str, cost: &str) -> Asset {
-    Asset {
-        id: of("resource"),
-        unit_id: of("unit"),
-        max_mw: vec![of(mw); intervals],
-        min_mw: vec![Mw::ZERO; intervals],
-        cost: of(cost),
-        store: None,
-    }
+    let (min_mw, max_mw) = (vec![Mw::ZERO; intervals], vec![of(mw); intervals]);
+    Asset { cost: of(cost), ..Asset::new(of("resource"), of("unit"), min_mw, max_mw) }
 }
 
 /// An empty store that may end empty. `efficiencies` are those of charging and of discharging.

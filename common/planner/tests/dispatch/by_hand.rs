@@ -11,14 +11,7 @@ fn series(values: &str) -> Vec<Mw> {
 
 /// A single limit holds all day.
 fn asset(max_mw: &str, min_mw: &str, cost: &str) -> Asset {
-    Asset {
-        id: of("asset"),
-        unit_id: of("unit"),
-        max_mw: series(max_mw),
-        min_mw: series(min_mw),
-        cost: of(cost),
-        store: None,
-    }
+    Asset { cost: of(cost), ..Asset::new(of("asset"), of("unit"), series(min_mw), series(max_mw)) }
 }
 
 /// `levels` are the capacity, the first level and the last.

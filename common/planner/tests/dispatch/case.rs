@@ -23,6 +23,7 @@ impl Case {
     /// Solves it, and insists that the plan keeps every limit.
     pub fn solve(&self) -> Solution {
         let solution = dispatch::solve(&Problem {
+            grid: &vppflow_plant::Grid::default(),
             hours: self.hours,
             target: &self.target,
             assets: &self.assets,

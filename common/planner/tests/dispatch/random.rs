@@ -75,12 +75,9 @@ impl Dice {
             (0..intervals).map(limit).map(Mw::thousandths).collect()
         });
         Asset {
-            id: of("asset"),
-            unit_id: of("unit"),
-            max_mw,
-            min_mw,
             cost: Price::thousandths(self.pick(self.mix.costs)),
             store: (self.rng.u32(..10) < self.mix.stores_in_ten).then(|| self.store(size)),
+            ..Asset::new(of("asset"), of("unit"), min_mw, max_mw)
         }
     }
 

@@ -56,10 +56,13 @@ impl Restriction {
 impl FleetCapability {
     /// The most that a resource can absorb, and deliver, in each interval from `from` on.
     pub fn power_limits(&self, resource: &Resource, from: usize) -> (Vec<Mw>, Vec<Mw>) {
-        (
-            self.limits(resource, &resource.min_mw, |given| &given.min_mw, from),
-            self.limits(resource, &resource.max_mw, |given| &given.max_mw, from),
-        )
+        let mut least = self.limits(resource, &resource.min_mw, |given| &given.min_mw);
+        let mut most = self.limits(resource, &resource.max_mw, |given| &given.max_mw);
+        for away in self.absences(resource) {
+            least[away.clone()].fill(Mw::ZERO);
+            most[away].fill(Mw::ZERO);
+        }
+        (least.split_off(from), most.split_off(from))
     }
 
     /// One side of a resource's limits. A later restriction replaces an earlier one in the
@@ -69,7 +72,6 @@ impl FleetCapability {
         resource: &Resource,
         rated: &PowerLimit,
         side: fn(&Restriction) -> &Option<PowerLimit>,
-        from: usize,
     ) -> Vec<Mw> {
         let tighter = |one: Mw, other: Mw| if other.abs() < one.abs() { other } else { one };
         let mut limits: Vec<Mw> = self.slots.iter().map(|&slot| rated.at(slot)).collect();
@@ -84,7 +86,7 @@ impl FleetCapability {
                 *limit = tighter(before, given.at(slot));
             }
         }
-        limits.split_off(from)
+        limits
     }
 }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use vppflow_domain::id::Id;
-use vppflow_domain::resource::Energy;
+use vppflow_domain::resource::{Energy, Resource};
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Mw, Mwh};
 
-use crate::{Asset, EnergyStore, FleetCapability, Restriction};
+use super::trips;
+use crate::{Asset, Departure, EnergyStore, FleetCapability, Restriction};
 
 /// What each store was read to hold within a day, in order: the latest so far, and any ahead.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -85,8 +86,16 @@ impl FleetCapability {
     ///
     /// A reading that is still ahead cuts the day in two, and one plan cannot follow a store
     /// across the cut. So the store works in the longer part, and rests in the other.
-    pub(super) fn add_store(&self, asset: &mut Asset, energy: &Energy, from: usize) {
+    pub(super) fn add_store(
+        &self,
+        asset: &mut Asset,
+        resource: &Resource,
+        energy: &Energy,
+        from: usize,
+    ) {
         let mut store = self.store_at(&asset.id, energy, self.day.start_of(from));
+        let for_tomorrow = self.level_for_tomorrow(resource, &store);
+        store.end_level = store.end_level.max(for_tomorrow);
         let mut ahead =
             self.readings_of(&asset.id).iter().filter(|it| it.at > self.day.start_of(from));
         if let Some(first) = ahead.next() {
@@ -97,9 +106,13 @@ impl FleetCapability {
                 store.end_level = Mwh::ZERO;
                 before..steps
             } else {
-                store = EnergyStore::of(energy, last.stored_mwh);
+                store = EnergyStore {
+                    end_level: store.end_level,
+                    ..EnergyStore::of(energy, last.stored_mwh)
+                };
                 0..after
             };
+            asset.departures.retain(|it| !resting.contains(&it.step));
             asset.max_mw[resting.clone()].fill(Mw::ZERO);
             asset.min_mw[resting].fill(Mw::ZERO);
         }
@@ -137,8 +150,10 @@ impl FleetCapability {
         let edges = restrictions.iter().flat_map(|it| [Some(it.from), it.until]).flatten();
         let edges = edges.chain(interruptions.iter().map(|it| it.at));
         let (store, commanded) = (EnergyStore::of(energy, start.mwh), self.commanded(id));
-        let mut mwh = store.level;
+        let (mut mwh, departures) = (store.level, trips::departures(energy, &self.day));
         for at in self.day.ended_by(now)..self.day.begun_before(end) {
+            let leaves = |it: &&Departure| it.step == at && now == self.day.start_of(at);
+            mwh = store.after_leaving(mwh, departures.iter().find(leaves));
             let interval_end = self.day.start_of(at + 1);
             let over = interval_end.min(end);
             while now < over {
@@ -158,10 +173,19 @@ impl FleetCapability {
         Level { mwh, ..start }
     }
 
-    /// A level lasts until a command or a reading changes it.
+    /// A level lasts until a command, a reading or a trip changes it.
     fn opening_level(&self, id: &Id, energy: &Energy) -> Level {
-        let carried = self.known.opening.0.get(id);
-        carried.copied().unwrap_or(Level { mwh: energy.initial_mwh, measured: false })
+        let Some(&carried) = self.known.opening.levels.0.get(id) else {
+            return Level { mwh: energy.initial_mwh, measured: false };
+        };
+        let used = trips::used_before(energy, self.day.date(), self.known.opening.idle_days);
+        Level { mwh: (carried.mwh - used).max(energy.min_mwh.min(carried.mwh)), ..carried }
+    }
+
+    /// The set-point that a resource followed in an interval before it was cut or ended.
+    pub(super) fn uninterrupted(&self, id: &Id, interval: usize) -> Option<Mw> {
+        let mut all = self.known.interruptions.0.get(id)?.iter();
+        all.find(|it| self.day.ended_by(it.at) == interval).map(|it| it.mw)
     }
 }
 

@@ -143,18 +143,21 @@ impl<'a> Examiner<'a> {
             // A record that was lost may have been the one that named the rules.
             Ok((true, recomputed)) if !self.chain.has_gaps() => {
                 let mut differs = false;
-                compare::decisions(recorded, &recomputed, &mut |_| differs = true);
+                compare::decisions(recorded, &recomputed, &mut |it| {
+                    differs |= !machine.is_wording(&it.field, true)
+                });
                 if differs {
                     self.report.note_earlier_rules(place);
                 }
             }
-            Ok((_, recomputed)) => {
+            Ok((by_earlier_rules, recomputed)) => {
                 let message = "Its input leads to another decision than the recorded one.";
-                compare::decisions(
-                    recorded,
-                    &recomputed,
-                    &mut listing(&mut self.report, Fault::DecisionDiffers, place, message),
-                );
+                let mut list = listing(&mut self.report, Fault::DecisionDiffers, place, message);
+                compare::decisions(recorded, &recomputed, &mut |difference| {
+                    if !machine.is_wording(&difference.field, by_earlier_rules) {
+                        list(difference);
+                    }
+                });
             }
             Err(panic) => {
                 let message =

@@ -69,7 +69,14 @@ fn alert(pool: &mut Draft<'_>, summary: String) {
     let is_firing = pool.get::<Firing>(&key).is_some();
     let state = if is_firing { AlertState::Resolved } else { AlertState::Firing };
     let (code, severity) = (AlertCode::Shortfall, Severity::Info);
-    pool.record(Event::Alert(Alert { code, key, severity, state, summary }));
+    pool.record(Event::Alert(Alert {
+        code,
+        key,
+        severity,
+        state,
+        summary,
+        reason_codes: Vec::new(),
+    }));
 }
 
 fn conclude(mut pool: Draft<'_>, input: RawInput<'_>, outcome: Outcome) -> Transition {

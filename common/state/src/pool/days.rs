@@ -14,7 +14,9 @@ use vppflow_domain::prices::{Basis, Quantiles};
 use vppflow_domain::series::Series;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Mwh, Price, Ratio};
-use vppflow_plant::{ClosingLevels, FleetCapability, FleetRecords, Reports};
+use vppflow_plant::{
+    ClosingLevels, ClosingSpells, FleetCapability, FleetRecords, Opening, Reports,
+};
 
 use crate::{Contracts, Order, Pool, ProposalState, Review, ReviewKey, Sources, TradingDay};
 
@@ -145,19 +147,26 @@ impl Pool<'_> {
         })
     }
 
-    /// What the stores hold when a day starts.
-    pub fn opening_levels(&self, date: Date) -> Arc<ClosingLevels> {
-        self.last(..date).map(|(_, levels)| levels).unwrap_or_default()
+    /// How the latest day before this one ends, of those with commands or readings.
+    pub fn opening(&self, date: Date) -> Opening {
+        let levels = self.last::<ClosingLevels>(..date);
+        let spells = self.last::<ClosingSpells>(..date);
+        let days_since = |earlier: Date| (date.civil() - earlier.civil()).get_days() as usize - 1;
+        let (idle_days, levels) =
+            levels.map(|(it, levels)| (days_since(it), levels)).unwrap_or_default();
+        let spells = spells.map(|(it, spells)| spells.after_idle_days(days_since(it)));
+        Opening { levels, idle_days, spells: spells.unwrap_or_default() }
     }
 
     pub fn capability(&self, date: Date) -> FleetCapability {
         let day = self.day(date);
         let known = FleetRecords {
             fleet: self.read(&()),
+            connections: self.read(&()),
             restrictions: self.read(&()),
             readings: self.read(&date),
             interruptions: self.read(&date),
-            opening: self.opening_levels(date),
+            opening: self.opening(date),
             commands: day.commands.values().map(|&seq| self.output(seq)).collect(),
             factors: self.mean_fulfilment(..),
             reached: day.reached,

@@ -15,7 +15,8 @@ use vppflow_domain::settings::Settings;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::Ratio;
 use vppflow_plant::{
-    ClosingLevels, Fleet, Interruption, Interruptions, Readings, Reports, Restriction, Restrictions,
+    ClosingLevels, ClosingSpells, Connections, Fleet, Interruption, Interruptions, Readings,
+    Reports, Restriction, Restrictions,
 };
 
 use crate::{
@@ -56,6 +57,9 @@ impl Pool<'_> {
             }),
             Fact::LevelsPlanned { date, levels } => {
                 self.put::<ClosingLevels>(date, Arc::clone(levels));
+            }
+            Fact::SpellsPlanned { date, spells } => {
+                self.put::<ClosingSpells>(date, Arc::clone(spells))
             }
             Fact::Traced { proposal_id, lineage } => {
                 if let Some(proposal) = self.proposal_named(proposal_id) {
@@ -162,6 +166,16 @@ impl Pool<'_> {
                 }
             }
         });
+        if !(change.connections.is_empty() && change.retire_connections.is_empty()) {
+            self.update(&(), |Connections(all)| {
+                for id in &change.retire_connections {
+                    all.remove(id);
+                }
+                all.extend(
+                    change.connections.iter().map(|new| (new.id.clone(), new.clone().into())),
+                );
+            });
+        }
         if !change.retire.is_empty() {
             self.forget(&change.retire.iter().collect());
         }
@@ -172,6 +186,7 @@ impl Pool<'_> {
         self.amend(&(), |Restrictions(all)| all.retain(|id, _| !retired.contains(id)));
         for (date, _) in self.scan::<ClosingLevels>(.., Order::Descending, OPEN_DAYS + 1) {
             self.amend(&date, |ClosingLevels(all)| all.retain(|id, _| !retired.contains(id)));
+            self.amend(&date, |ClosingSpells(all)| all.retain(|id, _| !retired.contains(id)));
             self.amend(&date, |Readings(all)| all.retain(|id, _| !retired.contains(id)));
         }
     }

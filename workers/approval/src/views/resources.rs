@@ -5,7 +5,7 @@ use std::ops::Bound;
 use vppflow_domain::id::Id;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::Resource;
-use vppflow_plant::Fleet;
+use vppflow_plant::{Connections, Fleet};
 use vppflow_state::{Pool, Scores};
 use vppflow_views::PageBuilder;
 
@@ -19,4 +19,10 @@ pub fn resources(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refu
         let reliability_score = scores.0.get(id).map(|score| score.value);
         (id.clone(), ResourceItem { reliability_score, ..Resource::clone(resource) })
     })))
+}
+
+pub fn connections(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
+    let all = pool.read::<Connections>(&());
+    let rest = all.0.range::<Id, _>((page.after::<Id>()?, Bound::Unbounded));
+    Ok(page.fill(rest.map(|(id, connection)| (id.clone(), connection))))
 }

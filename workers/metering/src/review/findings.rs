@@ -53,57 +53,43 @@ impl<'a> DayFigures<'a> {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let silent = self.delivery.silent.iter().map(|unit_id| Finding {
-            summary: format!("{unit_id} was commanded and reported nothing."),
-            detail: FindingDetail::MissingReport { unit_id: unit_id.clone() },
-        });
+        let silent = self
+            .delivery
+            .silent
+            .iter()
+            .map(|unit_id| FindingDetail::MissingReport { unit_id: unit_id.clone() });
         let of_the_pool = [self.capacity(), self.metering(), self.forecast()].into_iter().flatten();
-        self.responses().chain(of_the_pool).chain(silent).collect()
+        self.responses().chain(of_the_pool).chain(silent).map(Finding::from).collect()
     }
 
-    fn responses(&self) -> impl Iterator<Item = Finding> {
+    fn responses(&self) -> impl Iterator<Item = FindingDetail> {
         let poor = |share: Ratio| (Ratio::ONE - share).in_percent() > self.threshold;
         let units = self.delivery.fulfilment.iter().filter(move |&(_, &share)| poor(share));
-        units.map(|(unit_id, share)| Finding {
-            summary: format!(
-                "{unit_id} delivered {}% of what it was commanded.",
-                share.in_percent().rounded_to(1)
-            ),
-            detail: FindingDetail::Response {
-                unit_id: unit_id.clone(),
-                fulfilment: share.rounded(),
-            },
+        units.map(|(unit_id, share)| FindingDetail::Response {
+            unit_id: unit_id.clone(),
+            fulfilment: share.rounded(),
         })
     }
 
-    fn capacity(&self) -> Option<Finding> {
+    fn capacity(&self) -> Option<FindingDetail> {
         let short = self.sum(|at| at.commanded - at.awarded);
         let shortfall_pct = self.of_the_award(short).filter(|&pct| pct > self.threshold)?.rounded();
         let shortfall_mwh = (short * self.hours).rounded();
-        Some(Finding {
-            summary: format!("What was commanded fell {shortfall_mwh} MWh short of the award."),
-            detail: FindingDetail::Capacity { shortfall_mwh, shortfall_pct },
-        })
+        Some(FindingDetail::Capacity { shortfall_mwh, shortfall_pct })
     }
 
-    fn metering(&self) -> Option<Finding> {
+    fn metering(&self) -> Option<FindingDetail> {
         let apart = self.sum(|at| at.reported.map_or(Mw::ZERO, |reported| at.metered - reported));
         // Where units report nothing but zeros, whatever the meter saw is all of the difference.
         let share = apart.share_of(self.sum(|at| at.reported.unwrap_or_default()));
         let pct = share.or(apart.share_of(apart))?.in_percent();
         let (difference_mwh, difference_pct) = ((apart * self.hours).rounded(), pct.rounded());
-        (pct > self.threshold).then(|| Finding {
-            summary: format!("The meter and the units' reports are {difference_mwh} MWh apart."),
-            detail: FindingDetail::Metering { difference_mwh, difference_pct },
-        })
+        (pct > self.threshold).then(|| FindingDetail::Metering { difference_mwh, difference_pct })
     }
 
-    fn forecast(&self) -> Option<Finding> {
+    fn forecast(&self) -> Option<FindingDetail> {
         let pct = self.forecast_error.filter(|&pct| pct > Percent::whole(FORECAST_MISS_PCT))?;
-        Some(Finding {
-            summary: format!("The forecast missed by {}% of the mean price.", pct.rounded_to(1)),
-            detail: FindingDetail::Forecast { error_pct: pct.rounded() },
-        })
+        Some(FindingDetail::Forecast { error_pct: pct.rounded() })
     }
 
     /// The sum of a figure's sizes.

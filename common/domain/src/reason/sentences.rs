@@ -1,0 +1,241 @@
+//! Every reason, in English. The console's `zh.ftl` has each in Chinese, and a test holds it to that.
+
+sentences! {
+    // Why a bid is rejected
+    bid_malformed()
+        "The bid does not cover its day, or misstates its energy.";
+    bid_sells_too_much(time, interval, mw, limit)
+        "At {time} (interval {interval}) the bid sells {mw} MW, and the fleet can do {limit} MW.";
+    bid_buys_too_much(time, interval, mw, limit)
+        "At {time} (interval {interval}) the bid buys {mw} MW, and the fleet can do {limit} MW.";
+    bid_price_outside(time, interval, price, least, most)
+        "At {time} (interval {interval}) the bid has the price {price}, outside the market's {least} to {most}.";
+    bid_segment_small(time, interval, mw, least)
+        "At {time} (interval {interval}) the bid has a segment of {mw} MW, and the market's smallest is {least} MW.";
+    bid_segments_many(time, interval, count, most)
+        "At {time} (interval {interval}) the bid has {count} segments in one direction, and the market allows {most}.";
+    bid_prices_fall(time, interval)
+        "At {time} (interval {interval}) the bid has falling prices, and the market wants them rising.";
+    bid_prices_cross(time, interval, buys, sells)
+        "At {time} (interval {interval}) the bid buys at up to {buys} and sells from {sells}, so it trades with itself.";
+
+    // Which limit a plan breaks
+    plan_malformed()
+        "The plan has no award, or misstates its shortfall or its cost.";
+    commanded_twice(resource)
+        "The plan commands {resource} twice.";
+    commanded_for_another_day(resource)
+        "The plan commands {resource} for another day.";
+    commanded_through_another_unit(resource)
+        "The plan commands {resource} through a unit that it is not part of.";
+    past_power_limit(time, interval, resource, mw, limit)
+        "At {time} (interval {interval}) {resource} is set to {mw} MW, past its {limit} MW.";
+    past_energy_limit(time, interval, resource, mwh, limit)
+        "After {time} (interval {interval}) {resource} would hold {mwh} MWh, past its {limit} MWh.";
+    below_final_level(resource, mwh, required)
+        "{resource} would end the day with {mwh} MWh, below its {required} MWh.";
+    not_ready_to_leave(resource, time, date, mwh, required)
+        "{resource} would leave at {time} on {date} with {mwh} MWh, below its {required} MWh.";
+    past_cycle_limit(resource, mwh, limit)
+        "{resource} would deliver {mwh} MWh more, and its cycles for the day leave {limit} MWh.";
+    past_ramp_limit(time, interval, resource, mw, limit)
+        "At {time} (interval {interval}) {resource} would change by {mw} MW, and its ramp allows {limit} MW.";
+    below_min_run_mw(time, interval, resource, mw, limit)
+        "At {time} (interval {interval}) {resource} is set to {mw} MW, and runs only from {limit} MW.";
+    run_too_short(time, interval, resource, minutes)
+        "At {time} (interval {interval}) {resource} would stop {minutes} minutes before its shortest run is over.";
+    rest_too_short(time, interval, resource, minutes)
+        "At {time} (interval {interval}) {resource} would start {minutes} minutes before its rest is over.";
+    call_too_long(time, interval, resource)
+        "At {time} (interval {interval}) {resource} would run past its longest call.";
+    past_export_limit(time, interval, connection, mw, limit)
+        "At {time} (interval {interval}) {connection} would export {mw} MW, past its {limit} MW.";
+    past_import_limit(time, interval, connection, mw, limit)
+        "At {time} (interval {interval}) {connection} would import {mw} MW, past its {limit} MW.";
+
+    // Why a plan misses its award
+    plan_short(mwh, tolerance)
+        "The plan is {mwh} MWh short of the award, and the policy tolerates {tolerance} MWh.";
+    short_of_power(from, until, first, last, mwh)
+        "From {from} to {until} (intervals {first} to {last}) power runs out, for {mwh} MWh.";
+    short_of_energy(from, until, first, last, mwh)
+        "From {from} to {until} (intervals {first} to {last}) the stores are too empty or too full, for {mwh} MWh.";
+    short_by_resolution(from, until, first, last, mwh)
+        "From {from} to {until} (intervals {first} to {last}) the award is finer than a kW, for {mwh} MWh.";
+    short_in_the_past(from, until, first, last, mwh)
+        "From {from} to {until} (intervals {first} to {last}) the time has passed, for {mwh} MWh.";
+    short_by_connection(from, until, first, last, mwh, id)
+        "From {from} to {until} (intervals {first} to {last}) the connection {id} is at its limit, for {mwh} MWh.";
+    short_by_cycles(from, until, first, last, mwh, id)
+        "From {from} to {until} (intervals {first} to {last}) {id} has used the day's cycles, for {mwh} MWh.";
+    short_by_ramp(from, until, first, last, mwh, id)
+        "From {from} to {until} (intervals {first} to {last}) {id} cannot ramp fast enough, for {mwh} MWh.";
+    short_by_runs(from, until, first, last, mwh, id)
+        "From {from} to {until} (intervals {first} to {last}) {id} is held by its limits on runs, rests and calls, for {mwh} MWh.";
+    short_by_trip(from, until, first, last, mwh, id)
+        "From {from} to {until} (intervals {first} to {last}) {id} is away, for {mwh} MWh.";
+    not_converged()
+        "The optimiser did not converge: the plan is safe, but may be far from the best.";
+    award_names_another_bid(named, released)
+        "The award names the bid {named}, but the day's released bid is {released}.";
+    award_names_no_released_bid(named, date)
+        "The award names the bid {named}, but no bid was released for {date}.";
+    award_without_bid(date)
+        "No bid was released for {date}, and yet there is an award.";
+    award_exceeds_bid(time, interval, awarded, offered)
+        "At {time} (interval {interval}) the award is {awarded} MWh, and the bid only {offered} MWh.";
+
+    // Evidence
+    evidence_missing(agent)
+        "The agent {agent} gave no evidence, and the policy requires it.";
+    evidence_differs(text)
+        "The evidence does not bear out its claim: {text}.";
+    evidence_falls_short(status, text)
+        "The evidence shows a run that is {status}. {text}";
+    evidence_incomplete(gaps)
+        "The evidence does not show the whole run. Its gaps are {gaps}.";
+
+    // The envelope gate
+    halt_holds_it(by)
+        "{by} halted the pool, and nothing is released until it resumes.";
+    no_envelope(kind, timescale)
+        "No envelope covers a {kind} for {timescale}.";
+    envelope_is_suspended(envelope)
+        "The envelope {envelope} is suspended.";
+    envelope_lapsed(envelope)
+        "The envelope {envelope} is past its valid_until.";
+    plan_outlasts_envelope(end, envelope, until)
+        "The plan runs until {end}, and the envelope {envelope} only until {until}.";
+    past_max_total_mw(value, envelope, limit)
+        "The largest total is {value} MW, and the envelope {envelope} allows {limit} MW.";
+    past_max_energy_mwh(value, envelope, limit)
+        "The day's energy is {value} MWh, and the envelope {envelope} allows {limit} MWh.";
+    past_max_cost(value, envelope, limit)
+        "The day's cost is {value}, and the envelope {envelope} allows {limit}.";
+    past_price_deviation(value, envelope, limit)
+        "Prices stray from the forecast by {value}%, and the envelope {envelope} allows {limit}%.";
+    no_forecast_to_bound(envelope)
+        "The envelope {envelope} bounds prices by a forecast, and there is none.";
+    autonomy_takes_people()
+        "Only people can give an envelope more autonomy.";
+    power_takes_quorum()
+        "It gives more power, which takes the present quorum. None of it is in effect yet. A revision that only takes power away is at once.";
+
+    // Proposals
+    proposal_waits(proposal)
+        "{proposal} waits for a person.";
+    proposal_rejected(proposal)
+        "The safety chain rejected {proposal}.";
+    proposal_expired(proposal)
+        "{proposal} expired before anyone decided it.";
+
+    // Units and the plant
+    day_short(date, mwh)
+        "The plan for {date} is {mwh} MWh short of the award.";
+    day_short_by_refusal(date, mwh, unit, count)
+        "{date} is {mwh} MWh short of the award, since {unit} refused its work ({count} such in all).";
+    unit_silent(unit, date)
+        "{unit} has not answered its command for {date}.";
+    unit_unreachable(unit, date, text)
+        "{unit} cannot be reached with its command for {date}: {text}";
+    command_refused(unit, date, text)
+        "{unit} refused its command for {date}: {text}";
+    delivery_while_halted(unit, mw, time, date)
+        "{unit} reports {mw} MW at {time} on {date}, while the pool was halted.";
+    delivery_against_command(unit, mw, time, date, commanded)
+        "{unit} reports {mw} MW at {time} on {date}, against its command of {commanded} MW.";
+    load_overloads_connection(date, from, until, connection, mw, count)
+        "On {date} from {from} to {until} the load at {connection} passes its import limit by up to {mw} MW, after all that the pool can do ({count} such in all).";
+    efficiency_unstated(resource, count)
+        "{resource} states no efficiency, and is planned as if it lost nothing ({count} such in all). Give its `round_trip_efficiency`.";
+
+    // The timetable
+    bid_missing(date)
+        "Bidding for {date} has closed, and no bid was released.";
+    award_missing(date)
+        "The award for {date} is due, and has not come.";
+    metering_missing(date)
+        "The meter readings for {date} are due, and have not come.";
+    settlement_missing(date)
+        "{date} is metered and not settled: prices or parts of its readings have not come.";
+
+    // Prices and meters
+    price_outside(market, price, date, least, most, count)
+        "The {market} price of {price} on {date} is outside the market's {least} to {most} ({count} such in all). It was taken as it is: check its source and its unit.";
+    reading_missing(date, resource, count)
+        "{date} has no total, and no reading of {resource} ({count} such in all), which was commanded. Send the readings that are missing, or the pool's `metered_mw`.";
+    baseline_lacking(text)
+        "{text}";
+    resource_oversized(date, resource, mw, rating)
+        "On {date} {resource} is metered at {mw} MW, and rated at {rating}.";
+    pool_oversized(date, mw, rating)
+        "On {date} the pool is metered at {mw} MW, and rated at {rating}.";
+    meters_apart(date, mwh)
+        "On {date} the pool's total and the sum of its resources are {mwh} MWh apart.";
+    reading_taken()
+        "It was taken as it is: check the readings and their unit.";
+
+    // Findings
+    under_delivered(unit, percent)
+        "{unit} delivered {percent}% of what it was commanded.";
+    reported_nothing(unit)
+        "{unit} was commanded and reported nothing.";
+    commanded_too_little(mwh)
+        "What was commanded fell {mwh} MWh short of the award.";
+    meter_and_reports_apart(mwh)
+        "The meter and the units' reports are {mwh} MWh apart.";
+    forecast_missed(percent)
+        "The forecast missed by {percent}% of the mean price.";
+
+    // Authority
+    pool_halted(by, text)
+        "{by} halted the pool: {text}";
+    pool_halted_without_reason(by)
+        "{by} halted the pool: no reason given";
+    people_decide(envelope)
+        "The envelope {envelope} is suspended, so people decide in its place.";
+    days_deviated(percent, count)
+        "Reviewed days in a row that deviated by over {percent}%: {count}.";
+    validity_ended()
+        "It has reached its valid_until.";
+    fault_in_vppflow(input)
+        "A fault in vppflow stopped {input}.";
+    permit_outlasts_envelope(envelope, date)
+        "The envelope {envelope} no longer covers the plan for {date}. That day has begun, so its permits hold until it ends. Halt the pool to end them now.";
+    quorum_lost(needed, left, days)
+        "An approval takes {needed} people, and the pool has {left}. A revision that adds an approver or lowers the quorum takes effect after {days} days without a veto.";
+    change_without_quorum(proposal, due, days)
+        "{proposal} gives more power without a quorum, and can take effect from {due} (days left: {days}).";
+    anyone_may_veto()
+        "Any approver can reject it.";
+    person_may_veto(person)
+        "Tell {person}, who can still reject it and halt the pool.";
+    clock_ahead(time)
+        "The pool's time is {time}, and the server's is earlier. If the server's is right, send anything that a person signs, and the pool goes back to it.";
+    input_rejected(input, code, text)
+        "{input} was rejected ({code}): {text}";
+
+    // Headlines of cards
+    no_prices_yet(date)
+        "No prices are known yet from which to forecast {date}.";
+    prices_expected(date, peak, currency, peak_time, low, low_time)
+        "On {date} prices should peak at {peak} {currency}/MWh at {peak_time}, and bottom out at {low} at {low_time}.";
+    day_deviated(date, percent)
+        "{date} deviated from its award by {percent}%.";
+    nothing_awarded(date)
+        "Nothing was awarded for {date}.";
+    reliability_moved(before, after, resource, date)
+        "Reliability {before} → {after} for {resource} after {date}.";
+    reliabilities_moved(before, after, resource, date, count)
+        "Reliability {before} → {after} for {resource} after {date}, and {count} more moved.";
+    nothing_waits()
+        "Nothing waits for a person.";
+    one_waits()
+        "1 proposal waits for a person.";
+    several_wait(count)
+        "{count} proposals wait for a person.";
+    nothing_is_released(by)
+        "{by} halted the pool: nothing is released.";
+    envelopes_active(active, count)
+        "{active} of {count} envelopes are active.";
+}

@@ -1,0 +1,188 @@
+//! Connections form a tree, and each bounds the sum of the set-points below it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::iter::successors;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use vppflow_domain::connection::GridConnection;
+use vppflow_domain::id::Id;
+use vppflow_domain::limits::CONNECTIONS_IN_A_ROW;
+use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::resource::{PowerLimit, Resource};
+use vppflow_domain::units::Mw;
+
+use crate::{Asset, FleetCapability};
+
+/// A pool's connections, as they were given.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Connections(pub BTreeMap<Id, Arc<GridConnection>>);
+
+/// The connections laid on the intervals that are still open.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Grid {
+    nodes: Vec<GridNode>,
+    places: BTreeMap<Id, usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GridNode {
+    pub id: Id,
+    /// A later node.
+    pub parent: Option<usize>,
+    /// Its own load, and the loads below it.
+    pub load_mw: Vec<Mw>,
+    /// The least that the set-points below it should add up to: the load less `import_mw`. Where
+    /// that is above zero, load alone overloads it. They then come as near as they can, and never
+    /// add up to less than zero.
+    pub least_mw: Option<Vec<Mw>>,
+    /// The most that they may add up to: the load and `export_mw`. It is never below zero.
+    pub most_mw: Option<Vec<Mw>>,
+}
+
+impl Connections {
+    /// That connection, and then each one above it.
+    pub fn upward<'a>(
+        &'a self,
+        id: Option<&Id>,
+    ) -> impl Iterator<Item = &'a GridConnection> + use<'a> {
+        let find = |id: Option<&Id>| self.0.get(id?).map(Arc::as_ref);
+        successors(find(id), move |it| find(it.parent.as_ref()))
+    }
+
+    /// Refuses a connection that does not lead up to the grid.
+    pub fn check_tree(&self) -> Result<(), Refusal> {
+        for GridConnection { id, parent, .. } in self.0.values().map(Arc::as_ref) {
+            if let Some(parent) = parent.as_ref().filter(|it| !self.0.contains_key(*it)) {
+                return Err(unknown_connection(parent, format_args!("The `parent` of {id}")));
+            }
+            if self.upward(Some(id)).nth(CONNECTIONS_IN_A_ROW).is_some() {
+                let cause = format!(
+                    "The parents of {id} go round in a circle, or more than {CONNECTIONS_IN_A_ROW} are in a row"
+                );
+                return Err(Refusal::because(Code::InvalidValue, cause)
+                    .remedy("Leave `parent` out of the connection that is nearest to the grid."));
+            }
+        }
+        Ok(())
+    }
+
+    /// What the connections above a resource let it draw in an interval of an ordinary day, if
+    /// nothing else below them works.
+    pub fn import_room(&self, resource: &Resource, slot: usize) -> Mw {
+        let (mut load, mut room) = (Mw::ZERO, Mw::LARGEST);
+        for connection in self.upward(resource.connection_id.as_ref()) {
+            load += connection.load_mw.as_ref().map_or(Mw::ZERO, |it| it.at(slot));
+            room = connection.import_mw.as_ref().map_or(room, |it| room.min(it.at(slot) - load));
+        }
+        room.max(Mw::ZERO)
+    }
+}
+
+impl FromIterator<GridConnection> for Connections {
+    fn from_iter<I: IntoIterator<Item = GridConnection>>(all: I) -> Self {
+        Self(all.into_iter().map(|it| (it.id.clone(), it.into())).collect())
+    }
+}
+
+pub fn unknown_connection(id: &Id, path: impl Display) -> Refusal {
+    Refusal::at(
+        Code::UnknownConnection,
+        path,
+        format!("names {id}, which is not a connection of the pool"),
+    )
+    .remedy("Check the id, or give it among `connections`.")
+}
+
+impl Grid {
+    /// Each node comes before its parent.
+    pub fn new(nodes: Vec<GridNode>) -> Self {
+        let places = nodes.iter().enumerate().map(|(at, node)| (node.id.clone(), at)).collect();
+        Self { nodes, places }
+    }
+
+    pub fn nodes(&self) -> &[GridNode] {
+        &self.nodes
+    }
+
+    /// The nodes that an asset hangs below, nearest first.
+    pub fn upward(&self, connection: Option<&Id>) -> impl Iterator<Item = usize> + use<'_> {
+        successors(connection.map(|id| self.places[id]), |&node| self.nodes[node].parent)
+    }
+
+    /// The sum of the assets' set-points below each node.
+    pub fn sums<'a>(&self, rows: impl IntoIterator<Item = (&'a Asset, &'a [Mw])>) -> Vec<Vec<Mw>> {
+        let mut sums = Vec::from_iter(self.nodes.iter().map(|it| vec![Mw::ZERO; it.load_mw.len()]));
+        for (asset, row) in rows {
+            for node in self.upward(asset.connection.as_ref()) {
+                sums[node].iter_mut().zip(row).for_each(|(sum, &mw)| *sum += mw);
+            }
+        }
+        sums
+    }
+
+    /// The most that the assets can absorb together in an interval, and deliver, by power alone.
+    pub fn reach(&self, assets: &[Asset], step: usize) -> (Mw, Mw) {
+        let root = self.nodes.len();
+        let mut below = vec![(Mw::ZERO, Mw::ZERO); root + 1];
+        let add = |sum: &mut (Mw, Mw), least: Mw, most: Mw| *sum = (sum.0 + least, sum.1 + most);
+        for asset in assets {
+            let node = self.upward(asset.connection.as_ref()).next().unwrap_or(root);
+            add(&mut below[node], asset.min_mw[step], asset.max_mw[step]);
+        }
+        for (at, node) in self.nodes.iter().enumerate() {
+            let (least, most) = below[at];
+            let least =
+                node.least_mw.as_ref().map_or(least, |it| least.max(it[step].min(Mw::ZERO)));
+            let most = node.most_mw.as_ref().map_or(most, |it| most.min(it[step]));
+            add(&mut below[node.parent.unwrap_or(root)], least, most);
+        }
+        below[root]
+    }
+}
+
+impl FleetCapability {
+    /// The connections from the interval `from` on.
+    pub fn grid(&self, from: usize) -> Grid {
+        let all = &self.known.connections;
+        let mut deepest_first = Vec::from_iter(all.0.values());
+        deepest_first.sort_by_cached_key(|it| Reverse(all.upward(Some(&it.id)).count()));
+        let node = |it: &&Arc<GridConnection>| GridNode {
+            id: it.id.clone(),
+            parent: None,
+            load_mw: self.load(it, from),
+            least_mw: None,
+            most_mw: None,
+        };
+        let Grid { mut nodes, places } = Grid::new(deepest_first.iter().map(node).collect());
+        for (at, given) in deepest_first.into_iter().enumerate() {
+            let (node, later) = nodes[at..].split_first_mut().expect("it is in the list");
+            let beside_the_load = |limit: &PowerLimit, apply: fn(Mw, Mw) -> Mw| {
+                let loads = node.load_mw.iter().zip(&self.slots[from..]);
+                Vec::from_iter(loads.map(|(&load, &slot)| apply(load, limit.at(slot))))
+            };
+            let least =
+                given.import_mw.as_ref().map(|it| beside_the_load(it, |load, mw| load - mw));
+            let most = given.export_mw.as_ref().map(|it| beside_the_load(it, |load, mw| load + mw));
+            (node.least_mw, node.most_mw) = (least, most);
+            node.parent = given.parent.as_ref().map(|parent| places[parent]);
+            if let Some(parent) = node.parent {
+                let sums = later[parent - at - 1].load_mw.iter_mut();
+                sums.zip(&node.load_mw).for_each(|(sum, &mw)| *sum += mw);
+            }
+        }
+        Grid { nodes, places }
+    }
+
+    /// A connection's own load, without those below it.
+    fn load(&self, connection: &GridConnection, from: usize) -> Vec<Mw> {
+        let given = |&slot: &usize| connection.load_mw.as_ref().map_or(Mw::ZERO, |it| it.at(slot));
+        self.slots[from..].iter().map(given).collect()
+    }
+
+    pub(super) fn import_room(&self, resource: &Resource, slot: usize) -> Mw {
+        self.known.connections.import_room(resource, slot)
+    }
+}

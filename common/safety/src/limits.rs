@@ -1,0 +1,76 @@
+//! The plant's limits, one in each file: how a plan is checked against it, and how commands are cut
+//! to it. A cut only moves set-points toward zero.
+
+pub mod connections;
+mod cycles;
+mod power;
+mod ramp;
+mod runs;
+mod stored_energy;
+
+use vppflow_domain::proposal::Plan;
+use vppflow_domain::resource::Resource;
+use vppflow_domain::time::{ClockTime, Timestamp};
+use vppflow_domain::units::Mw;
+use vppflow_plant::{Asset, FleetCapability};
+
+use crate::Objection;
+
+/// One resource's part in a plan, from the interval `from` on.
+pub struct Schedule<'a> {
+    pub capability: &'a FleetCapability,
+    pub plan: &'a Plan,
+    pub asset: &'a Asset,
+    pub from: usize,
+    pub mw: &'a [Mw],
+}
+
+/// One resource's set-points in force, from the interval that is running at `now`.
+pub struct Commanded<'a> {
+    pub capability: &'a FleetCapability,
+    pub resource: &'a Resource,
+    pub now: Timestamp,
+    pub from: usize,
+    pub mw: Vec<Mw>,
+}
+
+pub enum Verdict {
+    Breach(Objection),
+    /// It may have had to give way to another limit.
+    Concern(Objection),
+}
+
+pub fn check_resource(schedule: &Schedule<'_>) -> Vec<Verdict> {
+    let checks = [power::check, stored_energy::check, cycles::check, ramp::check, runs::check];
+    checks.into_iter().filter_map(|check| check(schedule)).collect()
+}
+
+/// Keeping to one limit can break another, so it goes round until none has anything to cut.
+pub fn cut_resource(commanded: &mut Commanded<'_>) {
+    while commanded.mw.iter().any(|mw| !mw.is_zero()) {
+        let before = commanded.mw.clone();
+        for cut in [power::cut, runs::cut, ramp::cut, stored_energy::cut, cycles::cut] {
+            cut(commanded);
+        }
+        if commanded.mw == before {
+            break;
+        }
+    }
+}
+
+impl Schedule<'_> {
+    /// The clock and the day's interval at a step.
+    fn when(&self, step: usize) -> (ClockTime, usize) {
+        (self.capability.day().clock(self.from + step), self.from + step)
+    }
+
+    /// A run or a ramp that the past began may be impossible to finish. A plan that was made for an
+    /// earlier time knew nothing of it, and has no such excuse.
+    fn breaking_off(&self, objection: Objection) -> Verdict {
+        let can_be_forced = self.asset.store.is_some() || self.asset.connection.is_some();
+        match can_be_forced && self.from == self.plan.first_open_interval {
+            true => Verdict::Concern(objection),
+            false => Verdict::Breach(objection),
+        }
+    }
+}

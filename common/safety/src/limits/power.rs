@@ -1,0 +1,26 @@
+//! Power, which is none while a resource is away.
+
+use vppflow_domain::event::CheckCode;
+use vppflow_domain::reason;
+
+use super::{Commanded, Schedule, Verdict};
+use crate::Objection;
+
+pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
+    let asset = schedule.asset;
+    schedule.mw.iter().enumerate().find_map(|(step, &mw)| {
+        let limit = mw.clamp(asset.min_mw[step], asset.max_mw[step]);
+        (mw != limit).then(|| {
+            let (time, at) = schedule.when(step);
+            let reason = reason::past_power_limit(time, at, &asset.id, mw, limit);
+            Verdict::Breach(Objection::new(CheckCode::PowerLimit, reason).figures(mw, limit))
+        })
+    })
+}
+
+pub fn cut(commanded: &mut Commanded<'_>) {
+    let (least, most) = commanded.capability.power_limits(commanded.resource, commanded.from);
+    for ((mw, least), most) in commanded.mw.iter_mut().zip(least).zip(most) {
+        *mw = (*mw).clamp(least, most).truncated();
+    }
+}

@@ -1,0 +1,172 @@
+//! Keeping Alertmanager's alerts like ours. It forgets them when it restarts, so they are repeated.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use vppflow_domain::event::AlertState;
+
+use crate::{Notice, Outbox};
+use vppflow_connector::Error;
+use vppflow_connector::store::{Change, Store};
+
+const PREFIX: &str = "alert/";
+const ALERTS_IN_A_REQUEST: usize = 500;
+/// Changes that go ahead of the round. More than these wait for it.
+const CHANGES_MOST: usize = 10_000;
+const ROUND_INTERVAL: Duration = Duration::from_secs(60);
+/// Alertmanager ends an alert that is not repeated within this time. It is long, so that a
+/// forwarder that is down does not pass for a fault that was mended.
+const LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+/// Alertmanager takes an end that is at all in its future as none, so its clock is read this early.
+const CLOCK_MARGIN: Duration = Duration::from_secs(1);
+
+/// The store holds each alert that is firing, and each that has ended until Alertmanager knows.
+#[derive(Debug)]
+pub(crate) struct Mirror {
+    opened: Instant,
+    changed: BTreeSet<String>,
+    /// When the next round through every alert begins, and the key that it has got to.
+    round_at: Instant,
+    round_after: String,
+    composed: Vec<(String, Notice)>,
+    is_of_round: bool,
+    /// What Alertmanager's clock said in its last answer, and when that was.
+    clock: Option<(Timestamp, Instant)>,
+    /// The time that was given as the present in what was last composed.
+    composed_at: Timestamp,
+}
+
+impl Mirror {
+    pub(crate) fn new() -> Self {
+        Self {
+            opened: Instant::now(),
+            changed: BTreeSet::new(),
+            round_at: Instant::now(),
+            round_after: String::new(),
+            composed: Vec::new(),
+            is_of_round: false,
+            clock: None,
+            composed_at: Timestamp::MIN,
+        }
+    }
+
+    /// The time by Alertmanager's clock, or a little before. Until it has answered, by our own.
+    fn now(&self) -> Timestamp {
+        self.clock.map_or_else(Timestamp::now, |(said, at)| said + at.elapsed()) - CLOCK_MARGIN
+    }
+}
+
+impl Outbox for Mirror {
+    fn take(&mut self, store: &Store, mut notice: Notice) -> Result<(), Error> {
+        // To Alertmanager another severity is another alert, and the one before must be ended.
+        let family = format!("{PREFIX}{}\0", notice.key);
+        let key = format!("{family}{}", notice.severity);
+        let mut records = store.scan::<Notice>(&family, "", usize::MAX)?;
+        for (_, before) in &mut records {
+            if before.state == AlertState::Firing && before.severity == notice.severity {
+                notice.time = before.time;
+            }
+            before.state = AlertState::Resolved;
+        }
+        records.push((key, notice));
+        store.write(records.iter().map(|(key, notice)| Change::put(key, notice)))?;
+        if self.changed.len() < CHANGES_MOST {
+            self.changed.extend(records.into_iter().map(|(key, _)| key));
+        }
+        Ok(())
+    }
+
+    fn has_room(&self) -> bool {
+        true
+    }
+
+    fn due(&self) -> Option<Instant> {
+        Some(if self.changed.is_empty() { self.round_at } else { self.opened })
+    }
+
+    fn compose(&mut self, store: &Store) -> Result<Option<Value>, Error> {
+        // The two take turns, so that neither a flood nor a long round holds up the other.
+        let is_rounds_turn = self.round_at <= Instant::now() && !self.is_of_round;
+        self.is_of_round = self.changed.is_empty() || is_rounds_turn;
+        self.composed.clear();
+        if self.is_of_round {
+            self.composed = store.scan(PREFIX, &self.round_after, ALERTS_IN_A_REQUEST)?;
+        } else {
+            for key in self.changed.iter().take(ALERTS_IN_A_REQUEST) {
+                self.composed.extend(store.get(key)?.map(|notice| (key.clone(), notice)));
+            }
+        }
+        if self.composed.is_empty() {
+            return self.sent(store).map(|()| None);
+        }
+        self.composed_at = self.now();
+        Ok(Some(self.composed.iter().map(|(_, it)| postable(it, self.composed_at)).collect()))
+    }
+
+    fn note_clock(&mut self, time: Option<Timestamp>) {
+        self.clock = time.map(|time| (time, Instant::now()));
+    }
+
+    fn sent(&mut self, store: &Store) -> Result<(), Error> {
+        // Its answer has shown that those times were not its own, so all of it goes again.
+        let is_off = |(said, _)| !(said - ROUND_INTERVAL..=said).contains(&self.composed_at);
+        if !self.composed.is_empty() && self.clock.is_some_and(is_off) {
+            return Ok(());
+        }
+        match self.composed.get(ALERTS_IN_A_REQUEST - 1) {
+            _ if !self.is_of_round => {}
+            Some((last, _)) => self.round_after.clone_from(last),
+            None => {
+                self.round_after.clear();
+                self.round_at = Instant::now() + ROUND_INTERVAL;
+            }
+        }
+        let mut ended = Vec::new();
+        for (key, notice) in self.composed.drain(..) {
+            self.changed.remove(&key);
+            ended.extend((notice.state == AlertState::Resolved).then(|| Change::remove(key)));
+        }
+        if ended.is_empty() { Ok(()) } else { store.write(ended) }
+    }
+}
+
+fn postable(notice: &Notice, now: Timestamp) -> Value {
+    let Notice { code, key, severity, state, summary, pool, time, .. } = notice;
+    json!({
+        "labels": { "alertname": code, "severity": severity, "pool": pool, "key": key },
+        "annotations": { "summary": summary },
+        "startsAt": now.min(*time),
+        "endsAt": if *state == AlertState::Firing { now + LIFETIME } else { now },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::digest::tests::notice;
+
+    #[test]
+    fn a_round_repeats_everything_that_fires_in_pages_and_nothing_that_ended() {
+        let dir = tempfile::tempdir().unwrap();
+        let store = Store::open(dir.path(), "s").unwrap();
+        let stored = |n: usize| {
+            let state = if n == 0 { AlertState::Resolved } else { AlertState::Firing };
+            Change::put(format!("{PREFIX}{n:03}"), &Notice { state, ..notice("info", "") })
+        };
+        store.write((0..503).map(stored)).unwrap();
+        let mut mirror = Mirror::new();
+        for expected in [[500, 3], [500, 2]] {
+            for count in expected {
+                assert!(mirror.due().unwrap() <= Instant::now());
+                let body = mirror.compose(&store).unwrap().unwrap();
+                assert_eq!(body.as_array().unwrap().len(), count);
+                mirror.sent(&store).unwrap();
+            }
+            assert!(mirror.due().unwrap() > Instant::now());
+            mirror.round_at = Instant::now();
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The alerts on what a plan cannot do for the plant itself.
+
+use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::event::{AlertCode, Severity};
+use vppflow_domain::proposal::Plan;
+use vppflow_domain::reason::{self, Reason};
+use vppflow_state::{Draft, alerts};
+
+/// An alert names at most so many stores.
+const STORES_NAMED: usize = 5;
+
+pub fn watch(pool: &mut Draft<'_>, day: &MarketDay, plan: &Plan) {
+    let date = day.date();
+    let not_ready = plan.missed_levels.iter().filter_map(|it| {
+        let time = day.zone().label(it.leaves_at?);
+        Some(reason::not_ready_to_leave(&it.resource_id, time, date, it.reached_mwh, it.final_mwh))
+    });
+    let worst = plan.overloads.iter().rev().max_by_key(|it| it.mw).map(|it| {
+        let (from, until) = (day.label(it.first_interval), day.label(it.last_interval + 1));
+        reason::load_overloads_connection(
+            date,
+            from,
+            until,
+            &it.connection_id,
+            it.mw,
+            plan.overloads.len(),
+        )
+    });
+    let all: [(_, Vec<Reason>); 2] = [
+        (AlertCode::StoreNotReady, not_ready.take(STORES_NAMED).collect()),
+        (AlertCode::ConnectionOverloaded, worst.into_iter().collect()),
+    ];
+    for (code, reasons) in all {
+        match reasons.is_empty() {
+            true => alerts::resolve(pool, code, date),
+            false => alerts::raise_if_news(pool, code, date, Severity::Critical, reasons),
+        }
+    }
+}
