@@ -27,7 +27,7 @@ pub struct Envelope {
     pub valid_until: Option<Timestamp>,
 }
 
-/// The proposals that an envelope speaks for.
+/// The proposals that an envelope covers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scope {
@@ -38,20 +38,23 @@ pub struct Scope {
     pub resource_set: Token,
 }
 
-/// A bound that is absent does not bind.
+/// A bound that is left out sets no limit. `null` is refused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Bounds {
     /// The day's deliveries plus its absorptions; for a bid, if all of it clears.
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub max_energy_mwh: Option<Mwh>,
-    /// The sum of an interval's deliveries, and the sum of its absorptions, each.
+    /// In every interval, it limits the sum of the deliveries and, separately, the sum of the
+    /// absorptions.
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub max_total_mw: Option<Mw>,
-    /// A plan's `cost`. For a bid, the most that the pool would pay if it cleared at its own prices.
+    /// A plan's `cost`. For a bid, what the pool would pay if its purchases, and its sales at
+    /// negative prices, cleared at their own prices.
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub max_cost: Option<Money>,
-    /// How far a bid's prices lie from the p50 forecast, in percent of its mean absolute value.
+    /// How far a bid's furthest price may lie from the p50 forecast, in percent of the day's mean
+    /// absolute p50.
     #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
     pub price_deviation_pct: Option<Percent>,
 }

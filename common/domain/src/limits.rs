@@ -1,4 +1,6 @@
 //! The bounds on what an input may hold, and the checks that enforce them.
+//!
+//! The manual lists each constant with its doc comment.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -7,50 +9,60 @@ use std::ops::RangeInclusive;
 use crate::number::BEYOND_RANGE;
 use crate::refusal::{Code, Refusal};
 
-/// Bytes in one body: the most that a NATS server can sensibly be set to take.
+/// Bytes in one body. The server's `max_payload` also applies, and is 1 MiB by default.
 pub const BODY_BYTES: usize = 8 << 20;
 /// Levels of objects and arrays in one body.
 pub const DEPTH: usize = 32;
 /// Characters in a name, comment, reason or label.
 pub const TEXT_CHARS: usize = 1_000;
-/// What is kept of a gateway's error: fields and texts for each, and characters of a stack trace.
+/// Fields that are kept of a gateway's error, and texts that are kept for each field.
 pub const FIELD_ERRORS: usize = 8;
+/// Characters that are kept of a gateway's stack trace.
 pub const STACK_TRACE_CHARS: usize = 8_000;
+/// Resources in a pool.
 pub const RESOURCES_IN_A_POOL: usize = 50_000;
+/// Connections in a pool.
 pub const CONNECTIONS_IN_A_POOL: usize = 50_000;
-/// Connections from a resource up to the grid.
+/// Connections between a resource and the grid.
 pub const CONNECTIONS_IN_A_ROW: usize = 8;
+/// Trips of a resource.
 pub const TRIPS_OF_A_RESOURCE: usize = 32;
+/// Labels on a resource.
 pub const LABELS_ON_A_RESOURCE: usize = 32;
+/// People in a pool.
 pub const PEOPLE_IN_A_POOL: usize = 200;
+/// Contracts for a date.
 pub const CONTRACTS_FOR_A_DATE: usize = 100;
 /// Series in each list of one `prices` input.
 pub const SERIES_IN_A_LIST: usize = 1_500;
+/// Price drivers for a date.
 pub const DRIVERS_FOR_A_DATE: usize = 32;
-/// The most that a market may allow in one interval.
+/// The largest `max_segments` that a market may have.
 pub const SEGMENTS_IN_A_DIRECTION: usize = 100;
-/// Readings of one store within a day that are still ahead.
+/// Readings of one store, within one day, that are for a time still to come.
 pub const READINGS_AHEAD: usize = 8;
 /// Days in any window or streak of a policy.
 pub const POLICY_DAYS: usize = 10_000;
-/// Bytes in a bid's evidence, as it comes and as a canonical trace.
+/// Bytes in a bid's evidence, both as it is sent and as a canonical trace.
 pub const EVIDENCE_BYTES: usize = 4 << 20;
 /// Artifacts, and verifier commands, in a policy.
 pub const EVIDENCE_REQUIREMENTS: usize = 32;
 /// Records in a trace, and events in its canonical form.
 pub const TRACE_RECORDS: usize = 500_000;
-/// Days that are awarded and not reviewed. Older ones are no longer planned again.
+/// Days that are awarded, not yet reviewed, and still planned again when something changes. Older
+/// ones keep their plans.
 pub const OPEN_DAYS: usize = 31;
-/// Days that a baseline is the mean of, and how far back they may lie.
+/// Days that a baseline is the mean of.
 pub const BASELINE_DAYS: usize = 30;
+/// Days that a baseline looks back.
 pub const BASELINE_REACH_DAYS: i16 = 120;
 /// Dates in each list of a baseline's calendar.
 pub const CALENDAR_DATES: usize = 2_000;
-/// A resource's reading of this many times its rating is taken to be in the wrong unit.
+/// The multiple of a resource's rating at which a meter reading is refused.
 pub const IMPLAUSIBLE_RATINGS: i64 = 1_000;
-/// The same for a unit's report, which is of the pool's resources alone.
+/// The multiple of a unit's rating at which its report is refused.
 pub const IMPLAUSIBLE_UNIT_RATINGS: i64 = 10;
-/// Ledger entries with an amount in a month, past which it takes no adjustment.
+/// Ledger entries with an amount in one month. Past this, the month takes no more adjustments.
 pub const ENTRIES_IN_A_MONTH: usize = 100_000;
 
 /// Refuses a value outside `range`.

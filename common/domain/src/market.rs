@@ -31,10 +31,15 @@ pub struct Market {
     pub time_zone: TimeZone,
     /// An ISO 4217 code.
     pub currency: String,
+    /// 15, 30 or 60.
     pub interval_minutes: u16,
+    /// A bid with a lower price is rejected.
     pub min_bid_price_per_mwh: Price,
+    /// A bid with a higher price is rejected.
     pub max_bid_price_per_mwh: Price,
+    /// A lower published price is accepted, and raises an alert.
     pub min_clearing_price_per_mwh: Price,
+    /// A higher published price is accepted, and raises an alert.
     pub max_clearing_price_per_mwh: Price,
     /// How many selling segments an interval may have, and as many buying ones.
     pub max_segments: usize,

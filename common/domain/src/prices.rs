@@ -39,7 +39,8 @@ impl DayPrices {
     }
 }
 
-/// Day-ahead prices that are undercut one time in ten, one in two, and nine in ten.
+/// A forecast of day-ahead prices. The real price should be below `p10` one time in ten, below
+/// `p50` half of the time, and below `p90` nine times in ten.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Quantiles {

@@ -15,97 +15,110 @@ const QUOTED_CHARS: usize = 48;
 const PART_CHARS: usize = 600;
 
 /// The stable name of a refusal's cause.
+// The manual lists each with its doc comment: give the cause, then the remedy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
-    /// The body is not one JSON object in UTF-8, or it gives a field twice.
+    /// The body is not one JSON object in UTF-8, or it gives a field twice. Correct the body.
     InvalidJson,
-    /// The body nests more deeply than any message does.
+    /// The body nests more deeply than the limit allows. Flatten it.
     TooDeep,
-    /// The body, or a list in it, is past a documented limit.
+    /// The body, or a list or a text in it, is over its limit. Shorten it, or send it in parts.
     TooLarge,
-    /// A required field is absent.
+    /// A required field is absent. Add it, or check its spelling.
     MissingField,
-    /// A field is not one of this kind's.
+    /// This kind of input has no such field. Check its spelling.
     UnknownField,
-    /// A value has the wrong type or form, or contradicts another.
+    /// A value has the wrong type or form, or contradicts another. Correct it.
     InvalidValue,
-    /// A number is outside the range that its field allows.
+    /// A number is outside the range that its field allows. Check its sign and its unit.
     OutOfRange,
-    /// A series does not have one value for each interval of its day.
+    /// A series does not have one value for each interval of its day. Remember that a day is
+    /// shorter or longer when the clocks change.
     SeriesLength,
-    /// A series is dated otherwise than its message.
+    /// A series has a different date from its message. Make them agree.
     SeriesDate,
-    /// A series has another interval than the market's.
+    /// A series has a different interval from the market's. Resample it.
     SeriesInterval,
-    /// A `yuan` field was sent to a pool of another currency.
+    /// A `yuan` field was sent to a pool that trades in another currency. Use `*_per_mwh`.
     WrongCurrency,
-    /// No `pool` input has been accepted for this pool.
+    /// No pool has that name. Send a `pool` input first.
     UnknownPool,
-    /// The subject names no kind of input.
+    /// The subject does not end in a kind of input. Correct the subject.
     UnknownKind,
-    /// The subject names no view.
+    /// The subject does not end in a view. Correct the subject.
     UnknownView,
-    /// The pool has no such resource.
+    /// The pool has no such resource. See the `resources` view.
     UnknownResource,
-    /// The pool has no such connection.
+    /// The pool has no such connection. See the `connections` view.
     UnknownConnection,
-    /// The plan commanded no such unit.
+    /// The unit has no command for that day. Use the `unit_id` of the command.
     UnknownUnit,
-    /// The pool has no proposal of that id or digest.
+    /// No proposal has that id, or no plan has that digest. See the `proposals` view.
     UnknownProposal,
-    /// `replaces` names no contract of that date.
+    /// `replaces` names no contract that is in force for the date. Name the latest one.
     UnknownContract,
-    /// `source_seq` names no day's latest review or forecast.
+    /// A narration's `source_seq` is not the latest review or forecast of a day. Write about the
+    /// event that replaced it.
     UnknownSource,
-    /// A narration has a figure that its source has not.
+    /// A narration has a figure that is not in the event that it describes. The text is discarded.
     UnsupportedFigure,
-    /// The id was used before, for other content.
+    /// The id was already used for different content, or the date already has a contract with that
+    /// `contract_id`. Use a new id, and correct a contract with `replaces`.
     IdConflict,
-    /// `revision` is not the current one plus 1.
+    /// `revision` is not the current one plus 1. Read what is in effect, and send the next
+    /// revision.
     StaleRevision,
-    /// A pool's mode, time zone, currency and interval never change.
+    /// A pool's mode, time zone, currency and interval never change. Make a new pool.
     ImmutableField,
-    /// Only a simulation takes this kind.
+    /// A live pool does not take `simulate`. Send an `execution`.
     SimulationOnly,
-    /// Bidding for the day has closed.
+    /// A live pool got a bid after gate closure. Bid for a later day.
     GateClosed,
-    /// A live pool takes a report on an interval once it has begun, and a day's meter readings
-    /// once the day is over. It closes a month once its last day is.
+    /// It is too early. A live pool takes a report once its interval has begun, meter readings once
+    /// their day is over, and a `closing` once its month is over. Check the date and the time zone.
     DayNotOver,
-    /// A reading is a thousand times the resource's rating, or a report ten times the unit's.
+    /// A meter reading is at least 1,000 times the resource's rating, or a report is at least 10
+    /// times the unit's. Check the unit of measure, and whether the values are cumulative.
     ImplausibleReading,
-    /// A commanded site has too few earlier days to make a baseline of.
+    /// A commanded site has too few earlier days for its baseline. Send more days of
+    /// `site_readings`, or give the site its own `metered_mw`.
     TooLittleHistory,
-    /// The month is closed, and never changes.
+    /// The month is already closed, or `owner_since` lies in a closed month. Corrections go into
+    /// the next statement.
     MonthClosed,
-    /// The month has days that are not settled, or an earlier month is still open.
+    /// The month has days that are not settled, or it is not the next month to close. Settle those
+    /// days, or close the earlier month first.
     MonthIncomplete,
-    /// No review has that `report_id`.
+    /// No review has that `report_id`. See the `reviews` view.
     UnknownReport,
-    /// A live pool takes this kind only with a `signature`.
+    /// A live pool takes this kind only with a `signature`. Send it with `--key`.
     SignatureMissing,
-    /// The signature is not that person's on this pool, kind and body.
+    /// The signature was not made with that person's key, or was made for another pool, kind or
+    /// body. Sign it again.
     SignatureInvalid,
-    /// The signature's `expires_at` has passed, or is more than 15 minutes ahead.
+    /// The signature's `expires_at` has passed, or is more than 15 minutes ahead. Check your clock.
     SignatureExpired,
-    /// Another envelope holds the scope.
+    /// Another envelope already covers this scope. Revise or revoke that one.
     ScopeTaken,
-    /// The person is not among the pool's `people`.
+    /// The person is not among the pool's `people`. Add them.
     ApproverUnknown,
-    /// Only a `HUMAN` decides.
+    /// An agent tried to do what only a `HUMAN` may. Ask a person.
     ApproverNotHuman,
-    /// The person does not hold the role that this takes.
+    /// The person lacks the role that this needs: `ops-lead`, `admin` or `finance`. Ask someone who
+    /// has it.
     ApproverLacksRole,
-    /// The decision was made on other content than the proposal has.
+    /// The decision's `digest` is not the proposal's. Read the proposal again.
     DigestMismatch,
-    /// The proposal is not in a state that allows this.
+    /// The proposal is not in the inbox, the plan's last interval has already begun, or the plan
+    /// was never released. See the `inbox` view, and reject a plan that is too late.
     InvalidStatus,
-    /// Nothing is released while the pool is halted.
+    /// No bid, plan or envelope can be approved while the pool is halted. Resume it first.
     PoolHalted,
-    /// An operator had the input skipped.
+    /// An operator ran `vppflow skip` on this input. Send it again once the cause is fixed.
     Skipped,
-    /// A fault in vppflow. The pool's envelopes are suspended.
+    /// A fault in vppflow. The pool's envelopes are suspended, while plans in force and other pools
+    /// go on. Report the fault, and send each envelope's next revision.
     InternalError,
 }
 

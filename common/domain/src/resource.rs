@@ -30,7 +30,7 @@ pub struct Resource {
     /// Whose statement it is on. Left out, it stays as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
-    /// The first day that is that owner's. Left out, it is the day on which they are named.
+    /// The first day that belongs to that owner. Left out, it is the day on which they are named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner_since: Option<Date>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -100,7 +100,8 @@ pub enum Labels {
     Tags(Vec<String>),
 }
 
-/// One value, or one for each interval of an ordinary day, laid on by wall clock.
+/// One value, or one for each interval of an ordinary day. When the clocks change, the values
+/// follow the wall clock.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum PowerLimit {

@@ -33,19 +33,19 @@ pub enum Mode {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
-    /// A day deviates, and a finding is made, past this.
+    /// A day deviates if it misses its award by more than this. Findings use it too.
     pub deviation_threshold_pct: Percent,
     /// Deviating days in a row that suspend every envelope.
     pub suspend_after_deviations: usize,
-    /// Compliant days in a row after which a wider envelope is asked for.
+    /// Compliant days in a row after which the pool asks for a wider envelope.
     pub widen_after_compliant_days: usize,
     /// What a widening multiplies each bound by.
     pub widen_factor: Ratio,
-    /// Compliant days in a row after which a suspended envelope is asked back.
+    /// Compliant days in a row after which the pool asks to reinstate a suspended envelope.
     pub reinstate_after_compliant_days: usize,
     /// The weight of one day's fulfilment in a reliability score.
     pub reliability_alpha: Ratio,
-    /// How many of the latest reviews a unit's potential rests on.
+    /// How many of the latest reviews a unit's potential is based on.
     pub potential_window_days: usize,
     /// The shortfall that a plan may have and still be released unattended.
     pub shortfall_tolerance_mwh: Mwh,

@@ -8,35 +8,72 @@ use vppflow_domain::time::{Date, Month};
 use crate::{Audience, Cursor};
 
 /// The last token of a query's subject.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+// The manual lists each with its doc comment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum View {
+    /// One item: the pool's settings, its counts, its next deadline, and the head of its hash
+    /// chain.
     Status,
+    /// Everything that was booked, oldest first.
     Ledger,
+    /// The proposals that wait for a person, with the reasons and the deadline of each.
     Inbox,
+    /// The inbox with the nearest deadline first, summed up for the person who decides: a plan's
+    /// award, power and potential, a bid's volume, and the money at stake. `proposal_id` picks one.
     Briefings,
+    /// Each day by date: its released bid and plan, its energy, its deviation and its money.
     Days,
+    /// One item, for `market_date`: the day's prices, power and stored energy in each interval, and
+    /// the three parts of its settlement.
     Day,
+    /// Each resource's score and fulfilment in the latest 30 reviews. `resource_id` picks one.
     Reliability,
+    /// Each envelope with its current streak, the length at which that streak takes effect, and
+    /// what the pool would then ask for.
     Streaks,
+    /// The tool calls behind the event `seq`, each with the event that holds its outputs. For a
+    /// review, they are the calls behind the day's plan.
     ToolCalls,
+    /// Every proposal, with its payload, status and votes. `proposal_id` picks one.
     Proposals,
+    /// The envelopes as they are now, by id.
     Envelopes,
+    /// The resources as they are now, by id.
     Resources,
+    /// The connections as they are now, by id.
     Connections,
+    /// Each day's review after its latest correction, by date.
     Reviews,
+    /// Each review in full, with its units and its lessons. `report_id` picks one.
     Reports,
+    /// One item for each topic of findings: how often it was found, what it cost, and the latest
+    /// lessons.
     Memory,
+    /// Every revision of each day's settlement, with its intervals and its inputs. `market_date` or
+    /// `month` narrows it.
     Settlements,
+    /// The baseline of each commanded site and day, with the days that it is the mean of.
+    /// `market_date` or `month` narrows it.
     Baselines,
+    /// The pool's side of each month's statement, whether closed or open. `month` picks one.
     Months,
+    /// One item for each month and owner, with its lines. `month` and `owner` narrow it.
     Statements,
+    /// The gateways' receipts, oldest first.
     Receipts,
+    /// Each alert in its present state. `"firing": true` gives only those that are firing.
     Alerts,
+    /// The results of rejected inputs, oldest first.
     Rejected,
+    /// Every event, oldest first. `seq` picks one.
     Events,
+    /// The tool calls behind `proposal_id`, with their inputs and outputs.
     Lineage,
+    /// The history of `proposal_id`, as the events of a canonical trace.
     Trace,
+    /// Headlines for an `audience`. Each figure's `ref` gives the `seq` of the event that it comes
+    /// from, and its path in that event's data.
     Cards,
 }
 
@@ -48,27 +85,28 @@ pub struct Request {
     pub limit: Option<usize>,
     /// The `next` of the last reply.
     pub after: Option<Cursor>,
-    /// Start from the end, so that a view of what happened gives the newest first.
+    /// Lists the newest first. A view that has no order in time, such as `inbox` or `resources`,
+    /// refuses it.
     #[serde(default)]
     pub reversed: bool,
-    /// `lineage` and `trace` need it, and `proposals` and `briefings` then give that one alone.
+    /// Required by `lineage` and `trace`. It picks one item of `proposals` or `briefings`.
     pub proposal_id: Option<Id>,
-    /// `reliability` then gives that one alone.
+    /// Picks one item of `reliability`.
     pub resource_id: Option<Id>,
-    /// `day` needs it, and it keeps `settlements` and `baselines` to that day.
+    /// Required by `day`. It narrows `settlements` and `baselines` to that day.
     pub market_date: Option<Date>,
-    /// `tool_calls` needs it, and `events` then gives that one alone.
+    /// Required by `tool_calls`. It picks one item of `events`.
     pub seq: Option<u64>,
-    /// `alerts` then gives only those that are firing, by key.
+    /// Narrows `alerts` to those that are firing, and lists them by key.
     #[serde(default)]
     pub firing: bool,
-    /// `cards` needs it.
+    /// Required by `cards`.
     pub audience: Option<Audience>,
-    /// Keeps `reports` to that one.
+    /// Picks one item of `reports`.
     pub report_id: Option<Id>,
-    /// Keeps `settlements`, `baselines`, `months` and `statements` to that month.
+    /// Narrows `settlements`, `baselines`, `months` and `statements` to that month.
     pub month: Option<Month>,
-    /// Keeps `statements` to that owner's.
+    /// Narrows `statements` to that owner.
     pub owner: Option<String>,
 }
 

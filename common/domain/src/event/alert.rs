@@ -14,36 +14,87 @@ pub struct Alert {
     pub severity: Severity,
     pub state: AlertState,
     pub summary: String,
-    /// What `summary` says.
+    /// The same as `summary`, as codes with figures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reason_codes: Vec<Reason>,
 }
 
+// The manual lists each with its doc comment: give the severity, the cause, and what resolves it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AlertCode {
+    /// A proposal waits in the inbox. Critical for a plan, a warning for a bid, and info for a
+    /// request. Resolves when it leaves the inbox.
     ProposalSuspended,
+    /// Critical. The safety chain rejected a proposal. Resolves when another one for that day is
+    /// released.
     ProposalRejected,
+    /// Nobody decided a proposal in time. A warning, or info for a request. Resolves when another
+    /// one for that day or envelope is released.
     ProposalExpired,
+    /// Critical. The day misses its award by more than the policy tolerates, because the plan is
+    /// short, was approved late, or was refused by units. Resolves when that is no longer so, or
+    /// when the day is reviewed.
     Shortfall,
+    /// Critical. A unit refused a command. Resolves when it accepts the day's latest command, or
+    /// when the day is reviewed.
     CommandRefused,
+    /// Critical. Bidding closed with no released bid. Resolves when an award comes, or when the day
+    /// begins.
     BidMissing,
+    /// Critical. A day with a bid has no award at `award_time`. Resolves when the award comes, or
+    /// when the day is reviewed.
     AwardMissing,
+    /// Critical. A unit did not answer a command, a cut or a halt in time, or its gateway cannot
+    /// reach it. Resolves when it answers the day's latest command, or when the day is reviewed.
     ReceiptMissing,
+    /// Warning. An awarded day has no metering at `metering_time`, or its readings are too few to
+    /// make a total. Resolves when the day is reviewed.
     MeteringMissing,
+    /// Warning. A metered day is still not settled 7 days after its `metering_time`. Resolves when
+    /// it is settled.
     SettlementMissing,
+    /// Warning. A price is outside the market's clearing limits. Resolves when the next prices are
+    /// inside them.
     PriceOutOfRange,
+    /// Warning. The pool or a resource is metered at 10 times its rating, or the pool's total
+    /// differs from the sum of its resources by more than the policy's threshold. Resolves when the
+    /// day is corrected.
     ReadingDoubtful,
+    /// Critical. An envelope was suspended. Resolves when it is reinstated or revoked.
     EnvelopeSuspended,
+    /// Critical. A person halted the pool. Resolves when a person resumes it.
     PoolHalted,
+    /// An input was rejected. A warning, or critical for an `internal_error`. Resolves when an
+    /// input of the same kind and id is accepted. For a `decision`, a `control` or an input with no
+    /// id, any accepted input of that kind resolves it.
     InputRejected,
+    /// Critical. A unit reports more than 5% of its rating in the opposite direction to its
+    /// command, or while the pool was halted. Resolves when the report is corrected, or when the
+    /// day is reviewed.
     DeliveryOff,
+    /// Critical. The envelope that released today's plan was revoked or narrowed, and today's
+    /// permits still hold. Resolves when the day ends, another plan is released, or the pool is
+    /// halted.
     PermitOutlastsEnvelope,
+    /// Critical. A live pool has fewer approvers than `approvals_required`. Resolves when it has
+    /// enough.
     QuorumLost,
+    /// Critical. A change to the pool is about to take effect without a quorum. It fires each day,
+    /// and also once for each person who can veto the change, with their id at the end of its
+    /// `key`. Resolves when the change leaves the inbox.
     QuorumRecovery,
+    /// Critical. A live pool's time is more than 5 minutes ahead of the server's. Any freshly
+    /// signed input sets the pool's time back, which resolves it.
     ClockAhead,
+    /// Critical. Under the day's plan, a store leaves on a trip with less than its `ready_mwh`.
+    /// Resolves when a later plan fills it, or when the day is reviewed.
     StoreNotReady,
+    /// Critical. The load at a connection exceeds its import limit, even after all that the plan
+    /// can do. Resolves when a later plan keeps to the limit, or when the day is reviewed.
     ConnectionOverloaded,
+    /// Warning. A store in a simulation states no efficiency, and is planned as if it lost nothing.
+    /// Resolves when it is given one, or is retired.
     EfficiencyMissing,
 }
 

@@ -19,7 +19,7 @@ pub struct ProposalReleased {
     pub authority: Authority,
 }
 
-/// On whose word a proposal is released.
+/// What released a proposal: an envelope, or people.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Authority {
@@ -79,7 +79,7 @@ pub struct EnvelopeSuspended {
     pub envelope_id: Id,
     pub status: EnvelopeStatus,
     pub reason: String,
-    /// What `reason` says.
+    /// The same as `reason`, as codes with figures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reason_codes: Vec<Reason>,
     /// The deviating days that caused it; none when it lapsed, or a fault in vppflow did.

@@ -71,7 +71,8 @@ pub struct LedgerEntry {
     /// The absolute energy that was contracted, bid or awarded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub energy_mwh: Option<Mwh>,
-    /// Of a settlement, the day's income; of a correction, the difference; of an adjustment, all.
+    /// For a settlement, the day's income. For a correction, the difference. For an adjustment, its
+    /// amount.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amount: Option<Money>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -19,10 +19,10 @@ pub struct Metering {
     /// The real-time price. Without it the review runs now, and settlement waits for `prices`.
     #[serde(default, alias = "actual_price_yuan_per_mwh", skip_serializing_if = "Option::is_none")]
     pub actual_price_per_mwh: Option<Series<Price>>,
-    /// Readings of single resources, which overlay earlier ones by id.
+    /// Readings of single resources. Each replaces an earlier one with the same id.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resources: Vec<ResourceMetering>,
-    /// Says that more of the day's readings follow, and has the review wait for them.
+    /// Says that more of the day's readings follow, so the review waits for them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub more_parts: bool,
 }
@@ -34,8 +34,8 @@ pub struct ResourceMetering {
     pub metered_mw: Series<Mw>,
 }
 
-/// What the sites of flexible loads drew on a day, as their meters have it. Baselines are made
-/// of these. Later readings overlay earlier ones by id.
+/// What the sites of flexible loads consumed on a day, as their meters read it. Baselines are made
+/// from these. Each site's readings replace its earlier ones for that day.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct SiteReadings {
     pub market_date: Date,
@@ -67,12 +67,12 @@ pub struct SiteReading {
     pub readings: Series<Figure>,
     /// The register at the start of the day. Cumulative readings need it.
     pub opening: Option<Figure>,
-    /// Keeps the day out of baselines, though the pool did not command the site.
+    /// Keeps the day out of baselines, even though the pool did not command the site.
     #[serde(default)]
     pub event: bool,
 }
 
-/// Money that does not come from trading, booked on a person's word.
+/// Books a fee, a penalty or a credit: money that does not come from trading.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Adjustment {
@@ -83,7 +83,7 @@ pub struct Adjustment {
     /// Negative for a fee or a penalty, and positive for a credit.
     pub amount: Money,
     pub reason: String,
-    /// Whose owner bears it. Left out, the pool shares it.
+    /// The resource whose owner bears it. Left out, the whole pool shares it.
     pub resource_id: Option<Id>,
     /// A `HUMAN` with the role `finance`.
     pub by: Id,

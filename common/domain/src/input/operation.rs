@@ -13,7 +13,7 @@ use crate::series::Series;
 use crate::time::{Date, Timestamp};
 use crate::units::{Mw, Mwh, Ratio};
 
-/// Says what resources can do from a time on, and plans the affected days again.
+/// Says what resources can do from a given time, and plans the affected days again.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Availability {
     pub from: Timestamp,
@@ -30,9 +30,10 @@ pub struct ResourceAvailability {
     /// It can lower the resource's own limit, and never raises it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_mw: Option<PowerLimit>,
+    /// It can reduce what the resource absorbs, and never increases it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_mw: Option<PowerLimit>,
-    /// What it holds at `from`.
+    /// What the store holds at `from`. Up to 110% of the capacity is accepted, and counts as full.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stored_mwh: Option<Mwh>,
 }
@@ -40,16 +41,18 @@ pub struct ResourceAvailability {
 /// A gateway's answer to a command.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
+    /// The `digest` of the command's permit.
     pub proposal_digest: Digest,
     pub unit_id: Token,
-    /// That of the command's permit. Left out, it answers the plan, and never its halt.
+    /// The `revision` of the command's permit. Without it, the receipt answers only the plan, and
+    /// never a cut or a halt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<u32>,
     pub accepted: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
-    /// The unit holds this revision, which is no lower than the command's, so the command was not
-    /// applied. The pool issues it again under a higher one.
+    /// Says that the command was not applied, because the unit already holds this revision, which
+    /// is as high or higher. The pool then issues the command again with a higher one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holds_revision: Option<u32>,
 }
@@ -114,7 +117,7 @@ impl From<GivenFailure> for Failure {
     }
 }
 
-/// What units delivered. Later reports overlay earlier ones.
+/// What units delivered. Later reports replace earlier ones, interval by interval.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Execution {
     pub market_date: Date,
@@ -129,12 +132,13 @@ pub struct Report {
     pub delivered_mw: Series<Option<Mw>>,
 }
 
-/// Has the simulation gateway carry a released plan out and file the reports.
+/// In a simulation, carries out a released plan and files the units' reports.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Simulate {
     pub proposal_digest: Digest,
-    /// The share of its command that each unit delivers; 1 for a unit that is left out.
+    /// The share of its command that each unit delivers, from 0 to 5. A unit that is left out
+    /// delivers all of it.
     #[serde(default)]
     pub fulfilment: BTreeMap<Token, Ratio>,
 }

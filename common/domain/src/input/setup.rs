@@ -16,14 +16,16 @@ const fn first_revision() -> u32 {
     1
 }
 
-/// Creates a pool, or replaces its settings whole.
+/// Creates a pool, or replaces all of its settings.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PoolDocument {
     /// The current revision plus 1.
     #[serde(default = "first_revision")]
     pub revision: u32,
+    /// It never changes.
     pub mode: Mode,
+    /// Its time zone, currency and interval never change.
     #[serde(default)]
     pub market: MarketChoice,
     #[serde(default)]
@@ -36,18 +38,21 @@ pub struct PoolDocument {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FleetChange {
+    /// Each is added, or replaces the one with its id.
     #[serde(default)]
     pub resources: Vec<Resource>,
+    /// The ids of resources to remove.
     #[serde(default)]
     pub retire: Vec<Id>,
     /// Each is added, or replaces the one with its id.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub connections: Vec<GridConnection>,
+    /// The ids of connections to remove.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub retire_connections: Vec<Id>,
 }
 
-/// Registers an envelope, or replaces it whole.
+/// Registers an envelope, or replaces all of it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EnvelopeDocument {
@@ -62,6 +67,7 @@ pub struct EnvelopeDocument {
     /// `ACTIVE` or `REVOKED`.
     #[serde(default)]
     pub status: EnvelopeStatus,
+    /// At this time it is suspended, until a person sends its next revision.
     pub valid_until: Option<Timestamp>,
 }
 
@@ -70,7 +76,7 @@ pub struct EnvelopeDocument {
 #[serde(deny_unknown_fields)]
 pub struct Vote {
     pub proposal_id: Id,
-    /// It must be the proposal's. Only a simulation does without it.
+    /// The digest of the proposal, as the person saw it. A live pool requires it.
     pub digest: Option<Digest>,
     pub decision: Verdict,
     pub approver: Approver,
@@ -90,15 +96,16 @@ crate::spelt_as_in_json!(Verdict);
 #[serde(deny_unknown_fields)]
 pub struct Approver {
     pub id: Id,
-    /// Only a claim: the roles that count are those in the pool's `people`.
+    /// It has no effect. The roles that count are those in the pool's `people`.
     pub role: Option<Id>,
 }
 
-/// Stops everything, or starts it again.
+/// Halts the pool, or resumes it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Control {
     pub action: ControlAction,
+    /// A `HUMAN` with the role `ops-lead`.
     pub by: Id,
     pub reason: Option<String>,
 }
@@ -110,7 +117,7 @@ pub enum ControlAction {
     Resume,
 }
 
-/// A gateway has carried out a person's halt by itself, and tells the pool.
+/// Tells the pool that a gateway has already carried out a person's halt.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct GatewayHalt {
     /// When the gateway took the halt.
@@ -120,7 +127,8 @@ pub struct GatewayHalt {
     pub control: String,
 }
 
-/// Has deadlines act. In a simulation its time is its `received_at`.
+/// Lets time pass, so that the deadlines up to its time take effect. In a simulation, that time is
+/// its `received_at`. In a live pool, the workers send the ticks.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Tick {}

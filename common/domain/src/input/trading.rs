@@ -20,7 +20,7 @@ pub struct Contract {
     pub contracted_mwh: Series<Mwh>,
     #[serde(alias = "price_yuan_per_mwh")]
     pub price_per_mwh: Series<Price>,
-    /// The number that its parties know it by. Only one contract of a date can have it.
+    /// The number that its parties know it by. No two contracts of a date can share one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract_id: Option<Id>,
     /// The `id` or the `contract_id` of a contract for the same date that this one corrects.
@@ -28,7 +28,8 @@ pub struct Contract {
     pub replaces: Option<Id>,
 }
 
-/// Published prices, and what is known ahead of them. Later values overlay earlier ones.
+/// Published prices, and figures that help to forecast them. Later values replace earlier ones.
+/// Awards and metering add their prices too.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Prices {
@@ -36,12 +37,12 @@ pub struct Prices {
     pub real_time: Vec<Series<Option<Price>>>,
     /// Figures that are known before the bid, such as a load forecast, by name.
     pub drivers: BTreeMap<Id, Vec<Series<Option<Figure>>>>,
-    /// The user's own forecast of one day, which replaces the built-in one.
+    /// Your own forecast of one day, which replaces the built-in one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forecast: Option<Quantiles>,
 }
 
-/// Asks for a day's forecast or bid.
+/// Asks for a day's price forecast (`situation_request`), or for its bid (`bid_request`).
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DayRequest {
@@ -53,7 +54,7 @@ pub struct DayRequest {
 #[serde(deny_unknown_fields)]
 pub struct OwnBid {
     pub market_date: Date,
-    /// The segments of each interval.
+    /// A list of segments for each interval.
     pub segments: Vec<Vec<Segment>>,
     /// One of the pool's `people`.
     pub by: Id,
