@@ -47,6 +47,10 @@ impl Faults {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.listed.len() + self.further
+    }
+
     /// The value, or nothing and one more fault.
     pub fn keep<T>(&mut self, result: Result<T, FileError>) -> Option<T> {
         result.map_err(|fault| self.add(fault)).ok()
@@ -63,7 +67,7 @@ impl Faults {
         if self.listed.len() < 2 {
             return self.listed.pop().map_or(Ok(()), Err);
         }
-        let count = self.listed.len() + self.further;
+        let count = self.count();
         let which = if self.further > 0 { ", of which these come first" } else { "" };
         let lines: String = self.listed.iter().map(|fault| format!("\n  {fault}")).collect();
         Err(FileError(format!("There are {count} errors{which}:{lines}")))

@@ -31,8 +31,8 @@ const TABLE_KINDS: [Kind; 6] = [
 const MOSTLY_MESSAGES: [Kind; 2] = [Kind::Availability, Kind::Adjustment];
 const TABLE_EXTENSIONS: [&str; 5] = ["csv", "tsv", "txt", "xlsx", "xls"];
 /// JSON with none of these at its top level is a table, such as an exchange's export.
-const MESSAGE_FIELDS: [&str; 8] =
-    ["id", "market_date", "resources", "retire", "day_ahead", "real_time", "drivers", "forecast"];
+const MESSAGE_FIELDS: &str = "id market_date resources retire connections retire_connections \
+    day_ahead real_time drivers forecast";
 
 /// What the sender puts on a body, in place of what the file says.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +70,9 @@ pub fn read_in(
 
     let members = serde_json::from_str::<Members<'_>>(&json);
     let is_table = match &members {
-        Ok(members) => !members.0.iter().any(|(name, _)| MESSAGE_FIELDS.contains(&name.as_str())),
+        Ok(members) => {
+            !members.0.iter().any(|(name, _)| MESSAGE_FIELDS.split(' ').any(|it| it == name))
+        }
         Err(error) => error.is_data(),
     };
     if can_be_table && looks_like_json && is_table {

@@ -181,6 +181,10 @@ impl Unit {
         Self { measure: None, ..self }
     }
 
+    pub fn in_percent(self, percent: bool) -> Self {
+        Self { percent, ..self }
+    }
+
     pub fn is_money(self) -> bool {
         !self.currencies.is_empty() || self.coin.is_some()
     }

@@ -2,6 +2,7 @@
 
 pub mod date;
 pub mod number;
+pub mod weekdays;
 pub mod when;
 
 /// How files say that a value is not known.

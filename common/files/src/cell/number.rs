@@ -140,12 +140,17 @@ impl Notation {
 
     /// `None` for a cell that says that its value is unknown.
     pub fn read(self, place: Place<'_>) -> Result<Option<Decimal>, FileError> {
+        self.read_part(place, place.text())
+    }
+
+    /// As [`Self::read`], for the part of a cell's text that is its number.
+    pub fn read_part(self, place: Place<'_>, text: &str) -> Result<Option<Decimal>, FileError> {
         if is_unknown(place.text()) {
             return Ok(None);
         }
         let no_number =
             || place.fault("is not a number. Correct it, or empty the cell if it is unknown.");
-        let number = Spelling::of(place.text()).ok_or_else(no_number)?;
+        let number = Spelling::of(text).ok_or_else(no_number)?;
         if number.unit.contradicts(self.unit) {
             return Err(
                 place.fault("is in another unit than its column. Give the column one unit.")

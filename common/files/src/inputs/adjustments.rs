@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::fields::{Holds, Schema, field};
+use super::records::fields::{Field, Figure, Holds, Schema, field, figure};
 use super::records::{self, Record};
 use crate::error::Faults;
 use crate::sheet::Sheet;
@@ -16,18 +16,21 @@ const TYPES: &[(&str, Terms)] = &[
     ("CREDIT", "credit|gutschrift|补贴|返还"),
 ];
 
+const FIELDS: &[Field] = &[
+    field("id", Holds::Id, "id|编号"),
+    field("market_date", Holds::Date, "marketdate|date|day|datum|日期"),
+    field("type", Holds::Choice(TYPES), "type|kind|typ|art|类型"),
+    figure("amount", Figure::Money, "amount|betrag|金额"),
+    field("reason", Holds::Text, "reason|description|grund|原因|事由"),
+    field("resource_id", Holds::Id, "resourceid|resource|ressource|资源|资源编号"),
+    field("by", Holds::Id, "by"),
+];
+
 const SCHEMA: Schema = Schema {
     noun: "an adjustment",
-    fields: &[
-        field("id", Holds::Id, "id|编号"),
-        field("market_date", Holds::Date, "marketdate|date|day|datum|日期"),
-        field("type", Holds::Choice(TYPES), "type|kind|typ|art|类型"),
-        field("amount", Holds::Money, "amount|betrag|金额"),
-        field("reason", Holds::Text, "reason|description|grund|原因|事由"),
-        field("resource_id", Holds::Id, "resourceid|resource|ressource|资源|资源编号"),
-        field("by", Holds::Id, "by"),
-    ],
+    fields: &[FIELDS],
     required: &["market_date", "type", "amount", "reason"],
+    has_limits: false,
 };
 
 pub fn read(
@@ -41,7 +44,7 @@ pub fn read(
         records::check_distinct(records, &all, "If both count, give each an id.", faults);
         records::check_distinct(records, &["id"], "Give each row its own id.", faults);
         records.iter().for_each(|record| check_sign(record, faults));
-        Vec::from_iter(records.iter().map(|record| record.json(|_| true)))
+        Vec::from_iter(records.iter().map(|record| record.json(FIELDS)))
     })?;
     notes.push(format!("Read {}.", counted(bodies.len(), "adjustment")));
     Ok(bodies)

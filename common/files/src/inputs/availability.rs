@@ -2,25 +2,31 @@
 
 use serde_json::{Value, json};
 
-use super::fields::{Field, Holds, Schema, field};
 use super::in_parts;
+use super::records::fields::{Field, Figure, Holds, Schema, field, figure};
 use super::records::{self, Record};
 use crate::error::Faults;
 use crate::sheet::Sheet;
 use crate::wording::counted;
 use crate::{FileError, Options};
 
+const TIMES: &[Field] = &[
+    field("from", Holds::Instant, "from|start|starttime|von|beginn|开始|开始时间"),
+    field("until", Holds::Instant, "until|to|end|endtime|bis|ende|结束|结束时间"),
+];
+
+const RESOURCE: &[Field] = &[
+    field("id", Holds::Id, "id|resource|resourceid|ressource|资源|编号|资源编号"),
+    figure("max_mw", Figure::Power, "max|maxpower|maxleistung|最大功率|最大出力"),
+    figure("min_mw", Figure::Absorption, "min|minpower|minleistung|最小功率"),
+    figure("stored_mwh", Figure::Energy, "stored|storedenergy|füllstand|当前电量|储存电量"),
+];
+
 const SCHEMA: Schema = Schema {
     noun: "a notice of availability",
-    fields: &[
-        field("id", Holds::Id, "id|resource|resourceid|ressource|资源|编号|资源编号"),
-        field("from", Holds::Instant, "from|start|starttime|von|beginn|开始|开始时间"),
-        field("until", Holds::Instant, "until|to|end|endtime|bis|ende|结束|结束时间"),
-        field("max_mw", Holds::Delivery, "max|maxpower|maxleistung|最大功率|最大出力"),
-        field("min_mw", Holds::Absorption, "min|minpower|minleistung|最小功率"),
-        field("stored_mwh", Holds::Energy, "stored|storedenergy|füllstand|当前电量|储存电量"),
-    ],
+    fields: &[RESOURCE, TIMES],
     required: &["id", "from"],
+    has_limits: true,
 };
 
 /// Neighbouring rows with the same times make one input. They keep their order, since a later
@@ -30,16 +36,15 @@ pub fn read(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
-    let is_time = |field: &Field| field.holds == Holds::Instant;
     let bodies = records::read(sheets, &SCHEMA, options, notes, |records, faults| {
         let remedy = "Give a resource one row for each stretch of time.";
         records::check_distinct(records, &["id", "from", "until"], remedy, faults);
         records.iter().for_each(|record| check(record, faults));
         let mut bodies = Vec::new();
-        for notice in records.chunk_by(|one, next| one.json(is_time) == next.json(is_time)) {
-            let resources = Vec::from_iter(notice.iter().map(|it| it.json(|it| !is_time(it))));
+        for notice in records.chunk_by(|one, next| one.json(TIMES) == next.json(TIMES)) {
+            let resources = Vec::from_iter(notice.iter().map(|it| it.json(RESOURCE)));
             for part in in_parts(&resources) {
-                let mut body = notice[0].json(is_time);
+                let mut body = notice[0].json(TIMES);
                 body["resources"] = json!(part);
                 bodies.push(body);
             }
@@ -58,7 +63,7 @@ fn check(record: &Record<'_>, faults: &mut Faults) {
         faults.add(record.place("id").fault("has no figure. Give max_mw, min_mw or stored_mwh."));
     }
     // Both are in UTC and of one length, so they sort as text.
-    let [from, until] = ["from", "until"].map(|name| record.get(name).and_then(Value::as_str));
+    let [from, until] = ["from", "until"].map(|name| record.text(name));
     if until.is_some() && until <= from {
         faults.add(record.place("until").fault("is not after its from. Correct it, or empty it."));
     }

@@ -4,11 +4,10 @@ mod adjustments;
 mod availability;
 mod daily;
 pub(crate) mod direction;
-mod fields;
+mod fleet;
 pub(crate) mod power;
 mod quantity;
 mod records;
-mod resources;
 mod sites;
 
 use std::collections::BTreeMap;
@@ -42,7 +41,7 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
     check_flags(kind, options).map_err(|error| error.in_file(path))?;
     let read_sheets = match kind {
         Kind::Prices => return read_prices(path, options),
-        Kind::Resources => resources::read,
+        Kind::Resources => fleet::read,
         Kind::Award => daily::awards,
         Kind::Contract => daily::contracts,
         Kind::Metering => daily::metering,

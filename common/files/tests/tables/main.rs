@@ -8,6 +8,7 @@ mod inputs;
 mod layouts;
 mod limits;
 mod meters;
+mod plant;
 mod publishers;
 mod real_files;
 mod reconcile;
