@@ -11,6 +11,7 @@ mod oracle;
 mod planning;
 mod plant;
 mod rig;
+mod roof;
 mod scaling;
 mod script;
 mod takeover;
@@ -47,6 +48,7 @@ enum Part {
     LargeAward,
     Closing,
     Console,
+    Roof,
 }
 
 #[tokio::main]
@@ -65,6 +67,7 @@ async fn main() -> Result<()> {
             Part::Planning => planning::measure(table),
             Part::Closing => closing::measure(table).await,
             Part::LargeAward => large_award::measure(table).await,
+            Part::Roof => roof::measure(table),
             Part::Console => console::measure(table).await,
         }
         .with_context(|| format!("{part:?} could not be measured"))?;

@@ -36,10 +36,11 @@ pub fn to_json(node: &Node, market: Option<&Market>, date: Option<Date>) -> Resu
             let mut fields = Map::new();
             for entry in entries {
                 let value = &entry.value;
-                // These three are plain lists, with a value for each interval.
+                // These are plain lists, with a value for each interval. A day's load is a series.
                 let json = match (series::is_short(value), entry.key.as_str()) {
                     (true, "segments") => each(series::spread(value, market, date)?.1)?.into(),
-                    (true, "max_mw" | "min_mw") => {
+                    (true, "load_mw") if date.is_some() => to_json(value, market, date)?,
+                    (true, "max_mw" | "min_mw" | "export_mw" | "import_mw" | "load_mw") => {
                         each(series::by_wall_clock(value, time::needed(market, value)?)?)?.into()
                     }
                     _ => to_json(value, market, date)?,

@@ -11,6 +11,8 @@ use vppflow_domain::input::Receipt;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::refusal::shortened;
 use vppflow_domain::resource::PowerLimit;
+use vppflow_domain::series::absolute_energy;
+use vppflow_domain::units::Hours;
 use vppflow_pipeline::views::*;
 
 use super::{books, events, grouped, listed, or_blank, plain, report, table};
@@ -48,6 +50,9 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
         ),
         View::Connections => {
             rows(items, ["Connection", "Parent", "Export MW", "Import MW", "Load MW"], connection)
+        }
+        View::PowerForecasts => {
+            rows(items, ["Resource", "Connection", "Basis", "Peak MW", "MWh"], power_forecast)
         }
         View::Reviews => {
             rows(items, ["Date", "Standing", "Deviation", "Report", "Findings"], review)
@@ -179,6 +184,18 @@ fn resource(it: ResourceItem) -> [String; 8] {
         or_blank(it.energy.as_ref().map(|energy| energy.capacity_mwh)),
         it.cost_per_mwh.to_string(),
         or_blank(it.reliability_score),
+    ]
+}
+
+fn power_forecast(it: PowerForecastItem) -> [String; 5] {
+    let energy = absolute_energy(&it.mw.values, Hours::from_minutes(it.mw.interval_minutes));
+    let peak = or_blank(it.mw.values.iter().max());
+    [
+        or_blank(it.resource_id),
+        or_blank(it.connection_id),
+        it.basis.to_string(),
+        peak,
+        grouped(energy),
     ]
 }
 

@@ -27,8 +27,8 @@ async fn consumer(raw: &Raw, user: &str) -> String {
 async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
     let Some(site) = Site::start().await else { return };
     let operators = "pool resources envelope decision control tick situation_request bid_request \
-                     bid availability simulate adjustment closing";
-    let publishers = "contract prices award availability metering site_readings";
+                     bid availability power_forecast simulate adjustment closing";
+    let publishers = "contract prices award availability power_forecast metering site_readings";
     for (role, kinds) in ROLES.into_iter().zip([
         operators,
         publishers,

@@ -3,6 +3,7 @@
 mod exports;
 mod forgeries;
 mod on_a_server;
+mod sun;
 
 use std::sync::OnceLock;
 

@@ -80,6 +80,8 @@ pub fn every_kind() -> Pool {
         "availability",
         json!({"from": at("00:00"), "until": at("12:00"), "resources": limits}),
     );
+    let expected = json!([{"id": "g", "expected_mw": flat(DAY, "24")}]);
+    pool.send("power_forecast", json!({"market_date": DAY, "resources": expected}));
     pool.send("control", json!({"action": "halt", "by": LEAD}));
     let plan =
         pool.send("control", json!({"action": "resume", "by": LEAD}))["ProposalCreated"].clone();

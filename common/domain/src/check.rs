@@ -67,6 +67,8 @@ pub enum CheckCode {
     PriceOrder,
     /// Rejects a bid that buys at a price at which it also sells in the same interval.
     CrossedPrices,
+    /// Suspends a bid that is empty while a PV resource has no forecast.
+    NoPowerForecast,
     /// Suspends a plan that misses its award by more than `shortfall_tolerance_mwh`.
     Shortfall,
     /// Suspends a plan on which the optimiser did not converge. It is safe, but may be costly.

@@ -28,6 +28,12 @@ pub struct GridConnection {
 }
 
 impl GridConnection {
+    /// The largest load that its own figures allow for. Zero if it has no import limit.
+    pub fn load_rating(&self) -> Mw {
+        let load = self.load_mw.as_ref().map_or(Mw::ZERO, PowerLimit::furthest);
+        self.import_mw.as_ref().map_or(Mw::ZERO, |it| it.furthest().max(load))
+    }
+
     /// Refuses figures that no connection can have. `path` is its place in the message.
     pub fn check(&self, interval_minutes: u16, path: &str) -> Result<(), Refusal> {
         let powers = [

@@ -16,3 +16,4 @@ pub use setup::*;
 pub use trading::*;
 
 pub use crate::narration::Narration;
+pub use crate::power_forecast::PowerForecast;

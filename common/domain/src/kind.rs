@@ -26,6 +26,7 @@ macro_rules! input_kinds {
             Bid(OwnBid)                  Bid        bid::bid                 true,
             Award(Award)                 Award      award::award             false,
             Availability(Availability)   Award      award::availability      false,
+            PowerForecast(PowerForecast) Award      award::power_forecast    false,
             Receipt(Receipt)             Execution  execution::receipt       false,
             Execution(Execution)         Execution  execution::execution     false,
             Simulate(Simulate)           Execution  execution::simulate      false,

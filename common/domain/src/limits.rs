@@ -56,6 +56,8 @@ pub const OPEN_DAYS: usize = 31;
 pub const BASELINE_DAYS: usize = 30;
 /// Days that a baseline looks back.
 pub const BASELINE_REACH_DAYS: i16 = 120;
+/// Days before a date whose readings make the forecast of its output and load.
+pub const POWER_HISTORY_DAYS: i16 = 35;
 /// Dates in each list of a baseline's calendar.
 pub const CALENDAR_DATES: usize = 2_000;
 /// The multiple of a resource's rating at which a meter reading is refused.

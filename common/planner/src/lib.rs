@@ -8,5 +8,6 @@ pub mod dispatch;
 mod float;
 pub mod forecast;
 mod lanes;
+pub mod power_forecast;
 pub mod schedule;
 mod whole;

@@ -2,6 +2,7 @@
 
 mod connections;
 mod cycles;
+mod forecast;
 mod power;
 mod ramp;
 mod runs;
@@ -23,6 +24,7 @@ use vppflow_domain::units::{Money, Mw, Ratio};
 use crate::{Asset, Fleet};
 
 pub use connections::{Connections, Grid, GridNode, unknown_connection};
+pub use forecast::{ExpectedPower, PowerForecasts};
 pub use power::{Restriction, Restrictions};
 pub use ramp::Ramp;
 pub use runs::{ClosingSpells, Outset, Spell, Switching};
@@ -35,6 +37,7 @@ pub struct FleetRecords {
     pub fleet: Arc<Fleet>,
     pub connections: Arc<Connections>,
     pub restrictions: Arc<Restrictions>,
+    pub forecasts: Arc<PowerForecasts>,
     pub readings: Arc<Readings>,
     pub interruptions: Arc<Interruptions>,
     pub opening: Opening,
@@ -158,6 +161,9 @@ impl FleetCapability {
 
     /// The share of its offered power that a resource can be counted on for.
     pub fn factor_of(&self, asset: &Asset) -> Ratio {
+        if self.is_forecast_sun(&asset.id) {
+            return Ratio::ONE;
+        }
         self.factor(&asset.unit_id)
     }
 

@@ -7,5 +7,6 @@
 pub mod commands;
 mod life;
 pub mod potential;
+pub mod power_forecast;
 
 pub use life::*;

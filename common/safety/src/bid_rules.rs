@@ -41,6 +41,16 @@ pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec
     found
 }
 
+/// Holding such a bid back loses nothing, and leaves a person time to send what is missing. A bid
+/// that offers anything else goes on, so that one roof cannot make the pool miss its gate.
+pub fn empty_without_a_forecast(capability: &FleetCapability, bid: &Bid) -> Option<Objection> {
+    let mut lacking = capability.power_forecasts().unforecast();
+    let first = lacking.next().filter(|_| bid.energy_mwh.is_zero())?;
+    let reason =
+        reason::power_forecast_missing(first, capability.day().date(), 1 + lacking.count());
+    Some(Objection::new(CheckCode::NoPowerForecast, reason))
+}
+
 /// One interval of a bid.
 struct Orders<'a> {
     market: &'a Market,

@@ -133,7 +133,8 @@ fn examine_bid(
         return Ruling::Rejected(breaches);
     }
     let exposure = Exposure::of_bid(bid, capability.day());
-    let objections = evidence::of_bid(&pool.settings(), bid);
+    let mut objections = evidence::of_bid(&pool.settings(), bid);
+    objections.extend(bid_rules::empty_without_a_forecast(capability, bid));
     match gate::pass(pool, proposal, exposure, trigger.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance::of(authority)),
         Ok(_) => Ruling::Suspended(objections),

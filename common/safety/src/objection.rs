@@ -32,7 +32,7 @@ const fn stage_of(code: CheckCode) -> Stage {
     use CheckCode::*;
     match code {
         Malformed | PowerLimit | PriceLimit | SegmentCount | SegmentSize | PriceOrder
-        | CrossedPrices | RampLimit | RunLimit => Stage::RuleCheck,
+        | CrossedPrices | NoPowerForecast | RampLimit | RunLimit => Stage::RuleCheck,
         EnergyLimit | FinalLevel | ReadyLevel | CycleLimit | ConnectionLimit | Shortfall
         | NotConverged | OtherBid | AwardExceedsBid | NoBid => Stage::PowerBalance,
         EvidenceMissing | EvidenceDiffers | EvidenceFallsShort | EvidenceIncomplete => {

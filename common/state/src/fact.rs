@@ -9,18 +9,18 @@ use vppflow_domain::digest::Digest;
 use vppflow_domain::event::Event;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::{
-    Availability, Award, Contract, FleetChange, Metering, Report, Verdict,
+    Availability, Award, Contract, FleetChange, Metering, PowerForecast, Report, Verdict,
 };
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::{Date, Month, Timestamp};
 use vppflow_domain::units::Mw;
-use vppflow_plant::{ClosingLevels, ClosingSpells, Reading};
+use vppflow_plant::{ClosingLevels, ClosingSpells, ExpectedPower, Reading};
 
 use crate::{
-    Alarm, Awaited, Lineage, Memory, Review, ReviewKey, Scoring, Settlement, SiteDay, Statements,
-    Tenure, UnitResults,
+    Alarm, Awaited, Lineage, Memory, PowerReadings, Review, ReviewKey, Scoring, Settlement,
+    SiteDay, Statements, Tenure, UnitResults,
 };
 
 /// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
@@ -52,6 +52,13 @@ pub enum Fact {
     Awarded(Arc<Award>),
     /// The limits of an `availability`, without its readings.
     Restricted(Availability),
+    PowerForecastGiven(PowerForecast),
+    /// The pool's own forecasts that are new. `None` for one that no longer has any.
+    PowerForecastMade {
+        date: Date,
+        resources: BTreeMap<Id, Option<Arc<ExpectedPower>>>,
+        connections: BTreeMap<Id, Option<Arc<ExpectedPower>>>,
+    },
     LevelsRead {
         date: Date,
         readings: BTreeMap<Id, Reading>,
@@ -103,6 +110,10 @@ pub enum Fact {
     SitesRead {
         date: Date,
         sites: BTreeMap<Id, Arc<SiteDay>>,
+    },
+    PowerRead {
+        date: Date,
+        readings: PowerReadings,
     },
     Baselined {
         date: Date,

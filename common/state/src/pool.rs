@@ -4,6 +4,7 @@ mod books;
 mod days;
 mod fold;
 mod fold_events;
+mod fold_forecasts;
 mod fold_mentions;
 mod fold_money;
 mod proposals;

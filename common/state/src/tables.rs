@@ -11,16 +11,16 @@ use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
-    ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, Readings, Reports,
-    Restrictions,
+    ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, PowerForecasts, Readings,
+    Reports, Restrictions,
 };
 
 use crate::{
     AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, EnvelopeState, Firing,
     FormerOwners, HaltKeys, Head, Index, LedgerLine, Lineage, Memory, MentionKey, Mentions, Meter,
-    MonthEntries, Narrated, ProposalByDigest, ProposalById, ProposalState, Ratings, ReceiptLine,
-    RejectionLine, RemovedApprovers, Retired, Review, ReviewKey, Scores, Scoring, Settlement,
-    Sites, Sources, Statements, TradingDay, UnitResults, Unstated, UsedName,
+    MonthEntries, Narrated, PowerReadings, ProposalByDigest, ProposalById, ProposalState, Ratings,
+    ReceiptLine, RejectionLine, RemovedApprovers, Retired, Review, ReviewKey, Scores, Scoring,
+    Settlement, Sites, Sources, Statements, TradingDay, UnitResults, Unstated, UsedName,
 };
 
 /// A type that has a table.
@@ -81,6 +81,7 @@ tables! {
     "fleet": () => Fleet,
     "connections": () => Connections,
     "restrictions": () => Restrictions,
+    "power-forecasts": Date => PowerForecasts,
     "level-readings": Date => Readings,
     "closing-levels": Date => ClosingLevels,
     "closing-spells": Date => ClosingSpells,
@@ -96,6 +97,7 @@ tables! {
     "sources": Date => Sources,
     "meter": Date => Meter,
     "sites": Date => Sites,
+    "power-readings": Date => PowerReadings,
     "baselines": Date => Baselines,
 
     "ledger": u64 => LedgerLine,

@@ -43,6 +43,9 @@ pub enum View {
     Resources,
     /// The connections as they are now, by id.
     Connections,
+    /// For `market_date`, the forecast of each connection's load and each resource's output, and
+    /// what it rests on.
+    PowerForecasts,
     /// Each day's review after its latest correction, by date.
     Reviews,
     /// Each review in full, with its units and its lessons. `report_id` picks one.
@@ -93,7 +96,7 @@ pub struct Request {
     pub proposal_id: Option<Id>,
     /// Picks one item of `reliability`.
     pub resource_id: Option<Id>,
-    /// Required by `day`. It narrows `settlements` and `baselines` to that day.
+    /// Required by `day` and `power_forecasts`. It narrows `settlements` and `baselines` to that day.
     pub market_date: Option<Date>,
     /// Required by `tool_calls`. It picks one item of `events`.
     pub seq: Option<u64>,
@@ -111,7 +114,7 @@ pub struct Request {
 }
 
 impl View {
-    pub const ALL: [Self; 27] = [
+    pub const ALL: [Self; 28] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
@@ -125,6 +128,7 @@ impl View {
         Self::Envelopes,
         Self::Resources,
         Self::Connections,
+        Self::PowerForecasts,
         Self::Reviews,
         Self::Reports,
         Self::Memory,

@@ -26,6 +26,7 @@ pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
         let is_awarded = |pool: &Draft<'_>| pool.commitments(date).has_position();
         if date < today {
             alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
+            alerts::resolve(pool, AlertCode::PowerForecastMissing, date);
         }
         if date <= today {
             alerts::resolve(pool, AlertCode::BidMissing, date);

@@ -4,6 +4,7 @@
 //! the day before leave them.
 
 use vppflow_domain::time::Date;
+use vppflow_proposals::power_forecast;
 use vppflow_state::{Draft, Pool};
 
 use crate::cuts::{self, Cut};
@@ -45,7 +46,9 @@ fn update_day(pool: &mut Draft<'_>, before: &Pool<'_>, news: &News, date: Date, 
     if !has_changed && trigger.is_none() {
         return;
     }
-    let (cut, capability) = match has_changed {
+    let is_forecast_anew =
+        power_forecast::complete(pool, date) && pool.running_days(news.now).contains(&date);
+    let (cut, capability) = match has_changed || is_forecast_anew {
         true => Cut::work_out(pool, date, news.now),
         false => (Cut::none(pool, date), pool.capability(date)),
     };

@@ -5,6 +5,7 @@
 // Its inputs
 pub mod availability;
 pub mod award;
+pub mod power_forecast;
 
 // Its stages of the pass
 pub mod days;

@@ -34,7 +34,7 @@ impl News {
         for fact in pool.facts() {
             match fact {
                 Fact::Awarded(award) => news.awarded.extend([award.market_date]),
-                Fact::FleetChanged(_) => news.of_the_fleet = true,
+                Fact::FleetChanged(_) | Fact::PowerForecastGiven(_) => news.of_the_fleet = true,
                 Fact::Restricted(notice) => news.hear_notice(pool, notice.from, false),
                 Fact::LevelsRead { date, readings } => {
                     // Nothing is known of a store before it is read, so a plan that stands changes

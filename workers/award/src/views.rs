@@ -1,5 +1,6 @@
-//! Trading days, in totals.
+//! Trading days: their totals, and their forecasts of sun and load.
 
+use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use vppflow_domain::commitment::Commitments;
@@ -10,12 +11,33 @@ use vppflow_domain::series::absolute_energy;
 use vppflow_domain::settlement::SettledInterval;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh};
-use vppflow_plant::{Fleet, Reports};
+use vppflow_plant::{Fleet, PowerForecasts, Reports};
 use vppflow_state::{Pool, Review, ReviewKey, TradingDay};
-use vppflow_views::{DayCurves, DaySummary, PageBuilder, SettlementParts, narrative};
+use vppflow_views::{
+    DayCurves, DaySummary, PageBuilder, PowerForecastItem, SettlementParts, narrative,
+};
 
 pub fn days(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
     page.of_table::<TradingDay, _>(pool, |&date, _| summary(pool, date))
+}
+
+pub fn power_forecasts(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    date: Date,
+) -> Result<PageBuilder, Refusal> {
+    let (all, rest) =
+        (pool.read::<PowerForecasts>(&date), (page.after::<String>()?, Bound::Unbounded));
+    let loads =
+        all.connections.iter().map(|(id, it)| (format!("connection/{id}"), None, Some(id), it));
+    let outputs =
+        all.resources.iter().map(|(id, it)| (format!("resource/{id}"), Some(id), None, it));
+    let items = loads.chain(outputs).filter(|(place, ..)| rest.contains(place));
+    Ok(page.fill(items.map(|(place, resource, connection, it)| {
+        let (resource_id, connection_id) = (resource.cloned(), connection.cloned());
+        let mw = pool.market_day(date).series(it.mw.iter().copied());
+        (place, PowerForecastItem { resource_id, connection_id, basis: it.basis, mw })
+    })))
 }
 
 fn summary(pool: &Pool<'_>, date: Date) -> DaySummary {

@@ -11,7 +11,7 @@ use vppflow_domain::units::Mw;
 use vppflow_planner::forecast::{Forecast, Situation, gather};
 use vppflow_plant::FleetCapability;
 use vppflow_proposals as proposals;
-use vppflow_proposals::potential;
+use vppflow_proposals::{potential, power_forecast};
 use vppflow_safety::Trigger;
 use vppflow_state::{Draft, EVIDENCE_AUDIT, Order, Pool, ToolCall, ToolOutputs};
 
@@ -27,6 +27,7 @@ pub fn announce_forecast(pool: &mut Draft<'_>, date: Date) {
 pub fn bid(pool: &mut Draft<'_>, date: Date) {
     let (situation, made) = situation(pool, date);
     let forecast_call = stand_on(pool, situation);
+    power_forecast::renew(pool, date);
     let capability = pool.capability(date);
     let assessed = potential::assess(&capability);
     let potential_call =
@@ -51,6 +52,7 @@ pub fn bid_as_given(pool: &mut Draft<'_>, own: OwnBid, evidence: Option<Evidence
     let date = own.market_date;
     let (situation, _) = situation(pool, date);
     let forecast_call = stand_on(pool, situation);
+    power_forecast::renew(pool, date);
     let inputs = json!({"market_date": date, "by": own.by});
     let own_call = ToolCall { tool: "own-bid".into(), inputs, outputs: ToolOutputs::Payload };
     let audit_call = evidence.as_ref().map(|Evidence { trace, audit }| ToolCall {

@@ -129,6 +129,7 @@ fn close_alerts(pool: &mut Draft<'_>, date: Date) {
         AlertCode::AwardMissing,
         AlertCode::MeteringMissing,
         AlertCode::PermitOutlastsEnvelope,
+        AlertCode::PowerForecastMissing,
         AlertCode::StoreNotReady,
         AlertCode::ConnectionOverloaded,
     ] {

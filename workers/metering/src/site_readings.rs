@@ -1,4 +1,7 @@
 //! Raw readings of sites. They make baselines, and correct the metered days that rest on them.
+//! Those of PV resources and of connections are kept for forecasts.
+
+mod for_forecasts;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,15 +11,20 @@ use vppflow_domain::id::Id;
 use vppflow_domain::input::{ReadingUnit, SiteReading, SiteReadings};
 use vppflow_domain::limits::{check_distinct, check_range};
 use vppflow_domain::refusal::{Code, Refusal};
+use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::units::{Figure, Mw, Mwh, Ratio};
-use vppflow_state::{Draft, Fact, Metered, SiteDay, Sites};
+use vppflow_plant::Connections;
+use vppflow_state::{Draft, Fact, Metered, PowerReadings, SiteDay, Sites};
 
 use crate::checks::{check_is_over, check_plausible};
 
 pub fn decide(pool: &mut Draft<'_>, readings: SiteReadings) -> Result<(), Refusal> {
     let date = readings.market_date;
     check_is_over(pool, date, "market_date")?;
-    let sites = changed_sites(pool, &readings)?;
+    let (sites, power) = changed_sites(pool, &readings)?;
+    if !(power.outputs.is_empty() && power.loads.is_empty()) {
+        pool.record(Fact::PowerRead { date, readings: power });
+    }
     if !sites.is_empty() {
         pool.record(Fact::SitesRead { date, sites });
     }
@@ -27,7 +35,7 @@ pub fn decide(pool: &mut Draft<'_>, readings: SiteReadings) -> Result<(), Refusa
 fn changed_sites(
     pool: &Draft<'_>,
     readings: &SiteReadings,
-) -> Result<BTreeMap<Id, Arc<SiteDay>>, Refusal> {
+) -> Result<(BTreeMap<Id, Arc<SiteDay>>, PowerReadings), Refusal> {
     if readings.sites.is_empty() {
         return Err(Refusal::at(Code::MissingField, "sites", "is empty")
             .remedy("Give the readings of one site at least."));
@@ -40,19 +48,32 @@ fn changed_sites(
     check_distinct(readings.sites.iter().map(|site| &site.id), "sites")?;
     let (day, register) = (pool.market_day(readings.market_date), pool.register());
     let (known, mut changed) = (pool.read::<Sites>(&day.date()), BTreeMap::new());
+    let (connections, mut power) = (pool.read::<Connections>(&()), PowerReadings::default());
     for (at, site) in readings.sites.iter().enumerate() {
         let path = format!("sites[{at}]");
-        let resource = register.find(&site.id, format_args!("{path}.id"))?;
         site.readings.check_fits(&day, &format!("{path}.readings"))?;
         let values = interval_values(site, readings.cumulative, &path)?;
         let mw: Vec<Mw> = values.into_iter().map(|it| in_mw(it, readings.unit, &day)).collect();
+        if let Some(connection) =
+            connections.0.get(&site.id).filter(|it| register.get(&it.id).is_none())
+        {
+            let load = for_forecasts::load(connection, mw, &format!("{path}.readings"))?;
+            power.loads.insert(site.id.clone(), if site.event { Arc::default() } else { load });
+            continue;
+        }
+        let resource = register.find(&site.id, format_args!("{path}.id"))?;
         check_plausible(&resource.id, resource.rating(), &mw, &format!("{path}.readings"))?;
+        if resource.kind == ResourceKind::Pv {
+            let output = for_forecasts::output(&resource, &mw, &format!("{path}.readings"))?;
+            power.outputs.insert(site.id.clone(), if site.event { Arc::default() } else { output });
+            continue;
+        }
         if known.0.get(&site.id).is_none_or(|it| it.drawn.mw != mw || it.event != site.event) {
             let drawn = Metered { mw, input: pool.cause().to_owned() };
             changed.insert(site.id.clone(), SiteDay { drawn, event: site.event }.into());
         }
     }
-    Ok(changed)
+    Ok((changed, power))
 }
 
 fn interval_values(

@@ -61,6 +61,9 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal
         View::Ledger => metering::ledger(pool, page),
         View::Resources => approval::resources(pool, page),
         View::Connections => approval::connections(pool, page),
+        View::PowerForecasts => {
+            award::power_forecasts(pool, page, needed(request.market_date, "market_date")?)
+        }
         View::Reviews => metering::reviews(pool, page),
         View::Reports => metering::reports(pool, page, request.report_id.as_ref()),
         View::Memory => metering::memory(pool, page),

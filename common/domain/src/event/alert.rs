@@ -96,6 +96,9 @@ pub enum AlertCode {
     /// Warning. A store in a simulation states no efficiency, and is planned as if it lost nothing.
     /// Resolves when it is given one, or is retired.
     EfficiencyMissing,
+    /// Warning. A PV resource offers nothing on a day, because it has no forecast, readings, place
+    /// or daily shape. Resolves when the day has a forecast for it, or is over.
+    PowerForecastMissing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -61,7 +61,8 @@ pub enum ReadingUnit {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SiteReading {
-    /// The resource.
+    /// The resource, or else the connection. The readings of a PV resource and of a connection's
+    /// own load make no baseline: they are what its forecast is made from.
     pub id: Id,
     /// Positive is consumption.
     pub readings: Series<Figure>,

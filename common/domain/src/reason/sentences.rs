@@ -148,6 +148,8 @@ sentences! {
         "On {date} from {from} to {until} the load at {connection} passes its import limit by up to {mw} MW, after all that the pool can do ({count} such in all).";
     efficiency_unstated(resource, count)
         "{resource} states no efficiency, and is planned as if it lost nothing ({count} such in all). Give its `round_trip_efficiency`.";
+    power_forecast_missing(resource, date, count)
+        "{resource} offers nothing on {date}, because nothing says when it has sun ({count} such in all). Send a `power_forecast`, its `latitude` and `longitude`, or its past output as `site_readings`. Then bid again.";
 
     // The timetable
     bid_missing(date)

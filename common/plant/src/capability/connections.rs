@@ -178,6 +178,9 @@ impl FleetCapability {
 
     /// A connection's own load, without those below it.
     fn load(&self, connection: &GridConnection, from: usize) -> Vec<Mw> {
+        if let Some(expected) = self.known.forecasts.connections.get(&connection.id) {
+            return expected.mw[from..].to_vec();
+        }
         let given = |&slot: &usize| connection.load_mw.as_ref().map_or(Mw::ZERO, |it| it.at(slot));
         self.slots[from..].iter().map(given).collect()
     }

@@ -58,6 +58,7 @@ impl FleetCapability {
     pub fn power_limits(&self, resource: &Resource, from: usize) -> (Vec<Mw>, Vec<Mw>) {
         let mut least = self.limits(resource, &resource.min_mw, |given| &given.min_mw);
         let mut most = self.limits(resource, &resource.max_mw, |given| &given.max_mw);
+        self.keep_to_forecast(&resource.id, &mut most);
         for away in self.absences(resource) {
             least[away.clone()].fill(Mw::ZERO);
             most[away].fill(Mw::ZERO);

@@ -164,6 +164,7 @@ impl Pool<'_> {
             fleet: self.read(&()),
             connections: self.read(&()),
             restrictions: self.read(&()),
+            forecasts: self.read(&date),
             readings: self.read(&date),
             interruptions: self.read(&date),
             opening: self.opening(date),

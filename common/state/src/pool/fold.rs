@@ -20,7 +20,7 @@ use vppflow_plant::{
 };
 
 use crate::{
-    Awaited, Contracts, Fact, FormerOwners, Lineage, Memory, Mention, Order, Pool,
+    Awaited, Contracts, Fact, FormerOwners, Lineage, Memory, Mention, Order, Pool, PowerReadings,
     RemovedApprovers, Retired, Review, ReviewKey, Score, Scores, Scoring, Settlement, Sites,
     Sources, Statements, TradingDay, UnitResults, UsedName,
 };
@@ -50,6 +50,10 @@ impl Pool<'_> {
             Fact::PricesLearned { date, prices } => self.learn_prices(*date, prices, cause),
             Fact::Awarded(award) => self.book_award(award, cause),
             Fact::Restricted(notice) => self.restrict(notice),
+            Fact::PowerForecastGiven(given) => self.keep_given_forecast(given),
+            Fact::PowerForecastMade { date, resources, connections } => {
+                self.keep_own_forecast(*date, resources, connections)
+            }
             Fact::LevelsRead { date, readings } => self.update(date, |known: &mut Readings| {
                 for (id, reading) in readings {
                     known.add(id, *reading, time.unwrap_or(reading.at));
@@ -101,6 +105,10 @@ impl Pool<'_> {
             Fact::SitesRead { date, sites } => {
                 self.update(date, |Sites(all)| all.extend(sites.clone()))
             }
+            Fact::PowerRead { date, readings } => self.update(date, |known: &mut PowerReadings| {
+                known.outputs.extend(readings.outputs.clone());
+                known.loads.extend(readings.loads.clone());
+            }),
             Fact::Baselined { date, baselines } => self.keep_baselines(*date, baselines),
             Fact::Settled { date, revision, settlement } => {
                 self.put::<Settlement>(&(*date, *revision), Arc::clone(settlement));
@@ -176,6 +184,7 @@ impl Pool<'_> {
                 );
             });
         }
+        self.forget_forecasts(change);
         if !change.retire.is_empty() {
             self.forget(&change.retire.iter().collect());
         }

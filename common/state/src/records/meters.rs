@@ -38,3 +38,13 @@ pub struct SiteDay {
 /// The baselines of the sites that were commanded on a day.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Baselines(pub BTreeMap<Id, Arc<Baseline>>);
+
+/// What `site_readings` have said of a day, for forecasts. Every value is zero or more, and a day
+/// that its sender marks as an event has none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PowerReadings {
+    /// Of PV resources.
+    pub outputs: BTreeMap<Id, Arc<[Mw]>>,
+    /// Of connections.
+    pub loads: BTreeMap<Id, Arc<[Mw]>>,
+}

@@ -30,6 +30,7 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("REVOKED", "Revoked", "已撤销"),
     // Checks
     ("shortfall", "Short of the award", "低于中标量"),
+    ("no_power_forecast", "Empty for want of a forecast", "缺少出力预测，申报为空"),
     ("not_converged", "The optimiser did not converge", "优化未收敛"),
     ("other_bid", "The award names another bid", "中标结果对应其他申报"),
     ("award_exceeds_bid", "The award exceeds the bid", "中标量超过申报量"),
@@ -101,6 +102,7 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("store_not_ready", "Not ready for a trip", "出发前无法充足"),
     ("connection_overloaded", "Load overloads a connection", "负荷超出并网点限值"),
     ("efficiency_missing", "No efficiency", "未填写效率"),
+    ("power_forecast_missing", "No forecast of the sun", "缺少光伏出力预测"),
     // Rejections
     ("invalid_json", "Not valid JSON", "JSON 无效"),
     ("too_deep", "Nested too deeply", "嵌套过深"),

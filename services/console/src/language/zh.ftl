@@ -93,6 +93,7 @@ delivery_while_halted = { $unit } 上报 { $date } { $time } 出力 { $mw } MW�
 delivery_against_command = { $unit } 上报 { $date } { $time } 出力 { $mw } MW，与 { $commanded } MW 的指令方向相反。
 load_overloads_connection = { $date } { $from } 至 { $until }，资源池尽力调节后，{ $connection } 的负荷仍超出下网限值最多 { $mw } MW（共 { $count } 处）。
 efficiency_unstated = { $resource } 等 { $count } 个储能未填写效率，按无损耗计划。请填写 `round_trip_efficiency`。
+power_forecast_missing = { $resource } 等 { $count } 个光伏资源缺少出力依据，{ $date } 不参与申报。请发送 `power_forecast`，或填写 `latitude` 和 `longitude`，或用 `site_readings` 发送历史出力，然后重新申报。
 
 ## The timetable
 
