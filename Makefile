@@ -4,7 +4,7 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 VPPFLOW = cargo run --release --locked --quiet --
 
-.PHONY: demo console dev test chaos fuzz bench lint lint-python schemas formats build dist
+.PHONY: demo console dev test chaos fuzz bench lint lint-python schemas reference formats build dist
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
@@ -51,6 +51,9 @@ lint-python: .cache/python/installed
 schemas: ## Generate schemas/ again
 	rm -rf schemas
 	cargo run --locked --quiet -- schemas schemas
+
+reference: ## Generate the reference pages of docs/ again
+	VPPFLOW_WRITE_REFERENCE=1 cargo test --workspace --locked --test cli docs::reference
 
 formats: ## Add the archive of a new version of the stored formats: make formats VERSION=2
 	$(WITH_SERVER) VPPFLOW_WRITE_FORMATS=tests/formats/$(or $(VERSION),$(error Give VERSION)).zip \

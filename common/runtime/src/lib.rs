@@ -2,7 +2,7 @@
 //! [`Machine`](vppflow_state::Machine), and knows no rule of the trade.
 //!
 //! `engine` is the loop's logic and does no I/O but to its `store`. `worker` runs it on JetStream
-//! through `nats`, and `simulation` runs it on a model. `docs/runtime.md` gives the protocol.
+//! through `nats`, and `simulation` runs it on a model. `docs/protocols.md` gives the protocol.
 
 pub mod audit;
 mod config;

@@ -33,7 +33,7 @@ pub struct ResourceAvailability {
     /// It can reduce what the resource absorbs, and never increases it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_mw: Option<PowerLimit>,
-    /// What the store holds at `from`. Up to 110% of the capacity is accepted, and counts as full.
+    /// What the store holds at `from`. From 100% to 110% of the capacity, it counts as full.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stored_mwh: Option<Mwh>,
 }
