@@ -1,92 +1,135 @@
 //! A fleet's bid for one day.
 //!
-//! Each interval clears on its own, so a store cannot make a sale depend on a purchase. Its day
-//! has two parts instead: firm orders, which clear at any price, and then orders with limit
-//! prices, which fit the store whichever of them clear.
+//! Each interval clears on its own, so no order can depend on another. Each resource therefore
+//! gets a span of power in each interval, such that any choice from its spans keeps its limits.
+//! What the span leaves no choice about is a firm order, which clears at any price, and the rest
+//! has limit prices. The connections then clip the sum, so that it fits them at every price.
 
+mod band;
+mod book;
 mod curve;
 mod lots;
+mod margin;
 mod reach;
+mod room;
+mod stores;
 mod strategy;
 
-use curve::{Curve, Rules};
+use book::OrderBook;
+use curve::Rules;
 use rayon::prelude::*;
-use strategy::{Strategy, View};
+use stores::Stores;
+use strategy::{Expectations, Strategy};
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::Basis;
 use vppflow_domain::segment::Segment;
-use vppflow_domain::units::{Mw, Ratio};
-use vppflow_plant::{Asset, EnergyStore};
+use vppflow_plant::{Asset, Grid};
 
 use crate::forecast::Forecast;
+use crate::schedule::cluster::{self, Cluster};
+use crate::schedule::dynamics::Dynamics;
+use crate::schedule::local_price::{LocalPrice, Prices};
+use crate::schedule::merit_order::{MeritOrder, Span};
 use crate::schedule::reservoir::Reservoir;
-use crate::whole::kilowatts;
+use crate::schedule::{Horizon, coupled};
+use crate::whole::Kw;
 
-/// How many thousandths of its range each store of a fleet keeps clear at both ends. The dispatch
-/// shares the award out afresh, and needs some slack to do that in whole kW.
-const FLEET_MARGIN: i64 = 2;
-
-/// The segments of each interval, by rising price.
+/// The segments of each interval, by rising price. The fleet can deliver whichever of them clear.
 ///
-/// A resource without a store is offered at its cost, and stores are scheduled on the forecast.
-/// With nothing but the market's limits to go by, a store only charges to its end level.
+/// A resource without a store is offered at its cost. Stores and runs are planned on the forecast.
+/// With nothing but the market's limits to go by, they do only what they must.
 pub fn bid(
     market: &Market,
     day: &MarketDay,
     assets: &[Asset],
+    grid: &Grid,
     forecast: &Forecast,
 ) -> Vec<Vec<Segment>> {
-    let rules = Rules::of(market);
-    let view = View::new(&forecast.outlook, day, &rules);
-    let mut curves = vec![Curve::default(); day.intervals()];
-    for asset in assets.iter().filter(|asset| asset.store.is_none()) {
-        offer_at_cost(asset, &rules, &mut curves);
-    }
-    let choose =
-        if forecast.basis == Basis::MarketLimits { Strategy::staying_out } else { Strategy::best };
-    let stores = assets.iter().filter(|asset| asset.store.is_some()).count();
-    let margin = Ratio::thousandths(if stores > 1 { FLEET_MARGIN } else { 0 });
-    let strategy =
-        |asset| Some(choose(Reservoir::of(asset, day.hours())?.with_margin(margin), &view));
-    let mut strategies: Vec<Strategy<'_>> = assets.par_iter().filter_map(strategy).collect();
-    let firm = lots::firm_setpoints(&mut strategies, day.intervals(), rules.least_kw);
-    for (strategy, firm) in strategies.iter().zip(firm) {
-        offer_store(strategy, &firm, &rules, &mut curves);
-    }
-    curves.into_iter().map(|curve| curve.segments(&rules)).collect()
+    let (rules, outlook, hours) = (Rules::of(market), &forecast.outlook, day.hours());
+    let clusters = cluster::clusters(&Vec::from_iter(assets), grid);
+    let is_limited = limited(assets, &clusters);
+    let margin = margin::share(assets);
+    let narrowed = |(asset, &is_limited): (&Asset, &bool)| {
+        (is_limited && asset.store.is_some()).then(|| margin::narrowed(asset, margin))
+    };
+    let narrowed = Vec::from_iter(assets.iter().zip(&is_limited).map(narrowed));
+    let assets =
+        Vec::from_iter(narrowed.iter().zip(assets).map(|(it, given)| it.as_ref().unwrap_or(given)));
+
+    // At a price of zero, nothing starts or cycles unless it must.
+    let (is_blind, zeros) = (forecast.basis == Basis::MarketLimits, vec![0.0; day.intervals()]);
+    let horizon = match is_blind {
+        true => Horizon { hours, prices: &zeros, day_after: &zeros },
+        false => Horizon { hours, prices: &outlook.expected, day_after: &outlook.day_after },
+    };
+    let planned = coupled::best_setpoints(&assets, grid, &clusters, &horizon);
+
+    let expectations = Expectations::new(outlook, day, &rules);
+    let reservoir = |at: usize| {
+        let reservoir = (Dynamics::of(assets[at]) == Dynamics::Energy)
+            .then(|| Reservoir::of(assets[at], hours))??;
+        Some(if is_limited[at] { reservoir } else { reservoir.with_margin(margin) })
+    };
+    let strategy = |reservoir, local: Option<&[LocalPrice]>| match is_blind {
+        true => Strategy::staying_out(reservoir, &expectations),
+        false => {
+            let prices = local.map_or(Prices::Market(&outlook.expected), Prices::Local);
+            Strategy::best(reservoir, prices, &expectations)
+        }
+    };
+    let mut stores = Stores::new(reservoir, &clusters, &planned, &outlook.expected, strategy);
+
+    let mut spans: Vec<_> =
+        assets.iter().zip(&planned).map(|(it, plan)| spans(it, plan.as_deref())).collect();
+    stores.bids.iter().for_each(|bid| spans[bid.asset] = None);
+    let firm = |at: usize| spans.iter().flatten().map(|it| 0.clamp(it[at].0, it[at].1)).sum();
+    lots::make_tradable(
+        &mut stores,
+        &Vec::from_iter((0..day.intervals()).map(firm)),
+        rules.least_kw,
+    );
+
+    let book = OrderBook::new(&assets, spans, &stores.bids);
+    let mut is_alone = vec![true; assets.len()];
+    clusters.iter().flat_map(|it| &it.members).for_each(|it| is_alone[it.asset] = false);
+    let has_limits = is_limited.contains(&true);
+    let segments = |at: usize| {
+        let mut all = MeritOrder::default();
+        (0..assets.len()).filter(|&it| is_alone[it]).for_each(|it| book.offer(it, at, &mut all));
+        for cluster in &clusters {
+            let offer = |member: usize, to: &mut MeritOrder| {
+                book.offer(cluster.members[member].asset, at, to)
+            };
+            all.merge(cluster.merit_order(at, offer, |_, _| {}));
+        }
+        if has_limits {
+            curve::fill_firm_lot(&mut all, &rules);
+        }
+        curve::segments(&all, &rules)
+    };
+    (0..day.intervals()).into_par_iter().map(segments).collect()
 }
 
-/// Absorbing brings a resource without a store nothing, so it does that only when paid to.
-fn offer_at_cost(asset: &Asset, rules: &Rules, curves: &mut [Curve]) {
-    let cost = curve::ticks_at_least(asset.cost);
-    for ((curve, &most), &least) in curves.iter_mut().zip(&asset.max_mw).zip(&asset.min_mw) {
-        curve.sell(kilowatts(most), cost, rules);
-        curve.buy(kilowatts(-least), cost.min(0) - 1, rules);
-    }
+/// For each asset, whether more than its power and its levels limits it.
+fn limited(assets: &[Asset], clusters: &[Cluster]) -> Vec<bool> {
+    let by_itself = |it: &Asset| {
+        matches!(Dynamics::of(it), Dynamics::Runs | Dynamics::EnergyAndRuns)
+            || it.deliverable.is_some()
+            || !it.departures.is_empty()
+    };
+    let mut is_limited = Vec::from_iter(assets.iter().map(by_itself));
+    clusters.iter().flat_map(|it| &it.members).for_each(|it| is_limited[it.asset] = true);
+    is_limited
 }
 
-fn offer_store(strategy: &Strategy<'_>, firm: &[Mw], rules: &Rules, curves: &mut [Curve]) {
-    let Reservoir { asset, store, hours, .. } = strategy.reservoir;
-    let mut level = store.level;
-    for (curve, &power) in curves.iter_mut().zip(firm).filter(|(_, power)| !power.is_zero()) {
-        curve.sell(kilowatts(power), rules.lowest, rules);
-        curve.buy(kilowatts(-power), rules.highest, rules);
-        level = store.after(level, power, hours);
-    }
-    // Sales count on no purchase for their energy, and purchases on no sale for their room.
-    let spare = EnergyStore { floor: store.floor.max(store.end_level), ..store };
-    for (orders, limits) in [(&strategy.sales, &asset.max_mw), (&strategy.purchases, &asset.min_mw)]
-    {
-        let mut level = level;
-        for order in orders {
-            let power = spare.sustainable(level, limits[order.interval], hours).truncated();
-            if power.is_zero() {
-                break;
-            }
-            curves[order.interval].sell(kilowatts(power), order.limit, rules);
-            curves[order.interval].buy(kilowatts(-power), order.limit, rules);
-            level = store.after(level, power, hours);
+/// Those of a resource that has a plan to keep to. A store keeps to it exactly.
+fn spans(asset: &Asset, planned: Option<&[Kw]>) -> Option<Vec<Span>> {
+    match Dynamics::of(asset) {
+        Dynamics::None => None,
+        Dynamics::Runs => Some(band::around(asset, planned?)),
+        Dynamics::Energy | Dynamics::EnergyAndRuns => {
+            Some(planned?.iter().map(|&kw| (kw, kw)).collect())
         }
     }
 }

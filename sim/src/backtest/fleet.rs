@@ -9,7 +9,7 @@ use vppflow_domain::refusal::Refusal;
 use vppflow_files::message::{self, Stamp};
 use vppflow_files::{Options, inputs};
 use vppflow_pipeline::body::Body;
-use vppflow_plant::{Asset, FleetCapability};
+use vppflow_plant::FleetCapability;
 
 use crate::Error;
 use crate::desk::Desk;
@@ -48,13 +48,12 @@ impl Fleet {
     }
 
     /// The enrolled resources on a day, each store at its `initial_mwh`.
-    pub(super) fn assets(&self, day: MarketDay) -> Vec<Asset> {
+    pub(super) fn capability(&self, day: MarketDay) -> FleetCapability {
         FleetCapability::fresh(
             day,
             self.parts.iter().flat_map(|part| part.resources.clone()),
             self.parts.iter().flat_map(|part| part.connections.clone()).collect(),
         )
-        .assets(0)
     }
 }
 

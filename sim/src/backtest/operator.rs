@@ -30,7 +30,7 @@ pub fn set_up(desk: &mut Desk<'_>, fleet: &Fleet) -> Result<(), Error> {
         asset.max_mw.iter().chain(&asset.min_mw).map(|mw| mw.abs()).max().unwrap_or_default()
     };
     let today = desk.market.day(desk.market.time_zone.date_at(desk.now));
-    let power: Mw = fleet.assets(today).iter().map(full_power).sum();
+    let power: Mw = fleet.capability(today).assets(0).iter().map(full_power).sum();
     let energy = (power * Hours::from_minutes(FIRST_BOUND_HOURS * 60)).min(Mwh::LARGEST).rounded();
     let bounds = Bounds { max_energy_mwh: Some(energy), ..Bounds::default() };
     desk.allow(BIDS, ProposalType::Bid, bounds, NAME)?;

@@ -22,7 +22,7 @@ pub struct Stores(BTreeMap<Id, EnergyStore>);
 
 impl Stores {
     pub fn of(fleet: &Fleet, first: MarketDay) -> Self {
-        let assets = fleet.assets(first).into_iter();
+        let assets = fleet.capability(first).assets(0).into_iter();
         Self(assets.filter_map(|asset| Some((asset.id, asset.store?))).collect())
     }
 

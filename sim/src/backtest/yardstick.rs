@@ -2,8 +2,8 @@
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
-use vppflow_domain::units::{Money, Price};
-use vppflow_planner::schedule::best_schedule;
+use vppflow_domain::units::{Money, Mw, Price};
+use vppflow_planner::schedule::best_schedules;
 use vppflow_plant::Asset;
 
 use super::Fleet;
@@ -26,16 +26,16 @@ pub fn of_day(
     is_first: bool,
 ) -> Yardsticks {
     let (day, prices) = (market.day(today.date()), &today.day_ahead.values);
-    let mut assets = fleet.assets(day.clone());
+    let capability = fleet.capability(day.clone());
+    let (mut assets, grid) = (capability.assets(0), capability.grid(0));
     // Only the first day has `initial_mwh`: a store that may end emptier is not refilled for free.
     for store in assets.iter_mut().filter_map(|asset| asset.store.as_mut()).filter(|_| !is_first) {
         store.level = store.end_level.max(store.floor);
     }
     let earned_on = |expected: &[Price]| {
-        let earned = |asset: &Asset| {
-            asset.profit(&best_schedule(asset, day.hours(), expected), day.hours(), prices)
-        };
-        assets.iter().map(earned).sum::<Money>().rounded()
+        let schedules = best_schedules(&assets, &grid, day.hours(), expected);
+        let earned = |(asset, mw): (&Asset, Vec<Mw>)| asset.profit(&mw, day.hours(), prices);
+        assets.iter().zip(schedules).map(earned).sum::<Money>().rounded()
     };
     let naive_forecast = by_wall_clock(&market.day(yesterday.date()), yesterday, &day);
     Yardsticks {

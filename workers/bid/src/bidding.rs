@@ -36,7 +36,7 @@ pub fn bid(pool: &mut Draft<'_>, date: Date) {
     let market = &pool.settings().market;
     let segments = recorded_segments(pool, date).unwrap_or_else(|| {
         let forecast = made.unwrap_or_else(|| forecast(pool, date));
-        vppflow_planner::bid::bid(market, capability.day(), &assets, &forecast)
+        vppflow_planner::bid::bid(market, capability.day(), &assets, &capability.grid(0), &forecast)
     });
     let bid_call = ToolCall {
         tool: "bid-optimization".into(),

@@ -2,56 +2,51 @@
 //!
 //! The market would drop a lot below its smallest quantity, and the rest of the day counts on it.
 
-use vppflow_domain::units::Mw;
-
-use super::strategy::Strategy;
-use crate::whole::kilowatts;
-
-const KW_PLACES: u32 = 3;
+use super::stores::Stores;
+use crate::whole::{Kw, kilowatts};
 
 /// How often lots that are too small are enlarged, and then how often dropped, at most.
 const ENLARGING_ROUNDS: usize = 2;
 const DROPPING_ROUNDS: usize = 12;
 
-/// Each store's firm set-points, such that the fleet's net is nothing or at least `least_kw`.
-pub fn firm_setpoints(
-    strategies: &mut [Strategy<'_>],
-    intervals: usize,
-    least_kw: i64,
-) -> Vec<Vec<Mw>> {
-    let rounded =
-        |strategy: &Strategy<'_>| strategy.reservoir.setpoints(&strategy.moves, KW_PLACES);
-    let mut setpoints: Vec<Vec<Mw>> = strategies.iter().map(rounded).collect();
+/// Changes the stores' firm set-points, so that with `others` they net to nothing, or to at least
+/// `least_kw`.
+pub fn make_tradable(stores: &mut Stores<'_>, others: &[Kw], least_kw: Kw) {
     for round in 0..ENLARGING_ROUNDS + DROPPING_ROUNDS {
-        let mut changed = vec![false; strategies.len()];
-        for interval in 0..intervals {
-            let kw = |own: &Vec<Mw>| own.get(interval).map_or(0, |&power| kilowatts(power));
-            let lots: Vec<i128> = setpoints.iter().map(|own| kw(own).into()).collect();
-            let net: i128 = lots.iter().sum();
+        let mut changed: Vec<Option<Vec<f64>>> = vec![None; stores.bids.len()];
+        for (interval, &others) in others.iter().enumerate() {
+            let firm =
+                stores.bids.iter().map(|it| it.firm.get(interval).copied().unwrap_or_default());
+            let lots: Vec<i128> = firm.map(|power| kilowatts(power).into()).collect();
+            let net = lots.iter().sum::<i128>() + i128::from(others);
             if net == 0 || net.abs() >= least_kw.into() {
                 continue;
             }
             let gross: i128 = lots.iter().filter(|lot| lot.signum() == net.signum()).sum();
             for (store, lot) in lots.iter().enumerate().filter(|(_, lot)| **lot != 0) {
-                let moves = &mut strategies[store].moves;
+                let strategy = &stores.bids[store].strategy;
+                let moves = changed[store].get_or_insert_with(|| strategy.moves.clone());
+                // Energy cannot be moved from one side of a trip to the other.
+                let leaving = || strategy.reservoir.asset.departures.iter().map(|it| it.step);
+                let from = leaving().rfind(|&step| step <= interval).unwrap_or(0);
+                let until = leaving().find(|&step| step > interval).unwrap_or(moves.len());
+                let (moves, at) = (&mut moves[from..until], interval - from);
                 if round >= ENLARGING_ROUNDS {
-                    give_up(moves, interval);
+                    give_up(moves, at);
                 } else if lot.signum() == net.signum() {
                     // One kW over, since rounding may take one away.
                     let missing = (i128::from(least_kw) + 1 - net.abs()) as f64;
-                    enlarge(moves, interval, missing / gross.abs() as f64);
+                    enlarge(moves, at, missing / gross.abs() as f64);
                 }
-                changed[store] = true;
             }
         }
-        if !changed.contains(&true) {
+        if changed.iter().all(Option::is_none) {
             break;
         }
-        for store in (0..strategies.len()).filter(|&store| changed[store]) {
-            setpoints[store] = rounded(&strategies[store]);
+        for (store, moves) in changed.into_iter().enumerate() {
+            moves.into_iter().for_each(|moves| stores.try_moves(store, moves));
         }
     }
-    setpoints
 }
 
 /// Grows a move by a `share` of itself, at the expense of the largest in the same spell of

@@ -1,8 +1,9 @@
 //! The levels that firm orders can bring a store to by some time, and the most that they earn
 //! on the way to each. One pass through the day serves every time at which the firm part may end.
 
-use crate::schedule::layers::{self, Layer};
-use crate::schedule::reservoir::Reservoir;
+use crate::schedule::local_price::Prices;
+use crate::schedule::pieces::{self, Piece};
+use crate::schedule::reservoir::{Reservoir, Trip};
 
 #[derive(Debug)]
 pub struct Reach {
@@ -10,7 +11,7 @@ pub struct Reach {
     /// What the best way to the lowest level earns.
     earned: f64,
     /// What each MWh above it adds to that: less than nothing, unless prices are negative.
-    above: Vec<Layer>,
+    above: Vec<Piece>,
 }
 
 impl Reach {
@@ -18,24 +19,37 @@ impl Reach {
         Self { lowest: reservoir.level, earned: 0.0, above: Vec::new() }
     }
 
-    pub fn advance(&mut self, reservoir: &Reservoir<'_>, interval: usize, price: f64) {
-        let unsold =
-            Layer { energy: reservoir.most_out[interval], worth: -reservoir.income(price) };
-        let bought = Layer { energy: reservoir.most_in[interval], worth: -reservoir.outlay(price) };
-        layers::insert(&mut self.above, unsold);
-        layers::insert(&mut self.above, bought);
-        let overdrawn = (unsold.energy - self.lowest).max(0.0);
-        self.earned += layers::worth_of(&self.above, overdrawn) - unsold.energy * unsold.worth;
-        self.lowest = (self.lowest - unsold.energy).max(0.0);
-        layers::keep(&mut self.above, overdrawn, reservoir.capacity - self.lowest);
+    pub fn advance(&mut self, reservoir: &Reservoir<'_>, interval: usize, prices: Prices<'_>) {
+        if let Some(trip) = reservoir.trip_at(interval) {
+            self.leave(trip);
+        }
+        let (mut most_out, mut income) = (0.0, 0.0);
+        for sold in reservoir.sales(interval, prices) {
+            pieces::insert(&mut self.above, Piece { slope: -sold.slope, ..sold });
+            (most_out, income) = (most_out + sold.length, income + sold.length * sold.slope);
+        }
+        for bought in reservoir.purchases(interval, prices) {
+            pieces::insert(&mut self.above, Piece { slope: -bought.slope, ..bought });
+        }
+        let overdrawn = (most_out - self.lowest).max(0.0);
+        self.earned += pieces::rise(&self.above, overdrawn) + income;
+        self.lowest = (self.lowest - most_out).max(0.0);
+        pieces::keep(&mut self.above, overdrawn, reservoir.capacity - self.lowest);
     }
 
-    /// The level to make for if the store is then worth `worth`, and what the way there earns.
-    pub fn best(&self, mut worth: Vec<Layer>) -> (f64, f64) {
-        layers::keep(&mut worth, self.lowest, f64::INFINITY);
-        let net = layers::added(&self.above, &worth);
-        let rise: f64 =
-            net.iter().filter(|layer| layer.worth > 0.0).map(|layer| layer.energy).sum();
-        (self.lowest + rise, self.earned + layers::worth_of(&self.above, rise))
+    fn leave(&mut self, Trip { ready, uses }: Trip) {
+        let needed = (ready - self.lowest).max(0.0).min(pieces::length(&self.above));
+        self.earned += pieces::rise(&self.above, needed);
+        pieces::keep(&mut self.above, needed, f64::INFINITY);
+        self.lowest = (self.lowest + needed - uses).max(0.0);
+    }
+
+    /// The level to make for if `value` is then the value function, and what the way there earns.
+    pub fn best(&self, mut value: Vec<Piece>) -> (f64, f64) {
+        pieces::keep(&mut value, self.lowest, f64::INFINITY);
+        let net = pieces::added(&self.above, &value);
+        let gaining = net.iter().filter(|piece| piece.slope > 0.0);
+        let higher: f64 = gaining.map(|piece| piece.length).sum();
+        (self.lowest + higher, self.earned + pieces::rise(&self.above, higher))
     }
 }

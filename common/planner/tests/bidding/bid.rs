@@ -5,7 +5,7 @@ use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Mwh, Price};
 use vppflow_planner::bid::bid;
 use vppflow_planner::forecast::{Situation, forecast};
-use vppflow_plant::Asset;
+use vppflow_plant::{Asset, Grid};
 
 use crate::made_up::{
     battery, end_level, forecast_from, generator, history, of, valley_and_peak, with_levels,
@@ -23,7 +23,13 @@ fn bid_after(
     assets: &[Asset],
 ) -> Vec<Vec<Segment>> {
     let history = history(market, date(), days, |_, hour| price(hour));
-    bid(market, &market.day(date()), assets, &forecast_from(market, date(), &history))
+    bid(
+        market,
+        &market.day(date()),
+        assets,
+        &Grid::default(),
+        &forecast_from(market, date(), &history),
+    )
 }
 
 fn award(bid: &[Vec<Segment>], price: impl Fn(usize) -> i64) -> Vec<Mw> {
@@ -148,7 +154,13 @@ fn a_store_follows_the_users_forecast() {
     let own = Quantiles { p10: own.clone(), p50: own.clone(), p90: own };
     let known = DayPrices { forecast: Some(own), ..DayPrices::default() };
     let forecast = forecast(&Situation { market: &market, day: &day, history: &[], known: &known });
-    let bid = bid(&market, &day, &[battery(96, "10", "20", ["1", "1"], "20")], &forecast);
+    let bid = bid(
+        &market,
+        &day,
+        &[battery(96, "10", "20", ["1", "1"], "20")],
+        &Grid::default(),
+        &forecast,
+    );
     let award = award(&bid, valley_and_peak);
     assert_eq!((energy(&award[8..24]), energy(&award[72..88])), (of("-20"), of("20")));
 }

@@ -9,7 +9,7 @@ use vppflow_domain::segment::{Segment, cleared, most_bought, most_sold};
 use vppflow_domain::units::{Mw, Price};
 use vppflow_planner::bid::bid;
 use vppflow_planner::forecast::Forecast;
-use vppflow_plant::Asset;
+use vppflow_plant::{Asset, Grid};
 
 use crate::made_up::{
     EXTREME, Mix, ORDINARY, end_level, forecast_from, generator, history, noise, of, random_store,
@@ -44,7 +44,7 @@ fn case_in(market: Market, rng: &mut Rng, mix: &Mix, size: usize, scale: f64) ->
         _ => random_store(rng, mix, day.intervals()),
     };
     let assets: Vec<Asset> = (0..size).map(asset).collect();
-    let bid = bid(&market, &day, &assets, &forecast);
+    let bid = bid(&market, &day, &assets, &Grid::default(), &forecast);
     Case { market, day, assets, forecast, bid }
 }
 

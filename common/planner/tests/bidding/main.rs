@@ -3,6 +3,9 @@
 mod bid;
 mod fleets;
 mod forecast;
+mod limits;
 mod made_up;
+mod plant;
+mod plants;
 mod schedule;
 mod simplex;

@@ -1,15 +1,16 @@
 use fastrand::Rng;
 use microlp::{OptimizationDirection, Problem};
 use vppflow_domain::units::{Hours, Money, Mw, Price};
-use vppflow_planner::schedule::best_schedule;
-use vppflow_plant::Asset;
+use vppflow_planner::schedule::best_schedules;
+use vppflow_plant::{Asset, Grid};
 
 use crate::made_up::{ORDINARY, battery, end_level, generator, of, random_store, with_levels};
 use crate::simplex::{add_asset, float};
 
 fn hourly(asset: &Asset, prices: &[i64]) -> Vec<Mw> {
     let prices: Vec<Price> = prices.iter().copied().map(Price::whole).collect();
-    best_schedule(asset, Hours::from_minutes(60), &prices)
+    best_schedules(std::slice::from_ref(asset), &Grid::default(), Hours::from_minutes(60), &prices)
+        .remove(0)
 }
 
 fn best_profit(asset: &Asset, prices: &[i64]) -> Money {

@@ -88,8 +88,9 @@ fn foresee(pool: &Pool<'_>, capability: &FleetCapability, prices: &[Price]) -> F
     };
     let assets = capability.assets(0);
     let reduced: Vec<Asset> = assets.iter().map(reduce).collect();
-    let of_the_fleet = best_profit(&assets, hours, prices);
+    let grid = capability.grid(0);
+    let of_the_fleet = best_profit(&assets, &grid, hours, prices);
     let of_its_potential =
-        if reduced == assets { of_the_fleet } else { best_profit(&reduced, hours, prices) };
+        if reduced == assets { of_the_fleet } else { best_profit(&reduced, &grid, hours, prices) };
     Foresight { prices: Digest::of_json(&prices), of_the_fleet, of_its_potential }
 }
