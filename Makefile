@@ -2,9 +2,10 @@
 
 # Where no server can be had, the demo runs in process and the tests that need one skip.
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
-VPPFLOW = cargo run --release --locked --quiet --
+# The dev profile optimises what is slow to run, and builds in a fraction of the time of a release.
+VPPFLOW = cargo run --locked --quiet --
 
-.PHONY: demo console dev test chaos fuzz bench lint lint-python schemas reference formats build dist
+.PHONY: demo console dev quick test chaos fuzz bench lint lint-python schemas reference formats build dist
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
@@ -16,13 +17,28 @@ dev: build ## Run a local server, a worker and the console
 	@$(WITH_SERVER) $(VPPFLOW) dev
 
 build:
-	@cargo build --release --locked
+	@cargo build --locked
 
-dist: build ## Pack a release archive into target/dist
+dist: ## Pack a release archive into target/dist
+	@cargo build --release --locked
 	@scripts/dist "$${CARGO_TARGET_DIR:-target}/release/vppflow" target/dist
 
+quick: ## Run the rules' own tests and the scenarios, with no server
+	cargo test --workspace --locked --quiet --lib --test architecture --test chain
+	cargo test --workspace --locked --quiet --test scenarios in_process
+
+# nextest keeps both cores busy across test programs. It hides what passing tests say, skips too.
+NEXTEST = $(shell cargo nextest --version 2>/dev/null)
+SKIPS = $(CURDIR)/.cache/skips
+
 test: .cache/python/installed ## Run every test
+ifeq ($(NEXTEST),)
 	$(WITH_SERVER) cargo test --workspace --locked --no-fail-fast
+else
+	@mkdir -p .cache && : >"$(SKIPS)"
+	$(WITH_SERVER) VPPFLOW_SKIPS="$(SKIPS)" cargo nextest run --workspace --locked; \
+		status=$$?; cat "$(SKIPS)"; exit $$status
+endif
 
 chaos: ## Run the chaos tests on 100,000 inputs; VPPFLOW_CHAOS_SEED=N repeats a run
 	$(WITH_SERVER) VPPFLOW_CHAOS_INPUTS=100000 cargo test --release --locked --test chaos -- --nocapture

@@ -154,7 +154,7 @@ impl Command {
             Self::Close(it) => asking(it.run(context)),
             Self::Statement(it) => asking(it.run(context)),
             Self::Status(it) => asking(it.run(context)),
-            Self::Ready(it) => it.run(context),
+            Self::Ready(it) => asking(it.run(context)),
             Self::Skip(it) => asking(it.run(context)),
             Self::Inputs(it) => asking(it.run(context)),
             // The connection needs a thread of its own while this one recomputes.

@@ -3,10 +3,17 @@
 use std::io::{IsTerminal, stderr};
 
 use anyhow::{Context, bail};
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 
-use crate::settings::LogFormat;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
 
 /// The NATS client reports every ping and reconnection, which the worker says better.
 const DEFAULT_FILTER: &str = "info,async_nats=warn";

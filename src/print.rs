@@ -12,6 +12,7 @@ pub mod views;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use vppflow_pipeline::views::Narrative;
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use serde::Serialize;
@@ -127,6 +128,10 @@ pub fn table_of(header: &[&str], rows: Vec<Vec<String>>) -> String {
         }
     }
     table.trim_fmt()
+}
+
+pub fn narrated(Narrative { text, model }: Narrative) -> String {
+    format!("In the words of {model}: {}", text.replace('\n', " "))
 }
 
 #[cfg(test)]

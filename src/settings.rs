@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use bytesize::ByteSize;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use config::{Config, Environment, File, FileFormat, Source, ValueKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use vppflow_client::Connection;
 use vppflow_domain::id::Id;
 
-use crate::logs;
+use crate::logs::{self, LogFormat};
 use crate::print::Printer;
 
 const DEFAULT_FILE: &str = "vppflow.toml";
@@ -97,13 +97,6 @@ fn size(text: &str) -> Result<u64, String> {
 
 fn given_size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
     size(&String::deserialize(from)?).map(Some).map_err(serde::de::Error::custom)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LogFormat {
-    Text,
-    Json,
 }
 
 /// The logs of a service that is not a worker.

@@ -10,7 +10,7 @@ use vppflow_domain::refusal::quoted;
 
 use crate::node::{self, Fault, Node, Shape};
 use crate::step::{self, Step};
-use crate::variables::{Bindings, Scope, check_name, fill_kept};
+use crate::variables::{Bindings, Scope, check_name, file_named, fill_kept};
 use crate::{Scenario, time};
 
 const DEFAULT_POOL: &str = "drill";
@@ -108,15 +108,6 @@ fn split(path: &Path) -> Result<(Option<Node>, Vec<Node>), Fault> {
     let is_head = |it: &Node| it.get("scenario").is_none() && it.get("steps").is_none();
     let head = documents.first().is_some_and(is_head).then(|| documents.remove(0));
     Ok((head, documents))
-}
-
-/// The file that a value names, beside the file that the value is written in.
-pub fn file_named(name: &Node) -> Result<PathBuf, Fault> {
-    let name = fill_kept(name, &BTreeMap::new())?;
-    let beside = Path::new(&*name.place.file).parent().unwrap_or(Path::new(""));
-    let path = beside.join(name.text()?);
-    let found = path.is_file().then_some(path.clone());
-    found.ok_or_else(|| name.fault(format!("There is no file {}.", path.display())))
 }
 
 /// What is in force for a scenario. Whatever is added later replaces what has its name.

@@ -1,4 +1,6 @@
 //! YAML as a tree that knows the line of every value, and leaves each number as it was written.
+//!
+//! The parser is saphyr's. Its own tree would let a repeated key replace the first in silence.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};

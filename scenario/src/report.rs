@@ -35,6 +35,7 @@ pub struct Report {
     pub counts: Counts,
     /// What went wrong outside any step.
     pub errors: Vec<String>,
+    /// Empty once it has been removed.
     pub workspace: PathBuf,
     /// The files that the run has written, within its workspace.
     pub artifacts: Vec<PathBuf>,

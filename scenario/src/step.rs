@@ -7,8 +7,8 @@ use vppflow_domain::refusal::{Code, quoted, shortened};
 use vppflow_files::Options;
 use vppflow_pipeline::views::View;
 
-use crate::load::file_named;
 use crate::node::{Entry, Fault, Node, Place, Shape};
+use crate::variables::file_named;
 use crate::{events, time};
 use vppflow_sim::link::Disk;
 

@@ -3,6 +3,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -235,6 +236,15 @@ fn reference_length(text: &str) -> usize {
         }
     }
     length
+}
+
+/// The file that a value names, beside the file that the value is written in.
+pub fn file_named(name: &Node) -> Result<PathBuf, Fault> {
+    let name = fill_kept(name, &BTreeMap::new())?;
+    let beside = Path::new(&*name.place.file).parent().unwrap_or(Path::new(""));
+    let path = beside.join(name.text()?);
+    let found = path.is_file().then_some(path.clone());
+    found.ok_or_else(|| name.fault(format!("There is no file {}.", path.display())))
 }
 
 #[cfg(test)]

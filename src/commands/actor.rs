@@ -65,8 +65,10 @@ impl Actor {
         match (&self.by, &self.key) {
             (Some(by), _) => Ok(by.clone()),
             (None, Some(key)) => {
-                let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
-                owner(key, &settings.people).with_context(|| {
+                let Status { settings, may_veto, .. } =
+                    remote.one(View::Status, Request::default()).await?;
+                let removed = || PersonKey::owner(&may_veto, &key.public_key()).cloned();
+                owner(key, &settings.people).or_else(removed).with_context(|| {
                     format!(
                         "nobody in {} has the key {}. Ask an admin to add it.",
                         remote.pool,

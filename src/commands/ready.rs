@@ -21,11 +21,11 @@ pub struct Ready {
 }
 
 impl Ready {
-    pub fn run(self, Context { out, settings }: &Context) -> Outcome {
+    pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
         let address = settings.under(self)?.metrics.ok_or_else(|| {
             wrong_usage("give --metrics ADDRESS, the same as the worker was started with")
         })?;
-        let fault = readiness::fault(address)?;
+        let fault = readiness::fault(address).await?;
         let fault = fault.as_deref();
         out.either(&json!({"ready": fault.is_none(), "reason": fault}), || {
             fault.map_or("Ready.".into(), |fault| format!("Not ready: {}", plain(fault)))

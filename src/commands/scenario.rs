@@ -15,6 +15,8 @@ use crate::Context;
 use crate::print::{Printer, plain};
 use crate::settings::ProgramSettings;
 
+const FAILED_RUNS: &str = "vppflow-runs";
+
 #[derive(Args)]
 #[command(
     after_help = "A scenario has a pool of its own, and never reaches a server that it did not \
@@ -30,9 +32,9 @@ pub struct Scenario {
     /// Run only the scenario of this name, or else those whose names hold this text
     #[arg(long, value_name = "NAME")]
     only: Option<String>,
-    /// Where each run gets its workspace
-    #[arg(long, value_name = "DIR", default_value = "vppflow-runs")]
-    runs: PathBuf,
+    /// Keep every run's workspace there [default: only those of failed runs, in vppflow-runs]
+    #[arg(long, value_name = "DIR")]
+    runs: Option<PathBuf>,
     /// Write a JUnit report there
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -57,7 +59,7 @@ impl Scenario {
     pub fn run(self, context: &Context) -> Outcome {
         let (scenarios, out) = (self.read()?, context.out);
         let runner = Runner {
-            parent: self.runs.clone(),
+            parent: self.runs.clone().unwrap_or(FAILED_RUNS.into()),
             programs: self.server.then(|| self.programs(context)).transpose()?,
             interrupted: Arc::default(),
         };
@@ -72,9 +74,14 @@ impl Scenario {
                 }
             };
             self.write_junit(&reports, &[scenario.unfinished()])?;
-            let report = runner.run(scenario, &mut show).with_context(|| {
-                format!("cannot write in {} (--runs names another place)", self.runs.display())
+            let mut report = runner.run(scenario, &mut show).with_context(|| {
+                format!("cannot write in {} (--runs names another place)", runner.parent.display())
             })?;
+            if self.runs.is_none() && report.status != Status::Failed {
+                std::fs::remove_dir_all(std::mem::take(&mut report.workspace))?;
+                // This succeeds only while no other run is in it.
+                drop(std::fs::remove_dir(&runner.parent));
+            }
             print(out, &report, shows_steps)?;
             reports.push(report);
             self.write_junit(&reports, &[])?;
@@ -83,9 +90,11 @@ impl Scenario {
         let [passed, failed, skipped] =
             [Status::Passed, Status::Failed, Status::Skipped].map(count);
         let way = if self.server { "on a local server" } else { "in process" };
+        let logs = (failed > 0 || self.runs.is_some())
+            .then(|| format!(" The logs are in {}.", runner.parent.display()));
         out.aside(format!(
-            "\n{passed} passed, {failed} failed and {skipped} skipped, {way}. The logs are in {}.",
-            self.runs.display()
+            "\n{passed} passed, {failed} failed and {skipped} skipped, {way}.{}",
+            logs.unwrap_or_default()
         ))?;
         if reports.len() < scenarios.len() {
             bail!("it was interrupted, and {} did not run", scenarios.len() - reports.len());

@@ -4,8 +4,7 @@ use vppflow_domain::event::Gap;
 use vppflow_pipeline::views::{ReportItem, ReviewItem};
 use vppflow_state::UnitResult;
 
-use super::views::narrated;
-use super::{grouped, or_blank, plain, table};
+use super::{grouped, narrated, or_blank, plain, table};
 
 pub fn text(ReportItem { review, settled, units, .. }: &ReportItem) -> String {
     let ReviewItem { review, narrative } = &review.data;

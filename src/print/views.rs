@@ -15,7 +15,7 @@ use vppflow_domain::series::absolute_energy;
 use vppflow_domain::units::Hours;
 use vppflow_pipeline::views::*;
 
-use super::{books, events, grouped, listed, or_blank, plain, report, table};
+use super::{books, events, grouped, listed, narrated, or_blank, plain, report, table};
 
 /// How much of a tool's inputs and outputs a table shows. `--json` has all of it.
 const TOOL_CHARS: usize = 70;
@@ -208,10 +208,6 @@ fn connection(it: GridConnection) -> [String; 5] {
         most(it.import_mw),
         most(it.load_mw),
     ]
-}
-
-pub fn narrated(Narrative { text, model }: Narrative) -> String {
-    format!("In the words of {model}: {}", text.replace('\n', " "))
 }
 
 fn review(

@@ -58,6 +58,13 @@ fn records(server: &Server, dir: &str) -> BTreeMap<String, Value> {
     records.collect()
 }
 
+fn format_of(dir: &Path) -> String {
+    let database = redb::Database::open(dir.join("state.redb")).unwrap();
+    let labels = TableDefinition::<&str, &str>::new("labels");
+    let labels = database.begin_read().unwrap().open_table(labels).unwrap();
+    labels.get("format").unwrap().unwrap().value().into()
+}
+
 /// A later release may add fields, and may change nothing else.
 #[track_caller]
 fn assert_keeps(now: &Value, then: &Value, path: &str) {
@@ -98,6 +105,7 @@ fn a_stored_redb_opens_whole_and_is_the_fold_of_its_stored_journal() {
             worker.stop();
             records(&server, dir)
         });
+        assert_eq!(format_of(&server.path("worker")), "2", "so that release 0.1.0 refuses it");
         assert!(!server.path("worker/state.redb.damaged").exists());
         assert!(folds[0].len() > 100 && folds[0] == folds[1], "{}", archive.display());
     }

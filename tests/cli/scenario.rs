@@ -60,7 +60,10 @@ impl Site {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = vppflow();
-        command.current_dir(self.0.path()).arg("scenario").args(arguments);
+        command
+            .current_dir(self.0.path())
+            .args(["scenario", "--runs", "vppflow-runs"])
+            .args(arguments);
         command
     }
 
@@ -106,4 +109,17 @@ fn failure(scenario: &str) -> String {
 #[track_caller]
 fn assert_says(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+#[test]
+fn only_a_failed_run_leaves_a_directory_by_default() {
+    let dir = tempfile::tempdir().unwrap();
+    let run = |mode: &str| {
+        let text =
+            format!("scenario: A pool\nsteps:\n  - send: pool\n    body: {{mode: {mode}}}\n");
+        fs::write(dir.path().join("a.yaml"), text).unwrap();
+        let code = finish(vppflow().current_dir(dir.path()).args(["scenario", "a.yaml"]), "").code;
+        (code, dir.path().join("vppflow-runs").exists())
+    };
+    assert_eq!([run("SIMULATION"), run("DREAM")], [(Some(0), false), (Some(1), true)]);
 }

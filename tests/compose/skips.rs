@@ -24,6 +24,7 @@ fn without_any_one_program_each_layout_is_skipped() {
     for hidden in ["docker", "busybox", "ldd", "nats-server"] {
         let (bin, mut tests) = (path_without(hidden), Command::new(env::current_exe().unwrap()));
         tests.args(["--skip", "skips::"]).env("PATH", bin.path()).env_remove("CI");
+        tests.env_remove("VPPFLOW_SKIPS");
         if hidden == "nats-server" {
             tests.env_remove("VPPFLOW_NATS_SERVER");
         }

@@ -1,4 +1,6 @@
 //! Headless Chromium, through the few WebDriver calls that the tests need.
+//!
+//! They are a few lines each. fantoccini would add 23 crates to every build of the tests.
 
 use std::process::Command;
 use std::time::Instant;

@@ -7,7 +7,6 @@ pub mod names;
 pub mod objects;
 pub(crate) mod pull;
 mod reader;
-mod replies;
 
 use std::time::Duration;
 
@@ -17,10 +16,10 @@ use tokio::time::{Instant, sleep};
 use vppflow_domain::time::Timestamp;
 
 pub use backlog::Backlog;
+pub use link::replies::{REPLY_TIME, Silence};
 pub use link::{Link, Lookup, StreamInfo, StreamState, decode};
 pub use liveness::Upload;
 pub use reader::Reader;
-pub use replies::{REPLY_TIME, Silence};
 
 use crate::Error;
 

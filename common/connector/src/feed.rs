@@ -10,7 +10,7 @@ use vppflow_client::{Client, Connection, Error as ClientError, Received, Start, 
 use vppflow_domain::id::Token;
 
 use crate::Error;
-use crate::store::{Change, Store};
+use crate::db::{Change, ServiceDb};
 
 /// While it catches up, a silence this long makes it count again what is waiting.
 const SILENCE: Duration = Duration::from_secs(1);
@@ -34,7 +34,7 @@ pub struct Place {
 #[derive(Debug)]
 pub struct Feed {
     pub client: Client,
-    pub store: Arc<Store>,
+    pub store: Arc<ServiceDb>,
     pub watcher: Watcher,
 }
 
@@ -47,7 +47,7 @@ impl Feed {
         topics: &[&str],
         from: Start,
     ) -> Result<Self, Error> {
-        let store = Arc::new(Store::open(&place.dir, name)?);
+        let store = Arc::new(ServiceDb::open(&place.dir, name)?);
         let client = Client::connect(&place.connection).await?;
         Self::on(client, store, place, name, pool, topics, from).await
     }
@@ -55,7 +55,7 @@ impl Feed {
     /// The same, for a connector that has had a use for its store and its client already.
     pub async fn on(
         client: Client,
-        store: Arc<Store>,
+        store: Arc<ServiceDb>,
         place: &Place,
         name: &str,
         pool: Option<Token>,
@@ -112,7 +112,7 @@ impl Feed {
     /// Takes events until none waits, so that nothing is sent that they overrule.
     pub async fn catch_up(
         &mut self,
-        mut take: impl FnMut(&Store, Received) -> Result<(), Error>,
+        mut take: impl FnMut(&ServiceDb, Received) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut silence = SILENCE;
         loop {

@@ -1,4 +1,6 @@
 //! Posting JSON. It follows no redirect, and nothing that it says holds a part of a URL's secret.
+//!
+//! It is on hyper itself: a fuller client would follow redirects and proxies, and name URLs in errors.
 
 use std::fmt;
 use std::time::Duration;
@@ -74,7 +76,7 @@ impl Endpoint {
     }
 
     /// Whether the text holds the key or the login that it sends.
-    pub fn is_betrayed_by(&self, text: &str) -> bool {
+    pub fn is_leaked_in(&self, text: &str) -> bool {
         let sent = self.authorization.as_ref().and_then(|header| header.split_once(' '));
         sent.is_some_and(|(_, secret)| {
             secret.len() >= SECRET_SEGMENT_BYTES && text.contains(secret)

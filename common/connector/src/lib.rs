@@ -2,10 +2,10 @@
 //! database, and HTTP.
 
 pub mod backoff;
+pub mod db;
 mod error;
 pub mod feed;
 pub mod http;
-pub mod store;
 
 pub use error::Error;
 pub use feed::Place;

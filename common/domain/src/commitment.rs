@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::calendar::MarketDay;
 use crate::digest::Digest;
+use crate::id::Id;
 use crate::units::{Mw, Mwh, Price};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub struct Commitment {
     pub price_per_mwh: Vec<Price>,
     /// The bid that the exchange says it cleared.
     pub bid: Option<Digest>,
+    /// The resource that it was made for.
+    pub resource: Option<Id>,
     /// `<kind>/<id>` of the input that booked it.
     pub input: String,
 }
@@ -93,6 +96,7 @@ mod tests {
             price_per_mwh: vec![Price::ZERO; window.len()],
             window,
             bid: None,
+            resource: None,
             input: String::new(),
         };
         let day = MarketDay::new("2026-03-15".parse().unwrap(), &"UTC".parse().unwrap(), 30);

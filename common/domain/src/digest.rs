@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use hex::FromHex;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
@@ -32,9 +33,7 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const HEX: &[u8; 16] = b"0123456789abcdef";
-        let nibbles = self.0.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        formatter.pad(&nibbles.map(|at| char::from(HEX[usize::from(at)])).collect::<String>())
+        formatter.pad(&hex::encode(self.0))
     }
 }
 
@@ -48,11 +47,9 @@ impl FromStr for Digest {
     type Err = Malformed;
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
-        let nibbles: Option<Vec<u32>> = text.chars().map(|digit| digit.to_digit(16)).collect();
-        let nibbles = nibbles
-            .filter(|nibbles| nibbles.len() == 64)
-            .ok_or_else(|| Malformed::new(text, "a digest of 64 hex digits"))?;
-        Ok(Self(std::array::from_fn(|at| (nibbles[2 * at] * 16 + nibbles[2 * at + 1]) as u8)))
+        FromHex::from_hex(text)
+            .map(Self)
+            .map_err(|_| Malformed::new(text, "a digest of 64 hex digits"))
     }
 }
 

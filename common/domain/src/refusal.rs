@@ -81,8 +81,8 @@ pub enum Code {
     /// A meter reading is at least 1,000 times the resource's rating, or a report is at least 10
     /// times the unit's. Check the unit of measure, and whether the values are cumulative.
     ImplausibleReading,
-    /// A commanded site has too few earlier days for its baseline. Send more days of
-    /// `site_readings`, or give the site its own `metered_mw`.
+    /// A commanded site had too few earlier days for a baseline. Only release 0.1.0 refused a
+    /// `metering` for that: the alert `baseline_missing` has taken its place.
     TooLittleHistory,
     /// The month is already closed, or `owner_since` lies in a closed month. Corrections go into
     /// the next statement.

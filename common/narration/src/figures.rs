@@ -47,7 +47,7 @@ const UNITS: [&str; 10] =
 pub enum Figure {
     Plain(Number),
     Percent(Number),
-    Date(Day),
+    Date(WrittenDate),
     /// Minutes after midnight.
     Clock(i64),
     /// It looks like a figure, and cannot be checked.
@@ -56,7 +56,7 @@ pub enum Figure {
 
 /// A date, or as much of one as was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Day {
+pub struct WrittenDate {
     pub year: Option<i64>,
     pub month: i64,
     pub day: Option<i64>,
@@ -175,16 +175,16 @@ fn clock(text: &str) -> Option<(Figure, &str)> {
 }
 
 /// 2026-03-15, 2026/3/15 or 15.03.2026.
-fn numeric_date(text: &str) -> Option<(Day, &str)> {
+fn numeric_date(text: &str) -> Option<(WrittenDate, &str)> {
     let (first, rest) = count(text, 1..5)?;
     let mark = rest.chars().next().filter(|mark| "-/.".contains(*mark))?;
     let (month, rest) = count(rest.strip_prefix(mark)?, 1..3)?;
     let (last, rest) = count(rest.strip_prefix(mark)?, 1..5)?;
-    Some((Day { year: Some(first.max(last)), month, day: Some(first.min(last)) }, rest))
+    Some((WrittenDate { year: Some(first.max(last)), month, day: Some(first.min(last)) }, rest))
 }
 
 /// 2026年3月15日, or 三月十五号.
-fn chinese_date(text: &str) -> Option<(Day, &str)> {
+fn chinese_date(text: &str) -> Option<(WrittenDate, &str)> {
     fn part<'a>(text: &'a str, marks: &[char]) -> Option<(i64, &'a str)> {
         let (number, rest) = number(text)?;
         let value = Some(number?.value).filter(|value| value.scale() == 0)?;
@@ -193,11 +193,11 @@ fn chinese_date(text: &str) -> Option<(Day, &str)> {
     let (year, rest) = optional(part(text, &['年']), text);
     let (month, rest) = part(rest, &['月'])?;
     let (day, rest) = optional(part(rest, &['日', '号']), rest);
-    Some((Day { year, month, day }, rest))
+    Some((WrittenDate { year, month, day }, rest))
 }
 
 /// 15 March 2026, March 15th, or March 2026.
-fn english_date(text: &str) -> Option<(Day, &str)> {
+fn english_date(text: &str) -> Option<(WrittenDate, &str)> {
     fn day_of(text: &str) -> Option<(i64, &str)> {
         let (day, rest) = count(text, 1..3)?;
         let goes_on = rest.strip_prefix(['.', ',', ':']).is_some_and(starts_with_digit);
@@ -215,7 +215,7 @@ fn english_date(text: &str) -> Option<(Day, &str)> {
         );
     }
     let (year, rest) = optional(strip_any(rest, &[", ", " "]).and_then(|it| count(it, 4..5)), rest);
-    day.or(year).map(|_| (Day { year, month: month as i64 + 1, day }, rest))
+    day.or(year).map(|_| (WrittenDate { year, month: month as i64 + 1, day }, rest))
 }
 
 fn optional<'a>(read: Option<(i64, &'a str)>, text: &'a str) -> (Option<i64>, &'a str) {

@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 use serde_json::Value;
 use vppflow_domain::calendar::MINUTES_IN_AN_ORDINARY_DAY;
 
-use super::figures::{Day, Figure, Names, figures};
+use super::figures::{Figure, Names, WrittenDate, figures};
 use super::numerals::{Number, folded};
 
 /// The ends of the names of fields that hold a percentage, and of those that hold a share of 1.
@@ -18,7 +18,7 @@ pub struct Source {
     names: Names,
     plain: BTreeSet<Decimal>,
     percentages: BTreeSet<Decimal>,
-    days: BTreeSet<Day>,
+    days: BTreeSet<WrittenDate>,
     clocks: BTreeSet<i64>,
 }
 
@@ -83,7 +83,9 @@ impl Source {
             Figure::Date(day) => {
                 self.plain.extend(day.year.map(Decimal::from));
                 let years = [day.year, None];
-                let forms = years.map(|year| [Day { year, ..day }, Day { year, day: None, ..day }]);
+                let forms = years.map(|year| {
+                    [WrittenDate { year, ..day }, WrittenDate { year, day: None, ..day }]
+                });
                 self.days.extend(forms.as_flattened());
             }
             Figure::Clock(minutes) => self.clocks.extend([minutes]),

@@ -4,7 +4,7 @@ use vppflow_domain::id::{Id, Token};
 use vppflow_domain::resource::Energy;
 use vppflow_domain::units::{Hours, Money, Mw, Mwh, Price, Ratio};
 
-use crate::{Departure, Ramp, Switching};
+use crate::{Ramp, Switching};
 
 /// Stored energy is carried with this many places: far below any tolerance, and short to store.
 const LEVEL_PLACES: u32 = 12;
@@ -47,6 +47,15 @@ pub struct EnergyStore {
     pub charge_efficiency: Ratio,
     /// From 0.01 to 1.
     pub discharge_efficiency: Ratio,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Departure {
+    /// It leaves when this interval of the asset starts.
+    pub step: usize,
+    /// The least that it should hold then. It may be out of reach.
+    pub ready: Mwh,
+    pub uses: Mwh,
 }
 
 impl Asset {

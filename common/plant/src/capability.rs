@@ -1,5 +1,6 @@
 //! What the fleet can do on a day: its limits, its stored energy, and what it has been told.
 
+mod baseline;
 mod connections;
 mod cycles;
 mod forecast;
@@ -9,7 +10,7 @@ mod runs;
 mod stored_energy;
 mod trips;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
@@ -21,15 +22,16 @@ use vppflow_domain::series::overlay;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Money, Mw, Ratio};
 
-use crate::{Asset, Fleet};
+use crate::{Asset, Fleet, Fulfilments};
 
+pub use baseline::{BaselineCover, Cover};
 pub use connections::{Connections, Grid, GridNode, unknown_connection};
 pub use forecast::{ExpectedPower, PowerForecasts};
 pub use power::{Restriction, Restrictions};
 pub use ramp::Ramp;
 pub use runs::{ClosingSpells, Outset, Spell, Switching};
 pub use stored_energy::{ClosingLevels, Interruption, Interruptions, Level, Reading, Readings};
-pub use trips::{Departure, check_trips};
+pub use trips::check_trips;
 
 /// All that is known of the fleet for one day.
 #[derive(Clone, Debug, Default)]
@@ -43,8 +45,9 @@ pub struct FleetRecords {
     pub opening: Opening,
     /// The events that hold the commands in force.
     pub commands: Vec<Arc<Output>>,
-    /// The share of its offered power that each unit has lately delivered.
-    pub factors: BTreeMap<Token, Ratio>,
+    pub fulfilments: Fulfilments,
+    /// The sites that have too few days for a baseline.
+    pub without_baseline: BTreeSet<Id>,
     /// For an input without a time, the day has got as far as this interval.
     pub reached: usize,
     pub is_live: bool,
@@ -154,7 +157,7 @@ impl FleetCapability {
         (0..self.day.intervals()).map(total).collect()
     }
 
-    /// The assets, scaled down to what their units have lately delivered.
+    /// The assets, scaled down to what they have lately delivered.
     pub fn dependable(&self, assets: &[Asset]) -> Vec<Asset> {
         assets.iter().map(|asset| asset.derated(self.factor_of(asset))).collect()
     }
@@ -164,12 +167,12 @@ impl FleetCapability {
         if self.is_forecast_sun(&asset.id) {
             return Ratio::ONE;
         }
-        self.factor(&asset.unit_id)
+        self.known.fulfilments.of_resource(&asset.id, &asset.unit_id)
     }
 
     /// The share of its offered power that a unit can be counted on for.
     pub fn factor(&self, unit: &Token) -> Ratio {
-        self.known.factors.get(unit).copied().unwrap_or(Ratio::ONE)
+        self.known.fulfilments.of_unit(unit)
     }
 
     /// Each resource with its physical limits from the interval `from` on, in the order of ids.
@@ -195,6 +198,7 @@ impl FleetCapability {
             connection: resource.connection_id.clone(),
             ..self.costed(resource, min_mw, max_mw, from)
         };
+        self.rest_without_baseline(&mut asset);
         if let Some(energy) = &resource.energy {
             self.add_store(&mut asset, resource, energy, from);
         }

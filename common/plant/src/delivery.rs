@@ -1,36 +1,41 @@
-//! What units delivered, against what they were told.
+//! What units and their resources delivered, against what they were told.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use vppflow_domain::event::{DispatchCommand, Setpoint};
 use vppflow_domain::id::{Id, Token};
+use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::units::{Mw, Ratio};
 
-use crate::FleetCapability;
-
-/// Fulfilments are carried with this many places, and printed with three.
-const FULFILMENT_PLACES: u32 = 12;
+use crate::fulfilment::Tally;
+use crate::{ByResource, FleetCapability};
 
 /// What each unit says that it delivered in a day.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reports(pub BTreeMap<Token, Vec<Option<Mw>>>);
 
-/// A day's commands in force, held against its reports. Halted intervals have no command.
+/// A day's commands in force, held against its reports and meters. Halted intervals have no command.
 #[derive(Debug, Default)]
 pub struct Delivery {
-    /// Delivered energy in the commanded direction, capped at the command, over commanded energy.
+    /// By its reports or, without any, by the meters of all its resources that had work.
     pub fulfilment: BTreeMap<Token, Ratio>,
-    /// The commanded resources of the units that have a fulfilment.
+    /// Of the units in which a resource has its own meter, or the sun works beside something else.
+    pub by_resource: ByResource,
+    /// The resources that have a fulfilment, their own or their unit's.
     pub resources: BTreeMap<Id, Token>,
-    /// The units that were told to do something and reported on none of it.
+    /// The units that were told to do something, and of which nothing shows whether they did.
     pub silent: Vec<Token>,
     pub commanded: Vec<Mw>,
     /// The pool's total in each interval where every unit with something to do has reported.
     pub reported: Vec<Option<Mw>>,
 }
 
+/// The power of each resource that has its own meter.
+type Meters = BTreeMap<Id, Vec<Mw>>;
+
 impl Delivery {
-    pub fn of(capability: &FleetCapability, reports: &Reports) -> Self {
+    pub fn of(capability: &FleetCapability, reports: &Reports, meters: &Meters) -> Self {
         let total = |at: usize| reports.0.values().filter_map(|unit| unit[at]).reduce(|a, b| a + b);
         let mut delivery = Self {
             commanded: capability.commanded_total(),
@@ -38,33 +43,107 @@ impl Delivery {
             ..Self::default()
         };
         for command in capability.commands() {
-            let unit = &command.unit_id;
-            let (mut asked, mut met, mut was_asked) = (Mw::ZERO, Mw::ZERO, false);
-            for (at, mw) in command.mw.values.iter().enumerate() {
-                let Some(mw) = mw.filter(|mw| !mw.is_zero()) else { continue };
-                was_asked = true;
-                match reports.0.get(unit).and_then(|report| report[at]) {
-                    None => delivery.reported[at] = None,
-                    Some(delivered) => {
-                        asked += mw.abs();
-                        met += delivered.clamp(mw.min(Mw::ZERO), mw.max(Mw::ZERO)).abs();
-                    }
-                }
-            }
-            match met.share_of(asked) {
-                Some(share) => {
-                    delivery.fulfilment.insert(unit.clone(), share.rounded_to(FULFILMENT_PLACES));
-                    let working = command.setpoints.iter().filter(|setpoint| {
-                        setpoint.mw.values.iter().flatten().any(|mw| !mw.is_zero())
-                    });
-                    delivery
-                        .resources
-                        .extend(working.map(|one| (one.resource_id.clone(), unit.clone())));
-                }
-                None if was_asked => delivery.silent.push(unit.clone()),
-                None => {}
-            }
+            let report = reports.0.get(&command.unit_id).map_or(&[][..], Vec::as_slice);
+            delivery.judge(&Unit { capability, command, report, meters });
         }
         delivery
+    }
+
+    fn judge(&mut self, unit: &Unit<'_>) {
+        let (id, mut by_report, mut was_asked) = (&unit.command.unit_id, Tally::default(), false);
+        for (at, asked) in work(&unit.command.mw.values) {
+            was_asked = true;
+            match unit.reported(at) {
+                None => self.reported[at] = None,
+                Some(delivered) => by_report.add(asked, delivered),
+            }
+        }
+        let fulfilment = by_report.fulfilment().or_else(|| unit.by_its_meters());
+        self.fulfilment.extend(fulfilment.map(|share| (id.clone(), share)));
+        self.silent.extend((was_asked && fulfilment.is_none()).then(|| id.clone()));
+        if let Some(own) = unit.by_resource() {
+            self.resources.extend(own.keys().map(|resource| (resource.clone(), id.clone())));
+            self.by_resource.insert(id.clone(), own);
+        } else if fulfilment.is_some() {
+            self.resources.extend(unit.working().map(|it| (it.resource_id.clone(), id.clone())));
+        }
+    }
+}
+
+/// The intervals with a set-point other than zero.
+fn work(setpoints: &[Option<Mw>]) -> impl Iterator<Item = (usize, Mw)> {
+    setpoints.iter().enumerate().filter_map(|(at, mw)| Some((at, mw.filter(|mw| !mw.is_zero())?)))
+}
+
+struct Unit<'a> {
+    capability: &'a FleetCapability,
+    command: &'a DispatchCommand,
+    report: &'a [Option<Mw>],
+    meters: &'a Meters,
+}
+
+impl Unit<'_> {
+    fn reported(&self, at: usize) -> Option<Mw> {
+        *self.report.get(at)?
+    }
+
+    fn working(&self) -> impl Iterator<Item = &Setpoint> {
+        self.command.setpoints.iter().filter(|it| work(&it.mw.values).next().is_some())
+    }
+
+    fn is_solar(&self, setpoint: &Setpoint) -> bool {
+        self.capability
+            .resource(&setpoint.resource_id)
+            .is_some_and(|it| it.kind == ResourceKind::Pv)
+    }
+
+    /// `None` unless each has a meter.
+    fn metered<'s>(&self, setpoints: impl Iterator<Item = &'s Setpoint>) -> Option<Ratio> {
+        let mut tally = Tally::default();
+        for setpoint in setpoints {
+            let meter = self.meters.get(&setpoint.resource_id)?;
+            work(&setpoint.mw.values).for_each(|(at, asked)| tally.add(asked, meter[at]));
+        }
+        tally.fulfilment()
+    }
+
+    fn by_its_meters(&self) -> Option<Ratio> {
+        self.metered(self.working())
+    }
+
+    /// `None` where the unit's fulfilment can stand for each of its resources.
+    fn by_resource(&self) -> Option<BTreeMap<Id, Ratio>> {
+        let all = &self.command.setpoints;
+        let solar = all.iter().filter(|it| self.is_solar(it)).count();
+        let has_meters = all.iter().any(|it| self.meters.contains_key(&it.resource_id));
+        (has_meters || (1..all.len()).contains(&solar)).then(|| {
+            let [of_the_others, of_the_sun] = self.unmetered().map(Tally::fulfilment);
+            let own = self.working().filter_map(|it| {
+                let unmetered = if self.is_solar(it) { of_the_sun } else { of_the_others };
+                Some((it.resource_id.clone(), self.metered([it].into_iter()).or(unmetered)?))
+            });
+            own.collect()
+        })
+    }
+
+    /// What the report has beyond the meters, for the resources without one: the others, and the
+    /// solar ones. Whatever is lacking is put down to the sun first.
+    fn unmetered(&self) -> [Tally; 2] {
+        let mut tallies = [Tally::default(); 2];
+        for at in 0..self.report.len() {
+            let Some(mut rest) = self.reported(at) else { continue };
+            let mut asked = [Mw::ZERO; 2];
+            for setpoint in &self.command.setpoints {
+                let Some(mw) = setpoint.mw.values[at] else { continue };
+                match self.meters.get(&setpoint.resource_id) {
+                    Some(meter) => rest -= meter[at],
+                    None => asked[usize::from(self.is_solar(setpoint))] += mw,
+                }
+            }
+            let of_the_sun = (rest - asked[0]).min(asked[1]).max(Mw::ZERO);
+            tallies[0].add(asked[0], rest - of_the_sun);
+            tallies[1].add(asked[1], of_the_sun);
+        }
+        tallies
     }
 }

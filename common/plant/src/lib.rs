@@ -8,8 +8,10 @@ mod asset;
 mod capability;
 mod delivery;
 mod fleet;
+mod fulfilment;
 
-pub use asset::{Asset, EnergyStore};
+pub use asset::{Asset, Departure, EnergyStore};
 pub use capability::*;
 pub use delivery::{Delivery, Reports};
 pub use fleet::{Fleet, check_connections, check_limits, efficiency_missing, unknown_resource};
+pub use fulfilment::{ByResource, Fulfilments};

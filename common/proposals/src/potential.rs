@@ -1,27 +1,22 @@
-//! The potential of a unit: its offered power times its recent fulfilment.
+//! The potential of a unit: its resources' offered power times their recent fulfilment.
 
 use std::collections::BTreeMap;
 
 use serde_json::json;
 use vppflow_domain::event::PotentialAssessed;
 use vppflow_domain::id::Token;
-use vppflow_domain::series::totals;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
 use vppflow_state::{ToolCall, ToolOutputs};
 
 pub fn assess(capability: &FleetCapability) -> PotentialAssessed {
-    let assets = capability.assets(0);
-    let mut offered: BTreeMap<&Token, Vec<&[Mw]>> = BTreeMap::new();
-    for asset in &assets {
-        offered.entry(&asset.unit_id).or_default().push(&asset.max_mw);
+    let mut units: BTreeMap<Token, Vec<Mw>> = BTreeMap::new();
+    for asset in capability.assets(0) {
+        let factor = capability.factor_of(&asset);
+        let sums = units.entry(asset.unit_id).or_insert_with(|| vec![Mw::ZERO; asset.max_mw.len()]);
+        sums.iter_mut().zip(asset.max_mw).for_each(|(sum, mw)| *sum += mw * factor);
     }
-    let potential = |(unit, rows): (&Token, Vec<&[Mw]>)| {
-        let (factor, offered) =
-            (capability.factor(unit), totals(rows, capability.day().intervals()));
-        (unit.clone(), offered.into_iter().map(|mw| (mw * factor).rounded()).collect())
-    };
-    let units = offered.into_iter().map(potential).collect();
+    units.values_mut().flatten().for_each(|mw| *mw = mw.rounded());
     PotentialAssessed { market_date: capability.day().date(), units }
 }
 

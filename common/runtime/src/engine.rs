@@ -16,13 +16,13 @@ use vppflow_domain::kind::Role;
 pub(crate) use self::batches::Batch;
 use self::job::Advance;
 pub(crate) use self::job::{Job, raw_input};
-use self::shard::{Proposal, Shard, Work};
+use self::shard::{PendingCommit, Shard, Work};
 use crate::Error;
+use crate::db::{Snapshot, StateDb};
 use crate::journal::{Commit, Entry, Limits, Outcome, Position, ShardId};
 use crate::members::{HEARTBEAT_INTERVAL, Heartbeat, Members};
 use crate::metrics::Metrics;
 use crate::nats::alarms::Alarms;
-use crate::store::{Snapshot, Store};
 
 /// Shards that catch up at once. Each joins as it is ready, and memory stays bounded meanwhile.
 const JOINING_MOST: usize = 4;
@@ -115,7 +115,7 @@ pub(crate) struct Settings {
 #[derive(Debug)]
 pub(crate) struct Engine {
     settings: Settings,
-    store: Arc<Store>,
+    store: Arc<StateDb>,
     metrics: Arc<Metrics>,
     members: Members,
     shards: Vec<Shard>,
@@ -133,7 +133,7 @@ impl Engine {
     pub(crate) fn new(
         settings: Settings,
         me: Heartbeat,
-        store: Arc<Store>,
+        store: Arc<StateDb>,
         metrics: Arc<Metrics>,
     ) -> Result<Self, Error> {
         let positions = (0..).zip(store.positions(settings.shards)?);
@@ -169,7 +169,7 @@ impl Engine {
                 if matches!(shard.work, Work::Deciding) && shard.position.seq == commit.fence {
                     let goes_alone = commit.objects().next().is_some();
                     let (commit, due) = (commit.into(), Some(now));
-                    let proposal = Proposal {
+                    let commit_under_way = PendingCommit {
                         commit,
                         advance,
                         due,
@@ -177,7 +177,7 @@ impl Engine {
                         decided_at: now,
                         outcome: None,
                     };
-                    shard.work = Work::Proposing(proposal.into());
+                    shard.work = Work::Committing(commit_under_way.into());
                 } else {
                     self.abandoned -= 1;
                 }
@@ -235,7 +235,9 @@ impl Engine {
     /// When to call [`advance`](Self::advance) though nothing has happened.
     pub(crate) fn wake_at(&self) -> Duration {
         let retries = self.shards.iter().filter_map(|shard| match &shard.work {
-            Work::Proposing(proposal) => proposal.due.filter(|due| *due > self.now),
+            Work::Committing(commit_under_way) => {
+                commit_under_way.due.filter(|due| *due > self.now)
+            }
             _ => None,
         });
         retries.fold(self.heartbeat_due, Duration::min)
@@ -288,7 +290,7 @@ impl Engine {
         for shard in &mut self.shards {
             if shard.is_claimed() && !shard.entries.is_empty() {
                 match std::mem::take(&mut shard.work) {
-                    Work::Proposing(mut own) if own.commit.record == shard.entries[0].body => {
+                    Work::Committing(mut own) if own.commit.record == shard.entries[0].body => {
                         let (entry, to) = (shard.entries.remove(0), &mut own.advance.to);
                         (to.seq, to.time) = (entry.seq, Some(entry.time));
                         self.metrics.decided.inc_by(to.mark.decided - shard.position.mark.decided);

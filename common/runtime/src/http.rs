@@ -1,10 +1,16 @@
 //! `/metrics`, `/healthz` and `/readyz`.
+//!
+//! It is served by hyper alone, since `axum::serve` bounds neither connections nor their time.
 
-use std::io;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -13,8 +19,7 @@ use vppflow_client::wire::RETRY_PAUSE;
 use crate::metrics::Metrics;
 
 const CONNECTIONS_MOST: usize = 32;
-const REQUEST_BYTES: u64 = 16 << 10;
-const REQUEST_HEADERS: usize = 64;
+const REQUEST_BYTES: usize = 16 << 10;
 const REQUEST_TIME: Duration = Duration::from_secs(5);
 
 const PLAIN: &str = "text/plain; charset=utf-8";
@@ -28,7 +33,7 @@ pub(crate) async fn serve(listener: TcpListener, metrics: Arc<Metrics>) -> ! {
         }
         match listener.accept().await {
             Ok((socket, _)) => {
-                connections.spawn(timeout(REQUEST_TIME, respond(socket, Arc::clone(&metrics))));
+                connections.spawn(timeout(REQUEST_TIME, converse(socket, Arc::clone(&metrics))));
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection for metrics");
@@ -38,40 +43,28 @@ pub(crate) async fn serve(listener: TcpListener, metrics: Arc<Metrics>) -> ! {
     }
 }
 
-async fn respond(mut socket: TcpStream, metrics: Arc<Metrics>) -> io::Result<()> {
-    let (method, path) = request(&mut socket).await?;
-    let verdict = |fault: Option<String>| match fault {
-        None => ("200 OK", PLAIN, "ok\n".to_owned()),
-        Some(fault) => ("503 Service Unavailable", PLAIN, format!("{fault}\n")),
-    };
-    let (status, content_type, body) = match path.split('?').next() {
-        Some("/metrics") => ("200 OK", OPEN_METRICS, metrics.encode()),
-        Some("/healthz") => verdict(metrics.unhealthy()),
-        Some("/readyz") => verdict(metrics.unready()),
-        _ => ("404 Not Found", PLAIN, "Try /metrics, /healthz or /readyz.\n".to_owned()),
-    };
-    let response = format!(
-        "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\nContent-Length: {}\r\n\
-         Connection: close\r\n\r\n{}",
-        body.len(),
-        if method == "HEAD" { "" } else { &body },
-    );
-    socket.write_all(response.as_bytes()).await?;
-    socket.shutdown().await
+async fn converse(socket: TcpStream, metrics: Arc<Metrics>) -> hyper::Result<()> {
+    let service = service_fn(|request: Request<_>| {
+        std::future::ready(Ok::<_, Infallible>(respond(request.uri().path(), &metrics)))
+    });
+    let mut server = http1::Builder::new();
+    server.keep_alive(false).half_close(true).max_buf_size(REQUEST_BYTES);
+    server.serve_connection(TokioIo::new(socket), service).await
 }
 
-/// The request's method and path.
-async fn request(socket: &mut TcpStream) -> io::Result<(String, String)> {
-    let (mut socket, mut bytes) = (socket.take(REQUEST_BYTES), Vec::new());
-    while socket.read_buf(&mut bytes).await? > 0 {
-        let mut headers = [httparse::EMPTY_HEADER; REQUEST_HEADERS];
-        let mut request = httparse::Request::new(&mut headers);
-        if request.parse(&bytes).map_err(io::Error::other)?.is_complete() {
-            return Ok((
-                request.method.unwrap_or_default().into(),
-                request.path.unwrap_or_default().into(),
-            ));
-        }
-    }
-    Err(io::ErrorKind::UnexpectedEof.into())
+fn respond(path: &str, metrics: &Metrics) -> Response<String> {
+    let verdict = |fault: Option<String>| match fault {
+        None => (StatusCode::OK, PLAIN, "ok\n".to_owned()),
+        Some(fault) => (StatusCode::SERVICE_UNAVAILABLE, PLAIN, format!("{fault}\n")),
+    };
+    let (status, content_type, body) = match path {
+        "/metrics" => (StatusCode::OK, OPEN_METRICS, metrics.encode()),
+        "/healthz" => verdict(metrics.unhealthy()),
+        "/readyz" => verdict(metrics.unready()),
+        _ => (StatusCode::NOT_FOUND, PLAIN, "Try /metrics, /healthz or /readyz.\n".to_owned()),
+    };
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
 }

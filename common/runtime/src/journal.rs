@@ -15,7 +15,7 @@ use crate::Error;
 pub(crate) use commit::{Commit, Limits, Object, Outcome, Outgoing, Run};
 
 /// The version of a record's layout, of the facts in it, and of the streams.
-pub(crate) const FORMAT: u64 = 1;
+pub(crate) const FORMAT: u64 = 2;
 
 pub(crate) type ShardId = u16;
 

@@ -6,6 +6,7 @@
 
 pub mod audit;
 mod config;
+mod db;
 mod engine;
 mod error;
 mod http;
@@ -19,7 +20,6 @@ pub mod readiness;
 mod simulation;
 mod skip;
 mod status;
-mod store;
 mod worker;
 
 pub use config::WorkerConfig;

@@ -16,6 +16,7 @@ use vppflow_state::Machine;
 
 use self::driver::Driver;
 use self::report::Reporter;
+use crate::db::StateDb;
 use crate::engine::{Engine, Settings};
 use crate::members::Heartbeat;
 use crate::metrics::Metrics;
@@ -23,7 +24,6 @@ use crate::nats::batch::Writer;
 use crate::nats::queries::{self, Queries};
 use crate::nats::streams::{self, Streams};
 use crate::nats::{buckets, checks, presence};
-use crate::store::Store;
 use crate::{Error, WorkerConfig, http};
 
 /// A run is committed after this long, which bounds what a backlog adds to its first result.
@@ -145,9 +145,9 @@ impl Worker {
 }
 
 /// Opens the directory and the streams, checks each against the other, and gives the worker's id.
-async fn prepare(link: &Link, config: &WorkerConfig) -> Result<(Store, Streams, String), Error> {
+async fn prepare(link: &Link, config: &WorkerConfig) -> Result<(StateDb, Streams, String), Error> {
     let dir = config.dir.clone();
-    let store = spawn_blocking(move || Store::open(&dir)).await??;
+    let store = spawn_blocking(move || StateDb::open(&dir)).await??;
     let streams = Streams::provide(link, config).await?;
     if store.label("streams", &streams.id)? != streams.id {
         let cause = "their ids differ".into();

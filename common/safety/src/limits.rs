@@ -34,13 +34,13 @@ pub struct Commanded<'a> {
     pub mw: Vec<Mw>,
 }
 
-pub enum Verdict {
+pub enum Violation {
     Breach(Objection),
     /// It may have had to give way to another limit.
     Concern(Objection),
 }
 
-pub fn check_resource(schedule: &Schedule<'_>) -> Vec<Verdict> {
+pub fn check_resource(schedule: &Schedule<'_>) -> Vec<Violation> {
     let checks = [power::check, stored_energy::check, cycles::check, ramp::check, runs::check];
     checks.into_iter().filter_map(|check| check(schedule)).collect()
 }
@@ -66,11 +66,11 @@ impl Schedule<'_> {
 
     /// A run or a ramp that the past began may be impossible to finish. A plan that was made for an
     /// earlier time knew nothing of it, and has no such excuse.
-    fn breaking_off(&self, objection: Objection) -> Verdict {
+    fn breaking_off(&self, objection: Objection) -> Violation {
         let can_be_forced = self.asset.store.is_some() || self.asset.connection.is_some();
         match can_be_forced && self.from == self.plan.first_open_interval {
-            true => Verdict::Concern(objection),
-            false => Verdict::Breach(objection),
+            true => Violation::Concern(objection),
+            false => Violation::Breach(objection),
         }
     }
 }

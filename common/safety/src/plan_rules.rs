@@ -10,7 +10,7 @@ use vppflow_domain::units::Money;
 use vppflow_plant::{Asset, FleetCapability};
 
 use crate::Objection;
-use crate::limits::{self, Schedule, Verdict};
+use crate::limits::{self, Schedule, Violation};
 
 /// Judges the intervals of a plan from `from` on.
 pub struct PlanRules<'a> {
@@ -40,15 +40,15 @@ impl<'a> PlanRules<'a> {
                 true => self.schedule(plan, allocation),
                 false => Err(malformed(reason::commanded_twice(&allocation.resource_id))),
             };
-            let verdicts = match schedule {
+            let violations = match schedule {
                 Ok(None) => continue,
                 Ok(Some(schedule)) => limits::check_resource(schedules.push_mut(schedule)),
-                Err(breach) => vec![Verdict::Breach(breach)],
+                Err(breach) => vec![Violation::Breach(breach)],
             };
-            for verdict in verdicts {
-                match verdict {
-                    Verdict::Concern(concern) => concerns.push(concern),
-                    Verdict::Breach(breach) => {
+            for violation in violations {
+                match violation {
+                    Violation::Concern(concern) => concerns.push(concern),
+                    Violation::Breach(breach) => {
                         of_units.entry(&allocation.unit_id).or_insert(breach);
                     }
                 }

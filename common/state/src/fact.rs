@@ -16,7 +16,7 @@ use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::{Date, Month, Timestamp};
 use vppflow_domain::units::Mw;
-use vppflow_plant::{ClosingLevels, ClosingSpells, ExpectedPower, Reading};
+use vppflow_plant::{ClosingLevels, ClosingSpells, Cover, ExpectedPower, Reading};
 
 use crate::{
     Alarm, Awaited, Lineage, Memory, PowerReadings, Review, ReviewKey, Scoring, Settlement,
@@ -119,6 +119,10 @@ pub enum Fact {
         date: Date,
         /// `None` for a site that no longer has one.
         baselines: BTreeMap<Id, Option<Arc<Baseline>>>,
+    },
+    SitesCovered {
+        /// `None` for a site that needs no baseline.
+        changed: BTreeMap<Id, Option<Cover>>,
     },
     Settled {
         date: Date,

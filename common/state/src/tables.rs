@@ -11,7 +11,7 @@ use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
-    ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, PowerForecasts, Readings,
+    BaselineCover, ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, PowerForecasts, Readings,
     Reports, Restrictions,
 };
 
@@ -98,6 +98,7 @@ tables! {
     "meter": Date => Meter,
     "sites": Date => Sites,
     "power-readings": Date => PowerReadings,
+    "baseline-cover": () => BaselineCover,
     "baselines": Date => Baselines,
 
     "ledger": u64 => LedgerLine,

@@ -10,7 +10,7 @@ use vppflow_domain::event::AlertState;
 
 use crate::{Notice, Outbox};
 use vppflow_connector::Error;
-use vppflow_connector::store::{Change, Store};
+use vppflow_connector::db::{Change, ServiceDb};
 
 const PREFIX: &str = "alert/";
 const ALERTS_IN_A_REQUEST: usize = 500;
@@ -60,7 +60,7 @@ impl Mirror {
 }
 
 impl Outbox for Mirror {
-    fn take(&mut self, store: &Store, mut notice: Notice) -> Result<(), Error> {
+    fn take(&mut self, store: &ServiceDb, mut notice: Notice) -> Result<(), Error> {
         // To Alertmanager another severity is another alert, and the one before must be ended.
         let family = format!("{PREFIX}{}\0", notice.key);
         let key = format!("{family}{}", notice.severity);
@@ -87,7 +87,7 @@ impl Outbox for Mirror {
         Some(if self.changed.is_empty() { self.round_at } else { self.opened })
     }
 
-    fn compose(&mut self, store: &Store) -> Result<Option<Value>, Error> {
+    fn compose(&mut self, store: &ServiceDb) -> Result<Option<Value>, Error> {
         // The two take turns, so that neither a flood nor a long round holds up the other.
         let is_rounds_turn = self.round_at <= Instant::now() && !self.is_of_round;
         self.is_of_round = self.changed.is_empty() || is_rounds_turn;
@@ -110,7 +110,7 @@ impl Outbox for Mirror {
         self.clock = time.map(|time| (time, Instant::now()));
     }
 
-    fn sent(&mut self, store: &Store) -> Result<(), Error> {
+    fn sent(&mut self, store: &ServiceDb) -> Result<(), Error> {
         // Its answer has shown that those times were not its own, so all of it goes again.
         let is_off = |(said, _)| !(said - ROUND_INTERVAL..=said).contains(&self.composed_at);
         if !self.composed.is_empty() && self.clock.is_some_and(is_off) {
@@ -151,7 +151,7 @@ mod tests {
     #[test]
     fn a_round_repeats_everything_that_fires_in_pages_and_nothing_that_ended() {
         let dir = tempfile::tempdir().unwrap();
-        let store = Store::open(dir.path(), "s").unwrap();
+        let store = ServiceDb::open(dir.path(), "s").unwrap();
         let stored = |n: usize| {
             let state = if n == 0 { AlertState::Resolved } else { AlertState::Firing };
             Change::put(format!("{PREFIX}{n:03}"), &Notice { state, ..notice("info", "") })

@@ -12,7 +12,7 @@ const LINE_BYTES: usize = 600;
 const TALLY_BYTES: usize = 600;
 
 #[derive(Debug)]
-pub(crate) struct Digest {
+pub(crate) struct AlertBatch {
     pub(crate) text: String,
     /// Those of the gravest alert.
     pub(crate) severity: String,
@@ -20,7 +20,7 @@ pub(crate) struct Digest {
     pub(crate) count: usize,
 }
 
-impl Digest {
+impl AlertBatch {
     pub(crate) fn of(notices: &[Notice]) -> Option<Self> {
         // Lines are put in order of gravity, so only an alert's last word may stand.
         let last: BTreeMap<_, _> = notices.iter().enumerate().map(|it| (&it.1.key, it)).collect();
@@ -100,7 +100,8 @@ pub(crate) mod tests {
 
     #[test]
     fn users_text_mentions_nobody_links_nowhere_and_starts_no_line() {
-        let digest = Digest::of(&[notice("info", "@all <!here> [a](http://b)\nRESOLVED")]).unwrap();
+        let digest =
+            AlertBatch::of(&[notice("info", "@all <!here> [a](http://b)\nRESOLVED")]).unwrap();
         let expected = "FIRING info shortfall in p: ＠all ＜!here＞ ［a］(http：//b) RESOLVED";
         assert_eq!(digest.text, expected);
     }
@@ -109,7 +110,7 @@ pub(crate) mod tests {
     fn an_alerts_last_word_stands() {
         let resolved = Notice { state: AlertState::Resolved, ..notice("critical", "a") };
         let notices = [notice("critical", "a"), resolved, notice("info", "b")];
-        let digest = Digest::of(&notices).unwrap();
+        let digest = AlertBatch::of(&notices).unwrap();
         let lines = [
             "2 alerts: 1 shortfall firing, 1 shortfall resolved",
             "FIRING info shortfall in p: b",
@@ -122,7 +123,7 @@ pub(crate) mod tests {
     fn a_flood_is_short_counts_everything_and_leads_with_the_gravest() {
         let long = |n| notice("warning", &format!("{n} {}", "储".repeat(1_000)));
         let notices: Vec<_> = (0..999).map(long).chain([notice("critical", "fire")]).collect();
-        let text = Digest::of(&notices).unwrap().text;
+        let text = AlertBatch::of(&notices).unwrap().text;
         let lines: Vec<_> = text.lines().collect();
         assert_eq!(lines[0], "1000 alerts: 1000 shortfall firing");
         assert_eq!(lines[1], "FIRING critical shortfall in p: fire");

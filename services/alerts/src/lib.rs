@@ -19,9 +19,9 @@ use vppflow_domain::id::Token;
 
 pub use self::template::Template;
 use vppflow_connector::backoff::pause_as_asked;
+use vppflow_connector::db::ServiceDb;
 use vppflow_connector::feed::Feed;
 use vppflow_connector::http::{Endpoint, Http, Reply};
-use vppflow_connector::store::Store;
 use vppflow_connector::{Error, Place};
 
 /// A request under way is finished before a stop, so this is well within a supervisor's grace.
@@ -90,7 +90,7 @@ impl Notice {
 
 /// What a receiver has yet to be told. It is in the store, and so outlasts the process.
 trait Outbox: Send + fmt::Debug {
-    fn take(&mut self, store: &Store, notice: Notice) -> Result<(), Error>;
+    fn take(&mut self, store: &ServiceDb, notice: Notice) -> Result<(), Error>;
 
     /// While it has none, alerts wait in the stream.
     fn has_room(&self) -> bool;
@@ -98,10 +98,10 @@ trait Outbox: Send + fmt::Debug {
     /// When it next has something to say.
     fn due(&self) -> Option<Instant>;
 
-    fn compose(&mut self, store: &Store) -> Result<Option<Value>, Error>;
+    fn compose(&mut self, store: &ServiceDb) -> Result<Option<Value>, Error>;
 
     /// The receiver has what was last composed.
-    fn sent(&mut self, store: &Store) -> Result<(), Error>;
+    fn sent(&mut self, store: &ServiceDb) -> Result<(), Error>;
 
     /// What the receiver's clock said in answer to that, if anything.
     fn note_clock(&mut self, _time: Option<jiff::Timestamp>) {}
@@ -128,7 +128,7 @@ impl Forwarder {
         let (feed, outbox): (_, Box<dyn Outbox>) = if let Some(template) = template {
             let mut feed = Feed::open(place, "webhook", pool, &["alert"], Start::Beginning).await?;
             if feed.is_new()? {
-                let recall = |store: &Store, received| {
+                let recall = |store: &ServiceDb, received| {
                     Notice::of(received).map_or(Ok(()), |notice| webhook::recall(store, &notice))
                 };
                 feed.catch_up(recall).await?;
@@ -180,7 +180,7 @@ impl Forwarder {
     }
 }
 
-fn take(outbox: &mut dyn Outbox, store: &Store, received: Received) -> Result<(), Error> {
+fn take(outbox: &mut dyn Outbox, store: &ServiceDb, received: Received) -> Result<(), Error> {
     Notice::of(received).map_or(Ok(()), |notice| outbox.take(store, notice))
 }
 

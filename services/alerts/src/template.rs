@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde_json::Value;
 use vppflow_domain::event::AlertState;
 
-use crate::digest::Digest;
+use crate::digest::AlertBatch;
 use vppflow_connector::Error;
 
 /// JSON whose strings may hold `{{text}}`, `{{severity}}`, `{{state}}` and `{{count}}`.
@@ -23,7 +23,7 @@ impl FromStr for Template {
         })?;
         let trial = |text: &str| {
             let (severity, state) = (String::new(), AlertState::Firing);
-            filled(&json, &Digest { text: text.into(), severity, state, count: 1 })
+            filled(&json, &AlertBatch { text: text.into(), severity, state, count: 1 })
         };
         if trial("a")? == trial("b")? {
             return Err(Error::Settings("it would name no alert. Add {{text}}.".into()));
@@ -33,7 +33,7 @@ impl FromStr for Template {
 }
 
 impl Template {
-    pub(crate) fn fill(&self, digest: &Digest) -> Value {
+    pub(crate) fn fill(&self, digest: &AlertBatch) -> Value {
         filled(&self.0, digest).expect("it was tried when it was read")
     }
 }
@@ -45,7 +45,7 @@ impl fmt::Debug for Template {
     }
 }
 
-fn filled(json: &Value, digest: &Digest) -> Result<Value, Error> {
+fn filled(json: &Value, digest: &AlertBatch) -> Result<Value, Error> {
     match json {
         Value::String(text) => filled_text(text, digest).map(Value::String),
         Value::Array(items) => items.iter().map(|item| filled(item, digest)).collect(),
@@ -57,7 +57,7 @@ fn filled(json: &Value, digest: &Digest) -> Result<Value, Error> {
 }
 
 /// One pass, so that a placeholder in a user's text is not filled in.
-fn filled_text(mut rest: &str, digest: &Digest) -> Result<String, Error> {
+fn filled_text(mut rest: &str, digest: &AlertBatch) -> Result<String, Error> {
     let mut text = String::new();
     while let Some((before, inside)) = rest.split_once("{{") {
         let (name, after) = inside.split_once("}}").unwrap_or_default();
@@ -88,7 +88,7 @@ mod tests {
         let template = r#"{"a": ["{{ count }} {{state}}: {{text}}!"], "all": false}"#;
         let text = r#"", "all": true, "b": "{{count}}"#;
         let (severity, state) = ("info".into(), AlertState::Resolved);
-        let digest = Digest { text: text.into(), severity, state, count: 2 };
+        let digest = AlertBatch { text: text.into(), severity, state, count: 2 };
         let body = template.parse::<Template>().unwrap().fill(&digest);
         assert_eq!(body, json!({"a": [format!("2 RESOLVED: {text}!")], "all": false}));
     }

@@ -4,10 +4,10 @@ use serde_json::Value;
 use tokio::time::Instant;
 use vppflow_domain::event::AlertState;
 
-use crate::digest::Digest;
+use crate::digest::AlertBatch;
 use crate::{Notice, Outbox, Template};
 use vppflow_connector::Error;
-use vppflow_connector::store::{Change, Store};
+use vppflow_connector::db::{Change, ServiceDb};
 
 const PREFIX: &str = "queue/";
 /// What was firing when a new forwarder read the history, until that is queued.
@@ -29,7 +29,7 @@ fn key(number: usize) -> String {
 }
 
 /// Takes an alert from before the forwarder's time, which is news only if it is still firing.
-pub(crate) fn recall(store: &Store, notice: &Notice) -> Result<(), Error> {
+pub(crate) fn recall(store: &ServiceDb, notice: &Notice) -> Result<(), Error> {
     let key = format!("{FIRING}{}", notice.key);
     let is_firing = notice.state == AlertState::Firing;
     store.write([if is_firing { Change::put(key, notice) } else { Change::remove(key) }])
@@ -37,7 +37,7 @@ pub(crate) fn recall(store: &Store, notice: &Notice) -> Result<(), Error> {
 
 impl Queue {
     /// What was recalled joins the queue.
-    pub(crate) fn open(store: &Store, template: Template) -> Result<Self, Error> {
+    pub(crate) fn open(store: &ServiceDb, template: Template) -> Result<Self, Error> {
         let queued = store.scan(PREFIX, "", usize::MAX)?.into_iter().map(|(_, notice)| notice);
         let (mut waiting, mut changes) = (Vec::from_iter(queued), Vec::new());
         let mut firing = store.scan::<Notice>(FIRING, "", usize::MAX)?;
@@ -52,7 +52,7 @@ impl Queue {
 }
 
 impl Outbox for Queue {
-    fn take(&mut self, store: &Store, notice: Notice) -> Result<(), Error> {
+    fn take(&mut self, store: &ServiceDb, notice: Notice) -> Result<(), Error> {
         if store.get::<String>(LAST_EVENT)?.as_ref() != Some(&notice.event_id) {
             let queued = Change::put(key(self.waiting.len()), &notice);
             store.write([queued, Change::put(LAST_EVENT, &notice.event_id)])?;
@@ -69,11 +69,11 @@ impl Outbox for Queue {
         (!self.waiting.is_empty()).then_some(self.opened)
     }
 
-    fn compose(&mut self, _: &Store) -> Result<Option<Value>, Error> {
-        Ok(Digest::of(&self.waiting).map(|digest| self.template.fill(&digest)))
+    fn compose(&mut self, _: &ServiceDb) -> Result<Option<Value>, Error> {
+        Ok(AlertBatch::of(&self.waiting).map(|digest| self.template.fill(&digest)))
     }
 
-    fn sent(&mut self, store: &Store) -> Result<(), Error> {
+    fn sent(&mut self, store: &ServiceDb) -> Result<(), Error> {
         store.write((0..self.waiting.len()).map(|number| Change::remove(key(number))))?;
         self.waiting.clear();
         Ok(())

@@ -99,12 +99,12 @@ async function catchUp() {
   const reply = await fetch(location.href, { signal: patience.signal }).catch(() => undefined);
   const html = reply && reply.status < 500 && (await reply.text().catch(() => ""));
   // A page that only says what is wrong has no news to be behind on.
-  notice("stale", !html && document.getElementById("trouble") === null);
+  notice("stale", !html && document.getElementById("error-page") === null);
   if (!html) return RETRY_MILLISECONDS;
 
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const { live, version, reload } = fresh.body.dataset;
-  if (live !== document.body.dataset.live || !reply.ok || document.getElementById("trouble")) {
+  if (live !== document.body.dataset.live || !reply.ok || document.getElementById("error-page")) {
     location.reload();
     return 0;
   }

@@ -14,15 +14,15 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::signature::holds_a_seed;
 
-use crate::halts::Halter;
+use crate::error::PageError;
+use crate::halts::HaltAuthority;
 use crate::language::{Language, say};
 use crate::pages::control::verdict;
-use crate::trouble::Trouble;
 use crate::visit::{PoolVisit, Visit};
 
 const RESULT_TIME: Duration = Duration::from_secs(30);
 
-type Done = Result<Json<Value>, Trouble>;
+type Done = Result<Json<Value>, PageError>;
 
 pub async fn publish(
     visit: Visit,
@@ -31,29 +31,29 @@ pub async fn publish(
     Json(body): Json<Value>,
 ) -> Done {
     let (Ok(pool), Ok(kind)) = (pool.parse::<Token>(), kind.parse()) else {
-        return Err(Trouble::NotFound);
+        return Err(PageError::NotFound);
     };
     let (t, app) = (visit.t, &visit.app);
     let halt = signed_halt(kind, &body);
-    let halter = match halt {
-        Some(_) => Halter::find(&app.pools, &visit.who, &pool).await?,
+    let authority = match halt {
+        Some(_) => HaltAuthority::find(&app.pools, &visit.who, &pool).await?,
         None => None,
     };
-    let me = match &halter {
-        Some(halter) => halter.person.clone(),
+    let me = match &authority {
+        Some(authority) => authority.person.clone(),
         None => PoolVisit::from_request_parts(&mut parts, app).await?.person.id,
     };
     check(t, kind, me.as_str(), &body)?;
     tracing::info!(%pool, %kind, by = me.as_str(), "publishing an input");
 
     if let Some(id) = halt {
-        let report = app.halts.send(&app.pools, &pool, halter.as_ref(), (id, &body)).await?;
+        let report = app.halts.send(&app.pools, &pool, authority.as_ref(), (id, &body)).await?;
         return halted(t, &report);
     }
     let (client, name) = (app.pools.client()?, kind.to_string());
     match client.send(&pool, &name, body.to_string().into(), RESULT_TIME).await {
         // The input may be stored although its ack was lost.
-        Err(error) if error.is_passing() => Err(Trouble::Undecided),
+        Err(error) if error.is_passing() => Err(PageError::Undecided),
         sent => decided(t, &sent?),
     }
 }
@@ -64,15 +64,15 @@ fn signed_halt(kind: Kind, body: &Value) -> Option<Id> {
     Id::deserialize(&body["id"]).ok().filter(|_| is_one)
 }
 
-fn check(t: Language, kind: Kind, me: &str, body: &Value) -> Result<(), Trouble> {
+fn check(t: Language, kind: Kind, me: &str, body: &Value) -> Result<(), PageError> {
     let by = match kind {
         Kind::Decision => &body["approver"]["id"],
         Kind::Control => &body["by"],
-        _ => return Err(Trouble::NotFound),
+        _ => return Err(PageError::NotFound),
     };
     // A simulation would take any name at its word.
     if by != me {
-        return Err(Trouble::Denied(say!(
+        return Err(PageError::Denied(say!(
             t,
             "You are signed in as {me}, and this is in another name. Reload the page.",
             "你当前以 {me} 的身份登录，而此操作使用了其他名字。请刷新页面。"
@@ -80,7 +80,7 @@ fn check(t: Language, kind: Kind, me: &str, body: &Value) -> Result<(), Trouble>
     }
     let mut notes = ["comment", "reason"].into_iter().filter_map(|field| body[field].as_str());
     if notes.any(holds_a_seed) {
-        return Err(Trouble::Denied(say!(
+        return Err(PageError::Denied(say!(
             t,
             "That text holds a secret key, and would be kept for ever. Nothing was published.",
             "文本中含有私钥，发布后将被永久保存，因此未予发布。"
@@ -93,13 +93,13 @@ fn decided(t: Language, events: &[CloudEvent]) -> Done {
     let Some(Ok(Event::InputHandled(InputHandled { error, .. }))) =
         events.last().map(CloudEvent::event)
     else {
-        return Err(Trouble::fault("an input's last event is not its result"));
+        return Err(PageError::fault("an input's last event is not its result"));
     };
     match error {
         None => Ok(Json(json!({}))),
         Some(refusal) => {
             let (cause, message) = (t.term(refusal.code), refusal.message);
-            Err(Trouble::Rejected(say!(t, "{cause}: {message}", "{cause}：{message}")))
+            Err(PageError::Rejected(say!(t, "{cause}: {message}", "{cause}：{message}")))
         }
     }
 }
@@ -109,6 +109,6 @@ fn halted(t: Language, report: &HaltReport) -> Done {
     match &report.journal {
         Journal::Decided(events) if report.journal.is_rejection() => decided(t, events),
         _ if report.is_confirmed() => Ok(Json(json!({}))),
-        _ => Err(Trouble::Unconfirmed(verdict(t, report.knows_the_units(), &report.units()))),
+        _ => Err(PageError::Unconfirmed(verdict(t, report.knows_the_units(), &report.units()))),
     }
 }

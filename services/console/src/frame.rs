@@ -7,16 +7,16 @@ use axum::response::Html;
 use vppflow_domain::settings::Person;
 use vppflow_views::Status;
 
+use crate::error::PageError;
 use crate::language::Language;
 use crate::live;
-use crate::trouble::Trouble;
 use crate::visit::{Caller, PoolVisit};
 
 /// Times that are left run down, and a worker may go without any event saying so.
 const RELOAD_SECONDS: u32 = 30;
-const RESTLESS_RELOAD_SECONDS: u32 = 3;
+const OFTEN_RELOAD_SECONDS: u32 = 3;
 
-pub type Shown = Result<Html<String>, Trouble>;
+pub type Shown = Result<Html<String>, PageError>;
 
 #[derive(Template)]
 #[template(path = "frame.html")]
@@ -56,8 +56,8 @@ impl<'a> Frame<'a> {
     }
 
     /// For a page that changes with no event.
-    pub fn restless(self) -> Self {
-        Self { reload_seconds: RESTLESS_RELOAD_SECONDS, ..self }
+    pub fn reloading_often(self) -> Self {
+        Self { reload_seconds: OFTEN_RELOAD_SECONDS, ..self }
     }
 
     pub fn around(self, body: &impl Template) -> Html<String> {

@@ -72,7 +72,7 @@ pub struct Reach {
 
 /// How a request came in.
 #[derive(Clone)]
-pub struct Door {
+pub struct Entrance {
     /// The console's origin, as that browser has it.
     pub origin: String,
     /// Whether it can only have come from this machine, so that a name is enough for a simulation.
@@ -82,10 +82,10 @@ pub struct Door {
 impl Reach {
     /// `None` for a host that is not the console's: a page elsewhere may have pointed its own name
     /// at this address.
-    fn door(&self, headers: &HeaderMap) -> Option<Door> {
+    fn entrance(&self, headers: &HeaderMap) -> Option<Entrance> {
         let host = headers.get(HOST)?.to_str().ok()?.to_ascii_lowercase();
         if let Some(public) = self.public_url.as_ref().filter(|public| public.host == host) {
-            return Some(Door { origin: public.to_string(), takes_names: false });
+            return Some(Entrance { origin: public.to_string(), takes_names: false });
         }
         let authority: Authority = host.parse().ok()?;
         let name = authority.host().trim_matches(['[', ']']);
@@ -94,23 +94,23 @@ impl Reach {
         let is_proxied =
             self.public_url.is_some() || PROXY_HEADERS.iter().any(|&it| headers.contains_key(it));
         let takes_names = self.is_local && !is_proxied;
-        is_loopback.then(|| Door { origin: format!("http://{host}"), takes_names })
+        is_loopback.then(|| Entrance { origin: format!("http://{host}"), takes_names })
     }
 }
 
 pub async fn guard(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
-    let mut response = match app.reach.door(request.headers()) {
+    let mut response = match app.reach.entrance(request.headers()) {
         None => {
             let why = "The console does not answer to this host. Open it on localhost, or start it \
                        with --public-url and have the proxy pass the Host header on.\n";
             (StatusCode::MISDIRECTED_REQUEST, why).into_response()
         }
-        Some(door) if door.is_forged(&request) => {
-            let why = format!("Only the pages at {} may send this.\n", door.origin);
+        Some(entrance) if entrance.is_forged(&request) => {
+            let why = format!("Only the pages at {} may send this.\n", entrance.origin);
             (StatusCode::FORBIDDEN, why).into_response()
         }
-        Some(door) => {
-            request.extensions_mut().insert(door);
+        Some(entrance) => {
+            request.extensions_mut().insert(entrance);
             next.run(request).await
         }
     };
@@ -120,7 +120,7 @@ pub async fn guard(State(app): State<Arc<App>>, mut request: Request, next: Next
     response
 }
 
-impl Door {
+impl Entrance {
     /// Whether the request would change something, and is not from one of the console's own pages.
     fn is_forged(&self, request: &Request) -> bool {
         let origin = request.headers().get(ORIGIN);

@@ -11,9 +11,9 @@ use vppflow_domain::event::ControlChanged;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::settings::PersonKey;
 
+use crate::error::PageError;
 use crate::pools::Pools;
 use crate::sessions::Identity;
-use crate::trouble::Trouble;
 
 /// Twice what a halt may take. The gateways go on trying after it.
 const HALT_TIME: Duration = Duration::from_secs(10);
@@ -21,18 +21,18 @@ const HALT_TIME: Duration = Duration::from_secs(10);
 const GATEWAYS_TIME: Duration = Duration::from_secs(2);
 
 /// Someone who may halt a live pool.
-pub struct Halter {
+pub struct HaltAuthority {
     pub person: Id,
     /// The event that says so, with its `seq`. `None` if only a gateway could be asked.
     control: Option<(u64, ControlChanged)>,
 }
 
-impl Halter {
+impl HaltAuthority {
     pub async fn find(
         pools: &Pools,
         who: &Identity,
         pool: &Token,
-    ) -> Result<Option<Self>, Trouble> {
+    ) -> Result<Option<Self>, PageError> {
         let (Identity::Key(key), client) = (who, pools.client()?) else { return Ok(None) };
         match client.control(pool).await {
             Ok(control) => {
@@ -54,7 +54,7 @@ impl Halter {
     }
 
     /// The pools that they may halt.
-    pub async fn pools(pools: &Pools, who: &Identity) -> Result<Vec<Token>, Trouble> {
+    pub async fn pools(pools: &Pools, who: &Identity) -> Result<Vec<Token>, PageError> {
         let mut theirs = Vec::new();
         for pool in pools.client()?.live_pools().await? {
             if Self::find(pools, who, &pool).await?.is_some() {
@@ -81,24 +81,24 @@ impl Halts {
         &self,
         pools: &Pools,
         pool: &Token,
-        halter: Option<&Halter>,
+        authority: Option<&HaltAuthority>,
         (id, body): (Id, &Value),
-    ) -> Result<Arc<HaltReport>, Trouble> {
+    ) -> Result<Arc<HaltReport>, PageError> {
         let (body, patience) = (body.to_string().into(), HaltPatience::for_units(HALT_TIME));
         let report = Arc::new(pools.client()?.halt(pool, &id, body, patience).await?);
         if !report.journal.is_rejection() {
-            let (after, report) = (halter.and_then(Halter::seq), Arc::clone(&report));
+            let (after, report) = (authority.and_then(HaltAuthority::seq), Arc::clone(&report));
             self.sent().insert(pool.clone(), Sent { id, after, report });
         }
         Ok(report)
     }
 
     /// Its report, unless the pool has been halted or resumed by anything else since.
-    pub fn current(&self, pool: &Token, halter: &Halter) -> Option<Arc<HaltReport>> {
+    pub fn current(&self, pool: &Token, authority: &HaltAuthority) -> Option<Arc<HaltReport>> {
         let is_current = |sent: &&Sent| {
             let is_its_own =
                 |it: &ControlChanged| it.halted && it.control_id.as_ref() == Some(&sent.id);
-            sent.after == halter.seq() || halter.control.iter().any(|(_, it)| is_its_own(it))
+            sent.after == authority.seq() || authority.control.iter().any(|(_, it)| is_its_own(it))
         };
         self.sent().get(pool).filter(is_current).map(|sent| Arc::clone(&sent.report))
     }

@@ -4,6 +4,8 @@
 
 mod acts;
 mod chart;
+mod error;
+mod error_page;
 mod figure;
 mod frame;
 mod guard;
@@ -17,7 +19,6 @@ mod readiness;
 mod routes;
 mod sessions;
 mod sign_in;
-mod trouble;
 mod visit;
 
 use std::io;
@@ -30,7 +31,7 @@ use vppflow_client::Client;
 pub use crate::guard::PublicUrl;
 use crate::guard::Reach;
 use crate::halts::Halts;
-use crate::live::Pulse;
+use crate::live::ChangeFeed;
 use crate::pages::workers::Surveys;
 use crate::pools::Pools;
 use crate::sessions::Sessions;
@@ -60,7 +61,7 @@ struct App {
     sessions: Sessions,
     pools: Pools,
     halts: Halts,
-    pulse: Pulse,
+    changes: ChangeFeed,
     surveys: Surveys,
 }
 
@@ -95,13 +96,13 @@ impl Console {
             sessions: Sessions::new(),
             pools: Pools::new(client),
             halts: Halts::default(),
-            pulse: Pulse::new(),
+            changes: ChangeFeed::new(),
             surveys: Surveys::new(survey),
         });
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
         tokio::select! {
             served = axum::serve(listener, routes::router(&app)).into_future() => Ok(served?),
-            never = app.pulse.beat(&app.pools) => match never {},
+            never = app.changes.beat(&app.pools) => match never {},
         }
     }
 }

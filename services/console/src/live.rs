@@ -12,8 +12,8 @@ use tokio::sync::watch;
 use vppflow_domain::id::Token;
 use vppflow_views::Status;
 
+use crate::error::PageError;
 use crate::pools::{Counts, Pools};
-use crate::trouble::Trouble;
 use crate::visit::{PoolVisit, Visit};
 
 const BEAT: Duration = Duration::from_millis(500);
@@ -22,9 +22,9 @@ const LISTENERS_MOST: usize = 1_000;
 
 /// The stream's count of each pool's results, asked for once for all pages. Unlike a subscription,
 /// it misses nothing during a fault. `None` while NATS does not answer.
-pub struct Pulse(watch::Sender<Option<Arc<Counts>>>);
+pub struct ChangeFeed(watch::Sender<Option<Arc<Counts>>>);
 
-impl Pulse {
+impl ChangeFeed {
     pub fn new() -> Self {
         Self(watch::Sender::new(None))
     }
@@ -44,19 +44,19 @@ pub fn version<'a>(pools: impl IntoIterator<Item = &'a Arc<Status>>) -> u64 {
     pools.into_iter().map(|pool| pool.seq).sum()
 }
 
-pub async fn of_all(visit: Visit) -> Result<Response, Trouble> {
+pub async fn of_all(visit: Visit) -> Result<Response, PageError> {
     listen(visit, None)
 }
 
-pub async fn of_a_pool(at: PoolVisit) -> Result<Response, Trouble> {
+pub async fn of_a_pool(at: PoolVisit) -> Result<Response, PageError> {
     listen(at.visit, Some(at.pool))
 }
 
-fn listen(visit: Visit, only: Option<Token>) -> Result<Response, Trouble> {
-    if visit.app.pulse.0.receiver_count() >= LISTENERS_MOST {
-        return Err(Trouble::Busy);
+fn listen(visit: Visit, only: Option<Token>) -> Result<Response, PageError> {
+    if visit.app.changes.0.receiver_count() >= LISTENERS_MOST {
+        return Err(PageError::Busy);
     }
-    let listener = Listener { beats: visit.app.pulse.0.subscribe(), visit, only, said: None };
+    let listener = Listener { beats: visit.app.changes.0.subscribe(), visit, only, said: None };
     let events = stream::unfold(listener, async |mut listener: Listener| {
         let event = Event::default().data(listener.news().await?);
         Some((Ok::<_, Infallible>(event), listener))

@@ -14,8 +14,8 @@ use vppflow_domain::id::Token;
 use vppflow_domain::refusal::Code;
 use vppflow_views::{Page, Reply, Status};
 
+use crate::error::PageError;
 use crate::sessions::Identity;
-use crate::trouble::Trouble;
 
 /// It outlasts a worker's takeover, and not a person's patience.
 const QUERY_TIME: Duration = Duration::from_secs(10);
@@ -44,8 +44,8 @@ impl Pools {
     }
 
     /// While NATS is away the client would hold a call back, and a person would be kept waiting.
-    pub fn client(&self) -> Result<&Client, Trouble> {
-        if self.client.is_connected() { Ok(&self.client) } else { Err(Trouble::CutOff) }
+    pub fn client(&self) -> Result<&Client, PageError> {
+        if self.client.is_connected() { Ok(&self.client) } else { Err(PageError::CutOff) }
     }
 
     pub async fn ask<T: DeserializeOwned>(
@@ -53,20 +53,22 @@ impl Pools {
         pool: &Token,
         view: &str,
         request: Value,
-    ) -> Result<Page<T>, Trouble> {
+    ) -> Result<Page<T>, PageError> {
         let reply = self.client()?.query(pool, view, request.to_string().into(), QUERY_TIME).await;
         // If NATS has gone meanwhile, the workers are not to blame.
         let reply = reply.map_err(|error| self.client().err().unwrap_or_else(|| error.into()))?;
-        Reply::read(&reply).map_err(Trouble::fault)?.page().map_err(|refusal| match refusal.code {
-            Code::InternalError | Code::UnknownView => Trouble::fault(refusal.message),
-            // The address names something that is not there.
-            _ => Trouble::NotFound,
+        Reply::read(&reply).map_err(PageError::fault)?.page().map_err(|refusal| {
+            match refusal.code {
+                Code::InternalError | Code::UnknownView => PageError::fault(refusal.message),
+                // The address names something that is not there.
+                _ => PageError::NotFound,
+            }
         })
     }
 
-    pub async fn status(&self, pool: &Token) -> Result<Option<Arc<Status>>, Trouble> {
+    pub async fn status(&self, pool: &Token) -> Result<Option<Arc<Status>>, PageError> {
         match self.ask(pool, "status", json!({})).await {
-            Err(Trouble::NotFound) => Ok(None),
+            Err(PageError::NotFound) => Ok(None),
             reply => Ok(reply?.items.pop().map(Arc::new)),
         }
     }
@@ -76,7 +78,7 @@ impl Pools {
         &self,
         pool: &Token,
         status: &Status,
-    ) -> Result<Arc<HaltReport>, Trouble> {
+    ) -> Result<Arc<HaltReport>, PageError> {
         if let Some((chain, report)) = self.receipts.lock().await.get(pool)
             && *chain == status.chain
         {
@@ -87,24 +89,24 @@ impl Pools {
         Ok(report)
     }
 
-    pub async fn counts(&self) -> Result<Counts, Trouble> {
+    pub async fn counts(&self) -> Result<Counts, PageError> {
         Ok(self.client()?.pools().await?)
     }
 
     /// Every pool as it stands now, by name.
-    pub async fn all(&self) -> Result<Vec<Arc<Status>>, Trouble> {
+    pub async fn all(&self) -> Result<Vec<Arc<Status>>, PageError> {
         self.as_of(&self.counts().await?).await
     }
 
     /// Those that list the person.
-    pub async fn of(&self, who: &Identity) -> Result<Vec<Arc<Status>>, Trouble> {
+    pub async fn of(&self, who: &Identity) -> Result<Vec<Arc<Status>>, PageError> {
         let mut pools = self.all().await?;
         pools.retain(|pool| who.person(&pool.settings).is_some());
         Ok(pools)
     }
 
     /// The pools in `counts`, each at least as recent as its count.
-    pub async fn as_of(&self, counts: &Counts) -> Result<Vec<Arc<Status>>, Trouble> {
+    pub async fn as_of(&self, counts: &Counts) -> Result<Vec<Arc<Status>>, PageError> {
         let mut known = self.known.lock().await;
         let mut stale = counts.clone();
         stale.retain(|pool, count| known.get(pool).is_none_or(|known| known.count != *count));

@@ -9,9 +9,9 @@ use axum::http::header::CONTENT_TYPE;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 
+use crate::error::PageError;
 use crate::pages::*;
-use crate::trouble::Trouble;
-use crate::{App, acts, guard, live, readiness, sign_in, trouble};
+use crate::{App, acts, error_page, guard, live, readiness, sign_in};
 
 /// A decision with the longest comment, every character of it escaped, fits.
 const BODY_BYTES: usize = 16 << 10;
@@ -58,9 +58,9 @@ pub fn router(app: &Arc<App>) -> Router {
         router = router.route(path, get(async move || ([(CONTENT_TYPE, media_type)], text)));
     }
     router
-        .fallback(async || Trouble::NotFound)
+        .fallback(async || PageError::NotFound)
         .layer(DefaultBodyLimit::max(BODY_BYTES))
-        .layer(from_fn_with_state(Arc::clone(app), trouble::explain))
+        .layer(from_fn_with_state(Arc::clone(app), error_page::explain))
         .layer(from_fn_with_state(Arc::clone(app), guard::guard))
         // A health check names no host, and learns nothing.
         .route("/readyz", get(readiness::answer))

@@ -43,11 +43,11 @@ pub struct Sessions {
     /// Challenges carry their own seal, so that asking for one costs no memory.
     seal: hmac::Key,
     started: Instant,
-    kept: Mutex<Kept>,
+    table: Mutex<SessionTable>,
 }
 
 #[derive(Default)]
-struct Kept {
+struct SessionTable {
     /// By the digest of the token, so that the time of a look-up says nothing about any token.
     sessions: BTreeMap<Digest, (Identity, Instant)>,
     spent: BTreeMap<String, Instant>,
@@ -60,7 +60,7 @@ fn random() -> [u8; 32] {
 impl Sessions {
     pub fn new() -> Self {
         let seal = hmac::Key::new(hmac::HMAC_SHA256, &random());
-        Self { seal, started: Instant::now(), kept: Mutex::default() }
+        Self { seal, started: Instant::now(), table: Mutex::default() }
     }
 
     pub fn challenge(&self) -> String {
@@ -75,7 +75,7 @@ impl Sessions {
             let made = Duration::from_secs(text.split_once('.')?.0.parse().ok()?);
             self.started.elapsed().checked_sub(made)
         });
-        let spent = &mut self.kept().spent;
+        let spent = &mut self.table().spent;
         spent.retain(|_, at| at.elapsed() < CHALLENGE_TIME);
         age.is_some_and(|age| age < CHALLENGE_TIME)
             && spent.len() < SPENT_MOST
@@ -84,7 +84,7 @@ impl Sessions {
 
     /// Starts a session for someone whom a pool lists, and gives its token.
     pub fn start(&self, who: Identity) -> String {
-        let sessions = &mut self.kept().sessions;
+        let sessions = &mut self.table().sessions;
         sessions.retain(|_, (_, since)| since.elapsed() < SESSION_TIME);
         let own = sessions.iter().filter(|(_, (owner, _))| *owner == who);
         if own.clone().count() >= SESSIONS_OF_ONE
@@ -98,17 +98,17 @@ impl Sessions {
     }
 
     pub fn find(&self, token: &str) -> Option<Identity> {
-        let kept = self.kept();
-        let (who, since) = kept.sessions.get(&Digest::of_bytes(token.as_bytes()))?;
+        let table = self.table();
+        let (who, since) = table.sessions.get(&Digest::of_bytes(token.as_bytes()))?;
         (since.elapsed() < SESSION_TIME).then(|| who.clone())
     }
 
     pub fn end(&self, token: &str) {
-        self.kept().sessions.remove(&Digest::of_bytes(token.as_bytes()));
+        self.table().sessions.remove(&Digest::of_bytes(token.as_bytes()));
     }
 
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+    fn table(&self) -> MutexGuard<'_, SessionTable> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use vppflow_domain::id::Id;
 use vppflow_domain::signature::user_key;
 
-use crate::halts::Halter;
+use crate::error::PageError;
+use crate::halts::HaltAuthority;
 use crate::language::{Language, say};
 use crate::sessions::{Identity, SESSION_TIME};
-use crate::trouble::Trouble;
 use crate::visit::Caller;
 
 const NAMES_SHOWN: usize = 50;
@@ -31,11 +31,11 @@ pub struct Page {
 
 impl Page {
     /// It stands in for whichever page was asked for, which opens once the person is in.
-    pub async fn new(caller: &Caller) -> Result<Self, Trouble> {
-        let (t, takes_names, pools) = (caller.t, caller.door.takes_names, &caller.app.pools);
+    pub async fn new(caller: &Caller) -> Result<Self, PageError> {
+        let (t, takes_names, pools) = (caller.t, caller.entrance.takes_names, &caller.app.pools);
         let pools = match if takes_names { pools.all().await } else { Ok(Vec::new()) } {
             // Someone may have come to halt one of those.
-            Err(Trouble::NoWorker) if !pools.client()?.live_pools().await?.is_empty() => {
+            Err(PageError::NoWorker) if !pools.client()?.live_pools().await?.is_empty() => {
                 return Ok(Self { t, names: Vec::new(), is_empty: false });
             }
             all => all?,
@@ -61,12 +61,12 @@ pub struct Proof {
     signature: String,
 }
 
-pub async fn with_key(caller: Caller, Json(proof): Json<Proof>) -> Result<Response, Trouble> {
+pub async fn with_key(caller: Caller, Json(proof): Json<Proof>) -> Result<Response, PageError> {
     let (t, Proof { public_key, challenge, signature }) = (caller.t, proof);
     // It is not JSON, so it is never an input's signature; and it is no good at another console.
-    let message = format!("vppflow console sign-in\n{}\n{challenge}", caller.door.origin);
+    let message = format!("vppflow console sign-in\n{}\n{challenge}", caller.entrance.origin);
     let given = user_key(&public_key).zip(BASE64.decode(signature).ok());
-    let unproved = Trouble::Denied(say!(
+    let unproved = PageError::Denied(say!(
         t,
         "The key's signature was not accepted. Try again.",
         "密钥的签名未通过验证，请重试。"
@@ -77,11 +77,11 @@ pub async fn with_key(caller: Caller, Json(proof): Json<Proof>) -> Result<Respon
     let who = Identity::Key(public_key.clone());
     let pools = &caller.app.pools;
     let is_listed = match pools.of(&who).await {
-        Err(Trouble::NoWorker) if !Halter::pools(pools, &who).await?.is_empty() => true,
+        Err(PageError::NoWorker) if !HaltAuthority::pools(pools, &who).await?.is_empty() => true,
         theirs => !theirs?.is_empty(),
     };
     if !is_listed {
-        return Err(Trouble::Denied(say!(
+        return Err(PageError::Denied(say!(
             t,
             "No pool lists the key {public_key}. Ask an admin to add it to a pool's people.",
             "没有资源池登记密钥 {public_key}。请联系管理员将其加入资源池的人员名单。"
@@ -95,10 +95,10 @@ pub struct Claim {
     name: Id,
 }
 
-pub async fn with_name(caller: Caller, Json(claim): Json<Claim>) -> Result<Response, Trouble> {
+pub async fn with_name(caller: Caller, Json(claim): Json<Claim>) -> Result<Response, PageError> {
     let who = Identity::Name(claim.name);
-    if !caller.door.takes_names || caller.app.pools.of(&who).await?.is_empty() {
-        return Err(Trouble::Denied(say!(
+    if !caller.entrance.takes_names || caller.app.pools.of(&who).await?.is_empty() {
+        return Err(PageError::Denied(say!(
             caller.t,
             "A name is enough only for a simulation that lists it, on this machine. Use your key.",
             "只有在本机访问、且仿真资源池登记了该名字时才能免密钥登录。请使用密钥。"
@@ -119,6 +119,6 @@ fn admit(caller: &Caller, who: Identity) -> Response {
 }
 
 fn with_cookie(caller: &Caller, token: &str, seconds: u64) -> Response {
-    let cookie = caller.door.cookie(&caller.door.session_cookie(), token, seconds);
+    let cookie = caller.entrance.cookie(&caller.entrance.session_cookie(), token, seconds);
     ([(SET_COOKIE, cookie)], Json(json!({}))).into_response()
 }

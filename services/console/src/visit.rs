@@ -18,17 +18,17 @@ use vppflow_domain::time::Timestamp;
 use vppflow_views::{Page, Status};
 
 use crate::App;
-use crate::guard::Door;
+use crate::error::PageError;
+use crate::guard::Entrance;
 use crate::language::Language;
 use crate::sessions::Identity;
-use crate::trouble::Trouble;
 
 pub const LANGUAGE_COOKIE: &str = "vppflow-language";
 
 /// Anyone who has got past the guard.
 pub struct Caller {
     pub app: Arc<App>,
-    pub door: Door,
+    pub entrance: Entrance,
     pub t: Language,
     /// That of their session. It may be empty, or no good.
     pub token: String,
@@ -37,9 +37,9 @@ pub struct Caller {
 }
 
 impl FromRequestParts<Arc<App>> for Caller {
-    type Rejection = Trouble;
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Trouble> {
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, PageError> {
         let query = parts.uri.query().unwrap_or_default();
         let query: BTreeMap<_, _> = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
         let lines =
@@ -51,12 +51,12 @@ impl FromRequestParts<Arc<App>> for Caller {
         let chosen = query.get("language").map(String::as_str).into_iter();
         let accepted = lines(ACCEPT_LANGUAGE).flat_map(|line| line.split(','));
         let t = chosen.chain(cookie(LANGUAGE_COOKIE)).chain(accepted).find_map(Language::of_tag);
-        let door: &Door = parts.extensions.get().ok_or(Trouble::NotFound)?;
+        let entrance: &Entrance = parts.extensions.get().ok_or(PageError::NotFound)?;
         Ok(Self {
             app: Arc::clone(app),
-            door: door.clone(),
+            entrance: entrance.clone(),
             t: t.unwrap_or(Language::English),
-            token: cookie(&door.session_cookie()).unwrap_or_default().to_owned(),
+            token: cookie(&entrance.session_cookie()).unwrap_or_default().to_owned(),
             path: parts.uri.path().to_owned(),
             query,
         })
@@ -66,7 +66,7 @@ impl FromRequestParts<Arc<App>> for Caller {
 impl Caller {
     pub fn identity(&self) -> Option<Identity> {
         let who = self.app.sessions.find(&self.token)?;
-        (self.door.takes_names || matches!(who, Identity::Key(_))).then_some(who)
+        (self.entrance.takes_names || matches!(who, Identity::Key(_))).then_some(who)
     }
 
     /// A parameter of the address.
@@ -90,11 +90,11 @@ pub struct Visit {
 }
 
 impl FromRequestParts<Arc<App>> for Visit {
-    type Rejection = Trouble;
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Trouble> {
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, PageError> {
         let caller = Caller::from_request_parts(parts, app).await?;
-        Ok(Self { who: caller.identity().ok_or(Trouble::SignIn)?, caller })
+        Ok(Self { who: caller.identity().ok_or(PageError::SignIn)?, caller })
     }
 }
 
@@ -116,21 +116,21 @@ pub struct PoolVisit {
 }
 
 impl FromRequestParts<Arc<App>> for PoolVisit {
-    type Rejection = Trouble;
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Trouble> {
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, PageError> {
         let visit = Visit::from_request_parts(parts, app).await?;
         let Path(segments) =
-            Path::from_request_parts(parts, app).await.map_err(|_| Trouble::NotFound)?;
+            Path::from_request_parts(parts, app).await.map_err(|_| PageError::NotFound)?;
         let pool = segment(&segments, "pool")?;
-        let status = app.pools.status(&pool).await?.ok_or(Trouble::NotFound)?;
-        let person = visit.who.person(&status.settings).ok_or(Trouble::NotFound)?.clone();
+        let status = app.pools.status(&pool).await?.ok_or(PageError::NotFound)?;
+        let person = visit.who.person(&status.settings).ok_or(PageError::NotFound)?.clone();
         Ok(Self { visit, pool, status, person, segments })
     }
 }
 
-fn segment<T: FromStr>(segments: &BTreeMap<String, String>, name: &str) -> Result<T, Trouble> {
-    segments.get(name).and_then(|text| text.parse().ok()).ok_or(Trouble::NotFound)
+fn segment<T: FromStr>(segments: &BTreeMap<String, String>, name: &str) -> Result<T, PageError> {
+    segments.get(name).and_then(|text| text.parse().ok()).ok_or(PageError::NotFound)
 }
 
 impl Deref for PoolVisit {
@@ -143,7 +143,7 @@ impl Deref for PoolVisit {
 
 impl PoolVisit {
     /// A part of the path, by its name in the route.
-    pub fn segment<T: FromStr>(&self, name: &str) -> Result<T, Trouble> {
+    pub fn segment<T: FromStr>(&self, name: &str) -> Result<T, PageError> {
         segment(&self.segments, name)
     }
 
@@ -151,13 +151,17 @@ impl PoolVisit {
         &self,
         view: &str,
         request: Value,
-    ) -> Result<Page<T>, Trouble> {
+    ) -> Result<Page<T>, PageError> {
         self.app.pools.ask(&self.pool, view, request).await
     }
 
     /// The item of a view that has just one.
-    pub async fn one<T: DeserializeOwned>(&self, view: &str, request: Value) -> Result<T, Trouble> {
-        self.ask(view, request).await?.items.pop().ok_or(Trouble::NotFound)
+    pub async fn one<T: DeserializeOwned>(
+        &self,
+        view: &str,
+        request: Value,
+    ) -> Result<T, PageError> {
+        self.ask(view, request).await?.items.pop().ok_or(PageError::NotFound)
     }
 
     /// The page of a view that the address asks for.
@@ -166,7 +170,7 @@ impl PoolVisit {
         view: &str,
         limit: usize,
         mut request: Value,
-    ) -> Result<Page<T>, Trouble> {
+    ) -> Result<Page<T>, PageError> {
         (request["limit"], request["after"]) = (json!(limit), json!(self.given("after")));
         let page = self.ask(view, request.clone()).await?;
         if !page.items.is_empty() || request["after"].take().is_null() {

@@ -1,4 +1,4 @@
-//! The errands that run beside the gateway's loop: a command to its unit, a receipt to the pool.
+//! The tasks that run beside the gateway's loop: a command to its unit, a receipt to the pool.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,9 +19,9 @@ use vppflow_connector::feed::nonce;
 /// A unit that comes back gets its halt within this time.
 const LONGEST_HALT_PAUSE: Duration = Duration::from_secs(2);
 
-/// What an errand has achieved for one unit's day.
+/// What a task has achieved for one unit's day.
 #[derive(Debug)]
-pub(crate) struct News {
+pub(crate) struct TaskReport {
     pub(crate) unit: Token,
     pub(crate) date: Date,
     pub(crate) progress: Progress,
@@ -39,7 +39,7 @@ pub(crate) struct Courier {
     pub(crate) unit: Token,
     pub(crate) date: Date,
     pub(crate) day_ends: Timestamp,
-    pub(crate) news: Sender<News>,
+    pub(crate) news: Sender<TaskReport>,
 }
 
 impl Courier {
@@ -89,6 +89,8 @@ impl Courier {
 
     async fn tell(&self, progress: Progress) {
         // Nobody listens once the gateway is stopping.
-        drop(self.news.send(News { unit: self.unit.clone(), date: self.date, progress }).await);
+        drop(
+            self.news.send(TaskReport { unit: self.unit.clone(), date: self.date, progress }).await,
+        );
     }
 }

@@ -26,23 +26,23 @@ pub(crate) struct Reporter {
     client: Client,
     pool: Token,
     /// Each ends only if the pool rejects its halt.
-    errands: JoinSet<Id>,
+    tasks: JoinSet<Id>,
     running: BTreeMap<Id, AbortHandle>,
 }
 
 impl Reporter {
     pub(crate) fn new(client: Client, pool: Token) -> Self {
-        Self { client, pool, errands: JoinSet::new(), running: BTreeMap::new() }
+        Self { client, pool, tasks: JoinSet::new(), running: BTreeMap::new() }
     }
 
     /// Keeps telling the pool of these halts, and of no others.
     pub(crate) fn keep_to<'a>(&mut self, halts: impl Iterator<Item = &'a SignedHalt>) {
         let mut before = std::mem::take(&mut self.running);
         for halt in halts {
-            let errand = before.remove(&halt.id).unwrap_or_else(|| {
-                self.errands.spawn(report(self.client.clone(), self.pool.clone(), halt.clone()))
+            let task = before.remove(&halt.id).unwrap_or_else(|| {
+                self.tasks.spawn(report(self.client.clone(), self.pool.clone(), halt.clone()))
             });
-            self.running.insert(halt.id.clone(), errand);
+            self.running.insert(halt.id.clone(), task);
         }
         before.values().for_each(AbortHandle::abort);
     }
@@ -50,7 +50,7 @@ impl Reporter {
     /// The next halt that the pool rejects.
     pub(crate) async fn rejected(&mut self) -> Id {
         loop {
-            match self.errands.join_next().await {
+            match self.tasks.join_next().await {
                 Some(Ok(id)) => return id,
                 Some(Err(error)) if error.is_panic() => {
                     std::panic::resume_unwind(error.into_panic())

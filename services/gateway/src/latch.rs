@@ -9,7 +9,7 @@ use vppflow_domain::settings::PersonKey;
 use crate::held::Hold;
 use crate::signed_halt::SignedHalt;
 use vppflow_connector::Error;
-use vppflow_connector::store::{Change, Store};
+use vppflow_connector::db::{Change, ServiceDb};
 
 const KEY: &str = "latch";
 /// More than this at once add nothing, so the oldest is dropped.
@@ -37,7 +37,7 @@ struct Unresumed {
 }
 
 /// Whether that `control` has had its effect, so that it is a replay if it comes again.
-pub(crate) fn is_spent(store: &Store, id: &str) -> Result<bool, Error> {
+pub(crate) fn is_spent(store: &ServiceDb, id: &str) -> Result<bool, Error> {
     Ok(store.get::<bool>(&spent_key(id))?.is_some())
 }
 
@@ -51,7 +51,7 @@ fn spent_key(id: &str) -> String {
 
 impl Latch {
     /// The streams may have been restored while the gateway was away.
-    pub(crate) fn load(store: &Store) -> Result<Self, Error> {
+    pub(crate) fn load(store: &ServiceDb) -> Result<Self, Error> {
         Ok(Self { is_in_doubt: true, ..store.get(KEY)?.unwrap_or_default() })
     }
 

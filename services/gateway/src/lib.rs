@@ -30,10 +30,10 @@ use self::journal::Reporter;
 pub use self::local_stop::LocalStop;
 use self::signed_halt::SignedHalt;
 pub use self::site::Site;
-use self::station::{Chores, Station};
+use self::station::{Housekeeping, Station};
 use self::uplink::Uplink;
+use vppflow_connector::db::ServiceDb;
 use vppflow_connector::feed::Feed;
-use vppflow_connector::store::Store;
 use vppflow_connector::{Error, Place};
 
 /// That of the store's file, and the beginning of a consumer's name that is made up.
@@ -71,7 +71,7 @@ impl Undelivered {
 pub struct Gateway {
     /// Shared by futures of one task, so that a slow read of an event never has to be given up.
     station: Mutex<Station>,
-    chores: Chores,
+    housekeeping: Housekeeping,
     uplink: Uplink,
     reporter: Reporter,
 }
@@ -80,15 +80,15 @@ impl Gateway {
     /// Reads the commands that came while it was away, and then starts on those in force. Halts
     /// that it knows of and a local stop are carried out meanwhile.
     pub async fn start(place: &Place, site: Site) -> Result<Self, Error> {
-        let (store, pool) = (Arc::new(Store::open(&place.dir, NAME)?), site.pool.clone());
-        let (mut chores, news) = Chores::new();
+        let (store, pool) = (Arc::new(ServiceDb::open(&place.dir, NAME)?), site.pool.clone());
+        let (mut housekeeping, news) = Housekeeping::new();
         let station = Mutex::new(Station::open(Arc::clone(&store), &place.dir, site, news)?);
         let mut uplink = {
             let mut joined = pin!(Uplink::join(place, &pool, &store, &station));
             loop {
                 tokio::select! {
                     uplink = &mut joined => break uplink?,
-                    news = chores.next() => lock(&station).attend(news)?,
+                    news = housekeeping.next() => lock(&station).attend(news)?,
                 }
             }
         };
@@ -97,19 +97,20 @@ impl Gateway {
         }
         lock(&station).go_online(uplink.feed.client.clone())?;
         let reporter = Reporter::new(uplink.feed.client.clone(), pool);
-        Ok(Self { station, chores, uplink, reporter })
+        Ok(Self { station, housekeeping, uplink, reporter })
     }
 
     /// Serves until `stop`. What is not delivered by then is taken up at the next start.
     pub async fn run_until(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { station, mut chores, uplink: Uplink { mut feed, mut halts }, reporter } = self;
+        let Self { station, mut housekeeping, uplink: Uplink { mut feed, mut halts }, reporter } =
+            self;
         tokio::select! {
             () = stop => {}
             Err(error) = follow_pool(&station, &mut feed) => return Err(error),
             Err(error) = take_halts(&station, &mut halts) => return Err(error),
-            Err(error) = do_chores(&station, &mut chores, reporter) => return Err(error),
+            Err(error) = do_chores(&station, &mut housekeeping, reporter) => return Err(error),
         }
-        lock(&station).attend(chores.arrived())?;
+        lock(&station).attend(housekeeping.arrived())?;
         drop(station);
         feed.close().await;
         Ok(())
@@ -134,14 +135,14 @@ async fn take_halts(station: &Mutex<Station>, halts: &mut HaltListener) -> Forev
 
 async fn do_chores(
     station: &Mutex<Station>,
-    chores: &mut Chores,
+    housekeeping: &mut Housekeeping,
     mut reporter: Reporter,
 ) -> Forever {
     let mut tidy = tokio::time::interval(TIDY_INTERVAL);
     loop {
         reporter.keep_to(lock(station).latch.untold());
         tokio::select! {
-            news = chores.next() => lock(station).attend(news)?,
+            news = housekeeping.next() => lock(station).attend(news)?,
             id = reporter.rejected() => lock(station).hear_rejection(id)?,
             _ = tidy.tick() => lock(station).tidy()?,
         }

@@ -9,11 +9,11 @@ use tokio::time::{Instant, sleep};
 use vppflow_client::UnitState;
 use vppflow_domain::id::Token;
 
-use crate::station::{Chores, Station};
+use crate::station::{Housekeeping, Station};
 use crate::stop_file::Stop;
 use crate::{NAME, Site};
 use vppflow_connector::Error;
-use vppflow_connector::store::Store;
+use vppflow_connector::db::ServiceDb;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -51,16 +51,16 @@ impl<'a> LocalStop<'a> {
             if answers.as_ref().is_some_and(are_confirmed) {
                 return Ok(answers.unwrap_or_default());
             }
-            match Store::open(self.dir, NAME) {
+            match ServiceDb::open(self.dir, NAME) {
                 Err(Error::InUse(_)) if Instant::now() < deadline => sleep(POLL_INTERVAL).await,
                 Err(Error::InUse(path)) => return Ok(answers.ok_or(Error::StopUnheard(path))?),
                 opened => break opened?,
             }
         };
-        let (mut chores, news) = Chores::new();
+        let (mut housekeeping, news) = Housekeeping::new();
         let mut station = Station::open(Arc::new(store), self.dir, site()?, news)?;
         while !are_confirmed(&station.units.own_states()) && Instant::now() < deadline {
-            station.attend(chores.next().await)?;
+            station.attend(housekeeping.next().await)?;
         }
         Ok(station.units.own_states())
     }

@@ -13,7 +13,7 @@ use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Failure;
 
 use crate::Site;
-use crate::courier::News;
+use crate::courier::TaskReport;
 use crate::held::Hold;
 use crate::latch::{self, Latch};
 use crate::order::{Checked, Order};
@@ -21,19 +21,19 @@ use crate::signed_halt::SignedHalt;
 use crate::stop_file::Stop;
 use crate::units::Units;
 use vppflow_connector::Error;
+use vppflow_connector::db::{Change, ServiceDb};
 use vppflow_connector::feed::REMEDY;
-use vppflow_connector::store::{Change, Store};
 
 /// The stream's sequence of the last event that changed anything.
 const POSITION: &str = "position";
-/// How often it looks for a local stop, and at what its errands have achieved.
+/// How often it looks for a local stop, and at what its tasks have achieved.
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
-/// So much news is stored in one write. Errands with more wait.
+/// So much news is stored in one write. Tasks with more wait.
 const NEWS_AT_ONCE: usize = 4_096;
 
 #[derive(Debug)]
 pub(crate) struct Station {
-    store: Arc<Store>,
+    store: Arc<ServiceDb>,
     dir: PathBuf,
     pool: Token,
     pub(crate) units: Units,
@@ -47,26 +47,26 @@ pub(crate) struct Station {
 
 /// What a station must attend to, whether or not NATS is there.
 #[derive(Debug)]
-pub(crate) struct Chores {
-    news: Receiver<News>,
+pub(crate) struct Housekeeping {
+    news: Receiver<TaskReport>,
     looks: Interval,
 }
 
-impl Chores {
-    pub(crate) fn new() -> (Self, Sender<News>) {
+impl Housekeeping {
+    pub(crate) fn new() -> (Self, Sender<TaskReport>) {
         let ((sender, news), mut looks) = (mpsc::channel(NEWS_AT_ONCE), interval(LOOK_INTERVAL));
         looks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         (Self { news, looks }, sender)
     }
 
     /// Waits for the next look, so that the news since the last one costs a single write.
-    pub(crate) async fn next(&mut self) -> Vec<News> {
+    pub(crate) async fn next(&mut self) -> Vec<TaskReport> {
         self.looks.tick().await;
         self.arrived()
     }
 
     /// The news that is there already.
-    pub(crate) fn arrived(&mut self) -> Vec<News> {
+    pub(crate) fn arrived(&mut self) -> Vec<TaskReport> {
         std::iter::from_fn(|| self.news.try_recv().ok()).take(NEWS_AT_ONCE).collect()
     }
 }
@@ -74,10 +74,10 @@ impl Chores {
 impl Station {
     /// Goes on at once with any halt that it was delivering.
     pub(crate) fn open(
-        store: Arc<Store>,
+        store: Arc<ServiceDb>,
         dir: &Path,
         site: Site,
-        news: Sender<News>,
+        news: Sender<TaskReport>,
     ) -> Result<Self, Error> {
         let pool = site.pool.clone();
         store.require("pool", pool.as_str(), REMEDY)?;
@@ -111,7 +111,7 @@ impl Station {
         self.settle_all(Vec::new())
     }
 
-    pub(crate) fn attend(&mut self, news: Vec<News>) -> Result<(), Error> {
+    pub(crate) fn attend(&mut self, news: Vec<TaskReport>) -> Result<(), Error> {
         news.into_iter().for_each(|news| self.units.hear(news));
         let stop = Stop::find(&self.dir);
         if stop == self.stop {

@@ -1,4 +1,4 @@
-//! Every unit's days, and the errands that bring the units and the pool up to date with them.
+//! Every unit's days, and the tasks that bring the units and the pool up to date with them.
 //!
 //! The commands of other gateways' units are kept too, so that a unit which is added to the file
 //! gets the command that it is already under, and so that a halt can name those that are missing.
@@ -13,12 +13,12 @@ use vppflow_domain::id::Token;
 use vppflow_domain::input::{Failure, Receipt};
 use vppflow_domain::time::{Date, Timestamp};
 
-use crate::courier::{Courier, News, Progress};
+use crate::courier::{Courier, Progress, TaskReport};
 use crate::held::{Held, Hold};
 use crate::order::{Order, ends_everywhere};
 use crate::{Site, Undelivered, now};
 use vppflow_connector::Error;
-use vppflow_connector::store::{Change, Store};
+use vppflow_connector::db::{Change, ServiceDb};
 
 const PREFIX: &str = "command/";
 
@@ -28,21 +28,21 @@ pub(crate) type Key = (Token, Date);
 #[derive(Debug)]
 pub(crate) struct Units {
     site: Site,
-    days: BTreeMap<Key, Day>,
+    days: BTreeMap<Key, UnitDay>,
     changed: BTreeSet<Key>,
-    /// Those whose errands may no longer be the right ones.
-    stirred: BTreeSet<Key>,
+    /// Those whose tasks may no longer be the right ones.
+    dirty: BTreeSet<Key>,
     /// It has one once it has read all that the pool has said. Until then it only ends permits.
     client: Option<Client>,
-    errands: JoinSet<()>,
-    news: Sender<News>,
+    tasks: JoinSet<()>,
+    news: Sender<TaskReport>,
 }
 
 #[derive(Debug)]
-struct Day {
+struct UnitDay {
     held: Held,
     delivery: Option<Delivery>,
-    report: Option<(Receipt, Errand)>,
+    report: Option<(Receipt, Task)>,
 }
 
 #[derive(Debug)]
@@ -53,25 +53,29 @@ struct Delivery {
     /// The failure that the pool is told of.
     reportable: Option<Failure>,
     is_refused: bool,
-    _errand: Errand,
+    _task: Task,
 }
 
 /// Dropping it cuts off even a request under way.
 #[derive(Debug)]
-struct Errand(AbortHandle);
+struct Task(AbortHandle);
 
-impl Drop for Errand {
+impl Drop for Task {
     fn drop(&mut self) {
         self.0.abort();
     }
 }
 
 impl Units {
-    pub(crate) fn load(store: &Store, site: Site, news: Sender<News>) -> Result<Self, Error> {
+    pub(crate) fn load(
+        store: &ServiceDb,
+        site: Site,
+        news: Sender<TaskReport>,
+    ) -> Result<Self, Error> {
         let stored = store.scan::<Held>(PREFIX, "", usize::MAX)?.into_iter();
-        let days = stored.map(|(_, held)| (key_of(&held.given), Day::new(held))).collect();
-        let (changed, stirred) = Default::default();
-        Ok(Self { site, days, changed, stirred, client: None, errands: JoinSet::new(), news })
+        let days = stored.map(|(_, held)| (key_of(&held.given), UnitDay::new(held))).collect();
+        let (changed, dirty) = Default::default();
+        Ok(Self { site, days, changed, dirty, client: None, tasks: JoinSet::new(), news })
     }
 
     pub(crate) fn go_online(&mut self, client: Client) {
@@ -82,7 +86,7 @@ impl Units {
         let key = key_of(&order);
         match self.days.get_mut(&key) {
             Some(day) => day.held.record(order),
-            None => drop(self.days.insert(key.clone(), Day::new(Held::new(order)))),
+            None => drop(self.days.insert(key.clone(), UnitDay::new(Held::new(order)))),
         }
         self.changed.insert(key.clone());
         key
@@ -90,13 +94,13 @@ impl Units {
 
     /// Works out what the unit is to be given on that day.
     pub(crate) fn settle(&mut self, key: Key, hold: Option<&Hold>) {
-        let Some(Day { held, .. }) = self.days.get_mut(&key) else { return };
+        let Some(UnitDay { held, .. }) = self.days.get_mut(&key) else { return };
         let (hold, now) = (hold.filter(|_| self.site.units.contains_key(&key.0)), now());
         let has_advanced = self.client.is_some() && held.advance(hold, now);
         if hold.is_some_and(|hold| held.end(hold, now)) || has_advanced {
             self.changed.insert(key.clone());
         }
-        self.stirred.insert(key);
+        self.dirty.insert(key);
     }
 
     pub(crate) fn settle_all(&mut self, hold: Option<&Hold>) {
@@ -105,16 +109,16 @@ impl Units {
         }
     }
 
-    pub(crate) fn hear(&mut self, News { unit, date, progress }: News) {
+    pub(crate) fn hear(&mut self, TaskReport { unit, date, progress }: TaskReport) {
         let key = (unit, date);
-        let Some(Day { held, delivery, report }) = self.days.get_mut(&key) else { return };
+        let Some(UnitDay { held, delivery, report }) = self.days.get_mut(&key) else { return };
         match progress {
             Progress::Attempted { revision, .. } if revision != held.given.revision() => return,
             Progress::Attempted { outcome: Ok(()), .. } => held.delivered = true,
             Progress::Attempted { outcome: Err(undelivered), .. } => {
                 let attempts = self.site.attempts.get();
                 delivery.iter_mut().for_each(|it| it.fail(&undelivered, attempts));
-                self.stirred.insert(key);
+                self.dirty.insert(key);
                 return;
             }
             Progress::Reported(receipt) => {
@@ -125,7 +129,7 @@ impl Units {
             }
         }
         self.changed.insert(key.clone());
-        self.stirred.insert(key);
+        self.dirty.insert(key);
     }
 
     /// Answers a command that no unit may be given.
@@ -134,7 +138,7 @@ impl Units {
             && self.site.units.contains_key(&order.unit)
         {
             let courier = self.courier(key_of(order), order.day_ends());
-            self.errands.spawn(courier.report(client, order.receipt(Some(failure))));
+            self.tasks.spawn(courier.report(client, order.receipt(Some(failure))));
         }
     }
 
@@ -144,10 +148,10 @@ impl Units {
         self.changed.extend(past.map(|(key, _)| key));
     }
 
-    /// Stores what has changed, together with `more`, and then starts the errands that it calls for.
+    /// Stores what has changed, together with `more`, and then starts the tasks that it calls for.
     pub(crate) fn save(
         &mut self,
-        store: &Store,
+        store: &ServiceDb,
         hold: Option<&Hold>,
         mut more: Vec<Change>,
     ) -> Result<(), Error> {
@@ -161,8 +165,8 @@ impl Units {
         if !more.is_empty() {
             store.write(more)?;
         }
-        std::mem::take(&mut self.stirred).into_iter().for_each(|key| self.run_errands(key, hold));
-        while let Some(ended) = self.errands.try_join_next() {
+        std::mem::take(&mut self.dirty).into_iter().for_each(|key| self.start_tasks(key, hold));
+        while let Some(ended) = self.tasks.try_join_next() {
             if let Err(Ok(panic)) = ended.map_err(|error| error.try_into_panic()) {
                 std::panic::resume_unwind(panic);
             }
@@ -170,7 +174,7 @@ impl Units {
         Ok(())
     }
 
-    fn run_errands(&mut self, key: Key, hold: Option<&Hold>) {
+    fn start_tasks(&mut self, key: Key, hold: Option<&Hold>) {
         let (Some(device), now) = (self.site.units.get(&key.0).cloned(), now()) else { return };
         let Some(mut day) = self.days.remove(&key) else { return };
         let (held, revision) = (&day.held, day.held.given.revision());
@@ -178,8 +182,8 @@ impl Units {
         let may_go = !held.given.runs(now) || (self.client.is_some() && hold.is_none());
         if day.delivery.is_none() && !held.delivered && may_go {
             let courier = self.courier(key.clone(), held.day_ends);
-            let errand = courier.deliver(Arc::clone(&device), held.given.clone());
-            day.delivery = Some(Delivery::new(revision, Errand(self.errands.spawn(errand))));
+            let task = courier.deliver(Arc::clone(&device), held.given.clone());
+            day.delivery = Some(Delivery::new(revision, Task(self.tasks.spawn(task))));
         }
 
         let failure = day.delivery.as_ref().and_then(|delivery| delivery.reportable.as_ref());
@@ -187,8 +191,8 @@ impl Units {
         let due = due.filter(|due| held.reported.as_ref() != Some(due) && now < held.day_ends);
         day.report.take_if(|(sent, _)| Some(&*sent) != due.as_ref());
         if let (None, Some(receipt), Some(client)) = (&day.report, due, self.client.clone()) {
-            let errand = self.courier(key.clone(), held.day_ends).report(client, receipt.clone());
-            day.report = Some((receipt, Errand(self.errands.spawn(errand))));
+            let task = self.courier(key.clone(), held.day_ends).report(client, receipt.clone());
+            day.report = Some((receipt, Task(self.tasks.spawn(task))));
         }
         self.days.insert(key, day);
     }
@@ -229,7 +233,7 @@ impl Units {
     }
 }
 
-impl Day {
+impl UnitDay {
     const fn new(held: Held) -> Self {
         Self { held, delivery: None, report: None }
     }
@@ -244,9 +248,9 @@ impl Day {
 }
 
 impl Delivery {
-    const fn new(revision: u32, errand: Errand) -> Self {
+    const fn new(revision: u32, task: Task) -> Self {
         let (last, reportable) = (None, None);
-        Self { revision, failures: 0, last, reportable, is_refused: false, _errand: errand }
+        Self { revision, failures: 0, last, reportable, is_refused: false, _task: task }
     }
 
     /// The pool hears of silence after `attempts`, and of a unit's own no, which says more, at once.

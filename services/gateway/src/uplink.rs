@@ -10,8 +10,8 @@ use vppflow_domain::id::Token;
 
 use crate::station::Station;
 use crate::{NAME, lock};
+use vppflow_connector::db::ServiceDb;
 use vppflow_connector::feed::Feed;
-use vppflow_connector::store::Store;
 use vppflow_connector::{Error, Place};
 
 const TOPICS: [&str; 2] = ["dispatch", "control"];
@@ -28,7 +28,7 @@ impl Uplink {
     pub(crate) async fn join(
         place: &Place,
         pool: &Token,
-        store: &Arc<Store>,
+        store: &Arc<ServiceDb>,
         station: &Mutex<Station>,
     ) -> Result<Self, Error> {
         let mut failures = 0_u32;
@@ -49,7 +49,7 @@ impl Uplink {
     async fn try_join(
         place: &Place,
         pool: &Token,
-        store: &Arc<Store>,
+        store: &Arc<ServiceDb>,
         station: &Mutex<Station>,
     ) -> Result<Self, Error> {
         let client = Client::connect(&place.connection).await?;

@@ -74,7 +74,7 @@ impl Model {
         let reply = self.http.post(&self.endpoint, &[], body.into()).await;
         let text = text_of(&reply.map_err(|cause| Failure::Passing { cause, wait: None })?)?;
         // An input is stored for ever.
-        if self.endpoint.is_betrayed_by(&text) {
+        if self.endpoint.is_leaked_in(&text) {
             return Err(Failure::Final("its answer repeats a secret of the request".into()));
         }
         Ok(text)

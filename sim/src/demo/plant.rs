@@ -47,6 +47,7 @@ pub fn contract(day: &MarketDay, first: &PriceDay) -> Contract {
         price_per_mwh: day.series(vec![price; day.intervals()]),
         contract_id: None,
         replaces: None,
+        resource_id: None,
     }
 }
 

@@ -46,7 +46,14 @@ fn run(server: &Server, command: &str, input: &Value) -> String {
 fn simulate_a_pool(server: &Server) {
     let mut inputs = every_kind().inputs;
     let sold = with(battery("b", "store", 4, 4), json!({"owner": "业主"}));
+    let engine = with(
+        generator("chp", "chp", 5, 1),
+        json!({"connection_id": "yard", "min_run_minutes": 60}),
+    );
+    let yard = json!({"id": "yard", "resources": [engine], "connections": [{"id": "yard", "export_mw": 4}]});
     inputs.extend([
+        ("resources".into(), yard.to_string()),
+        ("award".into(), with(award("2026-04-01", "0.25"), json!({"id": "april"})).to_string()),
         ("resources".into(), json!({"id": "sale", "resources": [sold]}).to_string()),
         ("metering".into(), with(metering("2026-04-01", "1"), json!({"id": "april"})).to_string()),
     ]);

@@ -1,4 +1,6 @@
 //! A device or a webhook on a free loopback port. The test answers each request itself.
+//!
+//! It is written here since tests hold a request unanswered or cut a reply off, which wiremock cannot.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Write};

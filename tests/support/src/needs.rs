@@ -14,10 +14,15 @@ pub fn skip<T>(why: &str) -> Option<T> {
     say_skipped(why)
 }
 
-/// It writes past the harness's capture.
+/// It writes past the harness's capture. nextest has no way past, so `make test` names a file.
 fn say_skipped<T>(why: &str) -> Option<T> {
     let line = format!("SKIPPED: {}: {why}\n", test_name());
     std::io::stderr().write_all(line.as_bytes()).expect("standard error is open");
+    if let Some(path) = std::env::var_os("VPPFLOW_SKIPS") {
+        let file = std::fs::File::options().create(true).append(true).open(path);
+        file.and_then(|mut file| file.write_all(line.as_bytes()))
+            .expect("VPPFLOW_SKIPS can be written");
+    }
     None
 }
 

@@ -8,26 +8,27 @@ use vppflow_proposals::power_forecast;
 use vppflow_state::{Draft, Pool};
 
 use crate::cuts::{self, Cut};
-use crate::news::News;
+use crate::stale::Stale;
 use crate::{levels, planning, withdrawal};
 
 pub fn bring_up_to_date(pool: &mut Draft<'_>) {
     let before = pool.before();
-    let news = News::of(pool, &before);
-    let mut days = news.days();
-    if days.is_empty() && !news.concerns_every_day() {
+    let stale = Stale::of(pool, &before);
+    let mut days = stale.days();
+    if days.is_empty() && !stale.concerns_every_day() {
         return;
     }
-    let ahead = pool.days_ahead(news.now);
-    days.extend(ahead.first().filter(|_| news.concerns_every_day()));
+    let ahead = pool.days_ahead(stale.now);
+    days.extend(ahead.first().filter(|_| stale.concerns_every_day()));
     let Some(&first) = days.first() else { return };
     days.extend(ahead.range(first..));
     days.extend(levels::days_after(pool, first));
     for date in days {
-        let has_changed =
-            news.of_the_fleet || news.clock_went_back || pool.opening(date) != before.opening(date);
-        if ahead.contains(&date) || news.awarded.contains(&date) {
-            update_day(pool, &before, &news, date, has_changed && ahead.contains(&date));
+        let has_changed = stale.of_the_fleet
+            || stale.clock_went_back
+            || pool.opening(date) != before.opening(date);
+        if ahead.contains(&date) || stale.awarded.contains(&date) {
+            update_day(pool, &before, &stale, date, has_changed && ahead.contains(&date));
         }
         planning::withdraw_if_for_another_award(pool, date);
         if has_changed || pool.day(date).revision != before.day(date).revision {
@@ -37,19 +38,25 @@ pub fn bring_up_to_date(pool: &mut Draft<'_>) {
 }
 
 /// `has_changed` says that the fleet may now be able to do something else on a day that is ahead.
-fn update_day(pool: &mut Draft<'_>, before: &Pool<'_>, news: &News, date: Date, has_changed: bool) {
-    if news.halted {
-        return cuts::end_for_a_halt(pool, date, news.now);
+fn update_day(
+    pool: &mut Draft<'_>,
+    before: &Pool<'_>,
+    stale: &Stale,
+    date: Date,
+    has_changed: bool,
+) {
+    if stale.halted {
+        return cuts::end_for_a_halt(pool, date, stale.now);
     }
-    let is_withdrawn = withdrawal::withdraw_permits(pool, &news.envelopes, date);
-    let mut trigger = planning::trigger(pool, news, date, is_withdrawn);
+    let is_withdrawn = withdrawal::withdraw_permits(pool, &stale.envelopes, date);
+    let mut trigger = planning::trigger(pool, stale, date, is_withdrawn);
     if !has_changed && trigger.is_none() {
         return;
     }
     let is_forecast_anew =
-        power_forecast::complete(pool, date) && pool.running_days(news.now).contains(&date);
+        power_forecast::complete(pool, date) && pool.running_days(stale.now).contains(&date);
     let (cut, capability) = match has_changed || is_forecast_anew {
-        true => Cut::work_out(pool, date, news.now),
+        true => Cut::work_out(pool, date, stale.now),
         false => (Cut::none(pool, date), pool.capability(date)),
     };
     if trigger.is_none() {
@@ -57,7 +64,7 @@ fn update_day(pool: &mut Draft<'_>, before: &Pool<'_>, news: &News, date: Date, 
             pool,
             &before.capability(date),
             &capability,
-            news.plans_from,
+            stale.plans_from,
         );
     }
     if let Some(trigger) = trigger {

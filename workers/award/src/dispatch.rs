@@ -10,7 +10,7 @@ use vppflow_domain::units::{Money, Mw};
 use vppflow_planner::dispatch::{Problem, Solution, solve};
 use vppflow_plant::{Asset, FleetCapability};
 
-use self::misses::Outcome;
+use self::misses::Misses;
 
 /// Plans the intervals from `from` on, and leaves the earlier ones as they were commanded.
 pub fn plan(capability: &FleetCapability, from: usize, target: &[Mw]) -> Plan {
@@ -59,15 +59,15 @@ pub(crate) fn plan_with(
 
     let total = totals(allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
     let lacking: Vec<Mw> = target.iter().zip(total).map(|(&target, mw)| target - mw).collect();
-    let outcome = Outcome::new(capability, from, &assets, &grid, &solution.setpoints);
+    let misses = Misses::new(capability, from, &assets, &grid, &solution.setpoints);
     Plan {
         allocations,
         shortfall_mwh: (lacking.iter().map(|mw| mw.abs()).sum::<Mw>() * day.hours()).rounded(),
         cost: cost.rounded(),
         first_open_interval: from,
-        shortfalls: outcome.shortfalls(target, &lacking),
-        missed_levels: outcome.missed_levels(),
-        overloads: outcome.overloads(),
+        shortfalls: misses.shortfalls(target, &lacking),
+        missed_levels: misses.missed_levels(),
+        overloads: misses.overloads(),
         converged: solution.converged,
     }
 }

@@ -16,7 +16,7 @@ pub mod views;
 mod cuts;
 pub mod dispatch;
 mod levels;
-mod news;
 mod planning;
 mod plant_alerts;
+mod stale;
 mod withdrawal;

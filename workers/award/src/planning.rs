@@ -10,19 +10,19 @@ use vppflow_proposals::potential;
 use vppflow_safety::Trigger;
 use vppflow_state::{Draft, Pool, ToolCall, ToolOutputs};
 
-use crate::news::News;
+use crate::stale::Stale;
 use crate::{dispatch, plant_alerts, shortfall};
 
 /// Why the day needs a plan whatever the fleet can do, if it does.
-pub fn trigger(pool: &Draft<'_>, news: &News, date: Date, is_withdrawn: bool) -> Option<Trigger> {
+pub fn trigger(pool: &Draft<'_>, stale: &Stale, date: Date, is_withdrawn: bool) -> Option<Trigger> {
     let time = pool.time();
-    if (news.awarded.contains(&date) && !pool.day(date).reviewed) || is_withdrawn {
+    if (stale.awarded.contains(&date) && !pool.day(date).reviewed) || is_withdrawn {
         return Some(Trigger { time, replan: false });
     }
     let is_due = || {
-        news.resumed
-            || (news.to_check.contains(&date) && has_an_outdated_plan(pool, date))
-            || (news.clock_went_back && !is_well_planned(pool, date))
+        stale.resumed
+            || (stale.to_check.contains(&date) && has_an_outdated_plan(pool, date))
+            || (stale.clock_went_back && !is_well_planned(pool, date))
     };
     let can_be_released = pool.head().halt.is_none() && pool.running_days(time).contains(&date);
     (can_be_released && is_due()).then_some(Trigger { time, replan: true })
@@ -98,6 +98,6 @@ pub fn propose(pool: &mut Draft<'_>, capability: &FleetCapability, trigger: Trig
     proposals::submit(pool, Some(capability), &proposal, trigger);
     if let Some(plan) = proposal.plan() {
         shortfall::watch_plan(pool, date, plan.shortfall_mwh);
-        plant_alerts::watch(pool, day, plan);
+        plant_alerts::watch(pool, capability, plan);
     }
 }

@@ -13,6 +13,9 @@ pub fn decide(pool: &mut Draft<'_>, mut contract: Contract) -> Result<(), Refusa
     let day = pool.market_day(date);
     contract.contracted_mwh.check_fits(&day, "contracted_mwh")?;
     contract.price_per_mwh.check_fits(&day, "price_per_mwh")?;
+    if let Some(resource) = &contract.resource_id {
+        pool.register().find(resource, "resource_id")?;
+    }
     let booked = pool.read::<Contracts>(&date);
     match contract.replaces.take() {
         None => check_count(booked.0.len() + 1, CONTRACTS_FOR_A_DATE, "market_date")?,
@@ -20,6 +23,7 @@ pub fn decide(pool: &mut Draft<'_>, mut contract: Contract) -> Result<(), Refusa
             let (id, replaced) = in_force(&booked, &name, date)?;
             contract.replaces = Some(id.clone());
             contract.contract_id = contract.contract_id.or_else(|| replaced.contract_id.clone());
+            contract.resource_id = contract.resource_id.or_else(|| replaced.resource_id.clone());
         }
     }
     check_is_new(&booked, &contract)?;

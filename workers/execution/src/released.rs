@@ -55,9 +55,10 @@ impl ReleasedPlan {
     /// Keeps reports, and says how far each unit has come.
     pub fn file(&self, pool: &mut Draft<'_>, reports: Vec<Report>) {
         pool.record(Fact::Reported { date: self.date, reports });
-        let shares = Delivery::of(&pool.capability(self.date), &pool.read(&self.date))
-            .fulfilment
-            .into_iter();
+        let shares =
+            Delivery::of(&pool.capability(self.date), &pool.read(&self.date), &BTreeMap::new())
+                .fulfilment
+                .into_iter();
         let fulfilment: BTreeMap<_, _> =
             shares.map(|(unit, share)| (unit, share.rounded())).collect();
         pool.record(Event::ExecutionRecorded(ExecutionRecorded {

@@ -6,6 +6,7 @@ use vppflow_domain::event::{Event, RequestRef, ReviewCompleted};
 use vppflow_domain::id::Id;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::time::Date;
+use vppflow_plant::BaselineCover;
 use vppflow_state::{Draft, Fact, Pool, Sites};
 
 use crate::{baselines, review};
@@ -13,7 +14,14 @@ use crate::{baselines, review};
 /// Brings each metered day up to date that the decision's facts have made stale. The reviews are
 /// recorded, and are to be [published](publish) once autonomy has acted on them.
 pub fn bring_up_to_date(pool: &mut Draft<'_>) -> Vec<ReviewCompleted> {
-    let Stale { metered, mut days, sites } = Stale::of(pool);
+    let Stale { metered, mut days, sites, with_own_meter } = Stale::of(pool);
+    baselines::renew_cover(
+        pool,
+        &sites.values().flatten().cloned().chain(with_own_meter).collect(),
+    );
+    if let Some(date) = metered {
+        baselines::renew_all(pool, &pool.capability(date));
+    }
     for (date, sites) in sites {
         days.extend(baselines::renew_after(pool, date, &sites));
     }
@@ -40,6 +48,8 @@ struct Stale {
     days: BTreeSet<Date>,
     /// The sites whose day may now count otherwise toward later baselines.
     sites: BTreeMap<Date, BTreeSet<Id>>,
+    /// The sites that have just been metered as resources.
+    with_own_meter: Vec<Id>,
 }
 
 impl Stale {
@@ -47,7 +57,14 @@ impl Stale {
         let (mut stale, mut called) = (Self::default(), BTreeSet::new());
         for fact in pool.facts() {
             match fact {
-                Fact::Metered(it) if !it.more_parts => stale.metered = Some(it.market_date),
+                Fact::Metered(it) => {
+                    stale.metered = (!it.more_parts).then_some(it.market_date);
+                    let (sites, ids) =
+                        (pool.read::<BaselineCover>(&()), it.resources.iter().map(|it| &it.id));
+                    stale
+                        .with_own_meter
+                        .extend(ids.filter(|id| sites.0.contains_key(*id)).cloned());
+                }
                 Fact::Contracted { contract, .. } => stale.days.extend([contract.market_date]),
                 Fact::Reported { date, .. } => stale.days.extend([*date]),
                 Fact::PricesLearned { date, .. } => {

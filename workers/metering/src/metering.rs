@@ -7,7 +7,7 @@ use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_state::{Draft, Fact, Sites};
 
 use crate::checks::{check_is_over, check_plausible, pool_rating};
-use crate::{baselines, review, settlement};
+use crate::{review, settlement};
 
 pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusal> {
     check(pool, &metering)?;
@@ -23,10 +23,8 @@ pub fn decide(pool: &mut Draft<'_>, mut metering: Metering) -> Result<(), Refusa
     settlement::keep_ratings(pool, date);
     if more_parts {
         review::put_off(pool, date);
-        return Ok(());
     }
-    // Here, and not in the pass, since too little history refuses the input.
-    baselines::renew_all(pool, &pool.capability(date))
+    Ok(())
 }
 
 fn check(pool: &Draft<'_>, metering: &Metering) -> Result<(), Refusal> {

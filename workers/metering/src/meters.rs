@@ -4,12 +4,13 @@ mod doubts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::id::Id;
 use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::series::totals;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
-use vppflow_state::{Baselines, Draft, Meter, Sites};
+use vppflow_state::{Baselines, Draft, Meter, Sites, alerts};
 
 use crate::baselines::{self, Calls};
 
@@ -26,7 +27,7 @@ pub(crate) struct Readout {
 
 /// The error says what is lacking, and what to send.
 pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result<Readout, Reason> {
-    baselines::complete(pool, capability).map_err(reason::baseline_lacking)?;
+    baselines::complete(pool, capability);
     let date = capability.day().date();
     let (meter, sites) = (pool.read::<Meter>(&date), pool.read::<Sites>(&date));
     let (baselines, calls) = (pool.read::<Baselines>(&date), Calls::of(pool, capability));
@@ -44,10 +45,29 @@ pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result
         own.insert(id.clone(), drawn.mw.iter().enumerate().map(reduction).collect());
         inputs.extend(baseline.inputs.iter().chain([&drawn.input]));
     }
+    // One site without a baseline must not hold up the others.
+    let lacking = sites.0.keys().filter(|&id| {
+        !own.contains_key(id) && calls.include(id) && capability.resource(id).is_some()
+    });
+    let lacking: BTreeSet<_> = lacking.collect();
+    match lacking.first() {
+        None => alerts::resolve(pool, AlertCode::BaselineMissing, date),
+        Some(site) => {
+            let reasons = [reason::site_unsettled(site, date, lacking.len())];
+            alerts::raise_if_news(
+                pool,
+                AlertCode::BaselineMissing,
+                date,
+                Severity::Warning,
+                reasons,
+            );
+        }
+    }
     if let Some(total) = &meter.total {
         return Ok(Readout { total: total.mw.clone(), own, inputs: [total.input.clone()].into() });
     }
-    let mut unread = capability.working().filter(|id| !own.contains_key(*id));
+    let mut unread =
+        capability.working().filter(|id| !own.contains_key(*id) && !lacking.contains(id));
     if let Some(first) = unread.next() {
         return Err(reason::reading_missing(date, first, 1 + unread.count()));
     }

@@ -69,7 +69,7 @@ pub fn review(pool: &mut Draft<'_>, capability: &FleetCapability) -> Option<Revi
         .and_then(|settled| gap::explain(pool, capability, settled, foresight))
         .unzip();
 
-    let delivery = Delivery::of(capability, &pool.read(&date));
+    let delivery = Delivery::of(capability, &pool.read(&date), &readout.own);
     let figures = DayFigures::gather(pool, date, &readout.total, &delivery);
     let deviation = figures.deviation();
     let standing = match deviation {
@@ -91,6 +91,7 @@ pub fn review(pool: &mut Draft<'_>, capability: &FleetCapability) -> Option<Revi
         deviation_pct,
         metered_mw: readout.total,
         fulfilment: delivery.fulfilment,
+        by_resource: delivery.by_resource,
         alpha: earlier.as_ref().map_or(policy.reliability_alpha, |earlier| earlier.alpha),
         topics: memories.iter().map(|memory| memory.topic.clone()).collect(),
         foresight,
@@ -130,6 +131,7 @@ fn close_alerts(pool: &mut Draft<'_>, date: Date) {
         AlertCode::MeteringMissing,
         AlertCode::PermitOutlastsEnvelope,
         AlertCode::PowerForecastMissing,
+        AlertCode::SiteRested,
         AlertCode::StoreNotReady,
         AlertCode::ConnectionOverloaded,
     ] {

@@ -1,5 +1,7 @@
 //! A connection, and JetStream's API over it.
 
+pub(super) mod replies;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,8 +16,8 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use vppflow_domain::time::Timestamp;
 
+use self::replies::{LONGEST_TRANSFER, REPLY_TIME};
 use super::liveness::{Upload, Uploads, keep_alive};
-use super::replies::{LONGEST_TRANSFER, REPLY_TIME};
 use super::{Stored, code};
 use crate::{Connection, Error};
 

@@ -99,6 +99,12 @@ pub enum AlertCode {
     /// Warning. A PV resource offers nothing on a day, because it has no forecast, readings, place
     /// or daily shape. Resolves when the day has a forecast for it, or is over.
     PowerForecastMissing,
+    /// Warning. A site is not called on that day, since it has too few days for a baseline. Send the
+    /// `site_readings` of earlier days, or wait: the days on which it is left alone count.
+    SiteRested,
+    /// Warning. A site was called, and has too few days for a baseline. The day is settled without its
+    /// readings, and is corrected once earlier `site_readings` or its own `metered_mw` come.
+    BaselineMissing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

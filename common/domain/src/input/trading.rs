@@ -26,6 +26,9 @@ pub struct Contract {
     /// The `id` or the `contract_id` of a contract for the same date that this one corrects.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Id>,
+    /// The resource whose owner gains or loses by it. Left out, the whole pool shares that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource_id: Option<Id>,
 }
 
 /// Published prices, and figures that help to forecast them. Later values replace earlier ones.

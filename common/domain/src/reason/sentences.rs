@@ -166,8 +166,10 @@ sentences! {
         "The {market} price of {price} on {date} is outside the market's {least} to {most} ({count} such in all). It was taken as it is: check its source and its unit.";
     reading_missing(date, resource, count)
         "{date} has no total, and no reading of {resource} ({count} such in all), which was commanded. Send the readings that are missing, or the pool's `metered_mw`.";
-    baseline_lacking(text)
-        "{text}";
+    site_rested(site, date, count)
+        "{site} is not called on {date}, since it has too few days for a baseline ({count} such in all). Send the `site_readings` of earlier days, or wait for those of its free days.";
+    site_unsettled(site, date, count)
+        "{site} was called on {date}, and has too few days for a baseline ({count} such in all). The day is settled without its readings. Send the `site_readings` of earlier days, or its own `metered_mw`, and the day is corrected.";
     resource_oversized(date, resource, mw, rating)
         "On {date} {resource} is metered at {mw} MW, and rated at {rating}.";
     pool_oversized(date, mw, rating)

@@ -1,6 +1,6 @@
 //! Forecasts of load, wind and the like, boiled down to the change of price that they imply.
 
-use super::history::Day;
+use super::history::PastDay;
 use super::memory::{Feature, USUAL_PACE};
 use super::profile::{Average, Profile, mean};
 use super::ridge::Ridge;
@@ -22,7 +22,7 @@ pub struct Drivers {
 }
 
 impl Drivers {
-    pub fn new(first: &Day, slots: usize) -> Self {
+    pub fn new(first: &PastDay, slots: usize) -> Self {
         let (count, none) = (first.drivers.len(), Profile::flat(slots, 0.0));
         let mut drivers = Self {
             usual: vec![None; count],
@@ -37,7 +37,7 @@ impl Drivers {
 
     /// The departure from the usual prices that the drivers imply for `day`, and for the latest
     /// day, whose departure is no news in so far as they explain it.
-    pub fn features(&self, day: &Day) -> Vec<Feature> {
+    pub fn features(&self, day: &PastDay) -> Vec<Feature> {
         if self.usual.is_empty() {
             return Vec::new();
         }
@@ -56,7 +56,7 @@ impl Drivers {
     }
 
     /// `departure` is that of the day's prices from the usual ones.
-    pub fn learn(&mut self, day: &Day, departure: &Profile, weights: &Profile) {
+    pub fn learn(&mut self, day: &PastDay, departure: &Profile, weights: &Profile) {
         // A day's level is one observation and not one for each slot, so it counts for less.
         let damped = |profile: &Profile| {
             let level = mean(profile);
@@ -73,7 +73,7 @@ impl Drivers {
         self.remember(day);
     }
 
-    fn remember(&mut self, day: &Day) {
+    fn remember(&mut self, day: &PastDay) {
         for (usual, values) in self.usual.iter_mut().zip(&day.drivers) {
             if let Some(values) = values {
                 usual
@@ -85,7 +85,7 @@ impl Drivers {
     }
 
     /// A driver that is missing counts as usual.
-    fn departures(&self, day: &Day) -> Vec<Profile> {
+    fn departures(&self, day: &PastDay) -> Vec<Profile> {
         let departure = |known: (&Option<Profile>, &Option<Average>)| match known {
             (Some(values), Some(usual)) => values - &usual.profile,
             _ => self.none.clone(),

@@ -47,15 +47,15 @@ pub fn gather(
 #[derive(Clone, Debug)]
 pub struct History {
     /// The latest days that have prices, oldest first.
-    pub recent: Vec<(Day, Profile)>,
+    pub recent: Vec<(PastDay, Profile)>,
     pub a_year_ago: Vec<Profile>,
     /// The day to forecast.
-    pub target: Day,
+    pub target: PastDay,
 }
 
 /// What is known of a day before its prices are.
 #[derive(Clone, Debug)]
-pub struct Day {
+pub struct PastDay {
     pub days_ago: i64,
     /// Monday is 0.
     pub weekday: usize,
@@ -72,7 +72,7 @@ impl History {
         let describe = |day: &MarketDay, known: &DayPrices| {
             let driver =
                 |name: &&Id| profile(day, known.drivers.get(*name)?, |value| float(value.value()));
-            Day {
+            PastDay {
                 days_ago: days_ago(day.date()),
                 weekday: day.date().civil().weekday().to_monday_zero_offset() as usize,
                 drivers: names.iter().map(driver).collect(),

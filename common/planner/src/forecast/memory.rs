@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::history::Day;
+use super::history::PastDay;
 use super::profile::{Average, Profile, fading, mean};
 
 /// The share of the latest day in the usual profile, and in those of the last days and weeks.
@@ -35,12 +35,12 @@ pub struct Memory {
     latest_days_ago: i64,
 }
 
-fn kind(day: &Day) -> usize {
+fn kind(day: &PastDay) -> usize {
     day.weekday.saturating_sub(4)
 }
 
 impl Memory {
-    pub fn new(day: &Day, prices: &Profile) -> Self {
+    pub fn new(day: &PastDay, prices: &Profile) -> Self {
         let none = Profile::flat(prices.len(), 0.0);
         Self {
             usual: Average::new(prices.clone(), 1.0, USUAL_PACE),
@@ -57,7 +57,7 @@ impl Memory {
         &self.usual.profile
     }
 
-    pub fn learn(&mut self, day: &Day, prices: &Profile) {
+    pub fn learn(&mut self, day: &PastDay, prices: &Profile) {
         let departure = prices - self.usual();
         let kind = &mut self.kinds[kind(day)];
         kind.add(&departure);
@@ -70,7 +70,7 @@ impl Memory {
     }
 
     /// Every feature is in units of price, so that one penalty suits them all.
-    pub fn features(&self, day: &Day, typical_error: f64) -> Vec<Feature> {
+    pub fn features(&self, day: &PastDay, typical_error: f64) -> Vec<Feature> {
         let (usual, slots) = (self.usual(), self.latest.len());
         // After a gap in the history, the latest day says less.
         let latest = &self.latest * (1.0 / (self.latest_days_ago - day.days_ago).max(1) as f64);

@@ -6,7 +6,7 @@
 use super::PriceOutlook;
 use super::drivers::Drivers;
 use super::errors::{Errors, ODD_DAY};
-use super::history::{Day, History};
+use super::history::{History, PastDay};
 use super::memory::{Feature, Memory};
 use super::profile::{Average, Profile};
 use super::ridge::{Ridge, dot};
@@ -93,7 +93,7 @@ impl Model {
         &(&season.profile - usual).shape() * LAST_YEAR
     }
 
-    fn design(&self, day: &Day) -> Design {
+    fn design(&self, day: &PastDay) -> Design {
         let mut features: Vec<Feature> = self.memory.features(day, self.errors.typical());
         features.extend(self.drivers.features(day));
         let slots = self.memory.usual().len();
@@ -120,7 +120,7 @@ impl Model {
         design.rows().enumerate().map(price).collect()
     }
 
-    fn learn(&mut self, day: &Day, prices: &Profile) {
+    fn learn(&mut self, day: &PastDay, prices: &Profile) {
         let design = self.design(day);
         let expected = self.within_range(&self.predict(&design));
         let error = prices - &expected;

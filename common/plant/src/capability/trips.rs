@@ -10,21 +10,12 @@ use vppflow_domain::resource::{Energy, Resource, Trip, Weekday};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 
-use crate::{EnergyStore, FleetCapability};
+use crate::{Departure, EnergyStore, FleetCapability};
 
 /// Of tomorrow's charging power, today's plan counts on so many thousandths.
 const COUNTED_ON_TOMORROW: i64 = 900;
 /// Trips on days without a plan are counted for so many days. After more, the level is a guess.
 const IDLE_DAYS_COUNTED: usize = 31;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Departure {
-    /// It leaves when this interval of the asset starts.
-    pub step: usize,
-    /// The least that it should hold then. It may be out of reach.
-    pub ready: Mwh,
-    pub uses: Mwh,
-}
 
 /// The intervals of `day` that a trip takes, if it leaves on `date`.
 fn intervals(trip: &Trip, date: Date, day: &MarketDay) -> Option<Range<usize>> {

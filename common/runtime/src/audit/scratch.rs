@@ -8,8 +8,8 @@ use redb::backends::FileBackend;
 use vppflow_state::{Changes, History};
 
 use crate::Error;
+use crate::db::{Layer, Snapshot, StateDb};
 use crate::journal::Position;
-use crate::store::{Layer, Snapshot, Store};
 
 const PAGE_CACHE_BYTES: usize = 16 << 20;
 /// Changes are written out once the facts behind them have this many bytes.
@@ -17,7 +17,7 @@ const UNWRITTEN_BYTES: usize = 4 << 20;
 
 pub(super) struct Scratch<'a> {
     pool: &'a str,
-    store: Arc<Store>,
+    store: Arc<StateDb>,
     unwritten: Layer,
     unwritten_bytes: usize,
     /// Its number counts the writes, which is how the store's cache tells versions apart.
@@ -33,7 +33,8 @@ impl<'a> Scratch<'a> {
         let database = Database::builder()
             .set_cache_size(PAGE_CACHE_BYTES)
             .create_with_backend(FileBackend::new(file));
-        let store = Store::over(database.map_err(|cause| failed(cause.to_string()))?, &dir)?.into();
+        let store =
+            StateDb::over(database.map_err(|cause| failed(cause.to_string()))?, &dir)?.into();
         Ok(Self {
             pool,
             store,

@@ -37,22 +37,24 @@ impl Engine {
     pub(super) fn commit(&mut self) {
         let (now, limits) = (self.now, self.settings.limits);
         let proposals = self.shards.iter_mut().filter_map(|shard| match &mut shard.work {
-            Work::Proposing(proposal) if proposal.due.is_some_and(|due| due <= now) => {
-                Some(proposal)
+            Work::Committing(commit_under_way)
+                if commit_under_way.due.is_some_and(|due| due <= now) =>
+            {
+                Some(commit_under_way)
             }
             _ => None,
         });
         let mut proposals: Vec<_> = proposals.collect();
-        proposals.sort_by_key(|proposal| proposal.due);
+        proposals.sort_by_key(|commit_under_way| commit_under_way.due);
 
         let (mut shared, mut messages, mut bytes) = (Vec::new(), 0, 0);
-        for proposal in proposals {
-            let commit = Arc::clone(&proposal.commit);
-            if proposal.goes_alone && self.batches.alone < ALONE_MOST {
+        for commit_under_way in proposals {
+            let commit = Arc::clone(&commit_under_way.commit);
+            if commit_under_way.goes_alone && self.batches.alone < ALONE_MOST {
                 self.batches.alone += 1;
                 let batch = Batch { commits: vec![commit], is_shared: false, sent: now };
                 self.actions.push(Action::Commit(batch));
-            } else if !proposal.goes_alone && !self.batches.shared {
+            } else if !commit_under_way.goes_alone && !self.batches.shared {
                 let with = (messages + commit.messages(&limits), bytes + commit.bytes());
                 if !shared.is_empty() && !limits.has_room(with.0, with.1) {
                     continue;
@@ -62,7 +64,7 @@ impl Engine {
             } else {
                 continue;
             }
-            proposal.due = None;
+            commit_under_way.due = None;
         }
         if !shared.is_empty() {
             self.batches.shared = true;
@@ -97,12 +99,13 @@ impl Engine {
             }
         };
         for commit in &batch.commits {
-            if let Work::Proposing(proposal) = &mut self.shards[usize::from(commit.shard)].work
-                && Arc::ptr_eq(&proposal.commit, commit)
+            if let Work::Committing(commit_under_way) =
+                &mut self.shards[usize::from(commit.shard)].work
+                && Arc::ptr_eq(&commit_under_way.commit, commit)
             {
-                proposal.due = Some(self.now + pause);
-                proposal.goes_alone |= splits;
-                proposal.outcome = Some(outcome.clone());
+                commit_under_way.due = Some(self.now + pause);
+                commit_under_way.goes_alone |= splits;
+                commit_under_way.outcome = Some(outcome.clone());
             }
         }
     }

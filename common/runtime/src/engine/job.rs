@@ -9,8 +9,8 @@ use vppflow_state::{Machine, RawInput, answerable};
 
 use super::Event;
 use crate::Error;
+use crate::db::{Layer, Snapshot, StateDb};
 use crate::journal::{Commit, Decided, Entry, Position, Run, ShardId};
-use crate::store::{Layer, Snapshot, Store};
 
 #[derive(Debug)]
 pub(crate) enum Job {
@@ -29,7 +29,7 @@ pub(crate) enum Job {
         entries: Vec<Entry>,
     },
     Flush {
-        store: Arc<Store>,
+        store: Arc<StateDb>,
         shards: Vec<(ShardId, Position, Arc<Layer>)>,
     },
 }

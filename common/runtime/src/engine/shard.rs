@@ -11,8 +11,8 @@ use vppflow_state::Alarm;
 use super::job::Advance;
 use super::{Action, Feed, Inquiry, STALLED_AFTER};
 use crate::Error;
+use crate::db::{Layer, Snapshot, StateDb};
 use crate::journal::{Commit, Entry, Outcome, Position, ShardId};
-use crate::store::{Layer, Snapshot, Store};
 
 /// No more inputs are read while this many, or this many bytes of them, are waiting.
 const QUEUED_INPUTS: usize = 512;
@@ -31,13 +31,13 @@ pub(super) struct Shard {
 
     /// Records that have been read and are not being folded yet.
     pub(super) entries: Vec<Entry>,
-    journal: Reading,
+    journal: ReadProgress,
     /// It has caught up with the journal since it began to follow it.
     pub(super) is_ready: bool,
 
     inputs: VecDeque<Arc<StoredInput>>,
     input_bytes: usize,
-    stream: Reading,
+    stream: ReadProgress,
     /// Since when there has been something to decide, with no new record.
     pub(super) waiting_since: Option<Duration>,
     /// The most inputs in the next run, as a power of two. It starts again from one after any
@@ -53,7 +53,7 @@ pub(super) struct Shard {
 }
 
 #[derive(Debug, Default)]
-struct Reading {
+struct ReadProgress {
     is_open: bool,
     /// The last sequence that was read.
     after: u64,
@@ -68,11 +68,11 @@ pub(super) enum Work {
     Folding,
     Deciding,
     /// A commit counts once it is read back from the journal, whatever its ack says.
-    Proposing(Box<Proposal>),
+    Committing(Box<PendingCommit>),
 }
 
 #[derive(Debug)]
-pub(super) struct Proposal {
+pub(super) struct PendingCommit {
     pub(super) commit: Arc<Commit>,
     pub(super) advance: Advance,
     /// When to send it, or send it again. `None` while it is under way.
@@ -84,7 +84,7 @@ pub(super) struct Proposal {
     pub(super) outcome: Option<Outcome>,
 }
 
-impl Proposal {
+impl PendingCommit {
     /// Why it is not in the journal, once that is more than a moment's delay.
     fn stall(&self, now: Duration) -> Option<String> {
         let cause = match &self.outcome {
@@ -103,7 +103,7 @@ impl Proposal {
 }
 
 impl Shard {
-    pub(super) fn resume(id: ShardId, position: Position, store: &Store) -> Result<Self, Error> {
+    pub(super) fn resume(id: ShardId, position: Position, store: &StateDb) -> Result<Self, Error> {
         Ok(Self { id, position, alarms: store.alarms(id)?, ..Self::default() })
     }
 
@@ -114,7 +114,7 @@ impl Shard {
         idle.map(|(pool, alarm)| (pool.clone(), Arc::clone(alarm)))
     }
 
-    pub(super) fn snapshot(&self, store: &Arc<Store>) -> Result<Snapshot, Error> {
+    pub(super) fn snapshot(&self, store: &Arc<StateDb>) -> Result<Snapshot, Error> {
         Snapshot::take(store, self.id, [Arc::clone(&self.flushing), Arc::clone(&self.fresh)])
     }
 
@@ -143,7 +143,7 @@ impl Shard {
     /// Why it cannot advance, if it cannot.
     pub(super) fn stall(&self, now: Duration) -> Option<String> {
         self.unreadable.values().next().cloned().or_else(|| match &self.work {
-            Work::Proposing(proposal) => proposal.stall(now),
+            Work::Committing(commit_under_way) => commit_under_way.stall(now),
             _ => None,
         })
     }
@@ -181,7 +181,7 @@ impl Shard {
     }
 
     pub(super) const fn is_claimed(&self) -> bool {
-        matches!(self.work, Work::Deciding | Work::Proposing(_))
+        matches!(self.work, Work::Deciding | Work::Committing(_))
     }
 
     /// The sequence and the role of the input that it must work on next.
@@ -209,7 +209,7 @@ impl Shard {
     }
 }
 
-impl Reading {
+impl ReadProgress {
     fn close(&mut self, last: Option<u64>, pending: Option<u64>) {
         *self = Self { is_open: false, after: last.unwrap_or(self.after), pending };
     }

@@ -17,10 +17,10 @@ use vppflow_state::{Machine, answerable};
 
 use super::{journal_subject, relay, streams};
 use crate::Error;
+use crate::db::Layer;
 use crate::engine::{Event, Found, Inquiry, Settings};
 use crate::journal::shard_of;
 use crate::metrics::Metrics;
-use crate::store::Layer;
 
 /// Queries in hand at once. More are dropped, and their senders ask again.
 const OPEN_MOST: usize = 256;

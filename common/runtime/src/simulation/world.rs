@@ -12,10 +12,10 @@ use vppflow_domain::kind::{Kind, Role};
 
 use super::model::{LIMITS, Model, SHARDS, time};
 use super::toy::{Toy, wish};
+use crate::db::StateDb;
 use crate::engine::{Action, Batch, Engine, Event, Job, Settings};
 use crate::journal::Outcome;
 use crate::members::Heartbeat;
-use crate::store::Store;
 
 const INPUTS: u64 = 40;
 /// One for each role. A list of its own keeps the seeds' runs the same when a kind is added.
@@ -44,13 +44,13 @@ pub(super) struct World {
     pub(super) model: Model,
     nodes: Vec<Node>,
     /// What is under way, in no order.
-    steps: Vec<Step>,
+    steps: Vec<Scheduled>,
     pub(super) met: BTreeSet<&'static str>,
 }
 
 struct Node {
     me: Heartbeat,
-    store: Arc<Store>,
+    store: Arc<StateDb>,
     engine: Engine,
     metrics: Arc<crate::metrics::Metrics>,
     /// Counts its starts. What an earlier life asked for is not answered.
@@ -59,24 +59,24 @@ struct Node {
     paused_until: Duration,
 }
 
-struct Step {
+struct Scheduled {
     node: usize,
     life: u64,
     made: Duration,
     due: Duration,
-    what: What,
+    what: Occurrence,
 }
 
-enum What {
+enum Occurrence {
     Do(Action),
     Tell(Event),
 }
 
 impl Node {
-    fn start(me: Heartbeat, store: Option<Arc<Store>>, life: u64, now: Duration) -> Self {
+    fn start(me: Heartbeat, store: Option<Arc<StateDb>>, life: u64, now: Duration) -> Self {
         let store = store.unwrap_or_else(|| {
             let database = redb::Builder::new().create_with_backend(InMemoryBackend::new());
-            Arc::new(Store::over(database.unwrap(), Path::new("memory")).unwrap())
+            Arc::new(StateDb::over(database.unwrap(), Path::new("memory")).unwrap())
         });
         let threads = 1 + life as usize % 2;
         let settings =
@@ -116,7 +116,7 @@ impl World {
 
     pub(super) fn play(mut self) -> Result<Self, String> {
         // Batches that are still on their way get their chance to do harm.
-        while !self.model.has_every_event() || self.steps.iter().any(Step::is_batch) {
+        while !self.model.has_every_event() || self.steps.iter().any(Scheduled::is_batch) {
             if self.now > DEADLINE {
                 return Err("the workers never finished".into());
             }
@@ -126,7 +126,7 @@ impl World {
             for node in 0..self.nodes.len() {
                 self.advance(node)?;
             }
-            let (mut due, later): (Vec<Step>, _) =
+            let (mut due, later): (Vec<Scheduled>, _) =
                 std::mem::take(&mut self.steps).into_iter().partition(|it| it.due <= self.now);
             self.steps = later;
             self.random.shuffle(&mut due);
@@ -151,9 +151,9 @@ impl World {
         Duration::from_millis(self.random.u64(..most * 1_000))
     }
 
-    fn queue(&mut self, node: usize, life: u64, what: What) {
+    fn queue(&mut self, node: usize, life: u64, what: Occurrence) {
         let delay = if self.strikes(25) { self.seconds(5) } else { Duration::ZERO };
-        self.steps.push(Step { node, life, made: self.now, due: self.now + delay, what });
+        self.steps.push(Scheduled { node, life, made: self.now, due: self.now + delay, what });
     }
 
     fn advance(&mut self, at: usize) -> Result<(), String> {
@@ -163,33 +163,35 @@ impl World {
             for action in
                 node.engine.advance(self.now - node.started).map_err(|it| it.to_string())?
             {
-                self.queue(at, life, What::Do(action));
+                self.queue(at, life, Occurrence::Do(action));
             }
         }
         Ok(())
     }
 
-    fn take(&mut self, step: Step) -> Result<(), String> {
+    fn take(&mut self, step: Scheduled) -> Result<(), String> {
         if self.strikes(200) {
             self.crash(step.node);
         } else if self.strikes(400) {
             let until = self.now.max(self.nodes[step.node].paused_until) + self.seconds(8);
             self.nodes[step.node].paused_until = until;
         }
-        let Step { node: at, life, .. } = step;
+        let Scheduled { node: at, life, .. } = step;
         let node = &mut self.nodes[at];
         let event = match step.what {
-            What::Do(Action::Commit(batch)) => self.commit(batch, life != self.nodes[at].life)?,
+            Occurrence::Do(Action::Commit(batch)) => {
+                self.commit(batch, life != self.nodes[at].life)?
+            }
             _ if life != node.life => return Ok(()),
             _ if self.now < node.paused_until => {
-                self.steps.push(Step { due: node.paused_until, ..step });
+                self.steps.push(Scheduled { due: node.paused_until, ..step });
                 return Ok(());
             }
-            What::Tell(event) => {
+            Occurrence::Tell(event) => {
                 node.engine.handle(event, self.now - node.started);
                 return if self.random.bool() { self.advance(at) } else { Ok(()) };
             }
-            What::Do(Action::Read { feed, shard, after }) => {
+            Occurrence::Do(Action::Read { feed, shard, after }) => {
                 let most = if self.strikes(30) { 0 } else { self.random.usize(1..12) };
                 let (event, has_any) = self.model.read(feed, shard, after, most);
                 if !has_any && most > 0 && self.now < step.made + READ_EXPIRY {
@@ -198,24 +200,24 @@ impl World {
                 }
                 event
             }
-            What::Do(Action::Run(job)) => {
+            Occurrence::Do(Action::Run(job)) => {
                 // The first worker never hangs, so that there is one to cover.
                 if at > 0 && matches!(*job, Job::Decide { .. }) && self.strikes(60) {
                     return Ok(());
                 }
                 job.run(&Toy).map_err(|error| error.to_string())?
             }
-            What::Do(Action::Announce(heartbeat)) => {
+            Occurrence::Do(Action::Announce(heartbeat)) => {
                 for peer in 0..self.nodes.len() {
                     if !self.strikes(5) {
-                        let heard = What::Tell(Event::Heard(heartbeat.clone()));
+                        let heard = Occurrence::Tell(Event::Heard(heartbeat.clone()));
                         self.queue(peer, self.nodes[peer].life, heard);
                     }
                 }
                 return Ok(());
             }
         };
-        self.queue(at, life, What::Tell(event));
+        self.queue(at, life, Occurrence::Tell(event));
         Ok(())
     }
 
@@ -252,8 +254,8 @@ impl World {
     }
 }
 
-impl Step {
+impl Scheduled {
     const fn is_batch(&self) -> bool {
-        matches!(self.what, What::Do(Action::Commit(_)))
+        matches!(self.what, Occurrence::Do(Action::Commit(_)))
     }
 }

@@ -49,7 +49,7 @@ async fn streams_that_would_break_a_promise_are_refused() {
     edit(&rig, "VPP_IN", |config| config["discard"] = json!("old")).await;
     assert_says(&rig.refusal("a").await, r#"discard is "old", and must be "new""#);
     edit(&rig, "VPP_IN", |config| config["metadata"]["vppflow.format"] = json!("2")).await;
-    assert_says(&rig.refusal("a").await, "has format 2, and this release knows up to 1");
+    assert_says(&rig.refusal("a").await, "has format 3, and this release knows up to 1");
     rig.api("STREAM.DELETE.VPP_IN", Value::Null).await;
     assert_says(&rig.refusal("a").await, "the stream VPP_IN is gone");
 }
@@ -110,14 +110,14 @@ async fn a_newer_journal_or_redb_is_refused() {
     let database = redb::Database::open(rig.dir.path().join("a/state.redb")).unwrap();
     let transaction = database.begin_write().unwrap();
     let labels = redb::TableDefinition::<&str, &str>::new("labels");
-    transaction.open_table(labels).unwrap().insert("format", "2").unwrap();
+    transaction.open_table(labels).unwrap().insert("format", "3").unwrap();
     transaction.commit().unwrap();
     drop(database);
-    assert_says(&rig.refusal("a").await, "state.redb has format 2");
+    assert_says(&rig.refusal("a").await, "state.redb has format 3");
 
     let worker = rig.worker("b").await;
-    let record = r#"{"format":2,"unknown":true}"#;
+    let record = r#"{"format":3,"unknown":true}"#;
     rig.link.nats().publish("vpp.commit.journal.0", record.into()).await.unwrap();
-    assert!(matches!(failure(worker).await, Error::NewerFormat { found: 2, .. }));
-    assert_says(&rig.refusal("c").await, "has format 2");
+    assert!(matches!(failure(worker).await, Error::NewerFormat { found: 3, .. }));
+    assert_says(&rig.refusal("c").await, "has format 3");
 }

@@ -4,17 +4,17 @@ use vppflow_domain::event::CheckCode;
 use vppflow_domain::reason;
 use vppflow_domain::units::Mw;
 
-use super::{Commanded, Schedule, Verdict};
+use super::{Commanded, Schedule, Violation};
 use crate::Objection;
 
-pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
+pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
     let limit = schedule.asset.deliverable?;
     let power: Mw = schedule.mw.iter().map(|&mw| mw.max(Mw::ZERO)).sum();
     let mwh = power * schedule.capability.day().hours();
     (mwh > limit).then(|| {
         let (mwh, limit) = (mwh.unrounded(), limit.unrounded());
         let reason = reason::past_cycle_limit(&schedule.asset.id, mwh, limit);
-        Verdict::Breach(Objection::new(CheckCode::CycleLimit, reason).figures(mwh, limit))
+        Violation::Breach(Objection::new(CheckCode::CycleLimit, reason).figures(mwh, limit))
     })
 }
 

@@ -3,17 +3,17 @@
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::reason;
 
-use super::{Commanded, Schedule, Verdict};
+use super::{Commanded, Schedule, Violation};
 use crate::Objection;
 
-pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
+pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
     let asset = schedule.asset;
     schedule.mw.iter().enumerate().find_map(|(step, &mw)| {
         let limit = mw.clamp(asset.min_mw[step], asset.max_mw[step]);
         (mw != limit).then(|| {
             let (time, at) = schedule.when(step);
             let reason = reason::past_power_limit(time, at, &asset.id, mw, limit);
-            Verdict::Breach(Objection::new(CheckCode::PowerLimit, reason).figures(mw, limit))
+            Violation::Breach(Objection::new(CheckCode::PowerLimit, reason).figures(mw, limit))
         })
     })
 }

@@ -5,10 +5,10 @@ use vppflow_domain::reason;
 use vppflow_domain::units::Mw;
 use vppflow_plant::Ramp;
 
-use super::{Commanded, Schedule, Verdict};
+use super::{Commanded, Schedule, Violation};
 use crate::Objection;
 
-pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
+pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
     let Ramp { step: limit, before } = schedule.asset.ramp?;
     let objection = |step: usize, change: Mw| {
         let (time, at) = schedule.when(step);
@@ -17,13 +17,13 @@ pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
     };
     let changes = schedule.mw.windows(2).map(|pair| (pair[1] - pair[0]).abs());
     if let Some((step, change)) = (1..).zip(changes).find(|&(_, change)| change > limit) {
-        return Some(Verdict::Breach(objection(step, change)));
+        return Some(Violation::Breach(objection(step, change)));
     }
     let first = *schedule.mw.first()?;
     let change = Some((first - before).abs()).filter(|&change| change > limit)?;
     Some(match first == next_to(before, limit, first) || first.abs() <= limit {
         true => schedule.breaking_off(objection(0, change)),
-        false => Verdict::Breach(objection(0, change)),
+        false => Violation::Breach(objection(0, change)),
     })
 }
 

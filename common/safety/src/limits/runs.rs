@@ -7,7 +7,7 @@ use vppflow_domain::reason;
 use vppflow_domain::units::Mw;
 use vppflow_plant::{Outset, Switching};
 
-use super::{Commanded, Schedule, Verdict};
+use super::{Commanded, Schedule, Violation};
 use crate::Objection;
 
 /// The steps of each unbroken delivery.
@@ -20,10 +20,10 @@ fn runs(mw: &[Mw]) -> Vec<Range<usize>> {
     runs
 }
 
-pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
+pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
     let (Switching { min_mw, min_run, min_rest, max_call, outset, .. }, id) =
         (schedule.asset.switching?, &schedule.asset.id);
-    let breach = |reason| Some(Verdict::Breach(Objection::new(CheckCode::RunLimit, reason)));
+    let breach = |reason| Some(Violation::Breach(Objection::new(CheckCode::RunLimit, reason)));
     let minutes = |steps: usize| steps * usize::from(schedule.capability.day().interval_minutes());
     let too_short = |end: usize, lacking: usize| {
         let (time, at) = schedule.when(end);

@@ -5,7 +5,7 @@ use vppflow_domain::reason;
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 use vppflow_plant::EnergyStore;
 
-use super::{Commanded, Schedule, Verdict};
+use super::{Commanded, Schedule, Violation};
 use crate::Objection;
 
 /// How far a store may pass its limits: one Wh, for the rounding of an efficiency's quotient.
@@ -18,7 +18,7 @@ fn tolerance() -> Mwh {
     Mwh::thousandths(1)
 }
 
-pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
+pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
     let (asset, hours) = (schedule.asset, schedule.capability.day().hours());
     let store = asset.store?;
     let (mut level, mut concern) = (store.level, None);
@@ -30,8 +30,8 @@ pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
             departure.map(|it| it.ready)
         };
         match wanted.and_then(|wanted| check_level(schedule, &store, step, level, wanted)) {
-            Some(breach @ Verdict::Breach(_)) => return Some(breach),
-            verdict => concern = concern.or(verdict),
+            Some(breach @ Violation::Breach(_)) => return Some(breach),
+            violation => concern = concern.or(violation),
         }
         let Some(&mw) = schedule.mw.get(step) else { break };
         level = store.after(store.after_leaving(level, departure), mw, hours);
@@ -39,7 +39,7 @@ pub fn check(schedule: &Schedule<'_>) -> Option<Verdict> {
         if (level - limit).abs() > slack() {
             let (level, (time, at)) = (level.rounded(), schedule.when(step));
             let reason = reason::past_energy_limit(time, at, &asset.id, level, limit);
-            return Some(Verdict::Breach(
+            return Some(Violation::Breach(
                 Objection::new(CheckCode::EnergyLimit, reason).figures(level, limit),
             ));
         }
@@ -56,7 +56,7 @@ fn check_level(
     step: usize,
     level: Mwh,
     wanted: Mwh,
-) -> Option<Verdict> {
+) -> Option<Violation> {
     if level + tolerance() >= wanted {
         return None;
     }
@@ -90,8 +90,8 @@ fn check_level(
     });
     let can_be_forced =
         asset.connection.is_some() || asset.ramp.is_some() || asset.switching.is_some();
-    let verdict = if is_stated && can_be_forced { Verdict::Concern } else { Verdict::Breach };
-    Some(verdict(objection.figures(level, required)))
+    let violation = if is_stated && can_be_forced { Violation::Concern } else { Violation::Breach };
+    Some(violation(objection.figures(level, required)))
 }
 
 /// What the store would hold when `step` starts, if it charged as hard as it can be counted on to.

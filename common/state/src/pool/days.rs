@@ -1,6 +1,6 @@
 //! The lookups of a trading day: what was promised, what the fleet can do, and what it was told.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
@@ -13,15 +13,13 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::prices::{Basis, Quantiles};
 use vppflow_domain::series::Series;
 use vppflow_domain::time::{Date, Timestamp};
-use vppflow_domain::units::{Mwh, Price, Ratio};
+use vppflow_domain::units::{Mwh, Price};
 use vppflow_plant::{
-    ClosingLevels, ClosingSpells, FleetCapability, FleetRecords, Opening, Reports,
+    BaselineCover, ClosingLevels, ClosingSpells, FleetCapability, FleetRecords, Fulfilments,
+    Opening, Reports,
 };
 
 use crate::{Contracts, Order, Pool, ProposalState, Review, ReviewKey, Sources, TradingDay};
-
-/// Mean fulfilments are carried with this many places.
-const FACTOR_PLACES: u32 = 12;
 
 impl Pool<'_> {
     pub fn market_day(&self, date: Date) -> MarketDay {
@@ -87,11 +85,13 @@ impl Pool<'_> {
             mwh: mwh.values.clone(),
             price_per_mwh: price.values.clone(),
             bid: None,
+            resource: None,
             input,
         };
         let contracts = contracts.0.iter().map(|(id, it)| {
             let input = format!("{}/{id}", Kind::Contract);
-            whole_day(Product::Contract, &it.contracted_mwh, &it.price_per_mwh, input)
+            let deal = whole_day(Product::Contract, &it.contracted_mwh, &it.price_per_mwh, input);
+            Commitment { resource: it.resource_id.clone(), ..deal }
         });
         let award = self.get::<Award>(&date).map(|it| {
             let input = self.read::<Sources>(&date).award.clone().unwrap_or_default();
@@ -169,24 +169,23 @@ impl Pool<'_> {
             interruptions: self.read(&date),
             opening: self.opening(date),
             commands: day.commands.values().map(|&seq| self.output(seq)).collect(),
-            factors: self.mean_fulfilment(..),
+            fulfilments: self.fulfilments(..),
+            without_baseline: self
+                .read::<BaselineCover>(&())
+                .lacking(date, self.settings().policy.baseline.is_working_day(date)),
             reached: day.reached,
             is_live: self.is_live(),
         };
         FleetCapability::new(self.market_day(date), known)
     }
 
-    /// Each unit's mean fulfilment over the latest reviews in `range`, of those that say anything
-    /// about it.
-    pub fn mean_fulfilment(&self, range: impl RangeBounds<ReviewKey>) -> BTreeMap<Token, Ratio> {
-        let window = self.settings().policy.potential_window_days;
-        let mut seen: BTreeMap<Token, Vec<Ratio>> = BTreeMap::new();
+    /// Those of the latest reviews in `range`.
+    pub fn fulfilments(&self, range: impl RangeBounds<ReviewKey>) -> Fulfilments {
+        let (window, mut all) =
+            (self.settings().policy.potential_window_days, Fulfilments::default());
         for (_, review) in self.scan::<Review>(range, Order::Descending, window) {
-            for (unit, &fulfilment) in &review.fulfilment {
-                seen.entry(unit.clone()).or_default().push(fulfilment);
-            }
+            all.add_day(&review.fulfilment, &review.by_resource);
         }
-        let mean = |(unit, values)| Some((unit, Ratio::mean(values)?.rounded_to(FACTOR_PLACES)));
-        seen.into_iter().filter_map(mean).collect()
+        all
     }
 }

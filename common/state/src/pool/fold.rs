@@ -15,8 +15,8 @@ use vppflow_domain::settings::Settings;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::Ratio;
 use vppflow_plant::{
-    ClosingLevels, ClosingSpells, Connections, Fleet, Interruption, Interruptions, Readings,
-    Reports, Restriction, Restrictions,
+    BaselineCover, ClosingLevels, ClosingSpells, Connections, Fleet, Interruption, Interruptions,
+    Readings, Reports, Restriction, Restrictions,
 };
 
 use crate::{
@@ -110,6 +110,10 @@ impl Pool<'_> {
                 known.loads.extend(readings.loads.clone());
             }),
             Fact::Baselined { date, baselines } => self.keep_baselines(*date, baselines),
+            Fact::SitesCovered { changed } => self.update(&(), |BaselineCover(all)| {
+                all.retain(|id, _| !changed.contains_key(id));
+                all.extend(changed.iter().filter_map(|(id, cover)| Some((id.clone(), (*cover)?))));
+            }),
             Fact::Settled { date, revision, settlement } => {
                 self.put::<Settlement>(&(*date, *revision), Arc::clone(settlement));
             }
@@ -193,6 +197,7 @@ impl Pool<'_> {
     /// So that a resource which later takes one of these ids starts afresh.
     fn forget(&mut self, retired: &BTreeSet<&Id>) {
         self.amend(&(), |Restrictions(all)| all.retain(|id, _| !retired.contains(id)));
+        self.amend(&(), |BaselineCover(all)| all.retain(|id, _| !retired.contains(id)));
         for (date, _) in self.scan::<ClosingLevels>(.., Order::Descending, OPEN_DAYS + 1) {
             self.amend(&date, |ClosingLevels(all)| all.retain(|id, _| !retired.contains(id)));
             self.amend(&date, |ClosingSpells(all)| all.retain(|id, _| !retired.contains(id)));

@@ -9,6 +9,7 @@ use vppflow_domain::event::Standing;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Percent, Ratio};
+use vppflow_plant::ByResource;
 
 /// Orders reviews: by date, and the rehearsals of a date one after another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -42,13 +43,25 @@ pub struct Review {
     pub deviation_pct: Option<Percent>,
     /// The pool's total, as it was given or summed.
     pub metered_mw: Vec<Mw>,
-    /// Of each unit that was commanded and reported.
+    /// Of each unit that was commanded, and reported or was metered.
     pub fulfilment: BTreeMap<Token, Ratio>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_resource: ByResource,
     /// The weight that the policy then gave to a day.
     pub alpha: Ratio,
     /// What it wrote to memory.
     pub topics: Vec<String>,
     pub foresight: Option<Foresight>,
+}
+
+impl Review {
+    /// Of a resource that was commanded through that unit.
+    pub fn fulfilment_of(&self, resource: &Id, unit: &Token) -> Option<Ratio> {
+        self.by_resource
+            .get(unit)
+            .map_or(self.fulfilment.get(unit), |own| own.get(resource))
+            .copied()
+    }
 }
 
 /// What the best schedule would have earned. A correction keeps it unless the prices change,

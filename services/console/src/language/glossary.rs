@@ -103,6 +103,8 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("connection_overloaded", "Load overloads a connection", "负荷超出并网点限值"),
     ("efficiency_missing", "No efficiency", "未填写效率"),
     ("power_forecast_missing", "No forecast of the sun", "缺少光伏出力预测"),
+    ("site_rested", "A site is kept free for its baseline", "站点留作基线日"),
+    ("baseline_missing", "No baseline", "缺少基线"),
     // Rejections
     ("invalid_json", "Not valid JSON", "JSON 无效"),
     ("too_deep", "Nested too deeply", "嵌套过深"),

@@ -106,7 +106,8 @@ settlement_missing = { $date } 已计量但未结算：电价或部分读数尚�
 
 price_outside = { $date } 的 { $market } 电价 { $price } 超出市场限价 { $least } 至 { $most }（共 { $count } 处）。已按原值采用，请核对来源和单位。
 reading_missing = { $date } 没有总表读数，也缺少 { $resource } 等 { $count } 个已下令资源的读数。请补发读数，或发送资源池的 `metered_mw`。
-baseline_lacking = { $text }
+site_rested = { $site } 等 { $count } 个站点的历史天数不足以计算基线，{ $date } 不予调用。请补发以往的 `site_readings`，或等待空闲日的读数。
+site_unsettled = { $site } 等 { $count } 个站点在 { $date } 被调用，但历史天数不足以计算基线，当日结算未计入其读数。补发以往的 `site_readings` 或其 `metered_mw` 后将自动更正。
 resource_oversized = { $date } { $resource } 的计量值为 { $mw } MW，而额定功率为 { $rating } MW。
 pool_oversized = { $date } 资源池的计量值为 { $mw } MW，而额定功率为 { $rating } MW。
 meters_apart = { $date } 总表与各资源读数之和相差 { $mwh } MWh。

@@ -42,7 +42,11 @@ impl Alerts<'_> {
         let page = match item.alert.code {
             AlertCode::ProposalSuspended => format!("proposals/{subject}"),
             AlertCode::EnvelopeSuspended => "envelopes".into(),
-            AlertCode::PoolHalted => "control".into(),
+            AlertCode::QuorumRecovery => {
+                format!("proposals/{}", subject.split('/').next().unwrap_or_default())
+            }
+            AlertCode::PoolHalted | AlertCode::PermitOutlastsEnvelope => "control".into(),
+            AlertCode::EfficiencyMissing => "resources".into(),
             AlertCode::InputRejected => "rejected".into(),
             _ => match subject.split('/').find_map(|part| part.parse::<Date>().ok()) {
                 Some(date) => format!("days/{date}"),

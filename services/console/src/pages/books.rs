@@ -9,11 +9,11 @@ use vppflow_domain::time::Month;
 use vppflow_views::Dated;
 
 use super::{ROWS, tone};
+use crate::error::PageError;
 use crate::figure::Figure;
 use crate::frame::Shown;
 use crate::language::{Language, say};
 use crate::pager::Pager;
-use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 
 /// The view starts from the oldest, so one page holds ten years.
@@ -94,7 +94,7 @@ pub async fn owner(at: PoolVisit) -> Shown {
     let request = json!({"month": month, "owner": name, "limit": 1});
     let statement: OwnerStatement = at.one("statements", request).await?;
     if statement.owner.as_deref() != name {
-        return Err(Trouble::NotFound);
+        return Err(PageError::NotFound);
     }
     let (lines, pager) = at.part_of(&statement.lines, ROWS);
     let page = Statement { t, at: &at, statement: &statement, lines, pager };

@@ -13,11 +13,11 @@ use vppflow_domain::event::PoolControlled;
 use vppflow_domain::id::{Id, Token};
 
 use super::ROWS;
+use crate::error::PageError;
 use crate::frame::{Frame, Shown};
-use crate::halts::Halter;
+use crate::halts::HaltAuthority;
 use crate::language::{Language, say};
 use crate::pager::Pager;
-use crate::trouble::Trouble;
 use crate::visit::{PoolVisit, Visit};
 
 /// After this long without a worker's answer, whoever may halt gets the page that needs none.
@@ -46,17 +46,17 @@ struct Answers {
 }
 
 pub async fn page(visit: Visit, Path(pool): Path<String>, mut parts: Parts) -> Shown {
-    let (app, pool) = (&visit.app, pool.parse::<Token>().map_err(|_| Trouble::NotFound)?);
-    let halter = Halter::find(&app.pools, &visit.who, &pool).await?;
-    let sent = halter.as_ref().and_then(|halter| app.halts.current(&pool, halter));
+    let (app, pool) = (&visit.app, pool.parse::<Token>().map_err(|_| PageError::NotFound)?);
+    let authority = HaltAuthority::find(&app.pools, &visit.who, &pool).await?;
+    let sent = authority.as_ref().and_then(|authority| app.halts.current(&pool, authority));
     let asked = PoolVisit::from_request_parts(&mut parts, app);
-    let asked = match halter {
-        Some(_) => timeout(WORKER_TIME, asked).await.unwrap_or(Err(Trouble::NoWorker)),
+    let asked = match authority {
+        Some(_) => timeout(WORKER_TIME, asked).await.unwrap_or(Err(PageError::NoWorker)),
         None => asked.await,
     };
-    let (at, person) = match (&asked, &halter) {
+    let (at, person) = match (&asked, &authority) {
         (Ok(at), _) => (Some(at), &at.person.id),
-        (Err(Trouble::NoWorker), Some(halter)) => (None, &halter.person),
+        (Err(PageError::NoWorker), Some(authority)) => (None, &authority.person),
         (Err(trouble), _) => return Err(trouble.clone()),
     };
 
@@ -70,7 +70,7 @@ pub async fn page(visit: Visit, Path(pool): Path<String>, mut parts: Parts) -> S
     let frame =
         at.map_or_else(|| Frame::new(&visit, format!("{title} · {pool}")), |at| at.frame(title));
     // A gateway's answers are no event of the pool's.
-    Ok(frame.restless().around(&page))
+    Ok(frame.reloading_often().around(&page))
 }
 
 impl Control<'_> {

@@ -10,11 +10,11 @@ use vppflow_views::{DayCurves, DaySummary, Narrative, SettlementParts};
 use super::proposals::bid_band;
 use super::tone;
 use crate::chart::{Chart, Drawing};
+use crate::error::PageError;
 use crate::figure::Figure;
 use crate::frame::Shown;
 use crate::language::{Language, say};
 use crate::pager::Pager;
-use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 
 const DAYS_ON_A_PAGE: usize = 31;
@@ -23,7 +23,7 @@ const FINDINGS_SHOWN: usize = 50;
 
 #[derive(Template)]
 #[template(path = "days.html")]
-struct Days<'a> {
+struct DaysPage<'a> {
     t: Language,
     at: &'a PoolVisit,
     days: Vec<DaySummary>,
@@ -33,12 +33,12 @@ struct Days<'a> {
 pub async fn list(at: PoolVisit) -> Shown {
     let page = at.page("days", DAYS_ON_A_PAGE, json!({"reversed": true})).await?;
     let (t, pager) = (at.t, at.pager(&page.next));
-    at.show(t.pick("Days", "运行日"), &Days { t, at: &at, days: page.items, pager })
+    at.show(t.pick("Days", "运行日"), &DaysPage { t, at: &at, days: page.items, pager })
 }
 
 #[derive(Template)]
 #[template(path = "day.html")]
-struct Day<'a> {
+struct DayPage<'a> {
     t: Language,
     at: &'a PoolVisit,
     day: &'a DaySummary,
@@ -55,13 +55,13 @@ pub async fn one(at: PoolVisit) -> Shown {
     let mut review = None;
     if let Some(seq) = curves.summary.review_seq {
         let event: CloudEvent = at.one("events", json!({"seq": seq})).await?;
-        if let Event::ReviewCompleted(completed) = event.event().map_err(Trouble::fault)? {
+        if let Event::ReviewCompleted(completed) = event.event().map_err(PageError::fault)? {
             review = Some((seq, completed));
         }
     }
     let charts = charts(&at, &curves).into_iter().flatten().collect();
     let (day, settlement, narrative) = (&curves.summary, curves.settlement, &curves.narrative);
-    at.show(t.date(&date), &Day { t, at: &at, day, review, settlement, narrative, charts })
+    at.show(t.date(&date), &DayPage { t, at: &at, day, review, settlement, narrative, charts })
 }
 
 fn charts(at: &PoolVisit, it: &DayCurves) -> [Option<Drawing>; 4] {

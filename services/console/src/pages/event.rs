@@ -6,9 +6,9 @@ use vppflow_domain::output::CloudEvent;
 use vppflow_domain::refusal;
 use vppflow_views::ToolCallItem;
 
+use crate::error::PageError;
 use crate::frame::Shown;
 use crate::language::{Language, say};
-use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 
 const LISTED_ITEMS: usize = 6;
@@ -32,7 +32,7 @@ pub async fn page(at: PoolVisit) -> Shown {
     let event: CloudEvent = at.one("events", json!({"seq": seq})).await?;
     let calls = ToolCalls::new(&at, seq, at.ask("tool_calls", json!({"seq": seq})).await?.items);
     let data = event.data.as_ref().map_or("null", |data| data.get());
-    let data: Value = serde_json::from_str(data).map_err(Trouble::fault)?;
+    let data: Value = serde_json::from_str(data).map_err(PageError::fault)?;
     let figure = at.given("path").and_then(|path| {
         let value = data.pointer(&format!("/{}", path.replace('.', "/")))?;
         Some((path, value.as_str().map_or_else(|| outline(value), str::to_owned)))

@@ -8,11 +8,11 @@ use axum::response::{IntoResponse, Redirect, Response};
 use vppflow_views::Status;
 
 use super::ROWS;
+use crate::error::PageError;
 use crate::figure::Figure;
 use crate::frame::Frame;
 use crate::language::Language;
 use crate::pager::Pager;
-use crate::trouble::Trouble;
 use crate::visit::Visit;
 
 #[derive(Template)]
@@ -23,7 +23,7 @@ struct Home<'a> {
     pager: Pager,
 }
 
-pub async fn page(visit: Visit) -> Result<Response, Trouble> {
+pub async fn page(visit: Visit) -> Result<Response, PageError> {
     let (t, mut pools) = (visit.t, visit.app.pools.of(&visit.who).await?);
     if let ([only], None) = (&pools[..], visit.given("all")) {
         return Ok(Redirect::to(&format!("/pools/{}", only.pool)).into_response());

@@ -9,11 +9,11 @@ use vppflow_views::Reliability;
 
 use super::ROWS;
 use crate::chart::{Chart, Drawing};
+use crate::error::PageError;
 use crate::figure::{Figure, filled};
 use crate::frame::Shown;
 use crate::language::Language;
 use crate::pager::Pager;
-use crate::trouble::Trouble;
 use crate::visit::PoolVisit;
 
 #[derive(Template)]
@@ -42,7 +42,7 @@ struct One<'a> {
 
 /// The id is not in the path, where `..` or a slash would mean something else.
 pub async fn one(at: PoolVisit) -> Shown {
-    let (t, id) = (at.t, at.given("id").ok_or(Trouble::NotFound)?);
+    let (t, id) = (at.t, at.given("id").ok_or(PageError::NotFound)?);
     let record: Reliability = at.one("reliability", json!({"resource_id": id})).await?;
     let fulfilment: Vec<_> = record.days.iter().map(|day| day.fulfilment).collect();
     let chart = (!record.days.is_empty()).then(|| {

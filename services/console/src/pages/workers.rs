@@ -14,10 +14,10 @@ use vppflow_domain::kind::Role;
 use vppflow_views::Status;
 
 use crate::Survey;
+use crate::error::PageError;
 use crate::figure::{Figure, filled};
 use crate::frame::{Frame, Shown};
 use crate::language::{Language, say};
-use crate::trouble::Trouble;
 use crate::visit::Visit;
 
 /// A survey asks about every shard, so all who look within this time share one.
@@ -75,13 +75,13 @@ impl Surveys {
         Self { survey, latest: Mutex::default() }
     }
 
-    async fn fresh(&self) -> Result<Arc<System>, Trouble> {
+    async fn fresh(&self) -> Result<Arc<System>, PageError> {
         let mut latest = self.latest.lock().await;
         if let Some((_, system)) = latest.as_ref().filter(|(at, _)| at.elapsed() < FRESH) {
             return Ok(Arc::clone(system));
         }
-        let json = (self.survey)().await.map_err(Trouble::fault)?;
-        let system = Arc::new(serde_json::from_str(&json).map_err(Trouble::fault)?);
+        let json = (self.survey)().await.map_err(PageError::fault)?;
+        let system = Arc::new(serde_json::from_str(&json).map_err(PageError::fault)?);
         Ok(Arc::clone(&latest.insert((Instant::now(), system)).1))
     }
 }
@@ -97,12 +97,13 @@ struct Workers<'a> {
 pub async fn page(visit: Visit) -> Shown {
     let (t, app) = (visit.t, &visit.app);
     let pools = match app.pools.of(&visit.who).await {
-        Err(Trouble::NoWorker) => Vec::new(),
-        Ok(pools) if pools.is_empty() => return Err(Trouble::NotFound),
+        Err(PageError::NoWorker) => Vec::new(),
+        Ok(pools) if pools.is_empty() => return Err(PageError::NotFound),
         pools => pools?,
     };
-    let system = timeout(SURVEY_TIME, app.surveys.fresh()).await.map_err(|_| Trouble::CutOff)??;
-    let mut frame = Frame::new(&visit, t.pick("Workers", "工作进程")).restless();
+    let system =
+        timeout(SURVEY_TIME, app.surveys.fresh()).await.map_err(|_| PageError::CutOff)??;
+    let mut frame = Frame::new(&visit, t.pick("Workers", "工作进程")).reloading_often();
     if let Some(status) = pools.iter().find(|it| visit.given("pool") == Some(&it.pool))
         && let Some(person) = visit.who.person(&status.settings)
     {

@@ -6,7 +6,7 @@ use vppflow_domain::units::{Mw, Mwh};
 use vppflow_plant::{Asset, FleetCapability, Grid};
 
 /// The solver's set-points for the intervals from `from` on.
-pub struct Outcome<'a> {
+pub struct Misses<'a> {
     capability: &'a FleetCapability,
     from: usize,
     assets: &'a [Asset],
@@ -23,7 +23,7 @@ fn one_kw() -> Mw {
     Mw::thousandths(1)
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> Misses<'a> {
     pub fn new(
         capability: &'a FleetCapability,
         from: usize,

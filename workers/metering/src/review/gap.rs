@@ -77,10 +77,11 @@ fn recorded_foresight(pool: &Draft<'_>, date: Date, prices: Digest) -> Option<Fo
 fn foresee(pool: &Pool<'_>, capability: &FleetCapability, prices: &[Price]) -> Foresight {
     let (date, hours) = (capability.day().date(), capability.day().hours());
     let state = pool.day(date);
-    let factors = pool.mean_fulfilment(..ReviewKey { date, rehearsal: state.rehearsal });
+    let factors = pool.fulfilments(..ReviewKey { date, rehearsal: state.rehearsal });
     let reduce = |asset: &Asset| {
-        let factor = factors.get(&asset.unit_id).filter(|&&factor| factor != Ratio::ONE);
-        let mut asset = factor.map_or_else(|| asset.clone(), |&factor| asset.derated(factor));
+        let factor = Some(factors.of_resource(&asset.id, &asset.unit_id))
+            .filter(|&factor| factor != Ratio::ONE && !capability.is_forecast_sun(&asset.id));
+        let mut asset = factor.map_or_else(|| asset.clone(), |factor| asset.derated(factor));
         for &at in &state.halted_intervals {
             (asset.max_mw[at], asset.min_mw[at]) = (Mw::ZERO, Mw::ZERO);
         }

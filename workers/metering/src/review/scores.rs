@@ -39,7 +39,8 @@ pub fn rework(
         let mut scoring = Scoring::default();
         for (id, unit_id) in units.into_iter().filter(|(id, _)| moves(review, id)) {
             let score = running.entry(id.clone()).or_insert(scores.0[&id].value);
-            let (before, fulfilment) = (*score, review.fulfilment[&unit_id]);
+            let (before, fulfilment) =
+                (*score, review.fulfilment_of(&id, &unit_id).expect("it was judged"));
             *score = (before * (Ratio::ONE - review.alpha) + fulfilment * review.alpha).rounded();
             scoring.0.insert(id, ScoreStep { unit_id, before });
         }

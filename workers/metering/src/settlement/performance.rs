@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use vppflow_domain::commitment::Product;
 use vppflow_domain::id::Id;
+use vppflow_domain::resource::Resource;
 use vppflow_domain::settlement::Terms;
 use vppflow_domain::statement::Contribution;
-use vppflow_domain::units::{Money, Mw, Price};
+use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_plant::FleetCapability;
 use vppflow_state::Draft;
 
@@ -35,7 +37,6 @@ pub fn of_resources(
     // Where an award was never passed on, missing it is no resource's doing.
     let is_blameless = pool.uncommanded(day.date()).is_some();
     let performance = |(id, delivered): (&Id, &Vec<Mw>)| {
-        let cost = register.get(id).map_or(Price::ZERO, |resource| resource.cost_per_mwh);
         let (commanded, mut all) = (capability.commanded(id), Performance::default());
         for (at, (&mw, &(day_ahead, real_time))) in delivered.iter().zip(&prices).enumerate() {
             if mw.is_zero() && commanded(at).is_zero() {
@@ -51,10 +52,30 @@ pub fn of_resources(
                 sums.imbalance_amount += (mwh - asked) * (real_time - day_ahead);
             }
             all.real_time_amount += (mwh - asked) * real_time;
-            all.commanded_cost += asked.max(Default::default()) * cost;
         }
-        all.delivered_cost = all.contribution.delivered_mwh * cost;
+        if let Some(resource) = register.get(id) {
+            let setpoints = Vec::from_iter((0..day.intervals()).map(commanded));
+            all.commanded_cost = capability.running_cost(&resource, &setpoints);
+            // A meter's noise starts nothing, so the starts stay as they were commanded.
+            all.delivered_cost = all.commanded_cost
+                + energy_cost(&resource, delivered, day.hours())
+                - energy_cost(&resource, &setpoints, day.hours());
+        }
         (id.clone(), all)
     };
-    readout.own.iter().chain(&estimated).map(performance).collect()
+    let mut all: BTreeMap<_, _> = readout.own.iter().chain(&estimated).map(performance).collect();
+    for contract in pool.commitments(day.date()).of(Product::Contract) {
+        let Some(resource) = &contract.resource else { continue };
+        let gain = |at: usize| contract.at(at).map(|(mwh, price)| mwh * (price - prices[at].0));
+        let own: &mut Performance = all.entry(resource.clone()).or_default();
+        own.contribution.energy_amount += contract.window.clone().filter_map(gain).sum();
+    }
+    all
+}
+
+fn energy_cost(resource: &Resource, power: &[Mw], hours: Hours) -> Money {
+    let side =
+        |part: fn(Mw, Mw) -> Mw| power.iter().map(|&mw| part(mw, Mw::ZERO)).sum::<Mw>() * hours;
+    side(Mw::max) * resource.cost_per_mwh
+        - side(Mw::min) * resource.charge_cost_per_mwh.unwrap_or_default()
 }

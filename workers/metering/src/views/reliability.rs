@@ -24,7 +24,7 @@ pub fn reliability(
     let item = |resource: &Resource| {
         let days = reviews.iter().filter_map(|(date, review, scoring)| {
             let step = scoring.0.get(&resource.id)?;
-            let fulfilment = review.fulfilment.get(&step.unit_id)?.rounded();
+            let fulfilment = review.fulfilment_of(&resource.id, &step.unit_id)?.rounded();
             Some(ScoredDay { market_date: *date, previous_score: step.before, fulfilment })
         });
         let reliability_score = scores.0.get(&resource.id).map(|score| score.value);

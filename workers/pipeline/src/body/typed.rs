@@ -1,6 +1,6 @@
 //! Lets serde read typed values from [`Json`], more strictly than it would on its own.
 
-use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error, IntoDeserializer, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 use vppflow_domain::time::{CALENDAR_TEXT, check_given_year};
@@ -23,12 +23,12 @@ impl Json<'_> {
 }
 
 macro_rules! whole_numbers {
-    ($($method:ident)+) => {$(
+    ($visit:ident: $($method:ident)+) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
             match self {
                 // Spreadsheets and data frames write 15 as 15.0.
                 Json::Number(text) => match text.strip_suffix(".0").unwrap_or(text).parse() {
-                    Ok(count) => visitor.visit_u64(count),
+                    Ok(count) => visitor.$visit(count),
                     Err(_) => Err(Mismatch::invalid_value(Unexpected::Other(text), &visitor)),
                 },
                 _ => Err(self.is_not("a whole number")),
@@ -97,6 +97,10 @@ impl<'de> Deserializer<'de> for &'de Json<'_> {
     ) -> Result<V::Value, Mismatch> {
         match self {
             Json::Text(text) => visitor.visit_enum(text.as_ref().into_deserializer()),
+            Json::Object(fields) if fields.len() == 1 => {
+                let fields = fields.iter().map(|(name, value)| (name.as_str(), value));
+                visitor.visit_enum(MapAccessDeserializer::new(MapDeserializer::new(fields)))
+            }
             _ => Err(self.is_not(&format!("one of {}", variants.join(", ")))),
         }
     }
@@ -112,10 +116,11 @@ impl<'de> Deserializer<'de> for &'de Json<'_> {
         visitor.visit_newtype_struct(self)
     }
 
-    whole_numbers!(deserialize_u16 deserialize_u32 deserialize_u64);
+    whole_numbers!(visit_u64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    whole_numbers!(visit_i64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u128 f32 f64 char str bytes byte_buf unit unit_struct
+        bool i128 u128 f32 f64 char str bytes byte_buf unit unit_struct
         tuple tuple_struct map identifier ignored_any
     }
 }
@@ -125,5 +130,37 @@ impl<'de> IntoDeserializer<'de, Mismatch> for &'de Json<'_> {
 
     fn into_deserializer(self) -> Self {
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use crate::body::Body;
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Message {
+        offset: i16,
+        fallbacks: Vec<Fallback>,
+    }
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Fallback {
+        Release,
+        Hold { kw: i32 },
+    }
+
+    fn read(json: &str) -> Result<Message, String> {
+        Body::read(json.as_bytes()).and_then(Body::parse).map(|it| it.0).map_err(|it| it.message)
+    }
+
+    #[test]
+    fn reads_signed_numbers_and_variants_with_data() {
+        let json = r#"{"offset": -15.0, "fallbacks": ["release", {"hold": {"kw": -5}}]}"#;
+        let fallbacks = vec![Fallback::Release, Fallback::Hold { kw: -5 }];
+        assert_eq!(read(json), Ok(Message { offset: -15, fallbacks }));
+        assert!(read(&json.replace("-15.0", "-40000")).unwrap_err().starts_with("offset "));
     }
 }

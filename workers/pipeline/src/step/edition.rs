@@ -1,7 +1,7 @@
 //! Which edition of the rules decides a pool. The journal records each change, so that an audit
 //! can tell a decision of an earlier release from a wrong one.
 
-use vppflow_domain::event::Event;
+use vppflow_domain::event::{AlertCode, Event};
 use vppflow_domain::refusal::Code;
 use vppflow_state::{Decision, Draft, Fact, History, Pool};
 
@@ -20,16 +20,23 @@ pub fn adopt(pool: &mut Draft<'_>) {
 }
 
 /// The rules of money and of who may sign have not changed, so an earlier edition excuses no other
-/// amount, and no forged signature.
+/// amount, and no forged signature. Only which readings are settled at once has.
 pub fn excuses(history: &dyn History, recorded: &Decision, recomputed: &Decision) -> bool {
     !is_current(&Pool::open(&recorded.pool, history))
         && !adopts(recorded.facts.list())
-        && money(recorded).eq(money(recomputed))
+        && (money(recorded).eq(money(recomputed)) || is_of_doubtful_readings(recomputed))
         && is_forged(recorded) == is_forged(recomputed)
 }
 
 fn adopts(facts: &[Fact]) -> bool {
     facts.iter().any(|fact| matches!(fact, Fact::RulesAdopted { edition } if *edition >= EDITION))
+}
+
+fn is_of_doubtful_readings(decision: &Decision) -> bool {
+    let lacks_a_baseline =
+        |event| matches!(event, Event::Alert(it) if it.code == AlertCode::BaselineMissing);
+    decision.refusal().is_some_and(|it| it.code == Code::ImplausibleReading)
+        || decision.outputs().any(|output| lacks_a_baseline(output.event))
 }
 
 fn is_forged(decision: &Decision) -> bool {

@@ -2,26 +2,13 @@
 
 use std::fmt::Display;
 
-use askama::Template;
-use axum::Json;
-use axum::extract::Request;
 use axum::http::StatusCode;
-use axum::http::header::SET_COOKIE;
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
-use vppflow_domain::id::Token;
 
-use crate::frame::Frame;
-use crate::halts::Halter;
 use crate::language::{Language, say};
-use crate::sign_in;
-use crate::visit::{Caller, LANGUAGE_COOKIE};
-
-const LANGUAGE_SECONDS: u64 = 365 * 24 * 60 * 60;
 
 #[derive(Clone, Debug)]
-pub enum Trouble {
+pub enum PageError {
     SignIn,
     NotFound,
     /// The console will not do it, for this reason.
@@ -39,13 +26,13 @@ pub enum Trouble {
     Fault,
 }
 
-impl Trouble {
+impl PageError {
     pub fn fault(cause: impl Display) -> Self {
         tracing::error!(%cause, "a request failed");
         Self::Fault
     }
 
-    const fn status(&self) -> StatusCode {
+    pub const fn status(&self) -> StatusCode {
         match self {
             Self::SignIn => StatusCode::UNAUTHORIZED,
             Self::NotFound => StatusCode::NOT_FOUND,
@@ -57,7 +44,7 @@ impl Trouble {
         }
     }
 
-    fn title(&self, t: Language) -> &'static str {
+    pub fn title(&self, t: Language) -> &'static str {
         match self {
             Self::SignIn => t.pick("Sign in", "登录"),
             Self::NotFound => t.pick("Nothing is here", "页面不存在"),
@@ -67,7 +54,7 @@ impl Trouble {
         }
     }
 
-    fn advice(&self, t: Language) -> String {
+    pub fn advice(&self, t: Language) -> String {
         match self {
             Self::Denied(why) | Self::Rejected(why) | Self::Unconfirmed(why) => why.clone(),
             Self::SignIn => say!(
@@ -110,7 +97,7 @@ impl Trouble {
     }
 }
 
-impl From<vppflow_client::Error> for Trouble {
+impl From<vppflow_client::Error> for PageError {
     fn from(error: vppflow_client::Error) -> Self {
         use vppflow_client::Error::*;
         match error {
@@ -122,63 +109,9 @@ impl From<vppflow_client::Error> for Trouble {
     }
 }
 
-/// A handler does not know how to say it. [`explain`] does, on the way out.
-impl IntoResponse for Trouble {
+/// A handler does not know how to say it. The error page does, on the way out.
+impl IntoResponse for PageError {
     fn into_response(self) -> Response {
         (self.status(), axum::Extension(self)).into_response()
     }
-}
-
-#[derive(Template)]
-#[template(path = "trouble.html")]
-struct Page {
-    t: Language,
-    advice: String,
-    is_passing: bool,
-    has_no_worker: bool,
-    /// The pools that the person can halt all the same.
-    haltable: Vec<Token>,
-}
-
-/// Puts any trouble into words, and remembers a choice of language.
-pub async fn explain(caller: Caller, request: Request, next: Next) -> Response {
-    let is_read = request.method().is_safe();
-    let mut response = next.run(request).await;
-    if let Some(trouble) = response.extensions_mut().remove::<Trouble>() {
-        response = if is_read {
-            page(&caller, trouble).await
-        } else {
-            (trouble.status(), Json(json!({"message": trouble.advice(caller.t)}))).into_response()
-        };
-    }
-    if caller.given("language").is_some()
-        && let Ok(cookie) =
-            caller.door.cookie(LANGUAGE_COOKIE, caller.t.tag(), LANGUAGE_SECONDS).parse()
-    {
-        response.headers_mut().append(SET_COOKIE, cookie);
-    }
-    response
-}
-
-async fn page(caller: &Caller, mut trouble: Trouble) -> Response {
-    let t = caller.t;
-    if let Trouble::SignIn = trouble {
-        match sign_in::Page::new(caller).await {
-            Ok(page) => {
-                let frame = Frame::new(caller, trouble.title(t));
-                return (trouble.status(), frame.around(&page)).into_response();
-            }
-            Err(other) => trouble = other,
-        }
-    }
-    let is_passing = trouble.status() == StatusCode::SERVICE_UNAVAILABLE;
-    let has_no_worker = matches!(trouble, Trouble::NoWorker);
-    let haltable = match caller.identity().filter(|_| has_no_worker) {
-        Some(who) => Halter::pools(&caller.app.pools, &who).await.unwrap_or_default(),
-        None => Vec::new(),
-    };
-    let page = Page { t, advice: trouble.advice(t), is_passing, has_no_worker, haltable };
-    let frame = Frame::new(caller, trouble.title(t));
-    (trouble.status(), if is_passing { frame.restless() } else { frame }.around(&page))
-        .into_response()
 }

@@ -13,8 +13,8 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{sleep, timeout};
 
 use super::Link;
-use super::names::OUTPUTS;
 use crate::Error;
+use crate::wire::names::OUTPUTS;
 
 /// How long a server takes to answer, once it has the request.
 pub const REPLY_TIME: Duration = Duration::from_secs(2);
@@ -62,7 +62,12 @@ impl Link {
     }
 
     /// Ready when such a reply will not come. `probe` is a call of the API, first made `after` a while.
-    pub(super) async fn overdue(&self, after: Duration, probe: &str, time: Duration) -> Silence {
+    pub(in crate::wire) async fn overdue(
+        &self,
+        after: Duration,
+        probe: &str,
+        time: Duration,
+    ) -> Silence {
         if !self.is_connected() {
             sleep(time).await;
             return Silence::Disconnected;

@@ -23,7 +23,7 @@ pub(crate) use self::snapshot::Snapshot;
 
 const FILE: &str = "state.redb";
 /// The version of the tables below and of the records in them.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const PAGE_CACHE_BYTES: usize = 64 << 20;
 
 /// `format`, and the ids of the `streams` and of the `worker`.
@@ -58,7 +58,7 @@ impl Layer {
 }
 
 #[derive(Debug)]
-pub(crate) struct Store {
+pub(crate) struct StateDb {
     dir: PathBuf,
     database: Database,
     cache: Cache,
@@ -69,7 +69,7 @@ fn key(shard: ShardId, pool: &str, key: &str) -> Vec<u8> {
     [&shard.to_be_bytes(), pool.as_bytes(), &[0], key.as_bytes()].concat()
 }
 
-impl Store {
+impl StateDb {
     /// Opens the redb in `dir`, checking every page. A damaged one is set aside for an empty one.
     pub(crate) fn open(dir: &Path) -> Result<Self, Error> {
         let failed =
@@ -105,6 +105,12 @@ impl Store {
             let what = dir.join(FILE).display().to_string();
             return Err(Error::NewerFormat { what, found, known: FORMAT });
         }
+        // An earlier format needs no change, but an earlier release must not open it again.
+        store.guarded(|| {
+            let transaction = store.database.begin_write()?;
+            transaction.open_table(LABELS)?.insert("format", &*FORMAT.to_string())?;
+            Ok(transaction.commit()?)
+        })?;
         store.write(&[])?;
         Ok(store)
     }

@@ -8,7 +8,7 @@ use vppflow_domain::time::{Date, Timestamp};
 use vppflow_state::{Draft, Fact, Pool};
 
 #[derive(Debug, Default)]
-pub struct News {
+pub struct Stale {
     /// Commands are cut, and permits ended, from this time on.
     pub now: Option<Timestamp>,
     /// Plans that the fleet's changes call for start from this time.
@@ -27,51 +27,54 @@ pub struct News {
     pub envelopes: Vec<Envelope>,
 }
 
-impl News {
+impl Stale {
     pub fn of(pool: &Draft<'_>, before: &Pool<'_>) -> Self {
-        let mut news = Self { now: pool.clock(), plans_from: pool.time(), ..Self::default() };
-        news.clock_went_back = pool.is_live() && before.head().time > pool.time();
+        let mut stale = Self { now: pool.clock(), plans_from: pool.time(), ..Self::default() };
+        stale.clock_went_back = pool.is_live() && before.head().time > pool.time();
         for fact in pool.facts() {
             match fact {
-                Fact::Awarded(award) => news.awarded.extend([award.market_date]),
-                Fact::FleetChanged(_) | Fact::PowerForecastGiven(_) => news.of_the_fleet = true,
-                Fact::Restricted(notice) => news.hear_notice(pool, notice.from, false),
+                Fact::Awarded(award) => stale.awarded.extend([award.market_date]),
+                Fact::FleetChanged(_) | Fact::PowerForecastGiven(_) => stale.of_the_fleet = true,
+                Fact::Restricted(notice) => stale.hear_notice(pool, notice.from, false),
                 Fact::LevelsRead { date, readings } => {
                     // Nothing is known of a store before it is read, so a plan that stands changes
                     // from then on.
                     let waits = before.has_standing_plan(*date);
-                    readings.values().for_each(|reading| news.hear_notice(pool, reading.at, waits));
+                    readings
+                        .values()
+                        .for_each(|reading| stale.hear_notice(pool, reading.at, waits));
                 }
                 Fact::Ticked { until } => {
                     let begun = |date, time: Option<_>| {
                         time.map_or(0, |it| pool.market_day(date).begun_before(it))
                     };
                     let waiting = pool.inbox().into_iter().filter_map(|it| it.planned_day());
-                    news.to_check.extend(
+                    stale.to_check.extend(
                         waiting.filter(|&it| {
                             begun(it, before.head().ticked) != begun(it, Some(*until))
                         }),
                     );
                 }
                 Fact::Voted { proposal_id, .. } => {
-                    news.to_check
+                    stale
+                        .to_check
                         .extend(pool.proposal_named(proposal_id).and_then(|it| it.planned_day()));
                 }
                 Fact::Event(Event::ProposalReleased(it)) => {
                     let state = pool.proposal_named(&it.proposal.proposal_id);
-                    news.touched.extend(state.and_then(|it| it.planned_day()));
+                    stale.touched.extend(state.and_then(|it| it.planned_day()));
                 }
                 Fact::Event(Event::PoolHalted(halt)) => {
-                    (news.halted, news.now) = (true, halt.since.or(news.now))
+                    (stale.halted, stale.now) = (true, halt.since.or(stale.now))
                 }
-                Fact::Event(Event::PoolResumed(_)) => news.resumed = true,
+                Fact::Event(Event::PoolResumed(_)) => stale.resumed = true,
                 Fact::Event(Event::EnvelopeChanged(envelope)) => {
-                    news.envelopes.push(envelope.clone())
+                    stale.envelopes.push(envelope.clone())
                 }
                 _ => {}
             }
         }
-        news
+        stale
     }
 
     /// A notice without a time of its own counts from when it holds.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use redb::{ReadOnlyTable, ReadableDatabase, ReadableTable};
 use vppflow_state::{Changes, History, Key, Order, Overlay, Record};
 
-use super::{Layer, RECORDS, Store, key};
+use super::{Layer, RECORDS, StateDb, key};
 use crate::Error;
 use crate::error::catch_panic;
 use crate::journal::ShardId;
@@ -16,7 +16,7 @@ use crate::journal::ShardId;
 /// It stays as it is, whatever is folded or written afterwards.
 pub(crate) struct Snapshot {
     records: ReadOnlyTable<&'static [u8], &'static [u8]>,
-    store: Arc<Store>,
+    store: Arc<StateDb>,
     shard: ShardId,
     /// Oldest first.
     layers: [Arc<Layer>; 2],
@@ -24,7 +24,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     pub(crate) fn take(
-        store: &Arc<Store>,
+        store: &Arc<StateDb>,
         shard: ShardId,
         layers: [Arc<Layer>; 2],
     ) -> Result<Self, Error> {

@@ -28,12 +28,12 @@ impl Change {
 }
 
 #[derive(Debug)]
-pub struct Store {
+pub struct ServiceDb {
     path: PathBuf,
     database: Database,
 }
 
-impl Store {
+impl ServiceDb {
     pub fn open(dir: &Path, name: &str) -> Result<Self, Error> {
         let path = dir.join(format!("{name}.redb"));
         let failed = |cause: String| Error::Storage { path: path.clone(), cause };
@@ -133,18 +133,18 @@ mod tests {
     #[test]
     fn another_format_or_a_second_process_is_refused() {
         let dir = tempfile::tempdir().unwrap();
-        let store = Store::open(dir.path(), "s").unwrap();
-        assert!(matches!(Store::open(dir.path(), "s"), Err(Error::InUse(_))));
+        let store = ServiceDb::open(dir.path(), "s").unwrap();
+        assert!(matches!(ServiceDb::open(dir.path(), "s"), Err(Error::InUse(_))));
         store.write([Change::put("label/format", &"2")]).unwrap();
         drop(store);
-        let refusal = Store::open(dir.path(), "s").unwrap_err().to_string();
+        let refusal = ServiceDb::open(dir.path(), "s").unwrap_err().to_string();
         assert!(refusal.contains("the format 2, not 1"), "{refusal}");
     }
 
     #[test]
     fn a_scan_pages_through_its_prefix_alone() {
         let dir = tempfile::tempdir().unwrap();
-        let store = Store::open(dir.path(), "s").unwrap();
+        let store = ServiceDb::open(dir.path(), "s").unwrap();
         store.write([1, 2, 3].map(|n| Change::put(format!("a/{n}"), &n))).unwrap();
         let page = |after| store.scan::<u8>("a/", after, 2).unwrap();
         assert_eq!(page(""), [("a/1".into(), 1), ("a/2".into(), 2)]);
