@@ -77,7 +77,7 @@ services:
 
   nats:
     <<: *server
-    command: nats-server --config /etc/nats/server.conf
+    command: nats-server --addr 0.0.0.0 --config /etc/nats/server.conf
     volumes:
       - &configuration ./deploy/nats:/etc/nats:ro
       - &accounts ${VPPFLOW_SECRETS:-./deploy/secrets}/nats:/etc/secrets/nats:ro
@@ -119,19 +119,19 @@ services:
   nats-1:
     <<: *server
     profiles: [cluster]
-    command: nats-server --config /etc/nats/cluster.conf --name nats-1
+    command: nats-server --addr 0.0.0.0 --config /etc/nats/cluster.conf --name nats-1
     volumes: [*configuration, *accounts, "nats-1:/var/lib/nats"]
     ports: ["127.0.0.1:${VPPFLOW_NATS_1_PORT:-4223}:4222"]
   nats-2:
     <<: *server
     profiles: [cluster]
-    command: nats-server --config /etc/nats/cluster.conf --name nats-2
+    command: nats-server --addr 0.0.0.0 --config /etc/nats/cluster.conf --name nats-2
     volumes: [*configuration, *accounts, "nats-2:/var/lib/nats"]
     ports: ["127.0.0.1:${VPPFLOW_NATS_2_PORT:-4224}:4222"]
   nats-3:
     <<: *server
     profiles: [cluster]
-    command: nats-server --config /etc/nats/cluster.conf --name nats-3
+    command: nats-server --addr 0.0.0.0 --config /etc/nats/cluster.conf --name nats-3
     volumes: [*configuration, *accounts, "nats-3:/var/lib/nats"]
     ports: ["127.0.0.1:${VPPFLOW_NATS_3_PORT:-4225}:4222"]
 

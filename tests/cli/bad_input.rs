@@ -128,6 +128,20 @@ fn what_machines_add_is_ignored_and_said_to_be() {
 }
 
 #[test]
+fn a_misspelt_field_of_a_machine_is_refused_and_not_ignored() {
+    let mut pool = Setup::default().start();
+    let metering = json!({"market_date": DAY, "metered_mw": flat(DAY, "0")});
+    let outage = json!({"from": at("10:00"), "resources": [{"id": "res-storage-01", "max_mw": 0}]});
+    for (kind, body, slip) in [
+        ("availability", &outage, json!({"untill": at("11:00")})),
+        ("availability", &outage, json!({"Until": at("11:00")})),
+        ("metering", &metering, json!({"moreParts": true})),
+    ] {
+        assert_eq!(pool.refuse(kind, with(body.clone(), slip))["code"], "unknown_field");
+    }
+}
+
+#[test]
 fn a_refusal_stays_small_whatever_was_sent() {
     let mut pool = Setup::default().start();
     let long = "长".repeat(100_000);

@@ -32,7 +32,7 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
         keep_stack_traces,
         evidence,
         reliability_alpha: _,
-        aggregator_share_pct: _,
+        aggregator_share_pct,
         baseline: _,
     } = new;
     macro_rules! when {
@@ -50,6 +50,7 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
         when!(potential_window_days !=),
         when!(shortfall_tolerance_mwh >),
         when!(approvals_required <),
+        when!(aggregator_share_pct >),
         ("auto_bid", *auto_bid && !old.auto_bid),
         when!(receipt_timeout_seconds >),
         ("keep_stack_traces", *keep_stack_traces && !old.keep_stack_traces),

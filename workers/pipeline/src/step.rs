@@ -6,6 +6,7 @@ mod names;
 mod route;
 mod signed;
 mod spelling;
+mod typos;
 mod wording;
 
 use std::any::Any;

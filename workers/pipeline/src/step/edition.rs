@@ -35,7 +35,9 @@ fn adopts(facts: &[Fact]) -> bool {
 fn is_of_doubtful_readings(decision: &Decision) -> bool {
     let lacks_a_baseline =
         |event| matches!(event, Event::Alert(it) if it.code == AlertCode::BaselineMissing);
-    decision.refusal().is_some_and(|it| it.code == Code::ImplausibleReading)
+    decision
+        .refusal()
+        .is_some_and(|it| matches!(it.code, Code::ImplausibleReading | Code::UnknownField))
         || decision.outputs().any(|output| lacks_a_baseline(output.event))
 }
 

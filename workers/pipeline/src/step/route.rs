@@ -11,12 +11,14 @@ use {
 };
 
 use super::spelling::Spelling;
+use super::typos;
 use crate::body::Body;
 use crate::step;
 
 /// Gives the fields that were not read.
 pub fn route(pool: &mut Draft<'_>, kind: Kind, body: Body<'_>) -> Result<Vec<String>, Refusal> {
     let spelling = Spelling::of(pool, kind, &body)?;
+    typos::check(kind, &body)?;
     // These hold a document that has a reader of its own.
     let body = match kind {
         Kind::Bid => body.with_text_of("evidence"),
