@@ -10,7 +10,7 @@ use vppflow_domain::refusal::quoted;
 
 use crate::node::{self, Fault, Node, Shape};
 use crate::step::{self, Step};
-use crate::variables::{Bindings, Scope, check_name, file_named, fill_kept};
+use crate::variables::{Bindings, Scope, check_name, file_named};
 use crate::{Scenario, time};
 
 const DEFAULT_POOL: &str = "drill";

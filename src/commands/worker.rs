@@ -12,8 +12,9 @@ use vppflow_pipeline::Pipeline;
 use vppflow_runtime::WorkerConfig;
 
 use super::Outcome;
+use crate::logs::LogFormat;
 use crate::print::{Printer, listed, wrong_usage};
-use crate::settings::{LogFormat, ServerSettings, WorkerSettings};
+use crate::settings::{ServerSettings, WorkerSettings};
 use crate::{Context, logs};
 
 #[derive(Args)]

@@ -137,7 +137,7 @@ fn a_misspelt_field_of_a_machine_is_refused_and_not_ignored() {
         ("availability", &outage, json!({"Until": at("11:00")})),
         ("metering", &metering, json!({"moreParts": true})),
     ] {
-        assert_eq!(pool.refuse(kind, with(body.clone(), slip))["code"], "unknown_field");
+        assert_eq!(pool.refuse(kind, with(body.clone(), slip)), "unknown_field");
     }
 }
 

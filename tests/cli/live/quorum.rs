@@ -49,6 +49,7 @@ fn whatever_gives_more_power_waits_for_the_quorum() {
         ("/policy/deviation_threshold_pct", json!("50"), "policy.deviation_threshold_pct"),
         ("/policy/suspend_after_deviations", json!(9), "policy.suspend_after_deviations"),
         ("/policy/widen_after_compliant_days", json!(1), "policy.widen_after_compliant_days"),
+        ("/policy/aggregator_share_pct", json!("90"), "policy.aggregator_share_pct"),
         ("/policy/auto_bid", json!(true), "policy.auto_bid"),
         ("/market", json!({"max_bid_price_per_mwh": "1001"}), "market.max_bid_price_per_mwh"),
         ("/people/-", newcomer, "people.x"),
