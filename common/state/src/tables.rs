@@ -11,8 +11,8 @@ use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
-    BaselineCover, ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, PowerForecasts, Readings,
-    Reports, Restrictions,
+    BaselineCover, ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, PowerForecasts,
+    Readings, Reports, Restrictions,
 };
 
 use crate::{
