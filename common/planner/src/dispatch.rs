@@ -1,28 +1,22 @@
 //! Shares an award out among a pool's resources: first the least imbalance, then the least cost.
 //!
-//! The stores are planned by a linear programme and rounded to whole kW. The other resources then
-//! take what is left in merit order. `docs/dispatch.md` states the model and the method.
+//! There are two methods: `plain` for a fleet that only power and stored energy limit, and
+//! `limited` for any other. `docs/dispatch.md` states the model and both methods.
 
-mod block;
-mod coupling;
-mod exchange;
 mod fleet;
-mod interior;
-mod merit;
-mod plan;
-mod programme;
-mod relaxation;
-mod repair;
+mod limited;
+mod network;
+mod plain;
+mod prices;
 mod replan;
-mod rounding;
 mod sums;
 mod threads;
-mod variable;
 
 use vppflow_domain::units::{Hours, Mw};
 use vppflow_plant::{Asset, Grid};
 
-use self::fleet::Resource;
+use self::fleet::{ExactAsset, Fleet};
+use self::network::Network;
 use crate::whole::Kw;
 
 /// What is to be delivered in the intervals of a day that are still open, and by whom.
@@ -40,8 +34,8 @@ pub struct Problem<'a> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Solution {
-    /// One series for each asset, in order, with three places. They keep every limit of power and
-    /// of stored energy, whether or not the solver converged.
+    /// One series for each asset, in order, with three places. They keep each resource's own
+    /// limits and overload no connection, whether or not the solver converged.
     pub setpoints: Vec<Vec<Mw>>,
     /// When false, a plan with less imbalance or cost may exist.
     pub converged: bool,
@@ -49,16 +43,25 @@ pub struct Solution {
 
 /// The best plan for `problem`.
 pub fn solve(problem: &Problem<'_>) -> Solution {
+    let network = Network::new(problem.grid, problem.target.len());
     let resources = threads::map(problem.assets.len(), |index| {
-        let in_force = problem.in_force.map(|all| all[index].as_slice());
-        Resource::new(&problem.assets[index], problem.hours, in_force)
+        let asset = &problem.assets[index];
+        let node = problem.grid.upward(asset.connection.as_ref()).next().unwrap_or(network.root());
+        ExactAsset::new(
+            asset,
+            node,
+            problem.hours,
+            problem.in_force.map(|all| all[index].as_slice()),
+        )
     });
-    let resources: Vec<&Resource> = resources.iter().collect();
+    let resources: Vec<&ExactAsset> = resources.iter().collect();
     let target: Vec<Kw> = problem.target.iter().map(|&mw| fleet::whole_target(mw)).collect();
+    let fleet = Fleet { assets: &resources, network: &network, target: &target };
 
-    let mut plan = plan::best(&resources, &target);
+    let mut plan =
+        if fleet.is_plain() { plain::best(&resources, &target) } else { limited::best(fleet) };
     if problem.in_force.is_some() {
-        plan.setpoints = replan::with_few_moved(&resources, &target, plan.setpoints);
+        plan.setpoints = replan::with_few_moved(fleet, plan.setpoints);
     }
     let in_mw =
         |index: usize| plan.setpoints[index].iter().map(|&kw| Mw::thousandths(kw)).collect();

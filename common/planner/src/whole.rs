@@ -10,6 +10,10 @@ pub fn kilowatts(power: Mw) -> Kw {
     fixed(power.value(), 3) as Kw
 }
 
+pub fn nearest(power: f64) -> Kw {
+    (power + 0.5f64.copysign(power)) as Kw
+}
+
 /// `value` × 10^`places`, cut toward zero.
 pub fn fixed(value: Decimal, places: u32) -> i128 {
     match places.checked_sub(value.scale()) {

@@ -1,8 +1,9 @@
 //! The problem in whole numbers: power in kW, and stored energy fine enough to count as exact.
 
 use vppflow_domain::units::{Hours, Mw, Mwh};
-use vppflow_plant::{Asset, EnergyStore};
+use vppflow_plant::{Asset, EnergyStore, Outset};
 
+use super::network::Network;
 use crate::whole::{Kw, fixed, kilowatts};
 
 /// In 10⁻²⁴ MWh. A day at the largest power still fits, and is off by less than [`GUARD`].
@@ -13,18 +14,67 @@ const MWH: Energy = Energy::pow(10, ENERGY_PLACES);
 /// Covers the difference between this arithmetic and the decimals of the safety chain.
 const GUARD: Energy = MWH / 1_000_000_000;
 /// How far the safety chain lets a level pass its bounds.
-const LEVEL_TOLERANCE: Energy = MWH / 1_000_000 - GUARD;
+pub const LEVEL_TOLERANCE: Energy = MWH / 1_000_000 - GUARD;
 /// How far it lets the last level miss its goal.
 const END_TOLERANCE: Energy = MWH / 1_000 - GUARD;
 
+/// What is to be planned: the whole problem, or the part of it that a re-plan lets move.
+#[derive(Clone, Copy, Debug)]
+pub struct Fleet<'a> {
+    pub assets: &'a [&'a ExactAsset],
+    pub network: &'a Network,
+    pub target: &'a [Kw],
+}
+
+/// Set-points in whole kW, one series for each resource.
 #[derive(Debug)]
-pub struct Resource {
+pub struct Plan {
+    pub setpoints: Vec<Vec<Kw>>,
+    pub converged: bool,
+}
+
+#[derive(Debug)]
+pub struct ExactAsset {
     pub min: Vec<Kw>,
     pub max: Vec<Kw>,
     pub cost: f64,
-    /// The set-points in force, as far as the limits still allow them.
+    pub charge_cost: f64,
+    /// The set-points in force, as far as the limits of power still allow them.
     pub in_force: Option<Vec<Kw>>,
     pub reservoir: Option<ExactReservoir>,
+    pub trips: Vec<ExactTrip>,
+    /// In kW-intervals.
+    pub deliverable: Option<Kw>,
+    pub ramp: Option<ExactRamp>,
+    pub switching: Option<ExactSwitching>,
+    /// Its place in the [`Network`].
+    pub node: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ExactTrip {
+    /// It leaves when this interval starts.
+    pub leaves: usize,
+    /// What it should hold then, which is at least enough for the trip.
+    pub ready: Energy,
+    pub uses: Energy,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ExactRamp {
+    pub step: Kw,
+    pub before: Kw,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ExactSwitching {
+    pub min: Kw,
+    pub min_run: usize,
+    pub min_rest: usize,
+    pub max_call: Option<usize>,
+    /// In the unit of a price times a kW-interval.
+    pub start_cost: f64,
+    pub outset: Outset,
 }
 
 /// A store's bounds, widened by their tolerance.
@@ -43,18 +93,83 @@ pub struct ExactReservoir {
     stored: Energy,
 }
 
-impl Resource {
-    pub fn new(asset: &Asset, hours: Hours, in_force: Option<&[Mw]>) -> Self {
+impl Fleet<'_> {
+    pub fn intervals(&self) -> usize {
+        self.target.len()
+    }
+
+    /// Whether only the resources' power and stored energy limit it.
+    pub fn is_plain(&self) -> bool {
+        self.assets.iter().all(|asset| asset.is_plain())
+            && !self
+                .network
+                .can_bind(self.assets.iter().map(|it| (it.node, &it.min[..], &it.max[..])))
+    }
+}
+
+impl ExactAsset {
+    pub fn new(asset: &Asset, node: usize, hours: Hours, in_force: Option<&[Mw]>) -> Self {
         let min: Vec<Kw> = asset.min_mw.iter().map(|&mw| kilowatts(mw)).collect();
         let max: Vec<Kw> = asset.max_mw.iter().map(|&mw| kilowatts(mw)).collect();
         let allowed = |(t, &mw): (usize, &Mw)| kilowatts(mw).clamp(min[t], max[t]);
+        let trips = |store: EnergyStore| {
+            asset.departures.iter().map(move |it| ExactTrip {
+                leaves: it.step,
+                ready: energy(it.ready.max(store.floor + it.uses)),
+                uses: energy(it.uses),
+            })
+        };
+        let deliverable = |mwh: Mwh| {
+            let most = kilowatts(mwh / hours);
+            // The quotient may have been rounded up.
+            most - Kw::from(Mw::thousandths(most) * hours > mwh)
+        };
         Self {
             cost: asset.cost.value().as_f64(),
+            charge_cost: asset.charge_cost.value().as_f64(),
             in_force: in_force.map(|setpoints| setpoints.iter().enumerate().map(allowed).collect()),
             reservoir: asset.store.map(|store| ExactReservoir::new(&store, hours, &min)),
+            trips: asset.store.into_iter().flat_map(trips).collect(),
+            deliverable: asset.deliverable.map(deliverable),
+            ramp: asset
+                .ramp
+                .map(|it| ExactRamp { step: kilowatts(it.step), before: kilowatts(it.before) }),
+            switching: asset.switching.map(|it| ExactSwitching {
+                min: kilowatts(it.min_mw),
+                min_run: it.min_run,
+                min_rest: it.min_rest,
+                max_call: it.max_call,
+                start_cost: 1_000.0 * it.start_cost.value().as_f64() / hours.value().as_f64(),
+                outset: it.outset,
+            }),
+            node,
             min,
             max,
         }
+    }
+
+    /// Whether it has no limits but on its power and stored energy, and no cost but for delivery.
+    fn is_plain(&self) -> bool {
+        self.charge_cost == 0.0
+            && self.trips.is_empty()
+            && self.deliverable.is_none()
+            && self.ramp.is_none()
+            && self.switching.is_none()
+    }
+
+    /// Its level once it has left on the trip that begins with interval `t`, if there is one.
+    pub fn after_leaving(&self, t: usize, level: Energy) -> Energy {
+        let trip = self.trips.iter().find(|trip| trip.leaves == t);
+        trip.map_or(level, |trip| (level - trip.uses).max(self.reservoir().empty()))
+    }
+
+    /// Its store's level after each interval.
+    pub fn levels(&self, setpoints: &[Kw]) -> impl Iterator<Item = Energy> {
+        let reservoir = self.reservoir();
+        setpoints.iter().enumerate().scan(reservoir.start, |level, (t, &power)| {
+            *level = self.after_leaving(t, *level) + reservoir.rise(power);
+            Some(*level)
+        })
     }
 
     pub fn reservoir(&self) -> &ExactReservoir {
@@ -62,9 +177,44 @@ impl Resource {
     }
 }
 
+impl ExactRamp {
+    /// The least and the most in the interval after one at `power`.
+    pub fn after(&self, power: Kw) -> (Kw, Kw) {
+        (power - self.step, power + self.step)
+    }
+
+    /// The same for the first interval, if the ramp from the past is broken off toward zero.
+    pub fn at_first(&self) -> (Kw, Kw) {
+        (self.before.min(0) - self.step, self.before.max(0) + self.step)
+    }
+}
+
+impl ExactSwitching {
+    pub fn was_running(&self) -> bool {
+        matches!(self.outset, Outset::Running { .. })
+    }
+
+    /// How many intervals the run from the past should still last.
+    pub fn must_run(&self) -> usize {
+        match self.outset {
+            Outset::Running { must_run, .. } => must_run,
+            Outset::Resting { .. } => 0,
+        }
+    }
+
+    /// What the starts cost, if it runs in those intervals.
+    pub fn cost_of_starts(&self, running: impl Iterator<Item = bool>) -> f64 {
+        let count = |(was, starts): (bool, u32), is: bool| (is, starts + u32::from(is && !was));
+        self.start_cost * f64::from(running.fold((self.was_running(), 0), count).1)
+    }
+}
+
+fn energy(mwh: Mwh) -> Energy {
+    fixed(mwh.value(), ENERGY_PLACES)
+}
+
 impl ExactReservoir {
     fn new(store: &EnergyStore, hours: Hours, min: &[Kw]) -> Self {
-        let energy = |mwh: Mwh| fixed(mwh.value(), ENERGY_PLACES);
         let unit = Mw::thousandths(1) * hours;
         let (start, stored) = (energy(store.level), energy(unit * store.charge_efficiency));
         let reachable = start - min.iter().map(|&kw| Energy::from(kw) * stored).sum::<Energy>();
@@ -79,22 +229,24 @@ impl ExactReservoir {
         }
     }
 
+    /// The floor itself, without its tolerance.
+    pub fn empty(&self) -> Energy {
+        self.floor + LEVEL_TOLERANCE
+    }
+
     /// The lowest last level that the safety chain accepts.
     pub fn lenient_end(&self) -> Energy {
-        (self.end + LEVEL_TOLERANCE - END_TOLERANCE).max(self.floor)
+        self.lenient(self.end)
+    }
+
+    /// The lowest level that the safety chain accepts for a goal, which is widened as `end` is.
+    pub fn lenient(&self, goal: Energy) -> Energy {
+        (goal + LEVEL_TOLERANCE - END_TOLERANCE).max(self.floor)
     }
 
     /// How far the level rises in one interval at `power`.
     pub fn rise(&self, power: Kw) -> Energy {
         Energy::from(-power) * if power > 0 { self.drawn } else { self.stored }
-    }
-
-    /// The level after each interval.
-    pub fn levels(&self, setpoints: &[Kw]) -> impl Iterator<Item = Energy> {
-        setpoints.iter().scan(self.start, |level, &power| {
-            *level += self.rise(power);
-            Some(*level)
-        })
     }
 
     /// The energy that `setpoints` would lack or spill: zero if the safety chain accepts them.
@@ -127,6 +279,11 @@ impl ExactReservoir {
     /// `energy` in kW-intervals, the unit of the linear programme.
     pub fn in_units(&self, energy: Energy) -> f64 {
         energy as f64 / self.unit as f64
+    }
+
+    /// The reverse of [`Self::in_units`].
+    pub fn of_units(&self, units: f64) -> Energy {
+        (units * self.unit as f64) as Energy
     }
 
     /// The kW-intervals that leave the store for each one delivered: 1/ηd.

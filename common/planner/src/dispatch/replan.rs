@@ -6,10 +6,10 @@
 
 use std::cmp::Reverse;
 
-use super::fleet::Resource;
-use super::plan;
-use super::repair::ROUNDING_LOSS;
-use super::sums::{cost, imbalance, remainder};
+use super::fleet::{ExactAsset, Fleet};
+use super::limited::{self, Misses};
+use super::plain;
+use super::sums::{ROUNDING_LOSS, cost, imbalance, remainder};
 use crate::whole::Kw;
 
 /// Rounding alone makes equally good plans differ: by these shares of their cost and imbalance, or
@@ -20,10 +20,13 @@ const SAME_IMBALANCE: f64 = 1e-4;
 const WIDENING: usize = 2;
 
 /// A plan as good as `best`, in which fewer resources leave their set-points if there is one.
-pub fn with_few_moved(resources: &[&Resource], target: &[Kw], best: Vec<Vec<Kw>>) -> Vec<Vec<Kw>> {
+pub fn with_few_moved(fleet: Fleet<'_>, best: Vec<Vec<Kw>>) -> Vec<Vec<Kw>> {
+    let Fleet { assets: resources, target, .. } = fleet;
+    let is_plain = fleet.is_plain();
     let in_force: Vec<&Vec<Kw>> = resources.iter().flat_map(|each| &each.in_force).collect();
-    let can_stay = |&index: &usize| {
-        resources[index].reservoir.is_none_or(|it| it.overdraft(in_force[index]) == 0)
+    let can_stay = |&index: &usize| match is_plain {
+        true => resources[index].reservoir.is_none_or(|it| it.overdraft(in_force[index]) == 0),
+        false => limited::can_stay(resources[index], in_force[index], &best[index]),
     };
     let distance = |&index: &usize| -> Kw {
         best[index].iter().zip(in_force[index]).map(|(new, old)| (new - old).abs()).sum()
@@ -41,20 +44,26 @@ pub fn with_few_moved(resources: &[&Resource], target: &[Kw], best: Vec<Vec<Kw>>
     let dearest = resources.iter().map(|each| each.cost.abs()).fold(0.0, f64::max);
     let most_cost = least_cost + SAME_COST * least_cost.abs() + ROUNDING_LOSS as f64 * dearest;
 
+    let least_missed = (!is_plain).then(|| Misses::of(fleet, &best));
+
     let mut count = 0;
     while count < movers.len() {
         let mut free = [&forced, &movers[..count]].concat();
         free.sort_unstable();
-        let tried = moving_only(&free, resources, target, &in_force);
+        let tried = moving_only(&free, fleet, &in_force, &best);
+        let is_first = count == 0;
+        count = (count * WIDENING).max(1);
+        if least_missed.as_ref().is_some_and(|least| Misses::of(fleet, &tried).exceed(least)) {
+            continue;
+        }
         let imbalance = imbalance(target, &tried);
         let as_good = imbalance <= most_imbalance && cost(resources, &tried) <= most_cost;
         // Where rounding has left `best` shorter than the plan in force, no saving makes up for it.
-        if as_good || (count == 0 && imbalance < least_imbalance) {
+        if as_good || (is_first && imbalance < least_imbalance) {
             return tried;
         }
         // No plan that moves more may fall shorter.
         most_imbalance = most_imbalance.min(imbalance.max(least_imbalance));
-        count = (count * WIDENING).max(1);
     }
     best
 }
@@ -62,14 +71,20 @@ pub fn with_few_moved(resources: &[&Resource], target: &[Kw], best: Vec<Vec<Kw>>
 /// The best plan in which all but the resources at the places `free` keep their set-points.
 fn moving_only(
     free: &[usize],
-    resources: &[&Resource],
-    target: &[Kw],
+    fleet: Fleet<'_>,
     in_force: &[&Vec<Kw>],
+    best: &[Vec<Kw>],
 ) -> Vec<Vec<Kw>> {
     let mut setpoints: Vec<Vec<Kw>> = in_force.iter().map(|&series| series.clone()).collect();
     free.iter().for_each(|&index| setpoints[index].fill(0));
-    let movers: Vec<&Resource> = free.iter().map(|&index| resources[index]).collect();
-    let plan = plan::best(&movers, &remainder(target, &setpoints));
+    let assets: Vec<&ExactAsset> = free.iter().map(|&index| fleet.assets[index]).collect();
+    let network = fleet.network.beside(fleet.assets.iter().map(|it| it.node).zip(&setpoints));
+    let movers =
+        Fleet { assets: &assets, network: &network, target: &remainder(fleet.target, &setpoints) };
+    let plan = match movers.is_plain() {
+        true => plain::best(movers.assets, movers.target),
+        false => limited::with_runs_of(movers, free.iter().map(|&index| &best[index])),
+    };
     for (&index, series) in free.iter().zip(plan.setpoints) {
         setpoints[index] = series;
     }

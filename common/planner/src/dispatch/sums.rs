@@ -2,11 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::fleet::Resource;
+use super::fleet::ExactAsset;
 use crate::whole::Kw;
 
 /// Overshooting and the wrong sign weigh this much, where falling short weighs 1.
 pub const OVERSHOOT_WEIGHT: Kw = 2;
+/// Rounding and the last level's tolerance explain no more kW than this for each store.
+pub const ROUNDING_LOSS: Kw = 8;
 
 /// The sum of all `series` in each interval.
 pub fn totals<'a>(intervals: usize, series: impl IntoIterator<Item = &'a Vec<Kw>>) -> Vec<Kw> {
@@ -23,7 +25,7 @@ pub fn remainder<'a>(target: &[Kw], series: impl IntoIterator<Item = &'a Vec<Kw>
 }
 
 /// What `resources` leave of `target`, from their highest power to their lowest.
-pub fn left_for_the_rest(resources: &[&Resource], target: &[Kw]) -> Vec<RangeInclusive<Kw>> {
+pub fn left_for_the_rest(resources: &[&ExactAsset], target: &[Kw]) -> Vec<RangeInclusive<Kw>> {
     let least = remainder(target, resources.iter().map(|each| &each.max));
     let most = remainder(target, resources.iter().map(|each| &each.min));
     least.into_iter().zip(most).map(|(least, most)| least..=most).collect()
@@ -39,7 +41,17 @@ pub fn imbalance(target: &[Kw], setpoints: &[Vec<Kw>]) -> f64 {
 }
 
 /// The cost, in the unit of a price times a kW-interval.
-pub fn cost(resources: &[&Resource], setpoints: &[Vec<Kw>]) -> f64 {
-    let delivered = |series: &Vec<Kw>| series.iter().map(|&kw| kw.max(0)).sum::<Kw>() as f64;
-    resources.iter().zip(setpoints).map(|(each, series)| each.cost * delivered(series)).sum()
+pub fn cost(resources: &[&ExactAsset], setpoints: &[Vec<Kw>]) -> f64 {
+    resources.iter().zip(setpoints).map(|(asset, series)| running_cost(asset, series)).sum()
+}
+
+fn running_cost(asset: &ExactAsset, series: &[Kw]) -> f64 {
+    let this_way = |sign: Kw| series.iter().map(|&kw| (sign * kw).max(0)).sum::<Kw>() as f64;
+    let starts =
+        asset.switching.map_or(0.0, |it| it.cost_of_starts(series.iter().map(|&kw| kw > 0)));
+    cost_of_flows(asset, this_way(1), this_way(-1)) + starts
+}
+
+pub fn cost_of_flows(asset: &ExactAsset, delivered: f64, absorbed: f64) -> f64 {
+    asset.cost * delivered + asset.charge_cost * absorbed
 }

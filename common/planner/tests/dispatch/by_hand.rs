@@ -1,21 +1,21 @@
 //! Small hourly problems whose answers can be worked out on paper.
 
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
-use vppflow_plant::{Asset, EnergyStore};
+use vppflow_plant::{Asset, EnergyStore, Grid};
 
 use crate::case::{Case, of};
 
-fn series(values: &str) -> Vec<Mw> {
+pub fn series(values: &str) -> Vec<Mw> {
     values.split(' ').map(of).collect()
 }
 
 /// A single limit holds all day.
-fn asset(max_mw: &str, min_mw: &str, cost: &str) -> Asset {
+pub fn asset(max_mw: &str, min_mw: &str, cost: &str) -> Asset {
     Asset { cost: of(cost), ..Asset::new(of("asset"), of("unit"), series(min_mw), series(max_mw)) }
 }
 
 /// `levels` are the capacity, the first level and the last.
-fn battery(mw: &str, cost: &str, levels: [&str; 3], efficiency: &str) -> Asset {
+pub fn battery(mw: &str, cost: &str, levels: [&str; 3], efficiency: &str) -> Asset {
     let [capacity, level, end_level] = levels.map(of);
     let efficiency: Ratio = of(efficiency);
     let store = EnergyStore {
@@ -29,20 +29,20 @@ fn battery(mw: &str, cost: &str, levels: [&str; 3], efficiency: &str) -> Asset {
     Asset { store: Some(store), ..asset(mw, &format!("-{mw}"), cost) }
 }
 
-fn hourly(target: &str, assets: impl Into<Vec<Asset>>) -> Case {
+pub fn hourly(target: &str, assets: impl Into<Vec<Asset>>) -> Case {
     let (target, mut assets) = (series(target), assets.into());
     for limits in assets.iter_mut().flat_map(|asset| [&mut asset.max_mw, &mut asset.min_mw]) {
         limits.resize(target.len(), limits[0]);
     }
-    Case { hours: Hours::from_minutes(60), target, assets, in_force: None }
+    Case { hours: Hours::from_minutes(60), target, assets, grid: Grid::default(), in_force: None }
 }
 
-fn replanned(case: Case, in_force: &[&str]) -> Case {
+pub fn replanned(case: Case, in_force: &[&str]) -> Case {
     Case { in_force: Some(in_force.iter().map(|values| series(values)).collect()), ..case }
 }
 
 #[track_caller]
-fn assert_plan(case: &Case, expected: &[&str]) {
+pub fn assert_plan(case: &Case, expected: &[&str]) {
     let solution = case.solve();
     assert!(solution.converged);
     assert_eq!(

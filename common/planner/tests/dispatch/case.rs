@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 use vppflow_planner::dispatch::{self, Problem, Solution};
-use vppflow_plant::{Asset, EnergyStore};
+use vppflow_plant::{Asset, EnergyStore, Grid, GridNode, Outset, Switching};
 
 pub fn of<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
@@ -16,14 +16,43 @@ pub struct Case {
     pub hours: Hours,
     pub target: Vec<Mw>,
     pub assets: Vec<Asset>,
+    pub grid: Grid,
     pub in_force: Option<Vec<Vec<Mw>>>,
+}
+
+/// The connection with that number.
+pub fn node(number: usize, parent: Option<usize>, least_mw: Vec<Mw>, most_mw: Vec<Mw>) -> GridNode {
+    let (id, load_mw) = (of(&format!("node-{number}")), vec![Mw::ZERO; most_mw.len()]);
+    GridNode { id, parent, load_mw, least_mw: Some(least_mw), most_mw: Some(most_mw) }
+}
+
+/// Whether it runs in each unbroken stretch of intervals, and for how long.
+pub fn spells(setpoints: &[Mw]) -> Vec<(bool, usize)> {
+    let spells = setpoints.chunk_by(|one, next| (*one > Mw::ZERO) == (*next > Mw::ZERO));
+    spells.map(|spell| (spell[0] > Mw::ZERO, spell.len())).collect()
+}
+
+fn check_runs(rules: Switching, setpoints: &[Mw]) {
+    assert!(setpoints.iter().all(|&mw| mw <= Mw::ZERO || mw >= rules.min_mw), "{setpoints:?}");
+    let spells = spells(setpoints);
+    for (at, &(runs, length)) in spells.iter().enumerate() {
+        let (least, most) = match (at, runs, rules.outset) {
+            (0, true, Outset::Running { may_run, .. }) => (0, may_run),
+            (0, true, Outset::Resting { must_rest: 1.. }) => (0, Some(0)),
+            (0, false, Outset::Resting { must_rest }) => (must_rest, None),
+            (_, true, _) => (rules.min_run, rules.max_call),
+            (_, false, _) => (rules.min_rest, None),
+        };
+        assert!(length >= least || at + 1 == spells.len(), "{spells:?} with {rules:?}");
+        assert!(most.is_none_or(|most| length <= most), "{spells:?} with {rules:?}");
+    }
 }
 
 impl Case {
     /// Solves it, and insists that the plan keeps every limit.
     pub fn solve(&self) -> Solution {
         let solution = dispatch::solve(&Problem {
-            grid: &vppflow_plant::Grid::default(),
+            grid: &self.grid,
             hours: self.hours,
             target: &self.target,
             assets: &self.assets,
@@ -32,6 +61,15 @@ impl Case {
         assert_eq!(solution.setpoints.len(), self.assets.len());
         for (asset, setpoints) in self.assets.iter().zip(&solution.setpoints) {
             self.check(asset, setpoints);
+        }
+        for (node, sums) in self.grid.nodes().iter().zip(self.sums(&solution.setpoints)) {
+            for (t, &sum) in sums.iter().enumerate() {
+                assert!(node.most_mw.as_ref().is_none_or(|most| sum <= most[t]), "{t} of {node:?}");
+                assert!(
+                    node.least_mw.as_ref().is_none_or(|least| sum >= least[t].min(Mw::ZERO)),
+                    "{t} of {node:?}"
+                );
+            }
         }
         solution
     }
@@ -42,15 +80,59 @@ impl Case {
             assert_eq!(power.value().scale(), 3);
             assert!((asset.min_mw[t]..=asset.max_mw[t]).contains(power), "{t} of {asset:?}");
         }
-        let Some(store) = &asset.store else { return };
-        let tolerance: Mwh = of("0.000001");
-        let mut level = store.level;
-        for &power in setpoints {
-            level = store.after(level, power, self.hours);
-            let bounds = store.floor - tolerance..=store.capacity + tolerance;
-            assert!(bounds.contains(&level), "{level} in {asset:?}");
+        if let Some(ramp) = asset.ramp {
+            assert!(
+                setpoints.windows(2).all(|pair| (pair[1] - pair[0]).abs() <= ramp.step),
+                "{setpoints:?}"
+            );
+            let first =
+                ramp.before.min(Mw::ZERO) - ramp.step..=ramp.before.max(Mw::ZERO) + ramp.step;
+            assert!(first.contains(&setpoints[0]), "{setpoints:?}");
         }
-        assert!(level >= self.end_level(asset, store) - of("0.001"), "{level} ends {asset:?}");
+        asset.switching.into_iter().for_each(|rules| check_runs(rules, setpoints));
+        let delivered: Mw = setpoints.iter().map(|&mw| mw.max(Mw::ZERO)).sum();
+        assert!(asset.deliverable.is_none_or(|most| delivered * self.hours <= most), "{asset:?}");
+        if let Some((store, levels)) = asset.store.zip(asset.levels(setpoints, self.hours)) {
+            let tolerance: Mwh = of("0.000001");
+            let bounds = store.floor - tolerance..=store.capacity + tolerance;
+            assert!(levels.iter().all(|level| bounds.contains(level)), "{levels:?} in {asset:?}");
+        }
+        // Only these can keep a resource from what it should do.
+        if asset.connection.is_none() && asset.ramp.is_none() && asset.switching.is_none() {
+            assert!(self.reaches_its_levels(asset, setpoints), "{setpoints:?} of {asset:?}");
+        }
+        if asset.connection.is_none() && asset.store.is_none() {
+            assert!(Self::finishes_what_it_began(asset, setpoints), "{setpoints:?} of {asset:?}");
+        }
+    }
+
+    /// As far as its own power reaches.
+    pub fn reaches_its_levels(&self, asset: &Asset, setpoints: &[Mw]) -> bool {
+        let Some((store, levels)) = asset.store.zip(asset.levels(setpoints, self.hours)) else {
+            return true;
+        };
+        let mut fullest = vec![store.level];
+        for (t, power) in asset.min_mw.iter().enumerate() {
+            let level = store.after_leaving(fullest[t], asset.departure_at(t));
+            fullest.push(store.after(level, power.truncated(), self.hours).min(store.capacity));
+        }
+        let trips = asset.departures.iter().map(|it| (it.step, it.ready));
+        let mut goals = trips.chain([(setpoints.len(), store.end_level)]);
+        goals.all(|(t, wanted)| levels[t] >= wanted.min(fullest[t]) - of("0.001"))
+    }
+
+    pub fn finishes_what_it_began(asset: &Asset, setpoints: &[Mw]) -> bool {
+        let must_run = match asset.switching.map(|it| it.outset) {
+            Some(Outset::Running { must_run, .. }) => must_run,
+            _ => 0,
+        };
+        asset.ramp.is_none_or(|ramp| (setpoints[0] - ramp.before).abs() <= ramp.step)
+            && setpoints.iter().take(must_run).all(|&mw| mw > Mw::ZERO)
+    }
+
+    /// Below each connection.
+    pub fn sums(&self, plan: &[Vec<Mw>]) -> Vec<Vec<Mw>> {
+        self.grid.sums(self.assets.iter().zip(plan.iter().map(Vec::as_slice)))
     }
 
     /// The store's last level, or what it reaches by absorbing all day if that is less.
@@ -71,8 +153,7 @@ impl Case {
 
     pub fn cost(&self, plan: &[Vec<Mw>]) -> f64 {
         let cost = |(asset, setpoints): (&Asset, &Vec<Mw>)| {
-            let delivered: Mw = setpoints.iter().map(|&power| power.max(Mw::ZERO)).sum();
-            (delivered * self.hours).value().as_f64() * asset.cost.value().as_f64()
+            asset.running_cost(setpoints, self.hours).value().as_f64()
         };
         self.assets.iter().zip(plan).map(cost).sum()
     }

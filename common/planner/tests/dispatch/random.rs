@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use vppflow_domain::units::{Hours, Mw, Mwh, Price, Ratio};
-use vppflow_plant::{Asset, EnergyStore};
+use vppflow_plant::{Asset, EnergyStore, Grid};
 
 use crate::case::{Case, of};
 
@@ -58,7 +58,13 @@ impl Dice {
             assets.push(copy.unwrap_or_else(|| self.asset(intervals)));
         }
         let hours = Hours::from_minutes(self.pick(&[15, 30, 60]));
-        Case { hours, target: vec![Mw::ZERO; intervals], assets, in_force: None }
+        Case {
+            hours,
+            target: vec![Mw::ZERO; intervals],
+            assets,
+            grid: Grid::default(),
+            in_force: None,
+        }
     }
 
     fn asset(&mut self, intervals: usize) -> Asset {
@@ -99,7 +105,7 @@ impl Dice {
     }
 
     /// Shares of full power, in runs of one direction.
-    fn shape(&mut self, intervals: usize) -> Vec<Ratio> {
+    pub fn shape(&mut self, intervals: usize) -> Vec<Ratio> {
         let mut way = self.pick(&[-1, 1]);
         let share = |_| {
             if self.rng.usize(..intervals) < 4 {

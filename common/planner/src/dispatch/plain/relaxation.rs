@@ -1,31 +1,19 @@
 //! States the dispatch as a linear programme, and keeps that programme from burning energy.
 
-use super::fleet::{ExactReservoir, Resource};
+use super::interior;
 use super::programme::{Flows, Leg, Optimum, Programme, Storage};
-use super::sums::OVERSHOOT_WEIGHT;
-use super::{interior, threads};
+use crate::dispatch::fleet::{ExactAsset, ExactReservoir};
+use crate::dispatch::prices::{
+    self, CHANGE_PENALTY, LOSS_OVER_COST, LOSS_OVER_IMBALANCE, NEGLIGIBLE, WEAR,
+};
+use crate::dispatch::sums::OVERSHOOT_WEIGHT;
+use crate::dispatch::threads;
 use crate::whole::Kw;
 
-/// Prices are scaled to the largest cost, but to no less than this.
-const LEAST_DEAREST: f64 = 1_000.0;
-/// The shortfall penalty is this many times that cost,
-const PENALTY_OVER_COST: f64 = 100.0;
-/// and at least this many times the cost of a MWh that has been through the worst store.
-const PENALTY_OVER_STORED_COST: f64 = 10.0;
 /// The utmost effort raises it this many times.
 const UTMOST_PENALTY: f64 = 100.0;
-/// Every flow costs this share of the penalty more, so that nothing runs without need.
-const WEAR: f64 = 1e-7;
-/// A flow in force costs this share less, and any other this share more.
-const LOYALTY: f64 = 2e-8;
-/// At this many times the largest cost, a loss outweighs the cost that it could save,
-const LOSS_OVER_COST: f64 = 2.0;
-/// and at this many times the penalty also the imbalance that it could hide.
-const LOSS_OVER_IMBALANCE: f64 = 1.05;
 /// A level may pass its lower bound by this share of its range. Rounding takes that back.
 const ROOM: f64 = 1e-11;
-/// A flow below this many kW is taken for zero.
-const NEGLIGIBLE: f64 = 0.05;
 
 /// How hard the programme tries to meet the award.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,9 +26,13 @@ pub enum Effort {
 }
 
 /// The best flows of `stores` in fractions of a kW, with `others` doing their part.
-pub fn solve(stores: &[&Resource], others: &[&Resource], target: &[Kw], effort: Effort) -> Optimum {
-    let dearest =
-        stores.iter().chain(others).map(|each| each.cost.abs()).fold(LEAST_DEAREST, f64::max);
+pub fn solve(
+    stores: &[&ExactAsset],
+    others: &[&ExactAsset],
+    target: &[Kw],
+    effort: Effort,
+) -> Optimum {
+    let dearest = prices::dearest(stores.iter().chain(others));
     let penalty = penalty(stores, dearest, effort);
     let programme = || programme(stores, others, target, penalty);
     let burning =
@@ -59,8 +51,13 @@ pub fn solve(stores: &[&Resource], others: &[&Resource], target: &[Kw], effort: 
     Optimum { converged: frugal.converged && one_way.converged, ..one_way }
 }
 
-fn programme(stores: &[&Resource], others: &[&Resource], target: &[Kw], penalty: f64) -> Programme {
-    let tie_break = penalty * if stores[0].in_force.is_some() { LOYALTY } else { WEAR };
+fn programme(
+    stores: &[&ExactAsset],
+    others: &[&ExactAsset],
+    target: &[Kw],
+    penalty: f64,
+) -> Programme {
+    let tie_break = penalty * if stores[0].in_force.is_some() { CHANGE_PENALTY } else { WEAR };
     let stores = threads::map(stores.len(), |index| storage(stores[index], penalty));
     let mut free: Vec<Leg> = others.iter().flat_map(|other| legs(other, penalty)).collect();
 
@@ -86,10 +83,8 @@ fn programme(stores: &[&Resource], others: &[&Resource], target: &[Kw], penalty:
     Programme { target, stores, free, penalty, tie_break }
 }
 
-fn penalty(stores: &[&Resource], dearest: f64, effort: Effort) -> f64 {
-    let reservoirs = stores.iter().map(|store| store.reservoir());
-    let worst = reservoirs.map(|it| it.drawn_per_kw() / it.stored_per_kw()).fold(1.0, f64::max);
-    let usual = dearest * PENALTY_OVER_COST.max(PENALTY_OVER_STORED_COST * worst);
+fn penalty(stores: &[&ExactAsset], dearest: f64, effort: Effort) -> f64 {
+    let usual = prices::penalty(stores, dearest);
     match effort {
         Effort::Usual => usual,
         Effort::Utmost => UTMOST_PENALTY * usual,
@@ -97,7 +92,7 @@ fn penalty(stores: &[&Resource], dearest: f64, effort: Effort) -> f64 {
 }
 
 /// Delivering and absorbing, each split at the set-point in force if there is one.
-fn legs(resource: &Resource, penalty: f64) -> Vec<Leg> {
+fn legs(resource: &ExactAsset, penalty: f64) -> Vec<Leg> {
     let reservoir = resource.reservoir.as_ref();
     let span = reservoir.map_or(f64::INFINITY, |it| it.in_units(it.capacity - it.floor));
     let sides = [
@@ -113,9 +108,10 @@ fn legs(resource: &Resource, penalty: f64) -> Vec<Leg> {
         };
         let mut leg = Leg { limit: this_way(limits), cost: cost + WEAR * penalty, sign, drain };
         if let Some(in_force) = &resource.in_force {
-            let kept = Leg { limit: this_way(in_force), cost: leg.cost - LOYALTY * penalty, ..leg };
+            let kept =
+                Leg { limit: this_way(in_force), cost: leg.cost - CHANGE_PENALTY * penalty, ..leg };
             leg.limit.iter_mut().zip(&kept.limit).for_each(|(limit, kept)| *limit -= kept);
-            leg.cost += LOYALTY * penalty;
+            leg.cost += CHANGE_PENALTY * penalty;
             legs.push(kept);
         }
         legs.push(leg);
@@ -124,7 +120,7 @@ fn legs(resource: &Resource, penalty: f64) -> Vec<Leg> {
     legs
 }
 
-fn storage(store: &Resource, penalty: f64) -> Storage {
+fn storage(store: &ExactAsset, penalty: f64) -> Storage {
     let reservoir = store.reservoir();
     let from_start = |level| reservoir.in_units(level - reservoir.start);
     // A bound far beyond what a day can move would only spoil the scale.
@@ -140,7 +136,7 @@ fn storage(store: &Resource, penalty: f64) -> Storage {
 }
 
 /// Whether the store loses energy by delivering and absorbing at once, as no real one can.
-fn burns(store: &Resource, flows: &Flows) -> bool {
+fn burns(store: &ExactAsset, flows: &Flows) -> bool {
     let loss = store.reservoir().drawn_per_kw() - store.reservoir().stored_per_kw();
     flows.delivered.iter().zip(&flows.absorbed).enumerate().any(|(t, (out, into))| {
         out.min(*into) * loss > NEGLIGIBLE + 1e-4 * (store.max[t] - store.min[t]) as f64 * loss

@@ -1,8 +1,8 @@
 //! Turns the stores' flows into whole kW, within their exact bounds, whatever the flows are.
 
-use super::fleet::{Energy, ExactReservoir, Resource};
 use super::programme::Flows;
-use crate::whole::Kw;
+use crate::dispatch::fleet::{Energy, ExactAsset, ExactReservoir};
+use crate::whole::{Kw, nearest};
 
 /// A flow this near to a whole kW is at a limit, idle or in force, and is left there.
 const SETTLED: f64 = 0.05;
@@ -11,7 +11,7 @@ const GROUP: usize = 256;
 
 /// A store on its way through the day.
 struct Course<'a> {
-    store: &'a Resource,
+    store: &'a ExactAsset,
     reservoir: &'a ExactReservoir,
     flows: &'a Flows,
     /// The kW-intervals that a kW draws and stores.
@@ -34,7 +34,7 @@ pub struct Rounded {
 }
 
 /// Rounds interval by interval, so that the total stays the flows' total less `allowance`.
-pub fn round(stores: &[&Resource], flows: &[Flows], allowance: &[Kw]) -> Rounded {
+pub fn round(stores: &[&ExactAsset], flows: &[Flows], allowance: &[Kw]) -> Rounded {
     let mut missing: Vec<f64> = allowance.iter().map(|&kw| -kw as f64).collect();
     let mut setpoints = Vec::with_capacity(stores.len());
     let mut remainders = Vec::new();
@@ -84,12 +84,8 @@ fn make_up(
     way * count as Kw
 }
 
-fn nearest(power: f64) -> Kw {
-    (power + 0.5f64.copysign(power)) as Kw
-}
-
 impl<'a> Course<'a> {
-    fn new(store: &'a Resource, flows: &'a Flows) -> Self {
+    fn new(store: &'a ExactAsset, flows: &'a Flows) -> Self {
         let (reservoir, intervals) = (store.reservoir(), store.max.len());
         let mut course = Self {
             store,

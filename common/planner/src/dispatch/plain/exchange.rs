@@ -6,7 +6,7 @@
 
 use fastrand::Rng;
 
-use super::repair::Repair;
+use super::gaps::Gaps;
 use crate::whole::Kw;
 
 const MOST_ROUNDS: usize = 18;
@@ -28,7 +28,7 @@ struct Exchange {
 }
 
 struct Search<'a, 'b> {
-    repair: &'a mut Repair<'b>,
+    gaps: &'a mut Gaps<'b>,
     /// The intervals in which each store was running when the search began.
     running: Vec<Vec<usize>>,
     /// The stores that are overdrawn, and by how many kW-intervals.
@@ -36,18 +36,18 @@ struct Search<'a, 'b> {
     rng: Rng,
 }
 
-/// Whether it found set-points that leave no gap. If not, `repair` is of no use.
-pub fn close_gaps(repair: &mut Repair<'_>) -> bool {
-    if !(0..repair.intervals()).all(|t| overdraw(repair, t)) {
+/// Whether it found set-points that leave no gap. If not, `gaps` is of no use.
+pub fn close_gaps(gaps: &mut Gaps<'_>) -> bool {
+    if !(0..gaps.intervals()).all(|t| overdraw(gaps, t)) {
         return false;
     }
     let running = |series: &Vec<Kw>| (0..series.len()).filter(|&t| series[t] != 0).collect();
     let mut search = Search {
-        running: repair.setpoints.iter().map(running).collect(),
-        overdrawn: overdrawn(repair, 0..repair.stores.len()).collect(),
+        running: gaps.setpoints.iter().map(running).collect(),
+        overdrawn: overdrawn(gaps, 0..gaps.stores.len()).collect(),
         // A fixed seed, so that the same problem gets the same plan.
         rng: Rng::with_seed(0),
-        repair,
+        gaps,
     };
     for heat in HEATS.into_iter().cycle().take(MOST_ROUNDS) {
         for left in (0..TRIALS_IN_A_ROUND).rev() {
@@ -60,25 +60,25 @@ pub fn close_gaps(repair: &mut Repair<'_>) -> bool {
 
 /// Closes a gap with no regard to stored energy, a kW for each store in turn. False if the power
 /// is not there.
-fn overdraw(repair: &mut Repair<'_>, t: usize) -> bool {
+fn overdraw(gaps: &mut Gaps<'_>, t: usize) -> bool {
     loop {
-        let gap = repair.gap(t);
-        for store in 0..repair.stores.len() {
-            repair.raise(store, t, repair.headroom(store, t, repair.gap(t).signum()));
+        let gap = gaps.gap(t);
+        for store in 0..gaps.stores.len() {
+            gaps.raise(store, t, gaps.headroom(store, t, gaps.gap(t).signum()));
         }
-        if repair.gap(t) == gap {
+        if gaps.gap(t) == gap {
             return gap == 0;
         }
     }
 }
 
 fn overdrawn(
-    repair: &Repair<'_>,
+    gaps: &Gaps<'_>,
     stores: impl Iterator<Item = usize>,
 ) -> impl Iterator<Item = (usize, f64)> {
     stores.filter_map(|store| {
-        let reservoir = repair.stores[store].reservoir();
-        let overdraft = reservoir.overdraft(&repair.setpoints[store]);
+        let reservoir = gaps.stores[store].reservoir();
+        let overdraft = reservoir.overdraft(&gaps.setpoints[store]);
         (overdraft > 0).then(|| (store, reservoir.in_units(overdraft)))
     })
 }
@@ -89,10 +89,10 @@ impl Exchange {
     }
 
     /// `way` is 1 to make it, and −1 to take it back.
-    fn apply(self, repair: &mut Repair<'_>, way: Kw) {
+    fn apply(self, gaps: &mut Gaps<'_>, way: Kw) {
         for (t, kw) in self.changes {
             for (party, sign) in self.parties().zip([way, -way]) {
-                repair.raise(party, t, sign * kw);
+                gaps.raise(party, t, sign * kw);
             }
         }
     }
@@ -103,40 +103,40 @@ impl Search<'_, '_> {
     fn draw(&mut self) -> Option<Exchange> {
         let rng = &mut self.rng;
         let store = rng.choice(&self.overdrawn)?.0;
-        let partner = rng.choice(0..self.repair.stores.len()).filter(|&partner| partner != store);
+        let partner = rng.choice(0..self.gaps.stores.len()).filter(|&partner| partner != store);
         let way = if rng.bool() { 1 } else { -1 };
         let amounts = [way * rng.i64(1..=LARGEST_EXCHANGE), -way * rng.i64(0..=LARGEST_EXCHANGE)];
         let changes = amounts.map(|kw| {
             let running = rng.choice(&self.running[store]).filter(|_| rng.u32(..IDLE_ODDS) > 0);
-            (running.copied().unwrap_or_else(|| rng.usize(..self.repair.intervals())), kw)
+            (running.copied().unwrap_or_else(|| rng.usize(..self.gaps.intervals())), kw)
         });
         Some(Exchange { store, partner, changes })
     }
 
     /// Makes the exchange if it is possible, and adds less to the overdraft than chance allows.
     fn attempt(&mut self, exchange: Exchange, heat: f64) {
-        let repair = &mut *self.repair;
+        let gaps = &mut *self.gaps;
         let wakes = exchange.changes.iter().any(|&(t, kw)| {
-            kw != 0 && exchange.parties().any(|party| repair.setpoints[party][t] == 0)
+            kw != 0 && exchange.parties().any(|party| gaps.setpoints[party][t] == 0)
         });
         let chance = self.rng.f64();
         // An idle store is woken only to some purpose.
         let allowed = if wakes { -1e-6 } else { heat * (chance * chance) * (chance * chance) };
 
-        exchange.apply(repair, 1);
+        exchange.apply(gaps, 1);
         let possible = exchange.changes.iter().all(|&(t, _)| {
-            repair.gap(t) == 0 && exchange.parties().all(|party| repair.headroom(party, t, 0) == 0)
+            gaps.gap(t) == 0 && exchange.parties().all(|party| gaps.headroom(party, t, 0) == 0)
         });
         if possible {
             let is_party = |&(store, _): &(usize, f64)| exchange.parties().any(|it| it == store);
             let before: f64 = self.overdrawn.iter().filter(|it| is_party(it)).map(|it| it.1).sum();
-            let after: Vec<(usize, f64)> = overdrawn(repair, exchange.parties()).collect();
+            let after: Vec<(usize, f64)> = overdrawn(gaps, exchange.parties()).collect();
             if after.iter().map(|it| it.1).sum::<f64>() <= before + allowed {
                 self.overdrawn.retain(|it| !is_party(it));
                 self.overdrawn.extend(after);
                 return;
             }
         }
-        exchange.apply(repair, -1);
+        exchange.apply(gaps, -1);
     }
 }

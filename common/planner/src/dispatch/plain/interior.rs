@@ -3,10 +3,10 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::block::{Legs, Pace, Point, Step, Stores, Sums};
+use super::block::{Direction, Legs, Pace, Point, StorageBlock, Sums};
 use super::coupling::System;
 use super::programme::{Flows, Leg, Optimum, Programme};
-use super::threads;
+use crate::dispatch::threads;
 use crate::lanes::{LANES, Lanes};
 
 /// In a large fleet some variable is always near a turning point, and haste costs iterations.
@@ -36,7 +36,7 @@ const MOST_SHARES: usize = 32;
 #[derive(Debug)]
 struct Share {
     /// Each with the places of its stores in the programme.
-    stores: Vec<(Stores, Vec<usize>)>,
+    stores: Vec<(StorageBlock, Vec<usize>)>,
     free: Vec<Legs>,
     sums: Sums,
 }
@@ -54,7 +54,7 @@ fn follow_path(programme: &Programme, pace: Pace) -> Optimum {
         Point { prices: vec![0.0; intervals], barrier: FIRST_BARRIER * programme.penalty, pace };
     let mut shares = share_out(programme, &at);
     let mut system = System::new(intervals);
-    let mut step: Option<Step> = None;
+    let mut step: Option<Direction> = None;
     let mut converged = false;
     for _ in 0..pace.most_iterations {
         match &mut shares[..] {
@@ -83,7 +83,7 @@ fn follow_path(programme: &Programme, pace: Pace) -> Optimum {
         let from = at.clone();
         at.barrier = (at.barrier * (pace.fall * off_centre).min(1.0)).max(last_barrier);
         at.prices.iter_mut().zip(&change).for_each(|(price, change)| *price += change);
-        step = Some(Step { from, change });
+        step = Some(Direction { from, change });
     }
     Optimum { flows: flows(&shares), converged }
 }
@@ -123,7 +123,7 @@ fn share_out(programme: &Programme, at: &Point) -> Vec<Share> {
     let count = 1 << (blocks.len() / BLOCKS_IN_A_SHARE).clamp(1, MOST_SHARES).ilog2();
     let store_block = |places: &&[usize]| {
         let stores: Vec<_> = places.iter().map(|&place| &programme.stores[place]).collect();
-        (Stores::new(&stores, at), places.to_vec())
+        (StorageBlock::new(&stores, at), places.to_vec())
     };
     let free_block = |legs| Legs::new(legs, at);
     let share = |first| Share {
@@ -147,7 +147,7 @@ impl Share {
     /// Takes the last step and prepares the next while a block is in the cache, so that an
     /// iteration reads the fleet from memory once.
     #[inline(always)]
-    fn sweep(&mut self, step: Option<&Step>, at: &Point) {
+    fn sweep(&mut self, step: Option<&Direction>, at: &Point) {
         self.sums.clear();
         for (block, _) in &mut self.stores {
             if let Some(step) = step {
@@ -168,7 +168,7 @@ impl Share {
 // the widest that the processor has is chosen at run time.
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn sweep(share: &mut Share, step: Option<&Step>, at: &Point) {
+fn sweep(share: &mut Share, step: Option<&Direction>, at: &Point) {
     share.sweep(step, at);
 }
 
@@ -198,7 +198,7 @@ mod tests {
         let programme =
             Programme { target: series(500.0), stores, free, penalty: 1e5, tie_break: 0.01 };
         let at = Point { prices: series(400.0), barrier: 30.0, pace: CAREFUL };
-        let step = Step { from: at.clone(), change: series(50.0) };
+        let step = Direction { from: at.clone(), change: series(50.0) };
 
         let [mut wide, mut narrow] = [(); 2].map(|()| share_out(&programme, &at));
         for step in [None, Some(&step), Some(&step)] {

@@ -1,7 +1,7 @@
 //! Merit order: the direct answer for resources without a store, whose intervals are independent.
 
-use super::fleet::Resource;
-use super::sums::remainder;
+use crate::dispatch::fleet::ExactAsset;
+use crate::dispatch::sums::remainder;
 use crate::whole::Kw;
 
 /// A stretch of a resource's range. From its lowest power up, they come in this order, which is
@@ -22,7 +22,7 @@ impl Stretch {
         self >= Self::DeliverAsInForce
     }
 
-    fn top(self, resource: &Resource, t: usize) -> Kw {
+    fn top(self, resource: &ExactAsset, t: usize) -> Kw {
         let in_force = resource.in_force.as_ref().map_or(0, |setpoints| setpoints[t]);
         match self {
             Self::AbsorbMore => in_force.min(0),
@@ -37,7 +37,7 @@ impl Stretch {
 ///
 /// Everything starts at its lowest power, and the cheapest stretches are raised first. Among
 /// equals the resource listed first does the work, in every interval alike.
-pub fn dispatch(resources: &[&Resource], target: &[Kw]) -> Vec<Vec<Kw>> {
+pub fn dispatch(resources: &[&ExactAsset], target: &[Kw]) -> Vec<Vec<Kw>> {
     let mut setpoints: Vec<Vec<Kw>> = resources.iter().map(|each| each.min.clone()).collect();
     let mut missing = remainder(target, &setpoints);
     for (index, stretch) in merit_order(resources) {
@@ -54,7 +54,7 @@ pub fn dispatch(resources: &[&Resource], target: &[Kw]) -> Vec<Vec<Kw>> {
     setpoints
 }
 
-fn merit_order(resources: &[&Resource]) -> Vec<(usize, Stretch)> {
+fn merit_order(resources: &[&ExactAsset]) -> Vec<(usize, Stretch)> {
     let key = |&(index, stretch): &(usize, Stretch)| {
         if stretch.delivers() {
             (resources[index].cost, stretch, index)

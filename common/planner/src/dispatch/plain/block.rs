@@ -28,7 +28,7 @@ pub struct Pace {
 /// Where the method stands, apart from the variables.
 #[derive(Clone, Debug)]
 pub struct Point {
-    /// λ: what a kW is worth in each interval.
+    /// λ: the price of a kW in each interval.
     pub prices: Vec<f64>,
     /// μ
     pub barrier: f64,
@@ -43,7 +43,7 @@ impl Point {
 
 /// A Newton step, as far as the whole fleet shares it.
 #[derive(Debug)]
-pub struct Step {
+pub struct Direction {
     pub from: Point,
     /// Δλ
     pub change: Vec<f64>,
@@ -86,7 +86,7 @@ impl Sums {
     fn add_flow(&mut self, t: usize, sign: Lanes, flow: &Tangent) {
         self.power[t] += sign * flow.value;
         self.drift[t] += sign * flow.drift;
-        self.coupling.direct[t] += flow.give;
+        self.coupling.direct[t] += flow.slope;
         self.gap += flow.gap;
     }
 }
@@ -112,7 +112,7 @@ impl Legs {
     }
 
     #[inline(always)]
-    pub fn advance(&mut self, Step { from, change }: &Step) {
+    pub fn advance(&mut self, Direction { from, change }: &Direction) {
         for ((flow, &price), &change) in self.flows.iter_mut().zip(&from.prices).zip(change) {
             flow.advance(
                 self.cost - self.sign * price,
@@ -132,8 +132,8 @@ impl Legs {
 
     /// r, for legs of stores.
     #[inline(always)]
-    fn reduced_cost(&self, price: f64, worth: Lanes) -> Lanes {
-        self.cost - self.sign * price + self.drain * worth
+    fn reduced_cost(&self, price: f64, dual: Lanes) -> Lanes {
+        self.cost - self.sign * price + self.drain * dual
     }
 }
 
@@ -143,8 +143,8 @@ struct Balance {
     level: Variable,
     /// How far the level's lower bound lies above the one before it.
     lift: Lanes,
-    /// ω: what a stored kW-interval is worth.
-    worth: Lanes,
+    /// ω, the balance's dual: the price of a stored kW-interval.
+    dual: Lanes,
     /// ρ, after forward elimination.
     excess: Lanes,
     /// v
@@ -157,12 +157,12 @@ struct Balance {
 
 /// Eight stores with the same number of legs.
 #[derive(Debug)]
-pub struct Stores {
+pub struct StorageBlock {
     legs: Vec<Legs>,
     balances: Vec<Balance>,
 }
 
-impl Stores {
+impl StorageBlock {
     pub fn new(stores: &[&Storage], at: &Point) -> Self {
         let legs = |index| {
             Legs::new(&stores.iter().map(|store| &store.legs[index]).collect::<Vec<_>>(), at)
@@ -174,7 +174,7 @@ impl Stores {
             Balance {
                 level: Variable::centred(highest - lowest, at.level_barrier()),
                 lift: lowest - mem::replace(&mut lowest_before, lowest),
-                worth: Lanes::ZERO,
+                dual: Lanes::ZERO,
                 excess: Lanes::ZERO,
                 response: Lanes::ZERO,
                 carry: Lanes::ZERO,
@@ -187,32 +187,32 @@ impl Stores {
         }
     }
 
-    /// Solves each store's system for the change in its worths, and moves its variables.
+    /// Solves each store's system for the change in its duals, and moves its variables.
     #[inline(always)]
-    pub fn advance(&mut self, Step { from, change }: &Step) {
+    pub fn advance(&mut self, Direction { from, change }: &Direction) {
         let mut carried = Lanes::ZERO;
         for (balance, &change) in self.balances.iter_mut().zip(change) {
             let pushed = carried + balance.response * change;
             balance.excess += pushed;
             carried = pushed * balance.carry;
         }
-        let (mut next_worth, mut next_rise) = (Lanes::ZERO, Lanes::ZERO);
+        let (mut next_dual, mut next_rise) = (Lanes::ZERO, Lanes::ZERO);
         for (t, balance) in self.balances.iter_mut().enumerate().rev() {
-            let worth = balance.worth;
+            let dual = balance.dual;
             let rise = balance.excess * balance.inverse_pivot + balance.carry * next_rise;
             balance.level.advance(
-                worth - next_worth,
+                dual - next_dual,
                 rise - next_rise,
                 from.level_barrier(),
                 from.pace.kept,
             );
             for legs in &mut self.legs {
-                let reduced_cost = legs.reduced_cost(from.prices[t], worth);
+                let reduced_cost = legs.reduced_cost(from.prices[t], dual);
                 let rise = legs.drain * rise - legs.sign * change[t];
                 legs.flows[t].advance(reduced_cost, rise, from.barrier, from.pace.kept);
             }
-            balance.worth += rise;
-            (next_worth, next_rise) = (worth, rise);
+            balance.dual += rise;
+            (next_dual, next_rise) = (dual, rise);
         }
     }
 
@@ -235,32 +235,33 @@ impl Stores {
     #[inline(always)]
     fn factor(&mut self, at: &Point, sums: &mut Sums) {
         let mut level_before = Tangent::default();
-        let (mut carried_give, mut carried_excess) = (Lanes::ZERO, Lanes::ZERO);
+        let (mut carried_slope, mut carried_excess) = (Lanes::ZERO, Lanes::ZERO);
         for (t, &price) in at.prices.iter().enumerate() {
-            let next_worth = self.balances.get(t + 1).map_or(Lanes::ZERO, |next| next.worth);
+            let next_dual = self.balances.get(t + 1).map_or(Lanes::ZERO, |next| next.dual);
             let balance = &mut self.balances[t];
-            let level = balance.level.tangent(balance.worth - next_worth, at.level_barrier());
+            let level = balance.level.tangent(balance.dual - next_dual, at.level_barrier());
             let mut residual = level.value - level_before.value + balance.lift;
             let mut drift = level.drift - level_before.drift;
-            let (mut give, mut response) = (Lanes::all(TINY), Lanes::ZERO);
+            let (mut slope, mut response) = (Lanes::all(TINY), Lanes::ZERO);
             for legs in &self.legs {
                 let flow =
-                    legs.flows[t].tangent(legs.reduced_cost(price, balance.worth), at.barrier);
+                    legs.flows[t].tangent(legs.reduced_cost(price, balance.dual), at.barrier);
                 sums.add_flow(t, legs.sign, &flow);
                 residual += legs.drain * flow.value;
                 drift += legs.drain * flow.drift;
-                give += legs.drain * legs.drain * flow.give;
-                response += legs.drain * legs.sign * flow.give;
+                slope += legs.drain * legs.drain * flow.slope;
+                response += legs.drain * legs.sign * flow.slope;
             }
             sums.gap += level.gap;
             sums.unbalanced += residual.abs();
 
-            give += carried_give;
-            balance.inverse_pivot = Lanes::ONE / (give + level.give);
-            balance.carry = level.give * balance.inverse_pivot;
+            slope += carried_slope;
+            balance.inverse_pivot = Lanes::ONE / (slope + level.slope);
+            balance.carry = level.slope * balance.inverse_pivot;
             balance.response = response;
             balance.excess = residual + drift + carried_excess;
-            (carried_give, carried_excess) = (give * balance.carry, balance.excess * balance.carry);
+            (carried_slope, carried_excess) =
+                (slope * balance.carry, balance.excess * balance.carry);
             level_before = level;
         }
     }

@@ -26,7 +26,7 @@ pub struct Tangent {
     /// h: its Newton step if no price changes.
     pub drift: Lanes,
     /// D: how much shorter that step is for each unit by which its reduced cost rises.
-    pub give: Lanes,
+    pub slope: Lanes,
     /// What moving to its better bound would save at these prices.
     pub gap: Lanes,
 }
@@ -47,11 +47,11 @@ impl Variable {
         let Self { range, x, z, w } = *self;
         let room = Lanes::ONE - x;
         let scale = range / (z * room + w * x);
-        let give = x * room * scale;
+        let slope = x * room * scale;
         Tangent {
             value: self.value(),
-            drift: (room - x) * barrier * scale - give * reduced_cost,
-            give,
+            drift: (room - x) * barrier * scale - slope * reduced_cost,
+            slope,
             gap: self.value() * reduced_cost - range * reduced_cost.min(Lanes::ZERO),
         }
     }
