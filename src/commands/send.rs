@@ -23,7 +23,7 @@ pub struct Send {
     pool: Token,
     #[arg(value_parser = PossibleValuesParser::new(Kind::ALL.map(|kind| kind.to_string())).try_map(|name| name.parse::<Kind>()))]
     kind: Kind,
-    /// JSON, TOML, or a table of prices, awards, contracts, meter or site readings, resources, availability or adjustments; - is standard input
+    /// JSON, TOML, or a table of prices, awards, contracts, meter or site readings, resources, power forecasts, availability or adjustments; - is standard input
     file: PathBuf,
     /// The input's id [default: the file's own; for a table, one made from its content]
     #[arg(long)]
@@ -40,7 +40,7 @@ pub struct Send {
 
 #[derive(Default, PartialEq, Args)]
 struct QuantityFlags {
-    /// The column of an award's, a contract's or a meter's quantity
+    /// The column of an award's, a contract's, a meter's or a forecast's quantity
     #[arg(long, value_name = "COLUMN")]
     quantity_column: Option<String>,
     /// Its unit
@@ -49,7 +49,7 @@ struct QuantityFlags {
     /// What a positive quantity stands for
     #[arg(long, value_name = "delivery|consumption")]
     positive: Option<Positive>,
-    /// For metering and site_readings: the one resource to read, or whose table it is
+    /// For metering, site_readings and power_forecast: the one resource to read, or whose table it is
     #[arg(long, value_name = "ID")]
     resource: Option<Id>,
     /// For site_readings: they are those of a register, whatever their heading

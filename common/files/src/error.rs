@@ -1,28 +1,28 @@
 //! Why a file was not read or written.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::path::Path;
 
-/// Whole sentences that give the place, the cause and the remedy.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct FileError(String);
+/// How many faults an error lists before it counts the rest.
+const MAX_LISTED: usize = 30;
+
+/// One fault or several, each in whole sentences that give the place, the cause and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileError(Faults);
 
 impl FileError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self(Faults { listed: vec![message.into()], further: 0 })
     }
 
     pub(crate) fn at(place: impl Display, message: impl Display) -> Self {
-        Self(format!("{place}: {message}"))
+        Self::new(format!("{place}: {message}"))
     }
 
     /// Both values, or whatever is wrong with either.
     pub(crate) fn both<A, B>(one: Result<A, Self>, other: Result<B, Self>) -> Result<(A, B), Self> {
-        match (one, other) {
-            (Err(one), Err(other)) if one != other => Err(Self(format!("{one}\n  {other}"))),
-            (one, other) => Ok((one?, other?)),
-        }
+        let mut faults = Faults::default();
+        faults.keep(one).zip(faults.keep(other)).ok_or(Self(faults))
     }
 
     pub(crate) fn in_file(self, path: &Path) -> Self {
@@ -30,20 +30,35 @@ impl FileError {
     }
 }
 
+impl Display for FileError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [only] = &self.0.listed[..] {
+            return formatter.write_str(only);
+        }
+        let which = if self.0.further > 0 { ", of which these come first" } else { "" };
+        write!(formatter, "There are {} errors{which}:", self.0.count())?;
+        self.0.listed.iter().try_for_each(|fault| write!(formatter, "\n  {fault}"))
+    }
+}
+
+impl std::error::Error for FileError {}
+
 /// The faults of one table, so that its author can correct them all in one go.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Faults {
-    listed: Vec<FileError>,
+    listed: Vec<String>,
     further: usize,
 }
 
 impl Faults {
-    const MAX_LISTED: usize = 30;
-
-    pub fn add(&mut self, fault: FileError) {
-        match self.listed.len() {
-            Self::MAX_LISTED => self.further += 1,
-            _ => self.listed.push(fault),
+    pub fn add(&mut self, FileError(more): FileError) {
+        self.further += more.further;
+        for fault in more.listed {
+            match self.listed.len() {
+                _ if self.listed.contains(&fault) => {}
+                MAX_LISTED => self.further += 1,
+                _ => self.listed.push(fault),
+            }
         }
     }
 
@@ -51,7 +66,7 @@ impl Faults {
         self.listed.len() + self.further
     }
 
-    /// The value, or nothing and one more fault.
+    /// The value, or nothing and its faults.
     pub fn keep<T>(&mut self, result: Result<T, FileError>) -> Option<T> {
         result.map_err(|fault| self.add(fault)).ok()
     }
@@ -63,13 +78,7 @@ impl Faults {
         faults.check().map(|()| values)
     }
 
-    pub fn check(mut self) -> Result<(), FileError> {
-        if self.listed.len() < 2 {
-            return self.listed.pop().map_or(Ok(()), Err);
-        }
-        let count = self.count();
-        let which = if self.further > 0 { ", of which these come first" } else { "" };
-        let lines: String = self.listed.iter().map(|fault| format!("\n  {fault}")).collect();
-        Err(FileError(format!("There are {count} errors{which}:{lines}")))
+    pub fn check(self) -> Result<(), FileError> {
+        if self.listed.is_empty() { Ok(()) } else { Err(FileError(self)) }
     }
 }

@@ -5,8 +5,6 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::sheet::Sheet;
-use crate::table::{MAX_TITLE_ROWS, Table};
 use crate::text::{self, MIB};
 use crate::wording::listed;
 use crate::words::Words;
@@ -18,7 +16,7 @@ macro_rules! built_in {
 
 /// The first that recognises a file is the one that is used.
 const BUILT_IN: &[(&str, &str)] = built_in!(
-    "aemo" "aemo-units" "caiso" "enedis" "entsoe" "fluvius" "jepx" "nem12" "omie" "omie-pt" "pjm"
+    "aemo" "aemo-units" "caiso" "enedis" "entsoe" "esb" "fluvius" "jepx" "nem12" "omie" "omie-pt" "pjm"
 );
 
 /// Headings are compared without regard to case, spacing and punctuation.
@@ -41,6 +39,8 @@ pub struct Layout {
     pub prices: Vec<String>,
     /// A row is read if it has these values under these headings.
     pub only: BTreeMap<String, String>,
+    /// An empty figure is zero in a row that has one of these values under its heading.
+    pub zero: BTreeMap<String, String>,
     pub flags: Options,
 }
 
@@ -61,8 +61,8 @@ impl Layout {
         toml.and_then(|toml| Self::parse(name, &toml)).map_err(|error| error.in_file(path))
     }
 
-    pub fn recognising(sheets: &[Sheet]) -> Option<Self> {
-        let tops: Vec<_> = sheets.iter().map(top_of).collect();
+    /// `tops` are the cells at the top of each sheet.
+    pub fn recognising(tops: &[Vec<Words>]) -> Option<Self> {
         let all = BUILT_IN.iter().map(|(name, toml)| Self::parse(name, toml));
         all.map(|layout| layout.expect("the built-in layouts are tested"))
             .find(|layout| tops.iter().any(|top| layout.recognises(top)))
@@ -76,12 +76,8 @@ impl Layout {
         Ok(Self { name: name.into(), ..layout })
     }
 
-    /// Whether the sheet has the cells that mark this layout, and one of its columns of time.
-    pub fn fits(&self, sheet: &Sheet) -> bool {
-        self.recognises(&top_of(sheet))
-    }
-
-    fn recognises(&self, top: &[Words]) -> bool {
+    /// Whether the top of a sheet has the cells that mark this layout, and one of its columns of time.
+    pub fn recognises(&self, top: &[Words]) -> bool {
         let has = |cell: &str| {
             let cell = Words::of(cell);
             top.iter().any(|words| words.joined() == cell.joined())
@@ -91,18 +87,13 @@ impl Layout {
             || self.recognise.is_empty() && !self.headings.is_empty()
     }
 
-    /// The cells that [`Self::fits`] looks for.
+    /// The cells that [`Self::recognises`] looks for.
     pub fn marks(&self) -> String {
         listed(self.recognise.iter().chain(&self.time).map(|cell| format!("{cell:?}")))
     }
 }
 
-fn top_of(sheet: &Sheet) -> Vec<Words> {
-    let cells = sheet.rows.iter().take(MAX_TITLE_ROWS).flat_map(|row| row.filled());
-    cells.map(|(_, text)| Words::of(text)).collect()
-}
-
 /// Whether one of a layout's lists names that column.
-pub fn lists(names: &[String], table: &Table<'_>, column: usize) -> bool {
-    names.iter().any(|name| Words::alike(name, table.name(column)))
+pub fn lists(names: &[String], column: &str) -> bool {
+    names.iter().any(|name| Words::alike(name, column))
 }

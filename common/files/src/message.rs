@@ -19,7 +19,8 @@ use crate::{Encoding, FileError};
 const MAX_TOML_BYTES: u64 = MIB;
 
 /// The kinds that can also come as a table.
-const TABLE_KINDS: [Kind; 6] = [
+const TABLE_KINDS: [Kind; 7] = [
+    Kind::PowerForecast,
     Kind::Prices,
     Kind::Resources,
     Kind::Award,

@@ -8,7 +8,9 @@ use vppflow_domain::refusal::quoted;
 
 use crate::layout::Layout;
 use crate::sheet::{self, Sheet};
+use crate::table::MAX_TITLE_ROWS;
 use crate::wording::listed;
+use crate::words::Words;
 use crate::{Encoding, FileError, Options};
 
 /// What `reader` makes of the file's sheets, and the notes on what was understood.
@@ -24,7 +26,7 @@ pub fn read<T>(
     };
     let (mut sheets, encoding) =
         sheet::read(path, &under(&given)).map_err(|error| error.in_file(path))?;
-    let layout = given.or_else(|| Layout::recognising(&sheets));
+    let layout = given.or_else(|| Layout::recognising(&Vec::from_iter(sheets.iter().map(top_of))));
     let options = under(&layout);
 
     let guessed = encoding.filter(|_| options.encoding.is_none());
@@ -33,7 +35,7 @@ pub fn read<T>(
         .map_or(Ok(()), |layout| apply(layout, &mut sheets, &mut notes))
         .and_then(|()| reader(&sheets, &options, &mut notes));
     let read = read.map_err(|error| match guessed {
-        Some(encoding) if !is_unicode(encoding) || looks_garbled(&error.to_string()) => {
+        Some(encoding) if !is_unicode(encoding) || !error.to_string().is_ascii() => {
             FileError::new(format!("{error} {}", doubt(encoding)))
         }
         _ => error,
@@ -47,7 +49,8 @@ fn apply(
     sheets: &mut Vec<Sheet>,
     notes: &mut Vec<String>,
 ) -> Result<(), FileError> {
-    let others: Vec<_> = sheets.extract_if(.., |sheet| !layout.fits(sheet)).collect();
+    let others: Vec<_> =
+        sheets.extract_if(.., |sheet| !layout.recognises(&top_of(sheet))).collect();
     if sheets.is_empty() {
         let (name, marks) = (&layout.name, layout.marks());
         return Err(FileError::new(format!(
@@ -64,13 +67,13 @@ fn apply(
     Ok(())
 }
 
-fn is_unicode(encoding: Encoding) -> bool {
-    [UTF_8, UTF_16LE, UTF_16BE].contains(&encoding.0)
+fn top_of(sheet: &Sheet) -> Vec<Words> {
+    let cells = sheet.rows.iter().take(MAX_TITLE_ROWS).flat_map(|row| row.filled());
+    cells.map(|(_, text)| Words::of(text)).collect()
 }
 
-/// A few words of GBK happen to be UTF-8 too, for letters of this range.
-fn looks_garbled(message: &str) -> bool {
-    message.contains(|letter| ('\u{180}'..'\u{800}').contains(&letter))
+fn is_unicode(encoding: Encoding) -> bool {
+    [UTF_8, UTF_16LE, UTF_16BE].contains(&encoding.0)
 }
 
 fn doubt(encoding: Encoding) -> String {

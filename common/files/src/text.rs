@@ -1,12 +1,12 @@
 //! Files as bytes, and bytes as text.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::str::FromStr;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 
 use crate::FileError;
@@ -62,18 +62,11 @@ fn text_within(path: &Path, most: u64) -> Result<String, FileError> {
     read_bytes(path, most).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
 }
 
-/// A file to read a line at a time, as UTF-8. One that is UTF-8 already is read as it comes, so
-/// it may be of any size, and a pipe may wait for an answer to each line.
+/// A file to read a line at a time, as UTF-8. It is read as it comes, so it may be of any size, and
+/// a pipe may wait for an answer to each line.
 pub fn open_lines(path: &Path) -> Result<Box<dyn BufRead>, FileError> {
-    let unreadable = |error| unreadable(error).in_file(path);
-    let mut file = BufReader::new(open(path).map_err(unreadable)?);
-    let head = file.fill_buf().map_err(unreadable)?;
-    let marked = encoding_rs::Encoding::for_bom(head).map(|(encoding, _)| encoding);
-    if marked != Some(UTF_16LE) && marked != Some(UTF_16BE) {
-        return Ok(Box::new(file));
-    }
-    let text = all_of(file, MAX_FILE_BYTES).and_then(|bytes| decode(&bytes));
-    Ok(Box::new(Cursor::new(text.map_err(|error| error.in_file(path))?)))
+    let file = open(path).map_err(|error| unreadable(error).in_file(path))?;
+    Ok(Box::new(BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file))))
 }
 
 /// `-` is standard input.
@@ -86,11 +79,7 @@ fn unreadable(error: io::Error) -> FileError {
 }
 
 pub fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, FileError> {
-    all_of(open(path).map_err(unreadable)?, most)
-}
-
-fn all_of(file: impl Read, most: u64) -> Result<Vec<u8>, FileError> {
-    let mut bytes = Vec::new();
+    let (file, mut bytes) = (open(path).map_err(unreadable)?, Vec::new());
     // A pipe has no size to ask for.
     file.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     check_size(bytes.len(), most).map(|()| bytes)

@@ -63,14 +63,20 @@ const SHORT_COINS: &[(&str, Terms)] = &[
 /// Longer names come before those that they contain.
 const MEASURES: &[(Measure, Terms)] = &[
     (Measure::energy("10 MWh", 1), "万千瓦时|万 kwh|万度"),
-    (Measure::energy("GWh", 3), "gwh "),
-    (Measure::energy("MWh", 0), "mwh | mw h |兆瓦时|千千瓦时|megawatthour|megawatt hour"),
-    (Measure::energy("kWh", -3), "kwh | kw h |千瓦时| 度 |kilowatthour|kilowatt hour"),
+    (Measure::energy("GWh", 3), "gwh | g wh "),
+    (
+        Measure::energy("MWh", 0),
+        "mwh |mwhr |mwhe | mw h | m wh | m w h |兆瓦时|千千瓦时|megawatthour|megawatt hour",
+    ),
+    (
+        Measure::energy("kWh", -3),
+        "kwh |kwhr | kw h | k wh | k w h |千瓦时| 度 |kilowatthour|kilowatt hour",
+    ),
     (Measure::energy("Wh", -6), " wh | 瓦时 |watthour|watt hour"),
     (Measure::power("10 MW", 1), "万千瓦|万 kw"),
     (Measure::power("GW", 3), " gw "),
-    (Measure::power("MW", 0), "mw |兆瓦"),
-    (Measure::power("kW", -3), "kw |千瓦"),
+    (Measure::power("MW", 0), "mw | m w |兆瓦"),
+    (Measure::power("kW", -3), "kw | k w |千瓦"),
     (Measure::power("W", -6), WATTS),
 ];
 /// A bare W may be a hall or a status.

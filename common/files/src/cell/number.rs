@@ -5,10 +5,7 @@ use std::borrow::Cow;
 use rust_decimal::Decimal;
 use vppflow_domain::number::{self, NumberError};
 
-use super::is_unknown;
-use crate::FileError;
 use crate::options::DecimalMark::{self, Comma, Point};
-use crate::sheet::{Origin, Place};
 use crate::unit::Unit;
 use crate::words::plain;
 
@@ -16,16 +13,16 @@ use crate::words::plain;
 pub const SIGNIFICANT_DIGITS: u32 = 15;
 
 /// A number taken apart, before it is known which mark is the decimal one.
-struct Spelling<'a> {
+pub struct Spelling<'a> {
     negative: bool,
     /// Digits and marks, from the first digit or mark to the last digit.
-    body: Cow<'a, str>,
+    pub body: Cow<'a, str>,
     exponent: String,
-    unit: Unit,
+    pub unit: Unit,
 }
 
 impl<'a> Spelling<'a> {
-    fn of(text: &'a str) -> Option<Self> {
+    pub fn of(text: &'a str) -> Option<Self> {
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         if !unsigned.is_empty()
             && unsigned.bytes().all(|b| b.is_ascii_digit() || b == b'.' || b == b',')
@@ -58,7 +55,7 @@ impl<'a> Spelling<'a> {
     }
 
     /// The whole part, with its group marks, and the fraction, if the number can have that mark.
-    fn split(&self, mark: DecimalMark) -> Option<(&str, &str)> {
+    pub fn split(&self, mark: DecimalMark) -> Option<(&str, &str)> {
         let (decimal, other) = if mark == Point { ('.', ',') } else { (',', '.') };
         let (whole, fraction) = self.body.split_once(decimal).unwrap_or((&self.body, ""));
         let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
@@ -73,7 +70,7 @@ impl<'a> Spelling<'a> {
     }
 
     /// The mark that this number must have.
-    fn mark(&self) -> Option<DecimalMark> {
+    pub fn mark(&self) -> Option<DecimalMark> {
         match (self.split(Point), self.split(Comma)) {
             (Some(_), None) => Some(Point),
             (None, Some(_)) => Some(Comma),
@@ -81,7 +78,7 @@ impl<'a> Spelling<'a> {
         }
     }
 
-    fn value(&self, mark: DecimalMark) -> Option<Result<Decimal, NumberError>> {
+    pub fn value(&self, mark: DecimalMark) -> Option<Result<Decimal, NumberError>> {
         let (whole, fraction) = self.split(mark)?;
         let mut text = String::from(if self.negative { "-0" } else { "0" });
         text.extend(whole.chars().filter(char::is_ascii_digit));
@@ -108,7 +105,7 @@ pub fn unit_beside(text: &str) -> Unit {
     Spelling::of(text).map(|number| number.unit).unwrap_or_default()
 }
 
-fn mark_of(text: &str) -> Option<DecimalMark> {
+pub fn mark_of(text: &str) -> Option<DecimalMark> {
     let has_a_mark = text.contains(['.', ',']) || !text.is_ascii();
     has_a_mark.then(|| Spelling::of(text)?.mark()).flatten()
 }
@@ -118,76 +115,6 @@ pub fn mark_shown<'a>(cells: impl Iterator<Item = &'a str>) -> Option<DecimalMar
     let mut marks = cells.filter_map(mark_of);
     let first = marks.next()?;
     marks.all(|mark| mark == first).then_some(first)
-}
-
-/// How the numbers of one column are written.
-#[derive(Clone, Copy, Debug)]
-pub struct Notation {
-    mark: Option<DecimalMark>,
-    unit: Unit,
-}
-
-impl Notation {
-    /// `unit` is the one that the column is in, which no cell may contradict.
-    pub fn of<'a>(
-        column: impl Iterator<Item = Place<'a>>,
-        given: Option<DecimalMark>,
-        unit: Unit,
-    ) -> Self {
-        let mut written = column.filter(|place| !place.is_stored_number()).map(Place::text);
-        Self { mark: given.or_else(|| written.find_map(mark_of)), unit }
-    }
-
-    /// `None` for a cell that says that its value is unknown.
-    pub fn read(self, place: Place<'_>) -> Result<Option<Decimal>, FileError> {
-        self.read_part(place, place.text())
-    }
-
-    /// As [`Self::read`], for the part of a cell's text that is its number.
-    pub fn read_part(self, place: Place<'_>, text: &str) -> Result<Option<Decimal>, FileError> {
-        if is_unknown(place.text()) {
-            return Ok(None);
-        }
-        let no_number =
-            || place.fault("is not a number. Correct it, or empty the cell if it is unknown.");
-        let number = Spelling::of(text).ok_or_else(no_number)?;
-        if number.unit.contradicts(self.unit) {
-            return Err(
-                place.fault("is in another unit than its column. Give the column one unit.")
-            );
-        }
-        let mark = match self.mark.or(place.sheet.decimal) {
-            _ if place.is_stored_number() => Point,
-            Some(mark) => mark,
-            None => Self::mark_without_evidence(&number, place)?,
-        };
-        match number.value(mark) {
-            Some(Ok(value)) => Ok(Some(value)),
-            Some(Err(NumberError::TooLarge(_))) => Err(place.fault("is beyond ±1,000,000,000. Correct it.")),
-            None if number.mark().is_some() => Err(place.fault(format_args!(
-                "does not have the decimal {} of its column. Write all numbers alike, or set --decimal.",
-                if mark == Point { "point" } else { "comma" }
-            ))),
-            _ => Err(no_number()),
-        }
-    }
-
-    fn mark_without_evidence(
-        number: &Spelling<'_>,
-        place: Place<'_>,
-    ) -> Result<DecimalMark, FileError> {
-        // Semicolons are what Excel writes where a point parts thousands.
-        let doubtful: &[char] =
-            if place.sheet.origin == Origin::Delimited(b';') { &[',', '.'] } else { &[','] };
-        if number.body.contains(doubtful) && number.split(Point).and(number.split(Comma)).is_some()
-        {
-            return Err(place.fault(
-                "may have a decimal mark or a thousands mark, and no other number shows which. \
-                 Pass --decimal point or --decimal comma.",
-            ));
-        }
-        Ok(Point)
-    }
 }
 
 #[cfg(test)]

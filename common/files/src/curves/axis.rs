@@ -10,9 +10,9 @@ use crate::table::{Table, mostly, sample};
 use crate::words::{Terms, Words};
 
 const DATE: Terms = "date|datum| day | tag |liefertag|time|zeit|unix|epoch| ts | mtu | start \
-    | from | von |日期|时间|时刻|日 ";
+    | from | von | fecha | doba |日期|时间|时刻|日 ";
 const PERIOD: Terms = "period|hour|stunde|interval| slot | block | he | mtu | sp | time | zeit \
-    |uhrzeit| quarter |时段|时刻|时点|点位|时间|小时| 点 | 时 ";
+    |uhrzeit| quarter | hora | ora | heure | uur | godzina |时段|时刻|时点|点位|时间|小时| 点 | 时 ";
 const LENGTH: Terms = "intervalminutes|intervalmin|durationminutes|resolutionminutes|间隔分钟";
 
 /// Words of a column that holds values, although it also has a word of time.
@@ -30,7 +30,7 @@ pub const END: Terms = " end |ending| ende | to | bis | he |endtime|结束|截�
 const MAX_PERIOD: u16 = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Holds {
+enum TimeColumn {
     DateAndTime,
     Date,
     Time,
@@ -39,7 +39,7 @@ enum Holds {
     DayFraction,
     Year,
     Month,
-    Day,
+    DayOfMonth,
     Minute,
     Quarter,
     Length,
@@ -48,9 +48,9 @@ enum Holds {
 /// The columns of a table that say when, with the best of each kind first.
 #[derive(Debug)]
 pub struct Axis {
-    columns: Vec<(usize, Holds)>,
+    columns: Vec<(usize, TimeColumn)>,
     date: Option<usize>,
-    time: Option<(usize, Holds)>,
+    time: Option<(usize, TimeColumn)>,
 }
 
 impl Axis {
@@ -63,20 +63,21 @@ impl Axis {
             (words.has(CLERICAL), words.has(END), !words.has(DELIVERY), words.has("utc"))
         });
         let named = &table.sheet.layout.time;
-        let is_named =
-            |&(column, _): &(usize, Holds)| named.is_empty() || lists(named, table, column);
+        let is_named = |&(column, _): &(usize, TimeColumn)| {
+            named.is_empty() || lists(named, table.name(column))
+        };
         let usable = || columns.iter().copied().filter(is_named);
-        let first = |kinds: &[Holds]| {
+        let first = |kinds: &[TimeColumn]| {
             let mut fit = usable().filter(|(_, holds)| kinds.contains(holds));
             fit.find(|&(column, _)| !named.is_empty() || !words(column).has(CLERICAL))
         };
-        let variety = |(column, _): (usize, Holds)| {
+        let variety = |(column, _): (usize, TimeColumn)| {
             sample(table.body, column).iter().collect::<HashSet<_>>().len()
         };
-        let periods = usable().filter(|&(_, holds)| holds == Holds::Period);
-        let time = first(&[Holds::Time, Holds::DayFraction])
+        let periods = usable().filter(|&(_, holds)| holds == TimeColumn::Period);
+        let time = first(&[TimeColumn::Time, TimeColumn::DayFraction])
             .or_else(|| periods.rev().max_by_key(|&period| variety(period)));
-        let (both, date) = (first(&[Holds::DateAndTime]), first(&[Holds::Date]));
+        let (both, date) = (first(&[TimeColumn::DateAndTime]), first(&[TimeColumn::Date]));
         let (date, time) = match both {
             Some(both) if time.is_none_or(|time| variety(both) * 2 > variety(time)) => {
                 (Some(both), Some(both))
@@ -92,7 +93,9 @@ impl Axis {
 
     pub fn date_column(&self) -> Option<usize> {
         self.date.or_else(|| {
-            self.column(Holds::Year).and(self.column(Holds::Month)).and(self.column(Holds::Day))
+            self.column(TimeColumn::Year)
+                .and(self.column(TimeColumn::Month))
+                .and(self.column(TimeColumn::DayOfMonth))
         })
     }
 
@@ -105,7 +108,11 @@ impl Axis {
             Some(column) => When::parse_or_count(row.text(column))?.date,
             None => {
                 let part = |holds| self.number(row, holds).map(i32::from);
-                WrittenDate::of(part(Holds::Year)?, part(Holds::Month)?, part(Holds::Day)?)
+                WrittenDate::of(
+                    part(TimeColumn::Year)?,
+                    part(TimeColumn::Month)?,
+                    part(TimeColumn::DayOfMonth)?,
+                )
             }
         }
     }
@@ -115,45 +122,49 @@ impl Axis {
         let text = row.text(column);
         match holds {
             // A spreadsheet leaves out the time at midnight.
-            Holds::DateAndTime => {
+            TimeColumn::DateAndTime => {
                 Some(When::parse_or_count(text)?.label.unwrap_or(Label::Clock(Clock::at(0))))
             }
-            Holds::DayFraction if let Some(clock) = day_fraction(text) => Some(Label::Clock(clock)),
-            Holds::Period if let Some(number) = whole(text) => Some(self.subdivided(number, row)?),
+            TimeColumn::DayFraction if let Some(clock) = day_fraction(text) => {
+                Some(Label::Clock(clock))
+            }
+            TimeColumn::Period if let Some(number) = whole(text) => {
+                Some(self.subdivided(number, row)?)
+            }
             _ => When::parse(text)?.label,
         }
     }
 
     /// The length of the row's interval, where a column states it.
     pub fn minutes(&self, row: &Row) -> Option<u16> {
-        self.number(row, Holds::Length)
+        self.number(row, TimeColumn::Length)
     }
 
     /// An hour, with the minute or the quarter of it that another column gives.
     fn subdivided(&self, hour: u16, row: &Row) -> Option<Label> {
-        if self.column(Holds::Minute).is_some() {
-            let minute = i32::from(hour) * 60 + i32::from(self.number(row, Holds::Minute)?);
+        if self.column(TimeColumn::Minute).is_some() {
+            let minute = i32::from(hour) * 60 + i32::from(self.number(row, TimeColumn::Minute)?);
             return (minute <= MINUTES_IN_A_DAY).then_some(Label::Clock(Clock::at(minute)));
         }
-        if self.column(Holds::Quarter).is_some() {
-            let quarter = self.number(row, Holds::Quarter)?;
+        if self.column(TimeColumn::Quarter).is_some() {
+            let quarter = self.number(row, TimeColumn::Quarter)?;
             return Some(Label::Period(hour.checked_sub(1)?.checked_mul(4)?.checked_add(quarter)?));
         }
         Some(Label::Period(hour))
     }
 
-    fn column(&self, holds: Holds) -> Option<usize> {
+    fn column(&self, holds: TimeColumn) -> Option<usize> {
         self.columns.iter().find(|(_, other)| *other == holds).map(|&(column, _)| column)
     }
 
-    fn number(&self, row: &Row, holds: Holds) -> Option<u16> {
+    fn number(&self, row: &Row, holds: TimeColumn) -> Option<u16> {
         whole(row.text(self.column(holds)?))
     }
 }
 
-fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
+fn holds(table: &Table<'_>, column: usize) -> Option<TimeColumn> {
     let (words, rows) = (Words::of(table.name(column)), table.body);
-    let is_named = lists(&table.sheet.layout.time, table, column);
+    let is_named = lists(&table.sheet.layout.time, table.name(column));
     let is_about = |terms| is_named || words.has(terms) && !words.has(VALUE);
     // With no heading, numbers are dates only at the start of a row, and a row's number is none.
     let leads = column == 0
@@ -165,23 +176,23 @@ fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
     if mostly(rows, column, |text| read(text).is_some_and(|when| when.date.is_some())) {
         let labels: HashSet<_> =
             sample(rows, column).into_iter().filter_map(|text| read(text)?.label).collect();
-        return Some(if labels.len() > 1 { Holds::DateAndTime } else { Holds::Date });
+        return Some(if labels.len() > 1 { TimeColumn::DateAndTime } else { TimeColumn::Date });
     }
     // "Q1" and "T1" also name quarters and tariffs, and a day has more periods than those.
     let variety = sample(rows, column).into_iter().collect::<HashSet<_>>().len();
     if mostly(rows, column, |text| When::parse(text).is_some())
         && (variety > 4 || is_about(PERIOD) || is_about(DATE))
     {
-        return Some(Holds::Time);
+        return Some(TimeColumn::Time);
     }
     let up_to =
         |most: u16| mostly(rows, column, |text| whole(text).is_some_and(|number| number <= most));
-    let parts: [(Holds, Terms, u16); 5] = [
-        (Holds::Year, "year|jahr|年|年份", 2999),
-        (Holds::Month, "month|monat|月|月份", 12),
-        (Holds::Day, "day|tag|日", 31),
-        (Holds::Minute, "minute|分|分钟", 59),
-        (Holds::Quarter, "quarter|quarterhour|viertelstunde|deliveryinterval", 4),
+    let parts: [(TimeColumn, Terms, u16); 5] = [
+        (TimeColumn::Year, "year|jahr|年|年份", 2999),
+        (TimeColumn::Month, "month|monat|月|月份", 12),
+        (TimeColumn::DayOfMonth, "day|tag|日", 31),
+        (TimeColumn::Minute, "minute|分|分钟", 59),
+        (TimeColumn::Quarter, "quarter|quarterhour|viertelstunde|deliveryinterval", 4),
     ];
     if let Some(&(holds, ..)) =
         parts.iter().find(|&&(_, names, most)| words.is(names) && up_to(most))
@@ -189,12 +200,12 @@ fn holds(table: &Table<'_>, column: usize) -> Option<Holds> {
         return Some(holds);
     }
     if words.has(LENGTH) {
-        Some(Holds::Length)
+        Some(TimeColumn::Length)
     } else if is_about(PERIOD) && up_to(MAX_PERIOD) {
-        Some(Holds::Period)
+        Some(TimeColumn::Period)
     } else {
         (is_about(PERIOD) && mostly(rows, column, |text| day_fraction(text).is_some()))
-            .then_some(Holds::DayFraction)
+            .then_some(TimeColumn::DayFraction)
     }
 }
 

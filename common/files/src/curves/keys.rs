@@ -14,6 +14,7 @@ use crate::words::{Terms, Words};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Resource,
+    Connection,
     Side,
     Contract,
     Replaces,
@@ -32,6 +33,7 @@ const ROLES: &[(Role, Terms)] = &[
         "side|direction|buysell|bs|kaufverkauf|richtung|方向|买卖方向|交易方向|drcr|debitcredit|sollhaben|借贷|收支",
     ),
     (Role::Contract, "contractid|contractno|vertragsnummer|合同编号|合约编号"),
+    (Role::Connection, "connection|connectionid|并网点"),
     (Role::Replaces, "replaces"),
     (Role::Digest, "bidproposaldigest"),
     (Role::Channel, "datastream"),
@@ -71,8 +73,14 @@ pub fn is_text(table: &Table<'_>, column: usize) -> bool {
     role(&heading).is_some()
         || heading.is(PARTING)
         || names_rows
-        || lists(&table.sheet.layout.keys, table, column)
+        || mostly(table.body, column, is_a_long_number)
+        || lists(&table.sheet.layout.keys, table.name(column))
         || !mostly(table.body, column, is_figure)
+}
+
+/// No figure has as many digits as the number of a meter or a delivery point.
+fn is_a_long_number(text: &str) -> bool {
+    text.len() > 10 && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether a column of text parts curves. Each row comes with its time.
@@ -85,7 +93,7 @@ pub fn parts_curves<T: Eq + Hash>(table: &Table<'_>, column: usize, rows: &[(T, 
     let is_constant = values.iter().filter(|value| !value.is_empty()).count() < 2;
     let named = &table.sheet.layout.keys;
     if !named.is_empty() {
-        return !is_constant && lists(named, table, column);
+        return !is_constant && lists(named, table.name(column));
     }
     let is_a_row_id = values.len() == rows.len() && rows.iter().any(|(time, _)| *time != rows[0].0);
     if !is_constant

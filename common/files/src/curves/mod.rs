@@ -37,7 +37,7 @@ pub struct Curve<'a> {
     /// Empty where the columns are times or dates.
     pub heading: String,
     pub keys: Vec<Key>,
-    pub setting: Rc<Setting>,
+    pub context: Rc<SheetContext>,
     /// In the file's order.
     blocks: Vec<Block<'a>>,
 }
@@ -57,6 +57,7 @@ struct TimedRow<'a> {
     label: Option<Label>,
     minutes: Option<u16>,
     side: Option<Positive>,
+    empty_is_zero: bool,
 }
 
 /// A column, with as much of a time as its heading gives.
@@ -64,7 +65,7 @@ type TimedColumn = (usize, Option<Date>, Option<Label>);
 
 /// What a sheet says of all of its curves.
 #[derive(Debug, Default)]
-pub struct Setting {
+pub struct SheetContext {
     pub sheet_name: String,
     /// Its titles, and the texts that are the same in every row.
     pub remarks: Vec<String>,
@@ -85,6 +86,8 @@ pub struct Point<'a> {
     pub minutes: Option<u16>,
     /// Which way its row is marked, as by "buy" or 放电.
     pub side: Option<Positive>,
+    /// Its cell is empty, in a row where the layout says that this means zero.
+    pub is_unwritten_zero: bool,
     pub place: Place<'a>,
 }
 
@@ -146,8 +149,8 @@ pub fn joined<'a, K: PartialEq>(
         let namesakes = by_name.entry(Words::of(&curve.name()).joined().to_owned()).or_default();
         let goes_on = |earlier: &Curve<'a>| {
             let last_sheet = earlier.blocks.last().map(|block| &block.sheet.name);
-            last_sheet != Some(&curve.setting.sheet_name)
-                && Words::alike(&earlier.setting.time_heading, &curve.setting.time_heading)
+            last_sheet != Some(&curve.context.sheet_name)
+                && Words::alike(&earlier.context.time_heading, &curve.context.time_heading)
                 && (kind(earlier), earlier.price_unit()) == (kind(&curve), curve.price_unit())
         };
         match namesakes.iter().find(|&&at| goes_on(&whole[at])) {
@@ -177,7 +180,7 @@ pub fn named<'c, 'a>(
         &|curve| Words::of(&curve.name()).includes(&words),
         &|curve| {
             let named = |text| Words::of(&format!("{text} {}", curve.name())).includes(&words);
-            curve.setting.constants.iter().any(named)
+            curve.context.constants.iter().any(named)
         },
     ];
     let mut matches =
@@ -205,7 +208,7 @@ pub fn sole<'c, 'a>(
     if found.len() > 1 {
         let names = names(found.iter().copied());
         let is_spread =
-            found.iter().any(|curve| curve.setting.sheet_name != found[0].setting.sheet_name);
+            found.iter().any(|curve| curve.context.sheet_name != found[0].context.sheet_name);
         let or_sheet = if is_spread { " or --sheet" } else { "" };
         return Err(FileError::new(format!(
             "Several columns could be meant: {names}. Pick one with {flag}{or_sheet}."
@@ -240,12 +243,22 @@ pub fn names<'c, 'a: 'c>(curves: impl IntoIterator<Item = &'c Curve<'a>>) -> Str
 impl<'a> Curve<'a> {
     pub fn points(&self) -> impl Iterator<Item = Point<'a>> {
         self.blocks.iter().flat_map(|Block { sheet, rows, columns }| {
-            rows.iter().flat_map(move |&TimedRow { row, date, label, minutes, side }| {
-                columns.iter().filter_map(move |&(column, own_date, own_label)| {
-                    let (date, label) = (own_date.or(date)?, own_label.or(label)?);
-                    Some(Point { date, label, minutes, side, place: sheet.place(row, column) })
-                })
-            })
+            rows.iter().flat_map(
+                move |&TimedRow { row, date, label, minutes, side, empty_is_zero }| {
+                    columns.iter().filter_map(move |&(column, own_date, own_label)| {
+                        let (date, label) = (own_date.or(date)?, own_label.or(label)?);
+                        let is_unwritten_zero = empty_is_zero && row.text(column).is_empty();
+                        Some(Point {
+                            date,
+                            label,
+                            minutes,
+                            side,
+                            is_unwritten_zero,
+                            place: sheet.place(row, column),
+                        })
+                    })
+                },
+            )
         })
     }
 
@@ -298,7 +311,7 @@ impl<'a> Curve<'a> {
 
     /// [`Self::unit`], completed by the sheet's remarks on money.
     pub fn price_unit(&self) -> Unit {
-        let remarks = self.setting.remarks.iter().chain([&self.setting.sheet_name]);
+        let remarks = self.context.remarks.iter().chain([&self.context.sheet_name]);
         let units = remarks.filter_map(|remark| {
             let unit = Unit::named_in(remark);
             let is_unknown =
@@ -315,6 +328,6 @@ impl<'a> Curve<'a> {
 
 impl Point<'_> {
     pub fn is_known(&self) -> bool {
-        !is_unknown(self.place.text())
+        self.is_unwritten_zero || !is_unknown(self.place.text())
     }
 }

@@ -1,17 +1,19 @@
 //! The three shapes of a table: a row for each interval, a row for each day, and a column for each day.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use vppflow_domain::refusal::{quoted, shortened};
 
 use super::axis::{self, Axis};
 use super::sides::Sides;
-use super::{Block, Curve, Key, MAX_CURVES, Setting, TimedColumn, TimedRow, keys};
-use crate::cell::date::{WrittenDate, order_of};
+use super::{Block, Curve, Key, MAX_CURVES, SheetContext, TimedColumn, TimedRow, keys};
+use crate::cell::date::WrittenDate;
+use crate::cell::is_unknown;
 use crate::cell::number::is_number;
 use crate::cell::when::{Label, When};
 use crate::error::Faults;
+use crate::notation::{date_at, order_of};
 use crate::options::DateOrder;
 use crate::sheet::{BYTES_IN_A_CELL, Row, Sheet, more_than};
 use crate::table::{MAX_TITLE_ROWS, Table, says_total};
@@ -45,7 +47,7 @@ struct Shape<'a> {
     axis: Axis,
     /// The columns of figures.
     values: Vec<(usize, Across)>,
-    setting: Setting,
+    context: SheetContext,
 }
 
 type Series = (String, Rc<[TimedColumn]>);
@@ -95,13 +97,13 @@ impl<'a> Shape<'a> {
     fn new(table: Table<'a>, axis: Axis, values: Vec<(usize, Across)>) -> Self {
         let time_heading =
             axis.time_column().or(axis.date_column()).map_or("", |column| &table.headings[column]);
-        let setting = Setting {
+        let context = SheetContext {
             sheet_name: table.sheet.name.clone(),
             remarks: table.remarks(),
             time_heading: time_heading.into(),
-            ..Setting::default()
+            ..SheetContext::default()
         };
-        Self { table, axis, values, setting }
+        Self { table, axis, values, context }
     }
 
     fn long(sheet: &'a Sheet) -> Option<Self> {
@@ -127,16 +129,16 @@ impl<'a> Shape<'a> {
         // The corner cell, and a merged cell over the times, say what the figures are.
         let (first, _) = shape.values[0];
         let above = shape.table.headings[first].replace(shape.table.name(first), "");
-        shape.setting.remarks.extend([shape.table.headings[0].clone(), above]);
+        shape.context.remarks.extend([shape.table.headings[0].clone(), above]);
         Some(shape)
     }
 
     /// The one date that the sheet's name gives, or else its titles.
     fn title_date(&self) -> Option<WrittenDate> {
         let titles =
-            self.setting.remarks.iter().filter(|title| !Words::of(title).has(axis::CLERICAL));
+            self.context.remarks.iter().filter(|title| !Words::of(title).has(axis::CLERICAL));
         let in_titles = titles.flat_map(|title| When::dates_in(title)).collect();
-        let mut sources = [When::dates_in(&self.setting.sheet_name), in_titles].into_iter();
+        let mut sources = [When::dates_in(&self.context.sheet_name), in_titles].into_iter();
         let dates: Vec<_> = sources.find(|dates| !dates.is_empty())?;
         dates.iter().all(|date| *date == dates[0]).then_some(dates[0])
     }
@@ -160,17 +162,12 @@ impl<'a> Shape<'a> {
         }
     }
 
-    /// Passes over repeated headings, and the rows that the layout leaves out.
-    fn wanted_rows(&self) -> impl Fn(&Row) -> bool {
+    /// Each of a layout's values whose heading the table has, with that column.
+    fn in_columns<'v>(&self, values: &'v BTreeMap<String, String>) -> Vec<(usize, &'v String)> {
         let table = &self.table;
         let column =
             |name| (0..table.headings.len()).find(|&at| Words::alike(table.name(at), name));
-        let only = table.sheet.layout.only.iter();
-        let only: Vec<_> = only.filter_map(|(name, value)| Some((column(name)?, value))).collect();
-        move |row| {
-            !table.repeats_names(row)
-                && only.iter().all(|&(at, value)| row.text(at).eq_ignore_ascii_case(value))
-        }
+        values.iter().filter_map(|(name, value)| Some((column(name)?, value))).collect()
     }
 
     /// The rows of data, each with its time. Totals and remarks are left out, with a note.
@@ -181,7 +178,12 @@ impl<'a> Shape<'a> {
         let time_column =
             self.axis.time_column().filter(|_| !matches!(across, Some(Across::Time(_))));
         let (mut rows, mut left_out, mut date_above) = (Vec::new(), Vec::new(), None);
-        let (mut faults, is_wanted) = (Faults::default(), self.wanted_rows());
+        let (mut faults, only) =
+            (Faults::default(), self.in_columns(&self.table.sheet.layout.only));
+        let is_wanted = |row: &Row| {
+            !self.table.repeats_names(row)
+                && only.iter().all(|&(at, value)| row.text(at).eq_ignore_ascii_case(value))
+        };
         for (at, row) in self.table.body.iter().enumerate().filter(|(_, row)| is_wanted(row)) {
             let label = time_column.and_then(|_| self.axis.label(row));
             let is_total = || row.filled().any(|(_, text)| says_total(text));
@@ -218,6 +220,17 @@ impl<'a> Shape<'a> {
             if row.filled().any(|(_, text)| text.contains(char::is_alphanumeric)) {
                 left_out.push(row.number);
             }
+        }
+        if faults.count() > 0 {
+            // Otherwise they would be found only once the times are mended.
+            let places =
+                rows.iter().flat_map(|&(_, row)| self.values.iter().map(move |it| (row, it.0)));
+            places
+                .map(|(row, column)| self.table.sheet.place(row, column))
+                .filter(|place| !is_unknown(place.text()) && !is_number(place.text()))
+                .for_each(|place| {
+                    faults.add(place.fault("is not a number. Correct it, or empty it."))
+                });
         }
         faults.check()?;
         if !left_out.is_empty() {
@@ -288,33 +301,35 @@ impl<'a> Shape<'a> {
                     // One letter means little without its heading: W may be watts, or a status.
                     let heading = if first.len() == 1 { table.name(column) } else { "" };
                     let text = shortened(format!("{heading} {first}").trim(), MAX_REMARK_CHARS);
-                    self.setting.remarks.push(text.clone());
-                    self.setting.constants.push(text);
+                    self.context.remarks.push(text.clone());
+                    self.context.constants.push(text);
                 }
-                Some(_) => self.setting.unread.push(table.describe(column)),
+                Some(_) => self.context.unread.push(table.describe(column)),
                 None => {}
             }
         }
 
-        for remark in &mut self.setting.remarks {
+        for remark in &mut self.context.remarks {
             *remark = shortened(remark, MAX_REMARK_CHARS);
         }
         let (mut groups, mut group_of) = (Vec::<Vec<TimedRow<'a>>>::new(), HashMap::new());
-        let mut faults = Faults::default();
+        let (mut faults, zero) = (Faults::default(), self.in_columns(&sheet.layout.zero));
         for ((date, label), row) in rows {
             let keys = Vec::from_iter(parting.iter().map(|&column| row.text(column)));
             let group = *group_of.entry(keys).or_insert(groups.len());
             groups.resize_with(groups.len().max(group + 1), Vec::new);
             let place = sheet.place(row, self.axis.date_column().unwrap_or(0));
-            let date = date.or(sole_date).and_then(|date| faults.keep(date.at(place, order)));
+            let date = date.or(sole_date).and_then(|date| faults.keep(date_at(place, date, order)));
             let (label, minutes) = (label.or(sole_label), self.axis.minutes(row));
             let side = sides.iter().find_map(|it| it.of_row(row));
-            groups[group].push(TimedRow { row, date, label, minutes, side });
+            let empty_is_zero =
+                zero.iter().any(|&(at, value)| row.text(at).eq_ignore_ascii_case(value));
+            groups[group].push(TimedRow { row, date, label, minutes, side, empty_is_zero });
         }
         faults.check()?;
 
         let (series, mut curves) = (self.series(order)?, Vec::new());
-        let setting = Rc::new(std::mem::take(&mut self.setting));
+        let context = Rc::new(std::mem::take(&mut self.context));
         for rows in groups.into_iter().map(Rc::new) {
             let keys = Vec::from_iter(parting.iter().map(|&at| Key::at(table, rows[0].row, at)));
             let key_bytes: usize = keys.iter().map(|key| size_of::<Key>() + key.value.len()).sum();
@@ -325,7 +340,7 @@ impl<'a> Shape<'a> {
                 curves.push(Curve {
                     heading,
                     keys: keys.clone(),
-                    setting: setting.clone(),
+                    context: context.clone(),
                     blocks,
                 });
             }
@@ -342,7 +357,7 @@ impl<'a> Shape<'a> {
                 (Across::Time(label), _) => timed.push((column, None, Some(label))),
                 (Across::Date(date), _) => {
                     let place = sheet.place(table.names.unwrap_or(&sheet.rows[0]), column);
-                    timed.push((column, Some(date.at(place, order)?), None));
+                    timed.push((column, Some(date_at(place, date, order)?), None));
                 }
                 (Across::Nothing, heading) => {
                     let unnamed = heading.is_empty().then(|| table.describe(column));

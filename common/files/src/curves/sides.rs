@@ -14,7 +14,7 @@ pub const CONSUMPTION: Terms = " buy |bought|purchase|consum|consomm| import | i
     |verbrauch|entnahme| lade| ladung |买|购|用电|充电| 充 |下网|受电|正向| 1 8 0 | 1 8 1 \
     | 1 8 2 | 1 29 0 ";
 pub const DELIVERY: Terms = " sell | sold | sale | export | exports | exported |feedin| feed in \
-    |generat|production|inject|discharg|verkauf|einspeis|entlad|卖|售|上网|发电|放电| 放 |反向\
+    |generat|production|inject|injeç|vertid|teruglever|discharg|verkauf|einspeis|entlad|卖|售|上网|发电|放电| 放 |反向\
     | 2 8 0 | 2 8 1 | 2 8 2 | 2 29 0 ";
 /// Of buying and of selling. One letter alone may be anything, such as a phase or a status.
 const INITIALS: [[&str; 2]; 2] = [["b", "s"], ["k", "v"]];

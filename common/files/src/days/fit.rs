@@ -8,8 +8,8 @@ use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::time::Date;
 
-use super::grid::midnight;
-use super::{Day, spans, zone};
+use super::clocks::{midnight, zone_name};
+use super::{DaySeries, spans};
 use crate::FileError;
 
 /// Fits days to a market, and remembers what that took.
@@ -28,7 +28,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// A longer interval's value holds throughout it. Shorter ones are averaged, if all are known.
-    pub fn fit(&mut self, day: &Day) -> Result<Day, FileError> {
+    pub fn fit(&mut self, day: &DaySeries) -> Result<DaySeries, FileError> {
         let (date, own) = (day.date, usize::from(day.interval_minutes));
         let in_market = MarketDay::new(date, &self.market.time_zone, day.interval_minutes);
         let values = if day.values.len() == in_market.intervals() {
@@ -90,6 +90,6 @@ pub fn check_zone(
     }
     Err(FileError::new(format!(
         "The file's days are those of {}, but the market's are those of {theirs}. Name the market with --market, or the zone with --time-zone.",
-        zone::name(cut_in)
+        zone_name(cut_in)
     )))
 }

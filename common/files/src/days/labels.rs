@@ -1,7 +1,7 @@
 //! Whether a time names the start of its interval or the end.
 
-use super::grid::{instants, wall_time};
-use super::{Reading, zone};
+use super::Reading;
+use super::clocks::{changing_zones, instants, wall_time};
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY};
 use crate::curves::{END, START};
 use crate::words::Words;
@@ -59,7 +59,7 @@ pub fn tidy(readings: &mut Vec<Reading<'_>>) {
 
 /// What the times themselves point to.
 #[derive(Clone, Copy, Debug)]
-pub enum Shown {
+pub enum Evidence {
     Nothing,
     /// With the sign of it.
     One(Labels, &'static str),
@@ -68,24 +68,24 @@ pub enum Shown {
     Either,
 }
 
-pub fn shown(readings: &[Reading<'_>]) -> Shown {
+pub fn shown(readings: &[Reading<'_>]) -> Evidence {
     if readings.iter().any(|reading| reading.minute() == Some(MINUTES_IN_A_DAY)) {
-        return Shown::One(Labels::End, "days close with 24:00");
+        return Evidence::One(Labels::End, "days close with 24:00");
     }
     if readings.windows(2).any(|pair| ends_as_clocks_skip(&pair[0], &pair[1])) {
-        return Shown::One(Labels::End, "they reach the hour at which clocks go forward");
+        return Evidence::One(Labels::End, "they reach the hour at which clocks go forward");
     }
     let first = readings.iter().min_by_key(|reading| reading.order()).map(|it| it.label);
     let last = readings.iter().max_by_key(|reading| reading.order()).and_then(Reading::minute);
     match (first, last) {
         (Some(Label::Clock(Clock { minute: 0, .. })), _) => {
-            Shown::One(Labels::Start, "the first is 00:00")
+            Evidence::One(Labels::Start, "the first is 00:00")
         }
-        (Some(Label::Clock(Clock { minute: 60, offset: Some(_) })), Some(0)) => Shown::Either,
+        (Some(Label::Clock(Clock { minute: 60, offset: Some(_) })), Some(0)) => Evidence::Either,
         (Some(Label::Clock(Clock { minute: ..=60, .. })), Some(0)) => {
-            Shown::One(Labels::End, "the first is after 00:00 and the last is at 00:00")
+            Evidence::One(Labels::End, "the first is after 00:00 and the last is at 00:00")
         }
-        _ => Shown::Nothing,
+        _ => Evidence::Nothing,
     }
 }
 
@@ -95,10 +95,10 @@ fn ends_as_clocks_skip(one: &Reading<'_>, next: &Reading<'_>) -> bool {
     let is_skipped = |zone| instants(wall_time(one.date, minute), None, &zone).is_empty();
     (one.date, minute % 60) == (next.date, 0)
         && next.minute().is_some_and(|next| [65, 75, 90].contains(&(next - minute)))
-        && zone::changing().any(is_skipped)
+        && changing_zones().any(is_skipped)
 }
 
-impl Shown {
+impl Evidence {
     /// What times show as they are written, or else on the clocks of their days' zone.
     pub fn or(self, converted: Self) -> Self {
         match (self, converted) {
@@ -110,7 +110,7 @@ impl Shown {
 
 pub fn settle(
     readings: &[Reading<'_>],
-    shown: Shown,
+    shown: Evidence,
     heading: &Words,
     options: &Options,
     notes: &mut Vec<String>,
@@ -128,7 +128,12 @@ pub fn settle(
         );
         return Ok(Labels::Start);
     }
-    let stated = heading.first_of(&[(Labels::Start, START), (Labels::End, END)]);
+    // AEMO's name for the end of an interval lives on in tables that are made from its files.
+    let stated = heading.first_of(&[
+        (Labels::Start, START),
+        (Labels::End, END),
+        (Labels::End, " settlementdate "),
+    ]);
     let (labels, reason) = match (options.labels, stated, at(0).and(at(MINUTES_IN_A_DAY))) {
         (Some(labels), ..) => (labels, "--labels or the layout says so"),
         (_, Some(labels), _) => (labels, "their heading says so"),
@@ -138,11 +143,11 @@ pub fn settle(
             return Err(FileError::at(reading.place, cause));
         }
         _ => match shown {
-            Shown::One(labels, sign) => (labels, sign),
-            Shown::Nothing => {
+            Evidence::One(labels, sign) => (labels, sign),
+            Evidence::Nothing => {
                 (Labels::Start, "that is usual, though nothing shows it; if not, pass --labels end")
             }
-            Shown::Either => {
+            Evidence::Either => {
                 let cause = "Times run from 01:00 to 00:00. They may end their hours, or start those \
                     of another zone's days. Pass --labels start or --labels end.";
                 return Err(FileError::at(readings[0].place, cause));

@@ -1,10 +1,11 @@
 //! Lays a curve's values on the intervals of each day.
 
+mod clocks;
 mod fit;
-mod grid;
 mod labels;
 mod lengths;
 mod summary;
+mod timeline;
 mod zone;
 
 use jiff::civil::Date;
@@ -13,23 +14,24 @@ use rust_decimal::Decimal;
 use vppflow_domain::market::Market;
 use vppflow_domain::series::Series;
 
-use crate::cell::number::Notation;
 use crate::cell::when::Label;
 use crate::curves::Curve;
 use crate::error::Faults;
+use crate::notation::Notation;
 use crate::sheet::Place;
 use crate::unit::Unit;
 use crate::words::Words;
 use crate::{FileError, Labels, Options};
 
+pub use clocks::{instants, wall_time};
 pub use fit::{Fitter, check_zone};
-pub use grid::{instants, wall_time};
 pub use summary::{coverage, spans};
 
 /// About 55 years: bounds the memory that a few rows on many dates can claim.
 const MAX_DAYS: usize = 20_000;
 
-pub type Day = Series<Option<Decimal>>;
+/// One day of a curve. `None` is unknown.
+pub type DaySeries = Series<Option<Decimal>>;
 
 /// A value, and the interval that its label names.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +46,7 @@ struct Reading<'a> {
 #[derive(Debug)]
 pub struct Days {
     /// In date order, with those that have rows and no value.
-    pub days: Vec<Day>,
+    pub days: Vec<DaySeries>,
     /// The zone that the days were cut in, if the file fixes its times as instants.
     pub zone: Option<TimeZone>,
     /// The zone whose clock changes its times show, if they name none.
@@ -74,10 +76,11 @@ pub fn lay(
     let readings = curve.points().map(|point| {
         let (date, label, place) = (point.date, point.label, point.place);
         let minutes = options.interval_minutes.or(point.minutes);
-        Ok(Reading { date, label, minutes, value: notation.read(place)?, place })
+        let value = notation.read(place)?.or(point.is_unwritten_zero.then_some(Decimal::ZERO));
+        Ok(Reading { date, label, minutes, value, place })
     });
     let mut readings = Faults::gather(readings)?;
-    let heading = &curve.setting.time_heading;
+    let heading = &curve.context.time_heading;
     let mut notes = Vec::new();
 
     labels::tidy(&mut readings);
@@ -92,13 +95,13 @@ pub fn lay(
         reading.value =
             reading.value.zip(reading.minutes).map(|(value, minutes)| convert(value, minutes));
     }
-    let (grid, clocks) = match &zone {
-        Some(zone) => (grid::Grid::lay(&readings, labels, zone)?, None),
+    let (timeline, clocks) = match &zone {
+        Some(zone) => (timeline::Timeline::lay(&readings, labels, zone)?, None),
         None => zone::lay_by_wall_clock(&readings, labels, home, &mut notes)?,
     };
-    Ok(Days { days: grid.into_days(&mut notes), zone, clocks, labels, notes })
+    Ok(Days { days: timeline.into_days(&mut notes), zone, clocks, labels, notes })
 }
 
-pub fn has_values(day: &Day) -> bool {
+pub fn has_values(day: &DaySeries) -> bool {
     day.values.iter().any(Option::is_some)
 }

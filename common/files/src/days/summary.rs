@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use vppflow_domain::time::Date;
 
-use super::{Day, has_values};
+use super::{DaySeries, has_values};
 use crate::wording::{counted, listed};
 
 /// Dates in order, with each unbroken run as `first to last`.
@@ -22,8 +22,8 @@ pub fn spans(dates: impl IntoIterator<Item = Date>) -> String {
 }
 
 /// Sentences on the range, the intervals, the clock changes and the gaps of `what`.
-pub fn coverage(what: &str, days: &[Day]) -> Vec<String> {
-    let known: Vec<&Day> = days.iter().filter(|day| has_values(day)).collect();
+pub fn coverage(what: &str, days: &[DaySeries]) -> Vec<String> {
+    let known: Vec<&DaySeries> = days.iter().filter(|day| has_values(day)).collect();
     let (Some(first), Some(last)) = (known.first(), known.last()) else { return Vec::new() };
     let lengths: BTreeSet<u16> = known.iter().map(|day| day.interval_minutes).collect();
     let lengths = lengths.iter().rev().map(|&minutes| {
@@ -63,7 +63,7 @@ pub fn coverage(what: &str, days: &[Day]) -> Vec<String> {
             spans(known.iter().filter(|day| day.values.contains(&None)).map(|day| day.date));
         notes.push(format!("{what} are missing in {} of {dates}.", counted(unknown, "interval")));
     }
-    let is_zero = |day: &Day| day.values.iter().flatten().all(|value| value.is_zero());
+    let is_zero = |day: &DaySeries| day.values.iter().flatten().all(|value| value.is_zero());
     if known.iter().any(|day| is_zero(day)) {
         let dates = spans(known.iter().filter(|day| is_zero(day)).map(|day| day.date));
         notes.push(format!(

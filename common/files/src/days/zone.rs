@@ -3,25 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Timestamp, civil};
+use jiff::{SignedDuration, civil};
 
 use super::Reading;
-use super::grid::{Grid, instants, minutes_in, wall_time};
+use super::clocks::{changing_zones, instants, minutes_in, wall_time, zone_name};
+use super::timeline::{Timeline, skipped_time};
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
 use crate::words::{Terms, Words, plain};
 use crate::{FileError, Labels, Options};
-
-/// One zone for each common way of changing clocks.
-const CHANGING: [&str; 8] = [
-    "Europe/Berlin",
-    "Europe/London",
-    "Europe/Helsinki",
-    "America/New_York",
-    "America/Chicago",
-    "America/Denver",
-    "America/Los_Angeles",
-    "Australia/Sydney",
-];
 
 /// Zones as headings name them.
 const NAMED: &[(&str, Terms)] = &[
@@ -51,15 +40,6 @@ fn fixed(offset: Offset) -> TimeZone {
         _ => None,
     };
     named.unwrap_or(TimeZone::fixed(offset))
-}
-
-pub fn changing() -> impl Iterator<Item = TimeZone> {
-    CHANGING.into_iter().filter_map(|name| TimeZone::get(name).ok())
-}
-
-pub fn name(zone: &TimeZone) -> String {
-    let offset = || format!("UTC{}", zone.to_offset(Timestamp::UNIX_EPOCH));
-    zone.iana_name().filter(|name| !name.starts_with("Etc/")).map_or_else(offset, str::to_owned)
 }
 
 fn clock_of(reading: &Reading<'_>) -> Option<Clock> {
@@ -105,7 +85,7 @@ pub fn fix_instants(
         let options = instants(time, clock.offset, &written);
         let is_first = options.len() < 2 || seen.insert(time);
         let Some(&instant) = (if is_first { options.first() } else { options.last() }) else {
-            return Err(super::grid::skipped_time(reading, &written));
+            return Err(skipped_time(reading, &written));
         };
         let (local, offset) = (zone.to_datetime(instant), Some(zone.to_offset(instant)));
         moved |= local != time;
@@ -113,10 +93,13 @@ pub fn fix_instants(
         reading.date = local.date();
     }
     notes.push(match (moved, home.or(given.as_ref())) {
-        (true, _) => format!("Times are converted to {}, whose days these are.", name(&zone)),
-        (false, Some(_)) => format!("Times are those of {}.", name(&zone)),
+        (true, _) => format!("Times are converted to {}, whose days these are.", zone_name(&zone)),
+        (false, Some(_)) => format!("Times are those of {}.", zone_name(&zone)),
         (false, None) => {
-            format!("Days are those of {}; for a market's own days, pass --market.", name(&zone))
+            format!(
+                "Days are those of {}; for a market's own days, pass --market.",
+                zone_name(&zone)
+            )
         }
     });
     Ok(Some(zone))
@@ -133,7 +116,7 @@ fn zone_of_offsets(readings: &[Reading<'_>]) -> Result<TimeZone, FileError> {
     let fits =
         |zone: &TimeZone| given().all(|(instant, offset, _)| zone.to_offset(instant) == offset);
     let first = given().next().map(|(_, offset, _)| fixed(offset));
-    first.into_iter().chain(changing()).find(fits).ok_or_else(|| {
+    first.into_iter().chain(changing_zones()).find(fits).ok_or_else(|| {
         let cause = "The times have offsets of more than one zone. Name the zone of the days with --time-zone.";
         given().next_back().map_or_else(|| FileError::new(cause), |(.., it)| FileError::at(it.place, cause))
     })
@@ -146,9 +129,9 @@ pub fn lay_by_wall_clock<'a>(
     labels: Labels,
     home: Option<&TimeZone>,
     notes: &mut Vec<String>,
-) -> Result<(Grid<'a>, Option<TimeZone>), FileError> {
-    let at_home = match home.map(|zone| Grid::lay(readings, labels, zone)) {
-        Some(Ok(grid)) => return Ok((grid, None)),
+) -> Result<(Timeline<'a>, Option<TimeZone>), FileError> {
+    let at_home = match home.map(|zone| Timeline::lay(readings, labels, zone)) {
+        Some(Ok(timeline)) => return Ok((timeline, None)),
         other => other,
     };
     let mut covered = BTreeMap::<civil::Date, i64>::new();
@@ -161,22 +144,22 @@ pub fn lay_by_wall_clock<'a>(
             .iter()
             .any(|(&date, &minutes)| minutes_in(date, zone) == SignedDuration::from_mins(minutes))
     };
-    for zone in changing().filter(is_shown) {
-        if let Ok(grid) = Grid::lay(readings, labels, &zone) {
-            notes.push(format!("Clocks change as they do in {}.", name(&zone)));
-            return Ok((grid, Some(zone)));
+    for zone in changing_zones().filter(is_shown) {
+        if let Ok(timeline) = Timeline::lay(readings, labels, &zone) {
+            notes.push(format!("Clocks change as they do in {}.", zone_name(&zone)));
+            return Ok((timeline, Some(zone)));
         }
     }
-    match (Grid::lay(readings, labels, &TimeZone::UTC), at_home.zip(home)) {
-        (Ok(grid), Some((_, home))) => {
+    match (Timeline::lay(readings, labels, &TimeZone::UTC), at_home.zip(home)) {
+        (Ok(timeline), Some((_, home))) => {
             notes.push(format!(
                 "The times ignore the clock changes of {}, and are taken as they stand. If they are \
                  in UTC or another zone, pass --time-zone.",
-                name(home)
+                zone_name(home)
             ));
-            Ok((grid, None))
+            Ok((timeline, None))
         }
-        (Err(_), Some((at_home, _))) => at_home.map(|grid| (grid, None)),
-        (grid, None) => grid.map(|grid| (grid, None)),
+        (Err(_), Some((at_home, _))) => at_home.map(|timeline| (timeline, None)),
+        (timeline, None) => timeline.map(|timeline| (timeline, None)),
     }
 }

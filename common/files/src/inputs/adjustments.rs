@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::records::fields::{Field, Figure, Holds, Schema, field, figure};
+use super::records::fields::{CellKind, Field, NumberKind, Schema, field, figure};
 use super::records::{self, Record};
 use crate::error::Faults;
 use crate::sheet::Sheet;
@@ -17,13 +17,13 @@ const TYPES: &[(&str, Terms)] = &[
 ];
 
 const FIELDS: &[Field] = &[
-    field("id", Holds::Id, "id|编号"),
-    field("market_date", Holds::Date, "marketdate|date|day|datum|日期"),
-    field("type", Holds::Choice(TYPES), "type|kind|typ|art|类型"),
-    figure("amount", Figure::Money, "amount|betrag|金额"),
-    field("reason", Holds::Text, "reason|description|grund|原因|事由"),
-    field("resource_id", Holds::Id, "resourceid|resource|ressource|资源|资源编号"),
-    field("by", Holds::Id, "by"),
+    field("id", CellKind::Id, "id|编号"),
+    field("market_date", CellKind::Date, "marketdate|date|day|datum|日期"),
+    field("type", CellKind::Choice(TYPES), "type|kind|typ|art|类型"),
+    figure("amount", NumberKind::Money, "amount|betrag|金额"),
+    field("reason", CellKind::Text, "reason|description|grund|原因|事由"),
+    field("resource_id", CellKind::Id, "resourceid|resource|ressource|资源|资源编号"),
+    field("by", CellKind::Id, "by"),
 ];
 
 const SCHEMA: Schema = Schema {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::in_parts;
-use super::records::fields::{Field, Figure, Holds, Schema, field, figure};
+use super::records::fields::{CellKind, Field, NumberKind, Schema, field, figure};
 use super::records::{self, Record};
 use crate::error::Faults;
 use crate::sheet::Sheet;
@@ -11,15 +11,15 @@ use crate::wording::counted;
 use crate::{FileError, Options};
 
 const TIMES: &[Field] = &[
-    field("from", Holds::Instant, "from|start|starttime|von|beginn|开始|开始时间"),
-    field("until", Holds::Instant, "until|to|end|endtime|bis|ende|结束|结束时间"),
+    field("from", CellKind::Instant, "from|start|starttime|von|beginn|开始|开始时间"),
+    field("until", CellKind::Instant, "until|to|end|endtime|bis|ende|结束|结束时间"),
 ];
 
 const RESOURCE: &[Field] = &[
-    field("id", Holds::Id, "id|resource|resourceid|ressource|资源|编号|资源编号"),
-    figure("max_mw", Figure::Power, "max|maxpower|maxleistung|最大功率|最大出力"),
-    figure("min_mw", Figure::Absorption, "min|minpower|minleistung|最小功率"),
-    figure("stored_mwh", Figure::Energy, "stored|storedenergy|füllstand|当前电量|储存电量"),
+    field("id", CellKind::Id, "id|resource|resourceid|ressource|资源|编号|资源编号"),
+    figure("max_mw", NumberKind::Power, "max|maxpower|maxleistung|最大功率|最大出力"),
+    figure("min_mw", NumberKind::Absorption, "min|minpower|minleistung|最小功率"),
+    figure("stored_mwh", NumberKind::Energy, "stored|storedenergy|füllstand|当前电量|储存电量"),
 ];
 
 const SCHEMA: Schema = Schema {

@@ -12,7 +12,8 @@ use vppflow_domain::time::Date;
 
 use super::{direction, in_parts, power, quantity};
 use crate::curves::{self, Curve, Role};
-use crate::days::{self, Day, Days, Fitter};
+use crate::days::{self, DaySeries, Days, Fitter};
+use crate::error::Faults;
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
 use crate::sheet::Sheet;
@@ -51,9 +52,13 @@ pub fn contracts(
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
     let fields = ["contracted_mwh", "price_per_mwh"];
-    let roles = [(Role::Contract, "contract_id"), (Role::Replaces, "replaces")];
+    let roles = [
+        (Role::Contract, "contract_id"),
+        (Role::Replaces, "replaces"),
+        (Role::Resource, "resource_id"),
+    ];
     let bodies = Reader { options, notes }.trades(sheets, fields, CONTRACTED, &roles)?;
-    if bodies.iter().any(|body| roles.iter().all(|(_, field)| body.get(field).is_none())) {
+    if bodies.iter().any(|body| body.get("contract_id").or(body.get("replaces")).is_none()) {
         notes.push(
             "Without a contract_id, these add to their days' contracts even if they correct one. \
              To correct one, name it in a column \"replaces\"."
@@ -86,14 +91,23 @@ impl Reader<'_> {
         terms: Terms,
         roles: &[(Role, &str)],
     ) -> Result<Vec<Value>, FileError> {
-        let mut bodies = Vec::new();
+        let (mut bodies, mut faults) = (Vec::new(), Faults::default());
         let key = |curve: &Curve<'_>| {
             roles.iter().map(|&(role, _)| curve.key(role).map(str::to_owned)).collect::<Vec<_>>()
         };
         let all = self.curves(sheets)?;
         direction::check_one_side(&all)?;
+        if let Some(total) = all.iter().find(|it| it.key(Role::Resource).is_some_and(is_total))
+            && all.iter().any(|it| {
+                key(it) != key(total) && it.key(Role::Contract) == total.key(Role::Contract)
+            })
+        {
+            return Err(
+                total.fault("The rows of the total would count beside their parts. Remove them.")
+            );
+        }
         for (keys, group) in grouped(all, key) {
-            let powers = self.powers(&quantity::choose(&group, terms, self.options)?);
+            let parts = quantity::choose(&group, terms, self.options)?;
             let price = choice::of_a_trade(&group, Stage::DayAhead, terms, self.options)?
                 .ok_or_else(|| {
                     let names = curves::names(&group);
@@ -101,22 +115,32 @@ impl Reader<'_> {
                         "No column holds the price. Add one, or give --column one of {names}."
                     ))
                 })?;
-            let (powers, prices) = FileError::both(powers, self.prices("Prices", price))?;
+            let powers = faults.keep(self.powers(&parts));
+            let Some(prices) = faults.keep(self.prices("Prices", price)) else { continue };
+            let Some(powers) = powers else {
+                prices
+                    .iter()
+                    .for_each(|(&date, day)| drop(faults.keep(self.whole(price, Some(day), date))));
+                continue;
+            };
             for (date, power) in powers {
                 let minutes = Decimal::from(power.interval_minutes);
                 let mut body = json!({
                     "market_date": date,
                     energy_field: printed(&power, |mw| mw * minutes / Decimal::from(60)),
-                    price_field: self.whole(price, prices.get(&date), date)?,
+                    price_field: faults.keep(self.whole(price, prices.get(&date), date)),
                 });
-                for (&(_, field), value) in roles.iter().zip(&keys) {
-                    if let Some(value) = value {
+                for (&(role, field), value) in roles.iter().zip(&keys) {
+                    if let Some(value) =
+                        value.as_ref().filter(|it| role != Role::Resource || !is_total(it))
+                    {
                         body[field] = json!(value);
                     }
                 }
                 bodies.push((date, body));
             }
         }
+        faults.check()?;
         bodies.sort_by_key(|&(date, _)| date);
         Ok(bodies.into_iter().map(|(_, body)| body).collect())
     }
@@ -125,19 +149,21 @@ impl Reader<'_> {
         let all = self.curves(sheets)?;
         all.iter().try_for_each(power::check_is_unscaled)?;
         let prices = self.real_time_prices(&all)?;
-        let (mut total, mut resources) = (None, Vec::new());
+        let (mut total, mut resources, mut faults) = (None, Vec::new(), Faults::default());
         for (id, group) in by_resource(all, self.options)? {
             let is_only_prices = group.iter().all(choice::is_price);
             if id.is_none() && is_only_prices && self.options.quantity_column.is_none() {
                 continue;
             }
-            let powers = self.powers(&quantity::choose(&group, METERED, self.options)?)?;
+            let parts = quantity::choose(&group, METERED, self.options)?;
+            let Some(powers) = faults.keep(self.powers(&parts)) else { continue };
             match id.map(|id| id.parse::<Id>()) {
                 None => total = Some(powers),
                 Some(Ok(id)) => resources.push((id, powers)),
-                Some(Err(error)) => return Err(group[0].fault(format_args!("{error}."))),
+                Some(Err(error)) => faults.add(group[0].fault(format_args!("{error}."))),
             }
         }
+        faults.check()?;
         let dates = resources.iter().map(|(_, days)| days).chain(&total).flat_map(WholeDays::keys);
         let dates: BTreeSet<Date> = dates.copied().collect();
         if dates.is_empty() {
@@ -183,7 +209,7 @@ impl Reader<'_> {
 
     fn curves<'a>(&mut self, sheets: &'a [Sheet]) -> Result<Vec<Curve<'a>>, FileError> {
         let all = curves::joined(curves::find(sheets, self.options, self.notes)?, choice::stage);
-        let unread: BTreeSet<_> = all.iter().flat_map(|curve| &curve.setting.unread).collect();
+        let unread: BTreeSet<_> = all.iter().flat_map(|curve| &curve.context.unread).collect();
         if !unread.is_empty() {
             self.notes.push(format!("Columns of text that are left out: {}.", listed(unread)));
         }
@@ -204,7 +230,11 @@ impl Reader<'_> {
             .collect())
     }
 
-    fn prices(&mut self, what: &str, curve: &Curve<'_>) -> Result<BTreeMap<Date, Day>, FileError> {
+    fn prices(
+        &mut self,
+        what: &str,
+        curve: &Curve<'_>,
+    ) -> Result<BTreeMap<Date, DaySeries>, FileError> {
         Ok(self.days(column::read(what, curve, self.options.market.as_ref(), self.options)?))
     }
 
@@ -212,18 +242,18 @@ impl Reader<'_> {
         let mut read = power::read(parts, Positive::Delivery, self.options)?;
         read.notes.extend(days::coverage("Quantities", &read.days));
         let days = self.days(read);
-        let whole = |(&date, day): (&Date, &Day)| {
+        let whole = |(&date, day): (&Date, &DaySeries)| {
             let has_a_gap = |curve: &&&Curve<'_>| {
                 curve.points().any(|it| it.date == date.civil() && !it.is_known())
             };
             let at_fault = parts.iter().filter(|_| day.values.contains(&None)).find(has_a_gap);
             Ok((date, self.whole(at_fault.unwrap_or(&parts[0]), Some(day), date)?))
         };
-        days.iter().map(whole).collect()
+        Faults::gather(days.iter().map(whole)).map(WholeDays::from_iter)
     }
 
     /// The days that have any value, as the file has them.
-    fn days(&mut self, read: Days) -> BTreeMap<Date, Day> {
+    fn days(&mut self, read: Days) -> BTreeMap<Date, DaySeries> {
         read.notes.into_iter().for_each(|note| add_note(self.notes, note));
         read.days.into_iter().filter(days::has_values).map(|day| (day.date, day)).collect()
     }
@@ -232,7 +262,7 @@ impl Reader<'_> {
     fn whole(
         &mut self,
         curve: &Curve<'_>,
-        day: Option<&Day>,
+        day: Option<&DaySeries>,
         date: Date,
     ) -> Result<Series<Decimal>, FileError> {
         let Some(day) = day.filter(|day| !day.values.contains(&None)) else {
@@ -243,13 +273,18 @@ impl Reader<'_> {
         Ok(Series { interval_minutes: day.interval_minutes, date, values })
     }
 
-    /// Says where a day lacks a value: in a cell, or after the last row before the gap.
-    fn gap(&self, curve: &Curve<'_>, day: Option<&Day>, date: Date) -> FileError {
+    /// Says where a day lacks values: in its cells, or after the last row before the gap.
+    fn gap(&self, curve: &Curve<'_>, day: Option<&DaySeries>, date: Date) -> FileError {
         const REMEDY: &str = "Every interval needs a figure; write 0 where you mean zero.";
         let name = curve.name();
         let points = || curve.points().filter(|point| point.date == date.civil());
-        if let Some(point) = points().find(|point| !point.is_known()) {
-            return point.place.fault(format_args!("leaves {name:?} unknown on {date}. {REMEDY}"));
+        let unknown = points().filter(|point| !point.is_known()).map(|point| {
+            Err::<(), _>(
+                point.place.fault(format_args!("leaves {name:?} unknown on {date}. {REMEDY}")),
+            )
+        });
+        if let Err(cells) = Faults::gather(unknown) {
+            return cells;
         }
         let interval = day.and_then(|day| day.values.iter().position(Option::is_none)).unwrap_or(0);
         let start = day.zip(self.options.market.as_ref()).map(|(day, market)| {
@@ -288,8 +323,37 @@ pub fn keep_resource(all: &mut Vec<Curve<'_>>, id: &Id) -> Result<(), FileError>
     }
 }
 
+/// The days that have every value, ready to send. A note names the others.
+pub fn whole_days(
+    id: &Id,
+    read: Days,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Series<Decimal>>, FileError> {
+    read.notes.into_iter().for_each(|note| add_note(notes, note));
+    let (mut whole, mut partial) = (Vec::new(), Vec::new());
+    for day in read.days.iter().filter(|day| days::has_values(day)) {
+        let Series { interval_minutes, date, values } = fitted(day, options, notes)?;
+        match complete(&values) {
+            Some(values) => {
+                whole.push(printed(&Series { interval_minutes, date, values }, |mw| mw))
+            }
+            None => partial.push(date),
+        }
+    }
+    if !partial.is_empty() {
+        let dates = days::spans(partial);
+        add_note(notes, format!("Left out, since {id} lacks some of their readings: {dates}."));
+    }
+    Ok(whole)
+}
+
 /// The day at the market's interval if there is a market, with a note on what that took.
-pub fn fitted(day: &Day, options: &Options, notes: &mut Vec<String>) -> Result<Day, FileError> {
+fn fitted(
+    day: &DaySeries,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<DaySeries, FileError> {
     let Some(market) = &options.market else { return Ok(day.clone()) };
     let mut fitter = Fitter::new(market, |mean| padded(mean.round_dp(MAX_PLACES)));
     let day = fitter.fit(day)?;
@@ -308,7 +372,7 @@ pub fn grouped<'a, K: Ord>(
     groups
 }
 
-pub fn printed(day: &Series<Decimal>, convert: impl Fn(Decimal) -> Decimal) -> Series<Decimal> {
+fn printed(day: &Series<Decimal>, convert: impl Fn(Decimal) -> Decimal) -> Series<Decimal> {
     let values = day.values.iter().map(|&value| padded(convert(value).round_dp(MAX_PLACES)));
     Series { values: values.collect(), ..*day }
 }

@@ -2,8 +2,8 @@
 
 use vppflow_domain::refusal::quoted;
 
-use crate::cell::number::Notation;
 use crate::curves::{CLERICAL, CONSUMPTION, Curve, DELIVERY, Role};
+use crate::notation::Notation;
 use crate::unit::without_units;
 use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive};
@@ -56,7 +56,7 @@ pub fn positive(
         let words = Words::of(text);
         words.has(terms(other)) && !words.has(CLERICAL)
     };
-    let mut remarks = curve.setting.remarks.iter().chain([&curve.setting.sheet_name]);
+    let mut remarks = curve.context.remarks.iter().chain([&curve.context.sheet_name]);
     let doubt = match is_headed(curve, other) {
         true => Some(curve.label()),
         false if is_headed(curve, usual) => None,
@@ -146,7 +146,13 @@ pub fn are_parts(curves: &[&Curve<'_>]) -> bool {
                         && is_register(other)
                         && one.name() != other.name()
                 }
-                (Some(_), Some(_)) => first.contains(&second) || second.contains(&first),
+                // An adjective's ending may differ with its noun.
+                (Some(_), Some(_)) => {
+                    first.contains(&second)
+                        || second.contains(&first)
+                        || first.len() > 4
+                            && first.chars().rev().skip(1).eq(second.chars().rev().skip(1))
+                }
                 _ => false,
             }
     };

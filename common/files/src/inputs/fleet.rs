@@ -7,11 +7,11 @@ mod trips;
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use vppflow_domain::refusal::quoted;
 
 use self::columns::{CONNECTIONS, RESOURCES, TRIPS};
-use super::in_parts;
+use super::in_lists;
 use super::records::fields::Schema;
 use super::records::{self, MIN_FIELDS, Record};
 use crate::error::Faults;
@@ -118,15 +118,9 @@ fn note_defaults(resources: &[Value], notes: &mut Vec<String>) {
 
 /// Connections come first, so that each part names only those that the pool knows by then.
 fn bodies(connections: &[Value], resources: &[Value], notes: &mut Vec<String>) -> Vec<Value> {
-    let all = connections.iter().map(|it| ("connections", it));
-    let all = Vec::from_iter(all.chain(resources.iter().map(|it| ("resources", it))));
-    let body = |part: &[(&str, &Value)]| {
-        let lists = part.chunk_by(|one, next| one.0 == next.0);
-        Value::from_iter(
-            lists.map(|list| (list[0].0, json!(Vec::from_iter(list.iter().map(|it| it.1))))),
-        )
-    };
-    let bodies = Vec::from_iter(in_parts(&all).into_iter().map(body));
+    let all = connections.iter().map(|it| ("connections", it.clone()));
+    let bodies =
+        in_lists(&Vec::from_iter(all.chain(resources.iter().map(|it| ("resources", it.clone())))));
     let counts = [(resources.len(), "resource"), (connections.len(), "connection")];
     let counts = counts.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun));
     let (counts, inputs) = (Vec::from_iter(counts).join(" and "), counted(bodies.len(), "input"));

@@ -5,6 +5,7 @@ mod availability;
 mod daily;
 pub(crate) mod direction;
 mod fleet;
+mod forecast;
 pub(crate) mod power;
 mod quantity;
 mod records;
@@ -35,7 +36,9 @@ pub struct Inputs {
 }
 
 /// Reads a table of `resources`, `prices`, an `award`, a `contract`, `metering`, `site_readings`,
-/// `availability` or `adjustment`s. Series get the interval of `options.market`, which should be
+/// a `power_forecast`, `availability` or `adjustment`s.
+///
+/// Series get the interval of `options.market`, which should be
 /// the pool's, and without one keep the file's.
 pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileError> {
     check_flags(kind, options).map_err(|error| error.in_file(path))?;
@@ -46,6 +49,7 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
         Kind::Contract => daily::contracts,
         Kind::Metering => daily::metering,
         Kind::SiteReadings => sites::read,
+        Kind::PowerForecast => forecast::read,
         Kind::Availability => availability::read,
         Kind::Adjustment => adjustments::read,
         _ => {
@@ -59,9 +63,9 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
 
 /// A flag that is passed over would leave the table read otherwise than the user said.
 fn check_flags(kind: Kind, options: &Options) -> Result<(), FileError> {
-    use Kind::{Award, Contract, Metering, Prices, SiteReadings};
+    use Kind::{Award, Contract, Metering, PowerForecast, Prices, SiteReadings};
     let with_prices = &[Prices, Award, Contract, Metering][..];
-    let with_quantities = &[Award, Contract, Metering, SiteReadings][..];
+    let with_quantities = &[Award, Contract, Metering, SiteReadings, PowerForecast][..];
     let flags = [
         ("--column", options.column.is_some(), with_prices),
         ("--unit", options.unit.is_some(), with_prices),
@@ -69,7 +73,7 @@ fn check_flags(kind: Kind, options: &Options) -> Result<(), FileError> {
         ("--quantity-column", options.quantity_column.is_some(), with_quantities),
         ("--quantity-unit", options.quantity_unit.is_some(), with_quantities),
         ("--positive", options.positive.is_some(), with_quantities),
-        ("--resource", options.resource.is_some(), &[Metering, SiteReadings]),
+        ("--resource", options.resource.is_some(), &[Metering, SiteReadings, PowerForecast]),
         ("--cumulative", options.cumulative, &[SiteReadings]),
         ("--event", options.event, &[SiteReadings]),
     ];
@@ -128,4 +132,15 @@ fn in_parts<T: serde::Serialize>(items: &[T]) -> Vec<&[T]> {
     }
     parts.push(&items[from..]);
     parts
+}
+
+/// Bodies in which each item is in the list that it names. The items of a list are neighbours.
+fn in_lists(items: &[(&str, Value)]) -> Vec<Value> {
+    let body = |part: &[(&str, Value)]| {
+        let lists = part.chunk_by(|one, next| one.0 == next.0);
+        Value::from_iter(
+            lists.map(|list| (list[0].0, Value::from_iter(list.iter().map(|it| it.1.clone())))),
+        )
+    };
+    in_parts(items).into_iter().map(body).collect()
 }

@@ -8,7 +8,7 @@ use vppflow_domain::refusal::quoted;
 use super::direction;
 use super::quantity::{FLAG, is_counter};
 use crate::curves::Curve;
-use crate::days::{self, Day, Days};
+use crate::days::{self, DaySeries, Days};
 use crate::unit::{Measure, Unit, shifted};
 use crate::words::{Terms, Words};
 use crate::{FileError, Labels, Options, Positive};
@@ -88,13 +88,13 @@ fn of_one(
     Ok((read, ""))
 }
 
-fn known(days: &[Day]) -> impl Iterator<Item = &Decimal> {
+fn known(days: &[DaySeries]) -> impl Iterator<Item = &Decimal> {
     days.iter().flat_map(|day| &day.values).flatten()
 }
 
 /// A site that starts up once and then runs flat is not taken for a register, nor is the rise
 /// of a few hours that one tariff covers.
-fn only_rises(days: &[Day]) -> bool {
+fn only_rises(days: &[DaySeries]) -> bool {
     let spans_a_day =
         days.first().is_some_and(|day| known(days).count() * 4 > day.values.len() * 3);
     let steps = || known(days).zip(known(days).skip(1));
@@ -107,7 +107,7 @@ fn only_rises(days: &[Day]) -> bool {
 /// Of any others, the sum is unknown where one is.
 fn add(sum: Option<Days>, mut part: Days, curve: &Curve<'_>) -> Result<Days, FileError> {
     let Some(mut sum) = sum else { return Ok(part) };
-    let mut pairs = BTreeMap::<_, [Option<Day>; 2]>::new();
+    let mut pairs = BTreeMap::<_, [Option<DaySeries>; 2]>::new();
     for (side, days) in [&mut sum.days, &mut part.days].into_iter().enumerate() {
         for day in days.drain(..) {
             let date = day.date;
@@ -148,7 +148,7 @@ pub fn check_is_unscaled(curve: &Curve<'_>) -> Result<(), FileError> {
         let is_transformer = is_ratio && (!ratio.is_empty() || **text == curve.heading);
         words.has(MULTIPLIER) || words.has(TRANSFORMERS) && is_transformer
     };
-    match [&curve.heading].into_iter().chain(&curve.setting.remarks).find(is_a_multiplier) {
+    match [&curve.heading].into_iter().chain(&curve.context.remarks).find(is_a_multiplier) {
         None => Ok(()),
         Some(text) => Err(curve.fault(format_args!(
             "{} is not applied. Multiply the readings by it unless they include it, and remove it.",
@@ -195,7 +195,7 @@ fn measure(curve: &Curve<'_>, options: &Options) -> Result<Measure, FileError> {
     const REMEDY: &str = "Give --quantity-unit W, kW, MW, Wh, kWh or MWh.";
     // A title such as "10 MW battery" has a unit too, but not the table's.
     let remarks = curve
-        .setting
+        .context
         .remarks
         .iter()
         .filter(|remark| !remark.contains(|character: char| character.is_ascii_digit()));
@@ -217,7 +217,7 @@ fn measure(curve: &Curve<'_>, options: &Options) -> Result<Measure, FileError> {
         FileError::new(format!("{} is no unit of power or energy. {REMEDY}", quoted(text)))
     })?;
     // A column of units is as good as a heading.
-    let in_rows = curve.setting.constants.iter().filter_map(|text| Unit::spelt_by(text));
+    let in_rows = curve.context.constants.iter().filter_map(|text| Unit::spelt_by(text));
     let mut stated = own.into_iter().chain(in_rows.filter(|unit| !unit.is_money()));
     match stated.next().filter(|unit| !unit.is_compound).and_then(|unit| unit.measure) {
         Some(stated) if stated != given => Err(curve.fault(format_args!(

@@ -13,7 +13,7 @@ const OF_ONE_KIND: Terms = "award|zuschlag|中标|contract|vertrag|合同|合约
 const COUNTER: Terms = "cumulative|register|zählerstand|累计|表码|示数|底码";
 
 /// Words that mark a column as a power or an energy, where it has no unit.
-const QUANTITY: Terms = "usage|energy|energi|power|volume|quantity|reading|demand|output|awarded\
+const QUANTITY: Terms = "usage|energy|energi|power|volume|quantity|reading|readvalue|demand|output|awarded\
     |contracted|metered|measured|menge|leistung|messwert|zuschlag|puissance|电量|电力|功率|出力\
     |电能|中标|计量";
 
@@ -27,6 +27,11 @@ pub fn choose<'c, 'a>(
 ) -> Result<Vec<&'c Curve<'a>>, FileError> {
     let mut found = match &options.quantity_column {
         Some(wanted) => curves::named(all, FLAG, wanted)?,
+        None if let [sole] = all
+            && has_a_column_of_units(sole) =>
+        {
+            vec![sole]
+        }
         None => all.iter().filter(|curve| is_quantity(curve, options)).collect(),
     };
     curves::prefer(&mut found, |curve| is_quantity(curve, options));
@@ -57,6 +62,11 @@ fn is_quantity(curve: &Curve<'_>, options: &Options) -> bool {
             || direction::of(curve).is_some()
             || curve.has_blank_heading()
             || is_headed_as_resource(curve, options))
+}
+
+fn has_a_column_of_units(curve: &Curve<'_>) -> bool {
+    let mut units = curve.context.constants.iter().filter_map(|text| Unit::spelt_by(text));
+    choice::may_be_quantity(curve) && units.any(|unit| unit.measure.is_some() && !unit.is_money())
 }
 
 fn is_headed_as_resource(curve: &Curve<'_>, options: &Options) -> bool {

@@ -12,7 +12,7 @@ use serde_json::Value;
 use vppflow_domain::refusal::quoted;
 
 use self::column::{Column, chosen};
-use self::fields::{Field, Holds, Schema};
+use self::fields::{CellKind, Field, Schema};
 pub use self::headings::find as find_headings;
 use crate::cell::is_unknown;
 use crate::error::Faults;
@@ -79,6 +79,9 @@ pub fn of_sheet<'a>(
     let columns = headings::columns_of(&table, schema, options, notes, faults);
     let mut records = Vec::new();
     for row in table.body.iter().filter(|row| !table.repeats_names(row)) {
+        if row.filled().all(|(_, text)| is_unknown(text)) {
+            continue;
+        }
         if is_a_remark(row, &columns, schema) {
             add_note(notes, format!("Left out row {}, as a total or a remark.", row.number));
         } else if faults.keep(table.check_width(row)).is_some() {
@@ -100,12 +103,12 @@ fn is_a_remark(row: &Row, columns: &[Column], schema: &Schema) -> bool {
     let is_a_record = |column: &Column| {
         let text = row.text(column.at);
         match column.field.holds {
-            Holds::Choice(choices) if chosen(choices, text).is_some() => true,
-            Holds::Choice(_) | Holds::Date | Holds::Instant | Holds::TimeOfDay => {
+            CellKind::Choice(choices) if chosen(choices, text).is_some() => true,
+            CellKind::Choice(_) | CellKind::Date | CellKind::Instant | CellKind::TimeOfDay => {
                 !is_alone && !is_unknown(text) && !says_total(text)
             }
             // A connection needs no more than its id.
-            Holds::Id if schema.required == [column.field.name] => {
+            CellKind::Id if schema.required == [column.field.name] => {
                 !is_total(text) && !(is_alone && text.contains(' ')) && !text.is_empty()
             }
             _ => false,

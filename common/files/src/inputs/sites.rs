@@ -5,18 +5,17 @@ use std::collections::BTreeMap;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 use vppflow_domain::id::Id;
-use vppflow_domain::series::{Series, complete};
+use vppflow_domain::series::Series;
 use vppflow_domain::time::Date;
 
-use super::daily::{METERED, fitted, grouped, keep_resource, printed};
+use super::daily::{METERED, grouped, keep_resource, whole_days};
 use super::quantity::{self, without_unit};
 use super::{direction, in_parts, power};
 use crate::curves::{self, Curve, Role};
-use crate::days::{self, Day, spans};
+use crate::error::Faults;
 use crate::prices::choice;
 use crate::sheet::Sheet;
 use crate::table::is_total;
-use crate::wording::add_note;
 use crate::{FileError, Options, Positive};
 
 pub fn read(
@@ -26,38 +25,33 @@ pub fn read(
 ) -> Result<Vec<Value>, FileError> {
     let all = curves::joined(curves::find(sheets, options, notes)?, choice::stage);
     all.iter().try_for_each(power::check_is_unscaled)?;
-    let mut days = BTreeMap::<Date, Vec<Value>>::new();
+    let (mut days, mut faults) = (BTreeMap::<Date, Vec<Value>>::new(), Faults::default());
     let is_by_column = options.resource.is_none() && !is_keyed(&all);
     for (id, group) in by_site(all, options)? {
         // A column that is headed with a site's name needs no other sign of what it is.
         let id: Id = id.parse().map_err(|error| group[0].fault(format_args!("{error}.")))?;
         let options = &Options { resource: Some(id.clone()), ..options.clone() };
         let parts = quantity::choose(&group, METERED, options)?;
-        let mut read = power::read(&parts, Positive::Consumption, options)?;
+        let Some(mut read) = faults.keep(power::read(&parts, Positive::Consumption, options))
+        else {
+            continue;
+        };
         if is_by_column {
             // Thousands of sites would each say the same under their own name.
             let name = format!("{:?}", parts[0].label());
             read.notes[0] = read.notes[0].replace(&name, "in the column of each site's name");
         }
-        read.notes.into_iter().for_each(|note| add_note(notes, note));
-        let mut partial = Vec::new();
-        for day in read.days.iter().filter(|day| days::has_values(day)) {
-            match whole(day, options, notes)? {
-                Some(mw) => days.entry(day.date).or_default().push(site(&id, &mw, options)),
-                None => partial.push(day.date),
-            }
-        }
-        if !partial.is_empty() {
-            add_note(
-                notes,
-                format!("Left out, since {id} lacks some of their readings: {}.", spans(partial)),
-            );
+        for mw in whole_days(&id, read, options, notes)? {
+            days.entry(mw.date).or_default().push(site(&id, &mw, options));
         }
     }
+    faults.check()?;
     if days.is_empty() {
-        return Err(FileError::new(
-            "No site has a whole day of readings. A register needs one at each end of the day.",
-        ));
+        return Err(FileError::new(format!(
+            "No site has a whole day of readings. Every interval needs a figure, and a register one \
+             at each end of the day. {}",
+            notes.last().map_or("", String::as_str)
+        )));
     }
     let mut bodies = Vec::new();
     for (date, sites) in days {
@@ -95,18 +89,8 @@ fn by_site<'a>(
     Ok(sites)
 }
 
-fn whole(
-    day: &Day,
-    options: &Options,
-    notes: &mut Vec<String>,
-) -> Result<Option<Series<Decimal>>, FileError> {
-    let day = fitted(day, options, notes)?;
-    let (interval_minutes, date) = (day.interval_minutes, day.date);
-    Ok(complete(&day.values).map(|values| Series { interval_minutes, date, values }))
-}
-
 fn site(id: &Id, mw: &Series<Decimal>, options: &Options) -> Value {
-    let mut site = json!({"id": id, "readings": printed(mw, |mw| mw)});
+    let mut site = json!({"id": id, "readings": mw});
     if options.event {
         site["event"] = json!(true);
     }

@@ -11,11 +11,11 @@ use crate::{FileError, Options};
 
 const PRICE: Terms = "price|preis|precio| prix | lmp | lbmp | rrp | mcp | smp | spp |电价|价格\
     |价 |价元|プライス| pris |prijs|preço|prezzo| cena | hinta ";
-const FORECAST: Terms = "forecast|predict|prognos|vorhersage| fcst |预测|预计";
-const ACTUAL: Terms = "actual| ist |realisiert|error|fehler|实际|实测|误差|偏差|准确|超短期";
+pub const FORECAST: Terms = "forecast|predict|prognos|vorhersage| fcst |预测|预计";
+pub const ACTUAL: Terms = "actual| ist |realisiert|error|fehler|实际|实测|误差|偏差|准确|超短期";
 
 /// Figures that are made from a price, or that are the price of something else.
-const DERIVED: Terms = "spread| diff |difference|differenz| lag |congestion| loss | cap | floor \
+const DERIVED: Terms = "spread| diff |difference|differenz| lag |congestion| loss | losses | cap | floor \
     | gas | coal |carbon|差|上限|下限|阻塞|煤";
 const QUANTITY: Terms = " load |demand|volume|quantity|generation| wind |solar|temperature| last \
     |menge|负荷|电量|出力|功率|台数|温度|空间";
@@ -57,7 +57,7 @@ pub fn stage(curve: &Curve<'_>) -> Option<Stage> {
     let stages =
         [(Stage::DayAhead, DAY_AHEAD), (Stage::RealTime, REAL_TIME), (Stage::Other, OTHER_MARKETS)];
     let texts =
-        [curve.label(), curve.setting.sheet_name.clone(), curve.setting.remarks.join(" | ")];
+        [curve.label(), curve.context.sheet_name.clone(), curve.context.remarks.join(" | ")];
     texts.iter().find_map(|text| {
         let words = Words::of(text);
         let mut named = stages.iter().filter(|(_, terms)| words.has(terms));
@@ -68,7 +68,7 @@ pub fn stage(curve: &Curve<'_>) -> Option<Stage> {
 /// A curve's name or, where its heading says nothing, the remark that says what it is.
 pub fn subject(curve: &Curve<'_>) -> String {
     let remarks = || {
-        curve.setting.remarks.iter().filter(|_| curve.has_blank_heading() && curve.keys.is_empty())
+        curve.context.remarks.iter().filter(|_| curve.has_blank_heading() && curve.keys.is_empty())
     };
     let about = |terms| remarks().find(|remark| Words::of(remark).has(terms));
     about(PRICE)
@@ -105,8 +105,8 @@ pub fn profile(curve: &Curve<'_>, currency: Option<&str>) -> Option<Profile> {
     let text = format!(
         "{} | {} | {}",
         curve.name(),
-        curve.setting.sheet_name,
-        curve.setting.remarks.join(" | ")
+        curve.context.sheet_name,
+        curve.context.remarks.join(" | ")
     );
     Words::of(&text).first_of(PROFILES).or((currency == Some("EUR")).then_some(Profile::DeLu))
 }
@@ -169,7 +169,7 @@ fn likeliest_prices<'c, 'a>(all: &'c [Curve<'a>]) -> Vec<&'c Curve<'a>> {
             .collect();
     }
     let is_marked = |curve: &Curve<'_>| {
-        let mut remarks = curve.setting.remarks.iter().chain([&curve.setting.sheet_name]);
+        let mut remarks = curve.context.remarks.iter().chain([&curve.context.sheet_name]);
         let words = Words::of(&curve.label());
         may_be_price(curve)
             && (curve.has_blank_heading()

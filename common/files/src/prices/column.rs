@@ -8,7 +8,7 @@ use vppflow_domain::time::Date;
 
 use super::choice;
 use crate::curves::Curve;
-use crate::days::{self, Day, Days};
+use crate::days::{self, DaySeries, Days};
 use crate::unit::{Unit, shifted};
 use crate::{FileError, Options};
 
@@ -90,7 +90,7 @@ pub fn read(
     }
     if peak > LARGEST {
         return Err(FileError::new(format!(
-            "{name:?} has a price beyond ±1,000,000,000 for a MWh. Check --unit."
+            "{name:?} has a price beyond 1,000,000,000 either way for a MWh. Check --unit."
         )));
     }
     let reading = match (unit.measure, exponent) {
@@ -110,7 +110,7 @@ pub fn read(
 }
 
 /// Makes an hourly day of one that has a price in the first row of each hour, and in no other.
-fn by_the_hour(day: &mut Day) -> Option<Date> {
+fn by_the_hour(day: &mut DaySeries) -> Option<Date> {
     let hours = day.values.chunks(usize::from(60 / day.interval_minutes));
     let firsts: Vec<_> = hours.clone().map(|hour| hour[0]).collect();
     let is_hourly = day.interval_minutes < 60

@@ -16,7 +16,7 @@ use vppflow_domain::time::TimeZone;
 use vppflow_domain::units::{Figure, Price};
 
 use crate::curves::{self, Curve};
-use crate::days::{self, Day, Days, Fitter};
+use crate::days::{self, DaySeries, Days, Fitter};
 use crate::sheet::Sheet;
 use crate::wording::{add_note, counted, listed};
 use crate::{FileError, Options, source};
@@ -179,7 +179,7 @@ impl PriceFile {
     }
 }
 
-fn with_values<T>(days: &[Day], new: fn(Decimal) -> T) -> Vec<Series<Option<T>>> {
+fn with_values<T>(days: &[DaySeries], new: fn(Decimal) -> T) -> Vec<Series<Option<T>>> {
     days.iter().filter(|day| days::has_values(day)).map(|day| typed(day, new)).collect()
 }
 

@@ -17,7 +17,7 @@ use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Figure, Money, Price};
 
 use crate::FileError;
-use crate::days::{Day, Fitter};
+use crate::days::{DaySeries, Fitter};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Reconciliation {
@@ -176,7 +176,8 @@ fn compare_intervals(
 ) -> Result<Vec<IntervalDifference>, FileError> {
     let interval_minutes = settled.interval_minutes.max(stated.amount.interval_minutes);
     let market = Market { interval_minutes, ..market.clone() };
-    let fit = |day: &Day| Ok::<_, FileError>(Fitter::new(&market, |mean| mean).fit(day)?.values);
+    let fit =
+        |day: &DaySeries| Ok::<_, FileError>(Fitter::new(&market, |mean| mean).fit(day)?.values);
     let hours = market.day(settled.market_date).hours().value();
     let amounts = fit(&stated.amount)?;
     let columns = stated.figures.iter().map(|(column, day)| Ok((column, fit(day)?)));

@@ -8,10 +8,10 @@ use vppflow_domain::settlement::SettledInterval;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Money;
 
-use crate::cell::number::Notation;
 use crate::curves::{self, Curve, Role};
-use crate::days::{self, Day, Days};
+use crate::days::{self, DaySeries, Days};
 use crate::inputs::{AWARDED, CONTRACTED, METERED, direction, power};
+use crate::notation::Notation;
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
 use crate::unit::{Unit, shifted};
@@ -90,8 +90,8 @@ pub(super) enum Stated {
 /// Amounts and energies are rates for an hour, so that any interval's share can be taken.
 #[derive(Debug)]
 pub(super) struct StatedDay {
-    pub amount: Day,
-    pub figures: Vec<(&'static Column, Day)>,
+    pub amount: DaySeries,
+    pub figures: Vec<(&'static Column, DaySeries)>,
 }
 
 impl Stated {
@@ -153,7 +153,7 @@ fn amounts<'c, 'a>(
                 curves::names(all)
             ))
         })?;
-        let remarks = curve.setting.remarks.iter().filter(|_| {
+        let remarks = curve.context.remarks.iter().filter(|_| {
             !curve.unit().is_money() && Words::of(&curve.label()).first_of(MULTIPLES).is_none()
         });
         let remark = remarks.map(String::as_str).find(|remark| {
@@ -270,7 +270,7 @@ fn by_interval(
     Ok(stated.into_iter().map(|(date, day)| (date, Stated::Intervals(day))).collect())
 }
 
-fn add_to(sum: &mut Day, part: &Day, curve: &Curve<'_>) -> Result<(), FileError> {
+fn add_to(sum: &mut DaySeries, part: &DaySeries, curve: &Curve<'_>) -> Result<(), FileError> {
     if sum.values.len() != part.values.len() {
         return Err(FileError::new(format!(
             "{:?} has other intervals on {} than the columns before it. Give {FLAG} columns of one table.",

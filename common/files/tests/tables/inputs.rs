@@ -288,3 +288,36 @@ fn prices_keep_their_unknowns_and_their_drivers() {
     assert_eq!(in_hubei(Kind::Prices, &text), Ok(vec![expected]));
     assert_refused(in_hubei(Kind::Envelope, &text), &["envelope", "JSON"]);
 }
+
+fn hourly(kind: Kind, text: &str) -> Result<Vec<serde_json::Value>, vppflow_files::FileError> {
+    let options = Options { resource: None, ..at_site("UTC", 60) };
+    inputs::read(saved(text).path(), kind, &options).map(|read| read.bodies)
+}
+
+#[test]
+fn a_contract_names_its_resource() {
+    let rows =
+        |id: &str| lines(24, |at, value| format!("2026-03-15 {},{id},1,{value}", clock(at * 60)));
+    let text =
+        format!("time,resource_id,contracted_mwh,price_per_mwh\n{}{}", rows("bess"), rows(""));
+    let bodies = hourly(Kind::Contract, &text).unwrap();
+    let resources = Vec::from_iter(bodies.iter().map(|body| body["resource_id"].as_str()));
+    assert_eq!(resources, [None, Some("bess")]);
+    assert_refused(hourly(Kind::Contract, &(text + &rows("total"))), &["beside their parts"]);
+}
+
+#[test]
+fn a_table_of_series_lists_its_faults_together() {
+    let rows =
+        |day| lines(24, |at, value| format!("2026-03-{day} {},{at}.5,{value}", clock(at * 60)));
+    let text = format!("time,awarded_mwh,price\n{}{}", rows(15), rows(16));
+    let gaps = text.replace(",3.5,", ",,").replace(",107", ",");
+    let places =
+        ["4 errors", "row 5, column B", "row 29, column B", "row 9, column C", "row 33, column C"];
+    assert_refused(hourly(Kind::Award, &gaps), &places);
+    let slips = text.replacen("03:00", "3 o'clock", 1).replacen(",107", ",1o7", 1);
+    assert_refused(
+        hourly(Kind::Award, &slips),
+        &["2 errors", "row 5, column A", "row 9, column C"],
+    );
+}

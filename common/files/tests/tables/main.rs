@@ -3,6 +3,7 @@
 mod clocks;
 mod columns;
 mod export;
+mod forecasts;
 mod formats;
 mod inputs;
 mod layouts;

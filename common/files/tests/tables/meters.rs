@@ -67,7 +67,8 @@ fn a_portuguese_point_is_no_transformer() {
 fn directions_are_netted_and_registers_added() {
     let options = at_site("UTC", 60);
     type Cells = fn(usize) -> String;
-    let tables: [(&str, Cells); 6] = [
+    let tables: [(&str, Cells); 7] = [
+        ("Consumo registado (kW),Injeção registada (kW)", |at| format!("{},7", energy(at) + 7)),
         ("Import (kWh),Export (kWh)", |at| format!("{},7", energy(at) + 7)),
         ("Import (kWh),Export (kWh)", |at| format!("{},-7", energy(at) + 7)),
         ("Consumption kWh,Generation kWh,Net kWh", |at| format!("{},7,-1", energy(at) + 7)),
@@ -133,6 +134,54 @@ fn fluvius_has_a_row_for_each_direction_of_the_register_in_force() {
         let offtake = kwh(&text, &picking(words[0], &options));
         assert_eq!(offtake.as_deref(), Ok("2026-03-04/60 100.5..111.5 100.5..111.5"));
     }
+}
+
+#[test]
+fn fluvius_leaves_a_zero_unwritten() {
+    let rows = lines(24, |at, _| {
+        let start = format!("15-03-2026;{}:00;541400000000000001", clock(at * 60));
+        format!(
+            "{start};Afname Dag;{},0;kWh;Gevalideerd\n{start};Injectie Dag;{};kWh;Geen verbruik",
+            energy(at),
+            if at == 0 { "0,0" } else { "" }
+        )
+    });
+    let text =
+        format!("Van Datum;Van Tijdstip;EAN;Register;Volume;Eenheid;Validatiestatus\n{rows}");
+    let options = at_site("Europe/Brussels", 60);
+    assert_eq!(kwh(&text, &options).as_deref(), Ok(MIXED));
+    let unread = text.replace("Geen verbruik", "Geen gegevens");
+    assert_refused(kwh(unread, &options), &["whole day", "2026-03-15"]);
+}
+
+#[test]
+fn esb_networks_lists_the_latest_end_first() {
+    let rows = lines(24, |back, _| {
+        let (at, point) = (23 - back, "10000000001,31000001");
+        let end = format!("{:02}-03-2026 {}", 4 + (at + 1) / 24, clock((at + 1) % 24 * 60));
+        format!(
+            "{point},{},Active Import Interval (kW),{end}\n{point},2,Active Export Interval (kW),{end}",
+            energy(at) + 2
+        )
+    });
+    let text =
+        format!("MPRN,Meter Serial Number,Read Value,Read Type,Read Date and End Time\n{rows}");
+    assert_eq!(kwh(text, &at_site("Europe/Dublin", 60)), Ok(MIXED.replace("03-15", "03-04")));
+}
+
+#[test]
+fn headings_in_other_languages() {
+    let options = at_site("Europe/Madrid", 60);
+    let rows = lines(24, |at, _| format!("ES01;15/03/2026;{};{},0;R", at + 1, energy(at)));
+    assert_eq!(
+        kwh(format!("CUPS;Fecha;Hora;Consumo_kWh;Metodo\n{rows}"), &options).as_deref(),
+        Ok(MIXED)
+    );
+    // The column of units marks the one column of figures, and a long number is no figure.
+    let text = table("Målepunkt,Mængde,Måleenhed", |at| {
+        format!("571300000000000001,{},KWH", energy(at))
+    });
+    assert_eq!(kwh(text, &options).as_deref(), Ok(MIXED));
 }
 
 /// A datastream with a day of half hours.

@@ -168,6 +168,7 @@ fn the_rows_of_a_unit_share_its_connection() {
     );
     let hung = body["resources"].as_array().unwrap().iter().map(|it| it["connection_id"].as_str());
     assert_eq!(Vec::from_iter(hung), [Some("north"), Some("north"), Some("north"), None]);
+    assert_refused(fleet(SHARED.replace("roof,north", "roof,North")), &["row 4", "only in case"]);
     assert_noted(&read.notes, r#""park", "chp", "roof""#);
     assert_refused(
         fleet(SHARED.replace("95,9000", "95,4000")),

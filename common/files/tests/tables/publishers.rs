@@ -18,6 +18,12 @@ fn aemo_ends_its_intervals_even_in_a_month_so_far() {
     let file = assert_reads(text, "2026-03-15/5 100..387; 2026-03-16/5 388..389 ?x286");
     assert_eq!(file.currency, Some("AUD"));
     assert_eq!(file.time_zone(), "Australia/Brisbane".parse().ok());
+
+    let rows = lines(50, |at, value| format!("{},{value}", end_of(at, 30)));
+    assert_reads(
+        format!("SETTLEMENTDATE,price\n{rows}"),
+        "2026-03-15/30 100..147; 2026-03-16/30 148..149 ?x46",
+    );
 }
 
 #[test]
@@ -142,7 +148,7 @@ fn a_user_writes_a_layout() {
         let layout = Some(layout.path().display().to_string());
         read_with(&text, &Options { layout, ..options }).map(|file| outline(&file.day_ahead))
     };
-    assert_refused(read(&text), &["times of day"]);
+    assert_refused(read(&text), &["--date-order"]);
     assert_eq!(read_by(toml, Options::default()).as_deref(), Ok("2026-04-03/60 100..123"));
     let overruled = read_by(toml, with(|it| it.date_order = "mdy".parse().ok()));
     assert_eq!(overruled.as_deref(), Ok("2026-03-04/60 100..123"));

@@ -63,6 +63,8 @@ fn letters_of_a_place_are_no_coin_and_no_currency() {
         ("price (NZ$/MWh)", Some("NZD")),
         ("price (R$/MWh)", Some("BRL")),
         ("price (US$/MWh)", Some("USD")),
+        ("LBMP ($/MWHr)", Some("USD")),
+        ("Price (EUR/MWhe)", Some("EUR")),
         ("Zone A $/MWh", Some("USD")),
         ("Zone C €/MWh", Some("EUR")),
         ("CT price (USD/MWh)", Some("USD")),
@@ -112,6 +114,10 @@ fn watts_and_watt_hours() {
     let mut options = at_site("UTC", 60);
     for heading in ["Energy Consumed (Wh)", "load [W]", "power_W", "Wh"] {
         assert_eq!(kwh(table(heading), &options).as_deref(), Ok(MIXED), "{heading}");
+    }
+    for heading in ["Consumption (K Wh)", "load (k W)"] {
+        let text = format!("date,time,{heading}\n{}", mixed(""));
+        assert_eq!(kwh(text, &options).as_deref(), Ok(MIXED), "{heading}");
     }
     let flagged = format!("date,time,value,status\n{}", mixed(",W"));
     assert_refused(kwh(flagged, &options), &["names no unit"]);

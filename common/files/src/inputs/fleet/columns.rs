@@ -1,9 +1,9 @@
 //! The headings of the tables of resources, connections and trips.
 
-use crate::inputs::records::fields::Figure::{
+use crate::inputs::records::fields::NumberKind::{
     Absorption, Cost, Count, Degrees, Duration, Energy, Level, Money, Output, Power, Ramp, Ratio,
 };
-use crate::inputs::records::fields::{Field, Holds, Schema, field, figure};
+use crate::inputs::records::fields::{CellKind, Field, Schema, field, figure};
 use crate::words::Terms;
 
 pub const RESOURCES: Schema = Schema {
@@ -37,14 +37,14 @@ const KINDS: &[(&str, Terms)] = &[
 
 #[rustfmt::skip]
 pub const RESOURCE: &[Field] = &[
-    field("id", Holds::Id, "id|resource|resourceid|ressource|编号|资源编号|资源id"),
-    field("unit_id", Holds::UnitId, "unitid|unit|einheit|单元|单元编号|单元id|聚合单元"),
-    field("kind", Holds::Choice(KINDS), "kind|type|typ|art|类型|资源类型"),
-    field("name", Holds::Text, "name|bezeichnung|名称|资源名称"),
-    field("owner", Holds::Text, "owner|eigentümer|betreiber|业主|所有者"),
-    field("owner_since", Holds::Date, "ownersince|业主起始日期"),
-    field("labels", Holds::Tags, "labels|tags|标签"),
-    field("connection_id", Holds::Id, "connectionid|connection|gridconnection|gridconnectionid\
+    field("id", CellKind::Id, "id|resource|resourceid|ressource|编号|资源编号|资源id"),
+    field("unit_id", CellKind::UnitId, "unitid|unit|einheit|单元|单元编号|单元id|聚合单元"),
+    field("kind", CellKind::Choice(KINDS), "kind|type|typ|art|类型|资源类型"),
+    field("name", CellKind::Text, "name|bezeichnung|名称|资源名称"),
+    field("owner", CellKind::Text, "owner|eigentümer|betreiber|业主|所有者"),
+    field("owner_since", CellKind::Date, "ownersince|业主起始日期"),
+    field("labels", CellKind::Tags, "labels|tags|标签"),
+    field("connection_id", CellKind::Id, "connectionid|connection|gridconnection|gridconnectionid\
         |connectionpoint|feeder|transformer|netzanschluss|netzanschlusspunkt|anschluss|并网点"),
     figure("max_mw", Power, "max|maxpower|maximumpower|maxoutput|dischargepower|maxdischarge\
         |maxdischargepower|maxleistung|entladeleistung|最大功率|最大出力|放电功率|最大放电功率"),
@@ -97,16 +97,19 @@ const CHARGING: &[Field] = &[
         |regenerationszeit|恢复时间"),
 ];
 
-const TRAVELLER: &[Field] =
-    &[field("resource_id", Holds::Id, "resourceid|resource|id|depot|ressource|资源|资源编号|编号")];
+const TRAVELLER: &[Field] = &[field(
+    "resource_id",
+    CellKind::Id,
+    "resourceid|resource|id|depot|ressource|资源|资源编号|编号",
+)];
 
 #[rustfmt::skip]
 pub const TRIP: &[Field] = &[
-    field("from", Holds::TimeOfDay, "from|von"),
-    field("until", Holds::TimeOfDay, "until|bis"),
-    field("departure", Holds::TimeOfDay, "departure|departuretime|departs|leaves|awayfrom|tripfrom\
+    field("from", CellKind::TimeOfDay, "from|von"),
+    field("until", CellKind::TimeOfDay, "until|bis"),
+    field("departure", CellKind::TimeOfDay, "departure|departuretime|departs|leaves|awayfrom|tripfrom\
         |tripsfrom|abfahrt|abfahrtszeit|出发时间|出车时间"),
-    field("arrival", Holds::TimeOfDay, "arrival|arrivaltime|arrives|return|returns|returntime|back\
+    field("arrival", CellKind::TimeOfDay, "arrival|arrivaltime|arrives|return|returns|returntime|back\
         |awayuntil|tripuntil|tripsuntil|ankunft|ankunftszeit|rückkehr|返回时间|回场时间"),
     figure("ready_mwh", Level, "ready|tripready|tripsready|departure|atdeparture|departuresoc\
         |socatdeparture|neededatdeparture|requiredatdeparture|abfahrt|出发电量"),
@@ -114,14 +117,14 @@ pub const TRIP: &[Field] = &[
         |tripconsumption|consumptiontrip|fahrverbrauch|行程耗电量"),
     figure("arrival_mwh", Level, "arrival|atarrival|onarrival|arrivalsoc|socatarrival|soconarrival\
         |ankunft|返回电量"),
-    field("weekdays", Holds::Weekdays, "weekdays|days|tripdays|tripsweekdays|operatingdays\
+    field("weekdays", CellKind::Weekdays, "weekdays|days|tripdays|tripsweekdays|operatingdays\
         |wochentage|星期"),
 ];
 
 #[rustfmt::skip]
 const CONNECTION: &[Field] = &[
-    field("id", Holds::Id, "id|connection|connectionid|gridconnection|netzanschluss|anschluss|编号|并网点"),
-    field("parent", Holds::Id, "parent|parentid|parentconnection|upstream|übergeordnet|上级"),
+    field("id", CellKind::Id, "id|connection|connectionid|gridconnection|netzanschluss|anschluss|编号|并网点"),
+    field("parent", CellKind::Id, "parent|parentid|parentconnection|upstream|übergeordnet|上级"),
     figure("load_mw", Power, "load|siteload|baseload|last|grundlast|负荷|基础负荷"),
     figure("connection_mw", Power, "limit|capacity|rating|max|maxpower|leistung|容量"),
 ];

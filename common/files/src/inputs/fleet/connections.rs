@@ -43,11 +43,17 @@ pub fn of<'r>(
         all.entry(id).or_default().take(id, row, faults);
         units.extend(row.lacks("connection_id").then_some(id));
     }
-    units.sort_unstable();
+    // Read as another unit, a slip of the shift key would lift the shared limit.
+    let units = BTreeMap::from_iter(units.into_iter().map(|unit| (unit.to_lowercase(), unit)));
     for (row, resource) in resource_rows.iter().zip(resources) {
         // A cell that is merged over a unit's rows has its figure in the first only.
-        let unit = row.text("unit_id").filter(|unit| units.binary_search(unit).is_ok());
-        if let Some(unit) = unit.filter(|_| row.lacks("connection_id")) {
+        let own = row.text("unit_id").unwrap_or_default();
+        if let Some(&unit) = units.get(&own.to_lowercase()).filter(|_| row.lacks("connection_id")) {
+            if own != unit {
+                faults.add(row.place("unit_id").fault(format_args!(
+                    "differs from {unit:?} only in case. Write both alike, or give each row a connection_id."
+                )));
+            }
             resource["connection_id"] = json!(unit);
             all.entry(unit).or_default().members.extend(row.text("id"));
         }

@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 use vppflow_domain::Malformed;
 use vppflow_domain::id::{Id, Token};
 
-use super::fields::{Field, Figure, Holds, Schema, split_time_unit};
+use super::fields::{CellKind, Field, NumberKind, Schema, split_time_unit};
 use crate::cell::is_unknown;
-use crate::cell::number::{Notation, unit_beside};
+use crate::cell::number::unit_beside;
 use crate::cell::weekdays::weekdays;
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
 use crate::days::{instants, wall_time};
+use crate::notation::{Notation, date_at};
 use crate::prices::column::check_currency;
 use crate::sheet::Place;
 use crate::table::Table;
@@ -45,11 +46,13 @@ impl Column {
         options: &Options,
     ) -> Self {
         let timed = split_time_unit(&table.headings[at]);
-        if let (Some(Figure::Ramp), Some((power, _))) = (field.figure(), timed) {
+        if let (Some(NumberKind::Ramp), Some((power, _))) = (field.figure(), timed) {
             unit = Unit::named_in(power.trim_end_matches("per").trim_end_matches("pro"));
         }
-        let percent =
-            matches!(field.figure(), Some(Figure::Ratio | Figure::Level | Figure::Output));
+        let percent = matches!(
+            field.figure(),
+            Some(NumberKind::Ratio | NumberKind::Level | NumberKind::Output)
+        );
         let places = table.body.iter().map(|row| table.sheet.place(row, at));
         let notation = Notation::of(places, options.decimal, unit.in_percent(percent));
         let seconds = timed.map(|(_, seconds)| seconds);
@@ -59,31 +62,33 @@ impl Column {
     pub fn check_unit(&self, heading: Place<'_>, options: &Options) -> Result<(), FileError> {
         let (Some(figure), unit) = (self.field.figure(), self.unit) else { return Ok(()) };
         let example = match figure {
-            Figure::Level | Figure::Output if unit.percent && unit.measure.is_none() => {
+            NumberKind::Level | NumberKind::Output if unit.percent && unit.measure.is_none() => {
                 return Ok(());
             }
-            Figure::Power | Figure::Absorption => "MW or kW",
-            Figure::Output => "MW, kW or %",
-            Figure::Ramp => "MW or kW for a second, a minute or an hour, as in MW/min",
-            Figure::Energy => "MWh or kWh",
-            Figure::Level => "MWh, kWh or %",
-            Figure::Cost => "per MWh or per kWh, in a currency or its cents",
-            Figure::Money => "a currency alone, or nothing",
-            Figure::Duration | Figure::Count | Figure::Degrees | Figure::Ratio => {
+            NumberKind::Power | NumberKind::Absorption => "MW or kW",
+            NumberKind::Output => "MW, kW or %",
+            NumberKind::Ramp => "MW or kW for a second, a minute or an hour, as in MW/min",
+            NumberKind::Energy => "MWh or kWh",
+            NumberKind::Level => "MWh, kWh or %",
+            NumberKind::Cost => "per MWh or per kWh, in a currency or its cents",
+            NumberKind::Money => "a currency alone, or nothing",
+            NumberKind::Duration | NumberKind::Count | NumberKind::Degrees | NumberKind::Ratio => {
                 "no power or energy"
             }
         };
         let is_unclear = unit.is_compound
-            || figure == Figure::Cost && unit.has_unknown_money
-            || figure == Figure::Ramp && self.seconds.is_none();
+            || figure == NumberKind::Cost && unit.has_unknown_money
+            || figure == NumberKind::Ramp && self.seconds.is_none();
         if is_unclear || unit.measure.map(|measure| measure.is_energy) != self.field.is_energy() {
             return Err(heading.fault(format_args!(
                 "is read as {}, and must say {example}. Put that in the heading.",
                 self.field.name
             )));
         }
-        let market =
-            options.market.as_ref().filter(|_| matches!(figure, Figure::Cost | Figure::Money));
+        let market = options
+            .market
+            .as_ref()
+            .filter(|_| matches!(figure, NumberKind::Cost | NumberKind::Money));
         market.map_or(Ok(()), |market| {
             check_currency(unit.currency(Some(market)), market)
                 .map_err(|it| FileError::at(heading, it))
@@ -92,7 +97,7 @@ impl Column {
 
     /// Whether that cell is a share of another figure of its resource.
     pub fn is_share(&self, place: Place<'_>) -> bool {
-        matches!(self.field.figure(), Some(Figure::Level | Figure::Output))
+        matches!(self.field.figure(), Some(NumberKind::Level | NumberKind::Output))
             && (unit_beside(place.text()).percent || self.unit.measure.is_none())
     }
 
@@ -106,29 +111,29 @@ impl Column {
         let is_required = schema.required.contains(&name);
         let value = match self.field.holds {
             _ if text.is_empty() => None,
-            Holds::Id if is_required || !is_unknown(text) => Some(json!(parsed::<Id>(place)?)),
-            Holds::UnitId => Some(json!(parsed::<Token>(place)?)),
-            Holds::Text => Some(json!(text)),
-            Holds::Tags => {
+            CellKind::Id if is_required || !is_unknown(text) => Some(json!(parsed::<Id>(place)?)),
+            CellKind::UnitId => Some(json!(parsed::<Token>(place)?)),
+            CellKind::Text => Some(json!(text)),
+            CellKind::Tags => {
                 let tags = text.split([';', ',', '；', '，', '、']).map(str::trim);
                 Some(tags.filter(|tag| !is_unknown(tag)).collect())
             }
-            Holds::Id => None,
+            CellKind::Id => None,
             _ if is_unknown(text) => None,
-            Holds::Figure(Figure::Duration) => self.minutes(place)?.map(|it| json!(it)),
-            Holds::Figure(figure) => self.figure(figure, place)?.map(|it| json!(it)),
-            Holds::Choice(choices) => Some(json!(chosen(choices, text).ok_or_else(|| {
+            CellKind::Number(NumberKind::Duration) => self.minutes(place)?.map(|it| json!(it)),
+            CellKind::Number(figure) => self.figure(figure, place)?.map(|it| json!(it)),
+            CellKind::Choice(choices) => Some(json!(chosen(choices, text).ok_or_else(|| {
                 let values = listed(choices.iter().map(|(value, _)| value));
                 place.fault(format_args!("is no {name} of {}. Write one of {values}.", schema.noun))
             })?)),
-            Holds::Date | Holds::Instant => return self.time(place, options),
-            Holds::TimeOfDay => {
+            CellKind::Date | CellKind::Instant => return self.time(place, options),
+            CellKind::TimeOfDay => {
                 let cause = "is not a time of day such as 05:30. Correct it.";
                 let minute =
                     time_of_day(text).ok_or_else(|| place.fault(cause))? % MINUTES_IN_A_DAY;
                 Some(json!(format!("{:02}:{:02}", minute / 60, minute % 60)))
             }
-            Holds::Weekdays => Some(json!(weekdays(text).ok_or_else(|| {
+            CellKind::Weekdays => Some(json!(weekdays(text).ok_or_else(|| {
                 place.fault("names no days of the week. Write them as Mon-Fri, or Mon; Wed.")
             })?)),
         };
@@ -140,7 +145,7 @@ impl Column {
 
     /// A date, or an instant. A spreadsheet leaves out the time at midnight.
     fn time(&self, place: Place<'_>, options: &Options) -> Result<Option<Value>, FileError> {
-        let is_date = self.field.holds == Holds::Date;
+        let is_date = self.field.holds == CellKind::Date;
         let example =
             if is_date { "a date such as 2026-03-15" } else { "a time such as 2026-03-15 08:00" };
         let (date, clock) = match When::parse_or_count(place.text()) {
@@ -149,7 +154,7 @@ impl Column {
             _ => return Err(place.fault(format_args!("is not {example}. Correct it."))),
         };
         let Some(order) = self.date_order else { return Ok(None) };
-        let date = date.at(place, order)?;
+        let date = date_at(place, date, order)?;
         if is_date {
             return Ok(Some(json!(date)));
         }
@@ -180,35 +185,37 @@ impl Column {
         minutes.try_into().map(Some).map_err(|_| place.fault(cause))
     }
 
-    fn figure(&self, figure: Figure, place: Place<'_>) -> Result<Option<Decimal>, FileError> {
+    fn figure(&self, figure: NumberKind, place: Place<'_>) -> Result<Option<Decimal>, FileError> {
         let number = place.text().trim_end_matches('°');
         let Some(value) = self.notation.read_part(place, number)? else { return Ok(None) };
-        let is_ratio = figure == Figure::Ratio || self.is_share(place);
+        let is_ratio = figure == NumberKind::Ratio || self.is_share(place);
         // A spreadsheet stores 95% as 0.95, whatever the heading says.
         let in_percent = unit_beside(number).percent || self.unit.percent && value > Decimal::ONE;
         let exponent = match figure {
             _ if is_ratio => -2 * i8::from(in_percent),
-            Figure::Cost => self.unit.price_exponent(),
-            Figure::Money => self.unit.coin_exponent(),
+            NumberKind::Cost => self.unit.price_exponent(),
+            NumberKind::Money => self.unit.coin_exponent(),
             _ => self.unit.measure.map_or(0, |measure| measure.exponent),
         };
         let value = shifted(value, exponent);
         let range = match figure {
             // Without any unit, it is the heading that is at fault.
-            Figure::Level | Figure::Output if is_ratio && !in_percent && !self.unit.percent => {
+            NumberKind::Level | NumberKind::Output
+                if is_ratio && !in_percent && !self.unit.percent =>
+            {
                 return Ok(None);
             }
             _ if is_ratio && (value < Decimal::ZERO || value > Decimal::ONE) => {
                 "runs from 0 to 1, or from 0% to 100%"
             }
-            Figure::Absorption if value > Decimal::ZERO => {
+            NumberKind::Absorption if value > Decimal::ZERO => {
                 "is the most that is absorbed, so it is zero or negative"
             }
-            Figure::Absorption | Figure::Cost | Figure::Money | Figure::Degrees => {
+            NumberKind::Absorption | NumberKind::Cost | NumberKind::Money | NumberKind::Degrees => {
                 return Ok(Some(value));
             }
             _ if value < Decimal::ZERO => "cannot be negative",
-            Figure::Ramp => {
+            NumberKind::Ramp => {
                 let each_minute =
                     value * Decimal::from(60) / Decimal::from(self.seconds.unwrap_or(60));
                 return Ok(Some(each_minute.trunc_with_scale(RAMP_PLACES).normalize()));

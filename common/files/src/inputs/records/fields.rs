@@ -14,7 +14,7 @@ const TIME_UNITS: &[(u32, Terms)] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
+pub enum CellKind {
     Id,
     UnitId,
     /// One of these values, each with its spellings.
@@ -26,11 +26,11 @@ pub enum Holds {
     Weekdays,
     Text,
     Tags,
-    Figure(Figure),
+    Number(NumberKind),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Figure {
+pub enum NumberKind {
     /// Zero or more.
     Power,
     /// Power of zero or less.
@@ -54,17 +54,17 @@ pub enum Figure {
 #[derive(Debug)]
 pub struct Field {
     pub name: &'static str,
-    pub holds: Holds,
+    pub holds: CellKind,
     /// Its headings, without their units, spaces and punctuation.
     headings: Terms,
 }
 
-pub const fn field(name: &'static str, holds: Holds, headings: Terms) -> Field {
+pub const fn field(name: &'static str, holds: CellKind, headings: Terms) -> Field {
     Field { name, holds, headings }
 }
 
-pub const fn figure(name: &'static str, figure: Figure, headings: Terms) -> Field {
-    field(name, Holds::Figure(figure), headings)
+pub const fn figure(name: &'static str, figure: NumberKind, headings: Terms) -> Field {
+    field(name, CellKind::Number(figure), headings)
 }
 
 /// What one kind of table holds.
@@ -94,7 +94,7 @@ impl Schema {
         let is_energy = unit.measure.map(|measure| measure.is_energy);
         with_stem(name).min_by_key(|field| field.is_energy() != is_energy).or_else(|| {
             let is_timed =
-                |it: &&Field| matches!(it.figure(), Some(Figure::Duration | Figure::Ramp));
+                |it: &&Field| matches!(it.figure(), Some(NumberKind::Duration | NumberKind::Ramp));
             with_stem(split_time_unit(name)?.0).find(is_timed)
         })
     }
@@ -106,7 +106,7 @@ impl Schema {
             |field: &Field| strsim::osa_distance(words.joined(), &field.name.replace('_', ""));
         // An altitude is no misspelt latitude.
         let costly = self.fields().filter(|it| {
-            it.figure().is_some_and(|figure| figure != Figure::Degrees)
+            it.figure().is_some_and(|figure| figure != NumberKind::Degrees)
                 || ["resource_id", "connection_id", "parent", "until", "weekdays"]
                     .contains(&it.name)
         });
@@ -117,15 +117,17 @@ impl Schema {
 }
 
 impl Field {
-    pub fn figure(&self) -> Option<Figure> {
-        if let Holds::Figure(figure) = self.holds { Some(figure) } else { None }
+    pub fn figure(&self) -> Option<NumberKind> {
+        if let CellKind::Number(figure) = self.holds { Some(figure) } else { None }
     }
 
     /// Whether its unit has an energy or a power, if it has either.
     pub fn is_energy(&self) -> Option<bool> {
         match self.figure()? {
-            Figure::Power | Figure::Absorption | Figure::Output | Figure::Ramp => Some(false),
-            Figure::Energy | Figure::Level | Figure::Cost => Some(true),
+            NumberKind::Power | NumberKind::Absorption | NumberKind::Output | NumberKind::Ramp => {
+                Some(false)
+            }
+            NumberKind::Energy | NumberKind::Level | NumberKind::Cost => Some(true),
             _ => None,
         }
     }

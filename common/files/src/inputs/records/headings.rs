@@ -1,12 +1,12 @@
 //! Which field each column of a table of records is, and which others may be passed over.
 
 use super::column::Column;
-use super::fields::{Field, Holds, Schema, split_time_unit};
-use crate::cell::date::order_of;
+use super::fields::{CellKind, Field, Schema, split_time_unit};
 use crate::cell::is_unknown;
 use crate::cell::number::{is_number, unit_beside};
 use crate::cell::when::When;
 use crate::error::Faults;
+use crate::notation::order_of;
 use crate::sheet::{Row, Sheet};
 use crate::table::{MAX_TITLE_ROWS, Table, mostly};
 use crate::unit::Unit;
@@ -112,7 +112,7 @@ fn is_a_limit(table: &Table<'_>, at: usize, unit: Unit, schema: &Schema) -> bool
     let (name, holds) =
         (Words::of(table.name(at)), |is: &dyn Fn(&str) -> bool| mostly(table.body, at, is));
     if holds(&|text| When::parse(text).is_some_and(|when| when.date.is_some())) {
-        return schema.fields().any(|field| field.holds == Holds::Instant);
+        return schema.fields().any(|field| field.holds == CellKind::Instant);
     }
     let has_a_digit = |text: &str| text.contains(|it: char| it.is_ascii_digit());
     let is_timed = |text: &str| split_time_unit(text).is_some_and(|(before, _)| !before.is_empty());
@@ -131,7 +131,8 @@ fn is_a_limit(table: &Table<'_>, at: usize, unit: Unit, schema: &Schema) -> bool
 }
 
 fn date_order(table: &Table<'_>, columns: &[Column]) -> Result<DateOrder, FileError> {
-    let dated = columns.iter().filter(|it| matches!(it.field.holds, Holds::Date | Holds::Instant));
+    let dated =
+        columns.iter().filter(|it| matches!(it.field.holds, CellKind::Date | CellKind::Instant));
     let places = dated.flat_map(|it| table.body.iter().map(|row| table.sheet.place(row, it.at)));
     let dates = places.filter_map(|place| Some((When::parse(place.text())?.date?, place)));
     Ok(order_of(dates)?.unwrap_or(DateOrder::YearFirst))

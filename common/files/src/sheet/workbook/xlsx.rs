@@ -28,14 +28,14 @@ pub fn check(bytes: &[u8]) -> Result<(), FileError> {
         let limit = MAX_UNPACKED_BYTES / MIB;
         FileError::new(format!("The workbook unpacks to more than {limit} MiB. Split it."))
     };
-    let (mut left, mut kept) = (MAX_UNPACKED_BYTES, Kept::default());
+    let (mut left, mut counts) = (MAX_UNPACKED_BYTES, PartCounts::default());
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(unreadable)?;
         if part.size() > left {
             return Err(too_large());
         }
         let mut part = part.take(left + 1);
-        kept.add_part(BufReader::new(&mut part))?;
+        counts.add_part(BufReader::new(&mut part))?;
         io::copy(&mut part, &mut io::sink()).map_err(unreadable)?;
         left = part.limit().checked_sub(1).ok_or_else(too_large)?;
     }
@@ -44,13 +44,13 @@ pub fn check(bytes: &[u8]) -> Result<(), FileError> {
 
 /// What the reader keeps of a workbook before it gives the first cell.
 #[derive(Default)]
-struct Kept {
+struct PartCounts {
     sheets: usize,
     texts: usize,
     definitions: usize,
 }
 
-impl Kept {
+impl PartCounts {
     /// Any part can be named as a sheet, so each is read for as long as it is XML.
     fn add_part(&mut self, part: impl BufRead) -> Result<(), FileError> {
         let mut xml = quick_xml::Reader::from_reader(part.take(0));

@@ -2,32 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::civil::{Date, DateTime};
-use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use vppflow_domain::refusal::quoted;
 
-use super::{Day, Reading, spans, zone};
+use super::clocks::{ORDINARY_DAY, instants, midnight, minutes_in, wall_time, zone_name};
+use super::{DaySeries, Reading, spans};
 use crate::cell::when::Label;
 use crate::error::Faults;
 use crate::sheet::Place;
 use crate::wording::counted;
 use crate::{FileError, Labels};
 
-const ORDINARY_DAY: SignedDuration = SignedDuration::from_hours(24);
-
-pub struct Grid<'a> {
-    days: BTreeMap<Date, GridDay<'a>>,
+pub struct Timeline<'a> {
+    days: BTreeMap<Date, Slots<'a>>,
     /// The days on which a value was given twice, and how many were.
     repeats: (BTreeSet<Date>, usize),
 }
 
-struct GridDay<'a> {
+struct Slots<'a> {
     minutes: u16,
     slots: Vec<Option<&'a Reading<'a>>>,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> Timeline<'a> {
     pub fn lay(
         readings: &'a [Reading<'a>],
         labels: Labels,
@@ -67,14 +66,14 @@ impl<'a> Grid<'a> {
 
         let days = lengths.into_iter().map(|(date, minutes)| {
             let slots = minutes_in(date, zone).as_mins() as usize / usize::from(minutes);
-            (date, GridDay { minutes, slots: vec![None; slots] })
+            (date, Slots { minutes, slots: vec![None; slots] })
         });
-        let mut grid = Self { days: days.collect(), repeats: Default::default() };
+        let mut timeline = Self { days: days.collect(), repeats: Default::default() };
         let put = |(reading, date, minute, twin): (_, _, u16, u16)| {
-            grid.put(reading, date, minute.into(), twin.into())
+            timeline.put(reading, date, minute.into(), twin.into())
         };
         Faults::gather(placed.into_iter().map(put))?;
-        Ok(grid)
+        Ok(timeline)
     }
 
     /// `twin` is the other minute that the label may mean, or the same one.
@@ -113,7 +112,7 @@ impl<'a> Grid<'a> {
         Ok(())
     }
 
-    pub fn into_days(self, notes: &mut Vec<String>) -> Vec<Day> {
+    pub fn into_days(self, notes: &mut Vec<String>) -> Vec<DaySeries> {
         let known = |date| vppflow_domain::time::Date::from_civil(date);
         let (dates, count) = self.repeats;
         if count > 0 {
@@ -123,7 +122,7 @@ impl<'a> Grid<'a> {
         }
         let days = self.days.into_iter().filter_map(|(date, day)| {
             let values = day.slots.into_iter().map(|slot| slot?.value).collect();
-            Some(Day { interval_minutes: day.minutes, date: known(date)?, values })
+            Some(DaySeries { interval_minutes: day.minutes, date: known(date)?, values })
         });
         days.collect()
     }
@@ -172,28 +171,6 @@ fn starts(
     }
 }
 
-pub fn wall_time(date: Date, minute: i32) -> DateTime {
-    date.at(0, 0, 0, 0).saturating_add(SignedDuration::from_mins(minute.into()))
-}
-
-/// The instants at which clocks show that time.
-pub fn instants(time: DateTime, offset: Option<Offset>, zone: &TimeZone) -> Vec<Timestamp> {
-    let offsets = match (offset, zone.to_ambiguous_timestamp(time).offset()) {
-        (Some(offset), _) | (None, AmbiguousOffset::Unambiguous { offset }) => [Some(offset), None],
-        (None, AmbiguousOffset::Fold { before, after }) => [Some(before), Some(after)],
-        (None, AmbiguousOffset::Gap { .. }) => [None, None],
-    };
-    offsets.into_iter().flatten().filter_map(|offset| offset.to_timestamp(time).ok()).collect()
-}
-
-pub fn midnight(date: Date, zone: &TimeZone) -> Timestamp {
-    zone.to_timestamp(wall_time(date, 0)).expect("a date is far from the ends of the calendar")
-}
-
-pub fn minutes_in(date: Date, zone: &TimeZone) -> SignedDuration {
-    midnight(date.saturating_add(ORDINARY_DAY), zone).duration_since(midnight(date, zone))
-}
-
 pub fn skipped_time(reading: &Reading<'_>, zone: &TimeZone) -> FileError {
     let (date, minutes) = (reading.date, reading.minutes.unwrap_or(0));
     let cause = match reading.label {
@@ -202,7 +179,7 @@ pub fn skipped_time(reading: &Reading<'_>, zone: &TimeZone) -> FileError {
         ),
         _ => format!(
             "Clocks in {} skip the time of this value on {date}. Correct it, or pass --time-zone.",
-            zone::name(zone)
+            zone_name(zone)
         ),
     };
     FileError::at(reading.place, cause)
