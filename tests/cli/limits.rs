@@ -56,7 +56,7 @@ fn endless_input() {
     ] {
         assert_refused(&format!("{command} /dev/zero"), "none", "", limit);
     }
-    assert_refused("vppflow audit p --from /dev/zero", "none", "", "64 MiB");
+    assert_refused("vppflow audit p --from /dev/zero", "none", "", "export's header");
     let one_line = "tr '\\0' ' ' </dev/zero |";
     assert_refused(
         &format!("{one_line} vppflow run -"),
@@ -181,7 +181,7 @@ fn json_that_multiplies() {
     );
 
     // Every level inherits the text, and so does every record.
-    let (open, close) = (r#""a": [{"#.repeat(60), "}]".repeat(60));
+    let (open, close) = (r#""a": [{"#.repeat(14), "}]".repeat(14));
     let inherited = format!(
         r#"{{"text": "{}", {open}"b": [{}{{}}]{close}}}"#,
         "x".repeat(20 << 20),

@@ -34,6 +34,12 @@ pub const PARSERS: &[Parser] = &[
         check: |it| input(Kind::SiteReadings, it),
         cases: 300,
     },
+    Parser {
+        name: "power forecast",
+        samples: forecasts,
+        check: |it| input(Kind::PowerForecast, it),
+        cases: 300,
+    },
     Parser { name: "meter file", samples: meter_files, check: meter_file, cases: 300 },
     Parser {
         name: "availability",
@@ -89,7 +95,11 @@ fn price_tables() -> Vec<Vec<u8>> {
 fn fleets() -> Vec<Vec<u8>> {
     let chinese =
         "id;unit_id;kind;max (kW);cost_per_mwh;owner\n一号;u;FLEXIBLE_LOAD;1.500,5;450;甲";
-    [files(&["examples/my-pool/resources.csv"]), texts([chinese])].concat()
+    let depot = "id,unit,kind,max_mw,min_mw,cost_per_mwh,capacity_mwh,initial_mwh,RTE,Min SoC (%),\
+        Grid connection (kW),Ramp (kW/s),Recovery (h),Departure,Arrival,Weekdays\n\
+        d,u,EV_FLEET,1,-3,0,14,2,88%,10,2500,20,1.5,05:30,21:00,Mon-Fri";
+    let connections = "id,parent,export_mw,load_mw\nyard,,4,\nbay,yard,1.5,0.2";
+    [files(&["examples/my-pool/resources.csv"]), texts([chinese, depot, connections])].concat()
 }
 
 fn awards() -> Vec<Vec<u8>> {
@@ -112,6 +122,10 @@ fn sites() -> Vec<Vec<u8>> {
         hourly("time,g (kW),b (kW)", "2026-03-15 HH:00,1500,2HH"),
         hourly("time,site,cumulative kWh\n2026-03-15 00:00,g,0", "2026-03-15 NN:00,g,NN00"),
     ])
+}
+
+fn forecasts() -> Vec<Vec<u8>> {
+    texts([hourly("time,g (kW),yard load (kW)", "2026-03-15 HH:00,1HH0,2HH")])
 }
 
 fn outages() -> Vec<Vec<u8>> {
