@@ -92,7 +92,7 @@ fn a_durable_watch_goes_on_where_it_stopped() {
 fn tables_and_toml_go_in_and_a_bid_comes_out() {
     let Some(operator) = Operator::start() else { return };
     let write = |name: &str, text: &str| fs::write(operator.server.path(name), text).unwrap();
-    write("fleet.csv", "id,unit_id,kind,max_mw,cost_per_mwh\nroof,solar,PV,1.5,0\n");
+    write("fleet.csv", "id,unit_id,kind,max_mw,cost_per_mwh\nmill,river,GENERATOR,1.5,0\n");
     assert!(
         operator
             .run(&format!("send {POOL} resources fleet.csv"))
