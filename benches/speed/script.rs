@@ -142,6 +142,7 @@ fn contract(desk: &Desk<'_>, prices: &PriceDay) -> Contract {
         price_per_mwh: prices.real_time.clone(),
         contract_id: None,
         replaces: None,
+        resource_id: None,
     }
 }
 

@@ -1,18 +1,23 @@
 //! A price history, replayed day by day through the pipeline's own handlers.
 
-mod day;
-mod fleet;
+mod actuals;
+mod earnings;
+mod limit_costs;
 mod operator;
 mod page;
+mod plant;
+mod portfolio;
+mod replay;
 mod report;
-mod stores;
+mod traded_day;
 mod yardstick;
 
-use std::collections::BTreeMap;
+use std::io;
 
-pub use day::{Day, Figures};
-pub use fleet::Fleet;
-pub use report::Report;
+pub use actuals::Actuals;
+pub use plant::Operation;
+pub use portfolio::Portfolio;
+pub use report::{Report, Table};
 use vppflow_domain::event::Event;
 use vppflow_domain::market::Market;
 use vppflow_domain::units::Price;
@@ -20,9 +25,8 @@ use vppflow_pipeline::InProcess;
 
 use crate::Error;
 use crate::desk::{Desk, Duty, timetable};
-use crate::history::PriceHistory;
-use day::Record;
-use stores::Stores;
+use crate::history::{PriceDay, PriceHistory};
+use replay::Replay;
 
 /// The first days are only learnt from.
 pub const LEARNING_DAYS: usize = 7;
@@ -30,55 +34,65 @@ pub const LEARNING_DAYS: usize = 7;
 /// A bid limit that no price reaches.
 const NO_LIMIT: i64 = 1_000_000;
 
-/// Trades every day after the first week, and calls `on_day` as each is settled.
-pub fn run(history: &PriceHistory, fleet: &Fleet, on_day: impl Fn()) -> Result<Report, Error> {
-    if history.days.len() <= LEARNING_DAYS {
-        return Err(Error::Prices(format!(
-            "A backtest learns from {LEARNING_DAYS} whole days of prices and trades from the next, \
-             but the file has only {}. Give it a longer history.",
-            history.days.len()
-        )));
-    }
-    let (learnt, traded) = history.days.split_at(LEARNING_DAYS);
-    let mut notes = [&history.notes[..], &fleet.notes].concat();
+/// Trades every day after the first week, and hands `on_day` each one as it was carried out.
+pub fn run(
+    history: &PriceHistory,
+    portfolio: &Portfolio,
+    actuals: &Actuals,
+    mut on_day: impl FnMut(&Operation<'_>) -> io::Result<()>,
+) -> Result<Report, Error> {
+    let mut notes = [&history.notes[..], &portfolio.notes].concat();
+    let days = measured_days(history, actuals, &mut notes)?;
+    let (learnt, traded) = days.split_at(LEARNING_DAYS);
     let market = market_of(history, &mut notes);
     let (mut pipeline, pool) = (InProcess::default(), "backtest".parse().expect("it is a token"));
     let mut desk = Desk::open(&mut pipeline, pool, market, learnt[0].date());
-    operator::set_up(&mut desk, fleet)?;
-    learnt.iter().try_for_each(|prices| desk.learn(prices))?;
+    operator::set_up(&mut desk, portfolio)?;
+    notes.extend(actuals.notes(portfolio)?);
+    notes.extend(portfolio.untraded_contracts(|date| traded.iter().any(|it| it.date() == date))?);
 
-    let mut stores = Stores::of(fleet, desk.market.day(traded[0].date()));
-    let mut records = vec![Record::default(); traded.len()];
+    let mut replay = Replay::begin(desk, portfolio, actuals, learnt)?;
     for (duty, at) in timetable(traded) {
-        let (prices, record) = (&traded[at], &mut records[at]);
         match duty {
-            Duty::Bid => {
-                stores.carry_over(&mut desk, prices.date())?;
-                desk.bid(prices)?;
-                record.bid_bound = operator::bound(&desk, operator::BIDS);
-                operator::decide(&mut desk)?;
-            }
-            Duty::Clear => {
-                desk.clear(prices)?;
-                record.plan_bound = operator::bound(&desk, operator::PLANS);
-                operator::decide(&mut desk)?;
-                record.stored = stores.follow(&desk, prices.date());
-            }
+            Duty::Bid => replay.bid(&traded[at])?,
+            Duty::Clear => replay.clear(&traded[at])?,
             Duty::Deliver => {
-                desk.deliver(prices, BTreeMap::new())?;
-                operator::decide(&mut desk)?;
-                on_day();
+                replay.deliver(&days[LEARNING_DAYS + at - 1], &traded[at], &mut on_day)?
             }
         }
     }
+    notes.extend(rejections(&replay.desk));
+    Ok(replay.report(traded, notes))
+}
 
-    notes.extend(rejections(&desk));
-    let pairs = history.days[LEARNING_DAYS - 1..].windows(2).zip(records).enumerate();
-    let days = pairs.map(|(at, (pair, record))| {
-        let yardsticks = yardstick::of_day(&desk.market, fleet, &pair[0], &pair[1], at == 0);
-        Day::of(&desk, &pair[1], record, &yardsticks)
-    });
-    Ok(Report::of(days.collect(), desk, notes))
+/// The days that have their prices, and all that is measured.
+fn measured_days(
+    history: &PriceHistory,
+    actuals: &Actuals,
+    notes: &mut Vec<String>,
+) -> Result<Vec<PriceDay>, Error> {
+    let (days, others): (Vec<_>, Vec<_>) =
+        history.days.iter().cloned().partition(|it| actuals.covers(it.date()));
+    if days.len() <= LEARNING_DAYS {
+        let lack = match others.first() {
+            None => format!("the file has only {}. Give it a longer history.", days.len()),
+            Some(first) => format!(
+                "only {} have all their measured output and load, which {} lacks. Give files for the same days.",
+                days.len(),
+                first.date()
+            ),
+        };
+        return Err(Error::History(format!(
+            "A backtest learns from {LEARNING_DAYS} whole days of prices and trades from the next, but {lack}"
+        )));
+    }
+    if let Some(first) = others.first() {
+        let (count, first) = (others.len(), first.date());
+        notes.push(format!(
+            "Days not traded for gaps in measured output or load: {count}, from {first}."
+        ));
+    }
+    Ok(days)
 }
 
 /// Another market's bid limits would fail firm orders that the real one would have filled. They

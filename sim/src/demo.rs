@@ -1,4 +1,5 @@
-//! A month in the life of a mixed fleet: a unit fails, autonomy is lost, and a person gives it back.
+//! A month in the life of a mixed fleet: clouds come, a unit fails, autonomy is lost, and a person
+//! gives it back.
 
 mod plant;
 mod report;
@@ -23,6 +24,9 @@ pub const DAYS: usize = 31;
 /// From this day of the month the solar park delivers half, until the envelopes are suspended
 /// and someone goes to look.
 const FAULT_FROM: usize = 5;
+/// After this day's award, the weather service lowers its forecast to so many thousandths.
+const CLOUDED_DAY: usize = 2;
+const CLOUDED_SHARE: i64 = 600;
 
 pub fn play(link: &mut dyn Link, history: &PriceHistory) -> Result<Report, Error> {
     month(link, history, |_| false).map(Report::of)
@@ -44,6 +48,7 @@ pub fn play_and_leave_open(link: &mut dyn Link, history: &PriceHistory) -> Resul
         *series = day.series(series.values.iter().copied().cycle().take(day.intervals()));
     }
     next.drivers.clear();
+    desk.send(Kind::PowerForecast, date, plant::forecast(&desk.market, date, Ratio::ONE))?;
     desk.bid(&next)?;
     desk.leave(widens);
     desk.approve_all(plant::OPERATOR)?;
@@ -62,7 +67,8 @@ fn month<'a>(
     is_left: impl Fn(&Proposal) -> bool,
 ) -> Result<Desk<'a>, Error> {
     let days = &history.days[..history.days.len().min(DAYS)];
-    let first = days.first().ok_or_else(|| Error::Prices("there is no day to play".into()))?.date();
+    let first =
+        days.first().ok_or_else(|| Error::History("there is no day to play".into()))?.date();
     let mut desk = Desk::open(link, plant::token(plant::POOL), history.market.clone(), first);
     plant::set_up(&mut desk)?;
 
@@ -72,9 +78,22 @@ fn month<'a>(
             Duty::Bid => {
                 let contract = plant::contract(&desk.market.day(prices.date()), &days[0]);
                 desk.send(Kind::Contract, prices.date(), contract)?;
+                let forecast = plant::forecast(&desk.market, prices.date(), Ratio::ONE);
+                desk.send(Kind::PowerForecast, prices.date(), forecast)?;
                 desk.bid(prices)?;
             }
-            Duty::Clear => desk.clear(prices)?,
+            Duty::Clear => {
+                desk.clear(prices)?;
+                if at == CLOUDED_DAY {
+                    desk.approve_all(plant::OPERATOR)?;
+                    let forecast = plant::forecast(
+                        &desk.market,
+                        prices.date(),
+                        Ratio::thousandths(CLOUDED_SHARE),
+                    );
+                    desk.send(Kind::PowerForecast, format!("{}-later", prices.date()), forecast)?;
+                }
+            }
             Duty::Deliver => {
                 let is_mended =
                     desk.news.iter().any(|(_, it)| matches!(it, Event::EnvelopeSuspended(_)));

@@ -1,6 +1,6 @@
 //! A trading desk in a simulation: it sends a day's inputs at their times, and keeps track.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -8,11 +8,12 @@ use serde_json::json;
 use vppflow_domain::envelope::{Bounds, Envelope};
 use vppflow_domain::event::*;
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::input::{Award, DayRequest, Metering, Prices, Simulate, Verdict};
+use vppflow_domain::input::{Award, DayRequest, Execution, Metering, Prices, Simulate, Verdict};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::Quantiles;
 use vppflow_domain::proposal::{Proposal, ProposalType};
+use vppflow_domain::resource::Resource;
 use vppflow_domain::time::{ClockTime, Date, Timestamp};
 use vppflow_domain::units::{Money, Mw, Ratio};
 use vppflow_state::RawInput;
@@ -23,7 +24,7 @@ use crate::script::Line;
 use crate::{Error, exchange};
 
 /// When the day before is metered: ahead of the bid, so that the bid knows of it.
-const METERING_TIME: ClockTime = ClockTime::at(6, 0);
+pub const METERING_TIME: ClockTime = ClockTime::at(6, 0);
 
 /// What has happened for one day of delivery.
 #[derive(Clone, Debug, Default)]
@@ -33,11 +34,15 @@ pub struct Trade {
     pub award: Option<Award>,
     pub plan: Option<Arc<Proposal>>,
     pub commanded: BTreeMap<Token, Vec<Option<Mw>>>,
+    /// The same, by resource.
+    pub setpoints: BTreeMap<Id, Vec<Mw>>,
     pub metering: Option<Metering>,
     pub review: Option<ReviewCompleted>,
     pub settlement: Money,
     pub released_alone: usize,
     pub released_by_people: usize,
+    /// The codes of the checks that sent its bids and plans to a person.
+    pub held_by: BTreeSet<String>,
 }
 
 impl Trade {
@@ -179,6 +184,28 @@ impl<'a> Desk<'a> {
         self.send(Kind::Metering, date, metering)
     }
 
+    /// Has the units report what their resources delivered, and each resource's meter read.
+    pub fn meter(
+        &mut self,
+        prices: &PriceDay,
+        delivered: &[(&Resource, &[Mw])],
+    ) -> Result<(), Error> {
+        let (date, day) = (prices.date(), self.market.day(prices.date()));
+        self.wait_until(date.plus_days(1), METERING_TIME);
+        let trade = self.trades.entry(date).or_default();
+        let reports = exchange::reports(&day, delivered, |unit| trade.commanded.contains_key(unit));
+        let metering = exchange::meter_each(&day, prices, delivered);
+        trade.metering = Some(Metering { resources: Vec::new(), ..metering.clone() });
+        if let Some(proposal_digest) = trade.plan.as_ref().map(|plan| plan.digest) {
+            self.send(
+                Kind::Execution,
+                date,
+                Execution { market_date: date, proposal_digest, reports },
+            )?;
+        }
+        self.send(Kind::Metering, date, metering)
+    }
+
     /// Leaves those proposals in the inbox for good.
     pub fn leave(&mut self, is_left: impl Fn(&Proposal) -> bool) {
         self.waiting.retain(|proposal| !is_left(proposal));
@@ -209,7 +236,7 @@ impl<'a> Desk<'a> {
         Ok(())
     }
 
-    fn wait_until(&mut self, date: Date, time: ClockTime) {
+    pub fn wait_until(&mut self, date: Date, time: ClockTime) {
         self.now = self.now.max(self.market.time_zone.instant(date, time));
     }
 
@@ -219,7 +246,12 @@ impl<'a> Desk<'a> {
                 self.undecided.insert(proposal.id.clone(), Arc::clone(proposal));
             }
             Event::ProposalSuspended(suspended) => {
-                self.waiting.extend(self.undecided.get(&suspended.proposal.proposal_id).cloned());
+                let proposal = self.undecided.get(&suspended.proposal.proposal_id).cloned();
+                if let Some(date) = proposal.as_ref().and_then(|it| it.market_date) {
+                    let codes = suspended.checks.iter().map(|check| check.code.to_string());
+                    self.trades.entry(date).or_default().held_by.extend(codes);
+                }
+                self.waiting.extend(proposal);
             }
             Event::ProposalSuperseded(old) => {
                 self.waiting.retain(|it| it.id != old.proposal.proposal_id)
@@ -240,6 +272,10 @@ impl<'a> Desk<'a> {
             Event::DispatchCommand(command) => {
                 let trade = self.trades.entry(command.market_date).or_default();
                 trade.commanded.insert(command.unit_id.clone(), command.mw.values.clone());
+                for Setpoint { resource_id, mw } in &command.setpoints {
+                    let mw = mw.values.iter().map(|mw| mw.unwrap_or_default());
+                    trade.setpoints.insert(resource_id.clone(), mw.collect());
+                }
             }
             Event::LedgerEntryAdded(entry) => {
                 self.trades.entry(entry.market_date).or_default().settlement +=

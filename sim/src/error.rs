@@ -25,7 +25,19 @@ pub enum Error {
     #[error("a worker stopped before it was ready: {0}")]
     Worker(String),
     #[error("{0}")]
-    Prices(String),
+    History(String),
+    #[error("{}: {cause}", path.display())]
+    Unusable { path: std::path::PathBuf, cause: String },
     #[error("{}: {refusal}", path.display())]
     Refused { path: std::path::PathBuf, refusal: Refusal },
+}
+
+impl Error {
+    /// Blames a rejection on the file that the input came from.
+    pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
+        match self {
+            Self::Rejected { refusal, .. } => Self::Refused { path: path.into(), refusal },
+            other => other,
+        }
+    }
 }

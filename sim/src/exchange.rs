@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::id::Token;
-use vppflow_domain::input::{Award, Metering};
+use vppflow_domain::input::{Award, Metering, Report, ResourceMetering};
 use vppflow_domain::proposal::Proposal;
+use vppflow_domain::resource::Resource;
 use vppflow_domain::segment::cleared;
+use vppflow_domain::series::totals;
 use vppflow_domain::units::{Mw, Ratio};
 
 use crate::history::PriceDay;
@@ -44,4 +46,40 @@ pub fn meter(
         resources: Vec::new(),
         more_parts: false,
     }
+}
+
+/// What the meters read when each resource has its own.
+pub fn meter_each(
+    day: &MarketDay,
+    prices: &PriceDay,
+    delivered: &[(&Resource, &[Mw])],
+) -> Metering {
+    let own = |&(resource, mw): &(&Resource, &[Mw])| ResourceMetering {
+        id: resource.id.clone(),
+        metered_mw: day.series(mw.iter().copied()),
+    };
+    Metering {
+        market_date: day.date(),
+        metered_mw: Some(day.series(totals(delivered.iter().map(|it| it.1), day.intervals()))),
+        actual_price_per_mwh: Some(prices.real_time.clone()),
+        resources: delivered.iter().map(own).collect(),
+        more_parts: false,
+    }
+}
+
+/// Those of the units that were commanded.
+pub fn reports(
+    day: &MarketDay,
+    delivered: &[(&Resource, &[Mw])],
+    is_commanded: impl Fn(&Token) -> bool,
+) -> Vec<Report> {
+    let mut units: BTreeMap<&Token, Vec<&[Mw]>> = BTreeMap::new();
+    for (resource, mw) in delivered.iter().filter(|(it, _)| is_commanded(&it.unit_id)) {
+        units.entry(&resource.unit_id).or_default().push(mw);
+    }
+    let report = |(unit, rows): (&Token, Vec<&[Mw]>)| Report {
+        unit_id: unit.clone(),
+        delivered_mw: day.series(totals(rows, day.intervals()).into_iter().map(Some)),
+    };
+    units.into_iter().map(report).collect()
 }

@@ -79,7 +79,7 @@ impl PriceHistory {
         }
         if days.is_empty() {
             let cause = format!("{} has no whole day of day-ahead prices", path.display());
-            return Err(Error::Prices(format!("{cause}. `vppflow prices` shows what was read.")));
+            return Err(Error::History(format!("{cause}. `vppflow prices` shows what was read.")));
         }
         if let Some(first) = left_out.first() {
             let count = left_out.len();

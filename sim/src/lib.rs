@@ -10,5 +10,6 @@ pub mod history;
 pub mod link;
 pub mod problem;
 pub mod script;
+mod weather;
 
 pub use error::Error;

@@ -1,3 +1,4 @@
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -5,14 +6,18 @@ use anyhow::Context as _;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vppflow_domain::market::{Market, Profile};
+use vppflow_domain::units::Figure;
 use vppflow_files::Options;
-use vppflow_sim::backtest::{self, Fleet, LEARNING_DAYS, Report};
+use vppflow_sim::backtest::{self, Actuals, LEARNING_DAYS, Portfolio, Report, Table};
 use vppflow_sim::history::{self, PriceHistory};
 
 use super::Outcome;
 use super::table_flags::TableFlags;
 use crate::Context;
-use crate::print::{table, wrong_usage};
+use crate::print::{table, table_of, wrong_usage};
+
+/// The page and the JSON have them all.
+const RESOURCES_PRINTED: usize = 20;
 
 #[derive(Args)]
 #[command(
@@ -23,9 +28,21 @@ pub struct Backtest {
     /// The price history. Trading starts on its eighth whole day
     #[arg(long, value_name = "FILE")]
     prices: PathBuf,
-    /// The resources, as JSON, TOML or a table
+    /// The resources and their connections, as JSON, TOML or a table
     #[arg(long, value_name = "FILE")]
     resources: PathBuf,
+    /// A table of what PV resources gave, with a column for each
+    #[arg(long, value_name = "FILE")]
+    measured_output: Option<PathBuf>,
+    /// A table of the consumption at connections, with a column for each
+    #[arg(long, value_name = "FILE")]
+    measured_load: Option<PathBuf>,
+    /// The place of every PV resource that has none, such as 52.5,13.4
+    #[arg(long, value_name = "LATITUDE,LONGITUDE", value_parser = place, allow_hyphen_values = true)]
+    place: Option<[Figure; 2]>,
+    /// A table of bilateral contracts
+    #[arg(long, value_name = "FILE")]
+    contracts: Option<PathBuf>,
     /// hubei, shandong, shanxi, guangdong, de-lu, or a file with a pool's `market`
     /// [default: the one that the prices point to]
     #[arg(long)]
@@ -36,29 +53,61 @@ pub struct Backtest {
     /// Keep every input there, as lines for `vppflow run`
     #[arg(long, value_name = "FILE")]
     save_inputs: Option<PathBuf>,
+    /// Write each resource's set-points and what it delivered there, as CSV
+    #[arg(long, value_name = "FILE")]
+    save_setpoints: Option<PathBuf>,
     #[command(flatten)]
     table: TableFlags,
 }
 
 impl Backtest {
     pub fn run(self, Context { out, .. }: &Context) -> Outcome {
-        let Self { prices, resources, market, report: page, save_inputs, table } = self;
-        for written in page.iter().chain(&save_inputs) {
-            check_spares(written, [&prices, &resources].into_iter().chain(&market))?;
+        let Self {
+            prices,
+            resources,
+            market,
+            report: page,
+            save_inputs,
+            save_setpoints,
+            table,
+            ..
+        } = self;
+        let optional = [&market, &self.measured_output, &self.measured_load, &self.contracts];
+        for written in [&page, &save_inputs, &save_setpoints].into_iter().flatten() {
+            check_spares(
+                written,
+                [&prices, &resources].into_iter().chain(optional.into_iter().flatten()),
+            )?;
         }
         let options = table.options(market.as_deref().map(named_market).transpose()?);
         let history = PriceHistory::read(&prices, &options)?;
         // The other flags describe the price file.
         let Options { decimal, encoding, .. } = options;
         let market = Some(history.market.clone());
-        let fleet =
-            Fleet::read(&resources, &Options { market, decimal, encoding, ..Options::default() })?;
+        let options = &Options { market, decimal, encoding, ..Options::default() };
+        let mut portfolio = Portfolio::read(&resources, options, self.place)?;
+        self.contracts.iter().try_for_each(|path| portfolio.read_contracts(path, options))?;
+        let mut actuals = Actuals::default();
+        self.measured_output
+            .iter()
+            .try_for_each(|path| actuals.read_outputs(path, options, &portfolio))?;
+        self.measured_load
+            .iter()
+            .try_for_each(|path| actuals.read_loads(path, options, &portfolio))?;
+        let create = |path: &Path| {
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))
+        };
+        let setpoints = save_setpoints.as_deref().map(create).transpose()?;
 
         // It draws on standard error, and only if that is a terminal.
         let bar = ProgressBar::new(history.days.len().saturating_sub(LEARNING_DAYS) as u64)
             .with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} days, {eta} left")?)
             .with_finish(ProgressFinish::AndClear);
-        let report = backtest::run(&history, &fleet, move || bar.inc(1))?;
+        let report = backtest::run(&history, &portfolio, &actuals, move |day| {
+            setpoints.iter().try_for_each(|file| day.write_csv(file, bar.position() == 0))?;
+            bar.inc(1);
+            Ok(())
+        })?;
 
         // The files come first, so that `| head` does not cost them, and the figures come anyway.
         let subject = format!("{} on {}", name(&resources), name(&prices));
@@ -69,6 +118,16 @@ impl Backtest {
         page_written.and(inputs_written)?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn place(text: &str) -> Result<[Figure; 2], &'static str> {
+    let degrees = |text: &str, most: i64| {
+        text.trim().parse().ok().filter(|it: &Figure| it.abs() <= Figure::whole(most))
+    };
+    let place = text
+        .split_once(',')
+        .and_then(|(north, east)| Some([degrees(north, 90)?, degrees(east, 180)?]));
+    place.ok_or("give degrees north and east, such as 52.5,13.4")
 }
 
 fn named_market(name: &Path) -> anyhow::Result<Market> {
@@ -106,5 +165,9 @@ fn text(report: &Report) -> String {
     let profit = format!("Profit {}", report.currency());
     let standings = table(["", profit.trim_end(), "Share"], report.standings());
     let findings = report.findings().join("\n");
-    format!("\n{}\n\n{standings}\n\n{findings}\n{}", report.heading(), Report::ASSUMPTIONS)
+    let section = |Table { text, columns, rows, .. }| {
+        format!("{}\n{text}", table_of(&columns, rows)).trim_end().to_owned() + "\n\n"
+    };
+    let tables: String = report.tables(RESOURCES_PRINTED).into_iter().map(section).collect();
+    format!("\n{}\n\n{standings}\n\n{tables}{findings}\n{}", report.heading(), Report::ASSUMPTIONS)
 }

@@ -23,7 +23,10 @@ pub struct Show {
     /// The resource, for `reliability`
     #[arg(long, value_name = "ID")]
     resource: Option<Id>,
-    /// The date, for `day`, `settlements` and `baselines`
+    /// For `connections`: that one, and those above it
+    #[arg(long, value_name = "ID")]
+    connection: Option<Id>,
+    /// The date, for `day`, `power_forecasts`, `settlements` and `baselines`
     #[arg(long)]
     date: Option<Date>,
     /// The event, for `events` and `tool_calls`
@@ -61,7 +64,7 @@ impl Show {
     pub async fn run(self, context: &Context) -> Outcome {
         let Self { pool, view, audience, limit, after, reversed, seq, firing, reach, .. } = self;
         let Self { proposal: proposal_id, resource: resource_id, report: report_id, .. } = self;
-        let Self { date: market_date, month, owner, .. } = self;
+        let Self { date: market_date, connection: connection_id, month, owner, .. } = self;
         match view {
             View::Lineage | View::Trace if proposal_id.is_none() => {
                 Err(wrong_usage(&format!("`{view}` needs --proposal ID")))
@@ -69,7 +72,9 @@ impl Show {
             View::Cards if audience.is_none() => Err(wrong_usage(
                 "`cards` needs --audience TRADING_DESK, RESOURCE_POOL or OPERATIONS_DASHBOARD",
             )),
-            View::Day if market_date.is_none() => Err(wrong_usage("`day` needs --date DATE")),
+            View::Day | View::PowerForecasts if market_date.is_none() => {
+                Err(wrong_usage(&format!("`{view}` needs --date DATE")))
+            }
             View::ToolCalls if seq.is_none() => Err(wrong_usage("`tool_calls` needs --seq SEQ")),
             _ => Ok(()),
         }?;
@@ -79,6 +84,7 @@ impl Show {
             reversed,
             proposal_id,
             resource_id,
+            connection_id,
             market_date,
             seq,
             firing,

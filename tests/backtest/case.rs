@@ -11,7 +11,7 @@ use vppflow_test_support::{Finished, finish, vppflow};
 pub const BATTERY: &str = r#"{"resources": [{
     "id": "battery", "unit_id": "site", "kind": "STORAGE",
     "max_mw": 1, "min_mw": -1, "cost_per_mwh": 10,
-    "energy": {"capacity_mwh": 2, "initial_mwh": 0, "final_mwh": 0}
+    "energy": {"capacity_mwh": 2, "initial_mwh": 0, "final_mwh": 0, "round_trip_efficiency": 1}
 }]}"#;
 
 /// 100 from 02:00 to 04:00, 500 from 18:00 to 20:00, and otherwise 300.
@@ -33,6 +33,17 @@ pub fn prices(days: impl IntoIterator<Item = i64>, at: impl Fn(i64, i64) -> [i64
     table
 }
 
+/// An hourly table with one column, on those days of March 2026.
+pub fn hourly(
+    heading: &str,
+    days: impl IntoIterator<Item = i64>,
+    at: impl Fn(i64, i64) -> f64,
+) -> String {
+    let hours = days.into_iter().flat_map(|day| (0..24).map(move |hour| (day, hour)));
+    let row = |(day, hour)| format!("2026-03-{day:02} {hour:02}:00,{}\n", at(day, hour));
+    format!("time,{heading}\n{}", hours.map(row).collect::<String>())
+}
+
 pub fn usual_days(count: i64) -> String {
     prices(1..=count, |_, hour| [usual(hour); 2])
 }
@@ -47,11 +58,17 @@ impl Case {
         Self::with_file(prices, "fleet.json", resources)
     }
 
-    pub fn with_file(prices: &str, name: &'static str, resources: &str) -> Self {
+    pub fn with_file(prices: &str, name: &'static str, resources: impl AsRef<[u8]>) -> Self {
         let case = Self { dir: tempfile::tempdir().unwrap(), resources: name };
         std::fs::write(case.path("prices.csv"), prices).unwrap();
         std::fs::write(case.path(name), resources).unwrap();
         case
+    }
+
+    /// The same, with another file.
+    pub fn and(self, name: &str, text: &str) -> Self {
+        std::fs::write(self.path(name), text).unwrap();
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

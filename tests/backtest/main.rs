@@ -3,7 +3,10 @@
 mod by_hand;
 mod case;
 mod causality;
+mod limits;
 mod markets;
 mod page;
+mod portfolio;
 mod real_files;
 mod refusals;
+mod sun_and_load;

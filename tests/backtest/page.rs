@@ -18,8 +18,9 @@ fn it_has_the_figures_and_the_charts_and_loads_nothing() {
         "<h2>Dispatch on 2026-03-09",
         "State of charge, in MWh",
         "<h2>Envelope history",
-        // 780 a day, on an axis of 266 units that ends at 2,500.
-        r#"<path class="line blue" d="M78.0 292.0 368.0 209.0 658.0 126.0 948.0 43.0h0"/>"#,
+        // 780 a day, on an axis of 1,000 units that runs down from 2,500.
+        r#"<path class="line blue" d="M0 1000L1 688L2 376L3 64"/>"#,
+        "<tr><td>battery</td><td>2,340.00</td><td>6.0</td><td>6.0</td><td>3.0</td><td></td></tr>",
     ] {
         assert!(page.contains(part), "{part} is not in {page}");
     }

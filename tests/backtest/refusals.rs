@@ -1,6 +1,6 @@
 //! Files that a backtest cannot use.
 
-use crate::case::{BATTERY, Case, usual_days};
+use crate::case::{BATTERY, Case, hourly, usual_days};
 
 #[track_caller]
 fn assert_fails(case: &Case, flags: &[&str], code: i32, words: &[&str]) {
@@ -25,6 +25,10 @@ fn bad_resources_are_named_with_their_file_and_field() {
         (BATTERY.replace("min_mw", "minimum"), "resources[0].minimum"),
         (BATTERY.replace(r#""max_mw": 1"#, r#""max_mw": -1"#), "resources[0].max_mw is -1"),
         (BATTERY.replace(r#""min_mw": -1"#, r#""min_mw": [-1, -1]"#), "has 2 values"),
+        (
+            BATTERY.replace(r#", "round_trip_efficiency": 1"#, ""),
+            "round_trip_efficiency is missing",
+        ),
         (BATTERY.replace("}]}", ""), "JSON"),
         (r#"{"resources": []}"#.into(), "missing or empty"),
     ] {
@@ -52,4 +56,33 @@ fn a_report_that_cannot_be_written_does_not_cost_the_figures() {
     assert_eq!(finished.code, Some(1));
     assert!(finished.stderr.contains("cannot write absent/report.html"), "{}", finished.stderr);
     assert!(finished.stdout.contains("780.00"), "{}", finished.stdout);
+}
+
+#[test]
+fn the_sun_needs_a_source_that_can_be_believed() {
+    let park = || {
+        Case::with_file(
+            &usual_days(9),
+            "fleet.csv",
+            "id,unit_id,kind,max_mw,cost_per_mwh\npark,u,PV,2,0\n",
+        )
+    };
+    assert_fails(&park(), &[], 1, &["when park has sun", "--measured-output", "--place"]);
+    assert_fails(&park(), &["--place", "152,13"], 2, &["degrees north"]);
+    for (heading, days, mw, words) in [
+        ("roof (MW)", 1..=9, 1.0, "with its id and unit"),
+        ("park (MW)", 1..=9, 1500.0, "Check the unit"),
+        ("park (MW)", 1..=9, -1.0, "as positive figures"),
+        ("park (MW)", 4..=20, 1.0, "only 6 have all their measured output"),
+    ] {
+        let case = park().and("sun.csv", &hourly(heading, days, |_, _| mw));
+        assert_fails(&case, &["--measured-output", "sun.csv"], 1, &[words]);
+    }
+    let two = hourly("park (MW),roof (MW)", 1..=9, |_, _| 1.0).replace(",1\n", ",1,1\n");
+    assert_fails(
+        &park().and("sun.csv", &two),
+        &["--measured-output", "sun.csv"],
+        1,
+        &["roof is not a PV resource"],
+    );
 }

@@ -115,6 +115,9 @@ fn without_a_server_it_runs_in_process_and_says_so() {
 fn its_messages_fit_the_schemas() {
     let (report, inputs) = play(["--in-process"]);
     check_story(&report);
+    for words in ["Its buses leave at 05:30", "so battery-north stores", "solar-park is cut to"] {
+        assert!(report["story"].to_string().contains(words), "{words}");
+    }
     let (of_inputs, of_events) = (Schemas::of("inputs"), Schemas::of("events"));
     for line in inputs.lines().map(parse) {
         of_inputs.check(line["kind"].as_str().unwrap(), &line["body"]);

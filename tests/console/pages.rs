@@ -111,6 +111,50 @@ fn a_long_list_comes_whole_a_page_at_a_time() {
 }
 
 #[test]
+fn limits_show_beside_their_resource_and_beside_the_plan_that_runs_into_them() {
+    let Some(site) = Site::start() else { return };
+    site.revise("trial", "SIMULATION", 1, &[LEAD]);
+    let trip = json!({"from": "00:00", "until": "06:00", "ready_mwh": 2, "uses_mwh": 1});
+    let energy = json!({"capacity_mwh": 2, "initial_mwh": 0, "round_trip_efficiency": "0.81", "trips": [trip]});
+    let resources = json!([
+        {"id": "chp", "unit_id": "u", "kind": "GENERATOR", "max_mw": 9, "cost_per_mwh": 0, "connection_id": "bay", "min_run_minutes": 120},
+        {"id": "bus", "unit_id": "u", "kind": "EV_FLEET", "max_mw": 0, "min_mw": -1, "cost_per_mwh": 0, "energy": energy},
+    ]);
+    let mut connections = vec![
+        json!({"id": "bay", "parent": "yard", "export_mw": "1.5"}),
+        json!({"id": "yard", "export_mw": "7.25"}),
+        json!({"id": "works", "import_mw": 1, "load_mw": 3}),
+    ];
+    connections.extend((0..10).map(|at| json!({"id": format!("spare-{at}")})));
+    site.send(
+        "trial",
+        Kind::Resources,
+        json!({"resources": resources, "connections": connections}),
+    );
+    site.award("trial", 4);
+
+    let english = named(&site.url, LEAD);
+    let has = |client: &WebClient, path: &str, parts: &[&str]| {
+        let page = page(client, &format!("/pools/trial{path}"));
+        parts.iter().for_each(|part| assert!(page.contains(part), "{part} is not in {page}"));
+    };
+    has(&english, "/resources", &["<td>bay</td>", "All connections"]);
+    has(&english, "/resources?connections", &["<td>yard</td>", ">7.25<"]);
+    has(&english, "/resource?id=chp", &["Shortest run", "120 min", ">1.5<", ">7.25<"]);
+    has(&english, "/resource?id=bus", &["81.0%", "Every day, 00:00 to 06:00"]);
+    let misses = [
+        "the connection bay is at its limit",
+        "bus would leave at 00:00",
+        "works passes its import limit by up to 2",
+    ];
+    has(&english, "", &misses);
+    let chinese = english.with("accept-language", "zh-CN");
+    has(&chinese, "/resource?id=chp", &["最短运行时间", "上网限值"]);
+    has(&chinese, "", &["works 的负荷超出下网限值"]);
+    assert!(!page(&chinese, "/pools/trial").contains("<span lang=\"en\">"));
+}
+
+#[test]
 fn it_says_what_to_do_with_no_pool_no_worker_and_no_server() {
     let Some(mut site) = Site::start() else { return };
     assert!(visitor(&site.url).get("/").body.contains("There is no pool yet"));

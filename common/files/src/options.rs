@@ -34,6 +34,9 @@ pub struct Options {
     /// `--resource`: whose readings a table has.
     #[serde(skip)]
     pub resource: Option<Id>,
+    /// The sites that there are, if the reader knows them. A lone column may then be headed with one.
+    #[serde(skip)]
+    pub sites: Vec<Id>,
     /// `--event`: a site's readings are kept out of baselines.
     #[serde(skip)]
     pub event: bool,

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use vppflow_domain::event::{Authority, ProposalSuspended};
 use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{
-    CastVote, EnvelopeChange, PoolChange, ProposalRef, ProposalStatus, Shortfall,
+    CastVote, EnvelopeChange, MissedLevel, Overload, PoolChange, ProposalRef, ProposalStatus,
+    Shortfall,
 };
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Money, Mw, Mwh};
@@ -52,6 +53,15 @@ pub struct PlanOutline {
     /// The absolute imbalance at the absolute clearing prices. Real-time prices will settle it.
     pub shortfall_value: Option<Money>,
     pub shortfalls: Vec<Shortfall>,
+    /// The first 20 stores that miss a level. The plan's payload has them all.
+    #[serde(default)]
+    pub missed_levels: Vec<MissedLevel>,
+    /// The first 20 times that load overloads a connection.
+    #[serde(default)]
+    pub overloads: Vec<Overload>,
+    /// How many of those two kinds are not listed.
+    #[serde(default)]
+    pub unlisted: usize,
     pub cost: Money,
 }
 

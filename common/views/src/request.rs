@@ -96,6 +96,8 @@ pub struct Request {
     pub proposal_id: Option<Id>,
     /// Picks one item of `reliability`.
     pub resource_id: Option<Id>,
+    /// Narrows `connections` to that one and those above it, nearest first.
+    pub connection_id: Option<Id>,
     /// Required by `day` and `power_forecasts`. It narrows `settlements` and `baselines` to that day.
     pub market_date: Option<Date>,
     /// Required by `tool_calls`. It picks one item of `events`.

@@ -41,6 +41,13 @@ pub struct Phrase {
 
 impl askama::filters::HtmlSafe for Phrase {}
 
+/// Of a text that is in the page's language already.
+impl From<String> for Phrase {
+    fn from(text: String) -> Self {
+        Self { text, is_foreign: false }
+    }
+}
+
 impl Language {
     /// From a tag such as `zh-CN;q=0.9`.
     pub fn of_tag(tag: &str) -> Option<Self> {

@@ -7,9 +7,8 @@ use vppflow_domain::input::Verdict;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::proposal::{EnvelopeAction, Proposal, ProposalType};
 use vppflow_domain::units::{Hours, Mw, Mwh};
-use vppflow_plant::Asset;
 
-use super::Fleet;
+use super::Portfolio;
 use crate::Error;
 use crate::desk::Desk;
 
@@ -20,17 +19,13 @@ pub const PLANS: &str = "env-plans";
 /// Each envelope starts with the energy of this many hours at the fleet's full power.
 pub const FIRST_BOUND_HOURS: u16 = 6;
 
-pub fn set_up(desk: &mut Desk<'_>, fleet: &Fleet) -> Result<(), Error> {
+pub fn set_up(desk: &mut Desk<'_>, portfolio: &Portfolio) -> Result<(), Error> {
     let person = json!({"id": NAME, "kind": "HUMAN", "roles": ["ops-lead", "admin"]});
     let pool = json!({"mode": "SIMULATION", "market": desk.market, "people": [person]});
     desk.send(Kind::Pool, desk.pool.clone(), pool)?;
-    fleet.enrol(desk)?;
+    portfolio.enrol(desk)?;
 
-    let full_power = |asset: &Asset| {
-        asset.max_mw.iter().chain(&asset.min_mw).map(|mw| mw.abs()).max().unwrap_or_default()
-    };
-    let today = desk.market.day(desk.market.time_zone.date_at(desk.now));
-    let power: Mw = fleet.capability(today).assets(0).iter().map(full_power).sum();
+    let power: Mw = portfolio.fleet.0.values().map(|it| it.rating()).sum();
     let energy = (power * Hours::from_minutes(FIRST_BOUND_HOURS * 60)).min(Mwh::LARGEST).rounded();
     let bounds = Bounds { max_energy_mwh: Some(energy), ..Bounds::default() };
     desk.allow(BIDS, ProposalType::Bid, bounds, NAME)?;

@@ -1,15 +1,13 @@
 //! The report as one HTML page that needs nothing else.
 
-mod chart;
 mod charts;
 
 use askama::Template;
 
-use vppflow_domain::figure::grouped;
-
 use super::operator::FIRST_BOUND_HOURS;
-use super::{Day, Figures, LEARNING_DAYS, Report};
-use chart::Chart;
+use super::traded_day::TradedDay;
+use super::{LEARNING_DAYS, Report, Table};
+use charts::Captioned;
 
 /// How many days the forecast's chart shows.
 const FORECAST_DAYS: usize = 7;
@@ -20,22 +18,20 @@ struct Page<'a> {
     subject: &'a str,
     report: &'a Report,
     sections: [Section; 4],
-    months: Vec<[String; 7]>,
+    tables: Vec<Table>,
 }
 
 struct Section {
     heading: String,
     text: String,
-    charts: Vec<Chart>,
+    charts: Vec<Captioned>,
 }
 
 impl Report {
     /// `subject` says what was tested, such as the names of the files.
     pub fn page(&self, subject: &str) -> String {
-        let month = |day: &Day| day.date.civil().first_of_month();
-        let months = self.daily.chunk_by(|one, next| month(one) == month(next)).map(month_row);
-        Page { subject, report: self, sections: self.sections(), months: months.collect() }
-            .to_string()
+        let tables = self.tables(usize::MAX).into_iter().chain([self.by_month()]).collect();
+        Page { subject, report: self, sections: self.sections(), tables }.to_string()
     }
 
     fn sections(&self) -> [Section; 4] {
@@ -52,12 +48,12 @@ impl Report {
                     "After costs and imbalance, following {LEARNING_DAYS} days of learning. Both \
                      yardsticks take whatever price comes."
                 ),
-                charts: vec![charts::cumulative_profit(days, currency)],
+                charts: charts::cumulative_profit(days, currency),
             },
             Section {
                 heading: "Forecast and actual prices".into(),
                 text: format!("The days around {date}. Each was forecast on the morning before."),
-                charts: vec![charts::forecast(week, currency)],
+                charts: charts::forecast(week, currency),
             },
             Section {
                 heading: format!("Dispatch on {date}"),
@@ -78,22 +74,9 @@ impl Report {
 }
 
 /// By profit, among the days with an award, since an idle day shows nothing.
-fn median_day(days: &[Day]) -> usize {
+fn median_day(days: &[TradedDay]) -> usize {
     let is_awarded = |&at: &usize| !days[at].figures.awarded_mwh.is_zero();
     let mut ranked: Vec<usize> = (0..days.len()).filter(is_awarded).collect();
     ranked.sort_by_key(|&at| days[at].figures.profit);
     ranked.get(ranked.len() / 2).copied().unwrap_or_default()
-}
-
-fn month_row(days: &[Day]) -> [String; 7] {
-    let sum: Figures = days.iter().sum();
-    [
-        days[0].date.civil().strftime("%Y-%m").to_string(),
-        days.len().to_string(),
-        grouped(sum.profit),
-        sum.share_in_words(sum.profit),
-        grouped(sum.perfect_foresight_profit),
-        grouped(sum.naive_profit),
-        grouped(sum.shortfall_mwh),
-    ]
 }

@@ -1,12 +1,19 @@
 //! A backtest in figures and in words.
 
+mod tables;
+
+use std::collections::BTreeMap;
+
 use serde::Serialize;
+pub use tables::Table;
 use vppflow_domain::figure::grouped;
 use vppflow_domain::market::Market;
 use vppflow_domain::time::Date;
-use vppflow_domain::units::{Money, Percent, Price, Ratio};
+use vppflow_domain::units::{Money, Mwh, Percent, Price, Ratio};
 
-use super::day::{Day, Detail, Figures};
+use super::earnings::ResourceResult;
+use super::limit_costs::LimitCost;
+use super::traded_day::{Detail, Figures, TradedDay};
 use crate::desk::Desk;
 use crate::history::NO_CURRENCY;
 
@@ -26,9 +33,15 @@ pub struct Report {
     pub naive_mae: Price,
     /// How many of the prices lay from p10 to p90.
     pub coverage_pct: Percent,
+    /// The days on which a bid or a plan went to a person, and on how many each check sent one.
+    pub days_held: usize,
+    pub days_held_by: BTreeMap<String, usize>,
+    pub resources: Vec<ResourceResult>,
+    /// By how much perfect foresight earns more with each limit lifted. They do not add up.
+    pub limits: Vec<LimitCost>,
     pub market: Market,
     pub notes: Vec<String>,
-    pub daily: Vec<Day>,
+    pub daily: Vec<TradedDay>,
     /// Every input, as a line for `vppflow run`.
     #[serde(skip)]
     pub inputs: Vec<String>,
@@ -36,10 +49,16 @@ pub struct Report {
 
 impl Report {
     pub const ASSUMPTIONS: &str = "This assumes a price taker, whose bids move no price, and \
-                                   units that carry out their plans in full.";
+                                   units that follow their plans as far as sun and connections allow.";
 
     /// Of one day or more, in date order.
-    pub(super) fn of(daily: Vec<Day>, desk: Desk<'_>, notes: Vec<String>) -> Self {
+    pub(super) fn of(
+        daily: Vec<TradedDay>,
+        resources: Vec<ResourceResult>,
+        limits: Vec<LimitCost>,
+        desk: Desk<'_>,
+        notes: Vec<String>,
+    ) -> Self {
         let total: Figures = daily.iter().sum();
         let intervals = || {
             daily.iter().flat_map(|day| (0..day.detail.prices.len()).map(|at| (&day.detail, at)))
@@ -53,14 +72,22 @@ impl Report {
             Ratio::whole(fan.contains(&prices[at]).into())
         });
         let in_percent = |share: Option<Ratio>| share.unwrap_or_default().in_percent().rounded();
+        let mut days_held_by = BTreeMap::new();
+        for code in daily.iter().flat_map(|day| &day.held_by) {
+            *days_held_by.entry(code.clone()).or_default() += 1;
+        }
         Self {
+            days_held: daily.iter().filter(|day| !day.held_by.is_empty()).count(),
+            days_held_by,
+            resources,
+            limits,
             days: daily.len(),
             from: daily[0].date,
             to: daily[daily.len() - 1].date,
             total,
             shortfall_pct: in_percent(total.shortfall_mwh.share_of(total.awarded_mwh)),
             forecast_mae: error(|day| &day.forecast.p50.values),
-            naive_mae: error(|day| &day.naive_forecast),
+            naive_mae: error(|day| &day.record.naive_forecast),
             coverage_pct: in_percent(Ratio::mean(covered)),
             market: desk.market,
             notes,
@@ -95,11 +122,11 @@ impl Report {
     }
 
     /// What else there is to say of the result, in sentences.
-    pub fn findings(&self) -> [String; 5] {
+    pub fn findings(&self) -> Vec<String> {
         let (total, currency) = (self.total, self.currency());
         let per_mwh =
             if currency.is_empty() { "per MWh".into() } else { format!("{currency}/MWh") };
-        [
+        let always = [
             "The yardsticks schedule each day on its own. The bids may keep energy overnight."
                 .into(),
             format!(
@@ -125,6 +152,36 @@ impl Report {
                 grouped(total.released_alone),
                 grouped(total.released_by_people)
             ),
+        ];
+        always.into_iter().chain(self.where_they_apply().into_iter().flatten()).collect()
+    }
+
+    fn where_they_apply(&self) -> [Option<String>; 4] {
+        let Figures { contract_profit, overload_mwh, .. } = self.total;
+        let checks = Vec::from_iter(
+            self.days_held_by.iter().map(|(code, days)| format!("{code} on {days}")),
+        );
+        let solar = || self.resources.iter().filter(|it| it.unused_mwh.is_some());
+        let sum = |part: fn(&ResourceResult) -> Mwh| solar().map(part).sum::<Mwh>();
+        let (unused, missed) =
+            (sum(|it| it.unused_mwh.unwrap_or_default()), sum(|it| it.missed_mwh));
+        [
+            (self.days_held > 0).then(|| format!("Days that needed the operator: {}. Checks: {}.", self.days_held, checks.join(", "))),
+            (!contract_profit.is_zero()).then(|| {
+                let amount = self.amount(contract_profit);
+                format!("Against day-ahead prices the contracts made {amount}, which all three profits include.")
+            }),
+            solar().next().map(|_| {
+                format!(
+                    "The sun gave {} MWh, of which {} were curtailed or above the forecast. It fell {} MWh short of the set-points.",
+                    grouped(sum(|it| it.delivered_mwh) + unused),
+                    grouped(unused),
+                    grouped(missed)
+                )
+            }),
+            (!overload_mwh.is_zero()).then(|| {
+                format!("Load drew {} MWh beyond import limits, though no resource added to that.", grouped(overload_mwh))
+            }),
         ]
     }
 }

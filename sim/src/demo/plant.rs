@@ -1,4 +1,5 @@
-//! The demo's pool: two batteries, two flexible loads and a solar park.
+//! The demo's pool: a solar park and a battery behind one connection, a second battery, two flexible
+//! loads and a bus depot.
 
 use serde_json::{Value, json};
 use vppflow_domain::calendar::{MINUTES_IN_AN_ORDINARY_DAY, MarketDay};
@@ -6,16 +7,26 @@ use vppflow_domain::envelope::Bounds;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::Contract;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::market::Market;
 use vppflow_domain::proposal::ProposalType;
-use vppflow_domain::units::{Mw, Mwh, Price};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Mw, Mwh, Price, Ratio};
 
 use crate::Error;
 use crate::desk::Desk;
 use crate::history::PriceDay;
+use crate::weather::Climate;
 
 pub const POOL: &str = "demo";
 pub const OPERATOR: &str = "ops-lead";
 pub const SOLAR_UNIT: &str = "solar";
+pub const PARK: &str = "solar-park";
+pub const NORTH_BATTERY: &str = "battery-north";
+pub const DEPOT: &str = "bus-depot";
+pub const DEPOT_LEAVES: &str = "05:30";
+/// The connection that the park and the larger battery share, and its limit each way.
+pub const CONNECTION: &str = "line-north";
+pub const CONNECTION_MW: i64 = 15;
 
 pub fn token(name: &str) -> Token {
     name.parse().expect("the demo's names are tokens")
@@ -30,7 +41,12 @@ pub fn set_up(desk: &mut Desk<'_>) -> Result<(), Error> {
         "people": [{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "admin", "finance"]}],
     });
     desk.send(Kind::Pool, POOL, pool)?;
-    desk.send(Kind::Resources, 1, json!({"resources": fleet(desk.market.interval_minutes)}))?;
+    let north = json!({"id": CONNECTION, "export_mw": CONNECTION_MW, "import_mw": CONNECTION_MW});
+    desk.send(
+        Kind::Resources,
+        1,
+        json!({"resources": fleet(&desk.market), "connections": [north]}),
+    )?;
     let energy = Bounds { max_energy_mwh: Some(Mwh::whole(800)), ..Bounds::default() };
     desk.allow("env-bids", ProposalType::Bid, energy, OPERATOR)?;
     let power = Bounds { max_total_mw: Some(Mw::whole(50)), ..Bounds::default() };
@@ -53,17 +69,35 @@ pub fn contract(day: &MarketDay, first: &PriceDay) -> Contract {
 
 /// The larger battery is out for that day.
 pub fn trip(day: &MarketDay) -> Value {
-    let battery = json!({"id": "battery-north", "max_mw": 0, "min_mw": 0});
+    let battery = json!({"id": NORTH_BATTERY, "max_mw": 0, "min_mw": 0});
     json!({"from": day.start(), "until": day.end(), "resources": [battery]})
 }
 
-fn fleet(interval_minutes: u16) -> Value {
+/// What a weather service expects of the park on a day, times `share`.
+pub fn forecast(market: &Market, date: Date, share: Ratio) -> Value {
+    let park = serde_json::from_value(park(market)).expect("the park is a resource");
+    let day = market.day(date);
+    let sun = Climate::SUNNY.sun(&park, &day).expect("the park has a place");
+    let expected_mw = day.series(sun.into_iter().map(|mw| (mw * share).rounded()));
+    json!({"market_date": date, "resources": [{"id": PARK, "expected_mw": expected_mw}]})
+}
+
+/// It stands where the sun is highest at about half past twelve by the market's clocks.
+fn park(market: &Market) -> Value {
+    let winter = market.day("2026-01-01".parse().expect("it is a date")).start();
+    let minutes_east = market.time_zone.rules().to_offset(winter.instant()).seconds() / 60;
+    json!({
+        "id": PARK, "unit_id": SOLAR_UNIT, "kind": "PV", "owner": "solar-park-company",
+        "max_mw": 28, "cost_per_mwh": 0, "connection_id": CONNECTION,
+        "latitude": 31, "longitude": (minutes_east / 4 - 6).clamp(-180, 180),
+    })
+}
+
+fn fleet(market: &Market) -> Value {
     let daily = |kw: fn(i64) -> i64| -> Vec<Mw> {
-        let starts = (0..MINUTES_IN_AN_ORDINARY_DAY as i64).step_by(interval_minutes.into());
+        let starts = (0..MINUTES_IN_AN_ORDINARY_DAY as i64).step_by(market.interval_minutes.into());
         starts.map(|minute| Mw::thousandths(kw(minute))).collect()
     };
-    // 20 MW at half past twelve, falling away to nothing six hours either side.
-    let sun = daily(|minute| (20_000 - 20_000 * (minute - 750).pow(2) / 360_i64.pow(2)).max(0));
     let shifts = daily(|minute| if (8 * 60..22 * 60).contains(&minute) { 3_000 } else { 0 });
     let battery = |id: &str, mw: i64, cost: &str| {
         json!({
@@ -75,12 +109,28 @@ fn fleet(interval_minutes: u16) -> Value {
             },
         })
     };
-    let plain = |id: &str, unit: &str, kind: &str, max_mw: Value, cost: &str| json!({"id": id, "unit_id": unit, "kind": kind, "owner": format!("{id}-company"), "max_mw": max_mw, "cost_per_mwh": cost});
+    let load = |id: &str, max_mw: Value, cost: &str| {
+        json!({
+            "id": id, "unit_id": "loads", "kind": "FLEXIBLE_LOAD", "owner": format!("{id}-company"),
+            "max_mw": max_mw, "cost_per_mwh": cost,
+        })
+    };
+    let mut north = battery(NORTH_BATTERY, 10, "20");
+    north["connection_id"] = json!(CONNECTION);
+    let depot = json!({
+        "id": DEPOT, "unit_id": "depot", "kind": "EV_FLEET", "owner": "bus-company",
+        "max_mw": 0, "min_mw": -3, "cost_per_mwh": 0,
+        "energy": {
+            "capacity_mwh": 10, "initial_mwh": 2, "charge_efficiency": "0.95",
+            "trips": [{"from": DEPOT_LEAVES, "until": "21:00", "ready_mwh": 9, "uses_mwh": 7}],
+        },
+    });
     json!([
-        battery("battery-north", 10, "20"),
+        north,
         battery("battery-south", 5, "30"),
-        plain("cement-mill", "loads", "FLEXIBLE_LOAD", json!(shifts), "430"),
-        plain("cold-store", "loads", "FLEXIBLE_LOAD", json!("1.5"), "480"),
-        plain("solar-park", SOLAR_UNIT, "PV", json!(sun), "0"),
+        depot,
+        load("cement-mill", json!(shifts), "430"),
+        load("cold-store", json!("1.5"), "480"),
+        park(market),
     ])
 }

@@ -41,7 +41,7 @@ impl Report {
             desk.trades.iter().map(|(&date, it)| Period::day(date, it, hours)).collect();
         Self {
             pool: desk.pool.to_string(),
-            story: story::tell(&desk.market, &desk.news),
+            story: story::tell(&desk, super::CLOUDED_DAY),
             currency: desk.market.currency,
             total: Period::sum(&days),
             days,

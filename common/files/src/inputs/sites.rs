@@ -74,7 +74,8 @@ fn by_site<'a>(
         return Ok([(id.to_string(), all)].into());
     }
     let is_keyed = is_keyed(&all);
-    let is_one_meter = || direction::are_parts(&Vec::from_iter(&all));
+    let is_named = || options.sites.iter().any(|id| id.as_str() == without_unit(&all[0].heading));
+    let is_one_meter = || direction::are_parts(&Vec::from_iter(&all)) && !is_named();
     if !is_keyed && (is_one_meter() || all[0].heading.is_empty()) {
         return Err(FileError::new(
             "The table does not say whose readings these are. Add a column \"resource\", or pass --resource.",

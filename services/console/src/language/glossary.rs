@@ -10,6 +10,13 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("FLEXIBLE_LOAD", "Flexible load", "可调负荷"),
     ("PV", "Solar", "光伏"),
     ("GENERATOR", "Generator", "发电机组"),
+    ("MON", "Mon", "周一"),
+    ("TUE", "Tue", "周二"),
+    ("WED", "Wed", "周三"),
+    ("THU", "Thu", "周四"),
+    ("FRI", "Fri", "周五"),
+    ("SAT", "Sat", "周六"),
+    ("SUN", "Sun", "周日"),
     // Proposals and envelopes
     ("BID", "Bid", "申报"),
     ("DISPATCH_PLAN", "Dispatch plan", "调度计划"),

@@ -1,5 +1,7 @@
 //! The inbox, and one proposal: why it was stopped, what is at stake, and the decision.
 
+mod misses;
+
 use askama::Template;
 use rust_decimal::Decimal;
 use serde_json::json;
@@ -17,7 +19,7 @@ use super::tone;
 use crate::chart::{Chart, Drawing};
 use crate::figure::{Figure, filled};
 use crate::frame::Shown;
-use crate::language::{Language, say};
+use crate::language::{Language, Phrase, say};
 use crate::pager::Pager;
 use crate::visit::PoolVisit;
 
@@ -164,6 +166,13 @@ impl Case<'_> {
             limit: limit.tidy(),
             unit,
             allowed: filled(limit, value),
+        })
+    }
+
+    fn misses(&self) -> Vec<Phrase> {
+        let plan = self.it.plan.as_ref().zip(self.it.market_date);
+        plan.map_or_else(Vec::new, |(plan, date)| {
+            misses::of(self.t, &self.at.market().day(date), plan)
         })
     }
 

@@ -1,8 +1,11 @@
-//! The resources, and how reliable each has been.
+//! The resources and their connections, and how reliable each resource has been.
+
+mod limits;
 
 use askama::Template;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
+use vppflow_domain::connection::GridConnection;
 use vppflow_domain::resource::{Labels, PowerLimit, Resource};
 use vppflow_domain::units::{Mw, Ratio};
 use vppflow_views::Reliability;
@@ -16,6 +19,21 @@ use crate::language::Language;
 use crate::pager::Pager;
 use crate::visit::PoolVisit;
 
+/// Below the first page of resources.
+const CONNECTIONS_SHOWN: usize = 10;
+
+#[derive(Template)]
+#[template(path = "connections.html")]
+struct Connections {
+    t: Language,
+    rows: Vec<GridConnection>,
+    /// Whether it links to the whole list.
+    has_more: bool,
+    pager: Option<Pager>,
+}
+
+impl askama::filters::HtmlSafe for Connections {}
+
 #[derive(Template)]
 #[template(path = "resources.html")]
 struct Resources<'a> {
@@ -23,12 +41,26 @@ struct Resources<'a> {
     at: &'a PoolVisit,
     records: Vec<Reliability>,
     pager: Pager,
+    connections: Option<Connections>,
 }
 
 pub async fn list(at: PoolVisit) -> Shown {
+    if at.given("connections").is_some() {
+        let page = at.page("connections", ROWS, json!({})).await?;
+        let (t, pager) = (at.t, Some(at.pager(&page.next)));
+        let all = Connections { t, rows: page.items, has_more: false, pager };
+        return at.show(t.pick("Connections", "并网点"), &all);
+    }
     let page = at.page("reliability", ROWS, json!({})).await?;
     let (t, pager) = (at.t, at.pager(&page.next));
-    at.show(t.pick("Resources", "资源"), &Resources { t, at: &at, records: page.items, pager })
+    let mut connections = None;
+    if at.given("after").is_none() {
+        let first = at.ask("connections", json!({"limit": CONNECTIONS_SHOWN})).await?;
+        let (has_more, rows) = (first.next.is_some(), first.items);
+        connections = (!rows.is_empty()).then_some(Connections { t, rows, has_more, pager: None });
+    }
+    let resources = Resources { t, at: &at, records: page.items, pager, connections };
+    at.show(t.pick("Resources", "资源"), &resources)
 }
 
 #[derive(Template)]
@@ -38,6 +70,10 @@ struct One<'a> {
     at: &'a PoolVisit,
     resource: &'a Resource,
     chart: Option<Drawing>,
+    /// Each with its name.
+    limits: Vec<(&'static str, String)>,
+    /// Its own, and those above it.
+    connections: Option<Connections>,
 }
 
 /// The id is not in the path, where `..` or a slash would mean something else.
@@ -56,7 +92,13 @@ pub async fn one(at: PoolVisit) -> Shown {
             .draw(t.pick("Reliability", "可靠性"), t.pick("in the latest reviews", "最近的复盘"))
     });
     let resource = &record.resource;
-    at.show(name(resource), &One { t, at: &at, resource, chart: chart.flatten() })
+    let mut connections = None;
+    if let Some(id) = &resource.connection_id {
+        let rows = at.ask("connections", json!({"connection_id": id})).await?.items;
+        connections = Some(Connections { t, rows, has_more: false, pager: None });
+    }
+    let (chart, limits) = (chart.flatten(), limits::of(t, resource, &at.market().currency));
+    at.show(name(resource), &One { t, at: &at, resource, chart, limits, connections })
 }
 
 fn name(resource: &Resource) -> &str {
@@ -84,6 +126,14 @@ fn furthest(limit: &PowerLimit) -> Option<Mw> {
         PowerLimit::Constant(mw) => Some(*mw),
         PowerLimit::Daily(limits) => limits.iter().copied().max_by_key(|mw| mw.abs()),
     }
+}
+
+/// A limit that changes during the day shows its range.
+fn range(limit: &Option<PowerLimit>) -> String {
+    let Some(PowerLimit::Daily(all)) = limit else {
+        return limit.as_ref().and_then(furthest).tidy();
+    };
+    format!("{} … {}", all.iter().min().copied().tidy(), all.iter().max().copied().tidy())
 }
 
 fn labels(labels: &Labels) -> Vec<String> {

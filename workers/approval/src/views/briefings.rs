@@ -13,6 +13,9 @@ use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_state::{Lineage, Pool, ProposalState, ToolCall, ToolOutputs};
 use vppflow_views::{BidOutline, Briefing, PageBuilder, PlanOutline, dated};
 
+/// Of a plan's missed levels, and of its overloads.
+const MISSES_LISTED: usize = 20;
+
 /// One proposal, or those of the inbox with the nearest deadline first.
 pub fn briefings(
     pool: &Pool<'_>,
@@ -81,6 +84,10 @@ fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutlin
         shortfall_value: is_current
             .then(|| value(missed.zip(prices.iter().map(|price| price.abs())), hours)),
         shortfalls: plan.shortfalls.clone(),
+        missed_levels: plan.missed_levels.iter().take(MISSES_LISTED).cloned().collect(),
+        overloads: plan.overloads.iter().take(MISSES_LISTED).cloned().collect(),
+        unlisted: plan.missed_levels.len().saturating_sub(MISSES_LISTED)
+            + plan.overloads.len().saturating_sub(MISSES_LISTED),
         cost: plan.cost,
         awarded_mw,
         planned_mw,

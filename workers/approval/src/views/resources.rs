@@ -5,7 +5,7 @@ use std::ops::Bound;
 use vppflow_domain::id::Id;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::Resource;
-use vppflow_plant::{Connections, Fleet};
+use vppflow_plant::{Connections, Fleet, unknown_connection};
 use vppflow_state::{Pool, Scores};
 use vppflow_views::PageBuilder;
 
@@ -21,8 +21,16 @@ pub fn resources(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refu
     })))
 }
 
-pub fn connections(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
+pub fn connections(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    from: Option<&Id>,
+) -> Result<PageBuilder, Refusal> {
     let all = pool.read::<Connections>(&());
+    if let Some(id) = from {
+        all.0.get(id).ok_or_else(|| unknown_connection(id, "connection_id"))?;
+        return page.of_list(Vec::from_iter(all.upward(from)));
+    }
     let rest = all.0.range::<Id, _>((page.after::<Id>()?, Bound::Unbounded));
     Ok(page.fill(rest.map(|(id, connection)| (id.clone(), connection))))
 }

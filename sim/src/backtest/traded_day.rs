@@ -1,5 +1,6 @@
 //! One traded day, and the figures that add up over days.
 
+use std::collections::BTreeSet;
 use std::iter::Sum;
 
 use serde::Serialize;
@@ -9,7 +10,6 @@ use vppflow_domain::series::absolute_energy;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Price};
 
-use super::yardstick::Yardsticks;
 use crate::desk::Desk;
 use crate::history::PriceDay;
 
@@ -21,16 +21,26 @@ pub struct Record {
     pub plan_bound: Option<Mwh>,
     /// At the day's start and after each interval. Empty without a store.
     pub stored: Vec<Mwh>,
+    pub cost: Money,
+    pub overload: Mwh,
+    pub contracts: Money,
+    /// The yardsticks' profits, without the contracts'.
+    pub perfect_foresight: Money,
+    pub naive: Money,
+    /// Yesterday's prices, on today's intervals.
+    pub naive_forecast: Vec<Price>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Day {
+pub struct TradedDay {
     pub date: Date,
     #[serde(flatten)]
     pub figures: Figures,
     /// Of the released bid and plan.
     pub bid_digest: Option<Digest>,
     pub plan_digest: Option<Digest>,
+    /// The codes of the checks that sent them to a person.
+    pub held_by: BTreeSet<String>,
     #[serde(skip)]
     pub(super) detail: Detail,
 }
@@ -40,7 +50,6 @@ pub struct Day {
 pub struct Detail {
     pub prices: Vec<Price>,
     pub forecast: Quantiles,
-    pub naive_forecast: Vec<Price>,
     pub awarded: Vec<Mw>,
     pub metered: Vec<Mw>,
     /// The bid's energy, if all of it had cleared.
@@ -56,25 +65,24 @@ pub struct Figures {
     pub profit: Money,
     pub perfect_foresight_profit: Money,
     pub naive_profit: Money,
+    /// What contracts earned beyond the day-ahead price. All three profits include it.
+    pub contract_profit: Money,
     /// What the ledger booked, imbalance included.
     pub settlement: Money,
-    /// Each resource's `cost_per_mwh` on what it delivered.
+    /// The resources' own: of delivering, charging and starting.
     pub cost: Money,
     pub awarded_mwh: Mwh,
     pub shortfall_mwh: Mwh,
+    /// What load drew beyond import limits, though the pool's resources gave way.
+    pub overload_mwh: Mwh,
     /// Bids and plans that an envelope released.
     pub released_alone: usize,
     pub released_by_people: usize,
 }
 
-impl Day {
+impl TradedDay {
     /// Of a day that was bid for, cleared and metered.
-    pub(super) fn of(
-        desk: &Desk<'_>,
-        prices: &PriceDay,
-        record: Record,
-        yardsticks: &Yardsticks,
-    ) -> Self {
+    pub(super) fn of(desk: &Desk<'_>, prices: &PriceDay, record: Record) -> Self {
         let date = prices.date();
         let (trade, hours) = (&desk.trades[&date], desk.market.day(date).hours());
         let award = trade.award.as_ref().expect("it was cleared");
@@ -83,22 +91,23 @@ impl Day {
         let shortfall: Mw = awarded.iter().zip(&metered).map(|(&due, &mw)| (due - mw).abs()).sum();
         let energy = |power: &[Mw]| absolute_energy(power, hours);
         let (bid, plan) = (trade.bid.as_deref(), trade.plan.as_deref());
-        let cost = plan.and_then(|it| it.plan()).map_or(Money::ZERO, |plan| plan.cost);
+        let (cost, contract_profit) = (record.cost.rounded(), record.contracts.rounded());
         let figures = Figures {
             profit: (trade.settlement - cost).rounded(),
-            perfect_foresight_profit: yardsticks.perfect_foresight,
-            naive_profit: yardsticks.naive,
+            perfect_foresight_profit: record.perfect_foresight.rounded() + contract_profit,
+            naive_profit: record.naive.rounded() + contract_profit,
+            contract_profit,
             settlement: trade.settlement.rounded(),
-            cost: cost.rounded(),
+            cost,
             awarded_mwh: energy(&awarded),
             shortfall_mwh: (shortfall * hours).rounded(),
+            overload_mwh: record.overload.rounded(),
             released_alone: trade.released_alone,
             released_by_people: trade.released_by_people,
         };
         let detail = Detail {
             prices: prices.day_ahead.values.clone(),
             forecast: trade.forecast.clone().expect("a bid request publishes its forecast"),
-            naive_forecast: yardsticks.naive_forecast.clone(),
             delivered: energy(&metered),
             awarded,
             metered,
@@ -106,7 +115,7 @@ impl Day {
             record,
         };
         let (bid_digest, plan_digest) = (bid.map(|it| it.digest), plan.map(|it| it.digest));
-        Self { date, figures, bid_digest, plan_digest, detail }
+        Self { date, figures, bid_digest, plan_digest, held_by: trade.held_by.clone(), detail }
     }
 }
 
@@ -118,12 +127,14 @@ impl Figures {
     }
 }
 
-impl<'a> Sum<&'a Day> for Figures {
-    fn sum<I: Iterator<Item = &'a Day>>(days: I) -> Self {
+impl<'a> Sum<&'a TradedDay> for Figures {
+    fn sum<I: Iterator<Item = &'a TradedDay>>(days: I) -> Self {
         days.map(|day| day.figures).fold(Self::default(), |sum, day| Self {
             profit: sum.profit + day.profit,
             perfect_foresight_profit: sum.perfect_foresight_profit + day.perfect_foresight_profit,
             naive_profit: sum.naive_profit + day.naive_profit,
+            contract_profit: sum.contract_profit + day.contract_profit,
+            overload_mwh: sum.overload_mwh + day.overload_mwh,
             settlement: sum.settlement + day.settlement,
             cost: sum.cost + day.cost,
             awarded_mwh: sum.awarded_mwh + day.awarded_mwh,

@@ -1,0 +1,169 @@
+//! A backtest under way: the pool's inputs in their order, and what the plant makes of each day.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::iter::successors;
+use std::sync::Arc;
+
+use serde_json::json;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::time::{ClockTime, Date};
+use vppflow_domain::units::Mwh;
+use vppflow_plant::FleetCapability;
+
+use super::actuals::{Actuals, send_readings};
+use super::earnings::Earnings;
+use super::limit_costs::LimitCosts;
+use super::plant::{Operated, Operation, Plant};
+use super::traded_day::{Record, TradedDay};
+use super::{Portfolio, Report, operator, yardstick};
+use crate::Error;
+use crate::desk::{Desk, METERING_TIME};
+use crate::history::PriceDay;
+
+/// When stores tell the level that they will end the day with, in time for a new plan.
+const LEVELS_TIME: ClockTime = ClockTime::at(23, 45);
+/// A reading has this many places: far finer than any set-point.
+const READING_PLACES: u32 = 9;
+
+pub struct Replay<'a> {
+    pub desk: Desk<'a>,
+    portfolio: &'a Portfolio,
+    actuals: &'a Actuals,
+    /// The days of learning whose readings are still to come.
+    unread: &'a [PriceDay],
+    plant: Plant,
+    /// The latest day that the plant has been through.
+    operated: Option<Date>,
+    records: BTreeMap<Date, Record>,
+    earnings: Earnings,
+    limit_costs: LimitCosts,
+}
+
+impl<'a> Replay<'a> {
+    pub fn begin(
+        mut desk: Desk<'a>,
+        portfolio: &'a Portfolio,
+        actuals: &'a Actuals,
+        learnt: &'a [PriceDay],
+    ) -> Result<Self, Error> {
+        learnt.iter().try_for_each(|prices| desk.learn(prices))?;
+        Ok(Self {
+            desk,
+            portfolio,
+            actuals,
+            unread: learnt,
+            plant: Plant::default(),
+            operated: None,
+            records: BTreeMap::new(),
+            earnings: Earnings::default(),
+            limit_costs: LimitCosts::of(portfolio),
+        })
+    }
+
+    pub fn bid(&mut self, prices: &PriceDay) -> Result<(), Error> {
+        let (date, desk) = (prices.date(), &mut self.desk);
+        let over = self.unread.partition_point(|it| it.date() < date.plus_days(-1));
+        for earlier in self.unread.split_off(..over).unwrap_or_default() {
+            desk.wait_until(earlier.date().plus_days(1), METERING_TIME);
+            let actual = self.actuals.on(&desk.market.day(earlier.date()), self.portfolio);
+            send_readings(desk, earlier.date(), &actual, true)?;
+        }
+        self.portfolio.book_contracts(desk, date)?;
+        desk.bid(prices)?;
+        self.records.entry(date).or_default().bid_bound = operator::bound(desk, operator::BIDS);
+        operator::decide(desk)
+    }
+
+    pub fn clear(&mut self, prices: &PriceDay) -> Result<(), Error> {
+        self.desk.clear(prices)?;
+        self.records.entry(prices.date()).or_default().plan_bound =
+            operator::bound(&self.desk, operator::PLANS);
+        operator::decide(&mut self.desk)
+    }
+
+    /// `before` is the latest earlier day that has prices.
+    pub fn deliver(
+        &mut self,
+        before: &PriceDay,
+        prices: &PriceDay,
+        on_day: &mut impl FnMut(&Operation<'_>) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let (date, day) = (prices.date(), self.desk.market.day(prices.date()));
+        let is_first = self.idle_until(date);
+        let actual = self.portfolio.capability(day.clone(), self.actuals.on(&day, self.portfolio));
+        let operation = self.plant.operate(&actual, &self.desk.trades[&date].setpoints);
+        self.report_levels(&operation)?;
+
+        let real = actual.power_forecasts();
+        let has_own_meters = !(real.resources.is_empty() && real.connections.is_empty());
+        if has_own_meters || operation.resources.iter().any(|it| it.has_strayed) {
+            let delivered =
+                Vec::from_iter(operation.resources.iter().map(|it| (it.resource, &it.mw[..])));
+            self.desk.meter(prices, &delivered)?;
+            send_readings(&mut self.desk, date, real, false)?;
+        } else {
+            self.desk.deliver(prices, BTreeMap::new())?;
+        }
+        operator::decide(&mut self.desk)?;
+        self.measure(&actual, &operation, [before, prices], is_first);
+        Ok(on_day(&operation)?)
+    }
+
+    /// Trips go on through days that are not traded. Says whether this is the first day.
+    fn idle_until(&mut self, date: Date) -> bool {
+        let next = |date: &Date| Some(date.plus_days(1));
+        let latest = self.operated.replace(date);
+        for idle in successors(latest.as_ref().and_then(next), next).take_while(|&it| it < date) {
+            let capability = self.portfolio.capability(self.desk.market.day(idle), Arc::default());
+            self.plant.operate(&capability, &BTreeMap::new());
+        }
+        latest.is_none()
+    }
+
+    /// Those of the stores that had to give way, which the pool cannot work out from its commands.
+    fn report_levels(&mut self, operation: &Operation<'_>) -> Result<(), Error> {
+        let reading = |it: &Operated<'_>| {
+            let level = it.asset.store.filter(|_| it.has_strayed)?.level.max(Mwh::ZERO);
+            Some(json!({"id": it.resource.id, "stored_mwh": level.rounded_to(READING_PLACES)}))
+        };
+        let resources = Vec::from_iter(operation.resources.iter().filter_map(reading));
+        if resources.is_empty() {
+            return Ok(());
+        }
+        let (date, from) = (operation.day.date(), operation.day.end());
+        self.desk.wait_until(date, LEVELS_TIME);
+        self.desk.send(Kind::Availability, date, json!({"from": from, "resources": resources}))?;
+        operator::decide(&mut self.desk)
+    }
+
+    fn measure(
+        &mut self,
+        actual: &FleetCapability,
+        operation: &Operation<'_>,
+        [before, today]: [&PriceDay; 2],
+        is_first: bool,
+    ) {
+        let (date, prices) = (today.date(), &today.day_ahead.values);
+        let record = self.records.entry(date).or_default();
+        (record.stored, record.overload) = (operation.stored.clone(), operation.overload);
+        record.cost = self.earnings.add(operation, today);
+        let contracts = self.portfolio.contracts(date).iter();
+        record.contracts = contracts.map(|it| self.earnings.add_contract(it, today)).sum();
+        record.naive_forecast =
+            yardstick::by_wall_clock(&self.desk.market.day(before.date()), before, actual.day());
+        record.naive = yardstick::profits(actual, &record.naive_forecast, prices, is_first)
+            .into_values()
+            .sum();
+        let perfect = yardstick::profits(actual, prices, prices, is_first);
+        self.limit_costs.add(actual, prices, &perfect, is_first);
+        record.perfect_foresight = perfect.into_values().sum();
+    }
+
+    /// `traded` are all the days that were delivered.
+    pub fn report(self, traded: &[PriceDay], notes: Vec<String>) -> Report {
+        let days = traded.iter().zip(self.records.into_values());
+        let days = days.map(|(prices, record)| TradedDay::of(&self.desk, prices, record)).collect();
+        Report::of(days, self.earnings.rounded(), self.limit_costs.rounded(), self.desk, notes)
+    }
+}
