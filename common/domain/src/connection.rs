@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::id::Id;
+use crate::limits::check_range;
 use crate::refusal::Refusal;
 use crate::resource::PowerLimit;
-use crate::units::Mw;
+use crate::units::{Mw, Price};
 
 /// Its flow is the sum of the set-points below it, less its own load and the loads below it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +26,10 @@ pub struct GridConnection {
     /// Consumption there that the pool neither controls nor trades.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub load_mw: Option<PowerLimit>,
+    /// What the site pays for a MWh, if all that is below it is behind one meter. Its resources
+    /// then cover its load first, sell only the rest, and charge from the grid at this price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retail_price_per_mwh: Option<Price>,
 }
 
 impl GridConnection {
@@ -46,6 +51,11 @@ impl GridConnection {
                 power.check(Mw::ZERO..=Mw::LARGEST, interval_minutes, &format!("{path}.{name}"))?;
             }
         }
-        Ok(())
+        let price = self.retail_price_per_mwh.unwrap_or_default();
+        check_range(
+            price,
+            Price::ZERO..=Price::LARGEST,
+            format_args!("{path}.retail_price_per_mwh"),
+        )
     }
 }

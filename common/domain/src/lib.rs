@@ -23,6 +23,7 @@ pub mod members;
 pub mod narration;
 pub mod number;
 pub mod output;
+pub mod own_use;
 pub mod power_forecast;
 pub mod prices;
 pub mod proposal;

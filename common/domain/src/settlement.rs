@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::calendar::MarketDay;
+use crate::own_use::OwnUseValue;
 use crate::time::{Date, Timestamp};
 use crate::units::{Money, Mwh, Price};
 
@@ -21,6 +22,9 @@ pub struct Terms {
     /// It may be unknown only where nothing is traded at it.
     pub day_ahead: Vec<Option<Price>>,
     pub real_time: Vec<Price>,
+    /// It is left out of `metered_mwh`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_use: Option<OwnUseValue>,
 }
 
 /// One settled interval. Nothing in it is rounded.

@@ -31,14 +31,16 @@ use crate::schedule::cluster::{self, Cluster};
 use crate::schedule::dynamics::Dynamics;
 use crate::schedule::local_price::{LocalPrice, Prices};
 use crate::schedule::merit_order::{MeritOrder, Span};
+use crate::schedule::own_use::SetAside;
 use crate::schedule::reservoir::Reservoir;
 use crate::schedule::{Horizon, coupled};
-use crate::whole::Kw;
+use crate::whole::{Kw, kilowatts};
 
 /// The segments of each interval, by rising price. The fleet can deliver whichever of them clear.
 ///
 /// A resource without a store is offered at its cost. Stores and runs are planned on the forecast.
-/// With nothing but the market's limits to go by, they do only what they must.
+/// With nothing but the market's limits to go by, they do only what they must. A site with a
+/// tariff offers what its own load leaves.
 pub fn bid(
     market: &Market,
     day: &MarketDay,
@@ -47,13 +49,19 @@ pub fn bid(
     forecast: &Forecast,
 ) -> Vec<Vec<Segment>> {
     let (rules, outlook, hours) = (Rules::of(market), &forecast.outlook, day.hours());
+    let is_at_a_site = Vec::from_iter(assets.iter().map(|it| grid.site_of(it).is_some()));
+    let aside = SetAside::of(assets, grid, hours, Some((assets, grid)));
+    let (assets, grid) = aside.as_ref().map_or((assets, grid), |it| (&it.assets, &it.grid));
+    let own_use = |at: usize| aside.as_ref().map_or(0, |it| kilowatts(it.total(at)));
     let clusters = cluster::clusters(&Vec::from_iter(assets), grid);
     let is_limited = limited(assets, &clusters);
     let margin = margin::share(assets);
-    let narrowed = |(asset, &is_limited): (&Asset, &bool)| {
-        (is_limited && asset.store.is_some()).then(|| margin::narrowed(asset, margin))
+    // A site has no energy to spare for a margin: that would come out of its own use.
+    let narrowed = |(at, asset): (usize, &Asset)| {
+        let needs_it = is_limited[at] && asset.store.is_some() && !is_at_a_site[at];
+        needs_it.then(|| margin::narrowed(asset, margin))
     };
-    let narrowed = Vec::from_iter(assets.iter().zip(&is_limited).map(narrowed));
+    let narrowed = Vec::from_iter(assets.iter().enumerate().map(narrowed));
     let assets =
         Vec::from_iter(narrowed.iter().zip(assets).map(|(it, given)| it.as_ref().unwrap_or(given)));
 
@@ -83,19 +91,19 @@ pub fn bid(
     let mut spans: Vec<_> =
         assets.iter().zip(&planned).map(|(it, plan)| spans(it, plan.as_deref())).collect();
     stores.bids.iter().for_each(|bid| spans[bid.asset] = None);
-    let firm = |at: usize| spans.iter().flatten().map(|it| 0.clamp(it[at].0, it[at].1)).sum();
-    lots::make_tradable(
-        &mut stores,
-        &Vec::from_iter((0..day.intervals()).map(firm)),
-        rules.least_kw,
-    );
+    // Most of what is firm at a site is its own use, which no market sees.
+    let traded =
+        || spans.iter().zip(&is_at_a_site).filter(|it| !it.1).filter_map(|it| it.0.as_ref());
+    let firm = |at: usize| traded().map(|it| 0.clamp(it[at].0, it[at].1)).sum();
+    let firm = Vec::from_iter((0..day.intervals()).map(firm));
+    lots::make_tradable(&mut stores, &is_at_a_site, &firm, rules.least_kw);
 
     let book = OrderBook::new(&assets, spans, &stores.bids);
     let mut is_alone = vec![true; assets.len()];
     clusters.iter().flat_map(|it| &it.members).for_each(|it| is_alone[it.asset] = false);
     let has_limits = is_limited.contains(&true);
     let segments = |at: usize| {
-        let mut all = MeritOrder::default();
+        let mut all = MeritOrder { base: -own_use(at), offers: Vec::new() };
         (0..assets.len()).filter(|&it| is_alone[it]).for_each(|it| book.offer(it, at, &mut all));
         for cluster in &clusters {
             let offer = |member: usize, to: &mut MeritOrder| {

@@ -10,4 +10,5 @@ pub mod forecast;
 mod lanes;
 pub mod power_forecast;
 pub mod schedule;
+pub mod sites;
 mod whole;

@@ -7,13 +7,15 @@ pub(crate) mod dynamics;
 mod joint;
 pub(crate) mod local_price;
 pub(crate) mod merit_order;
+pub(crate) mod own_use;
 pub(crate) mod pieces;
 pub(crate) mod reservoir;
 mod runs;
 
 use local_price::Prices;
+use own_use::SetAside;
 use rayon::prelude::*;
-use reservoir::Reservoir;
+use reservoir::{KW_PLACES, Reservoir};
 use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_plant::{Asset, Grid};
 
@@ -36,41 +38,54 @@ pub(crate) struct Horizon<'a> {
 ///
 /// A store is ready for its trips and ends at or above its end level, or as near as it can get.
 /// It takes no profit from burning energy in its own losses at negative prices. Load that
-/// overloads a connection is relieved at any cost.
+/// overloads a connection is relieved at any cost, and a site with a tariff covers its own load first.
 pub fn best_schedules(
     assets: &[Asset],
     grid: &Grid,
     hours: Hours,
     prices: &[Price],
 ) -> Vec<Vec<Mw>> {
-    let assets = Vec::from_iter(assets);
+    let aside = SetAside::of(assets, grid, hours, None);
+    let (assets, grid) = aside.as_ref().map_or((assets, grid), |it| (&it.assets, &it.grid));
     let floats: Vec<f64> = prices.iter().map(|price| float(price.value())).collect();
     let horizon = Horizon { hours, prices: &floats, day_after: &[] };
-    let coupled =
-        coupled::best_setpoints(&assets, grid, &cluster::clusters(&assets, grid), &horizon);
+    schedules(&Vec::from_iter(assets), grid, &horizon, WATT_PLACES)
+}
+
+fn in_whole_kw(assets: &[&Asset], grid: &Grid, horizon: &Horizon<'_>) -> Vec<Vec<Mw>> {
+    let mut all = schedules(assets, grid, horizon, KW_PLACES);
+    all.iter_mut().flatten().for_each(|mw| *mw = mw.truncated());
+    all
+}
+
+/// A store that stands alone has set-points with `places` places.
+fn schedules(assets: &[&Asset], grid: &Grid, horizon: &Horizon<'_>, places: u32) -> Vec<Vec<Mw>> {
+    let coupled = coupled::best_setpoints(assets, grid, &cluster::clusters(assets, grid), horizon);
     let schedule = |(asset, coupled): (&&Asset, Option<Vec<Kw>>)| {
         if let Some(setpoints) = coupled {
             return setpoints.into_iter().map(Mw::thousandths).collect();
         }
-        let Some(reservoir) = Reservoir::of(asset, hours) else {
-            return best_without_store(asset, prices);
+        let Some(reservoir) = Reservoir::of(asset, horizon.hours) else {
+            return best_without_store(asset, horizon.prices);
         };
-        reservoir.setpoints(&reservoir.best_day(Prices::Market(&floats), 0.0).moves, WATT_PLACES)
+        reservoir.setpoints(&reservoir.best_day(Prices::Market(horizon.prices), 0.0).moves, places)
     };
     assets.par_iter().zip(coupled).map(schedule).collect()
 }
 
-/// What the assets earn on their best schedules.
+/// What the assets earn on their best schedules. Own use counts at its site's tariff.
 pub fn best_profit(assets: &[Asset], grid: &Grid, hours: Hours, prices: &[Price]) -> Money {
     let schedules = best_schedules(assets, grid, hours, prices);
-    let profit = |(asset, setpoints): (&Asset, Vec<Mw>)| asset.profit(&setpoints, hours, prices);
-    assets.par_iter().zip(schedules).map(profit).collect::<Vec<Money>>().into_iter().sum()
+    let profit = |(asset, setpoints): (&Asset, &Vec<Mw>)| asset.profit(setpoints, hours, prices);
+    let profits: Vec<Money> = assets.par_iter().zip(&schedules).map(profit).collect();
+    profits.into_iter().sum::<Money>() + grid.own_use_gain(assets, &schedules, hours, prices)
 }
 
-fn best_without_store(asset: &Asset, prices: &[Price]) -> Vec<Mw> {
-    let best = |((&price, &most), &least): ((&Price, &Mw), &Mw)| {
-        let selling = float(most.value()) * float((price - asset.cost).value());
-        let buying = float(least.value()) * float((price + asset.charge_cost).value());
+fn best_without_store(asset: &Asset, prices: &[f64]) -> Vec<Mw> {
+    let (cost, charge_cost) = (float(asset.cost.value()), float(asset.charge_cost.value()));
+    let best = |((&price, &most), &least): ((&f64, &Mw), &Mw)| {
+        let selling = float(most.value()) * (price - cost);
+        let buying = float(least.value()) * (price + charge_cost);
         match (selling > 0.0, buying > selling.max(0.0)) {
             (_, true) => least,
             (true, false) => most,

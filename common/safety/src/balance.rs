@@ -3,6 +3,7 @@
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::commitment::{Commitment, Commitments};
 use vppflow_domain::event::CheckCode;
+use vppflow_domain::own_use::{self, OwnUse};
 use vppflow_domain::proposal::Plan;
 use vppflow_domain::reason;
 use vppflow_domain::segment::{most_bought, most_sold};
@@ -25,6 +26,7 @@ pub fn imbalance_in_force(
     from: usize,
     assets: &[Asset],
     commitments: &Commitments,
+    sites: &[OwnUse],
 ) -> Mwh {
     let hours = capability.day().hours();
     let mut total = capability.commanded_total();
@@ -42,7 +44,7 @@ pub fn imbalance_in_force(
             *total += mw;
         }
     }
-    imbalance(commitments, &total)
+    imbalance(commitments, &own_use::traded(total, sites, &|id, at| capability.commanded(id)(at)))
 }
 
 pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {

@@ -160,7 +160,7 @@ fn examine_plan(
     total[..from].copy_from_slice(&capability.commanded_total()[..from]);
     let commitments = pool.commitments(day.date());
     if !commitments.has_position()
-        || balance::imbalance(&commitments, &total) != plan.shortfall_mwh
+        || balance::imbalance(&commitments, &plan.traded(total)) != plan.shortfall_mwh
         || rules.cost(plan) != plan.cost
     {
         let reason = reason::plan_malformed();
@@ -170,7 +170,10 @@ fn examine_plan(
     objections.truncate(BREACHES_LISTED);
     let tolerance = pool.settings().policy.shortfall_tolerance_mwh;
     let is_no_worse = || {
-        let in_force = || balance::imbalance_in_force(capability, from, &assets, &commitments);
+        let in_force = || {
+            let sites = pool.own_use(day.date());
+            balance::imbalance_in_force(capability, from, &assets, &commitments, &sites)
+        };
         // A plan for an earlier award is no yardstick: nobody has accepted falling short of this one.
         let state = pool.day(day.date());
         trigger.replan && state.plan > Some(state.awarded_at) && plan.shortfall_mwh <= in_force()

@@ -3,6 +3,7 @@
 
 pub mod connections;
 mod cycles;
+pub mod own_use;
 mod power;
 mod ramp;
 mod runs;

@@ -55,7 +55,9 @@ impl<'a> PlanRules<'a> {
             }
         }
         let of_connections = limits::connections::check(self.capability, self.from, &schedules);
-        Judgement { breaches: of_units.into_values().chain(of_connections).collect(), concerns }
+        let of_sites = limits::own_use::check(self.capability, self.from, plan, &schedules);
+        let breaches = of_units.into_values().chain(of_connections).chain(of_sites).collect();
+        Judgement { breaches, concerns }
     }
 
     /// What the whole day's set-points cost.

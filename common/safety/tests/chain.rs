@@ -88,6 +88,48 @@ fn a_plan_cannot_hide_its_shortfall() {
 }
 
 #[test]
+fn own_use_is_the_set_points_up_to_the_load() {
+    let history = InMemory::default();
+    // The battery gives 0.8 MW to a load of 0.5, and then charges at the tariff.
+    let mut pool = pool(&history, &["0.3"]);
+    let mut battery = json!(pool.capability(DAY.parse().unwrap()).resource(&"b".parse().unwrap()));
+    battery["connection_id"] = json!("site");
+    let site = json!({"id": "site", "load_mw": "0.5", "retail_price_per_mwh": 300});
+    let change = json!({"resources": [battery], "connections": [site]});
+    pool.record(Fact::FleetChanged(from_value(change).unwrap()));
+    let honest = json!({"connection_id": "site", "retail_price_per_mwh": 300, "resource_ids": ["b"],
+        "load_mw": day(&["0.5"; 24]), "mw": day(&["0.5", "-1.25"])});
+    let ruling = |own_use: Value| {
+        let (mut plan, capability) =
+            (plan(&["0.8", "-1.25"]), pool.capability(DAY.parse().unwrap()));
+        plan["own_use"] = own_use;
+        examine(
+            &pool,
+            Some(&capability),
+            &proposal(&pool, plan),
+            Trigger { time: None, replan: false },
+        )
+    };
+    assert!(matches!(ruling(json!([honest])), Ruling::Cleared(_)));
+    let with = |field: &str, value: Value| {
+        let mut changed = honest.clone();
+        changed[field] = value;
+        json!([changed])
+    };
+    for own_use in [
+        json!([]),
+        json!([honest, honest]),
+        with("mw", day(&["0.8", "-1.25"])),
+        with("load_mw", day(&["0.8"; 24])),
+        with("retail_price_per_mwh", json!(301)),
+        with("resource_ids", json!([])),
+    ] {
+        let Ruling::Rejected(breaches) = ruling(own_use.clone()) else { panic!("{own_use}") };
+        assert!(json!(breaches[0].check).to_string().contains("own_use_misstated"), "{own_use}");
+    }
+}
+
+#[test]
 fn a_plan_cannot_invent_or_repeat_a_resource() {
     let honest = plan(&["-1"])["allocations"][0].clone();
     let with = |field: &str, value: Value| {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::event::Standing;
 use vppflow_domain::id::Id;
+use vppflow_domain::own_use::OwnUseValue;
 use vppflow_domain::prices::Quantiles;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Percent, Price};
@@ -48,6 +49,9 @@ pub struct DayCurves {
     pub awarded_mw: Vec<Mw>,
     /// The sum of the commands in force.
     pub commanded_mw: Vec<Mw>,
+    /// The part of that which sites with a retail price use themselves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_use_mw: Vec<Mw>,
     /// The sum of the units' reports; `null` where none has reported.
     pub delivered_mw: Vec<Option<Mw>>,
     pub metered_mw: Vec<Mw>,
@@ -69,4 +73,7 @@ pub struct SettlementParts {
     pub contract_amount: Money,
     pub day_ahead_amount: Money,
     pub real_time_amount: Money,
+    /// What sites with a retail price used themselves. It is in none of the amounts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_use: Option<OwnUseValue>,
 }

@@ -1,13 +1,15 @@
 //! From a target to the payload of a dispatch plan.
 
 mod misses;
+mod own_use;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use vppflow_domain::proposal::{Allocation, Plan};
 use vppflow_domain::series::totals;
-use vppflow_domain::units::{Money, Mw};
-use vppflow_planner::dispatch::{Problem, Solution, solve};
+use vppflow_domain::units::{Money, Mw, Mwh};
+use vppflow_planner::dispatch::{Problem, Solution};
+use vppflow_planner::sites;
 use vppflow_plant::{Asset, FleetCapability};
 
 use self::misses::Misses;
@@ -38,8 +40,11 @@ pub(crate) fn plan_with(
         grid: &grid,
         in_force: in_force.as_deref(),
     };
-    let solution =
-        on_record.map_or_else(|| solve(&problem), |plan| recorded_solution(plan, &assets, from));
+    let whole_day = || (capability.dependable(&capability.assets(0)), capability.grid(0));
+    let solution = on_record.map_or_else(
+        || sites::solve(&problem, whole_day),
+        |plan| recorded_solution(plan, &assets, from),
+    );
 
     let mut allocations = Vec::with_capacity(assets.len());
     let mut cost = Money::ZERO;
@@ -58,18 +63,23 @@ pub(crate) fn plan_with(
     allocations.extend(retired(capability, from, &assets));
 
     let total = totals(allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
-    let lacking: Vec<Mw> = target.iter().zip(total).map(|(&target, mw)| target - mw).collect();
     let misses = Misses::new(capability, from, &assets, &grid, &solution.setpoints);
-    Plan {
+    let mut plan = Plan {
+        own_use: own_use::of_sites(capability, &assets, &allocations),
         allocations,
-        shortfall_mwh: (lacking.iter().map(|mw| mw.abs()).sum::<Mw>() * day.hours()).rounded(),
+        shortfall_mwh: Mwh::ZERO,
         cost: cost.rounded(),
         first_open_interval: from,
-        shortfalls: misses.shortfalls(target, &lacking),
+        shortfalls: Vec::new(),
         missed_levels: misses.missed_levels(),
         overloads: misses.overloads(),
         converged: solution.converged,
-    }
+    };
+    let lacking: Vec<Mw> =
+        target.iter().zip(plan.traded(total)).map(|(&target, mw)| target - mw).collect();
+    plan.shortfall_mwh = (lacking.iter().map(|mw| mw.abs()).sum::<Mw>() * day.hours()).rounded();
+    plan.shortfalls = misses.shortfalls(target, &lacking);
+    plan
 }
 
 /// What the solver said in that plan. Where the plan lacks a set-point, it said zero.

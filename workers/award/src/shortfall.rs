@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use vppflow_domain::event::{AlertCode, Authority, DispatchCommand, Event, Severity};
-use vppflow_domain::reason;
+use vppflow_domain::id::Id;
 use vppflow_domain::time::Date;
-use vppflow_domain::units::Mwh;
+use vppflow_domain::units::{Mw, Mwh};
+use vppflow_domain::{own_use, reason};
 use vppflow_state::alerts::unit_day;
 use vppflow_state::{Draft, Fact, alerts};
 
@@ -64,6 +65,12 @@ fn watch_commands(pool: &mut Draft<'_>, date: Date) {
             *total -= mw.unwrap_or_default();
         }
     }
+    let refusing: BTreeSet<_> = refused.iter().map(|command| &command.unit_id).collect();
+    let followed = |id: &Id, at: usize| match capability.resource(id) {
+        Some(it) if at >= from && refusing.contains(&it.unit_id) => Mw::ZERO,
+        _ => capability.commanded(id)(at),
+    };
+    let total = own_use::traded(total, &pool.own_use(date), &followed);
     let short = vppflow_safety::imbalance(&pool.commitments(date), &total);
     if short <= pool.settings().policy.shortfall_tolerance_mwh {
         return alerts::resolve(pool, AlertCode::Shortfall, date);

@@ -4,6 +4,7 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use vppflow_domain::commitment::Commitments;
+use vppflow_domain::own_use;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::segment::{most_bought, most_sold};
@@ -85,6 +86,8 @@ pub fn day(pool: &Pool<'_>, date: Date) -> DayCurves {
         fleet.0.values().filter_map(|it| Some(it.energy.as_ref()?.capacity_mwh)).sum();
     let is_commanded = !day.commands.is_empty();
     let stored = (is_commanded && !capacity_mwh.is_zero()).then(|| capability.stored_total());
+    let sites = pool.own_use(date);
+    let used = |at| own_use::total(&sites, at, &|id, at| capability.commanded(id)(at)).rounded();
     let summary = summary(pool, date);
     DayCurves {
         narrative: summary.review_seq.and_then(|seq| narrative(pool, seq)),
@@ -97,6 +100,10 @@ pub fn day(pool: &Pool<'_>, date: Date) -> DayCurves {
         most_bought_mw: segments.map(|steps| most_bought(steps)).collect(),
         awarded_mw: position(&commitments).into_iter().flatten().map(Mw::rounded).collect(),
         commanded_mw: if is_commanded { capability.commanded_total() } else { Vec::new() },
+        own_use_mw: (0..capability.day().intervals())
+            .filter(|_| !sites.is_empty())
+            .map(used)
+            .collect(),
         delivered_mw: delivered(&pool.read::<Reports>(&date)),
         metered_mw: latest_review(pool, date).map(|it| it.metered_mw.clone()).unwrap_or_default(),
         stored_mwh: stored.into_iter().flatten().map(Mwh::rounded).collect(),
@@ -114,6 +121,7 @@ fn settlement(pool: &Pool<'_>, date: Date) -> Option<SettlementParts> {
         contract_amount: sum(|it| it.contract_amount),
         day_ahead_amount: sum(|it| it.day_ahead_amount),
         real_time_amount: sum(|it| it.real_time_amount),
+        own_use: latest.terms.own_use,
     })
 }
 

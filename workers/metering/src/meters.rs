@@ -25,6 +25,16 @@ pub(crate) struct Readout {
     pub inputs: BTreeSet<String>,
 }
 
+impl Readout {
+    /// A resource's power by its own meter. Without one, it counts as having followed its commands.
+    pub fn power_of<'a>(
+        &'a self,
+        capability: &'a FleetCapability,
+    ) -> impl Fn(&Id, usize) -> Mw + 'a {
+        |id, at| self.own.get(id).map_or_else(|| capability.commanded(id)(at), |mw| mw[at])
+    }
+}
+
 /// The error says what is lacking, and what to send.
 pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result<Readout, Reason> {
     baselines::complete(pool, capability);

@@ -70,7 +70,7 @@ pub fn review(pool: &mut Draft<'_>, capability: &FleetCapability) -> Option<Revi
         .unzip();
 
     let delivery = Delivery::of(capability, &pool.read(&date), &readout.own);
-    let figures = DayFigures::gather(pool, date, &readout.total, &delivery);
+    let figures = DayFigures::gather(pool, capability, &readout, &delivery);
     let deviation = figures.deviation();
     let standing = match deviation {
         None => Standing::Idle,

@@ -1,6 +1,7 @@
 //! Booking a day: at first its income, and from then on only what has changed.
 
 mod estimates;
+mod own_use;
 mod performance;
 mod terms;
 
@@ -56,7 +57,7 @@ pub(crate) fn settle_for_the_pool(
     reference: Id,
 ) -> Option<Terms> {
     let date = capability.day().date();
-    let settlement = terms::gather(pool, capability.day(), readout);
+    let settlement = terms::gather(pool, capability, readout);
     set_pending(pool, date, settlement.is_none());
     let terms = settlement.as_ref()?.terms.clone();
     book(pool, date, settlement?, reference);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::calendar::MarketDay;
 use crate::id::{Id, Token};
+use crate::own_use::OwnUse;
 use crate::reason::{self, Reason};
 use crate::series::Series;
 use crate::time::Timestamp;
@@ -30,6 +31,9 @@ pub struct Plan {
     /// Where load passes a connection's limit, after all that the plan does against it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub overloads: Vec<Overload>,
+    /// What each site with a retail price uses itself. The set-points deliver this and the award.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_use: Vec<OwnUse>,
     /// When false, the plan keeps to every limit but may be far from the best.
     pub converged: bool,
 }
@@ -75,6 +79,16 @@ pub enum ShortfallCause {
     Runs,
     /// A store is away on a trip.
     Trip,
+}
+
+impl Plan {
+    /// What is left for the market of the `gross` power in each interval.
+    pub fn traded(&self, mut gross: Vec<Mw>) -> Vec<Mw> {
+        for site in &self.own_use {
+            gross.iter_mut().zip(&site.mw.values).for_each(|(mw, &used)| *mw -= used);
+        }
+        gross
+    }
 }
 
 impl Shortfall {

@@ -36,6 +36,8 @@ sentences! {
         "{resource} would end the day with {mwh} MWh, below its {required} MWh.";
     not_ready_to_leave(resource, time, date, mwh, required)
         "{resource} would leave at {time} on {date} with {mwh} MWh, below its {required} MWh.";
+    own_use_misstated(connection)
+        "The plan's own use at {connection} does not follow from its set-points, the load and the tariff.";
     past_cycle_limit(resource, mwh, limit)
         "{resource} would deliver {mwh} MWh more, and its cycles for the day leave {limit} MWh.";
     past_ramp_limit(time, interval, resource, mw, limit)

@@ -218,6 +218,13 @@ fn connections_and_trips_have_sheets_of_their_own() {
 }
 
 #[test]
+fn a_connections_tariff_is_read_in_its_unit() {
+    let sites = fleet("Connection;Load (kW);Tariff (ct/kWh)\nfarm;40;28").unwrap();
+    let price = sites.bodies[0]["connections"][0]["retail_price_per_mwh"].as_str().unwrap();
+    assert_eq!(price.split('.').next(), Some("280"));
+}
+
+#[test]
 fn json_with_connections_alone_is_a_message() {
     let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
     std::fs::write(&file, r#"{"retire_connections":["a"]}"#).unwrap();

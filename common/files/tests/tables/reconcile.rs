@@ -14,6 +14,7 @@ fn settled(market: &Market, date: &str) -> Breakdown {
     let day = market.day(date.parse().unwrap());
     let count = day.intervals();
     let terms = Terms {
+        own_use: None,
         interval_minutes: 15,
         contracted_mwh: vec![Mwh::ZERO; count],
         contract_amount: vec![Money::ZERO; count],

@@ -10,13 +10,14 @@ const ENLARGING_ROUNDS: usize = 2;
 const DROPPING_ROUNDS: usize = 12;
 
 /// Changes the stores' firm set-points, so that with `others` they net to nothing, or to at least
-/// `least_kw`.
-pub fn make_tradable(stores: &mut Stores<'_>, others: &[Kw], least_kw: Kw) {
+/// `least_kw`. The stores that `is_exempt` names, by their places in the fleet, do not count.
+pub fn make_tradable(stores: &mut Stores<'_>, is_exempt: &[bool], others: &[Kw], least_kw: Kw) {
     for round in 0..ENLARGING_ROUNDS + DROPPING_ROUNDS {
         let mut changed: Vec<Option<Vec<f64>>> = vec![None; stores.bids.len()];
         for (interval, &others) in others.iter().enumerate() {
-            let firm =
-                stores.bids.iter().map(|it| it.firm.get(interval).copied().unwrap_or_default());
+            let firm = stores.bids.iter().map(|it| {
+                it.firm.get(interval).copied().filter(|_| !is_exempt[it.asset]).unwrap_or_default()
+            });
             let lots: Vec<i128> = firm.map(|power| kilowatts(power).into()).collect();
             let net = lots.iter().sum::<i128>() + i128::from(others);
             if net == 0 || net.abs() >= least_kw.into() {

@@ -9,7 +9,7 @@ use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_planner::bid::bid;
 use vppflow_planner::forecast::{Situation, forecast};
 use vppflow_planner::schedule::best_profit;
-use vppflow_plant::{Asset, Grid, Outset, Ramp, Switching};
+use vppflow_plant::{Asset, Grid, GridNode, Outset, Ramp, Switching};
 
 use crate::made_up::{battery, generator, of, with_levels};
 use crate::plant::{HOURS, behind, depot, node, solar, switching};
@@ -221,4 +221,34 @@ fn limits_that_cannot_bind_change_nothing() {
         Bid::new(&limited, &line("-1", "3"), &prices).0,
         Bid::new(&plain, &Grid::default(), &prices).0
     );
+}
+
+/// A site that pays 300 for 1 MW in the early morning, at noon and in the evening.
+fn farm() -> Grid {
+    let load_mw =
+        day(0, &[(5..7, 1), (10..14, 1), (18..22, 1)]).into_iter().map(Mw::whole).collect();
+    let site = GridNode { load_mw, least_mw: None, most_mw: None, ..node("farm", None, "0", "0") };
+    Grid::new(vec![site]).with_tariffs([(0, of("300"))].into())
+}
+
+#[test]
+fn a_site_sells_only_what_its_own_load_leaves() {
+    let fleet =
+        [solar("4"), battery(HOURS, "2", "20", ["1", "1"], "0")].map(|it| behind("farm", it));
+    let prices = day(50, &[(1..3, -100), (19..20, 200)]);
+    // Of 16 MWh it uses 8. It can sell 1 beside its load at 19:00, and 7 at 50.
+    assert_eq!(profit(&fleet, &farm(), &prices), Money::whole(8 * 300 + 200 + 7 * 50));
+    let bid = Bid::new(&fleet, &farm(), &prices);
+    assert_eq!(bid.at(&prices)[19], 1_000);
+    // The bid also keeps 2 MWh for the next morning, and buys nothing even when it is paid to.
+    assert_eq!(bid.at_flat(3_000).iter().sum::<i64>(), 6_000);
+    assert!(bid.at_flat(-400).iter().all(|&kw| kw >= 0));
+}
+
+#[test]
+fn a_site_charges_from_the_grid_at_its_tariff() {
+    let (fleet, prices) = ([behind("farm", depot("3", 5, "7"))], day(50, &[(1..3, -100)]));
+    assert_eq!(profit(&fleet, &farm(), &prices), Money::whole(-7 * 300));
+    let bid = Bid::new(&fleet, &farm(), &prices);
+    assert!(bid.0.iter().all(Vec::is_empty), "{:?}", bid.0);
 }

@@ -12,7 +12,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::limits::CONNECTIONS_IN_A_ROW;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::{PowerLimit, Resource};
-use vppflow_domain::units::Mw;
+use vppflow_domain::units::{Hours, Money, Mw, Price};
 
 use crate::{Asset, FleetCapability};
 
@@ -25,6 +25,8 @@ pub struct Connections(pub BTreeMap<Id, Arc<GridConnection>>);
 pub struct Grid {
     nodes: Vec<GridNode>,
     places: BTreeMap<Id, usize>,
+    /// The retail price at each node that is a site behind one meter. None is below another.
+    tariffs: BTreeMap<usize, Price>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +54,7 @@ impl Connections {
         successors(find(id), move |it| find(it.parent.as_ref()))
     }
 
-    /// Refuses a connection that does not lead up to the grid.
+    /// Refuses a connection that does not lead up to the grid, and one meter behind another.
     pub fn check_tree(&self) -> Result<(), Refusal> {
         for GridConnection { id, parent, .. } in self.0.values().map(Arc::as_ref) {
             if let Some(parent) = parent.as_ref().filter(|it| !self.0.contains_key(*it)) {
@@ -64,6 +66,14 @@ impl Connections {
                 );
                 return Err(Refusal::because(Code::InvalidValue, cause)
                     .remedy("Leave `parent` out of the connection that is nearest to the grid."));
+            }
+            let mut metered = self.upward(Some(id)).filter(|it| it.retail_price_per_mwh.is_some());
+            if let Some((inner, outer)) = metered.next().zip(metered.next()) {
+                let (inner, outer) = (&inner.id, &outer.id);
+                let cause =
+                    format!("{inner} hangs below {outer}, and both have a `retail_price_per_mwh`");
+                return Err(Refusal::because(Code::InvalidValue, cause)
+                    .remedy("Give it only for the connection whose meter the supplier bills."));
             }
         }
         Ok(())
@@ -100,7 +110,50 @@ impl Grid {
     /// Each node comes before its parent.
     pub fn new(nodes: Vec<GridNode>) -> Self {
         let places = nodes.iter().enumerate().map(|(at, node)| (node.id.clone(), at)).collect();
-        Self { nodes, places }
+        Self { nodes, places, tariffs: BTreeMap::new() }
+    }
+
+    pub fn with_tariffs(self, tariffs: BTreeMap<usize, Price>) -> Self {
+        Self { tariffs, ..self }
+    }
+
+    pub const fn tariffs(&self) -> &BTreeMap<usize, Price> {
+        &self.tariffs
+    }
+
+    /// The node with a tariff that an asset hangs below.
+    pub fn site_of(&self, asset: &Asset) -> Option<usize> {
+        self.upward(asset.connection.as_ref()).find(|node| self.tariffs.contains_key(node))
+    }
+
+    /// At each node with a tariff: the sum of the set-points, up to the load in whole kW.
+    pub fn own_use(&self, assets: &[Asset], setpoints: &[Vec<Mw>]) -> BTreeMap<usize, Vec<Mw>> {
+        if self.tariffs.is_empty() {
+            return BTreeMap::new();
+        }
+        let sums = self.sums(assets.iter().zip(setpoints.iter().map(Vec::as_slice)));
+        let used = |node: usize| {
+            let pairs = sums[node].iter().zip(&self.nodes[node].load_mw);
+            pairs.map(|(&sum, load)| sum.min(load.truncated())).collect()
+        };
+        self.tariffs.keys().map(|&node| (node, used(node))).collect()
+    }
+
+    /// How much more that own use is worth at the tariffs than at `prices`.
+    pub fn own_use_gain(
+        &self,
+        assets: &[Asset],
+        setpoints: &[Vec<Mw>],
+        hours: Hours,
+        prices: &[Price],
+    ) -> Money {
+        let of_site = |(node, used): (usize, Vec<Mw>)| -> Money {
+            used.iter()
+                .zip(prices)
+                .map(|(&mw, &price)| mw * hours * (self.tariffs[&node] - price))
+                .sum()
+        };
+        self.own_use(assets, setpoints).into_iter().map(of_site).sum()
     }
 
     pub fn nodes(&self) -> &[GridNode] {
@@ -156,7 +209,8 @@ impl FleetCapability {
             least_mw: None,
             most_mw: None,
         };
-        let Grid { mut nodes, places } = Grid::new(deepest_first.iter().map(node).collect());
+        let Grid { mut nodes, places, mut tariffs } =
+            Grid::new(deepest_first.iter().map(node).collect());
         for (at, given) in deepest_first.into_iter().enumerate() {
             let (node, later) = nodes[at..].split_first_mut().expect("it is in the list");
             let beside_the_load = |limit: &PowerLimit, apply: fn(Mw, Mw) -> Mw| {
@@ -167,13 +221,14 @@ impl FleetCapability {
                 given.import_mw.as_ref().map(|it| beside_the_load(it, |load, mw| load - mw));
             let most = given.export_mw.as_ref().map(|it| beside_the_load(it, |load, mw| load + mw));
             (node.least_mw, node.most_mw) = (least, most);
+            tariffs.extend(given.retail_price_per_mwh.map(|price| (at, price)));
             node.parent = given.parent.as_ref().map(|parent| places[parent]);
             if let Some(parent) = node.parent {
                 let sums = later[parent - at - 1].load_mw.iter_mut();
                 sums.zip(&node.load_mw).for_each(|(sum, &mw)| *sum += mw);
             }
         }
-        Grid { nodes, places }
+        Grid { nodes, places, tariffs }
     }
 
     /// A connection's own load, without those below it.

@@ -10,6 +10,7 @@ use vppflow_domain::event::{DispatchCommand, Event, Permit, SituationForecast};
 use vppflow_domain::id::Token;
 use vppflow_domain::input::{Award, Receipt};
 use vppflow_domain::kind::Kind;
+use vppflow_domain::own_use::OwnUse;
 use vppflow_domain::prices::{Basis, Quantiles};
 use vppflow_domain::series::Series;
 use vppflow_domain::time::{Date, Timestamp};
@@ -100,6 +101,12 @@ impl Pool<'_> {
             Commitment { bid: it.bid_proposal_digest, ..deal }
         });
         Commitments { list: contracts.chain(award).collect(), day }
+    }
+
+    /// The sites that use some of their own power, by the day's latest released plan.
+    pub fn own_use(&self, date: Date) -> Vec<OwnUse> {
+        let proposal = self.day(date).plan.map(|seq| self.proposal(seq));
+        proposal.and_then(|it| Some(it.plan()?.own_use.clone())).unwrap_or_default()
     }
 
     /// The commitments of a day that has a position, and for which nothing was ever commanded.

@@ -21,6 +21,7 @@ past_power_limit = { $time } { $resource } 的设定值为 { $mw } MW，超出�
 past_energy_limit = { $time } 之后 { $resource } 的电量将为 { $mwh } MWh，超出其 { $limit } MWh 的限值。
 below_final_level = { $resource } 日末电量将为 { $mwh } MWh，低于要求的 { $required } MWh。
 not_ready_to_leave = { $resource } 在 { $date } { $time } 出发时电量将为 { $mwh } MWh，低于要求的 { $required } MWh。
+own_use_misstated = 计划中 { $connection } 的自用电量与其设定值、负荷及零售电价不符。
 past_cycle_limit = { $resource } 还将放电 { $mwh } MWh，而当日循环次数只允许 { $limit } MWh。
 past_ramp_limit = { $time } { $resource } 将变化 { $mw } MW，而爬坡限值为 { $limit } MW。
 below_min_run_mw = { $time } { $resource } 的设定值为 { $mw } MW，低于其最小出力 { $limit } MW。

@@ -74,6 +74,7 @@ fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutlin
     })?;
     let is_current = seq > pool.day(date).awarded_at;
     let planned_mw = totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
+    let planned_mw = plan.traded(planned_mw);
     let missed = awarded_mw.iter().zip(&planned_mw).map(|(&wanted, &mw)| (wanted - mw).abs());
     Some(PlanOutline {
         potential_mw: totals(potential.data.units.values().map(Vec::as_slice), day.intervals()),

@@ -1,12 +1,15 @@
 //! How far a day strayed from its award, and why.
 
 use vppflow_domain::event::{Finding, FindingDetail};
+use vppflow_domain::own_use;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::series::complete;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Percent, Price, Ratio};
-use vppflow_plant::Delivery;
+use vppflow_plant::{Delivery, FleetCapability};
 use vppflow_state::Pool;
+
+use crate::meters::Readout;
 
 /// A forecast is a finding when its mean error passes this share of the mean absolute price.
 const FORECAST_MISS_PCT: i64 = 25;
@@ -17,6 +20,8 @@ struct Interval {
     commanded: Mw,
     reported: Option<Mw>,
     metered: Mw,
+    /// The part of `commanded`, and of `metered`, that sites use themselves.
+    own_use: (Mw, Mw),
 }
 
 pub struct DayFigures<'a> {
@@ -28,7 +33,14 @@ pub struct DayFigures<'a> {
 }
 
 impl<'a> DayFigures<'a> {
-    pub fn gather(pool: &Pool<'_>, date: Date, metered: &[Mw], delivery: &'a Delivery) -> Self {
+    pub fn gather(
+        pool: &Pool<'_>,
+        capability: &FleetCapability,
+        readout: &Readout,
+        delivery: &'a Delivery,
+    ) -> Self {
+        let (date, metered) = (capability.day().date(), &readout.total);
+        let (sites, power) = (pool.own_use(date), readout.power_of(capability));
         let (day, commitments) = (pool.day(date), pool.commitments(date));
         let position = commitments.position_mw();
         let interval = |at: usize| Interval {
@@ -36,6 +48,10 @@ impl<'a> DayFigures<'a> {
             commanded: delivery.commanded[at],
             reported: delivery.reported[at],
             metered: metered[at],
+            own_use: (
+                own_use::total(&sites, at, &|id, at| capability.commanded(id)(at)),
+                own_use::total(&sites, at, &power),
+            ),
         };
         let counted = (0..metered.len()).filter(|at| !day.halted_intervals.contains(at));
         Self {
@@ -49,7 +65,7 @@ impl<'a> DayFigures<'a> {
 
     /// Σ|metered − awarded| ÷ Σ|awarded|. `None` when nothing was awarded.
     pub fn deviation(&self) -> Option<Percent> {
-        self.of_the_award(self.sum(|at| at.metered - at.awarded))
+        self.of_the_award(self.sum(|at| at.metered - at.own_use.1 - at.awarded))
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -72,7 +88,7 @@ impl<'a> DayFigures<'a> {
     }
 
     fn capacity(&self) -> Option<FindingDetail> {
-        let short = self.sum(|at| at.commanded - at.awarded);
+        let short = self.sum(|at| at.commanded - at.own_use.0 - at.awarded);
         let shortfall_pct = self.of_the_award(short).filter(|&pct| pct > self.threshold)?.rounded();
         let shortfall_mwh = (short * self.hours).rounded();
         Some(FindingDetail::Capacity { shortfall_mwh, shortfall_pct })

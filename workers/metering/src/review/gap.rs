@@ -5,6 +5,8 @@
 
 use vppflow_domain::digest::Digest;
 use vppflow_domain::event::Gap;
+use vppflow_domain::id::Id;
+use vppflow_domain::own_use::{self, OwnUseValue};
 use vppflow_domain::series::complete;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Price, Ratio};
@@ -37,13 +39,17 @@ pub fn explain(
         award_at_real_time += terms.awarded_mwh[at] * terms.real_time[at];
     }
     let (mut commands_at_day_ahead, mut commands_at_real_time) = <(Money, Money)>::default();
-    for (at, mw) in capability.commanded_total().into_iter().enumerate() {
+    let (sites, commanded) = (pool.own_use(day.date()), |id: &Id, at| capability.commanded(id)(at));
+    let traded = own_use::traded(capability.commanded_total(), &sites, &commanded);
+    for (at, mw) in traded.into_iter().enumerate() {
         let (day_ahead, real_time) = terms.prices_at(day, at);
         commands_at_day_ahead += mw * day.hours() * day_ahead;
         commands_at_real_time += mw * day.hours() * real_time;
     }
     let sum = |part: fn(&Performance) -> Money| resources.values().map(part).sum::<Money>();
-    let cost = sum(|resource| resource.commanded_cost);
+    let saving = |value: Option<OwnUseValue>| value.map_or(Money::ZERO, |it| it.saving);
+    let cost = sum(|resource| resource.commanded_cost)
+        - saving(own_use::value(&sites, day.hours(), &commanded));
 
     let [perfect_foresight, within_potential, as_commanded, with_the_shortfall] = [
         foresight.of_the_fleet,
@@ -52,7 +58,8 @@ pub fn explain(
         award_at_day_ahead + commands_at_real_time - award_at_real_time - cost,
     ]
     .map(|profit| (hedge + profit).rounded());
-    let earned = (terms.total() - sum(|resource| resource.delivered_cost)).rounded();
+    let earned =
+        (terms.total() + saving(terms.own_use) - sum(|resource| resource.delivered_cost)).rounded();
     let gap = Gap {
         perfect_foresight,
         earned,

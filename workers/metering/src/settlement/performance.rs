@@ -12,6 +12,7 @@ use vppflow_plant::FleetCapability;
 use vppflow_state::Draft;
 
 use super::estimates;
+use super::own_use::Parts;
 use crate::meters::Readout;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,16 +37,20 @@ pub fn of_resources(
         (0..day.intervals()).map(|at| terms.prices_at(day, at)).collect();
     // Where an award was never passed on, missing it is no resource's doing.
     let is_blameless = pool.uncommanded(day.date()).is_some();
+    let sites = pool.own_use(day.date());
+    let used = Parts::of(&sites, &readout.power_of(capability));
+    let meant = Parts::of(&sites, &|id, at| capability.commanded(id)(at));
     let performance = |(id, delivered): (&Id, &Vec<Mw>)| {
         let (commanded, mut all) = (capability.commanded(id), Performance::default());
         for (at, (&mw, &(day_ahead, real_time))) in delivered.iter().zip(&prices).enumerate() {
             if mw.is_zero() && commanded(at).is_zero() {
                 continue;
             }
-            let (mwh, asked) = (mw * day.hours(), commanded(at) * day.hours());
+            let mwh = used.traded(id, at, mw) * day.hours();
+            let asked = meant.traded(id, at, commanded(at)) * day.hours();
             let sums = &mut all.contribution;
             *if mw > Mw::ZERO { &mut sums.delivered_mwh } else { &mut sums.absorbed_mwh } +=
-                mwh.abs();
+                mw.abs() * day.hours();
             sums.energy_amount += mwh * day_ahead;
             if !is_blameless {
                 sums.imbalance_mwh += (mwh - asked).abs();

@@ -4,17 +4,23 @@ use std::iter::Sum;
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::commitment::Product;
+use vppflow_domain::own_use;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::series::complete;
 use vppflow_domain::settlement::Terms;
 use vppflow_domain::units::Price;
+use vppflow_plant::FleetCapability;
 use vppflow_state::{Pool, Settlement, Sources};
 
 use crate::meters::Readout;
 
 /// `None` while a real-time price is missing, or a day-ahead price at which something is traded.
-pub fn gather(pool: &Pool<'_>, day: &MarketDay, readout: &Readout) -> Option<Settlement> {
-    let date = day.date();
+pub fn gather(
+    pool: &Pool<'_>,
+    capability: &FleetCapability,
+    readout: &Readout,
+) -> Option<Settlement> {
+    let (day, date) = (capability.day(), capability.day().date());
     let commitments = pool.commitments(date);
     let (prices, sources) = (pool.read::<DayPrices>(&date), pool.read::<Sources>(&date));
     let real_time = complete(&prices.real_time)?;
@@ -24,6 +30,9 @@ pub fn gather(pool: &Pool<'_>, day: &MarketDay, readout: &Readout) -> Option<Set
     let contracts_at =
         |at: usize| commitments.of(Product::Contract).filter_map(move |it| it.at(at));
 
+    let (sites, power) = (pool.own_use(date), readout.power_of(capability));
+    let traded = own_use::traded(readout.total.clone(), &sites, &power);
+
     let interval_minutes = settled_minutes(pool, day);
     let periods = Periods { day, length: (interval_minutes / day.interval_minutes()).into() };
     let terms = Terms {
@@ -31,9 +40,10 @@ pub fn gather(pool: &Pool<'_>, day: &MarketDay, readout: &Readout) -> Option<Set
         contracted_mwh: periods.sums(|at| contracts_at(at).map(|(mwh, _)| mwh).sum()),
         contract_amount: periods.sums(|at| contracts_at(at).map(|(mwh, price)| mwh * price).sum()),
         awarded_mwh: periods.sums(|at| commitments.position_mwh(at)),
-        metered_mwh: periods.sums(|at| readout.total[at] * day.hours()),
+        metered_mwh: periods.sums(|at| traded[at] * day.hours()),
         day_ahead: periods.means(day_ahead),
         real_time: complete(&periods.means(|at| Some(real_time[at])))?,
+        own_use: own_use::value(&sites, day.hours(), &power),
     };
     let is_traded = |at: usize| terms.awarded_mwh[at] != terms.contracted_mwh[at];
     if terms.day_ahead.iter().enumerate().any(|(at, price)| price.is_none() && is_traded(at)) {

@@ -126,6 +126,8 @@ const CONNECTION: &[Field] = &[
     field("id", CellKind::Id, "id|connection|connectionid|gridconnection|netzanschluss|anschluss|编号|并网点"),
     field("parent", CellKind::Id, "parent|parentid|parentconnection|upstream|übergeordnet|上级"),
     figure("load_mw", Power, "load|siteload|baseload|last|grundlast|负荷|基础负荷"),
+    figure("retail_price_per_mwh", Cost, "retailprice|retailtariff|tariff|strompreis|arbeitspreis\
+        |bezugspreis|零售电价"),
     figure("connection_mw", Power, "limit|capacity|rating|max|maxpower|leistung|容量"),
 ];
 

@@ -68,7 +68,9 @@ pub fn of<'r>(
 /// Each with the column that it is in. One limit for both ways gives way to a direction's own.
 fn figures<'r>(row: &Record<'r>) -> impl Iterator<Item = (&'static str, Decimal, Place<'r>)> {
     let both = "connection_mw";
-    [["export_mw", both], ["import_mw", both], ["load_mw"; 2]].into_iter().filter_map(|names| {
+    let all =
+        [["export_mw", both], ["import_mw", both], ["load_mw"; 2], ["retail_price_per_mwh"; 2]];
+    all.into_iter().filter_map(|names| {
         names.iter().find_map(|name| Some((names[0], row.figure(name)?, row.place(name))))
     })
 }
