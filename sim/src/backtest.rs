@@ -4,6 +4,7 @@ mod actuals;
 mod earnings;
 mod limit_costs;
 mod operator;
+mod own_use;
 mod page;
 mod plant;
 mod portfolio;

@@ -78,3 +78,22 @@ fn a_battery_gives_way_to_load_that_nobody_expected() {
     assert_eq!(daily(&report, "shortfall_mwh")[0], "3.000");
     assert_eq!(report["overload_mwh"], "0.250");
 }
+
+#[test]
+fn own_use_saves_the_tariff_on_the_load_that_really_came() {
+    let shape = Vec::from_iter((0..96).map(|at| if (40..56).contains(&at) { 3 } else { 0 }));
+    let roof = json!({"id": "roof", "unit_id": "u", "kind": "PV", "max_mw": shape, "cost_per_mwh": 0, "connection_id": "farm"});
+    let fleet =
+        json!({"resources": [roof], "connections": [{"id": "farm", "retail_price_per_mwh": 800}]});
+    let load =
+        hourly("farm (MW)", 1..=8, |day, hour| if (day, hour) == (8, 12) { 0.5 } else { 1.0 });
+    let case = Case::new(&usual_days(8), &fleet.to_string()).and("load.csv", &load);
+    let report = case.report(&["--measured-load", "load.csv"]);
+    // For 4 hours, 2 MW are sold at 300 and 1 MW is set aside. The farm uses 3.5 MWh of that.
+    assert_eq!([&report["settlement"], &report["own_use_saving"]], ["2400.00", "2800.00"]);
+    assert_eq!([&report["profit"], &report["shortfall_mwh"]], ["5200.00", "0.000"]);
+    // Perfect foresight sells the other 0.5 MWh too.
+    assert_eq!(report["perfect_foresight_profit"], "5350.00");
+    let text = case.run(&["--measured-load", "load.csv"]).success();
+    assert!(text.contains("1,600.00") && !text.contains("not planned"), "{text}");
+}

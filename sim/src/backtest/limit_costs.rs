@@ -10,7 +10,8 @@ use vppflow_domain::resource::Resource;
 use vppflow_domain::units::{Money, Price};
 use vppflow_plant::{Connections, Fleet, FleetCapability, FleetRecords};
 
-use super::{Portfolio, yardstick};
+use super::Portfolio;
+use super::yardstick::{self, Earner};
 
 /// Where more have one kind of limit, it is lifted for all of them at once. That bounds the work.
 const LIFTED_ONE_BY_ONE: usize = 5;
@@ -93,7 +94,7 @@ impl LimitCosts {
         &mut self,
         actual: &FleetCapability,
         prices: &[Price],
-        profits: &BTreeMap<Id, Money>,
+        profits: &BTreeMap<Earner, Money>,
         is_first: bool,
     ) {
         let forecasts = Arc::new(actual.power_forecasts().clone());

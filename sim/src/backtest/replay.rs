@@ -14,6 +14,7 @@ use vppflow_plant::FleetCapability;
 use super::actuals::{Actuals, send_readings};
 use super::earnings::Earnings;
 use super::limit_costs::LimitCosts;
+use super::own_use::OwnUseResult;
 use super::plant::{Operated, Operation, Plant};
 use super::traded_day::{Record, TradedDay};
 use super::{Portfolio, Report, operator, yardstick};
@@ -150,6 +151,9 @@ impl<'a> Replay<'a> {
         record.cost = self.earnings.add(operation, today);
         let contracts = self.portfolio.contracts(date).iter();
         record.contracts = contracts.map(|it| self.earnings.add_contract(it, today)).sum();
+        let plan = self.desk.trades[&date].plan.as_ref().and_then(|it| it.plan());
+        let sites = plan.map_or(&[][..], |it| &it.own_use);
+        record.own_use = OwnUseResult::of(sites, operation, &actual.grid(0), today);
         record.naive_forecast =
             yardstick::by_wall_clock(&self.desk.market.day(before.date()), before, actual.day());
         record.naive = yardstick::profits(actual, &record.naive_forecast, prices, is_first)

@@ -156,8 +156,8 @@ impl Report {
         always.into_iter().chain(self.where_they_apply().into_iter().flatten()).collect()
     }
 
-    fn where_they_apply(&self) -> [Option<String>; 4] {
-        let Figures { contract_profit, overload_mwh, .. } = self.total;
+    fn where_they_apply(&self) -> [Option<String>; 5] {
+        let Figures { contract_profit, own_use_saving, overload_mwh, .. } = self.total;
         let checks = Vec::from_iter(
             self.days_held_by.iter().map(|(code, days)| format!("{code} on {days}")),
         );
@@ -167,6 +167,10 @@ impl Report {
             (sum(|it| it.unused_mwh.unwrap_or_default()), sum(|it| it.missed_mwh));
         [
             (self.days_held > 0).then(|| format!("Days that needed the operator: {}. Checks: {}.", self.days_held, checks.join(", "))),
+            (!own_use_saving.is_zero()).then(|| {
+                let amount = self.amount(own_use_saving);
+                format!("The profit also includes {amount} that sites saved by using their own power.")
+            }),
             (!contract_profit.is_zero()).then(|| {
                 let amount = self.amount(contract_profit);
                 format!("Against day-ahead prices the contracts made {amount}, which all three profits include.")

@@ -10,6 +10,7 @@ use vppflow_domain::series::absolute_energy;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Price};
 
+use super::own_use::OwnUseResult;
 use crate::desk::Desk;
 use crate::history::PriceDay;
 
@@ -24,6 +25,7 @@ pub struct Record {
     pub cost: Money,
     pub overload: Mwh,
     pub contracts: Money,
+    pub own_use: OwnUseResult,
     /// The yardsticks' profits, without the contracts'.
     pub perfect_foresight: Money,
     pub naive: Money,
@@ -61,12 +63,14 @@ pub struct Detail {
 /// Energies are sums of sizes, whichever the direction.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Figures {
-    /// `settlement` less `cost`.
+    /// `settlement` and `own_use_saving`, less `cost`.
     pub profit: Money,
     pub perfect_foresight_profit: Money,
     pub naive_profit: Money,
     /// What contracts earned beyond the day-ahead price. All three profits include it.
     pub contract_profit: Money,
+    /// What sites behind one meter saved at their tariffs. All three profits count own use.
+    pub own_use_saving: Money,
     /// What the ledger booked, imbalance included.
     pub settlement: Money,
     /// The resources' own: of delivering, charging and starting.
@@ -86,14 +90,17 @@ impl TradedDay {
         let date = prices.date();
         let (trade, hours) = (&desk.trades[&date], desk.market.day(date).hours());
         let award = trade.award.as_ref().expect("it was cleared");
-        let metered = trade.metered_mw().to_vec();
+        let mut metered = trade.metered_mw().to_vec();
+        metered.iter_mut().zip(&record.own_use.mw).for_each(|(mw, &used)| *mw -= used);
         let awarded: Vec<Mw> = award.awarded_mwh.values.iter().map(|&mwh| mwh / hours).collect();
         let shortfall: Mw = awarded.iter().zip(&metered).map(|(&due, &mw)| (due - mw).abs()).sum();
         let energy = |power: &[Mw]| absolute_energy(power, hours);
         let (bid, plan) = (trade.bid.as_deref(), trade.plan.as_deref());
         let (cost, contract_profit) = (record.cost.rounded(), record.contracts.rounded());
+        let own_use_saving = record.own_use.saving.rounded();
         let figures = Figures {
-            profit: (trade.settlement - cost).rounded(),
+            own_use_saving,
+            profit: (trade.settlement + own_use_saving - cost).rounded(),
             perfect_foresight_profit: record.perfect_foresight.rounded() + contract_profit,
             naive_profit: record.naive.rounded() + contract_profit,
             contract_profit,
@@ -108,7 +115,7 @@ impl TradedDay {
         let detail = Detail {
             prices: prices.day_ahead.values.clone(),
             forecast: trade.forecast.clone().expect("a bid request publishes its forecast"),
-            delivered: energy(&metered),
+            delivered: energy(trade.metered_mw()),
             awarded,
             metered,
             offered: bid.and_then(|it| it.bid()).map_or(Mwh::ZERO, |bid| bid.energy_mwh),
@@ -135,6 +142,7 @@ impl<'a> Sum<&'a TradedDay> for Figures {
             naive_profit: sum.naive_profit + day.naive_profit,
             contract_profit: sum.contract_profit + day.contract_profit,
             overload_mwh: sum.overload_mwh + day.overload_mwh,
+            own_use_saving: sum.own_use_saving + day.own_use_saving,
             settlement: sum.settlement + day.settlement,
             cost: sum.cost + day.cost,
             awarded_mwh: sum.awarded_mwh + day.awarded_mwh,

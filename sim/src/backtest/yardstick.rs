@@ -10,23 +10,41 @@ use vppflow_plant::{Asset, FleetCapability};
 
 use crate::history::PriceDay;
 
-/// What each resource earns at `prices`, on the schedule that is best at the `expected` ones.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Earner {
+    /// At the market's prices.
+    Resource(Id),
+    /// What its own use is worth beyond those.
+    Site(Id),
+}
+
+/// What each earns at `prices`, on the schedule that is best at the `expected` ones.
 /// The day is scheduled on its own, and takes whatever price comes.
 pub fn profits(
     actual: &FleetCapability,
     expected: &[Price],
     prices: &[Price],
     is_first: bool,
-) -> BTreeMap<Id, Money> {
+) -> BTreeMap<Earner, Money> {
     let (mut assets, hours) = (actual.assets(0), actual.day().hours());
     // Only the first day has `initial_mwh`: a store that may end emptier is not refilled for free.
     for store in assets.iter_mut().filter_map(|asset| asset.store.as_mut()).filter(|_| !is_first) {
         store.level = store.end_level.max(store.floor);
     }
-    let schedules = best_schedules(&assets, &actual.grid(0), hours, expected);
-    let earned =
-        |(asset, mw): (&Asset, Vec<Mw>)| (asset.id.clone(), asset.profit(&mw, hours, prices));
-    assets.iter().zip(schedules).map(earned).collect()
+    let grid = actual.grid(0);
+    let schedules = best_schedules(&assets, &grid, hours, expected);
+    let saved = |(node, used): (usize, Vec<Mw>)| {
+        let gains = used
+            .iter()
+            .zip(prices)
+            .map(|(&mw, &price)| mw * hours * (grid.tariffs()[&node] - price));
+        (Earner::Site(grid.nodes()[node].id.clone()), gains.sum())
+    };
+    let sites = grid.own_use(&assets, &schedules).into_iter().map(saved);
+    let earned = |(asset, mw): (&Asset, Vec<Mw>)| {
+        (Earner::Resource(asset.id.clone()), asset.profit(&mw, hours, prices))
+    };
+    assets.iter().zip(schedules).map(earned).chain(sites).collect()
 }
 
 /// An earlier day's prices on today's intervals. An hour that the clocks skipped takes the price

@@ -46,7 +46,12 @@ fn of_the_plant(desk: &Desk<'_>, clouded: usize) -> Vec<Moment> {
     };
     let clouds = desk.trades.iter().nth(clouded).map(|(date, trade)| {
         let mwh = (setpoints(trade, PARK).sum::<Mw>() * hours).rounded_to(1);
-        told(date, format!("A later forecast has clouds: {PARK} is cut to {mwh} MWh for tomorrow."))
+        told(
+            date,
+            format!(
+                "Clouds are forecast: {PARK} is cut to {mwh} MWh, and tomorrow is planned again."
+            ),
+        )
     });
     [first(depot), first(connection), clouds].into_iter().flatten().collect()
 }

@@ -52,9 +52,12 @@ impl Report {
         let contracts =
             self.total.contract_profit - ranked.iter().map(|it| it.contract_profit).sum();
         let own = ranked.iter().map(|it| it.profit).sum();
+        let sold: Money = self.daily.iter().map(|it| it.detail.record.own_use.market_value).sum();
+        let own_use = self.total.own_use_saving - sold.rounded();
         let rest = [
+            ("Own use, beyond its market value", own_use),
             ("The pool's own contracts", contracts),
-            ("Awards not planned, and rounding", self.total.profit - contracts - own),
+            ("Awards not planned, and rounding", self.total.profit - contracts - own_use - own),
         ];
         rows.extend(
             rest.into_iter()
