@@ -68,8 +68,7 @@ impl Schedule<'_> {
     /// A run or a ramp that the past began may be impossible to finish. A plan that was made for an
     /// earlier time knew nothing of it, and has no such excuse.
     fn breaking_off(&self, objection: Objection) -> Violation {
-        let can_be_forced = self.asset.store.is_some() || self.asset.connection.is_some();
-        match can_be_forced && self.from == self.plan.first_open_interval {
+        match self.from == self.plan.first_open_interval {
             true => Violation::Concern(objection),
             false => Violation::Breach(objection),
         }

@@ -56,9 +56,7 @@ pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result
         inputs.extend(baseline.inputs.iter().chain([&drawn.input]));
     }
     // One site without a baseline must not hold up the others.
-    let lacking = sites.0.keys().filter(|&id| {
-        !own.contains_key(id) && calls.include(id) && capability.resource(id).is_some()
-    });
+    let lacking = sites.0.keys().filter(|&id| !own.contains_key(id) && calls.include(id));
     let lacking: BTreeSet<_> = lacking.collect();
     match lacking.first() {
         None => alerts::resolve(pool, AlertCode::BaselineMissing, date),

@@ -43,6 +43,8 @@ impl FleetCapability {
         if self.is_rested(&asset.id) {
             asset.max_mw.fill(Mw::ZERO);
             asset.min_mw.fill(Mw::ZERO);
+            // As in an outage, yesterday's run or ramp ends at once.
+            (asset.switching, asset.ramp) = (None, None);
         }
     }
 }

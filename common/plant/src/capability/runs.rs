@@ -118,6 +118,11 @@ impl FleetCapability {
         (from..).zip(self.power_limits(resource, from).1).take_while(goes_on).count()
     }
 
+    /// Whether it was to deliver in an interval, before any cut within that.
+    pub fn has_run_in(&self, id: &Id, interval: usize) -> bool {
+        self.uninterrupted(id, interval).unwrap_or_else(|| self.commanded(id)(interval)) > Mw::ZERO
+    }
+
     /// How each resource ends the day, if the commands in force are carried out.
     pub fn closing_spells(&self) -> ClosingSpells {
         let all = self.known.fleet.0.values();
@@ -137,9 +142,7 @@ impl FleetCapability {
         let commanded = self.commanded(id);
         (0..from).fold(spell, |spell, at| match commanded(at) {
             // It was stopped within the interval, so its rest counts from the next.
-            mw if mw <= Mw::ZERO && self.uninterrupted(id, at) > Some(Mw::ZERO) => {
-                Spell { mw, minutes: 0 }
-            }
+            mw if mw <= Mw::ZERO && self.has_run_in(id, at) => Spell { mw, minutes: 0 },
             mw => spell.then(mw, interval),
         })
     }

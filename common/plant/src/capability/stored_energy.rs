@@ -96,8 +96,8 @@ impl FleetCapability {
         let mut store = self.store_at(&asset.id, energy, self.day.start_of(from));
         let for_tomorrow = self.level_for_tomorrow(resource, &store);
         store.end_level = store.end_level.max(for_tomorrow);
-        let mut ahead =
-            self.readings_of(&asset.id).iter().filter(|it| it.at > self.day.start_of(from));
+        let readings = self.readings_of(&asset.id);
+        let mut ahead = readings.iter().filter(|it| it.at > self.day.start_of(from));
         if let Some(first) = ahead.next() {
             let (last, steps) = (ahead.next_back().unwrap_or(first), asset.max_mw.len());
             let (before, after) =
@@ -124,9 +124,17 @@ impl FleetCapability {
         EnergyStore::of(energy, self.level(id, energy, time).mwh)
     }
 
-    /// What a store was read to hold within the day, in order.
-    pub fn readings_of(&self, id: &Id) -> &[Reading] {
-        self.known.readings.0.get(id).map_or(&[], Vec::as_slice)
+    /// What a store was read to hold within the day, in order. One that was read on a trip is taken
+    /// to hold what it will come back with.
+    pub fn readings_of(&self, id: &Id) -> Vec<Reading> {
+        let mut all = self.known.readings.0.get(id).cloned().unwrap_or_default();
+        if let Some(energy) = self.resource(id).and_then(|it| it.energy.as_ref()) {
+            for Reading { at, stored_mwh } in &mut all {
+                let left = *stored_mwh - trips::still_to_use(energy, &self.day, *at);
+                *stored_mwh = left.max(energy.min_mwh.min(*stored_mwh));
+            }
+        }
+        all
     }
 
     fn level(&self, id: &Id, energy: &Energy, time: Timestamp) -> Level {

@@ -7,20 +7,25 @@ use std::ops::Range;
 use vppflow_domain::calendar::{MINUTES_IN_AN_ORDINARY_DAY, MarketDay};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::{Energy, Resource, Trip, Weekday};
-use vppflow_domain::time::Date;
+use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 
-use crate::{Departure, EnergyStore, FleetCapability};
+use crate::{Departure, EnergyStore, FleetCapability, FleetRecords};
 
 /// Of tomorrow's charging power, today's plan counts on so many thousandths.
 const COUNTED_ON_TOMORROW: i64 = 900;
 /// Trips on days without a plan are counted for so many days. After more, the level is a guess.
 const IDLE_DAYS_COUNTED: usize = 31;
 
+/// When a trip leaves on `date`, and when it is back.
+fn times(trip: &Trip, date: Date, day: &MarketDay) -> (Timestamp, Timestamp) {
+    let back = date.plus_days(trip.is_overnight().into());
+    (day.zone().instant(date, trip.from), day.zone().instant(back, trip.until))
+}
+
 /// The intervals of `day` that a trip takes, if it leaves on `date`.
 fn intervals(trip: &Trip, date: Date, day: &MarketDay) -> Option<Range<usize>> {
-    let (zone, back) = (day.zone(), date.plus_days(trip.is_overnight().into()));
-    let (from, until) = (zone.instant(date, trip.from), zone.instant(back, trip.until));
+    let (from, until) = times(trip, date, day);
     let away = day.ended_by(from)..day.begun_before(until);
     (trip.leaves_on(Weekday::of(date)) && !away.is_empty()).then_some(away)
 }
@@ -38,6 +43,20 @@ pub(super) fn departures(energy: &Energy, day: &MarketDay) -> Vec<Departure> {
     let mut all: Vec<_> = energy.trips.iter().filter_map(departure).collect();
     all.sort_by_key(|it| it.step);
     all
+}
+
+/// What a trip that is under way at `time` has still to take, if it takes it evenly.
+pub(super) fn still_to_use(energy: &Energy, day: &MarketDay, time: Timestamp) -> Mwh {
+    let left = |trip: &Trip, date: Date| {
+        let (away, (from, until)) = (intervals(trip, date, day)?, times(trip, date, day));
+        // At that very time the departure is still ahead, and will take all of it.
+        let has_left = date < day.date() || day.start_of(away.start) < time;
+        let seconds = |since: Timestamp| Ratio::whole(until.seconds_since(since).max(0));
+        let share = seconds(time.max(from)).share_of(seconds(from)).filter(|_| has_left)?;
+        Some((trip.uses_mwh * share).rounded())
+    };
+    let dates = [day.date().plus_days(-1), day.date()];
+    energy.trips.iter().flat_map(|trip| dates.map(|date| left(trip, date))).flatten().sum()
 }
 
 /// What the trips of so many days before `date` took.
@@ -70,14 +89,16 @@ impl FleetCapability {
         };
         let date = self.day.date().plus_days(1);
         let day = MarketDay::new(date, self.day.zone(), self.day.interval_minutes());
-        let (leaving, away) = (departures(energy, &day), Vec::from_iter(absences(energy, &day)));
-        let mut needed = Mwh::ZERO;
+        let known = FleetRecords {
+            restrictions: self.known.restrictions.clone(),
+            ..FleetRecords::default()
+        };
+        let (least, _) = Self::new(day.clone(), known).power_limits(resource, 0);
+        let (leaving, mut needed) = (departures(energy, &day), Mwh::ZERO);
         for (at, slot) in day.wall_clock_slots().into_iter().enumerate().rev() {
-            if !away.iter().any(|it| it.contains(&at)) {
-                let power = (-resource.min_mw.at(slot)).min(self.import_room(resource, slot));
-                let counted = power * Ratio::thousandths(COUNTED_ON_TOMORROW);
-                needed = (needed - counted * day.hours() * store.charge_efficiency).max(Mwh::ZERO);
-            }
+            let power = (-least[at]).min(self.import_room(resource, slot));
+            let counted = power * Ratio::thousandths(COUNTED_ON_TOMORROW);
+            needed = (needed - counted * day.hours() * store.charge_efficiency).max(Mwh::ZERO);
             if let Some(departure) = leaving.iter().find(|it| it.step == at) {
                 needed = (needed + departure.uses).max(departure.ready).min(store.capacity);
             }

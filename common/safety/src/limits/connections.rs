@@ -66,7 +66,9 @@ pub fn cut(grid: &Grid, all: &mut [Commanded<'_>]) -> Vec<usize> {
             sums(grid, all.iter().map(|it| (it.resource.connection_id.as_ref(), it.mw[step])));
         for (at, node) in grid.nodes().iter().enumerate() {
             for &place in &below[at] {
-                let excess = sums[at] - taken(node, step, sums[at]);
+                // Nothing goes on charging while load alone overloads it.
+                let least = node.least_mw.as_ref().map_or(sums[at], |least| least[step]);
+                let excess = sums[at] - taken(node, step, sums[at].max(least));
                 if excess.is_zero() {
                     break;
                 }

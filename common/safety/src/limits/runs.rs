@@ -78,6 +78,9 @@ pub fn cut(commanded: &mut Commanded<'_>) {
         Outset::Resting { must_rest } => must_rest,
         Outset::Running { .. } => limits.min_rest,
     };
+    if has_begun && mw[0] <= Mw::ZERO && capability.has_run_in(&resource.id, from) {
+        rested_at = 1 + limits.min_rest;
+    }
     for run in runs(mw) {
         let (start, longest, is_under_way) = match limits.outset {
             Outset::Running { may_run, .. } if run.start == 0 => (0, may_run, true),

@@ -48,7 +48,7 @@ pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
 }
 
 /// Holds the level when `step` starts against what is `wanted`, as far as the store's own power
-/// reaches. Whether a connection or a ramp kept it lower is not worked out here: a plan that says so
+/// reaches. Whether another limit kept it lower is not worked out here: a plan that says so
 /// goes to a person.
 fn check_level(
     schedule: &Schedule<'_>,
@@ -88,9 +88,7 @@ fn check_level(
             && it.leaves_at == leaves_at
             && it.reached_mwh <= level + tolerance()
     });
-    let can_be_forced =
-        asset.connection.is_some() || asset.ramp.is_some() || asset.switching.is_some();
-    let violation = if is_stated && can_be_forced { Violation::Concern } else { Violation::Breach };
+    let violation = if is_stated { Violation::Concern } else { Violation::Breach };
     Some(violation(objection.figures(level, required)))
 }
 
@@ -110,11 +108,14 @@ pub fn cut(commanded: &mut Commanded<'_>) {
     let Commanded { capability, resource, now, from, .. } = *commanded;
     let Some(energy) = &resource.energy else { return };
     let (day, mut store) = (capability.day(), capability.store_at(&resource.id, energy, now));
-    let mut readings =
-        capability.readings_of(&resource.id).iter().filter(|it| it.at > now).peekable();
+    let readings = capability.readings_of(&resource.id);
+    let mut readings = readings.iter().filter(|it| it.at > now).peekable();
     let departures = capability.departures(resource, 0);
     for (at, mw) in (from..).zip(&mut commanded.mw) {
         let (mut since, end) = (now.max(day.start_of(at)), day.start_of(at + 1));
+        if let Some(reading) = readings.next_if(|reading| reading.at == since) {
+            store = EnergyStore::of(energy, reading.stored_mwh);
+        }
         let departure = departures.iter().find(|it| it.step == at && since == day.start_of(at));
         store.level = store.after_leaving(store.level, departure);
         while let Some(reading) = readings.next_if(|reading| reading.at < end) {

@@ -100,7 +100,7 @@ impl<'a> DayFigures<'a> {
         let share = apart.share_of(self.sum(|at| at.reported.unwrap_or_default()));
         let pct = share.or(apart.share_of(apart))?.in_percent();
         let (difference_mwh, difference_pct) = ((apart * self.hours).rounded(), pct.rounded());
-        (pct > self.threshold).then(|| FindingDetail::Metering { difference_mwh, difference_pct })
+        (pct > self.threshold).then_some(FindingDetail::Metering { difference_mwh, difference_pct })
     }
 
     fn forecast(&self) -> Option<FindingDetail> {
