@@ -25,7 +25,12 @@ pub struct Control {
 impl Control {
     pub async fn run(self, context: &Context, action: ControlAction) -> Outcome {
         let actor = self.act.actor(context)?;
-        let remote = self.reach.pool(context, self.pool).await?;
+        let remote = self.reach.pool(context, self.pool).await.map_err(|error| match action {
+            ControlAction::Halt if error.is::<vppflow_client::Error>() => {
+                error.context("nothing was halted. Without NATS, run `vppflow local-stop` at each gateway's machine")
+            }
+            _ => error,
+        })?;
         let actor = match action {
             ControlAction::Halt => actor.named_for_a_halt(&remote).await?,
             ControlAction::Resume => actor,

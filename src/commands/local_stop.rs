@@ -36,8 +36,12 @@ pub struct LocalStop {
 impl LocalStop {
     pub async fn run(self, context: &Context) -> Outcome {
         let (out, dir) = (context.out, self.settings.dir(context)?);
+        // A running gateway can be stopped even if its file cannot be read.
+        let pool = vppflow_files::read_text(&self.file)
+            .ok()
+            .and_then(|text| gateway::Site::pool_in(&text));
         if self.lift {
-            let lifted = gateway::LocalStop::lift(&dir)?;
+            let lifted = gateway::LocalStop::lift(&dir, pool.as_ref())?;
             out.either(&json!({"lifted": lifted}), || match lifted {
                 true => "The stop is lifted. The gateway asks the pool for the units' commands.",
                 false => "There was no local stop.",
@@ -46,7 +50,11 @@ impl LocalStop {
         }
 
         // The stream would keep a secret key for ever, and a stop is not refused for its reason.
-        let stop = gateway::LocalStop::place(&dir, self.reason.filter(|it| !holds_a_seed(it)))?;
+        let stop = gateway::LocalStop::place(
+            &dir,
+            pool.as_ref(),
+            self.reason.filter(|it| !holds_a_seed(it)),
+        )?;
         let patience = Duration::from_secs(self.timeout.into());
         let units = stop.carry_out(|| read_site(&self.file), patience).await;
         let units = units.context("the stop is recorded, but no unit has confirmed it")?;

@@ -45,7 +45,7 @@ pub fn envelope(id: &str, proposal_type: &str, bounds: Value) -> Value {
 pub fn battery(id: &str, unit: &str, mw: i32, mwh: i32) -> Value {
     json!({
         "id": id, "unit_id": unit, "kind": "STORAGE", "max_mw": mw, "min_mw": -mw, "cost_per_mwh": 10,
-        "energy": {"capacity_mwh": mwh, "initial_mwh": 0},
+        "energy": {"capacity_mwh": mwh, "initial_mwh": 0, "round_trip_efficiency": 1},
     })
 }
 

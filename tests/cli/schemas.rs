@@ -49,6 +49,7 @@ pub fn every_kind() -> Pool {
         "capacity_mwh": "4", "min_mwh": "0", "initial_mwh": "0", "final_mwh": "0",
         "charge_efficiency": "1", "discharge_efficiency": "1",
     });
+    store["connection_id"] = json!("yard");
     let engine = json!({"max_mw": vec!["24"; 96], "min_mw": "0", "cost_per_mwh": "300", "reliability_score": "0.9"});
     let mut setup = Setup::fleet(json!([store, with(generator("g", UNIT, 0, 0), engine)])).policy(json!({
         "deviation_threshold_pct": "10", "suspend_after_deviations": 1, "widen_after_compliant_days": 1, "widen_factor": "1.2",
@@ -59,6 +60,8 @@ pub fn every_kind() -> Pool {
         "profile": "hubei", "min_bid_price_per_mwh": "0", "max_bid_price_per_mwh": "1000", "min_quantity_mw": "0.1",
         "min_clearing_price_per_mwh": "0", "max_clearing_price_per_mwh": "1200", "gate_closure_time": "10:00",
     });
+    setup.resources["connections"] =
+        json!([{"id": "yard", "export_mw": "99", "import_mw": "99", "load_mw": "0"}]);
     setup.bid_envelope["bounds"] = json!({"max_total_mw": "99", "max_energy_mwh": "999", "max_cost": "999", "price_deviation_pct": "999"});
     let mut pool = setup.with_bookkeeper().start();
 
@@ -159,7 +162,8 @@ fn every_kind_event_and_view_fits_its_schema() {
         assert!(
             !pool
                 .items(view, if view == "proposals" { json!({}) } else { request.clone() })
-                .is_empty()
+                .is_empty(),
+            "{view}"
         );
     }
     pool.replies.iter().for_each(|(view, reply)| views.check(view, reply));
@@ -190,7 +194,7 @@ fn the_events_and_views_of_a_later_release_fit_too() {
                 fields.values_mut().for_each(|field| renew(field, name));
                 if let Some(field) = fields.get_mut(name).filter(|field| field.is_string()) {
                     *field = "NEW".into();
-                    fields.insert("new_field".into(), 1.into());
+                    fields.insert("new_field".into(), "1".into());
                 }
             }
             _ => {}

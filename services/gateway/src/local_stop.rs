@@ -10,7 +10,7 @@ use vppflow_client::UnitState;
 use vppflow_domain::id::Token;
 
 use crate::station::{Housekeeping, Station};
-use crate::stop_file::Stop;
+use crate::stop_file::{self, Stop};
 use crate::{NAME, Site};
 use vppflow_connector::Error;
 use vppflow_connector::db::ServiceDb;
@@ -27,14 +27,19 @@ pub struct LocalStop<'a> {
 }
 
 impl<'a> LocalStop<'a> {
-    pub fn place(dir: &'a Path, reason: Option<String>) -> Result<Self, Error> {
-        check_directory(dir)?;
+    /// `pool` is the one that the person means, if that is known.
+    pub fn place(
+        dir: &'a Path,
+        pool: Option<&Token>,
+        reason: Option<String>,
+    ) -> Result<Self, Error> {
+        check_directory(dir, pool)?;
         Ok(Self { dir, stop: Stop::place(dir, reason)? })
     }
 
     /// False if there was none.
-    pub fn lift(dir: &Path) -> Result<bool, Error> {
-        check_directory(dir)?;
+    pub fn lift(dir: &Path, pool: Option<&Token>) -> Result<bool, Error> {
+        check_directory(dir, pool)?;
         Stop::lift(dir)
     }
 
@@ -70,8 +75,16 @@ fn are_confirmed(units: &States) -> bool {
     units.values().all(UnitState::is_confirmed)
 }
 
-/// In a mistyped directory a stop would find no permit to end, and seem to have worked.
-fn check_directory(dir: &Path) -> Result<(), Error> {
+/// In a mistyped directory a stop would end no permit, or another pool's, and seem to have worked.
+fn check_directory(dir: &Path, pool: Option<&Token>) -> Result<(), Error> {
+    if let Some((meant, served)) =
+        pool.zip(stop_file::named_pool(dir)).filter(|(one, other)| *one != other)
+    {
+        let dir = dir.display();
+        return Err(Error::Settings(format!(
+            "nothing was done: {dir} belongs to a gateway of the pool {served}, not {meant}. Give this gateway's own --dir."
+        )));
+    }
     let path = dir.join(format!("{NAME}.redb"));
     if path.try_exists().is_ok_and(|exists| !exists) {
         let dir = dir.display();

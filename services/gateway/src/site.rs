@@ -35,6 +35,11 @@ struct File {
 }
 
 impl Site {
+    /// The pool that a gateway's file names, whatever else is wrong with it.
+    pub fn pool_in(text: &str) -> Option<Token> {
+        toml::from_str::<toml::Table>(text).ok()?.get("pool")?.as_str()?.parse().ok()
+    }
+
     /// Reads a gateway's file, and the variables that it names.
     pub fn from_toml(text: &str) -> Result<Self, Error> {
         // The error as a whole quotes its line, which may hold a secret.

@@ -18,7 +18,7 @@ use crate::held::Hold;
 use crate::latch::{self, Latch};
 use crate::order::{Checked, Order};
 use crate::signed_halt::SignedHalt;
-use crate::stop_file::Stop;
+use crate::stop_file::{self, Stop};
 use crate::units::Units;
 use vppflow_connector::Error;
 use vppflow_connector::db::{Change, ServiceDb};
@@ -81,6 +81,7 @@ impl Station {
     ) -> Result<Self, Error> {
         let pool = site.pool.clone();
         store.require("pool", pool.as_str(), REMEDY)?;
+        stop_file::name_pool(dir, &pool)?;
         let (units, latch) = (Units::load(&store, site, news)?, Latch::load(&store)?);
         let (stop, catching_up) = (Stop::find(dir), Some(Vec::new()));
         let mut station =

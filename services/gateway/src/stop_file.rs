@@ -1,4 +1,4 @@
-//! The two files in a gateway's directory by which a person at its machine stops its units.
+//! The files in a gateway's directory by which a person at its machine stops its units.
 //!
 //! A running gateway has its redb locked, and a stop must outlast any process, so it is a file.
 
@@ -20,6 +20,8 @@ use vppflow_connector::feed::nonce;
 const STOP: &str = "local-stop.json";
 /// Where the gateway says how far the stop has come.
 const ANSWERS: &str = "local-stop-answers.json";
+/// Where it says which pool it serves.
+const POOL: &str = "pool.json";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stop {
@@ -82,6 +84,14 @@ impl Stop {
         let answers: Answers = read(&dir.join(ANSWERS))?;
         (answers.id == self.id).then_some(answers.units)
     }
+}
+
+pub(crate) fn name_pool(dir: &Path, pool: &Token) -> Result<(), Error> {
+    if named_pool(dir).as_ref() == Some(pool) { Ok(()) } else { replace(dir, POOL, pool) }
+}
+
+pub(crate) fn named_pool(dir: &Path) -> Option<Token> {
+    read(&dir.join(POOL))
 }
 
 fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {

@@ -88,3 +88,13 @@ fn a_gateway_that_is_restarted_while_nats_is_down_sees_its_halt_through() {
     plant.rig.start_worker("roomy", &["--input-bytes", "1GiB"]);
     plant.recover();
 }
+
+#[test]
+fn the_directory_of_another_pools_gateway_is_refused() {
+    let Some(plant) = Plant::start(Access::Open) else { return };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "pool = 'south'").unwrap();
+    let said = plant.rig.run(&["local-stop", file.path().to_str().unwrap(), "--dir", "gateway"]);
+    assert!(said.code == Some(1) && said.stderr.contains("the pool live, not south"), "{said:?}");
+    assert!(local_stop(&plant, &["--lift"]).success().contains("There was no local stop"));
+}

@@ -99,19 +99,14 @@ fn the_count_and_the_calendar_are_settings() {
 }
 
 #[test]
-fn too_little_history_is_an_error_and_never_a_zero() {
+fn a_site_with_too_little_history_is_not_called() {
     let mut pool = pool_with(json!({}));
     read(&mut pool, &[(11, "5000"), (12, "5000"), (13, "5000"), (16, "5000")]);
-    call(&mut pool, EVENT);
-    let refused = pool.offer("metering", by_baselines(EVENT));
-    assert_eq!(refused.error()["code"], "too_little_history");
-    let message = refused.error()["message"].as_str().unwrap();
-    assert!(
-        message.contains("takes 5 working days") && message.contains("readings of 4"),
-        "{message}"
-    );
-    assert!(pool.view("settlements").is_empty());
+    let noon = || award_of(runs(EVENT, &[(40..44, "0.5")]));
+    let short = |events: Events| events["ProposalCreated"]["payload"]["shortfall_mwh"].clone();
+    assert_eq!(short(pool.send("award", noon())), "2.000");
     read(&mut pool, &[(10, "5000")]);
+    call(&mut pool, EVENT);
     // 2 × 418.3 − 0.4 × 421
     assert_eq!(pool.send("metering", by_baselines(EVENT))["LedgerEntryAdded"]["amount"], "668.20");
 }
@@ -212,17 +207,18 @@ fn awards_readings_and_metering_give_one_result_in_any_order() {
 }
 
 #[test]
-fn a_day_that_loses_its_history_waits_with_an_alert() {
+fn a_day_that_loses_its_history_is_settled_without_the_site_and_alerts() {
     let mut pool = pool_with(json!({"days": 1}));
     read(&mut pool, &[(16, "9000")]);
     call(&mut pool, EVENT);
     pool.send("metering", by_baselines(EVENT));
     let mut outage = in_kw(flat("2026-03-16", "9000"));
     outage["sites"][0]["event"] = json!(true);
-    let alert = pool.send("site_readings", outage)["Alert"]["summary"].to_string();
-    assert!(alert.contains("have readings of 0"), "{alert}");
-    // From 9 MW down to 5, for an hour.
-    assert_eq!(read(&mut pool, &[(13, "5000")])[0]["LedgerEntryAdded"]["amount"], "-1684.00");
+    let events = pool.send("site_readings", outage);
+    assert_eq!(events["Alert"]["code"], "baseline_missing");
+    // It had been paid for going from 9 MW to 3.4, for an hour at 421. Then it was from 5.
+    assert_eq!(events["LedgerEntryAdded"]["amount"], "-2357.60");
+    assert_eq!(read(&mut pool, &[(13, "5000")])[0]["LedgerEntryAdded"]["amount"], "673.60");
 }
 
 #[test]

@@ -15,6 +15,7 @@ fn the_gap_to_perfect_foresight_is_split_by_its_causes() {
     // The award left 96 MWh of the south's unsold. It missed 48 more, at 500 less its cost of 300.
     assert_eq!(gap(&trade(&mut pool, DAY)), "103027.20 11356.80 0.00 9600.00 82070.40");
 
+    let mut pool = setup().start();
     // 24 MW were sold and there are 20, so 96 MWh are bought back at 500 − 418.3.
     let date = "2026-03-16";
     let plan = pool.send("award", award(date, "6"))["ProposalCreated"].clone();

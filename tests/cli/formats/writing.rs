@@ -100,7 +100,7 @@ fn views(server: &Server) -> String {
         View::ALL.map(|view| {
             let request = match view {
                 View::Lineage | View::Trace => json!({"proposal_id": proposal["id"]}),
-                View::Day => json!({"market_date": proposal["market_date"]}),
+                View::Day | View::PowerForecasts => json!({"market_date": proposal["market_date"]}),
                 View::ToolCalls => json!({"seq": 10}),
                 View::Cards => json!({"audience": "TRADING_DESK"}),
                 _ => json!({}),

@@ -81,8 +81,10 @@ fn a_suspended_award_wakes_people_and_reaches_the_devices() {
     };
     let of_the_plan =
         site.first("DispatchCommand", |_| true)["data"]["permit"]["revision"].as_u64();
-    run(format!("halt {POOL} --key {LEAD}.nk"));
+    let halt = format!("halt {POOL} --key {LEAD}.nk");
+    let halting = Process::start(site.server.vppflow().args(halt.split(' ')));
     let [(of_the_halt, first), (_, second)] = accept(of_the_plan.unwrap());
+    assert!(halting.wait().success());
     assert_eq!([first, second], [Value::Null, Value::Null]);
     alertmanager.firing_once(|firing| names(firing).contains(&json!("pool_halted")));
     run(format!("resume {POOL} --key {RISK}.nk"));

@@ -70,8 +70,8 @@ fn nothing_passes_by_matching_nothing() {
         ("{do: set up, expect: {InputHandled.exactly: {kind.contains: r}}}", "Nest its keys"),
         (
             "{do: set up}, {send: availability, wait: false, body: {from: 2026-03-15 00:00, \
-             untill: 2026-03-15 01:00, resources: [{id: g, max_mw: 0}]}}",
-            r#"the pool ignored ["untill"]"#,
+             reason: 2026-03-15 01:00, resources: [{id: g, max_mw: 0}]}}",
+            r#"the pool ignored ["reason"]"#,
         ),
         ("{do: set up, expect: {InputHandled.id.contains: ''}}", "Every text would pass this"),
     ] {
@@ -94,8 +94,8 @@ fn an_input_must_get_the_result_that_its_step_names() {
         ("{send: tick, body: {id: $id}, each: [{id: t}, {id: t}]}", "actual    DUPLICATE"),
         ("{send: award, wait: false}", "award/step-3 was not accepted"),
         (
-            &format!("{{{notice}, untill: x}}}}"),
-            r#"s.yaml:3: "untill" is not a field of `availability`"#,
+            &format!("{{{notice}, reason: x}}}}"),
+            r#"s.yaml:3: "reason" is not a field of `availability`"#,
         ),
     ] {
         assert_says(&failure(&format!("steps: [{{do: set up}}, {steps}]")), told);

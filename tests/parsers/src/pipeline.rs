@@ -72,7 +72,9 @@ impl Story {
             }
             scenes.push(Scene { before, kind, body, decision });
         }
-        for kind in Kind::ALL.map(|kind| kind.to_string()) {
+        // Only a live pool takes a gateway's halt, which holds a `control` that is read like any other.
+        let of_a_simulation = Kind::ALL.into_iter().filter(|&kind| kind != Kind::GatewayHalt);
+        for kind in of_a_simulation.map(|kind| kind.to_string()) {
             assert!(scenes.iter().any(|scene| scene.kind == kind), "the story has no {kind}");
         }
         Self { scenes, end: pool }

@@ -114,3 +114,20 @@ steps:
   - query: day
     body: {market_date: $day}
     expect: {0.stored_mwh.last: 2.4}
+
+---
+scenario: While a make-up waits, the shortfall is that of the commands in force
+steps:
+  - do: re-plans wait
+  - name: 10 MW for four hours
+    do: the cheap one trips
+    with: {clock: 20:00}
+    expect: {ProposalCreated.payload.shortfall_mwh: 0, Alert.some: {code: shortfall, reason_codes.0.figures.mwh: 40}}
+
+---
+scenario: A limit in kW does not bring a resource back
+steps:
+  - do: re-plans wait
+  - do: notice
+    with: {from: $day 12:00, of: {id: cheap, max_mw: 500}}
+    rejected: out_of_range

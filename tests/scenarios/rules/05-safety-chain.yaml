@@ -10,7 +10,7 @@ steps:
     with:
       market: shandong
       fleet:
-        - {id: b, unit_id: $unit, kind: STORAGE, max_mw: 10, min_mw: -10, cost_per_mwh: 10, energy: {capacity_mwh: 20, initial_mwh: 0}}
+        - {id: b, unit_id: $unit, kind: STORAGE, max_mw: 10, min_mw: -10, cost_per_mwh: 10, energy: {capacity_mwh: 20, initial_mwh: 0, round_trip_efficiency: 1}}
   - do: an agent bids
     with: {segments: $segments}
     expect: {ProposalRejected.checks.code: [$code]}

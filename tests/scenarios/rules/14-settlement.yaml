@@ -75,6 +75,7 @@ steps:
 scenario: The largest quantities do not overflow
 steps:
   - do: set up
+    with: {fleet: [{id: vast, unit_id: $unit, kind: GENERATOR, max_mw: 1e9, cost_per_mwh: 0}]}
   - do: award
     with: {date: 2026-04-01, mwh: 1e9, price: 1e9}
   - send: metering

@@ -37,7 +37,7 @@ routines:
         expect: [{id: bess, reliability_score: 1}, {id: pv, reliability_score: 0.86}]
       - do: award
         with: {date: $next, mw: $cycle}
-        expect: {ProposalCreated.payload.shortfall_mwh: 0, PotentialAssessed.units.north.12: 13}
+        expect: {ProposalCreated.payload.shortfall_mwh: 0, PotentialAssessed.units.north.20: 10}
 
   the kiln draws:
     needs: [date, mw]
@@ -90,14 +90,14 @@ steps:
   - do: award
     with: {mw: {all_day: 4}}
     expect:
-      ProposalCreated.payload.allocations.mw.values.0: [4, 0]
+      ProposalCreated.payload.allocations: [{mw.values.0: 4}, {mw.values.0: 0}]
       Alert: {code: site_rested, reason_codes: [{figures.site: kiln}]}
   - name: The day on which it was left alone is its second
     do: the kiln draws
     with: {date: $day, mw: {date: $day, all_day: 5}}
   - do: award
     with: {date: $next, mw: {all_day: 4}}
-    expect: {ProposalCreated.payload.allocations.mw.values.0: [1, 3], Alert: none}
+    expect: {ProposalCreated.payload.allocations: [{mw.values.0: 1}, {mw.values.0: 3}], Alert: none}
   - name: It has no rest days yet
     do: award
     with: {date: 2026-06-13, mw: {all_day: 4}}
@@ -167,7 +167,7 @@ steps:
     with: {total: {all_day: 0, 10:00-13:00: 3}}
   - name: 2 MWh at 100 over the day-ahead price, and 9 MWh at 80
     query: statements
-    expect: [{owner: A, total.income: 200}, {owner: B, total.income: 720}]
+    expect: [{owner: A, income: 200}, {owner: B, income: 720}]
 
 ---
 scenario: A total of a thousand times the pool's rating is refused

@@ -43,7 +43,7 @@ steps:
   - do: the park fills the line
     expect:
       ProposalReleased: 1
-      ProposalCreated.payload.allocations.mw.values.11: [-4, 14]
+      ProposalCreated.payload.allocations: [{mw.values.11: -4}, {mw.values.11: 14}]
 
 ---
 scenario: A shortfall names the connection that causes it
@@ -137,7 +137,7 @@ steps:
     with: {fleet: [$chp, $reserve]}
   - do: award
     with: {mw: {all_day: 0, 08:00-10:00: 3}}
-    expect: {ProposalCreated.payload.allocations.mw.values.8: [0, 3], ProposalReleased: 1}
+    expect: {ProposalCreated.payload.allocations: [{mw.values.8: 0}, {mw.values.8: 3}], ProposalReleased: 1}
 
 ---
 scenario: An engine that is derated below its least power stops, and rests before it runs again

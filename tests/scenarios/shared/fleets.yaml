@@ -4,7 +4,7 @@ use: hubei.yaml
 vars:
   cheap: {id: cheap, unit_id: u1, kind: GENERATOR, max_mw: 10, cost_per_mwh: 100}
   battery:
-    {id: b, unit_id: $unit, kind: STORAGE, max_mw: 4, min_mw: -4, cost_per_mwh: 10, energy: {capacity_mwh: 8, initial_mwh: 0}}
+    {id: b, unit_id: $unit, kind: STORAGE, max_mw: 4, min_mw: -4, cost_per_mwh: 10, energy: {capacity_mwh: 8, initial_mwh: 0, round_trip_efficiency: 1}}
 
 routines:
   # 12 MW all day: 10 from `cheap` and 2 from `dear`, which has `spare` in all.

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use vppflow_domain::input::{Availability, ResourceAvailability};
-use vppflow_domain::limits::{READINGS_AHEAD, check_count, check_distinct, check_range};
+use vppflow_domain::limits::{
+    IMPLAUSIBLE_UNIT_RATINGS, READINGS_AHEAD, check_count, check_distinct, check_range,
+};
 use vppflow_domain::refusal::{Code, Refusal};
-use vppflow_domain::resource::Resource;
-use vppflow_domain::units::{Mwh, Ratio};
+use vppflow_domain::resource::{PowerLimit, Resource};
+use vppflow_domain::units::{Mw, Mwh, Ratio};
 use vppflow_plant::{Fleet, Reading, Readings};
 use vppflow_state::{Draft, Fact, Pool};
 
@@ -45,7 +47,26 @@ fn check(pool: &Pool<'_>, notice: &Availability) -> Result<(), Refusal> {
         }
         given.max_mw.iter().try_for_each(|limit| limit.check_as_max(minutes, &path))?;
         given.min_mw.iter().try_for_each(|limit| limit.check_as_min(minutes, &path))?;
+        check_unit(resource, given, &path)?;
         given.stored_mwh.into_iter().try_for_each(|mwh| check_reading(resource, mwh, &path))?;
+    }
+    Ok(())
+}
+
+/// A limit in kW would pass for "no limit", and bring a derated resource back in full.
+fn check_unit(
+    resource: &Resource,
+    given: &ResourceAvailability,
+    path: &str,
+) -> Result<(), Refusal> {
+    let (id, rating) = (&resource.id, resource.rating());
+    for (name, limit) in [("max_mw", &given.max_mw), ("min_mw", &given.min_mw)] {
+        let mw = limit.as_ref().map_or(Mw::ZERO, PowerLimit::furthest);
+        if !rating.is_zero() && mw.abs() >= rating * Ratio::whole(IMPLAUSIBLE_UNIT_RATINGS) {
+            let cause = format!("is {mw}, and {id} is rated at {rating} MW");
+            return Err(Refusal::at(Code::OutOfRange, format!("{path}.{name}"), cause)
+                .remedy("Give it in MW. To lift a limit, give the rating."));
+        }
     }
     Ok(())
 }

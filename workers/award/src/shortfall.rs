@@ -8,10 +8,13 @@ use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Mwh};
 use vppflow_domain::{own_use, reason};
 use vppflow_state::alerts::unit_day;
-use vppflow_state::{Draft, Fact, alerts};
+use vppflow_state::{Draft, Fact, Pool, alerts};
 
-/// Judges the day by a plan that has just been made.
+/// Judges the day by a plan that has just been made, unless the units go on with an earlier one.
 pub(crate) fn watch_plan(pool: &mut Draft<'_>, date: Date, short: Mwh) {
+    if follows_an_earlier_plan(pool, date) {
+        return;
+    }
     if short > pool.settings().policy.shortfall_tolerance_mwh {
         alerts::raise(
             pool,
@@ -25,8 +28,15 @@ pub(crate) fn watch_plan(pool: &mut Draft<'_>, date: Date, short: Mwh) {
     }
 }
 
-/// Judges each day whose plan was approved, and so may have missed intervals, or whose units have
-/// now all had their say.
+/// Whether a new plan waits, while one for the same award is in force.
+fn follows_an_earlier_plan(pool: &Pool<'_>, date: Date) -> bool {
+    let in_force =
+        pool.plan_in_force(date).is_some_and(|plan| plan.seq > pool.day(date).awarded_at);
+    in_force && pool.waiting_plan(date).is_some()
+}
+
+/// Judges each day whose plan was approved, and so may have missed intervals, whose new plan has to
+/// wait, or whose units have now all had their say.
 pub fn watch(pool: &mut Draft<'_>) {
     let is_refusal =
         |event: &Event| matches!(event, Event::Alert(it) if it.code == AlertCode::CommandRefused);
@@ -37,6 +47,10 @@ pub fn watch(pool: &mut Draft<'_>) {
             if matches!(it.authority, Authority::People { .. }) =>
         {
             pool.proposal_named(&it.proposal.proposal_id)?.planned_day()
+        }
+        Fact::Event(Event::ProposalSuspended(it)) => {
+            let date = pool.proposal_named(&it.proposal.proposal_id)?.planned_day();
+            date.filter(|&date| follows_an_earlier_plan(pool, date))
         }
         Fact::Event(Event::GatewayReceipt(it)) if refusals_changed => {
             pool.day_answered_by(it).filter(is_answered)

@@ -48,8 +48,8 @@ async fn streams_that_would_break_a_promise_are_refused() {
     assert_says(&rig.refusal("a").await, "allow_atomic is");
     edit(&rig, "VPP_IN", |config| config["discard"] = json!("old")).await;
     assert_says(&rig.refusal("a").await, r#"discard is "old", and must be "new""#);
-    edit(&rig, "VPP_IN", |config| config["metadata"]["vppflow.format"] = json!("2")).await;
-    assert_says(&rig.refusal("a").await, "has format 3, and this release knows up to 1");
+    edit(&rig, "VPP_IN", |config| config["metadata"]["vppflow.format"] = json!("3")).await;
+    assert_says(&rig.refusal("a").await, "has format 3, and this release knows up to 2");
     rig.api("STREAM.DELETE.VPP_IN", Value::Null).await;
     assert_says(&rig.refusal("a").await, "the stream VPP_IN is gone");
 }
