@@ -7,6 +7,7 @@ mod figures;
 mod history;
 mod large_award;
 mod latency;
+mod limits;
 mod oracle;
 mod planning;
 mod plant;
@@ -45,6 +46,7 @@ enum Part {
     Scaling,
     History,
     Planning,
+    Limits,
     LargeAward,
     Closing,
     Console,
@@ -65,6 +67,7 @@ async fn main() -> Result<()> {
             Part::Scaling => scaling::measure(table).await,
             Part::History => history::measure(table, history_pools).await,
             Part::Planning => planning::measure(table),
+            Part::Limits => limits::measure(table),
             Part::Closing => closing::measure(table).await,
             Part::LargeAward => large_award::measure(table).await,
             Part::Roof => roof::measure(table),

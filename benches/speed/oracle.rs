@@ -14,10 +14,12 @@ use vppflow_test_support::{checkout, vppflow};
 use crate::figures::{Table, percentile};
 use crate::rig::scratch;
 
-const PROGRAM: &str = "shared/tools/dispatch_oracle.py";
+const DISPATCH: &str = "shared/tools/dispatch_oracle.py";
+/// The same for plants with more limits.
+pub const PLANT: &str = "shared/tools/plant_oracle.py";
 /// `make bench` makes it, with highspy.
 const PYTHON: &str = ".cache/oracle/bin/python";
-const SEED: &str = "1";
+const SEED: u32 = 1;
 
 #[derive(Debug)]
 pub struct Oracle {
@@ -46,15 +48,21 @@ pub struct Checked {
     pub cost: f64,
     pub shortfall_mwh: f64,
     pub weighted_imbalance_mwh: f64,
+    /// [`PLANT`] does not work it out.
+    #[serde(default)]
     pub storage_to_storage_mwh: f64,
 }
 
 impl Oracle {
     /// `None` where it is absent, and then the table says that `part` is left out.
     pub fn find(table: &mut Table, part: &str) -> Result<Option<Self>> {
-        let program = checkout().with_file_name("").join(PROGRAM);
+        Self::find_program(DISPATCH, table, part)
+    }
+
+    pub fn find_program(name: &str, table: &mut Table, part: &str) -> Result<Option<Self>> {
+        let program = checkout().with_file_name("").join(name);
         if !program.exists() {
-            table.leave_out(part, format_args!("the oracle, ../{PROGRAM}, is absent"));
+            table.leave_out(part, format_args!("the oracle, ../{name}, is absent"));
         } else if !checkout().join(PYTHON).exists() {
             table.leave_out(part, format_args!("there is no {PYTHON} for the oracle"));
         } else {
@@ -65,13 +73,20 @@ impl Oracle {
 
     /// The file of a new problem.
     pub fn generate(&self, resources: usize, demand: Demand) -> Result<PathBuf> {
-        let mut command = self.command("generate");
-        command.args(["--resources", &resources.to_string(), "--seed", SEED]);
         match demand {
-            Demand::Load(load) => command.args(["--load", &load.to_string()]),
-            Demand::Overfill => command.arg("--overfill"),
-        };
-        let path = self.dir.path().join(format!("{resources}-{demand:?}.json"));
+            Demand::Load(load) => {
+                self.generate_with(resources, SEED, &["--load", &load.to_string()])
+            }
+            Demand::Overfill => self.generate_with(resources, SEED, &["--overfill"]),
+        }
+    }
+
+    pub fn generate_with(&self, resources: usize, seed: u32, options: &[&str]) -> Result<PathBuf> {
+        let mut command = self.command("generate");
+        command
+            .args(["--resources", &resources.to_string(), "--seed", &seed.to_string()])
+            .args(options);
+        let path = self.dir.path().join(format!("{resources}-{seed}{}.json", options.concat()));
         std::fs::write(&path, printed(&mut command)?)?;
         Ok(path)
     }

@@ -83,8 +83,12 @@ fn measure_largest(
         Target::AtMost(12.0),
         format_args!("{own:.2?}"),
     );
-    let what = format!("Memory of plan, {LARGEST} resources, load {load}");
-    match memory(&problem)? {
+    add_memory(table, &problem, &format!("{LARGEST} resources, load {load}"))
+}
+
+pub fn add_memory(table: &mut Table, problem: &Path, name: &str) -> Result<()> {
+    let what = format!("Memory of plan, {name}");
+    match memory(problem)? {
         Some(peak) => table.add(what, (peak, " MB"), Target::AtMost(1_000.0), "peak resident"),
         None => table.leave_out(&what, "only Linux reports it"),
     }

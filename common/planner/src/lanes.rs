@@ -58,6 +58,13 @@ impl Lanes {
     }
 }
 
+/// For the body of a loop over [`Lanes`]. Without it the compiler may vectorise across the loop's
+/// turns instead, with gathers and scatters that take several times as long.
+#[inline(always)]
+pub fn lane_by_lane_only() {
+    std::hint::black_box(());
+}
+
 macro_rules! lane_by_lane {
     ($($name:ident $method:ident),*) => {$(
         impl $name for Lanes {

@@ -24,12 +24,12 @@ use vppflow_domain::units::{Money, Mw, Ratio};
 
 use crate::{Asset, Fleet, Fulfilments};
 
-pub use baseline::{BaselineCover, Cover};
+pub use baseline::{BaselineValidity, ValidUntil};
 pub use connections::{Connections, Grid, GridNode, unknown_connection};
 pub use forecast::{ExpectedPower, PowerForecasts};
 pub use power::{Restriction, Restrictions};
 pub use ramp::Ramp;
-pub use runs::{ClosingSpells, Outset, Spell, Switching};
+pub use runs::{ClosingRunStates, InitialState, RunState, Switching};
 pub use stored_energy::{ClosingLevels, Interruption, Interruptions, Level, Reading, Readings};
 pub use trips::check_trips;
 
@@ -60,7 +60,7 @@ pub struct Opening {
     pub levels: Arc<ClosingLevels>,
     /// The days between that one and this.
     pub idle_days: usize,
-    pub spells: ClosingSpells,
+    pub run_states: ClosingRunStates,
 }
 
 /// The fleet as it stands for one day. Each kind of limit is a child of this module.

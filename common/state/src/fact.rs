@@ -16,7 +16,7 @@ use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::{Date, Month, Timestamp};
 use vppflow_domain::units::Mw;
-use vppflow_plant::{ClosingLevels, ClosingSpells, Cover, ExpectedPower, Reading};
+use vppflow_plant::{ClosingLevels, ClosingRunStates, ExpectedPower, Reading, ValidUntil};
 
 use crate::{
     Alarm, Awaited, Lineage, Memory, PowerReadings, Review, ReviewKey, Scoring, Settlement,
@@ -67,9 +67,9 @@ pub enum Fact {
         date: Date,
         levels: Arc<ClosingLevels>,
     },
-    SpellsPlanned {
+    RunStatesPlanned {
         date: Date,
-        spells: Arc<ClosingSpells>,
+        run_states: Arc<ClosingRunStates>,
     },
     Traced {
         proposal_id: Id,
@@ -120,9 +120,9 @@ pub enum Fact {
         /// `None` for a site that no longer has one.
         baselines: BTreeMap<Id, Option<Arc<Baseline>>>,
     },
-    SitesCovered {
+    BaselinesRenewed {
         /// `None` for a site that needs no baseline.
-        changed: BTreeMap<Id, Option<Cover>>,
+        changed: BTreeMap<Id, Option<ValidUntil>>,
     },
     Settled {
         date: Date,

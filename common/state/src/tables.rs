@@ -11,8 +11,8 @@ use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
-    BaselineCover, ClosingLevels, ClosingSpells, Connections, Fleet, Interruptions, PowerForecasts,
-    Readings, Reports, Restrictions,
+    BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Fleet, Interruptions,
+    PowerForecasts, Readings, Reports, Restrictions,
 };
 
 use crate::{
@@ -84,7 +84,7 @@ tables! {
     "power-forecasts": Date => PowerForecasts,
     "level-readings": Date => Readings,
     "closing-levels": Date => ClosingLevels,
-    "closing-spells": Date => ClosingSpells,
+    "closing-run-states": Date => ClosingRunStates,
     "interruptions": Date => Interruptions,
     "unit-reports": Date => Reports,
     "awaited": Date => Awaited,
@@ -98,7 +98,7 @@ tables! {
     "meter": Date => Meter,
     "sites": Date => Sites,
     "power-readings": Date => PowerReadings,
-    "baseline-cover": () => BaselineCover,
+    "baseline-validity": () => BaselineValidity,
     "baselines": Date => Baselines,
 
     "ledger": u64 => LedgerLine,

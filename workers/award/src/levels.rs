@@ -2,14 +2,15 @@
 
 use vppflow_domain::limits::OPEN_DAYS;
 use vppflow_domain::time::Date;
-use vppflow_plant::{ClosingLevels, ClosingSpells, Readings};
+use vppflow_plant::{ClosingLevels, ClosingRunStates, Readings};
 use vppflow_state::{Draft, Fact, Order, Pool};
 
 /// The later days whose closing levels rest on that day's.
 pub fn days_after(pool: &Pool<'_>, date: Date) -> impl Iterator<Item = Date> + use<> {
     let later = pool.scan::<ClosingLevels>(date.plus_days(1).., Order::Ascending, OPEN_DAYS);
-    let spells = pool.scan::<ClosingSpells>(date.plus_days(1).., Order::Ascending, OPEN_DAYS);
-    later.into_iter().map(|(date, _)| date).chain(spells.into_iter().map(|(date, _)| date))
+    let run_states =
+        pool.scan::<ClosingRunStates>(date.plus_days(1).., Order::Ascending, OPEN_DAYS);
+    later.into_iter().map(|(date, _)| date).chain(run_states.into_iter().map(|(date, _)| date))
 }
 
 /// Works out again what the stores hold at the end of a day that has commands or a reading.
@@ -22,13 +23,13 @@ pub fn close_day(pool: &mut Draft<'_>, date: Date) {
         return;
     }
     let capability = pool.capability(date);
-    let (levels, spells) = (capability.closing_levels(), capability.closing_spells());
+    let (levels, run_states) = (capability.closing_levels(), capability.closing_run_states());
     // An empty one is kept if it has to hide an earlier day's.
-    let last = pool.last::<ClosingSpells>(..=date).map(|(of, known)| (of == date, known));
-    if last.map_or(!spells.0.is_empty(), |(is_own, known)| {
-        *known != spells || !(is_own || spells.0.is_empty())
+    let last = pool.last::<ClosingRunStates>(..=date).map(|(of, known)| (of == date, known));
+    if last.map_or(!run_states.0.is_empty(), |(is_own, known)| {
+        *known != run_states || !(is_own || run_states.0.is_empty())
     }) {
-        pool.record(Fact::SpellsPlanned { date, spells: spells.into() });
+        pool.record(Fact::RunStatesPlanned { date, run_states: run_states.into() });
     }
     if levels != *known.unwrap_or_default() {
         pool.record(Fact::LevelsPlanned { date, levels: levels.into() });

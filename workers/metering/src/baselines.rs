@@ -9,7 +9,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::limits::BASELINE_REACH_DAYS;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, WATT_PLACES};
-use vppflow_plant::{BaselineCover, Cover, Fleet, FleetCapability};
+use vppflow_plant::{BaselineValidity, Fleet, FleetCapability, ValidUntil};
 use vppflow_state::{Baselines, Draft, Fact, Meter, Order, Pool, SiteDay, Sites, TradingDay};
 
 /// A resource that had its own `metered_mw` within so many days is taken to need no baseline.
@@ -86,7 +86,7 @@ pub(crate) fn complete(pool: &mut Draft<'_>, capability: &FleetCapability) {
 }
 
 /// Works out again until when those sites have a baseline, from their latest readings.
-pub fn renew_cover(pool: &mut Draft<'_>, sites: &BTreeSet<Id>) {
+pub fn renew_validity(pool: &mut Draft<'_>, sites: &BTreeSet<Id>) {
     let latest = pool.last::<Sites>(..).map(|(date, _)| date);
     let Some(latest) = latest.filter(|_| !sites.is_empty()) else { return };
     let (policy, fleet) = (&pool.settings().policy.baseline, pool.read::<Fleet>(&()));
@@ -102,15 +102,18 @@ pub fn renew_cover(pool: &mut Draft<'_>, sites: &BTreeSet<Id>) {
             .map(|id| (id, QuietDays { wanted: policy.days, days: Vec::new() }));
         gather(pool, latest.plus_days(1), is_working, policy, wanted.collect())
     });
-    let known = pool.read::<BaselineCover>(&());
-    let cover = |id| {
-        Some(Cover { working: working.get(id)?.lasts_until(), rest: rest.get(id)?.lasts_until() })
+    let known = pool.read::<BaselineValidity>(&());
+    let until = |id| {
+        Some(ValidUntil {
+            working: working.get(id)?.lasts_until(),
+            rest: rest.get(id)?.lasts_until(),
+        })
     };
-    let now = sites.iter().map(|id| (id.clone(), cover(id)));
+    let now = sites.iter().map(|id| (id.clone(), until(id)));
     let changed: BTreeMap<_, _> =
-        now.filter(|(id, cover)| known.0.get(id) != cover.as_ref()).collect();
+        now.filter(|(id, until)| known.0.get(id) != until.as_ref()).collect();
     if !changed.is_empty() {
-        pool.record(Fact::SitesCovered { changed });
+        pool.record(Fact::BaselinesRenewed { changed });
     }
 }
 

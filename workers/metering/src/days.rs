@@ -6,7 +6,7 @@ use vppflow_domain::event::{Event, RequestRef, ReviewCompleted};
 use vppflow_domain::id::Id;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::time::Date;
-use vppflow_plant::BaselineCover;
+use vppflow_plant::BaselineValidity;
 use vppflow_state::{Draft, Fact, Pool, Sites};
 
 use crate::{baselines, review};
@@ -15,7 +15,7 @@ use crate::{baselines, review};
 /// recorded, and are to be [published](publish) once autonomy has acted on them.
 pub fn bring_up_to_date(pool: &mut Draft<'_>) -> Vec<ReviewCompleted> {
     let Stale { metered, mut days, sites, with_own_meter } = Stale::of(pool);
-    baselines::renew_cover(
+    baselines::renew_validity(
         pool,
         &sites.values().flatten().cloned().chain(with_own_meter).collect(),
     );
@@ -60,7 +60,7 @@ impl Stale {
                 Fact::Metered(it) => {
                     stale.metered = (!it.more_parts).then_some(it.market_date);
                     let (sites, ids) =
-                        (pool.read::<BaselineCover>(&()), it.resources.iter().map(|it| &it.id));
+                        (pool.read::<BaselineValidity>(&()), it.resources.iter().map(|it| &it.id));
                     stale
                         .with_own_meter
                         .extend(ids.filter(|id| sites.0.contains_key(*id)).cloned());

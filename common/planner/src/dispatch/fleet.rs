@@ -1,7 +1,7 @@
 //! The problem in whole numbers: power in kW, and stored energy fine enough to count as exact.
 
 use vppflow_domain::units::{Hours, Mw, Mwh};
-use vppflow_plant::{Asset, EnergyStore, Outset};
+use vppflow_plant::{Asset, EnergyStore, InitialState};
 
 use super::network::Network;
 use crate::whole::{Kw, fixed, kilowatts};
@@ -74,7 +74,7 @@ pub struct ExactSwitching {
     pub max_call: Option<usize>,
     /// In the unit of a price times a kW-interval.
     pub start_cost: f64,
-    pub outset: Outset,
+    pub initial: InitialState,
 }
 
 /// A store's bounds, widened by their tolerance.
@@ -140,7 +140,7 @@ impl ExactAsset {
                 min_rest: it.min_rest,
                 max_call: it.max_call,
                 start_cost: 1_000.0 * it.start_cost.value().as_f64() / hours.value().as_f64(),
-                outset: it.outset,
+                initial: it.initial,
             }),
             node,
             min,
@@ -191,14 +191,14 @@ impl ExactRamp {
 
 impl ExactSwitching {
     pub fn was_running(&self) -> bool {
-        matches!(self.outset, Outset::Running { .. })
+        matches!(self.initial, InitialState::Running { .. })
     }
 
     /// How many intervals the run from the past should still last.
     pub fn must_run(&self) -> usize {
-        match self.outset {
-            Outset::Running { must_run, .. } => must_run,
-            Outset::Resting { .. } => 0,
+        match self.initial {
+            InitialState::Running { must_run, .. } => must_run,
+            InitialState::Resting { .. } => 0,
         }
     }
 

@@ -15,6 +15,8 @@ use crate::whole::Kw;
 /// Rounding alone makes equally good plans differ: by these shares of their cost and imbalance, or
 /// in a small fleet by what one store loses.
 const SAME_COST: f64 = 2e-5;
+/// The same where more limits stand in rounding's way.
+const SAME_COST_WITH_LIMITS: f64 = 5e-4;
 const SAME_IMBALANCE: f64 = 1e-4;
 /// Each try lets this many times as many resources move.
 const WIDENING: usize = 2;
@@ -42,7 +44,8 @@ pub fn with_few_moved(fleet: Fleet<'_>, best: Vec<Vec<Kw>>) -> Vec<Vec<Kw>> {
     };
     let least_cost = cost(resources, &best);
     let dearest = resources.iter().map(|each| each.cost.abs()).fold(0.0, f64::max);
-    let most_cost = least_cost + SAME_COST * least_cost.abs() + ROUNDING_LOSS as f64 * dearest;
+    let same_cost = if is_plain { SAME_COST } else { SAME_COST_WITH_LIMITS };
+    let most_cost = least_cost + same_cost * least_cost.abs() + ROUNDING_LOSS as f64 * dearest;
 
     let least_missed = (!is_plain).then(|| Misses::of(fleet, &best));
 

@@ -4,7 +4,7 @@
 //! gives the profit of every possible run, and a second pass picks the best sequence of them.
 
 use vppflow_domain::units::Hours;
-use vppflow_plant::{Asset, Outset, Switching};
+use vppflow_plant::{Asset, InitialState, Switching};
 
 use super::dynamics::binding_ramp;
 use super::local_price::{LocalPrice, Tier};
@@ -55,9 +55,9 @@ pub fn best_setpoints(asset: &Asset, hours: Hours, prices: &[LocalPrice]) -> Vec
                 };
                 prices.iter().enumerate().map(at_rest).collect()
             };
-            let outset = Outset::Resting { must_rest: switching.min_rest };
+            let initial = InitialState::Resting { must_rest: switching.min_rest };
             (unit.commit(&switching, before, &idle(before)))
-                .or_else(|| unit.commit(&Switching { outset, ..switching }, 0.0, &idle(0.0)))
+                .or_else(|| unit.commit(&Switching { initial, ..switching }, 0.0, &idle(0.0)))
         }
     };
     setpoints.expect("it can always stay off").into_iter().map(|kw| kw as Kw).collect()
@@ -190,12 +190,12 @@ impl Unit {
             });
         };
         let off = Rested { earned: 0.0, run: None };
-        match limits.outset {
-            Outset::Resting { must_rest } => {
+        match limits.initial {
+            InitialState::Resting { must_rest } => {
                 let ramping = self.step.map_or(0.0, |step| (-before / step).ceil().max(0.0));
                 rest(&mut rested, 0, must_rest.max(ramping as usize), off);
             }
-            Outset::Running { must_run, may_run } => {
+            InitialState::Running { must_run, may_run } => {
                 if must_run == 0 && before <= self.stops_from(0) {
                     rest(&mut rested, 0, limits.min_rest, off);
                 }

@@ -9,7 +9,7 @@ use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_planner::bid::bid;
 use vppflow_planner::forecast::{Situation, forecast};
 use vppflow_planner::schedule::best_profit;
-use vppflow_plant::{Asset, Grid, GridNode, Outset, Ramp, Switching};
+use vppflow_plant::{Asset, Grid, GridNode, InitialState, Ramp, Switching};
 
 use crate::made_up::{battery, generator, of, with_levels};
 use crate::plant::{HOURS, behind, depot, node, solar, switching};
@@ -149,12 +149,12 @@ fn a_depots_last_kilowatts_are_not_lost_to_the_smallest_quantity() {
     assert_eq!(bid.at_flat(3_000)[..5].iter().sum::<i64>(), -6_050);
 }
 
-fn chp(start_cost: &str, outset: Outset) -> [Asset; 1] {
+fn chp(start_cost: &str, initial: InitialState) -> [Asset; 1] {
     let runs = Switching {
         min_mw: of("2"),
         min_run: 4,
         start_cost: of(start_cost),
-        outset,
+        initial,
         ..switching()
     };
     [Asset { switching: Some(runs), ..generator(HOURS, "4", "95") }]
@@ -162,7 +162,7 @@ fn chp(start_cost: &str, outset: Outset) -> [Asset; 1] {
 
 #[test]
 fn a_run_has_to_pay_for_its_start_and_for_its_cheap_hours() {
-    let (rested, grid) = (switching().outset, Grid::default());
+    let (rested, grid) = (switching().initial, Grid::default());
     let prices = day(40, &[(16..18, 80), (18..20, 145)]);
     // Two hours earn 4 × 50 each, and the two before them lose 2 × 15 each.
     assert_eq!(profit(&chp("150", rested), &grid, &prices), of("190"));
@@ -174,11 +174,12 @@ fn a_run_has_to_pay_for_its_start_and_for_its_cheap_hours() {
 
 #[test]
 fn a_run_goes_on_past_midnight() {
-    let running = Outset::Running { must_run: 3, may_run: None };
+    let running = InitialState::Running { must_run: 3, may_run: None };
     let bid = Bid::new(&chp("150", running), &Grid::default(), &[40; HOURS]);
     assert_eq!(bid.at_flat(40), day(0, &[(0..3, 2_000)]));
     // The last hour would earn 220, but the three that must follow would lose 330.
-    let bid = Bid::new(&chp("0", switching().outset), &Grid::default(), &day(40, &[(23..24, 150)]));
+    let bid =
+        Bid::new(&chp("0", switching().initial), &Grid::default(), &day(40, &[(23..24, 150)]));
     assert_eq!(bid.at_flat(150), [0; HOURS]);
 }
 

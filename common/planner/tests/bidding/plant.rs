@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use vppflow_domain::units::{Money, Mw, Mwh, Price, Ratio};
-use vppflow_plant::{Asset, Departure, Grid, GridNode, Outset, Ramp, Switching};
+use vppflow_plant::{Asset, Departure, Grid, GridNode, InitialState, Ramp, Switching};
 
 use crate::made_up::{ORDINARY, battery, generator, of, random_store, with_levels};
 
@@ -37,8 +37,8 @@ pub fn depot(mw: &str, leaves: usize, uses: &str) -> Asset {
 
 /// No limit on its runs, and rested.
 pub fn switching() -> Switching {
-    let (min_mw, outset) = (of("0.001"), Outset::Resting { must_rest: 0 });
-    Switching { min_mw, min_run: 1, min_rest: 1, max_call: None, start_cost: Money::ZERO, outset }
+    let (min_mw, initial) = (of("0.001"), InitialState::Resting { must_rest: 0 });
+    Switching { min_mw, min_run: 1, min_rest: 1, max_call: None, start_cost: Money::ZERO, initial }
 }
 
 pub struct Plant {
@@ -89,9 +89,9 @@ fn random_asset(rng: &mut Rng) -> Asset {
         }
         9 => {
             let is_running = rng.bool();
-            let outset = match is_running {
-                true => Outset::Running { must_run: rng.usize(..3), may_run: None },
-                false => Outset::Resting { must_rest: rng.usize(..3) },
+            let initial = match is_running {
+                true => InitialState::Running { must_run: rng.usize(..3), may_run: None },
+                false => InitialState::Resting { must_rest: rng.usize(..3) },
             };
             let (min_run, min_rest) = (rng.usize(1..5), rng.usize(1..4));
             let start_cost = Money::whole(rng.i64(0..300));
@@ -100,7 +100,7 @@ fn random_asset(rng: &mut Rng) -> Asset {
                 min_run,
                 min_rest,
                 start_cost,
-                outset,
+                initial,
                 max_call: None,
             };
             let before = if is_running { of("1") } else { Mw::ZERO };

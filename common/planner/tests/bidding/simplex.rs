@@ -1,7 +1,7 @@
 //! A second opinion: an hourly day as a mixed-integer programme, exact while no price is negative.
 
 use microlp::{ComparisonOp, Problem, Variable};
-use vppflow_plant::{Asset, Grid, Outset, Switching};
+use vppflow_plant::{Asset, Grid, InitialState, Switching};
 
 use crate::made_up::of;
 
@@ -60,9 +60,9 @@ fn add_switching(programme: &mut Problem, asset: &Asset, limits: &Switching, flo
         |cost: f64| Vec::from_iter(flows.iter().map(|_| programme.add_var(cost, (0.0, 1.0))));
     let (starts, stops) = (each(-float(limits.start_cost)), each(0.0));
     let on = Vec::from_iter(flows.iter().map(|_| programme.add_binary_var(0.0)));
-    let (was_on, settled, may_run) = match limits.outset {
-        Outset::Resting { must_rest } => (0.0, must_rest, Some(0)),
-        Outset::Running { must_run, may_run } => (1.0, must_run, may_run),
+    let (was_on, settled, may_run) = match limits.initial {
+        InitialState::Resting { must_rest } => (0.0, must_rest, Some(0)),
+        InitialState::Running { must_run, may_run } => (1.0, must_run, may_run),
     };
     for (at, &(sold, bought)) in flows.iter().enumerate() {
         let mut row =

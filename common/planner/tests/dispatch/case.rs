@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 use vppflow_planner::dispatch::{self, Problem, Solution};
-use vppflow_plant::{Asset, EnergyStore, Grid, GridNode, Outset, Switching};
+use vppflow_plant::{Asset, EnergyStore, Grid, GridNode, InitialState, Switching};
 
 pub fn of<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
@@ -36,10 +36,10 @@ fn check_runs(rules: Switching, setpoints: &[Mw]) {
     assert!(setpoints.iter().all(|&mw| mw <= Mw::ZERO || mw >= rules.min_mw), "{setpoints:?}");
     let spells = spells(setpoints);
     for (at, &(runs, length)) in spells.iter().enumerate() {
-        let (least, most) = match (at, runs, rules.outset) {
-            (0, true, Outset::Running { may_run, .. }) => (0, may_run),
-            (0, true, Outset::Resting { must_rest: 1.. }) => (0, Some(0)),
-            (0, false, Outset::Resting { must_rest }) => (must_rest, None),
+        let (least, most) = match (at, runs, rules.initial) {
+            (0, true, InitialState::Running { may_run, .. }) => (0, may_run),
+            (0, true, InitialState::Resting { must_rest: 1.. }) => (0, Some(0)),
+            (0, false, InitialState::Resting { must_rest }) => (must_rest, None),
             (_, true, _) => (rules.min_run, rules.max_call),
             (_, false, _) => (rules.min_rest, None),
         };
@@ -122,8 +122,8 @@ impl Case {
     }
 
     pub fn finishes_what_it_began(asset: &Asset, setpoints: &[Mw]) -> bool {
-        let must_run = match asset.switching.map(|it| it.outset) {
-            Some(Outset::Running { must_run, .. }) => must_run,
+        let must_run = match asset.switching.map(|it| it.initial) {
+            Some(InitialState::Running { must_run, .. }) => must_run,
             _ => 0,
         };
         asset.ramp.is_none_or(|ramp| (setpoints[0] - ramp.before).abs() <= ramp.step)

@@ -2,6 +2,10 @@
 
 mod by_hand;
 mod case;
+mod limits_by_hand;
+mod limits_properties;
+mod portfolio;
 mod properties;
 mod random;
+mod random_limits;
 mod simplex;

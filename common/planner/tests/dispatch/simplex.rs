@@ -2,7 +2,7 @@
 
 use microlp::{ComparisonOp, LinearExpr, OptimizationDirection, Problem, Variable};
 use vppflow_domain::units::Mw;
-use vppflow_plant::{Asset, Outset};
+use vppflow_plant::{Asset, InitialState};
 
 use crate::case::Case;
 
@@ -112,9 +112,9 @@ fn add_ramp_and_cycles(problem: &mut Problem, asset: &Asset, flows: &[Flows], ho
 
 fn add_runs(problem: &mut Problem, asset: &Asset, flows: &[Flows]) {
     let Some(rules) = asset.switching else { return };
-    let (was_running, fixed_for, may_run) = match rules.outset {
-        Outset::Resting { must_rest } => (0.0, must_rest, None),
-        Outset::Running { must_run, may_run } => (1.0, must_run, may_run),
+    let (was_running, fixed_for, may_run) = match rules.initial {
+        InitialState::Resting { must_rest } => (0.0, must_rest, None),
+        InitialState::Running { must_run, may_run } => (1.0, must_run, may_run),
     };
     let (mut starts, mut stops, mut before) = (Vec::new(), Vec::new(), None);
     for (t, &(out, into)) in flows.iter().enumerate() {

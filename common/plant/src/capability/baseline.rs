@@ -12,20 +12,21 @@ use crate::{Asset, FleetCapability};
 
 /// Of each resource that is settled by a baseline.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct BaselineCover(pub BTreeMap<Id, Cover>);
+pub struct BaselineValidity(pub BTreeMap<Id, ValidUntil>);
 
 /// The last date for which a site's readings so far make a baseline, on each type of day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cover {
+pub struct ValidUntil {
     pub working: Option<Date>,
     pub rest: Option<Date>,
 }
 
-impl BaselineCover {
+impl BaselineValidity {
     pub fn lacking(&self, date: Date, is_working_day: bool) -> BTreeSet<Id> {
-        let lacks =
-            |cover: &Cover| Some(date) > if is_working_day { cover.working } else { cover.rest };
-        self.0.iter().filter(|(_, cover)| lacks(cover)).map(|(id, _)| id.clone()).collect()
+        let lacks = |until: &ValidUntil| {
+            Some(date) > if is_working_day { until.working } else { until.rest }
+        };
+        self.0.iter().filter(|(_, until)| lacks(until)).map(|(id, _)| id.clone()).collect()
     }
 }
 

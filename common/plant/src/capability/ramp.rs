@@ -27,7 +27,7 @@ impl FleetCapability {
         let step = (resource.ramp_mw_per_minute? * minutes).truncated();
         // An outage or a cut does not wait for the ramp, so a plan goes on from where that leaves it.
         let (least, most) = self.power_limits(resource, from);
-        let mut before = self.spell_before(resource, from).mw;
+        let mut before = self.run_state_before(resource, from).mw;
         for (at, (least, most)) in least.into_iter().zip(most).enumerate() {
             let change = step * Ratio::whole(at as i64 + 1);
             before = before.clamp(least.truncated() - change, most.truncated() + change);

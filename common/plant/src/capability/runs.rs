@@ -22,12 +22,12 @@ pub struct Switching {
     /// At least `min_run`.
     pub max_call: Option<usize>,
     pub start_cost: Money,
-    pub outset: Outset,
+    pub initial: InitialState,
 }
 
 /// What the past asks of the first intervals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outset {
+pub enum InitialState {
     /// It stays off for so many more.
     Resting { must_rest: usize },
     /// It runs on for at least `must_run` more, which its power limits allow, and at most `may_run`.
@@ -37,33 +37,33 @@ pub enum Outset {
 
 /// A resource's latest set-point, and how long it has been running, or not running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Spell {
+pub struct RunState {
     pub mw: Mw,
     pub minutes: u32,
 }
 
 /// How a day ends for the resources that switch or ramp. Any that is not here is off and rested.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ClosingSpells(pub BTreeMap<Id, Spell>);
+pub struct ClosingRunStates(pub BTreeMap<Id, RunState>);
 
 impl Switching {
     pub fn starts(&self, setpoints: &[Mw]) -> usize {
         let running = setpoints.iter().map(|&mw| mw > Mw::ZERO);
-        let before = [matches!(self.outset, Outset::Running { .. })].into_iter();
+        let before = [matches!(self.initial, InitialState::Running { .. })].into_iter();
         before.chain(running.clone()).zip(running).filter(|&(was, is)| is && !was).count()
     }
 }
 
-impl ClosingSpells {
+impl ClosingRunStates {
     /// The same, after so many days on which nothing was commanded.
     pub fn after_idle_days(&self, days: usize) -> Self {
         let minutes = u32::try_from(days * MINUTES_IN_AN_ORDINARY_DAY).unwrap_or(u32::MAX);
-        let later = |spell: Spell| if days == 0 { spell } else { spell.then(Mw::ZERO, minutes) };
-        Self(self.0.iter().map(|(id, &spell)| (id.clone(), later(spell))).collect())
+        let later = |state: RunState| if days == 0 { state } else { state.then(Mw::ZERO, minutes) };
+        Self(self.0.iter().map(|(id, &state)| (id.clone(), later(state))).collect())
     }
 }
 
-impl Spell {
+impl RunState {
     const RESTED: Self = Self { mw: Mw::ZERO, minutes: u32::MAX };
 
     fn then(self, mw: Mw, minutes: u32) -> Self {
@@ -92,13 +92,13 @@ impl FleetCapability {
             whole if whole == given && !whole.is_zero() => whole,
             less => less + Mw::thousandths(1),
         };
-        let spell = self.spell_before(resource, from);
-        let outset = if spell.mw > Mw::ZERO {
-            let must_run = at_least(resource.min_run_minutes, spell.minutes);
+        let state = self.run_state_before(resource, from);
+        let initial = if state.mw > Mw::ZERO {
+            let must_run = at_least(resource.min_run_minutes, state.minutes);
             let must_run = must_run.min(self.can_run_on(resource, from, min_mw));
-            Outset::Running { must_run, may_run: call_left(spell.minutes) }
+            InitialState::Running { must_run, may_run: call_left(state.minutes) }
         } else {
-            Outset::Resting { must_rest: at_least(resource.min_rest_minutes, spell.minutes) }
+            InitialState::Resting { must_rest: at_least(resource.min_rest_minutes, state.minutes) }
         };
         Some(Switching {
             min_mw,
@@ -106,7 +106,7 @@ impl FleetCapability {
             min_rest: at_least(resource.min_rest_minutes, 0).max(1),
             max_call: call_left(0),
             start_cost: resource.start_cost.unwrap_or_default(),
-            outset,
+            initial,
         })
     }
 
@@ -124,26 +124,26 @@ impl FleetCapability {
     }
 
     /// How each resource ends the day, if the commands in force are carried out.
-    pub fn closing_spells(&self) -> ClosingSpells {
+    pub fn closing_run_states(&self) -> ClosingRunStates {
         let all = self.known.fleet.0.values();
         let limited = all.filter(|it| it.switches() || it.ramp_mw_per_minute.is_some());
         let closing = limited.filter_map(|resource| {
-            let spell = self.spell_before(resource, self.day.intervals());
+            let state = self.run_state_before(resource, self.day.intervals());
             let is_rested =
-                spell.mw.is_zero() && spell.minutes >= resource.min_rest_minutes.unwrap_or(0);
-            (!is_rested).then(|| (resource.id.clone(), spell))
+                state.mw.is_zero() && state.minutes >= resource.min_rest_minutes.unwrap_or(0);
+            (!is_rested).then(|| (resource.id.clone(), state))
         });
-        ClosingSpells(closing.collect())
+        ClosingRunStates(closing.collect())
     }
 
-    pub(super) fn spell_before(&self, resource: &Resource, from: usize) -> Spell {
+    pub(super) fn run_state_before(&self, resource: &Resource, from: usize) -> RunState {
         let (id, interval) = (&resource.id, self.day.interval_minutes().into());
-        let spell = self.known.opening.spells.0.get(id).copied().unwrap_or(Spell::RESTED);
+        let state = self.known.opening.run_states.0.get(id).copied().unwrap_or(RunState::RESTED);
         let commanded = self.commanded(id);
-        (0..from).fold(spell, |spell, at| match commanded(at) {
+        (0..from).fold(state, |state, at| match commanded(at) {
             // It was stopped within the interval, so its rest counts from the next.
-            mw if mw <= Mw::ZERO && self.has_run_in(id, at) => Spell { mw, minutes: 0 },
-            mw => spell.then(mw, interval),
+            mw if mw <= Mw::ZERO && self.has_run_in(id, at) => RunState { mw, minutes: 0 },
+            mw => state.then(mw, interval),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::reason;
 use vppflow_domain::units::Mw;
-use vppflow_plant::{Outset, Switching};
+use vppflow_plant::{InitialState, Switching};
 
 use super::{Commanded, Schedule, Violation};
 use crate::Objection;
@@ -21,7 +21,7 @@ fn runs(mw: &[Mw]) -> Vec<Range<usize>> {
 }
 
 pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
-    let (Switching { min_mw, min_run, min_rest, max_call, outset, .. }, id) =
+    let (Switching { min_mw, min_run, min_rest, max_call, initial, .. }, id) =
         (schedule.asset.switching?, &schedule.asset.id);
     let breach = |reason| Some(Violation::Breach(Objection::new(CheckCode::RunLimit, reason)));
     let minutes = |steps: usize| steps * usize::from(schedule.capability.day().interval_minutes());
@@ -34,13 +34,13 @@ pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
         return breach(reason::below_min_run_mw(time, at, id, schedule.mw[step], min_mw));
     }
 
-    let (mut rested_at, must_run) = match outset {
-        Outset::Resting { must_rest } => (must_rest, 0),
-        Outset::Running { must_run, .. } => (min_rest, must_run.min(schedule.mw.len())),
+    let (mut rested_at, must_run) = match initial {
+        InitialState::Resting { must_rest } => (must_rest, 0),
+        InitialState::Running { must_run, .. } => (min_rest, must_run.min(schedule.mw.len())),
     };
     for run in runs(schedule.mw) {
-        let longest = match outset {
-            Outset::Running { may_run, .. } if run.start == 0 => may_run,
+        let longest = match initial {
+            InitialState::Running { may_run, .. } if run.start == 0 => may_run,
             _ if run.start < rested_at => {
                 let (time, at) = schedule.when(run.start);
                 return breach(reason::rest_too_short(
@@ -74,16 +74,16 @@ pub fn cut(commanded: &mut Commanded<'_>) {
     let Some(limits) = capability.switching(resource, from) else { return };
     let (mw, has_begun) = (&mut commanded.mw, now > capability.day().start_of(from));
     mw.iter_mut().filter(|mw| Mw::ZERO < **mw && **mw < limits.min_mw).for_each(stop);
-    let mut rested_at = match limits.outset {
-        Outset::Resting { must_rest } => must_rest,
-        Outset::Running { .. } => limits.min_rest,
+    let mut rested_at = match limits.initial {
+        InitialState::Resting { must_rest } => must_rest,
+        InitialState::Running { .. } => limits.min_rest,
     };
     if has_begun && mw[0] <= Mw::ZERO && capability.has_run_in(&resource.id, from) {
         rested_at = 1 + limits.min_rest;
     }
     for run in runs(mw) {
-        let (start, longest, is_under_way) = match limits.outset {
-            Outset::Running { may_run, .. } if run.start == 0 => (0, may_run, true),
+        let (start, longest, is_under_way) = match limits.initial {
+            InitialState::Running { may_run, .. } if run.start == 0 => (0, may_run, true),
             _ => (rested_at.clamp(run.start, run.end), limits.max_call, false),
         };
         let end = longest.map_or(run.end, |longest| run.end.min(start + longest));

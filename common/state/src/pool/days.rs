@@ -16,7 +16,7 @@ use vppflow_domain::series::Series;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Mwh, Price};
 use vppflow_plant::{
-    BaselineCover, ClosingLevels, ClosingSpells, FleetCapability, FleetRecords, Fulfilments,
+    BaselineValidity, ClosingLevels, ClosingRunStates, FleetCapability, FleetRecords, Fulfilments,
     Opening, Reports,
 };
 
@@ -157,12 +157,13 @@ impl Pool<'_> {
     /// How the latest day before this one ends, of those with commands or readings.
     pub fn opening(&self, date: Date) -> Opening {
         let levels = self.last::<ClosingLevels>(..date);
-        let spells = self.last::<ClosingSpells>(..date);
+        let run_states = self.last::<ClosingRunStates>(..date);
         let days_since = |earlier: Date| (date.civil() - earlier.civil()).get_days() as usize - 1;
         let (idle_days, levels) =
             levels.map(|(it, levels)| (days_since(it), levels)).unwrap_or_default();
-        let spells = spells.map(|(it, spells)| spells.after_idle_days(days_since(it)));
-        Opening { levels, idle_days, spells: spells.unwrap_or_default() }
+        let run_states =
+            run_states.map(|(it, run_states)| run_states.after_idle_days(days_since(it)));
+        Opening { levels, idle_days, run_states: run_states.unwrap_or_default() }
     }
 
     pub fn capability(&self, date: Date) -> FleetCapability {
@@ -178,7 +179,7 @@ impl Pool<'_> {
             commands: day.commands.values().map(|&seq| self.output(seq)).collect(),
             fulfilments: self.fulfilments(..),
             without_baseline: self
-                .read::<BaselineCover>(&())
+                .read::<BaselineValidity>(&())
                 .lacking(date, self.settings().policy.baseline.is_working_day(date)),
             reached: day.reached,
             is_live: self.is_live(),

@@ -15,8 +15,8 @@ use vppflow_domain::settings::Settings;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::Ratio;
 use vppflow_plant::{
-    BaselineCover, ClosingLevels, ClosingSpells, Connections, Fleet, Interruption, Interruptions,
-    Readings, Reports, Restriction, Restrictions,
+    BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Fleet, Interruption,
+    Interruptions, Readings, Reports, Restriction, Restrictions,
 };
 
 use crate::{
@@ -62,8 +62,8 @@ impl Pool<'_> {
             Fact::LevelsPlanned { date, levels } => {
                 self.put::<ClosingLevels>(date, Arc::clone(levels));
             }
-            Fact::SpellsPlanned { date, spells } => {
-                self.put::<ClosingSpells>(date, Arc::clone(spells))
+            Fact::RunStatesPlanned { date, run_states } => {
+                self.put::<ClosingRunStates>(date, Arc::clone(run_states))
             }
             Fact::Traced { proposal_id, lineage } => {
                 if let Some(proposal) = self.proposal_named(proposal_id) {
@@ -110,9 +110,9 @@ impl Pool<'_> {
                 known.loads.extend(readings.loads.clone());
             }),
             Fact::Baselined { date, baselines } => self.keep_baselines(*date, baselines),
-            Fact::SitesCovered { changed } => self.update(&(), |BaselineCover(all)| {
+            Fact::BaselinesRenewed { changed } => self.update(&(), |BaselineValidity(all)| {
                 all.retain(|id, _| !changed.contains_key(id));
-                all.extend(changed.iter().filter_map(|(id, cover)| Some((id.clone(), (*cover)?))));
+                all.extend(changed.iter().filter_map(|(id, until)| Some((id.clone(), (*until)?))));
             }),
             Fact::Settled { date, revision, settlement } => {
                 self.put::<Settlement>(&(*date, *revision), Arc::clone(settlement));
@@ -197,10 +197,10 @@ impl Pool<'_> {
     /// So that a resource which later takes one of these ids starts afresh.
     fn forget(&mut self, retired: &BTreeSet<&Id>) {
         self.amend(&(), |Restrictions(all)| all.retain(|id, _| !retired.contains(id)));
-        self.amend(&(), |BaselineCover(all)| all.retain(|id, _| !retired.contains(id)));
+        self.amend(&(), |BaselineValidity(all)| all.retain(|id, _| !retired.contains(id)));
         for (date, _) in self.scan::<ClosingLevels>(.., Order::Descending, OPEN_DAYS + 1) {
             self.amend(&date, |ClosingLevels(all)| all.retain(|id, _| !retired.contains(id)));
-            self.amend(&date, |ClosingSpells(all)| all.retain(|id, _| !retired.contains(id)));
+            self.amend(&date, |ClosingRunStates(all)| all.retain(|id, _| !retired.contains(id)));
             self.amend(&date, |Readings(all)| all.retain(|id, _| !retired.contains(id)));
         }
     }

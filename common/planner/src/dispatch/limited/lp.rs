@@ -1,76 +1,81 @@
-//! Solves a linear programme that is a tree of blocks, by Mehrotra's interior point method.
+//! Solves a linear programme that is a tree of blocks, by an interior point method.
 //!
 //! Every row and column is a series, with one member for each interval. Nothing here knows what
 //! they stand for.
 
+mod band;
 mod cholesky;
+mod links;
 mod newton;
 mod programme;
 mod tree;
 mod variable;
 
-use self::newton::Pass;
 pub use self::programme::{Block, Column, Entry, Solved};
 use self::tree::Tree;
-use self::variable::Lengths;
+use self::variable::Aim;
 
-const MOST_ITERATIONS: usize = 150;
-/// The rows may be off by this many kW in all,
-const RESIDUAL_KW: f64 = 0.02;
-/// and by this share of the variables' ranges.
-const RESIDUAL_SHARE: f64 = 1e-10;
-
-pub fn tune(_name: &str, default: f64) -> f64 {
-    default // TUNE
+/// How closely the method keeps to the central path.
+#[derive(Clone, Copy)]
+struct Pace {
+    /// The share of the barrier that is left after a step that landed on the path.
+    fall: f64,
+    /// The least share of a multiplier that a step leaves.
+    kept: f64,
+    most_iterations: usize,
 }
+
+/// A small programme tries this first.
+const BOLD: Pace = Pace { fall: 0.18, kept: 0.25, most_iterations: 60 };
+const FEW_COLUMNS: usize = 800;
+/// In a large one some variable is always near a turning point, and haste costs iterations.
+const BRISK: Pace = Pace { fall: 0.25, kept: 0.5, most_iterations: 120 };
+/// For when the first has not converged.
+const CAREFUL: Pace = Pace { fall: 0.45, kept: 0.6, most_iterations: 200 };
+
+/// The rows may be off by this share of the variables' ranges, besides [`Tolerances::residual`].
+const RESIDUAL_SHARE: f64 = 1e-10;
 
 /// The barrier μ is a price: a variable with the reduced cost r stays μ/r of its range off its bound.
 #[derive(Clone, Copy, Debug)]
-pub struct Barrier {
-    pub first: f64,
-    pub last: f64,
+pub struct Tolerances {
+    pub first_barrier: f64,
+    pub last_barrier: f64,
+    /// By how much the rows may be off in all.
+    pub residual: f64,
 }
 
 #[derive(Debug)]
 pub struct Optimum<L> {
+    /// Within their bounds, whether or not it converged.
     pub columns: Vec<Solved<L>>,
     pub converged: bool,
 }
 
-pub fn solve<L: Copy + Send>(root: Block<L>, barrier: Barrier) -> Optimum<L> {
-    let mut tree = Tree::new(root, barrier.first);
-    let mut lengths = Lengths::default();
+pub fn solve<L: Copy + Sync>(root: &Block<L>, tolerances: Tolerances) -> Optimum<L> {
+    let pace = if root.count_columns() <= FEW_COLUMNS { BOLD } else { BRISK };
+    Some(follow_path(root, tolerances, pace))
+        .filter(|optimum| optimum.converged)
+        .unwrap_or_else(|| follow_path(root, tolerances, CAREFUL))
+}
+
+fn follow_path<L: Copy + Sync>(root: &Block<L>, tolerances: Tolerances, pace: Pace) -> Optimum<L> {
+    let mut tree = Tree::new(root, tolerances.first_barrier);
+    let (mut last, mut barrier) = (None::<Aim>, tolerances.first_barrier);
     let mut converged = false;
-    let log = tune("LOG", 0.0);
-    let (over, sp, smin) = (tune("OVER", 1.0), tune("SP", 2.0), tune("SMIN", 0.0));
-    let mut its = 0;
-    for _ in 0..MOST_ITERATIONS {
-        its += 1;
-        let at = tree.eliminate(Pass::Predict(lengths));
-        let (weight, residual) = (at.weight.sum(), at.residual.sum());
-        let mean = at.complementarity.sum() / weight;
-        let allowed = (RESIDUAL_KW + RESIDUAL_SHARE * weight)
-            * (barrier.last / barrier.first * 1e10).sqrt().max(1.0);
-        if log > 1.0 {
-            eprintln!("{its} mu {mean:.2e} res {residual:.2e} ({allowed:.1e}) {lengths:.3?}");
-        }
-        converged = mean < barrier.last && residual < allowed;
-        if converged {
+    for _ in 0..pace.most_iterations {
+        let at = tree.sweep(last, barrier);
+        let (ranges, residual) = (at.ranges.sum(), at.residual.sum());
+        // On the central path this is a little below the barrier that the last step aimed at.
+        let gap = at.gap.sum() / ranges;
+        converged = gap < 2.0 * tolerances.last_barrier
+            && residual < tolerances.residual + RESIDUAL_SHARE * ranges;
+        if converged || !gap.is_finite() {
             break;
         }
-        let predicted = tree.substitute();
-        let fall = (predicted.complementarity_after(predicted.lengths(over)) / weight / mean)
-            .clamp(0.0, 1.0);
-        tree.eliminate(Pass::Correct((mean * fall.powf(sp).max(smin)).max(0.3 * barrier.last)));
-        let corrected = tree.substitute();
-        lengths = corrected.lengths(0.99 * over);
-        if !corrected.complementarity_after(lengths).is_finite() {
-            break;
-        }
+        let off_centre = last.map_or(1.0, |last| gap / last.barrier);
+        last = Some(Aim { barrier, kept: pace.kept });
+        barrier = (barrier * (pace.fall * off_centre).min(1.0)).max(0.5 * tolerances.last_barrier);
     }
-    let columns = tree.values();
-    if log > 0.0 {
-        eprintln!("lp {its} its, {converged}");
-    }
-    Optimum { columns, converged }
+    Optimum { columns: tree.values(), converged }
 }

@@ -19,7 +19,7 @@ use crate::whole::Kw;
 const PRECEDENCE: f64 = 8.0;
 
 /// What holds for every programme of one fleet.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Model<'a> {
     pub fleet: Fleet<'a>,
     /// Each resource's power, less what its connections could never take.
@@ -94,7 +94,8 @@ impl Span {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(fleet: Fleet<'a>) -> Self {
+    /// `penalty_factor` raises the price of all that is missed.
+    pub fn new(fleet: Fleet<'a>, penalty_factor: f64) -> Self {
         let Fleet { assets, network, target } = fleet;
         let least = network.flows(assets.iter().map(|it| (it.node, &it.min)));
         let most = network.flows(assets.iter().map(|it| (it.node, &it.max)));
@@ -116,7 +117,7 @@ impl<'a> Model<'a> {
             Span { least: least[network.root()].clone(), most: most[network.root()].clone() };
         Self {
             powers: threads::map(assets.len(), |index| power(assets[index])),
-            prices: Prices::new(fleet),
+            prices: Prices::new(fleet, penalty_factor),
             target: series(target.len(), |t| target[t].clamp(reach.least[t], reach.most[t]) as f64),
             reach,
             fleet,
@@ -191,9 +192,9 @@ impl<'a> Model<'a> {
 }
 
 impl Prices {
-    fn new(fleet: Fleet<'_>) -> Self {
+    fn new(fleet: Fleet<'_>, penalty_factor: f64) -> Self {
         let dearest = prices::dearest(fleet.assets);
-        let shortfall = prices::penalty(fleet.assets, dearest);
+        let shortfall = penalty_factor * prices::penalty(fleet.assets, dearest);
         let losses = prices::worst_round_trip(fleet.assets);
         let end_level = PRECEDENCE * losses * shortfall;
         let ready_level = PRECEDENCE * end_level;

@@ -1,6 +1,6 @@
 //! When a resource runs. A dynamic programme finds the cheapest pattern that keeps its rules.
 
-use vppflow_plant::Outset;
+use vppflow_plant::InitialState;
 
 use crate::dispatch::fleet::ExactAsset;
 use crate::whole::Kw;
@@ -56,9 +56,9 @@ pub fn cheapest(asset: &ExactAsset, choices: &[Choice], start_cost: f64) -> Opti
     }
 
     let mut pattern = vec![false; intervals];
-    let (cost, mut t) = match rules.outset {
-        Outset::Resting { must_rest } => (resting(&best, 0, must_rest), must_rest),
-        Outset::Running { may_run, .. } => match best_run(&rested, 0, 1, may_run) {
+    let (cost, mut t) = match rules.initial {
+        InitialState::Resting { must_rest } => (resting(&best, 0, must_rest), must_rest),
+        InitialState::Running { may_run, .. } => match best_run(&rested, 0, 1, may_run) {
             (cost, Some(end)) if cost <= rested[0] => {
                 pattern[..end].fill(true);
                 (cost, end + rules.min_rest)

@@ -1,6 +1,6 @@
 //! Solves the linear programme, and keeps it from burning energy.
 
-use super::lp::{self, Barrier, tune};
+use super::lp::{self, Tolerances};
 use super::model::{Label, Model, Terms};
 use super::patterns::Pattern;
 use crate::dispatch::prices::{LOSS_OVER_COST, LOSS_OVER_IMBALANCE, NEGLIGIBLE};
@@ -13,14 +13,16 @@ const FIRST_BARRIER: f64 = 0.01;
 struct Accuracy {
     /// Where the barrier ends, as such a share.
     last_barrier: f64,
+    /// By how much the rows may be off in all.
+    residual_kw: f64,
     /// The share of a resource's power that the barrier may leave in both of its flows.
     stray: f64,
 }
 
 /// For flows that are to be rounded,
-const FINE: Accuracy = Accuracy { last_barrier: 1e-12, stray: 1e-4 };
+const FINE: Accuracy = Accuracy { last_barrier: 1e-12, residual_kw: 0.02, stray: 1e-4 };
 /// and for those that only guide the search.
-const COARSE: Accuracy = Accuracy { last_barrier: 1e-8, stray: 0.1 };
+const COARSE: Accuracy = Accuracy { last_barrier: 1e-8, residual_kw: 0.3, stray: 0.1 };
 
 /// The flows of one resource, in fractions of a kW.
 #[derive(Clone, Debug, Default)]
@@ -84,10 +86,9 @@ pub fn solve(model: &Model<'_>, patterns: &[Pattern]) -> Relaxed {
 /// For patterns that are partly open: flows to go by, and a value that no plan with them beats.
 pub fn bound(model: &Model<'_>, patterns: &[Pattern]) -> Relaxed {
     let terms = Terms { patterns, loss_price: 0.0, ways: &[] };
-    let accuracy = Accuracy { last_barrier: tune("COARSE", COARSE.last_barrier), ..COARSE };
-    let relaxed = optimum(model, terms, accuracy);
+    let relaxed = optimum(model, terms, COARSE);
     match burns(model, &relaxed, COARSE) {
-        true => Relaxed { value: relaxed.value, ..frugal(model, terms, accuracy) },
+        true => Relaxed { value: relaxed.value, ..frugal(model, terms, COARSE) },
         false => relaxed,
     }
 }
@@ -140,11 +141,12 @@ fn ways(model: &Model<'_>, frugal: &Relaxed) -> Vec<Option<Vec<bool>>> {
 
 fn optimum(model: &Model<'_>, terms: Terms<'_>, accuracy: Accuracy) -> Relaxed {
     let (assets, intervals, prices) = (model.fleet.assets, model.fleet.intervals(), &model.prices);
-    let barrier = Barrier {
-        first: tune("FIRST", FIRST_BARRIER) * prices.shortfall,
-        last: accuracy.last_barrier * prices.shortfall,
+    let tolerances = Tolerances {
+        first_barrier: FIRST_BARRIER * prices.shortfall,
+        last_barrier: accuracy.last_barrier * prices.shortfall,
+        residual: accuracy.residual_kw,
     };
-    let optimum = lp::solve(model.programme(terms), barrier);
+    let optimum = lp::solve(&model.programme(terms), tolerances);
 
     let idle = Flows {
         delivered: vec![0.0; intervals],

@@ -1,5 +1,7 @@
 //! Turns flows into whole kW, interval by interval, and keeps their sums at the connections.
 
+use fastrand::Rng;
+
 use super::goals;
 use super::model::{Model, Span};
 use super::patterns::Pattern;
@@ -53,18 +55,25 @@ struct Offer {
     bounds: [Bounds; 3],
 }
 
-pub fn round(model: &Model<'_>, patterns: &[Pattern], relaxed: &Relaxed) -> Vec<Vec<Kw>> {
+/// Each `variant` but 0 rounds up and down in a random way of its own, the same every time.
+pub fn round(
+    model: &Model<'_>,
+    patterns: &[Pattern],
+    relaxed: &Relaxed,
+    variant: u64,
+) -> Vec<Vec<Kw>> {
     let Fleet { assets, network, .. } = model.fleet;
     let mut courses = threads::map(assets.len(), |index| {
         Course::new(model, index, &patterns[index], &relaxed.flows[index])
     });
     let members = network.members(assets.iter().map(|asset| asset.node));
+    let mut rng = (variant > 0).then(|| Rng::with_seed(variant));
     let mut offers = Vec::with_capacity(assets.len());
     for t in 0..model.fleet.intervals() {
         let (mut sums, mut unrounded) = (vec![0; members.len()], vec![0.0; members.len()]);
         offers.clear();
         for course in &mut courses {
-            let offer = course.offer(t);
+            let offer = course.offer(t, rng.as_mut().map_or(0.0, |rng| 2.0 * rng.f64() - 1.0));
             for node in network.upward(offer.node) {
                 sums[node] += offer.power;
                 unrounded[node] += course.flows.net(t);
@@ -229,7 +238,8 @@ impl<'a> Course<'a> {
         if power > 0.0 { self.gains.0 } else { self.gains.1 }
     }
 
-    fn offer(&mut self, t: usize) -> Offer {
+    /// `nudge` is added to a flow that is not whole.
+    fn offer(&mut self, t: usize, nudge: f64) -> Offer {
         let (asset, flow) = (self.asset, self.flows.net(t));
         let is_whole = (flow - nearest(flow) as f64).abs() <= NEGLIGIBLE;
         let (mut limits, mut wish) = (Bounds(asset.min[t], asset.max[t]), flow);
@@ -273,6 +283,9 @@ impl<'a> Course<'a> {
                 it.within(limits.1, self.needed[t] - self.level, it.capacity - self.level),
             ))
         });
+        if !is_whole {
+            wish += nudge;
+        }
         let whole = if is_whole {
             (nearest(flow), nearest(flow))
         } else {

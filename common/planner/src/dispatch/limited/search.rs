@@ -3,11 +3,12 @@
 //! The programme blends valid patterns. Each blend is rounded to the nearest pattern and tried.
 //! Where the two differ most, the search settles one interval, or whole resources, and solves again.
 
-use super::lp::tune;
 use super::model::Model;
 use super::patterns::{self, Choice, Pattern};
 use super::relaxation::{self, Relaxed, Value};
 use super::trim;
+use crate::dispatch::fleet::ExactAsset;
+use crate::dispatch::prices::NEGLIGIBLE;
 use crate::dispatch::sums::ROUNDING_LOSS;
 
 /// A plan is good enough within this share of the least cost that is still possible.
@@ -22,8 +23,12 @@ const USUAL_WORK: usize = 5_000;
 const UTMOST_WORK: usize = 15_000;
 /// The work of a programme, however few resources it has.
 const LEAST_WORK: usize = 20;
+/// The boldest branch settles one in so many of the resources that misfit.
+const SETTLED_ONE_IN: usize = 3;
 /// A blend that runs to less than this extent is off.
 const WHOLE: f64 = 0.01;
+/// A misfit below this share of a resource's power is the barrier's doing.
+const STRAY: f64 = 1e-4;
 
 struct Branch {
     patterns: Vec<Pattern>,
@@ -84,7 +89,7 @@ pub fn best(model: &Model<'_>) -> (Vec<Pattern>, Relaxed) {
 impl Search<'_> {
     /// As far as the rules still allow them.
     fn patterns_in_force(&self, open: &[Pattern]) -> Option<Vec<Pattern>> {
-        let allowed = |(asset, open): (&&crate::dispatch::fleet::ExactAsset, &Pattern)| {
+        let allowed = |(asset, open): (&&ExactAsset, &Pattern)| {
             let mut series = asset.in_force.clone()?;
             series
                 .iter_mut()
@@ -101,18 +106,17 @@ impl Search<'_> {
     fn next(&mut self) -> Option<Branch> {
         let best = self.best.as_ref()?.1.value;
         let mut open = std::mem::take(&mut self.open);
-        let is_spent = self.work >= tune("USUAL", USUAL_WORK as f64) as usize;
+        let is_spent = self.work >= USUAL_WORK;
         open.retain(|it| {
             self.could_gain(it.bound) && (!is_spent || self.could_miss_less(it.bound, best))
         });
-        let bonus = tune("BONUS", DEPTH_BONUS);
-        let key = |it: &Branch| it.bound.total() - bonus * it.bound.total().abs() * it.depth as f64;
+        let key =
+            |it: &Branch| it.bound.total() - DEPTH_BONUS * it.bound.total().abs() * it.depth as f64;
         let first =
             (0..open.len()).rev().min_by(|&a, &b| key(&open[a]).total_cmp(&key(&open[b])))?;
         let branch = open.remove(first);
         self.open = open;
-        (self.work + self.work_of(&branch.patterns) < tune("UTMOST", UTMOST_WORK as f64) as usize)
-            .then_some(branch)
+        (self.work + self.work_of(&branch.patterns) < UTMOST_WORK).then_some(branch)
     }
 
     /// An award that can be met must be, to the kW. Otherwise what rounding loses does not count.
@@ -126,7 +130,7 @@ impl Search<'_> {
 
     fn could_gain(&self, bound: Value) -> bool {
         self.best.as_ref().is_none_or(|(_, best)| {
-            let (best, gap) = (best.value, tune("GAP", COST_GAP) * best.value.cost.abs());
+            let (best, gap) = (best.value, COST_GAP * best.value.cost.abs());
             bound.total() + gap < best.total()
                 && (self.could_miss_less(bound, best) || bound.cost + gap + 1.0 < best.cost)
         })
@@ -145,16 +149,10 @@ impl Search<'_> {
         }
         self.work += self.work_of(&patterns);
         let relaxed = relaxation::solve(self.model, &patterns);
-        if tune("LOG", 0.0) > 0.0 {
-            eprintln!(
-                "      attempt pen {:.1} cost {:.1}",
-                relaxed.value.penalties / 1e5,
-                relaxed.value.cost / 4000.0
-            );
-        }
         self.tried.push(patterns.clone());
         let is_better = match &self.best {
             Some(_) if self.is_in_force => self.could_gain(relaxed.value),
+            Some((_, best)) if best.converged != relaxed.converged => relaxed.converged,
             Some((_, best)) => relaxed.value.total() < best.value.total(),
             None => true,
         };
@@ -168,14 +166,10 @@ impl Search<'_> {
             return self.attempt(patterns.to_vec());
         }
         self.work += self.work_of(patterns);
-        let relaxed = relaxation::bound(self.model, patterns);
-        if tune("LOG", 0.0) > 0.0 {
-            eprintln!(
-                "   depth {depth} work {} bound pen {:.1} cost {:.1}",
-                self.work,
-                relaxed.value.penalties / 1e5,
-                relaxed.value.cost / 4000.0
-            );
+        let mut relaxed = relaxation::bound(self.model, patterns);
+        if !relaxed.converged {
+            // It bounds nothing then.
+            relaxed.value = Value { cost: -relaxed.value.cost.abs(), penalties: 0.0 };
         }
         if !self.could_gain(relaxed.value) {
             return;
@@ -197,7 +191,7 @@ impl Search<'_> {
                 self.open.push(Branch { patterns, bound: relaxed.value, depth: depth + 1 });
             }
         }
-        let boldly = &rounded[..rounded.len().div_ceil(tune("BOLD", 3.0) as usize)];
+        let boldly = &rounded[..rounded.len().div_ceil(SETTLED_ONE_IN)];
         self.open.push(Branch {
             patterns: settled(patterns, boldly),
             bound: relaxed.value,
@@ -219,7 +213,6 @@ impl Search<'_> {
             Vec::from_iter((0..patterns.len()).filter(|&index| patterns[index].contains(&None)));
         open.sort_by_cached_key(|&index| powers[index].most.iter().max().map(|&most| -most));
         let mut undone = vec![0.0; fleet.intervals()];
-        let (carry, eps, sw) = (tune("CARRY", 1.0), tune("EPS", WHOLE), tune("SW", 1.0));
         let round = |index: usize| {
             let (asset, flows) = (fleet.assets[index], &relaxed.flows[index]);
             let rules = asset.switching?;
@@ -227,8 +220,7 @@ impl Search<'_> {
             let is_blended = |t: usize| (WHOLE..=1.0 - WHOLE).contains(&extent(t));
             let (min, most) = (rules.min as f64, |t: usize| powers[index].most[t] as f64);
             let wanted = Vec::from_iter(undone.iter().enumerate().map(|(t, undone)| {
-                (flows.delivered[t] + if is_blended(t) { carry * undone } else { 0.0 })
-                    .clamp(0.0, most(t))
+                (flows.delivered[t] + if is_blended(t) { *undone } else { 0.0 }).clamp(0.0, most(t))
             }));
             let misfit =
                 |t: usize, kw: f64| Choice { off: kw, on: (min - kw).max(0.0) + flows.absorbed[t] };
@@ -242,14 +234,13 @@ impl Search<'_> {
                 within(
                     patterns[index][t],
                     Choice {
-                        off: inherited * off / (1.0 - extent(t) + eps),
-                        on: on / (extent(t) + eps),
+                        off: inherited * off / (1.0 - extent(t) + WHOLE),
+                        on: on / (extent(t) + WHOLE),
                     },
                 )
             };
             let choices = Vec::from_iter((0..wanted.len()).map(choice));
-            let pattern =
-                patterns::cheapest(asset, &choices, sw * rules.start_cost / prices.dearest)?;
+            let pattern = patterns::cheapest(asset, &choices, rules.start_cost / prices.dearest)?;
             let mut misfits = vec![0.0; pattern.len()];
             for (t, &runs) in pattern.iter().enumerate() {
                 undone[t] += flows.delivered[t] - if runs { wanted[t].max(min) } else { 0.0 };
@@ -257,7 +248,7 @@ impl Search<'_> {
                 let apart = (extent(t) - f64::from(u8::from(runs))).abs();
                 let unpaid = apart * rules.start_cost / prices.dearest;
                 let kw = if runs { on } else { off } + unpaid;
-                if patterns[index][t].is_none() && kw > 0.05 + 1e-4 * most(t) {
+                if patterns[index][t].is_none() && kw > NEGLIGIBLE + STRAY * most(t) {
                     misfits[t] = kw * if is_blended(t) { 1.0 } else { WHOLE };
                 }
             }

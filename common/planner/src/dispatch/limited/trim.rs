@@ -2,7 +2,7 @@
 //!
 //! Doing nothing keeps them all. Rounding mostly leaves nothing to trim, and otherwise a kW or two.
 
-use vppflow_plant::Outset;
+use vppflow_plant::InitialState;
 
 use crate::dispatch::fleet::{ExactAsset, Fleet};
 use crate::whole::Kw;
@@ -64,9 +64,9 @@ pub fn to_runs(asset: &ExactAsset, series: &mut [Kw]) {
     let length = |series: &[Kw], most: Option<usize>| {
         series.iter().take(most.unwrap_or(usize::MAX)).take_while(|&&kw| kw > 0).count()
     };
-    let (mut t, mut rest) = match rules.outset {
-        Outset::Resting { must_rest } => (0, must_rest),
-        Outset::Running { may_run, .. } => (length(series, may_run), rules.min_rest),
+    let (mut t, mut rest) = match rules.initial {
+        InitialState::Resting { must_rest } => (0, must_rest),
+        InitialState::Running { may_run, .. } => (length(series, may_run), rules.min_rest),
     };
     while t < series.len() {
         let run = if rest == 0 { length(&series[t..], rules.max_call) } else { 0 };

@@ -98,6 +98,11 @@ impl<L> Block<L> {
         joined
     }
 
+    /// With those of the blocks below it.
+    pub fn count_columns(&self) -> usize {
+        self.columns.len() + self.children.iter().map(Self::count_columns).sum::<usize>()
+    }
+
     /// How many intervals its rows reach back, added up.
     fn span(&self) -> usize {
         let mut lags = vec![1; self.rows.len()];

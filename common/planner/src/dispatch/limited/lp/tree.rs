@@ -1,28 +1,32 @@
-//! Walks the blocks from the leaves up and back down, on several threads when there are enough.
+//! Walks the blocks down the tree and back up, on several threads when there are enough.
 
 use rayon::prelude::*;
 
-use super::newton::{self, Pass, Response, Scratch, Standing, System};
+use super::newton::{self, Response, Scratch, System};
 use super::programme::{Block, Column, Solved};
-use super::variable::Trial;
+use super::variable::{Aim, Standing};
 use crate::lanes::{LANES, Lanes};
 
 /// A share is worth a thread from this much [`System::work`].
-const WORK_IN_A_SHARE: usize = 100_000;
+const WORK_IN_A_SHARE: usize = 50_000;
 const MOST_SHARES: usize = 32;
+/// A variable may pass its bounds by this share of its range. Rows that pin it to one of them would
+/// otherwise leave the method no interior to work in.
+const ROOM: f64 = 1e-11;
 
 #[derive(Debug)]
-pub struct Tree<L> {
+pub struct Tree<'a, L> {
     intervals: usize,
-    top: Share<L>,
+    top: Share<'a, L>,
+    scratch: Scratch,
 }
 
 #[derive(Debug)]
-struct Branch<L> {
+struct Branch<'a, L> {
     system: System,
     /// What the system's columns were stated as.
-    columns: Vec<Column<L>>,
-    children: Vec<Share<L>>,
+    columns: &'a [Column<L>],
+    children: Vec<Share<'a, L>>,
     /// With that of its children.
     work: usize,
 }
@@ -30,41 +34,39 @@ struct Branch<L> {
 /// The blocks that one thread works through in order. The programme alone decides how it is shared
 /// out, so every sum has the same order on any number of threads.
 #[derive(Debug)]
-struct Share<L> {
-    branches: Vec<Branch<L>>,
+struct Share<'a, L> {
+    branches: Vec<Branch<'a, L>>,
     response: Response,
-    trial: Trial,
 }
 
-impl<L: Copy + Send> Tree<L> {
-    pub fn new(root: Block<L>, barrier: f64) -> Self {
+impl<'a, L: Copy + Sync> Tree<'a, L> {
+    pub fn new(root: &'a Block<L>, barrier: f64) -> Self {
         let intervals = root.rows[0].len();
         let root = Branch::new(root, &mut vec![0.0; intervals], barrier);
-        Self { intervals, top: Share::new(vec![root], intervals) }
+        Self { intervals, top: Share::new(vec![root], intervals), scratch: Scratch::default() }
     }
 
-    pub fn eliminate(&mut self, pass: Pass) -> Standing {
-        self.top.eliminate(pass, &mut Scratch::default());
+    /// Takes the step that aimed at `last`, and prepares one that aims at `barrier`. A block does
+    /// both while it is in the cache, so an iteration reads the programme from memory once.
+    pub fn sweep(&mut self, last: Option<Aim>, barrier: f64) -> Standing {
+        let unchanged = vec![Lanes::ZERO; self.intervals.div_ceil(LANES)];
+        self.top.sweep(last, &unchanged, barrier, &mut self.scratch);
         self.top.response.standing
-    }
-
-    pub fn substitute(&mut self) -> Trial {
-        self.top.substitute(
-            &vec![Lanes::ZERO; self.intervals.div_ceil(LANES)],
-            &mut Scratch::default(),
-        );
-        self.top.trial
     }
 
     pub fn values(self) -> Vec<Solved<L>> {
         let (mut all, mut waiting) = (Vec::new(), self.top.branches);
         while let Some(Branch { system, columns, children, .. }) = waiting.pop() {
-            for (Column { label, least: mut values, cost, .. }, above) in
-                columns.into_iter().zip(system.values())
+            for (Column { label, least, most, cost, .. }, above) in
+                columns.iter().zip(system.values())
             {
-                values.iter_mut().zip(above).for_each(|(value, above)| *value += above);
-                let cost = values.iter().zip(cost).map(|(value, cost)| value * cost).sum::<f64>();
-                all.push(Solved { label, values, cost });
+                let mut values = least.clone();
+                for (t, above) in (0..least.len()).zip(above) {
+                    values[t] =
+                        (least[t] + (above - ROOM * (most[t] - least[t])).max(0.0)).min(most[t]);
+                }
+                let cost = values.iter().zip(cost).map(|(value, cost)| value * cost).sum();
+                all.push(Solved { label: *label, values, cost });
             }
             waiting.extend(children.into_iter().flat_map(|share| share.branches));
         }
@@ -72,12 +74,15 @@ impl<L: Copy + Send> Tree<L> {
     }
 }
 
-impl<L: Send> Branch<L> {
+impl<'a, L: Sync> Branch<'a, L> {
     /// Takes what the columns' least values add from the block's own rows, and from `parents_row`.
-    fn new(block: Block<L>, parents_row: &mut [f64], barrier: f64) -> Self {
-        let Block { mut rows, mut columns, children } = block;
-        for Column { least, entries, upward, .. } in &columns {
-            parents_row.iter_mut().zip(least).for_each(|(sum, least)| *sum -= upward * least);
+    fn new(block: &'a Block<L>, parents_row: &mut [f64], barrier: f64) -> Self {
+        let (Block { columns, children, .. }, mut rows) = (block, block.rows.clone());
+        for Column { least, most, entries, upward, .. } in columns {
+            let least = Vec::from_iter(
+                least.iter().zip(most).map(|(least, most)| least - ROOM * (most - least)),
+            );
+            parents_row.iter_mut().zip(&least).for_each(|(sum, least)| *sum -= upward * least);
             for entry in entries {
                 for (t, sum) in rows[entry.row].iter_mut().skip(entry.lag).enumerate() {
                     *sum -=
@@ -86,9 +91,8 @@ impl<L: Send> Branch<L> {
             }
         }
         let children =
-            Vec::from_iter(children.into_iter().map(|it| Self::new(it, &mut rows[0], barrier)));
-        let system = System::new(&rows, &mut columns, !children.is_empty(), barrier);
-        columns.iter_mut().for_each(|column| column.most = Vec::new());
+            Vec::from_iter(children.iter().map(|it| Self::new(it, &mut rows[0], barrier)));
+        let system = System::new(&rows, columns, !children.is_empty(), 1.0 + 2.0 * ROOM, barrier);
 
         let below: usize = children.iter().map(|child| child.work).sum();
         let count = (below / WORK_IN_A_SHARE).clamp(1, MOST_SHARES).min(children.len());
@@ -98,45 +102,33 @@ impl<L: Send> Branch<L> {
         }
         Self { work: system.work() + below, system, columns, children: shares }
     }
-
-    fn for_each_share(
-        &mut self,
-        scratch: &mut Scratch,
-        work: impl Fn(&mut Share<L>, &mut Scratch) + Sync,
-    ) {
-        match &mut self.children[..] {
-            [] => {}
-            [only] => work(only, scratch),
-            several => several
-                .par_iter_mut()
-                .for_each_init(Scratch::default, |scratch, share| work(share, scratch)),
-        }
-    }
 }
 
-impl<L: Send> Share<L> {
-    fn new(branches: Vec<Branch<L>>, intervals: usize) -> Self {
-        Self { branches, response: Response::new(intervals), trial: Trial::default() }
+impl<'a, L: Sync> Share<'a, L> {
+    fn new(branches: Vec<Branch<'a, L>>, intervals: usize) -> Self {
+        Self { branches, response: Response::new(intervals) }
     }
 
-    fn eliminate(&mut self, pass: Pass, scratch: &mut Scratch) {
-        self.response.clear(pass);
-        for branch in &mut self.branches {
-            branch.for_each_share(scratch, |share, scratch| share.eliminate(pass, scratch));
-            let children = Vec::from_iter(branch.children.iter().map(|share| &share.response));
-            newton::eliminate(&mut branch.system, pass, &children, &mut self.response, scratch);
-        }
-    }
-
-    fn substitute(&mut self, above: &[Lanes], scratch: &mut Scratch) {
-        self.trial = Trial::default();
-        for branch in &mut self.branches {
-            newton::substitute(&mut branch.system, above, &mut self.trial, scratch);
-            if !branch.children.is_empty() {
-                let change = branch.system.change_in_prices();
-                branch.for_each_share(scratch, |share, scratch| share.substitute(&change, scratch));
-                branch.children.iter().for_each(|share| self.trial += share.trial);
+    /// `above` is the change in the parent's prices.
+    fn sweep(&mut self, last: Option<Aim>, above: &[Lanes], barrier: f64, scratch: &mut Scratch) {
+        self.response.clear();
+        for Branch { system, children, .. } in &mut self.branches {
+            if let Some(aim) = last {
+                newton::advance(system, above, aim, scratch);
             }
+            match &mut children[..] {
+                [] => {}
+                [only] => only.sweep(last, &system.change_in_prices(), barrier, scratch),
+                several => {
+                    let change = system.change_in_prices();
+                    let sweep = |scratch: &mut Scratch, share: &mut Self| {
+                        share.sweep(last, &change, barrier, scratch)
+                    };
+                    several.par_iter_mut().for_each_init(Scratch::default, sweep);
+                }
+            }
+            let children = Vec::from_iter(children.iter().map(|share| &share.response));
+            newton::eliminate(system, barrier, &children, &mut self.response, scratch);
         }
     }
 }

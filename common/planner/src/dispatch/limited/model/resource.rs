@@ -3,16 +3,13 @@
 use super::{Label, Model, Terms, carried, column, runs, series};
 use crate::dispatch::fleet::{ExactAsset, ExactReservoir};
 use crate::dispatch::limited::goals;
-use crate::dispatch::limited::lp::{Block, Column, Entry, tune};
+use crate::dispatch::limited::lp::{Block, Column, Entry};
 use crate::dispatch::prices::{CHANGE_PENALTY, WEAR};
 use crate::whole::Kw;
 
 /// A stock is counted in units of so many kW-intervals, which lightens its barrier by as much.
 /// Its range is many intervals' flow, so at full weight it would hold the flows off their optimum.
 const STOCK_UNIT: f64 = 10.0;
-fn su() -> f64 {
-    tune("SU", STOCK_UNIT)
-}
 
 /// One direction of a resource's power.
 struct Leg {
@@ -107,11 +104,10 @@ impl Builder<'_> {
         let Some(deliverable) = self.asset.deliverable.filter(|&it| it < most) else { return };
         let row = self.block.add_row(vec![0.0; self.intervals]);
         self.delivery.entries.push(Entry::new(row, 0, -1.0));
-        let unit = tune("CU", STOCK_UNIT);
-        let most = vec![deliverable as f64 / unit; self.intervals];
+        let most = vec![deliverable as f64 / STOCK_UNIT; self.intervals];
         self.block.add(Column {
             least: vec![-most[0]; self.intervals],
-            ..column(Label::Other, most, 0.0, carried(row, unit))
+            ..column(Label::Other, most, 0.0, carried(row, STOCK_UNIT))
         });
     }
 
@@ -141,14 +137,17 @@ impl Builder<'_> {
         let floor = from_start(reservoir.floor)
             .max(2.0 * (reach(&asset.max) - used.iter().sum::<f64>()) - 1.0);
         let capacity = from_start(reservoir.capacity).min(2.0 * reach(&asset.min) + 1.0);
-        let unit = su();
-        let mut level =
-            column(Label::Other, vec![capacity / unit; intervals], 0.0, carried(row, unit));
-        level.least.fill(floor / unit);
+        let mut level = column(
+            Label::Other,
+            vec![capacity / STOCK_UNIT; intervals],
+            0.0,
+            carried(row, STOCK_UNIT),
+        );
+        level.least.fill(floor / STOCK_UNIT);
         let mut lacking = column(Label::Missed, vec![0.0; intervals], 0.0, carried(row, -1.0));
         for goal in goals::of(asset) {
             let (t, wanted) = (goal.interval, from_start(goal.level).max(floor));
-            (level.least[t], lacking.most[t]) = (wanted / unit, wanted - floor);
+            (level.least[t], lacking.most[t]) = (wanted / STOCK_UNIT, wanted - floor);
             lacking.cost[t] =
                 if goal.is_for_a_trip { prices.ready_level } else { prices.end_level };
         }

@@ -11,7 +11,7 @@
 //!
 //! All are counted in the resource's size, so that their barriers weigh as its flows' do.
 
-use vppflow_plant::Outset;
+use vppflow_plant::InitialState;
 
 use super::{Label, Prices, carried, column, series};
 use crate::dispatch::fleet::ExactAsset;
@@ -52,9 +52,9 @@ pub fn add(
     let row = |block: &mut Block<Label>, at: Option<usize>, amount: f64| {
         block.add_row(series(intervals, |t| if Some(t) == at { amount } else { 0.0 }))
     };
-    let (rested_at, called_until) = match rules.outset {
-        Outset::Resting { must_rest } => (Some(must_rest), None),
-        Outset::Running { may_run, .. } => (None, Some(may_run.unwrap_or(intervals))),
+    let (rested_at, called_until) = match rules.initial {
+        InitialState::Resting { must_rest } => (Some(must_rest), None),
+        InitialState::Running { may_run, .. } => (None, Some(may_run.unwrap_or(intervals))),
     };
     let was_running = rules.was_running().then_some(0);
 

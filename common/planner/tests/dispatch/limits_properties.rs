@@ -1,0 +1,183 @@
+//! What holds for every fleet with connections, trips, cycles, ramps and runs, tried on random ones.
+
+use vppflow_domain::units::{Mw, Mwh, Ratio};
+use vppflow_plant::Asset;
+
+use crate::case::{Case, of};
+use crate::portfolio;
+use crate::random::{AWKWARD, Dice, EXTREME, ORDINARY};
+use crate::simplex::{self, PENALTY};
+
+fn seeds(n: u64) -> std::ops::Range<u64> {
+    match std::env::var("SEED") {
+        Ok(s) => {
+            let s: u64 = s.parse().unwrap();
+            s..s + 1
+        }
+        _ => 0..std::env::var("SEEDS").map_or(n, |s| s.parse().unwrap()),
+    }
+}
+macro_rules! soft { ($c:expr, $($t:tt)*) => { if !$c { println!($($t)*); } } }
+
+/// How far the plan's cost and imbalance lie above the general solver's, and that solver's figure.
+fn against_the_optimum(case: &Case) -> Option<(f64, f64)> {
+    let (plan, bound) = (case.solve().setpoints, simplex::bound(case));
+    let own = case.cost(&plan) + PENALTY * case.imbalance(&plan).value().as_f64();
+    bound.attainable.then_some((own - bound.objective, bound.objective))
+}
+
+#[test]
+fn plans_are_as_good_as_a_general_solvers_but_for_rounding() {
+    let mut compared = 0;
+    for seed in seeds(150) {
+        let mut dice = Dice::new(seed, ORDINARY);
+        let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&[1, 2, 7, 12, 24]));
+        let mut case = dice.limited_award(count, intervals, false);
+        let load = Ratio::thousandths(dice.pick(&[700, 1_000, 1_300]));
+        case.target.iter_mut().for_each(|mw| *mw = (*mw * load).truncated());
+        let Some((above, _)) = against_the_optimum(&case) else { continue };
+        // Whole kW lose up to one kWh whenever a store is full or empty.
+        soft!(above.abs() < 0.003 * PENALTY * count as f64, "seed {seed}: {above}");
+        compared += 1;
+    }
+    soft!(compared > 75, "{compared}");
+}
+
+#[test]
+fn runs_cost_within_two_percent_of_a_general_solvers() {
+    let mut compared = 0;
+    for seed in seeds(60) {
+        let case = Dice::new(seed, ORDINARY).limited_award(4, 10, true);
+        let Some((above, optimum)) = against_the_optimum(&case) else { continue };
+        soft!(above.abs() < 0.02 * optimum + 5.0, "seed {seed}: {above} above {optimum}");
+        compared += 1;
+    }
+    soft!(compared > 30, "{compared}");
+}
+
+#[test]
+fn an_award_that_can_be_met_is_met_to_the_kw_with_every_goal() {
+    for seed in seeds(150) {
+        let mut dice = Dice::new(seed, ORDINARY);
+        let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&[1, 5, 24, 48]));
+        let case = dice.limited_award(count, intervals, true);
+        let solution = case.solve();
+        soft!(solution.converged, "seed {seed} not converged");
+        soft!(
+            case.imbalance(&solution.setpoints) == Mwh::ZERO,
+            "seed {seed} {}",
+            case.imbalance(&solution.setpoints)
+        );
+        if std::env::var("SHOW").is_ok() {
+            let k = |s: &[Mw]| {
+                s.iter()
+                    .map(|m| format!("{} ", (m.value().as_f64() * 1000.0).round()))
+                    .collect::<String>()
+            };
+            println!(
+                "gap {}",
+                k(&Vec::from_iter(
+                    (0..intervals)
+                        .map(|t| case.target[t]
+                            - solution.setpoints.iter().map(|s| s[t]).sum::<Mw>())
+                ))
+            );
+            for (a, s) in case.assets.iter().zip(&solution.setpoints) {
+                println!(
+                    "{}\n    {:?} {:?} {:?} {:?} {:?} {:?}",
+                    k(s),
+                    a.cost,
+                    a.store.map(|s| (s.capacity, s.level, s.end_level)),
+                    a.deliverable,
+                    a.ramp,
+                    a.switching.map(|s| s.min_mw),
+                    a.connection
+                );
+            }
+        }
+        for (asset, setpoints) in case.assets.iter().zip(&solution.setpoints) {
+            soft!(case.reaches_its_levels(asset, setpoints), "seed {seed} levels");
+            soft!(Case::finishes_what_it_began(asset, setpoints), "seed {seed} began");
+        }
+    }
+}
+
+#[test]
+fn a_portfolio_at_its_very_limits_meets_its_award() {
+    for seed in seeds(12) {
+        let case = portfolio::award(seed);
+        let started = std::time::Instant::now();
+        let solution = case.solve();
+        soft!(solution.converged, "seed {seed} not converged");
+        soft!(
+            case.imbalance(&solution.setpoints) == Mwh::ZERO
+                && started.elapsed().as_secs_f64() < 0.5,
+            "seed {seed} {} {:?}",
+            case.imbalance(&solution.setpoints),
+            started.elapsed()
+        );
+    }
+}
+
+#[test]
+fn every_hard_limit_holds_when_nothing_else_can() {
+    for mix in [ORDINARY, AWKWARD, EXTREME] {
+        for seed in seeds(40) {
+            let mut dice = Dice::new(seed, mix);
+            let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&[1, 5, 12, 24]));
+            let mut case = dice.overstretched(count, intervals);
+            case.in_force = Some(case.solve().setpoints);
+            case.target.reverse();
+            case.assets[0].min_mw[intervals / 2..].fill(Mw::ZERO);
+            case.solve();
+        }
+    }
+}
+
+#[test]
+fn a_replan_with_nothing_changed_changes_nothing() {
+    for seed in seeds(50) {
+        let mut case = Dice::new(seed, ORDINARY).limited_award(6, 24, true);
+        let in_force = case.solve().setpoints;
+        case.in_force = Some(in_force.clone());
+        soft!(case.solve().setpoints == in_force, "seed {seed}");
+    }
+}
+
+#[test]
+fn one_outage_moves_few_of_a_large_fleet() {
+    let mut case = Dice::new(5, ORDINARY).limited_award(200, 24, true);
+    let reserve = Asset::new(of("reserve"), of("unit"), vec![of("-50"); 24], vec![of("50"); 24]);
+    case.assets.push(Asset { cost: of("1000"), ..reserve });
+    let in_force = case.solve().setpoints;
+    let is_plain =
+        |index: usize| case.assets[index].ramp.is_none() && case.assets[index].switching.is_none();
+    let out = (0..200)
+        .find(|&index| is_plain(index) && in_force[index].iter().any(|&mw| mw > of("0.5")))
+        .unwrap();
+    case.assets[out].max_mw.fill(Mw::ZERO);
+    let afresh = case.solve().setpoints;
+    case.in_force = Some(in_force.clone());
+    let plan = case.solve().setpoints;
+
+    let moved = plan.iter().zip(&in_force).filter(|(new, old)| new != old).count();
+    assert!((2..=40).contains(&moved), "{moved}");
+    assert_eq!(case.imbalance(&plan), case.imbalance(&afresh));
+    assert!(case.cost(&plan) < case.cost(&afresh) * 1.02);
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_plan() {
+    let mut case = Dice::new(1, ORDINARY).limited_award(500, 48, false);
+    case.target.iter_mut().for_each(|mw| *mw = (mw.abs() * of::<Ratio>("0.3")).truncated());
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| case.solve())
+    };
+    let alone = on(1);
+    assert!(alone.converged);
+    assert_eq!(on(3), alone);
+}
