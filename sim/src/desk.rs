@@ -46,6 +46,10 @@ pub struct Trade {
 }
 
 impl Trade {
+    pub fn has_own_use(&self) -> bool {
+        self.plan.as_ref().and_then(|it| it.plan()).is_some_and(|it| !it.own_use.is_empty())
+    }
+
     /// The pool's total in each interval, or nothing before the day is metered.
     pub fn metered_mw(&self) -> &[Mw] {
         let total = self.metering.as_ref().and_then(|metering| metering.metered_mw.as_ref());
@@ -194,8 +198,10 @@ impl<'a> Desk<'a> {
         self.wait_until(date.plus_days(1), METERING_TIME);
         let trade = self.trades.entry(date).or_default();
         let reports = exchange::reports(&day, delivered, |unit| trade.commanded.contains_key(unit));
-        let metering = exchange::meter_each(&day, prices, delivered);
+        let mut metering = exchange::meter_each(&day, prices, delivered);
         trade.metering = Some(Metering { resources: Vec::new(), ..metering.clone() });
+        // The resources' sum is no pool's total where sites use some of it.
+        metering.metered_mw.take_if(|_| trade.has_own_use());
         if let Some(proposal_digest) = trade.plan.as_ref().map(|plan| plan.digest) {
             self.send(
                 Kind::Execution,

@@ -99,7 +99,9 @@ fn cause(shortfall: &Shortfall) -> String {
         ShortfallCause::Cycles => format!("{id} has used the day's cycles"),
         ShortfallCause::Ramp => format!("{id} cannot ramp fast enough"),
         ShortfallCause::Runs => format!("{id} is held by its limits on runs, rests and calls"),
-        ShortfallCause::Trip => format!("{id} is away"),
+        ShortfallCause::Trip => format!("{id} is away, or must be ready for a trip"),
+        ShortfallCause::OwnUse => format!("{id} covers its own load first, and does not buy"),
+        ShortfallCause::Baseline => format!("{id} has no baseline"),
     }
 }
 

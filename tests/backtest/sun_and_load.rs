@@ -89,11 +89,11 @@ fn own_use_saves_the_tariff_on_the_load_that_really_came() {
         hourly("farm (MW)", 1..=8, |day, hour| if (day, hour) == (8, 12) { 0.5 } else { 1.0 });
     let case = Case::new(&usual_days(8), &fleet.to_string()).and("load.csv", &load);
     let report = case.report(&["--measured-load", "load.csv"]);
-    // For 4 hours, 2 MW are sold at 300 and 1 MW is set aside. The farm uses 3.5 MWh of that.
-    assert_eq!([&report["settlement"], &report["own_use_saving"]], ["2400.00", "2800.00"]);
-    assert_eq!([&report["profit"], &report["shortfall_mwh"]], ["5200.00", "0.000"]);
-    // Perfect foresight sells the other 0.5 MWh too.
+    // For 4 hours, 2 MW are sold at 300 and 1 MW is set aside. The farm uses 3.5 MWh of that, and
+    // the other 0.5 reach the grid unasked, at 300.
+    assert_eq!([&report["settlement"], &report["own_use_saving"]], ["2550.00", "2800.00"]);
+    assert_eq!([&report["profit"], &report["shortfall_mwh"]], ["5350.00", "0.500"]);
     assert_eq!(report["perfect_foresight_profit"], "5350.00");
     let text = case.run(&["--measured-load", "load.csv"]).success();
-    assert!(text.contains("1,600.00") && !text.contains("not planned"), "{text}");
+    assert!(text.contains("1,750.00") && !text.contains("not planned"), "{text}");
 }

@@ -58,6 +58,7 @@ pub fn generator(id: &str, unit: &str, mw: i32, cost: i32) -> Value {
 pub struct Setup {
     pub pool: Value,
     pub resources: Value,
+    pub connections: Value,
     pub bid_envelope: Value,
     pub plan_envelope: Value,
 }
@@ -75,6 +76,7 @@ impl Default for Setup {
                 "id": "res-storage-01", "unit_id": UNIT, "kind": "STORAGE",
                 "max_mw": "24.0", "cost_per_mwh": "300", "reliability_score": "0.9",
             }]),
+            connections: json!([]),
             bid_envelope: envelope("env-bid-001", "BID", json!({"max_energy_mwh": "1500.0"})),
             plan_envelope: envelope(
                 "env-dispatch-001",
@@ -109,7 +111,10 @@ impl Setup {
             (8..15).map(|day| flat(&format!("2026-03-{day:02}"), "420.00")).collect();
         [
             ("pool", self.pool),
-            ("resources", json!({"id": "resources-1", "resources": self.resources})),
+            (
+                "resources",
+                json!({"id": "resources-1", "resources": self.resources, "connections": self.connections}),
+            ),
             (
                 "contract",
                 with(contract(DAY, "1.0", "400.00"), json!({"id": "contract-2026-03-15"})),

@@ -50,7 +50,7 @@ pub fn every_kind() -> Pool {
         "charge_efficiency": "1", "discharge_efficiency": "1",
     });
     store["connection_id"] = json!("yard");
-    let engine = json!({"max_mw": vec!["24"; 96], "min_mw": "0", "cost_per_mwh": "300", "reliability_score": "0.9"});
+    let engine = json!({"max_mw": vec!["24"; 96], "min_mw": "0", "cost_per_mwh": "300", "reliability_score": "0.9", "ramp_mw_per_minute": "99"});
     let mut setup = Setup::fleet(json!([store, with(generator("g", UNIT, 0, 0), engine)])).policy(json!({
         "deviation_threshold_pct": "10", "suspend_after_deviations": 1, "widen_after_compliant_days": 1, "widen_factor": "1.2",
         "reliability_alpha": "0.2", "shortfall_tolerance_mwh": "0", "aggregator_share_pct": "10",
@@ -60,7 +60,7 @@ pub fn every_kind() -> Pool {
         "profile": "hubei", "min_bid_price_per_mwh": "0", "max_bid_price_per_mwh": "1000", "min_quantity_mw": "0.1",
         "min_clearing_price_per_mwh": "0", "max_clearing_price_per_mwh": "1200", "gate_closure_time": "10:00",
     });
-    setup.resources["connections"] =
+    setup.connections =
         json!([{"id": "yard", "export_mw": "99", "import_mw": "99", "load_mw": "0"}]);
     setup.bid_envelope["bounds"] = json!({"max_total_mw": "99", "max_energy_mwh": "999", "max_cost": "999", "price_deviation_pct": "999"});
     let mut pool = setup.with_bookkeeper().start();
@@ -84,7 +84,11 @@ pub fn every_kind() -> Pool {
         json!({"from": at("00:00"), "until": at("12:00"), "resources": limits}),
     );
     let expected = json!([{"id": "g", "expected_mw": flat(DAY, "24")}]);
-    pool.send("power_forecast", json!({"market_date": DAY, "resources": expected}));
+    let loads = json!([{"id": "yard", "load_mw": flat(DAY, "0")}]);
+    pool.send(
+        "power_forecast",
+        json!({"market_date": DAY, "resources": expected, "connections": loads}),
+    );
     pool.send("control", json!({"action": "halt", "by": LEAD}));
     let plan =
         pool.send("control", json!({"action": "resume", "by": LEAD}))["ProposalCreated"].clone();

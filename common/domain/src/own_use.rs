@@ -35,8 +35,21 @@ pub type PowerOf<'a> = &'a dyn Fn(&Id, usize) -> Mw;
 impl OwnUse {
     /// What the site uses in an interval, if its resources have that power.
     pub fn at(&self, interval: usize, power: PowerOf<'_>) -> Mw {
-        let net: Mw = self.resource_ids.iter().map(|id| power(id, interval)).sum();
-        net.min(self.load_mw.values[interval])
+        self.net(interval, power).min(self.load_mw.values[interval])
+    }
+
+    /// What its resources deliver together.
+    pub fn net(&self, interval: usize, power: PowerOf<'_>) -> Mw {
+        self.resource_ids.iter().map(|id| power(id, interval)).sum()
+    }
+}
+
+/// Gives each site the load that came, where `load_of` knows it, in place of the expected one.
+pub fn take_loads<'a>(sites: &mut [OwnUse], load_of: impl Fn(&Id) -> Option<&'a Vec<Mw>>) {
+    for site in sites {
+        if let Some(load) = load_of(&site.connection_id) {
+            site.load_mw.values.clone_from(load);
+        }
     }
 }
 

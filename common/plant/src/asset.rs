@@ -8,6 +8,9 @@ use crate::{Ramp, Switching};
 
 /// Stored energy is carried with this many places: far below any tolerance, and short to store.
 const LEVEL_PLACES: u32 = 12;
+/// A resource is still started if it is counted on for so many thousandths of its least power.
+/// Otherwise one that is either off or at full power would be lost to the smallest derating.
+const NEARLY_ITS_LEAST_POWER: i64 = 800;
 
 /// A resource laid on a run of intervals that ends with its day.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +81,8 @@ impl Asset {
     }
 
     /// The asset with its power scaled by `factor`, in whole kW and never past its own limits.
-    /// What it needs to run at all, or to ramp down, is left to it.
+    /// What it needs to finish a run or to ramp down is left to it, and so is a least power that it
+    /// nearly reaches.
     pub fn derated(&self, factor: Ratio) -> Self {
         let scaled = |mw: Mw| match (mw * factor).rounded() {
             nearest if nearest.abs() <= mw.abs() => nearest,
@@ -87,7 +91,11 @@ impl Asset {
         let least_run = self.switching.map_or(Mw::ZERO, |it| it.min_mw);
         let ramping = |step| self.ramp.map_or(Mw::ZERO, |it| it.nearest_to_zero(step));
         let most = |(step, &mw): (usize, &Mw)| {
-            scaled(mw).max(least_run.max(ramping(step)).min(mw.truncated()))
+            let can_run = scaled(mw) >= least_run * Ratio::thousandths(NEARLY_ITS_LEAST_POWER);
+            let must_run =
+                ramping(step) > Mw::ZERO || self.switching.is_some_and(|it| step < it.must_run());
+            let kept = if can_run || must_run { least_run.max(ramping(step)) } else { Mw::ZERO };
+            scaled(mw).max(kept.min(mw.truncated()))
         };
         let least = |(step, &mw): (usize, &Mw)| scaled(mw).min(ramping(step).max(mw.truncated()));
         let is_plain = self.switching.is_none() && self.ramp.is_none();

@@ -14,7 +14,7 @@ use vppflow_domain::resource::{PowerLimit, Resource, ResourceKind};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
 use vppflow_planner::power_forecast as planner;
-use vppflow_plant::{Connections, ExpectedPower, Fleet, PowerForecasts};
+use vppflow_plant::{BaselineValidity, Connections, ExpectedPower, Fleet, PowerForecasts};
 use vppflow_state::{Draft, Fact, Pool, alerts};
 
 use self::history::PowerHistory;
@@ -45,7 +45,8 @@ pub fn watch(pool: &mut Draft<'_>, date: Date) {
 
 fn update(pool: &mut Draft<'_>, date: Date, keeps: bool) -> bool {
     let (fleet, grid) = (pool.read::<Fleet>(&()), pool.read::<Connections>(&()));
-    let known = pool.read::<PowerForecasts>(&date);
+    let (known, read_sites) =
+        (pool.read::<PowerForecasts>(&date), pool.read::<BaselineValidity>(&()));
     let stands = |it: &ExpectedPower, made_for: Option<Digest>| match it.basis {
         PowerBasis::Supplied => true,
         PowerBasis::Readings | PowerBasis::Place => keeps && it.made_for == made_for,
@@ -53,7 +54,11 @@ fn update(pool: &mut Draft<'_>, date: Date, keeps: bool) -> bool {
     };
     let is_due = |resource: &&Resource| match known.resources.get(&resource.id) {
         Some(it) => !stands(it, Some(fingerprint(resource))),
-        None => resource.kind == ResourceKind::Pv,
+        None => match resource.kind {
+            ResourceKind::Pv => true,
+            ResourceKind::FlexibleLoad => read_sites.0.contains_key(&resource.id),
+            _ => false,
+        },
     };
     let due = Vec::from_iter(fleet.0.values().map(Arc::as_ref).filter(is_due));
     let loads =
@@ -81,8 +86,9 @@ fn fingerprint(resource: &Resource) -> Digest {
 
 fn made(pool: &Pool<'_>, date: Date, due: &[&Resource], loads: &[&Id]) -> [Forecasts; 2] {
     let day = pool.market_day(date);
-    let solar = Vec::from_iter(due.iter().copied().filter(|it| it.kind == ResourceKind::Pv));
-    let history = PowerHistory::before(pool, date, &solar);
+    let [solar, sites] = [ResourceKind::Pv, ResourceKind::FlexibleLoad]
+        .map(|kind| Vec::from_iter(due.iter().copied().filter(|it| it.kind == kind)));
+    let history = PowerHistory::before(pool, date, &solar, &sites);
     let histories = history.of_outputs(&solar);
     let mut resources: Forecasts = due.iter().map(|it| (it.id.clone(), None)).collect();
     for (resource, output) in solar.iter().zip(planner::outputs(&day, &histories)) {
@@ -92,6 +98,13 @@ fn made(pool: &Pool<'_>, date: Date, due: &[&Resource], loads: &[&Id]) -> [Forec
         let expected =
             |(basis, mw)| ExpectedPower { basis, mw, made_for: Some(fingerprint(resource)) };
         resources.insert(resource.id.clone(), output.or_else(nothing).map(expected).map(Arc::new));
+    }
+    // A load can shed no more than it usually draws.
+    for (site, quiet_days) in history.of_sites(&sites) {
+        let (basis, made_for) = (PowerBasis::Readings, Some(fingerprint(site)));
+        let drawn = planner::load(&day, &quiet_days);
+        resources
+            .insert(site.id.clone(), drawn.map(|mw| ExpectedPower { basis, mw, made_for }.into()));
     }
     let load = |&id: &&Id| {
         let expected = |mw| ExpectedPower { basis: PowerBasis::Readings, mw, made_for: None };

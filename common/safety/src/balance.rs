@@ -1,17 +1,24 @@
 //! The power-balance simulation: does the plan deliver the award, and is the award ours?
 
+use std::sync::Arc;
+
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::commitment::{Commitment, Commitments};
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::own_use::{self, OwnUse};
 use vppflow_domain::proposal::Plan;
 use vppflow_domain::reason;
+use vppflow_domain::resource::Resource;
 use vppflow_domain::segment::{most_bought, most_sold};
-use vppflow_domain::units::{Mw, Mwh};
-use vppflow_plant::{Asset, FleetCapability};
+use vppflow_domain::time::Date;
+use vppflow_domain::units::{Mw, Mwh, Ratio};
+use vppflow_plant::{Asset, Fleet, FleetCapability};
 use vppflow_state::Pool;
 
 use crate::Objection;
+
+/// A day's shortfall counts as rounding up to so many kWh, and up to a thousandth of its award.
+const MOST_ROUNDING_KWH: i64 = 5;
 
 /// The total absolute imbalance of a day's power against its position.
 pub fn imbalance(commitments: &Commitments, total: &[Mw]) -> Mwh {
@@ -45,6 +52,31 @@ pub fn imbalance_in_force(
         }
     }
     imbalance(commitments, &own_use::traded(total, sites, &|id, at| capability.commanded(id)(at)))
+}
+
+/// Whether a day may miss its award by that much without a person.
+pub fn is_tolerated(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
+    short <= pool.settings().policy.shortfall_tolerance_mwh || is_rounding(pool, date, short)
+}
+
+/// Whole kW cannot always fill a store and a second limit both to the brim.
+fn is_rounding(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
+    let has_a_second_limit = |it: &Arc<Resource>| {
+        it.energy.as_ref().is_some_and(|energy| {
+            it.connection_id.is_some()
+                || it.switches()
+                || it.ramp_mw_per_minute.is_some()
+                || energy.max_cycles_per_day.is_some()
+                || !energy.trips.is_empty()
+        })
+    };
+    let traded = || {
+        let commitments = pool.commitments(date);
+        (0..commitments.day.intervals()).map(|at| commitments.position_mwh(at).abs()).sum::<Mwh>()
+    };
+    short <= Mwh::thousandths(MOST_ROUNDING_KWH)
+        && short <= traded() * Ratio::thousandths(1)
+        && pool.read::<Fleet>(&()).0.values().any(has_a_second_limit)
 }
 
 pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {

@@ -178,7 +178,7 @@ fn examine_plan(
         let state = pool.day(day.date());
         trigger.replan && state.plan > Some(state.awarded_at) && plan.shortfall_mwh <= in_force()
     };
-    if plan.shortfall_mwh > tolerance && !is_no_worse() {
+    if !balance::is_tolerated(pool, day.date(), plan.shortfall_mwh) && !is_no_worse() {
         objections.push(balance::shortfall(day, plan, tolerance));
     }
     if !plan.converged {

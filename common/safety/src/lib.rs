@@ -20,7 +20,7 @@ mod permit;
 mod plan_rules;
 mod powers;
 
-pub use balance::imbalance;
+pub use balance::{imbalance, is_tolerated};
 pub use chain::{Clearance, Ruling, Trigger, examine, examine_approved, is_outdated};
 pub use cut::cut;
 pub use evidence::doubts;

@@ -18,8 +18,7 @@ pub struct OwnUseResult {
 }
 
 impl OwnUseResult {
-    /// `sites` are the plan's, and `actual` has the real loads. Power that was set aside for a load
-    /// which did not come saves nothing.
+    /// `sites` are the plan's, and `actual` has the real loads.
     pub fn of(
         sites: &[OwnUse],
         operation: &Operation<'_>,
@@ -34,21 +33,22 @@ impl OwnUseResult {
             |id: &Id| -> &Operated<'_> { &all[all.partition_point(|it| it.resource.id < *id)] };
         let (told, delivered) =
             (|id: &Id, at: usize| find(id).setpoints[at], |id: &Id, at: usize| find(id).mw[at]);
+        let mut real = sites.to_vec();
+        let load_of = |id: &Id| Some(&actual.nodes()[actual.upward(Some(id)).next()?].load_mw);
+        own_use::take_loads(&mut real, load_of);
         let mw =
-            Vec::from_iter((0..day.intervals()).map(|at| own_use::total(sites, at, &delivered)));
+            Vec::from_iter((0..day.intervals()).map(|at| own_use::total(&real, at, &delivered)));
         let value = |(at, &mw): (usize, &Mw)| {
             let planned = own_use::total(sites, at, &told);
             planned * day.hours() * prices.day_ahead.values[at]
                 + (mw - planned) * day.hours() * prices.real_time.values[at]
         };
         let saving = |site: &OwnUse| {
-            let node = actual.upward(Some(&site.connection_id)).next().expect("it is a connection");
-            let loads = actual.nodes()[node].load_mw.iter().enumerate();
-            let used: Mw = loads.map(|(at, &load)| site.at(at, &delivered).min(load)).sum();
+            let used: Mw = (0..day.intervals()).map(|at| site.at(at, &delivered)).sum();
             used * day.hours() * site.retail_price_per_mwh
         };
         let (market_value, saving) =
-            (mw.iter().enumerate().map(value).sum(), sites.iter().map(saving).sum());
+            (mw.iter().enumerate().map(value).sum(), real.iter().map(saving).sum());
         Self { mw, saving, market_value }
     }
 }

@@ -97,12 +97,14 @@ impl<'a> Replay<'a> {
         self.report_levels(&operation)?;
 
         let real = actual.power_forecasts();
-        let has_own_meters = !(real.resources.is_empty() && real.connections.is_empty());
+        let has_own_meters = !(real.resources.is_empty() && real.connections.is_empty())
+            || self.desk.trades[&date].has_own_use();
         if has_own_meters || operation.resources.iter().any(|it| it.has_strayed) {
             let delivered =
                 Vec::from_iter(operation.resources.iter().map(|it| (it.resource, &it.mw[..])));
-            self.desk.meter(prices, &delivered)?;
+            self.desk.wait_until(date.plus_days(1), METERING_TIME);
             send_readings(&mut self.desk, date, real, false)?;
+            self.desk.meter(prices, &delivered)?;
         } else {
             self.desk.deliver(prices, BTreeMap::new())?;
         }

@@ -51,8 +51,11 @@ fn simulate_a_pool(server: &Server) {
         json!({"connection_id": "yard", "min_run_minutes": 60}),
     );
     let yard = json!({"id": "yard", "resources": [engine], "connections": [{"id": "yard", "export_mw": 4}]});
+    let sites = json!([{"id": "yard", "readings": flat("2026-03-15", "1")}]);
+    let load = json!({"id": "load", "market_date": "2026-03-15", "unit": "MW", "sites": sites});
     inputs.extend([
         ("resources".into(), yard.to_string()),
+        ("site_readings".into(), load.to_string()),
         ("award".into(), with(award("2026-04-01", "0.25"), json!({"id": "april"})).to_string()),
         ("resources".into(), json!({"id": "sale", "resources": [sold]}).to_string()),
         ("metering".into(), with(metering("2026-04-01", "1"), json!({"id": "april"})).to_string()),

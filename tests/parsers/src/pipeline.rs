@@ -181,7 +181,7 @@ fn request(view: View) -> Value {
     let approval = STORY.scenes.iter().find(|scene| scene.kind == "decision").unwrap();
     let proposal = &serde_json::from_str::<Value>(&approval.body).unwrap()["proposal_id"];
     match view {
-        View::Day | View::Baselines => json!({"market_date": "2026-03-15"}),
+        View::Day | View::Baselines | View::PowerForecasts => json!({"market_date": "2026-03-15"}),
         View::Lineage | View::Trace => json!({"proposal_id": proposal}),
         View::ToolCalls => json!({"seq": 12}),
         View::Cards => json!({"audience": "TRADING_DESK"}),

@@ -111,6 +111,29 @@ steps:
     expect: {Alert.code: site_rested}
 
 ---
+scenario: A site sheds no more than it draws
+steps:
+  - do: set up
+    with: {fleet: [$kiln, $engine], policy: {baseline: {days: 1}}}
+  - do: the kiln draws
+    with: {date: 2026-06-09, mw: {date: 2026-06-09, all_day: 0.5, 08:00-16:00: 5}}
+  - do: award
+    with: {mw: {all_day: 4}}
+    expect:
+      ProposalCreated.payload.allocations: [{mw.values: {0: 3.5, 12: 1}}, {mw.values: {0: 0.5, 12: 3}}]
+
+---
+scenario: A shortfall names the site that is rested
+steps:
+  - do: set up
+    with: {fleet: [$kiln, $engine], policy: {baseline: {days: 2}}}
+  - do: the kiln draws
+    with: {date: 2026-06-08, mw: {date: 2026-06-08, all_day: 5}}
+  - do: award
+    with: {mw: {all_day: 13}}
+    expect: {ProposalCreated.payload.shortfalls: [{mwh: 72, cause: BASELINE, limit_of: kiln}]}
+
+---
 scenario: A called site without a baseline holds up nobody, and is settled when it has one
 steps:
   - do: set up

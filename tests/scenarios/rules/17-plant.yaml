@@ -279,3 +279,49 @@ steps:
     do: notice
     with: {from: $day 11:20, of: {id: pv, max_mw: 3}}
     expect: {DispatchCommand.some: {unit_id: b, mw.values.11: -1}}
+
+---
+scenario: Rounding holds up no plan
+steps:
+  - do: set up
+    with: {fleet: [$battery, $park], connections: [$line]}
+  - name: The battery can store 8 MWh, and is asked for 5 kWh more
+    do: award
+    with: {mw: {all_day: 0, 11:00-13:00: 10, 20:00-21:00: 8.005}}
+    expect: {ProposalCreated.payload.shortfall_mwh: 0.005, ProposalReleased: 1, Alert: none}
+  - do: award
+    with: {mw: {all_day: 0, 11:00-13:00: 10, 20:00-21:00: 8.006}}
+    expect: {ProposalCreated.payload.shortfall_mwh: 0.006, ProposalSuspended: 1}
+  - name: In a small award, 5 kWh are more than a thousandth
+    do: award
+    with: {date: $next, mw: {all_day: 0, 03:00-04:00: -1, 04:00-05:00: 1.005}}
+    expect: {ProposalCreated.payload.shortfall_mwh: 0.005, ProposalSuspended: 1}
+
+---
+scenario: Charging that was not bought is put down to the trip
+steps:
+  - do: set up
+    with: {fleet: [$depot]}
+  - do: award
+    with: {mw: {all_day: 0}}
+    expect: {ProposalCreated.payload.shortfalls.0: {cause: TRIP, limit_of: depot}}
+
+---
+scenario: An engine that gives far less than its least power is not started
+steps:
+  - do: set up
+    with: {fleet: [$chp, $reserve], policy: {suspend_after_deviations: 9}}
+  - do: award
+    with: {mw: {all_day: 0, 08:00-12:00: 4}}
+  - do: meter
+    with: {resources: [{id: chp, metered_mw: {date: $day, all_day: 0, 08:00-12:00: 1.2}}]}
+  - name: It is counted on for 1.2 MW, so the reserve delivers 8 MWh at 500
+    do: award
+    with: {date: $next, mw: {all_day: 0, 08:00-12:00: 2}}
+    expect: {ProposalCreated.payload: {shortfall_mwh: 0, cost: 4000}}
+  - name: With 1.6 MW it is near enough, and delivers them at 50 with a start of 150
+    do: meter
+    with: {resources: [{id: chp, metered_mw: {date: $day, all_day: 0, 08:00-12:00: 1.6}}]}
+  - do: award
+    with: {date: 2026-06-12, mw: {all_day: 0, 08:00-12:00: 2}}
+    expect: {ProposalCreated.payload: {shortfall_mwh: 0, cost: 550}}

@@ -58,9 +58,43 @@ steps:
       0.own_use_mw: {5: 0, 10: 1, 19: 1}
       0.stored_mwh.last: 2
       0.settlement: {day_ahead_amount: 480, real_time_amount: 0, own_use: {mwh: 8, saving: 2400}}
-  - name: The battery pays 80 for the 6 MWh that it stored, and the roof gets that for all but the 4 that were used
+  - name: Only the roof's power crossed the meter, and the battery owes nothing for the sun that it stored
     query: statements
-    expect: [{owner: A, total.income: -480}, {owner: B, total.income: 960}]
+    expect: [{owner: A, income: 0}, {owner: B, income: 480}]
+
+---
+scenario: A pool's total is what crosses the meters, so own use is not taken from it again
+steps:
+  - do: a sunny day is planned
+  - send: metering
+    body: {market_date: $day, metered_mw: $sold, actual_price_per_mwh: {all_day: 100}}
+    expect: {LedgerEntryAdded.amount: 480, ReviewCompleted.deviation_pct: 0}
+
+---
+scenario: A measured load corrects the day
+steps:
+  - do: a sunny day is planned
+  - do: the meters read
+    with: {evening: 1}
+  - name: The evening's load was half as large, so 4 × 0.5 MWh went to the grid at 100
+    send: site_readings
+    body:
+      market_date: $day
+      unit: MW
+      sites: [{id: farm, readings: {date: $day, all_day: 0, 10:00-14:00: 1, 18:00-22:00: 0.5}}]
+    expect: {LedgerEntryAdded: {kind: CORRECTION, amount: 200}}
+  - query: day
+    body: {market_date: $day}
+    expect: {0.settlement.own_use: {mwh: 6, saving: 1800}}
+
+---
+scenario: An award to buy at a site with a tariff names the site
+steps:
+  - do: set up
+    with: {fleet: [$battery], connections: [$farm]}
+  - do: award
+    with: {mw: {all_day: 0, 02:00-03:00: -1}}
+    expect: {ProposalCreated.payload.shortfalls: [{mwh: 1, cause: OWN_USE, limit_of: farm}]}
 
 ---
 scenario: Own use that fails is a smaller saving, and no imbalance

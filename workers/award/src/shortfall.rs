@@ -15,7 +15,7 @@ pub(crate) fn watch_plan(pool: &mut Draft<'_>, date: Date, short: Mwh) {
     if follows_an_earlier_plan(pool, date) {
         return;
     }
-    if short > pool.settings().policy.shortfall_tolerance_mwh {
+    if !vppflow_safety::is_tolerated(pool, date, short) {
         alerts::raise(
             pool,
             AlertCode::Shortfall,
@@ -86,7 +86,7 @@ fn watch_commands(pool: &mut Draft<'_>, date: Date) {
     };
     let total = own_use::traded(total, &pool.own_use(date), &followed);
     let short = vppflow_safety::imbalance(&pool.commitments(date), &total);
-    if short <= pool.settings().policy.shortfall_tolerance_mwh {
+    if vppflow_safety::is_tolerated(pool, date, short) {
         return alerts::resolve(pool, AlertCode::Shortfall, date);
     }
     let reason = match refused.first() {

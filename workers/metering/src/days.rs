@@ -67,6 +67,9 @@ impl Stale {
                 }
                 Fact::Contracted { contract, .. } => stale.days.extend([contract.market_date]),
                 Fact::Reported { date, .. } => stale.days.extend([*date]),
+                Fact::PowerRead { date, readings } if !readings.loads.is_empty() => {
+                    stale.days.extend(Some(*date).filter(|&it| !pool.own_use(it).is_empty()))
+                }
                 Fact::PricesLearned { date, .. } => {
                     stale.days.extend(Some(*date).filter(|&it| has_new_prices(pool, it)))
                 }

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::id::Id;
+use vppflow_domain::own_use::{self, OwnUse};
 use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::series::totals;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
-use vppflow_state::{Baselines, Draft, Meter, Sites, alerts};
+use vppflow_state::{Baselines, Draft, Meter, Pool, PowerReadings, Sites, alerts};
 
 use crate::baselines::{self, Calls};
 
@@ -18,7 +19,10 @@ pub(crate) use doubts::watch;
 
 #[derive(Debug)]
 pub(crate) struct Readout {
+    /// With what the sites use themselves.
     pub total: Vec<Mw>,
+    /// The plan's sites with a tariff, with their measured loads where those are known.
+    pub sites: Vec<OwnUse>,
     /// Of each resource that has a meter, or a site with a baseline.
     pub own: BTreeMap<Id, Vec<Mw>>,
     /// The inputs that `total` came from.
@@ -71,8 +75,14 @@ pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result
             );
         }
     }
+    let sites = sites_as_measured(pool, capability);
     if let Some(total) = &meter.total {
-        return Ok(Readout { total: total.mw.clone(), own, inputs: [total.input.clone()].into() });
+        // A pool's total is what the market sees, so the sites' meters have netted their own use.
+        let mut readout =
+            Readout { total: Vec::new(), sites, own, inputs: [total.input.clone()].into() };
+        let used = |at| own_use::total(&readout.sites, at, &readout.power_of(capability));
+        readout.total = total.mw.iter().enumerate().map(|(at, &mw)| mw + used(at)).collect();
+        return Ok(readout);
     }
     let mut unread =
         capability.working().filter(|id| !own.contains_key(*id) && !lacking.contains(id));
@@ -80,5 +90,15 @@ pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result
         return Err(reason::reading_missing(date, first, 1 + unread.count()));
     }
     let total = totals(own.values().map(Vec::as_slice), capability.day().intervals());
-    Ok(Readout { total, own, inputs: inputs.into_iter().cloned().collect() })
+    Ok(Readout { total, sites, own, inputs: inputs.into_iter().cloned().collect() })
+}
+
+fn sites_as_measured(pool: &Pool<'_>, capability: &FleetCapability) -> Vec<OwnUse> {
+    let date = capability.day().date();
+    let mut sites = pool.own_use(date);
+    if !sites.is_empty() {
+        let measured = capability.measured_site_loads(&pool.read::<PowerReadings>(&date).loads);
+        own_use::take_loads(&mut sites, |id| measured.get(id));
+    }
+    sites
 }

@@ -77,8 +77,12 @@ pub enum ShortfallCause {
     Ramp,
     /// A resource's least power, shortest run or rest, or longest call.
     Runs,
-    /// A store is away on a trip.
+    /// A store is away on a trip, or must be ready for one.
     Trip,
+    /// A site with a tariff covers its own load first, and does not buy in the market.
+    OwnUse,
+    /// A site is rested, since it has no baseline.
+    Baseline,
 }
 
 impl Plan {
@@ -110,6 +114,10 @@ impl Shortfall {
             ShortfallCause::Ramp => reason::short_by_ramp(from, until, first, last, mwh, id),
             ShortfallCause::Runs => reason::short_by_runs(from, until, first, last, mwh, id),
             ShortfallCause::Trip => reason::short_by_trip(from, until, first, last, mwh, id),
+            ShortfallCause::OwnUse => reason::short_by_own_use(from, until, first, last, mwh, id),
+            ShortfallCause::Baseline => {
+                reason::short_by_baseline(from, until, first, last, mwh, id)
+            }
         }
     }
 }

@@ -75,7 +75,11 @@ sentences! {
     short_by_runs(from, until, first, last, mwh, id)
         "From {from} to {until} (intervals {first} to {last}) {id} is held by its limits on runs, rests and calls, for {mwh} MWh.";
     short_by_trip(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) {id} is away, for {mwh} MWh.";
+        "From {from} to {until} (intervals {first} to {last}) {id} is away, or must be ready for a trip, for {mwh} MWh.";
+    short_by_own_use(from, until, first, last, mwh, id)
+        "From {from} to {until} (intervals {first} to {last}) {id} covers its own load first and buys nothing in the market, for {mwh} MWh.";
+    short_by_baseline(from, until, first, last, mwh, id)
+        "From {from} to {until} (intervals {first} to {last}) {id} is rested for want of a baseline, for {mwh} MWh.";
     not_converged()
         "The optimiser did not converge: the plan is safe, but may be far from the best.";
     award_names_another_bid(named, released)

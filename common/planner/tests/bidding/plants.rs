@@ -6,8 +6,9 @@ use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::segment::{Segment, cleared};
 use vppflow_domain::units::{Hours, Mw, Price};
 use vppflow_planner::bid::bid;
+use vppflow_planner::dispatch;
 use vppflow_planner::schedule::{best_profit, best_schedules};
-use vppflow_plant::Asset;
+use vppflow_plant::{Asset, Grid};
 
 use crate::made_up::{forecast_from, history, noise, of};
 use crate::plant::{HOURS, Plant, random_plant};
@@ -15,19 +16,27 @@ use crate::simplex::{self, Flows, float};
 
 /// What the safety chain lets a level lack.
 const LEVEL_TOLERANCE: &str = "0.001";
+/// What whole kW may lose where the dispatch solver plans several resources together.
+const ROUNDING: &str = "0.005";
 
 impl Plant {
     /// Whether it keeps its limits when `constrain` has had its say.
     fn allows(&self, constrain: impl Fn(&mut Problem, &[Flows])) -> bool {
         let mut assets = self.assets.clone();
+        let tolerance = of(if self.needs_the_solver() { ROUNDING } else { LEVEL_TOLERANCE });
         for asset in &mut assets {
-            asset.departures.iter_mut().for_each(|it| it.ready -= of(LEVEL_TOLERANCE));
-            asset.store.iter_mut().for_each(|it| it.end_level -= of(LEVEL_TOLERANCE));
+            asset.departures.iter_mut().for_each(|it| it.ready -= tolerance);
+            asset.store.iter_mut().for_each(|it| it.end_level -= tolerance);
             (asset.cost, asset.charge_cost) = Default::default();
             asset.switching.iter_mut().for_each(|it| it.start_cost = Default::default());
         }
+        // The solver may also run out a kW before it has relieved an overload.
+        let mut nodes = self.grid.nodes().to_vec();
+        let least = nodes.iter_mut().flat_map(|it| it.least_mw.iter_mut().flatten());
+        let relief = least.filter(|mw| **mw > Mw::ZERO && self.needs_the_solver());
+        relief.for_each(|mw| *mw -= of("0.001"));
         let mut programme = Problem::new(OptimizationDirection::Maximize);
-        let flows = simplex::add_plant(&mut programme, &assets, &self.grid, &[0; HOURS]);
+        let flows = simplex::add_plant(&mut programme, &assets, &Grid::new(nodes), &[0; HOURS]);
         constrain(&mut programme, &flows);
         simplex::optimum(&programme).is_some()
     }
@@ -36,6 +45,19 @@ impl Plant {
         let mut programme = Problem::new(OptimizationDirection::Maximize);
         simplex::add_plant(&mut programme, &self.assets, &self.grid, prices);
         simplex::optimum(&programme)
+    }
+
+    fn missed_by_the_dispatch(&self, award: &[Mw]) -> Mw {
+        let (hours, assets, grid) = (Hours::from_minutes(60), &self.assets[..], &self.grid);
+        let plan = dispatch::solve(&dispatch::Problem {
+            hours,
+            target: award,
+            assets,
+            grid,
+            in_force: None,
+        });
+        let missed = |at: usize| (award[at] - plan.setpoints.iter().map(|own| own[at]).sum()).abs();
+        (0..HOURS).map(missed).sum()
     }
 
     fn needs_the_solver(&self) -> bool {
@@ -70,8 +92,7 @@ fn plants(seeds: u64) -> impl Iterator<Item = (u64, Rng, Plant)> {
         let mut rng = Rng::with_seed(seed);
         let size = rng.usize(1..6);
         let plant = random_plant(&mut rng, size);
-        (!plant.needs_the_solver() && plant.optimum(&[0; HOURS]).is_some())
-            .then_some((seed, rng, plant))
+        plant.optimum(&[0; HOURS]).is_some().then_some((seed, rng, plant))
     })
 }
 
@@ -97,7 +118,11 @@ fn the_best_schedules_keep_every_limit_and_earn_what_a_general_solver_does() {
         let own = float(best_profit(&plant.assets, &plant.grid, hour, &prices));
         let best = plant.optimum(&whole).unwrap();
         // A kWh is worth less than 1 here, and a store loses one each time that it turns.
-        assert!((own - best).abs() < 3.0, "seed {seed}: {own} against {best}");
+        // Runs that are planned together with others are searched for, and not proven best.
+        let is_searched =
+            plant.needs_the_solver() && plant.assets.iter().any(|it| it.switching.is_some());
+        let gap = if is_searched { 0.03 * best.abs() } else { 0.0 };
+        assert!(best - gap - 3.0 < own && own < best + 3.0, "seed {seed}: {own} against {best}");
         count += 1;
     }
     assert!(count > 100, "only {count} plants were tried");
@@ -120,6 +145,8 @@ fn a_plant_can_deliver_whatever_clears() {
                 }
             };
             assert!(plant.allows(deliver), "seed {seed}: {award:?}");
+            let missed = plant.missed_by_the_dispatch(&award);
+            assert!(missed <= of(ROUNDING), "seed {seed}: the dispatch misses {missed} MWh");
         }
     }
 }
@@ -132,10 +159,7 @@ fn a_plant_that_cannot_keep_its_limits_still_bids_within_its_connections() {
         for (at, segments) in plant.bid(&mut rng).iter().enumerate() {
             let (least, most) = plant.grid.reach(&plant.assets, at);
             let ends = [-490, 3900].map(|price| cleared(segments, Price::whole(price)));
-            assert!(
-                plant.needs_the_solver() || (least <= ends[0] && ends[1] <= most),
-                "seed {seed}, hour {at}"
-            );
+            assert!(least <= ends[0] && ends[1] <= most, "seed {seed}, hour {at}");
         }
     }
 }

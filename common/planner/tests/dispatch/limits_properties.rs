@@ -8,17 +8,6 @@ use crate::portfolio;
 use crate::random::{AWKWARD, Dice, EXTREME, ORDINARY};
 use crate::simplex::{self, PENALTY};
 
-fn seeds(n: u64) -> std::ops::Range<u64> {
-    match std::env::var("SEED") {
-        Ok(s) => {
-            let s: u64 = s.parse().unwrap();
-            s..s + 1
-        }
-        _ => 0..std::env::var("SEEDS").map_or(n, |s| s.parse().unwrap()),
-    }
-}
-macro_rules! soft { ($c:expr, $($t:tt)*) => { if !$c { println!($($t)*); } } }
-
 /// How far the plan's cost and imbalance lie above the general solver's, and that solver's figure.
 fn against_the_optimum(case: &Case) -> Option<(f64, f64)> {
     let (plan, bound) = (case.solve().setpoints, simplex::bound(case));
@@ -29,7 +18,7 @@ fn against_the_optimum(case: &Case) -> Option<(f64, f64)> {
 #[test]
 fn plans_are_as_good_as_a_general_solvers_but_for_rounding() {
     let mut compared = 0;
-    for seed in seeds(150) {
+    for seed in 0..150 {
         let mut dice = Dice::new(seed, ORDINARY);
         let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&[1, 2, 7, 12, 24]));
         let mut case = dice.limited_award(count, intervals, false);
@@ -37,33 +26,33 @@ fn plans_are_as_good_as_a_general_solvers_but_for_rounding() {
         case.target.iter_mut().for_each(|mw| *mw = (*mw * load).truncated());
         let Some((above, _)) = against_the_optimum(&case) else { continue };
         // Whole kW lose up to one kWh whenever a store is full or empty.
-        soft!(above.abs() < 0.003 * PENALTY * count as f64, "seed {seed}: {above}");
+        assert!(above.abs() < 0.003 * PENALTY * count as f64, "seed {seed}: {above}");
         compared += 1;
     }
-    soft!(compared > 75, "{compared}");
+    assert!(compared > 75, "{compared}");
 }
 
 #[test]
 fn runs_cost_within_two_percent_of_a_general_solvers() {
     let mut compared = 0;
-    for seed in seeds(60) {
+    for seed in 0..60 {
         let case = Dice::new(seed, ORDINARY).limited_award(4, 10, true);
         let Some((above, optimum)) = against_the_optimum(&case) else { continue };
-        soft!(above.abs() < 0.02 * optimum + 5.0, "seed {seed}: {above} above {optimum}");
+        assert!(above.abs() < 0.02 * optimum + 5.0, "seed {seed}: {above} above {optimum}");
         compared += 1;
     }
-    soft!(compared > 30, "{compared}");
+    assert!(compared > 30, "{compared}");
 }
 
 #[test]
 fn an_award_that_can_be_met_is_met_to_the_kw_with_every_goal() {
-    for seed in seeds(150) {
+    for seed in 0..150 {
         let mut dice = Dice::new(seed, ORDINARY);
         let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&[1, 5, 24, 48]));
         let case = dice.limited_award(count, intervals, true);
         let solution = case.solve();
-        soft!(solution.converged, "seed {seed} not converged");
-        soft!(
+        assert!(solution.converged, "seed {seed} not converged");
+        assert!(
             case.imbalance(&solution.setpoints) == Mwh::ZERO,
             "seed {seed} {}",
             case.imbalance(&solution.setpoints)
@@ -96,20 +85,20 @@ fn an_award_that_can_be_met_is_met_to_the_kw_with_every_goal() {
             }
         }
         for (asset, setpoints) in case.assets.iter().zip(&solution.setpoints) {
-            soft!(case.reaches_its_levels(asset, setpoints), "seed {seed} levels");
-            soft!(Case::finishes_what_it_began(asset, setpoints), "seed {seed} began");
+            assert!(case.reaches_its_levels(asset, setpoints), "seed {seed} levels");
+            assert!(Case::finishes_what_it_began(asset, setpoints), "seed {seed} began");
         }
     }
 }
 
 #[test]
 fn a_portfolio_at_its_very_limits_meets_its_award() {
-    for seed in seeds(12) {
+    for seed in 0..12 {
         let case = portfolio::award(seed);
         let started = std::time::Instant::now();
         let solution = case.solve();
-        soft!(solution.converged, "seed {seed} not converged");
-        soft!(
+        assert!(solution.converged, "seed {seed} not converged");
+        assert!(
             case.imbalance(&solution.setpoints) == Mwh::ZERO
                 && started.elapsed().as_secs_f64() < 0.5,
             "seed {seed} {} {:?}",
@@ -122,7 +111,7 @@ fn a_portfolio_at_its_very_limits_meets_its_award() {
 #[test]
 fn every_hard_limit_holds_when_nothing_else_can() {
     for mix in [ORDINARY, AWKWARD, EXTREME] {
-        for seed in seeds(40) {
+        for seed in 0..40 {
             let mut dice = Dice::new(seed, mix);
             let (count, intervals) = (dice.rng.usize(1..=8), dice.pick(&[1, 5, 12, 24]));
             let mut case = dice.overstretched(count, intervals);
@@ -136,11 +125,11 @@ fn every_hard_limit_holds_when_nothing_else_can() {
 
 #[test]
 fn a_replan_with_nothing_changed_changes_nothing() {
-    for seed in seeds(50) {
+    for seed in 0..50 {
         let mut case = Dice::new(seed, ORDINARY).limited_award(6, 24, true);
         let in_force = case.solve().setpoints;
         case.in_force = Some(in_force.clone());
-        soft!(case.solve().setpoints == in_force, "seed {seed}");
+        assert!(case.solve().setpoints == in_force, "seed {seed}");
     }
 }
 
@@ -150,10 +139,11 @@ fn one_outage_moves_few_of_a_large_fleet() {
     let reserve = Asset::new(of("reserve"), of("unit"), vec![of("-50"); 24], vec![of("50"); 24]);
     case.assets.push(Asset { cost: of("1000"), ..reserve });
     let in_force = case.solve().setpoints;
-    let is_plain =
-        |index: usize| case.assets[index].ramp.is_none() && case.assets[index].switching.is_none();
+    let can_stop =
+        |it: &Asset| it.ramp.is_none() && it.switching.is_none_or(|it| it.must_run() == 0);
     let out = (0..200)
-        .find(|&index| is_plain(index) && in_force[index].iter().any(|&mw| mw > of("0.5")))
+        .filter(|&index| can_stop(&case.assets[index]))
+        .max_by_key(|&index| in_force[index].iter().max())
         .unwrap();
     case.assets[out].max_mw.fill(Mw::ZERO);
     let afresh = case.solve().setpoints;

@@ -231,6 +231,22 @@ impl FleetCapability {
         Grid { nodes, places, tariffs }
     }
 
+    /// The whole load at each site with a tariff, if any of it is among the `readings` of the
+    /// connections' own loads. The rest is as it was expected.
+    pub fn measured_site_loads(&self, readings: &BTreeMap<Id, Arc<[Mw]>>) -> BTreeMap<Id, Vec<Mw>> {
+        let (all, grid, mut sites) = (&self.known.connections, self.grid(0), BTreeMap::new());
+        for (id, measured) in readings.iter().filter(|(_, mw)| !mw.is_empty()) {
+            let site = all.upward(Some(id)).find(|it| it.retail_price_per_mwh.is_some());
+            let Some(site) = site.map(|it| &it.id) else { continue };
+            let expected = || grid.nodes[grid.places[site]].load_mw.clone();
+            let whole: &mut Vec<Mw> = sites.entry(site.clone()).or_insert_with(expected);
+            for (at, own) in self.load(&all.0[id], 0).into_iter().enumerate() {
+                whole[at] += measured[at] - own;
+            }
+        }
+        sites
+    }
+
     /// A connection's own load, without those below it.
     fn load(&self, connection: &GridConnection, from: usize) -> Vec<Mw> {
         if let Some(expected) = self.known.forecasts.connections.get(&connection.id) {

@@ -47,6 +47,14 @@ pub struct RunState {
 pub struct ClosingRunStates(pub BTreeMap<Id, RunState>);
 
 impl Switching {
+    /// For how many intervals a run from the past must go on.
+    pub const fn must_run(&self) -> usize {
+        match self.initial {
+            InitialState::Running { must_run, .. } => must_run,
+            InitialState::Resting { .. } => 0,
+        }
+    }
+
     pub fn starts(&self, setpoints: &[Mw]) -> usize {
         let running = setpoints.iter().map(|&mw| mw > Mw::ZERO);
         let before = [matches!(self.initial, InitialState::Running { .. })].into_iter();

@@ -12,7 +12,7 @@ use vppflow_domain::resource::Resource;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
 use vppflow_planner::power_forecast::MeteredDay;
-use vppflow_state::{Meter, Pool, PowerReadings};
+use vppflow_state::{Meter, Pool, PowerReadings, Sites};
 
 /// The days that have any, latest first.
 pub struct PowerHistory(Vec<Earlier>);
@@ -23,20 +23,24 @@ struct Earlier {
     is_alike: bool,
     meter: Arc<Meter>,
     readings: Arc<PowerReadings>,
-    /// Those in force for the units that have a PV resource with a reading.
+    drawn: Arc<Sites>,
+    /// Those in force for the units that have a PV resource or a flexible load with a reading.
     commands: Vec<Arc<Output>>,
 }
 
 impl PowerHistory {
-    /// With the commands that `solar` resources followed.
-    pub fn before(pool: &Pool<'_>, date: Date, solar: &[&Resource]) -> Self {
+    /// With the commands that those resources followed.
+    pub fn before(pool: &Pool<'_>, date: Date, solar: &[&Resource], sites: &[&Resource]) -> Self {
         let calendar = &pool.settings().policy.baseline;
         let read = |earlier: Date| {
             let meter =
                 if solar.is_empty() { Arc::default() } else { pool.read::<Meter>(&earlier) };
             let readings = pool.read::<PowerReadings>(&earlier);
             let metered = solar.iter().filter(|it| output(&meter, &readings, &it.id).is_some());
-            let units = BTreeSet::from_iter(metered.map(|it| &it.unit_id));
+            let drawn =
+                if sites.is_empty() { Arc::default() } else { pool.read::<Sites>(&earlier) };
+            let read = sites.iter().filter(|it| drawn.0.contains_key(&it.id));
+            let units = BTreeSet::from_iter(metered.chain(read).map(|it| &it.unit_id));
             if units.is_empty() && readings.loads.is_empty() {
                 return None;
             }
@@ -48,6 +52,7 @@ impl PowerHistory {
                 commands: commands.collect(),
                 meter,
                 readings,
+                drawn,
             })
         };
         Self((1..=POWER_HISTORY_DAYS).map(|back| date.plus_days(-back)).filter_map(read).collect())
@@ -58,13 +63,8 @@ impl PowerHistory {
         solar: &[&'r Resource],
     ) -> Vec<(&'r Resource, Vec<MeteredDay<'_>>)> {
         let mut histories = Vec::from_iter(solar.iter().map(|&it| (it, Vec::new())));
-        for Earlier { day, meter, readings, commands, .. } in &self.0 {
-            let setpoints = commands.iter().flat_map(|output| match &output.event {
-                Event::DispatchCommand(command) => &command.setpoints[..],
-                _ => &[],
-            });
-            let setpoints =
-                BTreeMap::from_iter(setpoints.map(|it| (&it.resource_id, &it.mw.values[..])));
+        for earlier @ Earlier { day, meter, readings, .. } in &self.0 {
+            let setpoints = earlier.setpoints();
             for (resource, history) in &mut histories {
                 let metered =
                     |mw| MeteredDay { day, mw, setpoints: setpoints.get(&resource.id).copied() };
@@ -74,14 +74,45 @@ impl PowerHistory {
         histories
     }
 
-    /// The days of the same type, or all if there is none of that.
-    pub fn of_load(&self, connection: &Id) -> Vec<MeteredDay<'_>> {
-        let read = self.0.iter().filter_map(|it| Some((it, it.readings.loads.get(connection)?)));
-        let read = read.filter(|(_, mw)| !mw.is_empty());
-        let has_alike = read.clone().any(|(it, _)| it.is_alike);
-        let counted = read.filter(|(it, _)| it.is_alike || !has_alike);
-        counted.map(|(it, mw)| MeteredDay { day: &it.day, mw, setpoints: None }).collect()
+    /// What each site drew on the days when it was left alone. One that has fed in is left out:
+    /// its meter does not show its load.
+    pub fn of_sites<'r>(&self, sites: &[&'r Resource]) -> Vec<(&'r Resource, Vec<MeteredDay<'_>>)> {
+        let mut histories = Vec::from_iter(sites.iter().map(|&it| (it, Vec::new())));
+        for earlier in self.0.iter().filter(|it| !it.drawn.0.is_empty()) {
+            let setpoints = earlier.setpoints();
+            for (site, history) in &mut histories {
+                let mut own = setpoints.get(&site.id).copied().into_iter().flatten().flatten();
+                let was_called = own.any(|mw| !mw.is_zero());
+                let quiet = earlier.drawn.0.get(&site.id).filter(|it| !it.event && !was_called);
+                history.extend(quiet.map(|it| (earlier, &it.drawn.mw[..])));
+            }
+        }
+        histories.retain(|(_, days)| days.iter().flat_map(|it| it.1).all(|&mw| mw >= Mw::ZERO));
+        histories.into_iter().map(|(site, days)| (site, comparable(days))).collect()
     }
+
+    pub fn of_load(&self, connection: &Id) -> Vec<MeteredDay<'_>> {
+        let read =
+            self.0.iter().filter_map(|it| Some((it, &it.readings.loads.get(connection)?[..])));
+        comparable(read.filter(|(_, mw)| !mw.is_empty()).collect())
+    }
+}
+
+impl Earlier {
+    fn setpoints(&self) -> BTreeMap<&Id, &[Option<Mw>]> {
+        let setpoints = self.commands.iter().flat_map(|output| match &output.event {
+            Event::DispatchCommand(command) => &command.setpoints[..],
+            _ => &[],
+        });
+        setpoints.map(|it| (&it.resource_id, &it.mw.values[..])).collect()
+    }
+}
+
+/// The days of the same type, or all if there is none of that.
+fn comparable<'a>(read: Vec<(&'a Earlier, &'a [Mw])>) -> Vec<MeteredDay<'a>> {
+    let has_alike = read.iter().any(|(it, _)| it.is_alike);
+    let counted = read.into_iter().filter(|(it, _)| it.is_alike || !has_alike);
+    counted.map(|(it, mw)| MeteredDay { day: &it.day, mw, setpoints: None }).collect()
 }
 
 fn output<'a>(meter: &'a Meter, readings: &'a PowerReadings, id: &Id) -> Option<&'a [Mw]> {

@@ -75,9 +75,11 @@ impl<'a> Misses<'a> {
         let idlest = self.assets.iter().zip(self.setpoints).rev().max_by_key(spare);
         match idlest.filter(|_| for_power < lacking.abs() - for_power) {
             Some((asset, mw)) => self.holding_back(asset, mw, step, is_up),
-            None => self
-                .away(step, is_up)
-                .map_or((ShortfallCause::Power, None), |id| (ShortfallCause::Trip, Some(id))),
+            None => match (self.away(step, is_up), self.capability.rested_sites().next()) {
+                (Some(id), _) => (ShortfallCause::Trip, Some(id)),
+                (None, Some(id)) if is_up => (ShortfallCause::Baseline, Some(id)),
+                _ => (ShortfallCause::Power, None),
+            },
         }
     }
 
@@ -92,6 +94,12 @@ impl<'a> Misses<'a> {
         };
         if let Some(at) = self.grid.upward(asset.connection.as_ref()).find(is_full) {
             return (ShortfallCause::Connection, Some(&self.grid.nodes()[at].id));
+        }
+        if let Some(at) = self.grid.site_of(asset) {
+            let node = &self.grid.nodes()[at];
+            if self.sums[at][step] <= node.load_mw[step] {
+                return (ShortfallCause::OwnUse, Some(&node.id));
+            }
         }
         let has_no_cycles = asset.deliverable.is_some_and(|deliverable| {
             let delivered: Mw = mw.iter().map(|&mw| mw.max(Mw::ZERO)).sum();
@@ -109,6 +117,7 @@ impl<'a> Misses<'a> {
             () if has_no_cycles => ShortfallCause::Cycles,
             () if is_ramping => ShortfallCause::Ramp,
             () if is_switched => ShortfallCause::Runs,
+            () if is_up && asset.departures.iter().any(|it| it.step > step) => ShortfallCause::Trip,
             () => return (ShortfallCause::StoredEnergy, None),
         };
         (cause, Some(&asset.id))

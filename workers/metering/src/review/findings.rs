@@ -50,7 +50,7 @@ impl<'a> DayFigures<'a> {
             metered: metered[at],
             own_use: (
                 own_use::total(&sites, at, &|id, at| capability.commanded(id)(at)),
-                own_use::total(&sites, at, &power),
+                own_use::total(&readout.sites, at, &power),
             ),
         };
         let counted = (0..metered.len()).filter(|at| !day.halted_intervals.contains(at));

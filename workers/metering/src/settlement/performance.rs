@@ -38,20 +38,22 @@ pub fn of_resources(
     // Where an award was never passed on, missing it is no resource's doing.
     let is_blameless = pool.uncommanded(day.date()).is_some();
     let sites = pool.own_use(day.date());
-    let used = Parts::of(&sites, &readout.power_of(capability));
-    let meant = Parts::of(&sites, &|id, at| capability.commanded(id)(at));
+    let power = readout.power_of(capability);
+    let used = Parts::of_own_use(&readout.sites, &power);
+    let sold = Parts::of_sales(&readout.sites, &power);
+    let meant = Parts::of_own_use(&sites, &|id, at| capability.commanded(id)(at));
     let performance = |(id, delivered): (&Id, &Vec<Mw>)| {
         let (commanded, mut all) = (capability.commanded(id), Performance::default());
         for (at, (&mw, &(day_ahead, real_time))) in delivered.iter().zip(&prices).enumerate() {
             if mw.is_zero() && commanded(at).is_zero() {
                 continue;
             }
-            let mwh = used.traded(id, at, mw) * day.hours();
-            let asked = meant.traded(id, at, commanded(at)) * day.hours();
+            let mwh = (mw - used.at(id, at).unwrap_or_default()) * day.hours();
+            let asked = (commanded(at) - meant.at(id, at).unwrap_or_default()) * day.hours();
             let sums = &mut all.contribution;
             *if mw > Mw::ZERO { &mut sums.delivered_mwh } else { &mut sums.absorbed_mwh } +=
                 mw.abs() * day.hours();
-            sums.energy_amount += mwh * day_ahead;
+            sums.energy_amount += sold.at(id, at).unwrap_or(mw) * day.hours() * day_ahead;
             if !is_blameless {
                 sums.imbalance_mwh += (mwh - asked).abs();
                 sums.imbalance_amount += (mwh - asked) * (real_time - day_ahead);

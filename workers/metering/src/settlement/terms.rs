@@ -30,8 +30,8 @@ pub fn gather(
     let contracts_at =
         |at: usize| commitments.of(Product::Contract).filter_map(move |it| it.at(at));
 
-    let (sites, power) = (pool.own_use(date), readout.power_of(capability));
-    let traded = own_use::traded(readout.total.clone(), &sites, &power);
+    let (sites, power) = (&readout.sites, readout.power_of(capability));
+    let traded = own_use::traded(readout.total.clone(), sites, &power);
 
     let interval_minutes = settled_minutes(pool, day);
     let periods = Periods { day, length: (interval_minutes / day.interval_minutes()).into() };
@@ -43,7 +43,7 @@ pub fn gather(
         metered_mwh: periods.sums(|at| traded[at] * day.hours()),
         day_ahead: periods.means(day_ahead),
         real_time: complete(&periods.means(|at| Some(real_time[at])))?,
-        own_use: own_use::value(&sites, day.hours(), &power),
+        own_use: own_use::value(sites, day.hours(), &power),
     };
     let is_traded = |at: usize| terms.awarded_mwh[at] != terms.contracted_mwh[at];
     if terms.day_ahead.iter().enumerate().any(|(at, price)| price.is_none() && is_traded(at)) {
