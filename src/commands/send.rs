@@ -84,7 +84,13 @@ impl Send {
             Some(body) => vec![body],
             None => {
                 let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
-                let options = quantities.over(table.options(Some(settings.market)));
+                let mut options = quantities.over(table.options(Some(settings.market)));
+                if kind == Kind::Availability {
+                    let all: Vec<Value> = remote.typed(View::Resources, Request::default()).await?;
+                    options
+                        .sites
+                        .extend(all.iter().filter_map(|it| it["id"].as_str()?.parse().ok()));
+                }
                 let mut table = inputs::read(&file, kind, &options)?;
                 table.notes.iter().try_for_each(|note| context.out.note(note))?;
                 let lacks_author =

@@ -86,3 +86,11 @@ fn the_sun_needs_a_source_that_can_be_believed() {
         &["roof is not a PV resource"],
     );
 }
+
+#[test]
+fn a_fleet_is_told_all_that_it_lacks_at_once() {
+    let fleet = "id,unit_id,kind,max_mw,min_mw,cost_per_mwh,capacity_mwh,initial_mwh\n\
+        park,u,PV,2,,0,,\nbuses,u,depot,0,-1,0,4,1\n";
+    let case = Case::with_file(&usual_days(9), "fleet.csv", fleet);
+    assert_fails(&case, &[], 1, &["charge_efficiency is missing for buses", "--place"]);
+}

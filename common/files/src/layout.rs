@@ -25,6 +25,9 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
 pub struct Layout {
     #[serde(skip)]
     pub name: String,
+    /// A built-in layout also names the columns of a publisher's other editions.
+    #[serde(skip)]
+    pub is_built_in: bool,
     /// A sentence for the notes.
     pub note: String,
     /// Cells that the top of a sheet has. `|` parts the spellings of one.
@@ -73,7 +76,8 @@ impl Layout {
             let line = toml[..error.span().map_or(0, |span| span.start)].split('\n').count();
             FileError::new(format!("line {line}: This is no layout: {}.", error.message()))
         })?;
-        Ok(Self { name: name.into(), ..layout })
+        let is_built_in = BUILT_IN.iter().any(|(known, _)| *known == name);
+        Ok(Self { name: name.into(), is_built_in, ..layout })
     }
 
     /// Whether the top of a sheet has the cells that mark this layout, and one of its columns of time.

@@ -19,6 +19,7 @@ pub mod prices;
 pub mod reconcile;
 mod sheet;
 mod source;
+mod stated;
 mod table;
 mod text;
 mod unit;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rust_decimal::Decimal;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
@@ -34,6 +35,10 @@ const TABLE_EXTENSIONS: [&str; 5] = ["csv", "tsv", "txt", "xlsx", "xls"];
 /// JSON with none of these at its top level is a table, such as an exchange's export.
 const MESSAGE_FIELDS: &str = "id market_date resources retire connections retire_connections \
     day_ahead real_time drivers forecast";
+
+/// Parts of the names of the fields in which a table's figures end up.
+const FIGURES: [&str; 8] =
+    ["values", "amount", "_mw", "cost", "efficiency", "cycles", "score", "itude"];
 
 /// What the sender puts on a body, in place of what the file says.
 #[derive(Clone, Debug, Default)]
@@ -85,10 +90,13 @@ pub fn read_in(
 
 impl Stamp {
     /// Names the bodies that a table came to. Unless an id is given or a body has its own, the same
-    /// content gets the same id, so that a table can be sent twice.
+    /// values get the same id and the same body, so that a table can be saved and sent twice.
     pub fn on_parts(&self, kind: Kind, bodies: Vec<Value>) -> Vec<String> {
         let parts = bodies.len();
         let name = |(part, mut body): (usize, Value)| {
+            respell("", &mut body);
+            // Whoever sends a row again, it is the same row.
+            let by = body.as_object_mut().and_then(|fields| fields.remove("by"));
             let date =
                 body["market_date"].as_str().map(|date| format!("{date}-")).unwrap_or_default();
             body["id"] = json!(match &self.id {
@@ -97,6 +105,9 @@ impl Stamp {
                 None if let Some(own) = body["id"].as_str() => own.to_owned(),
                 None => format!("{kind}-{date}{:.12}", Digest::of_json(&body)),
             });
+            if let Some(by) = by {
+                body["by"] = by;
+            }
             if let Some(time) = self.received_at {
                 body["received_at"] = json!(time);
             }
@@ -114,6 +125,20 @@ impl Stamp {
         members.0.retain(|(name, _)| given.iter().all(|(stamped, _)| name != stamped));
         members.0.extend(given.iter().map(|(name, value)| (name.to_string(), value.as_ref())));
         serde_json::to_string(&members).expect("the names are text")
+    }
+}
+
+/// Gives each figure under that field the one spelling of its value. An id such as 007 is no figure.
+fn respell(field: &str, value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, it)| respell(name, it)),
+        Value::Array(items) => items.iter_mut().for_each(|it| respell(field, it)),
+        Value::String(text) if FIGURES.iter().any(|part| field.contains(part)) => {
+            let Ok(mut figure) = text.parse().map(|it: Decimal| it.normalize()) else { return };
+            figure.rescale(figure.scale().max(if field == "amount" { 2 } else { 3 }));
+            *text = figure.to_string();
+        }
+        _ => {}
     }
 }
 

@@ -34,7 +34,8 @@ pub struct Options {
     /// `--resource`: whose readings a table has.
     #[serde(skip)]
     pub resource: Option<Id>,
-    /// The sites that there are, if the reader knows them. A lone column may then be headed with one.
+    /// The sites or resources that there are, if the reader knows them. A lone column may then be
+    /// headed with one, and a notice of availability must name one.
     #[serde(skip)]
     pub sites: Vec<Id>,
     /// `--event`: a site's readings are kept out of baselines.

@@ -1,10 +1,13 @@
 //! Finds a sheet's headings among the titles above them, and its body below.
 
+use std::collections::BTreeMap;
+
 use crate::FileError;
 use crate::cell::{is_figure, is_unknown};
 use crate::layout::Layout;
 use crate::sheet::{Origin, Row, Sheet, letters};
 use crate::unit::Unit;
+use crate::wording::listed;
 use crate::words::{Terms, Words};
 
 /// How far down a sheet its headings may be.
@@ -160,6 +163,39 @@ impl<'a> Table<'a> {
             "" => format!("column {}", letters(column)),
             name => vppflow_domain::refusal::quoted(name),
         }
+    }
+
+    fn column(&self, name: &str) -> Option<usize> {
+        (0..self.headings.len()).find(|&at| Words::alike(self.name(at), name))
+    }
+
+    /// Each of a layout's values whose heading the table has, with that column.
+    pub fn in_columns<'v>(&self, values: &'v BTreeMap<String, String>) -> Vec<(usize, &'v String)> {
+        values.iter().filter_map(|(name, value)| Some((self.column(name)?, value))).collect()
+    }
+
+    /// The rows that the layout lets pass. A user's layout has to fit the table.
+    pub fn wanted_rows(&self) -> Result<Vec<&'a Row>, FileError> {
+        let Layout { name, is_built_in, time, keys, only, zero, .. } = &*self.sheet.layout;
+        let mut named = time.iter().chain(keys).chain(only.keys()).chain(zero.keys());
+        if let Some(lacking) = named.find(|it| !is_built_in && self.column(it).is_none()) {
+            let columns = listed((0..self.headings.len()).map(|at| self.describe(at)));
+            return Err(FileError::new(format!(
+                "The layout {name} names a column {lacking:?}, which the table lacks. Write one of {columns}."
+            )));
+        }
+        let filter = self.in_columns(only);
+        let passes =
+            |row: &Row| filter.iter().all(|&(at, it)| row.text(at).eq_ignore_ascii_case(it));
+        let rows =
+            Vec::from_iter(self.body.iter().filter(|row| !self.repeats_names(row) && passes(row)));
+        if rows.is_empty() && !filter.is_empty() && !is_built_in {
+            let values = listed(only.iter().map(|(column, value)| format!("{column} = {value:?}")));
+            return Err(FileError::new(format!(
+                "The layout {name} reads only rows with {values}, and there are none. Correct its `only`."
+            )));
+        }
+        Ok(rows)
     }
 
     /// Whether the row repeats the headings, as where files were joined.

@@ -46,6 +46,7 @@ impl TryFrom<String> for Encoding {
 
 /// The remedy for bytes that are no text, where a command has the flag.
 pub const PASS_ENCODING: &str = "Pass --encoding, such as gbk, utf-16le or windows-1252.";
+const SAVE_AGAIN: &str = "Save the file again as UTF-8.";
 
 /// The text of a file that a person wrote, such as settings, in whatever ordinary encoding it was
 /// saved, without a byte-order mark.
@@ -59,7 +60,11 @@ pub fn read_long_text(path: &Path) -> Result<String, FileError> {
 }
 
 fn text_within(path: &Path, most: u64) -> Result<String, FileError> {
-    read_bytes(path, most).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
+    let bytes = read_bytes(path, most).map_err(|error| error.in_file(path))?;
+    decoded(&bytes, None).map(|(text, _)| text).map_err(|(line, name)| {
+        let cause = format!("This is not text in {name} throughout. {SAVE_AGAIN}");
+        FileError::at(format_args!("{}:{line}", path.display()), cause)
+    })
 }
 
 /// A file to read a line at a time, as UTF-8. It is read as it comes, so it may be of any size, and
@@ -95,7 +100,7 @@ pub fn check_size(bytes: usize, most: u64) -> Result<(), FileError> {
 
 /// As [`read_text`], for bytes that came some other way.
 pub fn decode(bytes: &[u8]) -> Result<String, FileError> {
-    decode_as(bytes, None, "Save the file again as UTF-8.").map(|(text, _)| text)
+    decode_as(bytes, None, SAVE_AGAIN).map(|(text, _)| text)
 }
 
 /// The text, and the encoding that it was read in: that of its byte-order mark, or else the one
@@ -105,13 +110,20 @@ pub fn decode_as(
     given: Option<Encoding>,
     remedy: &str,
 ) -> Result<(String, Encoding), FileError> {
+    decoded(bytes, given).map_err(|(line, name)| {
+        FileError::new(format!("line {line}: This is not {name} text throughout. {remedy}"))
+    })
+}
+
+/// Fails with the first line that is no text, and the name of the encoding.
+fn decoded(
+    bytes: &[u8],
+    given: Option<Encoding>,
+) -> Result<(String, Encoding), (usize, &'static str)> {
     let (text, encoding, malformed) = given.unwrap_or_else(|| likeliest(bytes)).0.decode(bytes);
     let is_bad = |character| character == '\0' || malformed && character == '\u{fffd}';
     if let Some(at) = text.trim_end_matches('\0').find(is_bad) {
-        let (line, name) = (text[..at].split('\n').count(), encoding.name());
-        return Err(FileError::new(format!(
-            "line {line}: This is not {name} text throughout. {remedy}"
-        )));
+        return Err((text[..at].split('\n').count(), encoding.name()));
     }
     Ok((text.into_owned(), Encoding(encoding)))
 }

@@ -36,7 +36,7 @@ impl Words {
     pub fn of(text: &str) -> Self {
         let mut spaced = String::from(" ");
         let (mut before, mut after_lower, mut length) = (Class::Gap, false, 0);
-        for character in text.chars().map(plain) {
+        for character in text.split_inclusive(EDGES).map(signed).flat_map(str::chars).map(plain) {
             let class = Class::of(character);
             // "dayAhead" is two words, and "kWh" is one.
             let hump = after_lower && character.is_uppercase() && length > 1;
@@ -132,6 +132,17 @@ impl Words {
 
     fn searched_for(&self, term: &str) -> &str {
         if term.contains(' ') { &self.spaced } else { &self.joined }
+    }
+}
+
+const EDGES: [char; 6] = [' ', '_', '(', ')', '[', ']'];
+
+/// Meters call active energy A+ one way and A- the other, and a word would lose that sign.
+fn signed(word: &str) -> &str {
+    match word.trim_end_matches(EDGES) {
+        "A+" | "+A" => "import ",
+        "A-" | "-A" | "A−" | "−A" => "export ",
+        _ => word,
     }
 }
 

@@ -109,19 +109,23 @@ impl Actuals {
         Ok(measured)
     }
 
-    /// Says where each PV resource's sun comes from, and refuses one that has none.
+    /// Says where each PV resource's sun comes from, and refuses one that has none, together with
+    /// the stores that state no efficiency.
     pub(super) fn notes(&self, of: &Portfolio) -> Result<Vec<String>, Error> {
         let (modelled, rest): (Vec<_>, Vec<_>) =
             self.unmeasured(of).partition(|it| it.latitude.is_some());
         let (flat, shaped): (Vec<_>, Vec<_>) =
             rest.into_iter().partition(|it| matches!(it.max_mw, PowerLimit::Constant(_)));
+        let mut causes = of.missing_efficiencies();
         if let Some(Resource { id, .. }) = flat.first() {
-            let cause = format!(
+            causes.push(format!(
                 "Nothing says when {id} has sun ({} such in all). Give its past output with \
                  --measured-output, or its `latitude` and `longitude`, or one place for all with --place.",
                 flat.len()
-            );
-            return Err(Error::Unusable { path: of.path.clone(), cause });
+            ));
+        }
+        if !causes.is_empty() {
+            return Err(Error::Unusable { path: of.path.clone(), cause: causes.join("\n  ") });
         }
         let note = |all: Vec<&Resource>, text: &str| {
             Some(format!("{} ({} such in all) {text}", all.first()?.id, all.len()))

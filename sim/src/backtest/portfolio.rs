@@ -11,13 +11,11 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::time::Date;
-use vppflow_domain::units::Figure;
+use vppflow_domain::units::{Figure, Mw};
 use vppflow_files::message::{self, Stamp};
 use vppflow_files::{Options, inputs};
 use vppflow_pipeline::body::Body;
-use vppflow_plant::{
-    Connections, Fleet, FleetCapability, FleetRecords, PowerForecasts, efficiency_missing,
-};
+use vppflow_plant::{Connections, Fleet, FleetCapability, FleetRecords, PowerForecasts};
 
 use crate::Error;
 use crate::desk::Desk;
@@ -77,18 +75,30 @@ impl Portfolio {
     pub(super) fn enrol(&self, desk: &mut Desk<'_>) -> Result<(), Error> {
         for (number, part) in (1..).zip(&self.parts) {
             desk.send(Kind::Resources, number, part).map_err(|error| error.in_file(&self.path))?;
-            // A simulation would only alert, and nobody reads a backtest's alerts.
-            let mut stores = part.resources.iter().enumerate();
-            let unstated = stores
-                .find(|(_, it)| it.energy.as_ref().is_some_and(|it| !it.states_an_efficiency()));
-            if let Some((at, store)) = unstated {
-                return Err(Error::Refused {
-                    path: self.path.clone(),
-                    refusal: efficiency_missing(&store.id, at),
-                });
-            }
         }
         Ok(())
+    }
+
+    /// A sentence on each kind of store that states no efficiency. A simulation would only alert,
+    /// and nobody reads a backtest's alerts.
+    pub(super) fn missing_efficiencies(&self) -> Vec<String> {
+        let all = self.fleet.0.values();
+        let (depots, others): (Vec<_>, Vec<_>) = all
+            .filter(|it| it.energy.as_ref().is_some_and(|it| !it.states_an_efficiency()))
+            .partition(|it| it.max_mw.furthest() == Mw::ZERO);
+        let kinds = [
+            (others, "round_trip_efficiency", "0.88 for a grid battery"),
+            (depots, "charge_efficiency", "0.92 for a depot"),
+        ];
+        let sentences = kinds.into_iter().filter_map(|(stores, field, example)| {
+            Some(format!(
+                "{field} is missing for {} ({} such in all). Give it, such as {example}, or 1 for a \
+                 store that loses nothing.",
+                stores.first()?.id,
+                stores.len()
+            ))
+        });
+        sentences.collect()
     }
 
     pub(super) fn contracts(&self, date: Date) -> &[Contract] {

@@ -276,7 +276,9 @@ fn date(tokens: Tokens<'_>) -> Option<(WrittenDate, Tokens<'_>)> {
 fn clock(tokens: Tokens<'_>) -> Option<(i32, bool, Tokens<'_>)> {
     let (hour, minute, rest) = match *tokens {
         [Number(h, ..=2), Word("时" | "点"), Number(m @ 0..60, _), Word("分"), ref rest @ ..]
-        | [Number(h, ..=2), Mark(':'), Number(m @ 0..60, 2), ref rest @ ..] => (h, m, rest),
+        | [Number(h, ..=2), Mark(':'), Number(m @ 0..60, 2), ref rest @ ..]
+        // The two hours that repeat when clocks go back.
+        | [Number(h @ 1..=3, ..=2), Word("a" | "b"), Mark(':'), Number(m @ 0..60, 2), ref rest @ ..] => (h, m, rest),
         [Number(h, ..=2), Word("时" | "点"), ref rest @ ..] => (h, 0, rest),
         [Number(h, ..=2), Word("am" | "pm"), ..] => (h, 0, &tokens[1..]),
         _ => return None,

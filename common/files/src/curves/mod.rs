@@ -15,6 +15,7 @@ use crate::cell::is_unknown;
 use crate::cell::number::unit_beside;
 use crate::cell::when::Label;
 use crate::sheet::{Place, Row, Sheet, letters};
+use crate::stated::Stated;
 use crate::unit::Unit;
 use crate::wording::listed;
 use crate::words::{Terms, Words};
@@ -75,6 +76,7 @@ pub struct SheetContext {
     pub unread: Vec<String>,
     /// The heading of its times, which may give their zone and the end that they name.
     pub time_heading: String,
+    pub stated: Stated,
 }
 
 /// One cell's place in time.

@@ -1,6 +1,6 @@
 //! The three shapes of a table: a row for each interval, a row for each day, and a column for each day.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use vppflow_domain::refusal::{quoted, shortened};
@@ -16,6 +16,7 @@ use crate::error::Faults;
 use crate::notation::{date_at, order_of};
 use crate::options::DateOrder;
 use crate::sheet::{BYTES_IN_A_CELL, Row, Sheet, more_than};
+use crate::stated::Stated;
 use crate::table::{MAX_TITLE_ROWS, Table, says_total};
 use crate::wording::{add_note, counted, listed};
 use crate::words::Words;
@@ -24,6 +25,8 @@ use crate::{FileError, Options};
 pub const NO_FIGURES: &str = "The file has no rows of figures. Export it again with its data.";
 const NO_TIMES: &str = "No column or row gives times of day. Give each row a time such as \
     2026-03-15 00:15, or a date and a numbered \"period\", or give each time a column.";
+const RESERVE: &str = "These look like prices of reserve capacity, which are not read. Give \
+    day-ahead or real-time prices of energy.";
 const NO_DATE: &str = "The table has times but no date. Add a column of dates, or pass --date.";
 
 /// A row with fewer times than this is not the heading of a day's intervals.
@@ -71,7 +74,16 @@ pub fn read<'a>(
     let Some(shape) = Shape::of(sheet) else { return Ok(Err(NO_FIGURES)) };
     let across = shape.values.first().map_or(Across::Nothing, |&(_, across)| across);
     if !shape.has_times() && sole_label.is_none() {
-        return Ok(Err(NO_TIMES));
+        if !sheet.layout.time.is_empty() {
+            // The cause may be a misspelt column.
+            shape.table.wanted_rows()?;
+        }
+        let headings = Words::of(&shape.table.headings.join(" "));
+        return Ok(Err(if headings.has("capacityprice|leistungspreis") {
+            RESERVE
+        } else {
+            NO_TIMES
+        }));
     }
     let is_dated = shape.axis.date_column().is_some() || matches!(across, Across::Date(_));
     let given = options.date.map(|date| WrittenDate::Known(date.civil()));
@@ -162,14 +174,6 @@ impl<'a> Shape<'a> {
         }
     }
 
-    /// Each of a layout's values whose heading the table has, with that column.
-    fn in_columns<'v>(&self, values: &'v BTreeMap<String, String>) -> Vec<(usize, &'v String)> {
-        let table = &self.table;
-        let column =
-            |name| (0..table.headings.len()).find(|&at| Words::alike(table.name(at), name));
-        values.iter().filter_map(|(name, value)| Some((column(name)?, value))).collect()
-    }
-
     /// The rows of data, each with its time. Totals and remarks are left out, with a note.
     fn timed_rows(&self, notes: &mut Vec<String>) -> Result<Vec<(RowTime, &'a Row)>, FileError> {
         let across = self.values.first().map(|&(_, across)| across);
@@ -178,13 +182,8 @@ impl<'a> Shape<'a> {
         let time_column =
             self.axis.time_column().filter(|_| !matches!(across, Some(Across::Time(_))));
         let (mut rows, mut left_out, mut date_above) = (Vec::new(), Vec::new(), None);
-        let (mut faults, only) =
-            (Faults::default(), self.in_columns(&self.table.sheet.layout.only));
-        let is_wanted = |row: &Row| {
-            !self.table.repeats_names(row)
-                && only.iter().all(|&(at, value)| row.text(at).eq_ignore_ascii_case(value))
-        };
-        for (at, row) in self.table.body.iter().enumerate().filter(|(_, row)| is_wanted(row)) {
+        let mut faults = Faults::default();
+        for row in self.table.wanted_rows()? {
             let label = time_column.and_then(|_| self.axis.label(row));
             let is_total = || row.filled().any(|(_, text)| says_total(text));
             let date = date_column.and_then(|column| match row.text(column) {
@@ -202,7 +201,7 @@ impl<'a> Shape<'a> {
                 continue;
             };
             let has_figures = self.values.iter().any(|&(column, _)| is_number(row.text(column)));
-            let is_footer = at + 1 == self.table.body.len()
+            let is_footer = self.table.body.last().is_some_and(|last| std::ptr::eq(last, row))
                 && date.is_none()
                 && label.is_none()
                 && !row.text(column).contains(|c: char| c.is_ascii_digit());
@@ -293,9 +292,13 @@ impl<'a> Shape<'a> {
             texts.partition(|&at| keys::parts_curves(table, at, &rows));
         let sides = parting.iter().chain(&others).filter_map(|&at| Sides::of(table, at));
         let sides: Vec<_> = sides.collect();
+        let read = Vec::from_iter(rows.iter().map(|&(_, row)| row));
+        let figures = self.values.iter().filter(|it| matches!(it.1, Across::Nothing));
+        let columns = others.iter().copied().chain(figures.map(|it| it.0));
+        self.context.stated = Stated::of(table, &read, columns);
         for column in others {
             let mut values =
-                rows.iter().map(|(_, row)| row.text(column)).filter(|text| !text.is_empty());
+                read.iter().map(|row| row.text(column)).filter(|text| !text.is_empty());
             match values.next() {
                 Some(first) if values.all(|it| it == first) => {
                     // One letter means little without its heading: W may be watts, or a status.
@@ -304,8 +307,10 @@ impl<'a> Shape<'a> {
                     self.context.remarks.push(text.clone());
                     self.context.constants.push(text);
                 }
-                Some(_) => self.context.unread.push(table.describe(column)),
-                None => {}
+                Some(_) if !self.context.stated.columns.contains(&column) => {
+                    self.context.unread.push(table.describe(column));
+                }
+                _ => {}
             }
         }
 
@@ -313,7 +318,7 @@ impl<'a> Shape<'a> {
             *remark = shortened(remark, MAX_REMARK_CHARS);
         }
         let (mut groups, mut group_of) = (Vec::<Vec<TimedRow<'a>>>::new(), HashMap::new());
-        let (mut faults, zero) = (Faults::default(), self.in_columns(&sheet.layout.zero));
+        let (mut faults, zero) = (Faults::default(), table.in_columns(&sheet.layout.zero));
         for ((date, label), row) in rows {
             let keys = Vec::from_iter(parting.iter().map(|&column| row.text(column)));
             let group = *group_of.entry(keys).or_insert(groups.len());

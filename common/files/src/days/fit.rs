@@ -41,7 +41,7 @@ impl<'a> Fitter<'a> {
             slots.map(|slot| day.values[slot].filter(|_| seen.insert(slot))).collect()
         } else {
             return Err(FileError::new(format!(
-                "{date} has {} intervals in the file, but {} in {}. Name the file's market with --market.",
+                "{date} has {} intervals in the file, but {} in {}. Check the market: the pool's, or that of --market.",
                 day.values.len(),
                 in_market.intervals(),
                 self.market.time_zone,
@@ -89,7 +89,7 @@ pub fn check_zone(
         return Ok(());
     }
     Err(FileError::new(format!(
-        "The file's days are those of {}, but the market's are those of {theirs}. Name the market with --market, or the zone with --time-zone.",
+        "The file's days are those of {}, but the market's are those of {theirs}. Check --time-zone, and the market: the pool's, or that of --market.",
         zone_name(cut_in)
     )))
 }

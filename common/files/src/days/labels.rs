@@ -112,6 +112,7 @@ pub fn settle(
     readings: &[Reading<'_>],
     shown: Evidence,
     heading: &Words,
+    stated: Option<Labels>,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Labels, FileError> {
@@ -129,14 +130,15 @@ pub fn settle(
         return Ok(Labels::Start);
     }
     // AEMO's name for the end of an interval lives on in tables that are made from its files.
-    let stated = heading.first_of(&[
+    let headed = heading.first_of(&[
         (Labels::Start, START),
         (Labels::End, END),
         (Labels::End, " settlementdate "),
     ]);
-    let (labels, reason) = match (options.labels, stated, at(0).and(at(MINUTES_IN_A_DAY))) {
+    let (labels, reason) = match (options.labels, headed, at(0).and(at(MINUTES_IN_A_DAY))) {
         (Some(labels), ..) => (labels, "--labels or the layout says so"),
         (_, Some(labels), _) => (labels, "their heading says so"),
+        _ if let Some(labels) = stated => (labels, "the file says so"),
         (_, _, Some(reading)) => {
             let cause = "There are values for both 00:00 and 24:00, so times may start or end their \
                 intervals. Pass --labels start or --labels end.";

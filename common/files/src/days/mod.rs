@@ -23,9 +23,10 @@ use crate::unit::Unit;
 use crate::words::Words;
 use crate::{FileError, Labels, Options};
 
-pub use clocks::{instants, wall_time};
+pub use clocks::{instants, wall_time, zone_name};
 pub use fit::{Fitter, check_zone};
 pub use summary::{coverage, spans};
+pub use zone::zone_spelt_by;
 
 /// About 55 years: bounds the memory that a few rows on many dates can claim.
 const MAX_DAYS: usize = 20_000;
@@ -80,16 +81,17 @@ pub fn lay(
         Ok(Reading { date, label, minutes, value, place })
     });
     let mut readings = Faults::gather(readings)?;
-    let heading = &curve.context.time_heading;
+    let context = &curve.context;
     let mut notes = Vec::new();
 
     labels::tidy(&mut readings);
     let as_written = labels::shown(&readings);
     let home = market.map(|market| market.time_zone.rules());
-    let zone = zone::fix_instants(&mut readings, heading, home, options, &mut notes)?;
-    let heading = &Words::of(heading);
+    let zone = zone::fix_instants(&mut readings, context, home, options, &mut notes)?;
+    let heading = &Words::of(&context.time_heading);
     let shown = as_written.or(labels::shown(&readings));
-    let labels = labels::settle(&readings, shown, heading, options, &mut notes)?;
+    let labels =
+        labels::settle(&readings, shown, heading, context.stated.labels, options, &mut notes)?;
     lengths::fill_in(&mut readings, labels, heading)?;
     for reading in &mut readings {
         reading.value =
@@ -99,7 +101,12 @@ pub fn lay(
         Some(zone) => (timeline::Timeline::lay(&readings, labels, zone)?, None),
         None => zone::lay_by_wall_clock(&readings, labels, home, &mut notes)?,
     };
-    Ok(Days { days: timeline.into_days(&mut notes), zone, clocks, labels, notes })
+    let days = timeline.into_days(&mut notes);
+    // Numbered periods are not converted, so their days have to be the market's.
+    if let Some((zone, market)) = zone.as_ref().zip(options.market.as_ref()) {
+        check_zone(zone, days.iter().map(|day| day.date), market)?;
+    }
+    Ok(Days { days, zone, clocks, labels, notes })
 }
 
 pub fn has_values(day: &DaySeries) -> bool {

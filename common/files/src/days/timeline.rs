@@ -95,7 +95,7 @@ impl<'a> Timeline<'a> {
             .filter(|_| minute.is_multiple_of(length));
         let slots = slots.ok_or_else(|| {
             let cause = format!(
-                "The time of this value is not on the {length}-minute steps of {date}. Correct it, or set --interval or --market."
+                "The time of this value is not on the {length}-minute steps of {date}. Correct it, or set --interval or --time-zone."
             );
             FileError::at(reading.place, cause)
         })?;

@@ -9,6 +9,7 @@ use super::Reading;
 use super::clocks::{changing_zones, instants, minutes_in, wall_time, zone_name};
 use super::timeline::{Timeline, skipped_time};
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
+use crate::curves::SheetContext;
 use crate::words::{Terms, Words, plain};
 use crate::{FileError, Labels, Options};
 
@@ -20,11 +21,30 @@ const NAMED: &[(&str, Terms)] = &[
     ("Europe/Lisbon", " wet | west "),
 ];
 
+/// The zone of a text that has no other words than those, and the zone's name or offset from UTC.
+pub fn zone_spelt_by(text: &str, others: &[Terms]) -> Option<TimeZone> {
+    let mut names = text.split([' ', ':', '：', '(', ')']).filter(|name| name.contains('/'));
+    let terms = NAMED.iter().map(|it| it.1).chain(["utc| gmt "]).chain(others.iter().copied());
+    let rest = Words::of(text).without(&Vec::from_iter(terms));
+    // UTC is also what an offset that is not understood comes to.
+    let is_whole = |zone: &TimeZone| {
+        rest.bytes().all(|it| it == b'0' || it.is_ascii_digit() && *zone != TimeZone::UTC)
+    };
+    let spelt = || named_in(text).or_else(|| offset_in(text)).filter(is_whole);
+    names.find_map(|name| TimeZone::get(name).ok()).or_else(spelt)
+}
+
+fn named_in(heading: &str) -> Option<TimeZone> {
+    TimeZone::get(Words::of(heading).first_of(NAMED)?).ok()
+}
+
 /// UTC, or the offset from it, that a heading such as `time (UTC-5)` gives.
 fn offset_in(heading: &str) -> Option<TimeZone> {
     Words::of(heading).has("utc | gmt ").then_some(())?;
     let heading: String = heading.to_lowercase().chars().map(plain).filter(|&c| c != ' ').collect();
     let (_, after) = heading.rsplit_once("utc").or(heading.rsplit_once("gmt"))?;
+    // "UTC offset: +01:00" has its figure further on.
+    let after = after.trim_start_matches("offset").trim_start_matches(':');
     let offset = after.split(|c: char| !c.is_ascii_digit() && !"+-:".contains(c)).next()?;
     match When::parse(&format!("2000-01-01T00:00{offset}")).and_then(|when| when.label) {
         Some(Label::Clock(Clock { offset: Some(offset), .. })) => Some(fixed(offset)),
@@ -53,22 +73,24 @@ fn clock_of(reading: &Reading<'_>) -> Option<Clock> {
 /// are cut in, and returns that zone.
 pub fn fix_instants(
     readings: &mut Vec<Reading<'_>>,
-    heading: &str,
+    SheetContext { time_heading: heading, stated, .. }: &SheetContext,
     home: Option<&TimeZone>,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Option<TimeZone>, FileError> {
     let given = options.time_zone.as_ref().map(|zone| zone.rules().clone());
-    let named = Words::of(heading).first_of(NAMED).and_then(|name| TimeZone::get(name).ok());
+    let has_offset = |reading| clock_of(reading).is_some_and(|clock| clock.offset.is_some());
     // An offset in the heading is as good as one on each time. CET may be meant loosely.
-    let written = match named {
-        Some(named) => given.clone().or(Some(named)),
-        None => offset_in(heading).or(given.clone()),
+    let written = match (named_in(heading), offset_in(heading)) {
+        (Some(named), _) => given.clone().or(Some(named)),
+        (None, Some(offset)) => Some(offset),
+        _ if readings.iter().all(has_offset) => given.clone(),
+        _ => stated.zone(options)?.or(given.clone()),
     };
     if readings.iter().all(|reading| clock_of(reading).is_none()) {
         return Ok(written);
     }
-    let has_offsets = readings.iter().filter_map(clock_of).any(|clock| clock.offset.is_some());
+    let has_offsets = readings.iter().any(has_offset);
     let zone = match (home.or(given.as_ref()).or(written.as_ref()), has_offsets) {
         (_, false) if written.is_none() => return Ok(None),
         (Some(zone), _) => zone.clone(),

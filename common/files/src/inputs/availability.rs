@@ -1,6 +1,9 @@
 //! A table of what resources can do: a row for each resource and stretch of time.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
+use vppflow_domain::id::Id;
 
 use super::in_parts;
 use super::records::fields::{CellKind, Field, NumberKind, Schema, field, figure};
@@ -36,10 +39,11 @@ pub fn read(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
+    let known = HashSet::from_iter(options.sites.iter().map(Id::as_str));
     let bodies = records::read(sheets, &SCHEMA, options, notes, |records, faults| {
         let remedy = "Give a resource one row for each stretch of time.";
         records::check_distinct(records, &["id", "from", "until"], remedy, faults);
-        records.iter().for_each(|record| check(record, faults));
+        records.iter().for_each(|record| check(record, &known, faults));
         let mut bodies = Vec::new();
         for notice in records.chunk_by(|one, next| one.json(TIMES) == next.json(TIMES)) {
             let resources = Vec::from_iter(notice.iter().map(|it| it.json(RESOURCE)));
@@ -51,14 +55,16 @@ pub fn read(
         }
         bodies
     })?;
-    let zone = options.time_zone.as_ref().or(options.market.as_ref().map(|it| &it.time_zone));
-    let (count, zone) =
-        (counted(bodies.len(), "notice"), zone.map_or("UTC".into(), ToString::to_string));
-    notes.push(format!("Read {count}. Times without an offset are those of {zone}."));
+    notes.push(format!("Read {}.", counted(bodies.len(), "notice")));
     Ok(bodies)
 }
 
-fn check(record: &Record<'_>, faults: &mut Faults) {
+fn check(record: &Record<'_>, known: &HashSet<&str>, faults: &mut Faults) {
+    if !known.is_empty() && record.text("id").is_some_and(|id| !known.contains(id)) {
+        faults.add(
+            record.place("id").fault("is not in the pool. Check it against the `resources` view."),
+        );
+    }
     if ["max_mw", "min_mw", "stored_mwh"].iter().all(|name| record.lacks(name)) {
         faults.add(record.place("id").fault("has no figure. Give max_mw, min_mw or stored_mwh."));
     }

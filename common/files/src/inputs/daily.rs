@@ -147,7 +147,6 @@ impl Reader<'_> {
 
     fn metering(&mut self, sheets: &[Sheet]) -> Result<Vec<Value>, FileError> {
         let all = self.curves(sheets)?;
-        all.iter().try_for_each(power::check_is_unscaled)?;
         let prices = self.real_time_prices(&all)?;
         let (mut total, mut resources, mut faults) = (None, Vec::new(), Faults::default());
         for (id, group) in by_resource(all, self.options)? {
@@ -332,7 +331,7 @@ pub fn whole_days(
 ) -> Result<Vec<Series<Decimal>>, FileError> {
     read.notes.into_iter().for_each(|note| add_note(notes, note));
     let (mut whole, mut partial) = (Vec::new(), Vec::new());
-    for day in read.days.iter().filter(|day| days::has_values(day)) {
+    for day in &read.days {
         let Series { interval_minutes, date, values } = fitted(day, options, notes)?;
         match complete(&values) {
             Some(values) => {

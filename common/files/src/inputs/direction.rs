@@ -15,6 +15,10 @@ const TARIFFS: Terms = " day | night | dag | nacht | tag | jour | nuit | off pea
     | offpeak | peak | shoulder | ht | nt | hp | hc | tariff 1 | tariff 2 | tarif 1 | tarif 2 \
     | 1 8 1 | 1 8 2 | 2 8 1 | 2 8 2 |尖|峰|平|谷";
 
+/// Which is which depends on whether the grid or the site speaks.
+const DELIVERED: Terms = " delivered ";
+const RECEIVED: Terms = " received ";
+
 const MAX_PARTS: usize = 16;
 
 const fn opposite(way: Positive) -> Positive {
@@ -42,6 +46,35 @@ pub fn of(curve: &Curve<'_>) -> Option<Positive> {
     ways.find(|&way| is_headed(curve, way) && !is_headed(curve, opposite(way)))
 }
 
+/// Whether they are one column of what was delivered, and its twin of what was received.
+fn are_delivered_and_received(curves: &[&Curve<'_>]) -> bool {
+    let [one, other] = curves else { return false };
+    let rest = |curve: &Curve<'_>, terms| {
+        let words = Words::of(&curve.name());
+        (words.has(terms) && of(curve).is_none()).then(|| without_units(&words.stem(&[terms])))
+    };
+    let fit = |one, other| rest(one, DELIVERED).is_some_and(|it| Some(it) == rest(other, RECEIVED));
+    fit(one, other) || fit(other, one)
+}
+
+/// The direction of a curve, if the `parts` that it is among have both.
+pub fn among(
+    curve: &Curve<'_>,
+    parts: &[&Curve<'_>],
+    options: &Options,
+) -> Result<Option<Positive>, FileError> {
+    if !are_delivered_and_received(parts) {
+        return Ok(of(curve).filter(|_| has_both(parts)));
+    }
+    let delivered = options.positive.ok_or_else(|| {
+        curve.fault(
+            "\"Delivered\" may be to the site or to the grid. Pass --positive consumption or \
+             --positive delivery to say which, and \"Received\" is netted against it.",
+        )
+    })?;
+    Ok(Some(if Words::of(&curve.name()).has(RECEIVED) { opposite(delivered) } else { delivered }))
+}
+
 /// What the flag says, or else what is `usual` for that kind of input.
 pub fn positive(
     curve: &Curve<'_>,
@@ -57,10 +90,16 @@ pub fn positive(
         words.has(terms(other)) && !words.has(CLERICAL)
     };
     let mut remarks = curve.context.remarks.iter().chain([&curve.context.sheet_name]);
-    let doubt = match is_headed(curve, other) {
-        true => Some(curve.label()),
-        false if is_headed(curve, usual) => None,
-        false => remarks.find(speaks_of_other).cloned(),
+    // Under such a name, "Export" is not about the file.
+    let stated = curve.context.stated.directions.iter().find(|text| {
+        let words = Words::of(text);
+        words.has(terms(other)) && !words.has(terms(usual))
+    });
+    let doubt = match (is_headed(curve, other), is_headed(curve, usual)) {
+        (true, _) => Some(curve.label()),
+        (_, true) => stated.cloned(),
+        _ if Words::of(&curve.label()).has(RECEIVED) => Some(curve.label()),
+        _ => stated.or_else(|| remarks.find(speaks_of_other)).cloned(),
     };
     let Some(text) = doubt else { return Ok(usual) };
     let cause = format!(
@@ -121,7 +160,7 @@ pub fn check_one_side(all: &[Curve<'_>]) -> Result<(), FileError> {
 
 pub fn has_both(curves: &[&Curve<'_>]) -> bool {
     let has = |way| curves.iter().any(|curve| of(curve) == Some(way));
-    has(Positive::Consumption) && has(Positive::Delivery)
+    has(Positive::Consumption) && has(Positive::Delivery) || are_delivered_and_received(curves)
 }
 
 /// Whether the curves are parts of one meter's reading: its two directions, the registers of its
@@ -157,5 +196,6 @@ pub fn are_parts(curves: &[&Curve<'_>]) -> bool {
             }
     };
     let fits_the_rest = |at: usize| curves[..at].iter().all(|other| go_together(curves[at], other));
-    curves.len() <= MAX_PARTS && (0..curves.len()).all(fits_the_rest)
+    are_delivered_and_received(curves)
+        || curves.len() <= MAX_PARTS && (0..curves.len()).all(fits_the_rest)
 }

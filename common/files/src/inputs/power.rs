@@ -10,22 +10,21 @@ use super::quantity::{FLAG, is_counter};
 use crate::curves::Curve;
 use crate::days::{self, DaySeries, Days};
 use crate::unit::{Measure, Unit, shifted};
-use crate::words::{Terms, Words};
 use crate::{FileError, Labels, Options, Positive};
 
-const MULTIPLIER: Terms = "multiplier|ctratio|ptratio|wandlerfaktor|倍率|变比";
-/// Transformers of current and voltage. Among other words, PT is likelier to be Portugal.
-const TRANSFORMERS: Terms = " ct | pt ";
+/// A series that falls more often than this is no register.
+const RISES_FOR_A_FALL: usize = 10;
 
 /// The sum of the parts in MW, positive for what is `wanted`: consumption for a site's readings,
 /// and delivery for all else. Its notes start with one on each column and its unit.
 pub fn read(parts: &[&Curve<'_>], wanted: Positive, options: &Options) -> Result<Days, FileError> {
     let (mut sums, mut notes) = ([None, None], Vec::new());
-    let is_two_way = direction::has_both(parts);
     for &curve in parts {
+        curve.context.stated.check_is_unscaled()?;
         let measure = measure(curve, options)?;
         let (mut read, form) = of_one(curve, measure, wanted, options)?;
-        let way = match direction::of(curve).filter(|_| is_two_way) {
+        let own = direction::among(curve, parts, options)?;
+        let way = match own {
             // Some exports write one of the two directions as negative figures.
             Some(way) if known(&read.days).sum::<Decimal>() < Decimal::ZERO => {
                 read.reverse_signs();
@@ -37,7 +36,7 @@ pub fn read(parts: &[&Curve<'_>], wanted: Positive, options: &Options) -> Result
                 direction::check_marks(curve, way, options).map(|()| way)?
             }
         };
-        let sign = match (way == wanted, is_two_way) {
+        let sign = match (way == wanted, own.is_some()) {
             (true, _) => "",
             (false, true) => "it is subtracted, so that ",
             (false, false) => "its signs are reversed, so that ",
@@ -82,7 +81,7 @@ fn of_one(
     let read = days::lay(curve, measure.into(), to_mw, options.market.as_ref(), options)?;
     if is_of_a_site && measure.is_energy && only_rises(&read.days) {
         return Err(curve.fault(format_args!(
-            "{name:?} only rises, as a register does. If it is one, pass --cumulative; if not, give it as power."
+            "{name:?} only rises, or nearly so, as a register does. If it is one, pass --cumulative; if not, give it as power."
         )));
     }
     Ok((read, ""))
@@ -93,14 +92,18 @@ fn known(days: &[DaySeries]) -> impl Iterator<Item = &Decimal> {
 }
 
 /// A site that starts up once and then runs flat is not taken for a register, nor is the rise
-/// of a few hours that one tariff covers.
+/// of a few hours that one tariff covers. A register may fall now and then: to below its start with
+/// a new meter, or for one bad reading.
 fn only_rises(days: &[DaySeries]) -> bool {
-    let spans_a_day =
-        days.first().is_some_and(|day| known(days).count() * 4 > day.values.len() * 3);
-    let steps = || known(days).zip(known(days).skip(1));
+    let all = Vec::from_iter(known(days));
+    let spans_a_day = days.first().is_some_and(|day| all.len() * 4 > day.values.len() * 3);
+    let rises = all.windows(2).filter(|pair| pair[0] < pair[1]).count();
+    let mut falls = (1..all.len()).filter(|&at| all[at] < all[at - 1]);
     spans_a_day
-        && steps().all(|(from, to)| from <= to)
-        && steps().filter(|(from, to)| from < to).count() > 2
+        && rises > 2
+        && falls.clone().count() * RISES_FOR_A_FALL <= rises
+        && falls
+            .all(|at| all[at] < all[0] || all.get(at + 1).is_none_or(|&next| next >= all[at - 1]))
 }
 
 /// Parts that never have a figure at the same time take turns, as a day and a night register do.
@@ -139,24 +142,6 @@ fn add(sum: Option<Days>, mut part: Days, curve: &Curve<'_>) -> Result<Days, Fil
     Ok(sum)
 }
 
-/// Refuses a meter's table that names a multiplier, since its readings may or may not include it.
-pub fn check_is_unscaled(curve: &Curve<'_>) -> Result<(), FileError> {
-    let is_a_multiplier = |text: &&String| {
-        let words = Words::of(text);
-        let ratio = words.without(&[TRANSFORMERS]);
-        let is_ratio = ratio.len() < 8 && ratio.bytes().all(|digit| digit.is_ascii_digit());
-        let is_transformer = is_ratio && (!ratio.is_empty() || **text == curve.heading);
-        words.has(MULTIPLIER) || words.has(TRANSFORMERS) && is_transformer
-    };
-    match [&curve.heading].into_iter().chain(&curve.context.remarks).find(is_a_multiplier) {
-        None => Ok(()),
-        Some(text) => Err(curve.fault(format_args!(
-            "{} is not applied. Multiply the readings by it unless they include it, and remove it.",
-            quoted(text)
-        ))),
-    }
-}
-
 /// The steps of a register, in MW. An interval is known if the register is at both of its ends.
 fn of_register(curve: &Curve<'_>, measure: Measure, options: &Options) -> Result<Days, FileError> {
     if !measure.is_energy {
@@ -187,6 +172,10 @@ fn of_register(curve: &Curve<'_>, measure: Measure, options: &Options) -> Result
             *value = ends.map(|(from, to)| shifted(to - from, measure.exponent) * per_hour);
         }
         last = before.map(|value| (day.date.plus_days(1), value));
+    }
+    // A first reading at midnight ends a day that the file is not about.
+    if read.days.first().is_some_and(|day| !days::has_values(day)) {
+        read.days.remove(0);
     }
     Ok(read)
 }

@@ -76,9 +76,10 @@ pub fn of_sheet<'a>(
     faults: &mut Faults,
 ) -> Vec<Record<'a>> {
     let table = Table::named_by(sheet, find_headings(sheet, schema).0);
-    let columns = headings::columns_of(&table, schema, options, notes, faults);
+    let rows = faults.keep(table.wanted_rows()).unwrap_or_default();
+    let columns = headings::columns_of(&table, &rows, schema, options, notes, faults);
     let mut records = Vec::new();
-    for row in table.body.iter().filter(|row| !table.repeats_names(row)) {
+    for row in rows {
         if row.filled().all(|(_, text)| is_unknown(text)) {
             continue;
         }
@@ -87,7 +88,7 @@ pub fn of_sheet<'a>(
         } else if faults.keep(table.check_width(row)).is_some() {
             let entry = |column: &Column| {
                 let place = sheet.place(row, column.at);
-                let value = faults.keep(column.value(place, schema, options)).flatten();
+                let value = faults.keep(column.value(place, schema)).flatten();
                 Entry { field: column.field, place, value, is_share: column.is_share(place) }
             };
             let cells = columns.iter().map(entry).collect();
@@ -122,7 +123,12 @@ pub fn check_distinct(records: &[Record<'_>], fields: &[&str], remedy: &str, fau
     let mut seen = HashMap::new();
     for record in records.iter().filter(|record| record.get(fields[0]).is_some()) {
         let place = record.place(fields[0]);
-        let key = Vec::from_iter(fields.iter().map(|name| record.get(name)));
+        let key = Vec::from_iter(fields.iter().map(|name| {
+            match record.entry(name).and_then(|entry| entry.field.figure()) {
+                Some(_) => (record.figure(name), None),
+                None => (None, record.get(name)),
+            }
+        }));
         if let Some(earlier) = seen.insert(key, place) {
             faults.add(place.fault(format_args!("repeats {earlier}. {remedy}")));
         }

@@ -24,7 +24,6 @@ pub fn read(
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
     let all = curves::joined(curves::find(sheets, options, notes)?, choice::stage);
-    all.iter().try_for_each(power::check_is_unscaled)?;
     let (mut days, mut faults) = (BTreeMap::<Date, Vec<Value>>::new(), Faults::default());
     let is_by_column = options.resource.is_none() && !is_keyed(&all);
     for (id, group) in by_site(all, options)? {

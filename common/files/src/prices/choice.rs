@@ -119,6 +119,10 @@ pub fn choose<'c, 'a>(
     let named = |flag, wanted: Option<&str>| {
         wanted.map(|wanted| curves::named(all, flag, wanted)).transpose()
     };
+    let layout = &all[0].place().sheet.layout;
+    for name in layout.prices.iter().filter(|_| !layout.is_built_in) {
+        curves::named(all, "the layout's `prices`", name)?;
+    }
     let mut prices = likeliest_prices(all);
     let real_time = named("--real-time-column", options.real_time_column.as_deref())?;
     let real_time = real_time

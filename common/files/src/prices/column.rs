@@ -45,7 +45,7 @@ pub fn unit(curve: &Curve<'_>, options: &Options) -> Result<Unit, FileError> {
 pub fn check_currency(currency: Option<&str>, market: &Market) -> Result<(), FileError> {
     match currency {
         Some(currency) if currency != market.currency => Err(FileError::new(format!(
-            "The figures are in {currency}, but the market {} trades in {}. Name theirs with --market, or send them to a pool that trades in {currency}.",
+            "The figures are in {currency}, but the market {} trades in {}. Convert them, or use a market that trades in {currency}.",
             market.profile, market.currency
         ))),
         _ => Ok(()),
@@ -62,6 +62,7 @@ pub fn read(
     let unit = unit(curve, options)?;
     if let Some(market) = &options.market {
         check_currency(unit.currency(Some(market)), market)?;
+        curve.context.stated.check_currency(market)?;
     }
     let (name, exponent) = (curve.name(), unit.price_exponent());
     if let Some(measure) = unit.measure.filter(|measure| !measure.is_energy) {

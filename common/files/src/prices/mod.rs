@@ -106,7 +106,8 @@ impl PriceFile {
 
     /// The same prices at the market's interval and day lengths, with a note on what that took.
     pub fn fitted_to(mut self, market: &Market) -> Result<Self, FileError> {
-        column::check_currency(self.currency, market)?;
+        column::check_currency(self.currency, market)
+            .map_err(|error| FileError::new(format!("{error} --market names another.")))?;
         if let Some(zone) = &self.cut_in {
             days::check_zone(
                 zone,

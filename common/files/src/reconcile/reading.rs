@@ -163,6 +163,7 @@ fn amounts<'c, 'a>(
         let unit = Unit::named_in(&said).or(curve.unit());
         if let Some(market) = &options.market {
             column::check_currency(unit.currency(Some(market)), market)?;
+            curve.context.stated.check_currency(market)?;
         }
         let size = shifted(
             Decimal::ONE,

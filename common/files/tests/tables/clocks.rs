@@ -30,6 +30,8 @@ fn local_times_show_their_clock_changes() {
         &assert_reads(day("2026-10-25", (0..2).chain(1..24)), AUTUMN).notes,
         "Europe/London",
     );
+    let lettered = day("2026-10-25", (0..3).chain(2..24)).replacen("02:00", "2A:00", 1);
+    assert_reads(lettered.replace("02:00", "2B:00"), AUTUMN);
     assert_reads(day("2026-11-01", (0..2).chain(1..24)), "2026-11-01/60 100..124");
 }
 

@@ -16,5 +16,6 @@ mod reconcile;
 mod records;
 mod resources;
 mod sites;
+mod stated;
 mod support;
 mod units;

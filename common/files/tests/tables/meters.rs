@@ -67,7 +67,7 @@ fn a_portuguese_point_is_no_transformer() {
 fn directions_are_netted_and_registers_added() {
     let options = at_site("UTC", 60);
     type Cells = fn(usize) -> String;
-    let tables: [(&str, Cells); 7] = [
+    let tables: [(&str, Cells); 8] = [
         ("Consumo registado (kW),Injeção registada (kW)", |at| format!("{},7", energy(at) + 7)),
         ("Import (kWh),Export (kWh)", |at| format!("{},7", energy(at) + 7)),
         ("Import (kWh),Export (kWh)", |at| format!("{},-7", energy(at) + 7)),
@@ -76,6 +76,7 @@ fn directions_are_netted_and_registers_added() {
         ("Day (kWh),Night (kWh)", |at| {
             if at < 7 { format!(",{}", energy(at)) } else { format!("{},", energy(at)) }
         }),
+        ("A+ (kWh),A- (kWh),R+ (kvarh)", |at| format!("{},7,8", energy(at) + 7)),
         ("1.8.0 (kWh),2.8.0 (kWh)", |at| format!("{},7", energy(at) + 7)),
     ];
     for (headings, cells) in tables {
@@ -85,6 +86,16 @@ fn directions_are_netted_and_registers_added() {
         table("Import (kWh),Export (kWh)", |at| format!("5,{}", if at == 3 { "" } else { "1" }));
     assert_refused(kwh(gapped, &options), &["whole day"]);
     assert_refused(kwh(table("Mean (kW),Peak (kW)", |_| "5,9".into()), &options), &["Several"]);
+}
+
+#[test]
+fn delivered_and_received_are_netted_once_the_flag_says_which_is_which() {
+    let options = at_site("UTC", 60);
+    let text = table("Delivered (kWh),Received (kWh)", |at| format!("{},3", energy(at) + 3));
+    assert_refused(kwh(&text, &options), &["--positive", "netted"]);
+    assert_refused(kwh(&text, &picking("Received", &options)), &["--positive"]);
+    let options = Options { positive: "consumption".parse().ok(), ..options };
+    assert_eq!(kwh(&text, &options).as_deref(), Ok(MIXED));
 }
 
 #[test]

@@ -84,6 +84,8 @@ fn a_limit_that_is_not_understood_is_refused() {
         ("Ramp (%/min)", "1", "MW/min"),
         ("Min SoC", "10", "MWh, kWh or %"),
         ("Recovery (h);Min rest (h)", "1;2", "a second time"),
+        ("Efficiency", "90%", "one way or for both"),
+        ("Departure (UTC);Arrival (UTC)", "05:30;21:00", "local time"),
         ("Departure", "05:30", "time of arrival"),
         ("Departure;Arrival", "5.30;21:00", "time of day"),
         ("From;Until", "18:00;06:00", "when it is there"),
@@ -229,4 +231,23 @@ fn json_with_connections_alone_is_a_message() {
     let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
     std::fs::write(&file, r#"{"retire_connections":["a"]}"#).unwrap();
     assert!(message::read(file.path(), Kind::Resources, &Stamp::default()).unwrap().is_some());
+}
+
+#[test]
+fn a_tariff_and_a_load_in_a_resources_row_are_its_units() {
+    let read = store("Grid connection (kW);Retail price (ct/kWh);Site load (kW)", "200;30;40");
+    let expected = json!([{
+        "id": "u", "export_mw": "0.200", "import_mw": "0.200", "load_mw": "0.040",
+        "retail_price_per_mwh": "300.000",
+    }]);
+    assert_eq!(read.unwrap().bodies[0]["connections"], expected);
+}
+
+#[test]
+fn a_depots_one_efficiency_is_said_for_what_it_is() {
+    let depot = |heading| fleet(format!("{STORE};{heading}\nd;u;depot;0;0;10;2;90%\n")).unwrap();
+    let read = depot("Efficiency");
+    assert_eq!(read.bodies[0]["resources"][0]["energy"]["charge_efficiency"], "0.900");
+    assert_noted(&read.notes, "that of charging");
+    assert_noted(&depot("Round-trip efficiency").notes, "square root");
 }

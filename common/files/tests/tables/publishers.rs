@@ -156,8 +156,23 @@ fn a_user_writes_a_layout() {
         read_by(&toml.replace("unit", "units"), Options::default()),
         &["line 6", "units"],
     );
+    for (from, to, cause) in [
+        ("Stato =", "Stat =", "\"Stat\", which the table lacks"),
+        ("'Ora'", "'Ore'", "\"Ore\", which the table lacks"),
+        ("only", "keys = ['Zona']\nonly", "\"Zona\", which the table lacks"),
+        ("only", "prices = ['PUN', 'MGP']\nonly", "named \"MGP\""),
+        ("'F'", "'X'", "only rows with Stato = \"X\""),
+    ] {
+        assert_refused(read_by(&toml.replace(from, to), Options::default()), &[cause]);
+    }
 
     let named = |name: &str| read_with(&text, &with(|it| it.layout = Some(name.into())));
     assert_refused(named("aemo"), &["SETTLEMENTDATE", "lacks"]);
     assert_refused(named("aemmo"), &["aemo, ", "pjm"]);
+}
+
+#[test]
+fn reserve_prices_are_refused_as_such() {
+    let text = "DATE_FROM,PRODUCT,CAPACITY_PRICE_[EUR/MW]\n2026-03-15,POS_00_04,12.5\n";
+    assert_refused(read(text), &["reserve capacity"]);
 }

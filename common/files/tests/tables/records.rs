@@ -6,7 +6,7 @@ use vppflow_domain::input::{Adjustment, Availability};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Profile;
 use vppflow_files::message::Stamp;
-use vppflow_files::{FileError, inputs};
+use vppflow_files::{FileError, Options, inputs};
 
 use crate::support::*;
 
@@ -77,4 +77,45 @@ fn an_adjustment_that_would_be_booked_wrongly_is_refused() {
     assert_refused(in_berlin(Kind::Adjustment, &again), &["row 4", "give each an id"]);
     let unsigned = FEES.replace("-1.500", "1.500").replace("EUR", "GBP");
     assert_refused(in_berlin(Kind::Adjustment, &unsigned), &["wrong sign", "GBP"]);
+}
+
+#[test]
+fn a_notice_is_in_the_zone_that_its_table_states() {
+    for text in [
+        "id,from (UTC),until (UTC),max_mw\na,2026-04-18 08:00,2026-04-18 12:00,0",
+        "id,from_utc,until_utc,max_mw\na,2026-04-18 08:00,2026-04-18 12:00,0",
+        "id,from,until,max_mw,Time zone\na,2026-04-18 09:00,2026-04-18 13:00,0,UTC+1",
+    ] {
+        let body = &in_berlin(Kind::Availability, text).unwrap()[0];
+        assert_eq!(
+            [&body["from"], &body["until"]],
+            ["2026-04-18T08:00:00Z", "2026-04-18T12:00:00Z"]
+        );
+    }
+}
+
+#[test]
+fn a_notice_for_an_unknown_resource_has_its_row() {
+    let options = Options { sites: vec!["a".parse().unwrap()], ..Options::default() };
+    let read = inputs::read(saved(OUTAGES).path(), Kind::Availability, &options);
+    assert_refused(read, &["row 3, column A", "not in the pool"]);
+}
+
+#[test]
+fn a_table_that_is_saved_again_makes_the_same_inputs() {
+    let prices = format!("date,time,price\n{}", mixed("#"));
+    for (kind, text) in [
+        (Kind::Adjustment, "date,type,amount,reason\n2026-03-15,FEE,-500#,007"),
+        (Kind::Availability, "id,from,max_mw\n007,2026-03-15 08:00,5#"),
+        (Kind::Resources, "id,unit,kind,max_mw,cost_per_mwh,Lat,Lon\n007,u,PV,5#,0#,52#,13#"),
+        (Kind::Prices, &prices),
+    ] {
+        let [one, other] = ["", ".00"].map(|places| {
+            Stamp::default().on_parts(kind, in_berlin(kind, &text.replace('#', places)).unwrap())
+        });
+        assert_eq!(one, other);
+        assert_eq!(one[0].contains(r#""007""#), kind != Kind::Prices);
+    }
+    let twice = "date,type,amount,reason\n2026-03-15,FEE,-5,Late\n2026-03-15,FEE,-5.00,Late";
+    assert_refused(in_berlin(Kind::Adjustment, twice), &["give each an id"]);
 }

@@ -84,8 +84,22 @@ fn what_would_be_misread_is_refused() {
     let resting =
         hourly("site,reading (kWh)", 24, |at| format!("kiln,{}", 70_000 + at.clamp(9, 13)));
     assert_refused(read_sites(&resting, |_| {}), &["only rises"]);
+    let dropout: fn(usize) -> usize = |at| if at == 9 { 0 } else { 10 * at };
+    for register in [dropout, |at| (900 + 10 * at) % 1000] {
+        let text = hourly("site,reading (kWh)", 24, |at| format!("kiln,{}", register(at)));
+        assert_refused(read_sites(&text, |_| {}), &["only rises"]);
+    }
     let fed_in = hourly("site,Einspeisung (kW)", 24, |_| "roof,5".into());
     assert_refused(read_sites(&fed_in, |_| {}), &["--positive"]);
     let with_a_gap = hourly("site,kW", 24, |at| format!("kiln,{}", if at == 3 { "" } else { "5" }));
     assert_refused(read_sites(&with_a_gap, |_| {}), &["whole day"]);
+}
+
+#[test]
+fn a_day_that_lacks_one_direction_is_noted() {
+    let cells = |at| format!("kiln,10,{}", if at < 24 { "3" } else { "n/a" });
+    let (days, notes) =
+        read_sites(&hourly("site,Import (kW),Export (kW)", 48, cells), |_| {}).unwrap();
+    assert_eq!(days, ["2026-03-15 kiln 0.007x96"]);
+    assert_noted(&notes, "kiln lacks some of their readings: 2026-03-16.");
 }

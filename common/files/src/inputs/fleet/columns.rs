@@ -8,14 +8,14 @@ use crate::words::Terms;
 
 pub const RESOURCES: Schema = Schema {
     noun: "a resource",
-    fields: &[RESOURCE, STORE, CHARGING, TRIP, CONNECTION_LIMITS],
+    fields: &[RESOURCE, STORE, CHARGING, TRIP, CONNECTION_FIGURES],
     required: &["id", "unit_id", "kind", "max_mw", "cost_per_mwh"],
     has_limits: true,
 };
 
 pub const CONNECTIONS: Schema = Schema {
     noun: "a connection",
-    fields: &[CONNECTION, CONNECTION_LIMITS],
+    fields: &[CONNECTION, CONNECTION_FIGURES],
     required: &["id"],
     has_limits: true,
 };
@@ -88,13 +88,14 @@ pub const STORE: &[Field] = &[
         |maxdailycycles|cyclelimitday|zyklentag|maxzyklentag|vollzyklentag|日循环次数|日最大循环次数"),
 ];
 
-/// Other ways to say `min_mw` or `min_rest_minutes`.
+/// Other ways to say `min_mw`, `min_rest_minutes` or `charge_efficiency`.
 #[rustfmt::skip]
 const CHARGING: &[Field] = &[
     figure("charge_mw", Power, "charge|chargepower|chargingpower|maxcharge|maxchargepower\
         |maxchargingpower|ladeleistung|maxladeleistung|充电功率|最大充电功率"),
     figure("recovery_minutes", Duration, "recovery|recoverytime|erholung|erholungszeit\
         |regenerationszeit|恢复时间"),
+    figure("efficiency", Ratio, "efficiency|wirkungsgrad|效率"),
 ];
 
 const TRAVELLER: &[Field] = &[field(
@@ -125,14 +126,11 @@ pub const TRIP: &[Field] = &[
 const CONNECTION: &[Field] = &[
     field("id", CellKind::Id, "id|connection|connectionid|gridconnection|netzanschluss|anschluss|编号|并网点"),
     field("parent", CellKind::Id, "parent|parentid|parentconnection|upstream|übergeordnet|上级"),
-    figure("load_mw", Power, "load|siteload|baseload|last|grundlast|负荷|基础负荷"),
-    figure("retail_price_per_mwh", Cost, "retailprice|retailtariff|tariff|strompreis|arbeitspreis\
-        |bezugspreis|零售电价"),
     figure("connection_mw", Power, "limit|capacity|rating|max|maxpower|leistung|容量"),
 ];
 
 #[rustfmt::skip]
-const CONNECTION_LIMITS: &[Field] = &[
+const CONNECTION_FIGURES: &[Field] = &[
     figure("connection_mw", Power, "connection|gridconnection|connectionlimit|connectioncapacity\
         |gridconnectionlimit|gridconnectioncapacity|gridlimit|netzanschluss|anschlussleistung\
         |netzanschlussleistung|并网容量"),
@@ -140,4 +138,7 @@ const CONNECTION_LIMITS: &[Field] = &[
         |einspeisung|einspeisegrenze|einspeiseleistung|上网限额"),
     figure("import_mw", Power, "import|importlimit|maximport|importcapacity|gridimportlimit|bezug\
         |bezugsgrenze|bezugsleistung|下网限额"),
+    figure("load_mw", Power, "load|siteload|baseload|last|grundlast|负荷|基础负荷"),
+    figure("retail_price_per_mwh", Cost, "retailprice|retailtariff|tariff|strompreis|arbeitspreis\
+        |bezugspreis|零售电价"),
 ];

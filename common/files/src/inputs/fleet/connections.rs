@@ -22,7 +22,7 @@ struct Connection<'r> {
     members: Vec<&'r str>,
 }
 
-/// The connections, each after its parent. A limit in a resource's row is that of the connection
+/// The connections, each after its parent. A figure in a resource's row is that of the connection
 /// that the row names. If it names none, its whole unit shares one that has the unit's id.
 pub fn of<'r>(
     own_rows: &'r [Record<'r>],
@@ -81,7 +81,7 @@ impl<'r> Connection<'r> {
             let &mut (known, earlier) = self.figures.entry(name).or_insert((mw, place));
             if known != mw {
                 return faults.add(place.fault(format_args!(
-                    "differs from {earlier}, and both are limits of the connection {id:?}. Give \
+                    "differs from {earlier}, and both are figures of the connection {id:?}. Give \
                      them one figure, or each row its own connection_id."
                 )));
             }

@@ -39,6 +39,7 @@ pub fn of(
         }
     }
     recover(row, &mut resource, notes, faults);
+    lone_efficiency(row, &mut resource, notes, faults);
 
     // The pool would refuse these too, but one at a time, and without their rows.
     if let Some(market) = options.market.as_ref().filter(|_| faults.count() == faults_before)
@@ -85,6 +86,45 @@ fn energy(row: &Record<'_>, faults: &mut Faults) -> Value {
         energy[name] = json!(level);
     }
     energy
+}
+
+/// A store that never delivers loses energy only as it charges.
+fn lone_efficiency(
+    row: &Record<'_>,
+    resource: &mut Value,
+    notes: &mut Vec<String>,
+    faults: &mut Faults,
+) {
+    let only_charges =
+        resource["energy"].is_object() && row.figure("max_mw") == Some(Decimal::ZERO);
+    let id = row.text("id").unwrap_or_default();
+    match row.get("efficiency") {
+        Some(figure) if only_charges => {
+            set(
+                &mut resource["energy"],
+                "charge_efficiency",
+                figure.clone(),
+                (row, "efficiency"),
+                faults,
+            );
+            add_note(
+                notes,
+                format!("{id:?} never delivers, so its efficiency is that of charging."),
+            );
+        }
+        Some(_) => faults.add(row.place("efficiency").fault(
+            "may be for one way or for both. Give a store's as round_trip_efficiency or \
+             charge_efficiency, and empty any other.",
+        )),
+        None if only_charges && !row.lacks("round_trip_efficiency") => add_note(
+            notes,
+            format!(
+                "{id:?} never delivers, and charges at the square root of its round-trip efficiency. \
+             If that figure is for charging alone, give it as charge_efficiency."
+            ),
+        ),
+        None => {}
+    }
 }
 
 /// A load with a capacity takes that time to draw back what it has shed. Anything else rests.

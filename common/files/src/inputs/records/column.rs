@@ -35,6 +35,8 @@ pub struct Column {
     notation: Notation,
     /// `None` if it is in doubt, which is a fault of the whole column.
     pub date_order: Option<DateOrder>,
+    /// That of times without an offset.
+    pub zone: TimeZone,
 }
 
 impl Column {
@@ -56,7 +58,7 @@ impl Column {
         let places = table.body.iter().map(|row| table.sheet.place(row, at));
         let notation = Notation::of(places, options.decimal, unit.in_percent(percent));
         let seconds = timed.map(|(_, seconds)| seconds);
-        Self { at, field, unit, seconds, notation, date_order: None }
+        Self { at, field, unit, seconds, notation, date_order: None, zone: TimeZone::UTC }
     }
 
     pub fn check_unit(&self, heading: Place<'_>, options: &Options) -> Result<(), FileError> {
@@ -85,10 +87,7 @@ impl Column {
                 self.field.name
             )));
         }
-        let market = options
-            .market
-            .as_ref()
-            .filter(|_| matches!(figure, NumberKind::Cost | NumberKind::Money));
+        let market = options.market.as_ref().filter(|_| self.field.is_money());
         market.map_or(Ok(()), |market| {
             check_currency(unit.currency(Some(market)), market)
                 .map_err(|it| FileError::at(heading, it))
@@ -101,12 +100,7 @@ impl Column {
             && (unit_beside(place.text()).percent || self.unit.measure.is_none())
     }
 
-    pub fn value(
-        &self,
-        place: Place<'_>,
-        schema: &Schema,
-        options: &Options,
-    ) -> Result<Option<Value>, FileError> {
+    pub fn value(&self, place: Place<'_>, schema: &Schema) -> Result<Option<Value>, FileError> {
         let (text, name) = (place.text(), self.field.name);
         let is_required = schema.required.contains(&name);
         let value = match self.field.holds {
@@ -126,7 +120,7 @@ impl Column {
                 let values = listed(choices.iter().map(|(value, _)| value));
                 place.fault(format_args!("is no {name} of {}. Write one of {values}.", schema.noun))
             })?)),
-            CellKind::Date | CellKind::Instant => return self.time(place, options),
+            CellKind::Date | CellKind::Instant => return self.time(place),
             CellKind::TimeOfDay => {
                 let cause = "is not a time of day such as 05:30. Correct it.";
                 let minute =
@@ -144,7 +138,7 @@ impl Column {
     }
 
     /// A date, or an instant. A spreadsheet leaves out the time at midnight.
-    fn time(&self, place: Place<'_>, options: &Options) -> Result<Option<Value>, FileError> {
+    fn time(&self, place: Place<'_>) -> Result<Option<Value>, FileError> {
         let is_date = self.field.holds == CellKind::Date;
         let example =
             if is_date { "a date such as 2026-03-15" } else { "a time such as 2026-03-15 08:00" };
@@ -158,9 +152,7 @@ impl Column {
         if is_date {
             return Ok(Some(json!(date)));
         }
-        let zone = options.time_zone.as_ref().or(options.market.as_ref().map(|it| &it.time_zone));
-        let zone = zone.map_or(TimeZone::UTC, |zone| zone.rules().clone());
-        match instants(wall_time(date, clock.minute), clock.offset, &zone)[..] {
+        match instants(wall_time(date, clock.minute), clock.offset, &self.zone)[..] {
             [instant] => Ok(Some(json!(instant))),
             _ => Err(place
                 .fault("is skipped or repeated as clocks change. Add its offset, as in +01:00.")),

@@ -121,6 +121,10 @@ impl Field {
         if let CellKind::Number(figure) = self.holds { Some(figure) } else { None }
     }
 
+    pub fn is_money(&self) -> bool {
+        matches!(self.figure(), Some(NumberKind::Cost | NumberKind::Money))
+    }
+
     /// Whether its unit has an energy or a power, if it has either.
     pub fn is_energy(&self) -> Option<bool> {
         match self.figure()? {

@@ -1,13 +1,17 @@
 //! Which field each column of a table of records is, and which others may be passed over.
 
+use jiff::tz::TimeZone;
+
 use super::column::Column;
 use super::fields::{CellKind, Field, Schema, split_time_unit};
 use crate::cell::is_unknown;
 use crate::cell::number::{is_number, unit_beside};
 use crate::cell::when::When;
+use crate::days::{zone_name, zone_spelt_by};
 use crate::error::Faults;
 use crate::notation::order_of;
 use crate::sheet::{Row, Sheet};
+use crate::stated::Stated;
 use crate::table::{MAX_TITLE_ROWS, Table, mostly};
 use crate::unit::Unit;
 use crate::wording::{add_note, listed};
@@ -36,14 +40,22 @@ pub fn find(sheet: &Sheet, schema: &Schema) -> (usize, Vec<&'static Field>) {
     rows.rev().max_by_key(|(_, fields)| fields.len()).unwrap_or_default()
 }
 
-/// A cost for each start is plain money, and SoC is one word.
+/// `from (UTC)` as its name and its zone.
+fn split_zone(heading: &str) -> Option<(&str, &str)> {
+    let mut splits =
+        heading.match_indices([' ', '_', '(', '[']).map(|(at, _)| heading.split_at(at));
+    splits.find(|(_, zone)| zone_spelt_by(zone, &[]).is_some())
+}
+
+/// A cost for each start is plain money, SoC is one word, and a zone is no part of a name.
 fn tidied(heading: &str) -> String {
-    let heading = heading.replace("SoC", "SOC");
+    let heading = split_zone(heading).map_or(heading, |(name, _)| name).replace("SoC", "SOC");
     ["/start", "/Start", "/次"].iter().fold(heading, |text, each| text.replace(each, ""))
 }
 
 pub fn columns_of(
     table: &Table<'_>,
+    rows: &[&Row],
     schema: &Schema,
     options: &Options,
     notes: &mut Vec<String>,
@@ -51,10 +63,12 @@ pub fn columns_of(
 ) -> Vec<Column> {
     let (sheet, names) = (table.sheet, table.names.unwrap_or(&table.sheet.rows[0]));
     let (mut columns, mut left_out, noun) = (Vec::<Column>::new(), Vec::new(), schema.noun);
+    let is_no_field =
+        |&at: &usize| schema.field_named(&tidied(table.name(at)), Unit::default()).is_none();
+    let mut stated = Stated::of(table, rows, (0..table.headings.len()).filter(is_no_field));
     for at in 0..table.headings.len() {
         let (name, heading) = (&tidied(table.name(at)), sheet.place(names, at));
-        let texts =
-            || table.body.iter().filter(|row| !table.repeats_names(row)).map(|row| row.text(at));
+        let texts = || rows.iter().map(|row| row.text(at));
         let first = texts().find(|text| is_number(text));
         let unit = Unit::named_in(name).or(Unit::named_in(&tidied(&table.headings[at])));
         let unit = unit.or(first.map(unit_beside).unwrap_or_default());
@@ -73,13 +87,22 @@ pub fn columns_of(
                      as a field in docs/files.md."
                 )));
             }
-            left_out.extend(texts().any(|text| !text.is_empty()).then(|| table.describe(at)));
+            let is_unread = !stated.columns.contains(&at) && texts().any(|text| !text.is_empty());
+            left_out.extend(is_unread.then(|| table.describe(at)));
             continue;
         };
         if columns.iter().any(|column| column.field.name == field.name) {
             let cause = format!("gives {} a second time. Remove one of the columns.", field.name);
             faults.add(heading.fault(cause));
             continue;
+        }
+        if let Some((_, zone)) = split_zone(table.name(at)) {
+            if field.holds != CellKind::Instant {
+                faults.add(
+                    heading.fault("names a zone. Give it in the pool's local time, with none."),
+                );
+            }
+            stated.take(&format!("Time zone: {}", zone.trim_start_matches([' ', '_'])));
         }
         let column = Column::new(table, at, field, unit, options);
         if texts().any(|text| is_number(text) && !unit_beside(text).percent) {
@@ -102,8 +125,19 @@ pub fn columns_of(
             format!("Columns that are no field of {noun} are left out: {}.", listed(left_out)),
         );
     }
+    let has = |is: fn(&Field) -> bool| columns.iter().any(|column| is(column.field));
+    if let Some(market) = options.market.as_ref().filter(|_| has(Field::is_money)) {
+        faults.keep(stated.check_currency(market));
+    }
+    faults.keep(stated.check_is_unscaled());
+    let home = options.time_zone.as_ref().or(options.market.as_ref().map(|it| &it.time_zone));
+    let mut zone = home.map_or(TimeZone::UTC, |zone| zone.rules().clone());
+    if has(|field| field.holds == CellKind::Instant) {
+        zone = faults.keep(stated.zone(options)).flatten().unwrap_or(zone);
+        add_note(notes, format!("Times without an offset are those of {}.", zone_name(&zone)));
+    }
     let order = options.date_order.or_else(|| faults.keep(date_order(table, &columns)));
-    columns.iter_mut().for_each(|column| column.date_order = order);
+    columns.iter_mut().for_each(|column| (column.date_order, column.zone) = (order, zone.clone()));
     columns
 }
 
