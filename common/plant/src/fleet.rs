@@ -64,5 +64,5 @@ pub fn efficiency_missing(id: &Id, at: usize) -> Refusal {
         path,
         format!("is missing, and {id} states no other efficiency"),
     )
-    .remedy("Give it, such as 0.88 for a grid battery, or 1 for a store that loses nothing.")
+    .remedy("Give it, such as 0.88 for a grid battery, or `charge_efficiency` for a store that only charges.")
 }

@@ -14,6 +14,10 @@ const INTERVAL: i64 = 900;
 const DAY_SECONDS: i64 = 96 * INTERVAL;
 /// The two generators and the lossless battery, which starts empty.
 const RESOURCES: [(&str, &str); 3] = [("a", "u1"), ("b", "u2"), ("s", "u1")];
+/// What the line of "a" and the battery can import and export.
+const LINE_MW: (f64, f64) = (1.5, 5.0);
+/// "b" is off, or runs with at least this.
+const LEAST_MW: f64 = 1.0;
 
 fn seconds(time: &Value) -> i64 {
     instant(time).instant().as_second()
@@ -56,6 +60,12 @@ impl Model {
     fn setpoint(command: &Value, id: &str, interval: i64) -> Option<f64> {
         let row = command["setpoints"].as_array()?.iter().find(|it| it["resource_id"] == id)?;
         Some(&row["mw"]["values"][interval as usize]).filter(|it| !it.is_null()).map(number)
+    }
+
+    /// By whichever unit.
+    fn commanded(&self, day: i64, id: &str, interval: i64) -> f64 {
+        let commands = self.commands.iter().filter(|((it, _), _)| *it == day);
+        commands.filter_map(|(_, it)| Self::setpoint(it, id, interval)).sum()
     }
 
     /// What the battery is told at that time, by whichever unit.
@@ -160,6 +170,12 @@ impl Model {
                     assert!(mw.abs() <= limit.fold(f64::MAX, f64::min), "{id} at {at}: {mw}");
                 }
                 peak = peak.max(self.gross(*day, at));
+                let [a, b, s] = RESOURCES.map(|(id, _)| self.commanded(*day, id, at));
+                assert!(
+                    -LINE_MW.0 - 1e-9 < a + s && a + s < LINE_MW.1 + 1e-9,
+                    "{a} and {s} at {at}"
+                );
+                assert!(b == 0.0 || b >= LEAST_MW, "b at {at}: {b}");
             }
             let is_by_envelope = self.released[command["permit"]["digest"].as_str().unwrap()];
             let has_setpoints = seconds(&command["permit"]["not_after"]) > self.now;
@@ -194,7 +210,10 @@ impl Model {
 }
 
 fn resource((id, unit): (&str, &str), mw: i32) -> Value {
-    if id == "s" { battery(id, unit, mw, 8) } else { generator(id, unit, mw, 100 * mw) }
+    let plain =
+        if id == "s" { battery(id, unit, mw, 8) } else { generator(id, unit, mw, 100 * mw) };
+    let runs = json!({"min_run_mw": LEAST_MW, "min_run_minutes": 60});
+    with(plain, if id == "b" { runs } else { json!({"connection_id": "line"}) })
 }
 
 fn some_input(rng: &mut Rng, pool: &mut Pool, model: &Model) -> (&'static str, Value) {
@@ -257,7 +276,8 @@ fn no_command_in_force_exceeds_a_declared_limit_or_outlasts_its_authority() {
         println!("seed {seed}");
         let fleet = json!(RESOURCES.map(|it| resource(it, 6)));
         let policy = json!({"auto_bid": false, "shortfall_tolerance_mwh": "6"});
-        let mut setup = Setup { resources: fleet.clone(), ..setup(policy) };
+        let connections = json!([{"id": "line", "import_mw": LINE_MW.0, "export_mw": LINE_MW.1}]);
+        let mut setup = Setup { resources: fleet.clone(), connections, ..setup(policy) };
         setup.bid_envelope["bounds"] = json!({});
         let (mut rng, mut pool) = (Rng::with_seed(seed), start(setup));
         let mut model = Model { now: seconds(&json!(pool.now)), ..Model::default() };

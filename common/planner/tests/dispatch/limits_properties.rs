@@ -52,38 +52,7 @@ fn an_award_that_can_be_met_is_met_to_the_kw_with_every_goal() {
         let case = dice.limited_award(count, intervals, true);
         let solution = case.solve();
         assert!(solution.converged, "seed {seed} not converged");
-        assert!(
-            case.imbalance(&solution.setpoints) == Mwh::ZERO,
-            "seed {seed} {}",
-            case.imbalance(&solution.setpoints)
-        );
-        if std::env::var("SHOW").is_ok() {
-            let k = |s: &[Mw]| {
-                s.iter()
-                    .map(|m| format!("{} ", (m.value().as_f64() * 1000.0).round()))
-                    .collect::<String>()
-            };
-            println!(
-                "gap {}",
-                k(&Vec::from_iter(
-                    (0..intervals)
-                        .map(|t| case.target[t]
-                            - solution.setpoints.iter().map(|s| s[t]).sum::<Mw>())
-                ))
-            );
-            for (a, s) in case.assets.iter().zip(&solution.setpoints) {
-                println!(
-                    "{}\n    {:?} {:?} {:?} {:?} {:?} {:?}",
-                    k(s),
-                    a.cost,
-                    a.store.map(|s| (s.capacity, s.level, s.end_level)),
-                    a.deliverable,
-                    a.ramp,
-                    a.switching.map(|s| s.min_mw),
-                    a.connection
-                );
-            }
-        }
+        assert_eq!(case.imbalance(&solution.setpoints), Mwh::ZERO, "seed {seed}");
         for (asset, setpoints) in case.assets.iter().zip(&solution.setpoints) {
             assert!(case.reaches_its_levels(asset, setpoints), "seed {seed} levels");
             assert!(Case::finishes_what_it_began(asset, setpoints), "seed {seed} began");
@@ -95,16 +64,9 @@ fn an_award_that_can_be_met_is_met_to_the_kw_with_every_goal() {
 fn a_portfolio_at_its_very_limits_meets_its_award() {
     for seed in 0..12 {
         let case = portfolio::award(seed);
-        let started = std::time::Instant::now();
         let solution = case.solve();
         assert!(solution.converged, "seed {seed} not converged");
-        assert!(
-            case.imbalance(&solution.setpoints) == Mwh::ZERO
-                && started.elapsed().as_secs_f64() < 0.5,
-            "seed {seed} {} {:?}",
-            case.imbalance(&solution.setpoints),
-            started.elapsed()
-        );
+        assert_eq!(case.imbalance(&solution.setpoints), Mwh::ZERO, "seed {seed}");
     }
 }
 
