@@ -24,6 +24,7 @@ use crate::weather::Climate;
 
 /// Each value is zero or more.
 type Measured = BTreeMap<Id, BTreeMap<Date, Vec<Mw>>>;
+type RatingOf<'a> = &'a dyn Fn(&Id) -> Option<Mw>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Actuals {
@@ -75,7 +76,7 @@ impl Actuals {
         path: &Path,
         options: &Options,
         positive: Positive,
-        (kind, rating): (&str, &dyn Fn(&Id) -> Option<Mw>),
+        (kind, rating): (&str, RatingOf<'_>),
     ) -> Result<Measured, Error> {
         let options = Options { positive: Some(positive), ..options.clone() };
         let table = inputs::read(path, Kind::SiteReadings, &options).map_err(|error| {

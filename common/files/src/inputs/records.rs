@@ -110,7 +110,7 @@ fn is_a_remark(row: &Row, columns: &[Column], schema: &Schema) -> bool {
             }
             // A connection needs no more than its id.
             CellKind::Id if schema.required == [column.field.name] => {
-                !is_total(text) && !(is_alone && text.contains(' ')) && !text.is_empty()
+                !(is_total(text) || text.is_empty() || is_alone && text.contains(' '))
             }
             _ => false,
         }
