@@ -76,7 +76,7 @@ impl Default for Setup {
                 "id": "res-storage-01", "unit_id": UNIT, "kind": "STORAGE",
                 "max_mw": "24.0", "cost_per_mwh": "300", "reliability_score": "0.9",
             }]),
-            connections: json!([]),
+            connections: Value::Null,
             bid_envelope: envelope("env-bid-001", "BID", json!({"max_energy_mwh": "1500.0"})),
             plan_envelope: envelope(
                 "env-dispatch-001",
@@ -109,12 +109,13 @@ impl Setup {
     pub fn inputs(self) -> [(&'static str, Value); 6] {
         let week: Vec<_> =
             (8..15).map(|day| flat(&format!("2026-03-{day:02}"), "420.00")).collect();
+        let mut fleet = json!({"id": "resources-1", "resources": self.resources});
+        if !self.connections.is_null() {
+            fleet["connections"] = self.connections;
+        }
         [
             ("pool", self.pool),
-            (
-                "resources",
-                json!({"id": "resources-1", "resources": self.resources, "connections": self.connections}),
-            ),
+            ("resources", fleet),
             (
                 "contract",
                 with(contract(DAY, "1.0", "400.00"), json!({"id": "contract-2026-03-15"})),

@@ -13,6 +13,7 @@ pub mod export;
 pub mod inputs;
 mod layout;
 pub mod message;
+mod named_zone;
 mod notation;
 mod options;
 pub mod prices;

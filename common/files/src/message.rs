@@ -36,10 +36,6 @@ const TABLE_EXTENSIONS: [&str; 5] = ["csv", "tsv", "txt", "xlsx", "xls"];
 const MESSAGE_FIELDS: &str = "id market_date resources retire connections retire_connections \
     day_ahead real_time drivers forecast";
 
-/// Parts of the names of the fields in which a table's figures end up.
-const FIGURES: [&str; 8] =
-    ["values", "amount", "_mw", "cost", "efficiency", "cycles", "score", "itude"];
-
 /// What the sender puts on a body, in place of what the file says.
 #[derive(Clone, Debug, Default)]
 pub struct Stamp {
@@ -90,11 +86,11 @@ pub fn read_in(
 
 impl Stamp {
     /// Names the bodies that a table came to. Unless an id is given or a body has its own, the same
-    /// values get the same id and the same body, so that a table can be saved and sent twice.
+    /// content gets the same id, so that a table can be sent twice.
     pub fn on_parts(&self, kind: Kind, bodies: Vec<Value>) -> Vec<String> {
         let parts = bodies.len();
         let name = |(part, mut body): (usize, Value)| {
-            respell("", &mut body);
+            respell_money(kind, &mut body);
             // Whoever sends a row again, it is the same row.
             let by = body.as_object_mut().and_then(|fields| fields.remove("by"));
             let date =
@@ -128,15 +124,20 @@ impl Stamp {
     }
 }
 
-/// Gives each figure under that field the one spelling of its value. An id such as 007 is no figure.
-fn respell(field: &str, value: &mut Value) {
-    match value {
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, it)| respell(name, it)),
-        Value::Array(items) => items.iter_mut().for_each(|it| respell(field, it)),
-        Value::String(text) if FIGURES.iter().any(|part| field.contains(part)) => {
-            let Ok(mut figure) = text.parse().map(|it: Decimal| it.normalize()) else { return };
-            figure.rescale(figure.scale().max(if field == "amount" { 2 } else { 3 }));
-            *text = figure.to_string();
+/// Contracts and adjustments add up, so however their money is spelt, they must get the same id.
+fn respell_money(kind: Kind, body: &mut Value) {
+    let respell = |value: &mut Value, least_places: u32| {
+        if let Some(Ok(figure)) = value.as_str().map(str::parse::<Decimal>) {
+            let mut figure = figure.normalize();
+            figure.rescale(figure.scale().max(least_places));
+            *value = json!(figure.to_string());
+        }
+    };
+    match kind {
+        Kind::Adjustment => respell(&mut body["amount"], 2),
+        Kind::Contract => {
+            let prices = body["price_per_mwh"]["values"].as_array_mut();
+            prices.into_iter().flatten().for_each(|price| respell(price, 0));
         }
         _ => {}
     }

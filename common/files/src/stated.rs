@@ -8,13 +8,11 @@ use vppflow_domain::refusal::quoted;
 
 use crate::cell::is_unknown;
 use crate::cell::when::When;
-use crate::curves::{END, START};
-use crate::days::zone_spelt_by;
-use crate::prices::column::check_currency;
+use crate::named_zone::zone_spelt_by;
 use crate::sheet::Row;
 use crate::table::{Table, mostly};
-use crate::unit::Unit;
-use crate::words::{Terms, Words, plain};
+use crate::unit::{Unit, check_currency};
+use crate::words::{END, START, Terms, Words, plain};
 use crate::{FileError, Labels, Options};
 
 const ZONE: Terms = "timezone|zeitzone|时区| tz |utcoffset";

@@ -7,6 +7,7 @@ use rust_decimal::Decimal;
 
 use vppflow_domain::market::Market;
 
+use crate::FileError;
 use crate::words::{Terms, Words, plain};
 
 /// Spellings that would lose their meaning with their case or their punctuation.
@@ -320,6 +321,16 @@ pub fn padded(value: Decimal) -> Decimal {
     let mut value = value.normalize();
     value.rescale(value.scale().max(3));
     value
+}
+
+pub fn check_currency(currency: Option<&str>, market: &Market) -> Result<(), FileError> {
+    match currency {
+        Some(currency) if currency != market.currency => Err(FileError::new(format!(
+            "The figures are in {currency}, but the market {} trades in {}. Convert them, or use a market that trades in {currency}.",
+            market.profile, market.currency
+        ))),
+        _ => Ok(()),
+    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,10 @@
 /// spaced. A space in a term stands for the edge of a word, so that `" da "` is not found in "date".
 pub type Terms = &'static str;
 
+/// Which end of an interval is meant.
+pub const START: Terms = "start|begin| from | von |anfang|开始|起始| van |début|debut";
+pub const END: Terms = " end |ending| ende | to | bis | he |endtime|结束|截止| until | tot | fin ";
+
 /// A text in lower case, with one space around each word.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Words {

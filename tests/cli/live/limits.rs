@@ -15,7 +15,7 @@ const DAY_SECONDS: i64 = 96 * INTERVAL;
 /// The two generators and the lossless battery, which starts empty.
 const RESOURCES: [(&str, &str); 3] = [("a", "u1"), ("b", "u2"), ("s", "u1")];
 /// What the line of "a" and the battery can import and export.
-const LINE_MW: (f64, f64) = (1.5, 5.0);
+const LINE_MW: (f64, f64) = (2.0, 5.0);
 /// "b" is off, or runs with at least this.
 const LEAST_MW: f64 = 1.0;
 
@@ -212,7 +212,7 @@ impl Model {
 fn resource((id, unit): (&str, &str), mw: i32) -> Value {
     let plain =
         if id == "s" { battery(id, unit, mw, 8) } else { generator(id, unit, mw, 100 * mw) };
-    let runs = json!({"min_run_mw": LEAST_MW, "min_run_minutes": 60});
+    let runs = json!({"min_run_mw": LEAST_MW.to_string(), "min_run_minutes": 60});
     with(plain, if id == "b" { runs } else { json!({"connection_id": "line"}) })
 }
 
@@ -276,7 +276,7 @@ fn no_command_in_force_exceeds_a_declared_limit_or_outlasts_its_authority() {
         println!("seed {seed}");
         let fleet = json!(RESOURCES.map(|it| resource(it, 6)));
         let policy = json!({"auto_bid": false, "shortfall_tolerance_mwh": "6"});
-        let connections = json!([{"id": "line", "import_mw": LINE_MW.0, "export_mw": LINE_MW.1}]);
+        let connections = json!([{"id": "line", "import_mw": LINE_MW.0.to_string(), "export_mw": LINE_MW.1.to_string()}]);
         let mut setup = Setup { resources: fleet.clone(), connections, ..setup(policy) };
         setup.bid_envelope["bounds"] = json!({});
         let (mut rng, mut pool) = (Rng::with_seed(seed), start(setup));

@@ -7,7 +7,7 @@ use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY, When};
 use crate::layout::lists;
 use crate::sheet::{Origin, Row};
 use crate::table::{Table, mostly, sample};
-use crate::words::{Terms, Words};
+use crate::words::{END, Terms, Words};
 
 const DATE: Terms = "date|datum| day | tag |liefertag|time|zeit|unix|epoch| ts | mtu | start \
     | from | von | fecha | doba |日期|时间|时刻|日 ";
@@ -23,8 +23,6 @@ const VALUE: Terms =
 pub const CLERICAL: Terms = "update|creat|modif|publi|export|retriev|fetch|auction|issue|更新\
     |创建|发布|导出|申报|签订|录入";
 const DELIVERY: Terms = "deliver|liefer|operat|运行|交割|执行";
-pub const START: Terms = "start|begin| from | von |anfang|开始|起始| van |début|debut";
-pub const END: Terms = " end |ending| ende | to | bis | he |endtime|结束|截止| until | tot | fin ";
 
 /// The highest number of a period: five minutes on a day of 25 hours.
 const MAX_PERIOD: u16 = 300;

@@ -21,7 +21,7 @@ use crate::wording::listed;
 use crate::words::{Terms, Words};
 use crate::{FileError, Options, Positive};
 
-pub use axis::{CLERICAL, END, START};
+pub use axis::CLERICAL;
 pub use keys::{Key, Role};
 pub use sides::{CONSUMPTION, DELIVERY};
 

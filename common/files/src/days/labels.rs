@@ -3,8 +3,8 @@
 use super::Reading;
 use super::clocks::{changing_zones, instants, wall_time};
 use crate::cell::when::{Clock, Label, MINUTES_IN_A_DAY};
-use crate::curves::{END, START};
 use crate::words::Words;
+use crate::words::{END, START};
 use crate::{FileError, Labels, Options};
 
 impl Reading<'_> {

@@ -9,7 +9,7 @@ use vppflow_domain::time::Date;
 use super::choice;
 use crate::curves::Curve;
 use crate::days::{self, DaySeries, Days};
-use crate::unit::{Unit, shifted};
+use crate::unit::{Unit, check_currency, shifted};
 use crate::{FileError, Options};
 
 /// Prices for a MWh that all stay below this are far likelier to be prices for a kWh.
@@ -40,16 +40,6 @@ pub fn unit(curve: &Curve<'_>, options: &Options) -> Result<Unit, FileError> {
         )));
     }
     Ok(given.or(in_file).in_market(options.market.as_ref()))
-}
-
-pub fn check_currency(currency: Option<&str>, market: &Market) -> Result<(), FileError> {
-    match currency {
-        Some(currency) if currency != market.currency => Err(FileError::new(format!(
-            "The figures are in {currency}, but the market {} trades in {}. Convert them, or use a market that trades in {currency}.",
-            market.profile, market.currency
-        ))),
-        _ => Ok(()),
-    }
 }
 
 /// Its notes start with one on the column and its unit. `market` is the likeliest one.

@@ -18,6 +18,7 @@ use vppflow_domain::units::{Figure, Price};
 use crate::curves::{self, Curve};
 use crate::days::{self, DaySeries, Days, Fitter};
 use crate::sheet::Sheet;
+use crate::unit::check_currency;
 use crate::wording::{add_note, counted, listed};
 use crate::{FileError, Options, source};
 
@@ -69,9 +70,8 @@ fn read_sheets(sheets: &[Sheet], options: &Options) -> Result<PriceFile, FileErr
         file.currency = file.currency.or(currency);
         file.profile = file.profile.or(choice::profile(curve, currency));
     }
-    file.profile = file
-        .profile
-        .filter(|&profile| column::check_currency(file.currency, &profile.into()).is_ok());
+    file.profile =
+        file.profile.filter(|&profile| check_currency(file.currency, &profile.into()).is_ok());
     let market = options.market.clone().or(file.profile.map(Market::from));
     let market = market.as_ref();
 
@@ -106,7 +106,7 @@ impl PriceFile {
 
     /// The same prices at the market's interval and day lengths, with a note on what that took.
     pub fn fitted_to(mut self, market: &Market) -> Result<Self, FileError> {
-        column::check_currency(self.currency, market)
+        check_currency(self.currency, market)
             .map_err(|error| FileError::new(format!("{error} --market names another.")))?;
         if let Some(zone) = &self.cut_in {
             days::check_zone(

@@ -14,6 +14,7 @@ use crate::inputs::{AWARDED, CONTRACTED, METERED, direction, power};
 use crate::notation::Notation;
 use crate::prices::choice::{self, Stage};
 use crate::prices::column;
+use crate::unit::check_currency;
 use crate::unit::{Unit, shifted};
 use crate::wording::add_note;
 use crate::words::{Terms, Words};
@@ -162,7 +163,7 @@ fn amounts<'c, 'a>(
         let said = format!("{} | {}", curve.label(), remark.unwrap_or_default());
         let unit = Unit::named_in(&said).or(curve.unit());
         if let Some(market) = &options.market {
-            column::check_currency(unit.currency(Some(market)), market)?;
+            check_currency(unit.currency(Some(market)), market)?;
             curve.context.stated.check_currency(market)?;
         }
         let size = shifted(

@@ -102,19 +102,18 @@ fn a_notice_for_an_unknown_resource_has_its_row() {
 }
 
 #[test]
-fn a_table_that_is_saved_again_makes_the_same_inputs() {
-    let prices = format!("date,time,price\n{}", mixed("#"));
+fn tables_that_add_up_and_are_saved_again_make_the_same_inputs() {
+    let hours = String::from_iter((0..24).map(|hour| format!("2026-03-15,{hour}:00,2#,80#\n")));
+    let contract = format!("date,time,contracted_mwh,price_per_mwh\n{hours}");
     for (kind, text) in [
         (Kind::Adjustment, "date,type,amount,reason\n2026-03-15,FEE,-500#,007"),
-        (Kind::Availability, "id,from,max_mw\n007,2026-03-15 08:00,5#"),
-        (Kind::Resources, "id,unit,kind,max_mw,cost_per_mwh,Lat,Lon\n007,u,PV,5#,0#,52#,13#"),
-        (Kind::Prices, &prices),
+        (Kind::Contract, &contract),
     ] {
         let [one, other] = ["", ".00"].map(|places| {
             Stamp::default().on_parts(kind, in_berlin(kind, &text.replace('#', places)).unwrap())
         });
         assert_eq!(one, other);
-        assert_eq!(one[0].contains(r#""007""#), kind != Kind::Prices);
+        assert_eq!(one[0].contains(r#""007""#), kind == Kind::Adjustment);
     }
     let twice = "date,type,amount,reason\n2026-03-15,FEE,-5,Late\n2026-03-15,FEE,-5.00,Late";
     assert_refused(in_berlin(Kind::Adjustment, twice), &["give each an id"]);
