@@ -11,6 +11,7 @@ use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::{Award, DayRequest, Execution, Metering, Prices, Simulate, Verdict};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Market;
+use vppflow_domain::own_use::OwnUse;
 use vppflow_domain::prices::Quantiles;
 use vppflow_domain::proposal::{Proposal, ProposalType};
 use vppflow_domain::resource::Resource;
@@ -46,8 +47,9 @@ pub struct Trade {
 }
 
 impl Trade {
-    pub fn has_own_use(&self) -> bool {
-        self.plan.as_ref().and_then(|it| it.plan()).is_some_and(|it| !it.own_use.is_empty())
+    /// The sites with a tariff in its plan.
+    pub fn own_use(&self) -> &[OwnUse] {
+        self.plan.as_ref().and_then(|it| it.plan()).map_or(&[], |it| &it.own_use)
     }
 
     /// The pool's total in each interval, or nothing before the day is metered.
@@ -201,7 +203,7 @@ impl<'a> Desk<'a> {
         let mut metering = exchange::meter_each(&day, prices, delivered);
         trade.metering = Some(Metering { resources: Vec::new(), ..metering.clone() });
         // The resources' sum is no pool's total where sites use some of it.
-        metering.metered_mw.take_if(|_| trade.has_own_use());
+        metering.metered_mw.take_if(|_| !trade.own_use().is_empty());
         if let Some(proposal_digest) = trade.plan.as_ref().map(|plan| plan.digest) {
             self.send(
                 Kind::Execution,

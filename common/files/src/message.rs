@@ -14,6 +14,7 @@ use vppflow_domain::members::Members;
 use vppflow_domain::time::Timestamp;
 
 use crate::text::{self, MAX_FILE_BYTES, MIB};
+use crate::unit::padded_to;
 use crate::{Encoding, FileError};
 
 /// What NATS takes in one message by default. Parsed, TOML is up to 300 times as large.
@@ -128,9 +129,7 @@ impl Stamp {
 fn respell_money(kind: Kind, body: &mut Value) {
     let respell = |value: &mut Value, least_places: u32| {
         if let Some(Ok(figure)) = value.as_str().map(str::parse::<Decimal>) {
-            let mut figure = figure.normalize();
-            figure.rescale(figure.scale().max(least_places));
-            *value = json!(figure.to_string());
+            *value = json!(padded_to(figure, least_places).to_string());
         }
     };
     match kind {

@@ -318,8 +318,12 @@ pub fn shifted(value: Decimal, exponent: i8) -> Decimal {
 
 /// With three places, or as many more as it needs.
 pub fn padded(value: Decimal) -> Decimal {
+    padded_to(value, 3)
+}
+
+pub fn padded_to(value: Decimal, least_places: u32) -> Decimal {
     let mut value = value.normalize();
-    value.rescale(value.scale().max(3));
+    value.rescale(value.scale().max(least_places));
     value
 }
 

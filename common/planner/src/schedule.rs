@@ -16,14 +16,11 @@ use local_price::Prices;
 use own_use::SetAside;
 use rayon::prelude::*;
 use reservoir::{KW_PLACES, Reservoir};
-use vppflow_domain::units::{Hours, Money, Mw, Price};
+use vppflow_domain::units::{Hours, Money, Mw, Price, WATT_PLACES};
 use vppflow_plant::{Asset, Grid};
 
 use crate::float::float;
 use crate::whole::Kw;
-
-/// A yardstick is not commanded, so a store that stands alone runs in watts, and loses no cent.
-const WATT_PLACES: u32 = 6;
 
 /// The prices that a fleet is planned on.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +46,7 @@ pub fn best_schedules(
     let (assets, grid) = aside.as_ref().map_or((assets, grid), |it| (&it.assets, &it.grid));
     let floats: Vec<f64> = prices.iter().map(|price| float(price.value())).collect();
     let horizon = Horizon { hours, prices: &floats, day_after: &[] };
+    // A yardstick is not commanded, so a store that stands alone runs in watts, and loses no cent.
     schedules(&Vec::from_iter(assets), grid, &horizon, WATT_PLACES)
 }
 
@@ -78,7 +76,8 @@ pub fn best_profit(assets: &[Asset], grid: &Grid, hours: Hours, prices: &[Price]
     let schedules = best_schedules(assets, grid, hours, prices);
     let profit = |(asset, setpoints): (&Asset, &Vec<Mw>)| asset.profit(setpoints, hours, prices);
     let profits: Vec<Money> = assets.par_iter().zip(&schedules).map(profit).collect();
-    profits.into_iter().sum::<Money>() + grid.own_use_gain(assets, &schedules, hours, prices)
+    let gains = grid.own_use_gains(assets, &schedules, hours, prices);
+    profits.into_iter().chain(gains.into_values()).sum()
 }
 
 fn best_without_store(asset: &Asset, prices: &[f64]) -> Vec<Mw> {

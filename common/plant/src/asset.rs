@@ -92,8 +92,8 @@ impl Asset {
         let ramping = |step| self.ramp.map_or(Mw::ZERO, |it| it.nearest_to_zero(step));
         let most = |(step, &mw): (usize, &Mw)| {
             let can_run = scaled(mw) >= least_run * Ratio::thousandths(NEARLY_ITS_LEAST_POWER);
-            let must_run =
-                ramping(step) > Mw::ZERO || self.switching.is_some_and(|it| step < it.must_run());
+            let must_run = ramping(step) > Mw::ZERO
+                || self.switching.is_some_and(|it| step < it.initial.must_run());
             let kept = if can_run || must_run { least_run.max(ramping(step)) } else { Mw::ZERO };
             scaled(mw).max(kept.min(mw.truncated()))
         };

@@ -97,8 +97,8 @@ impl<'a> Replay<'a> {
         self.report_levels(&operation)?;
 
         let real = actual.power_forecasts();
-        let has_own_meters = !(real.resources.is_empty() && real.connections.is_empty())
-            || self.desk.trades[&date].has_own_use();
+        let has_sun_or_load = !(real.resources.is_empty() && real.connections.is_empty());
+        let has_own_meters = has_sun_or_load || !self.desk.trades[&date].own_use().is_empty();
         if has_own_meters || operation.resources.iter().any(|it| it.has_strayed) {
             let delivered =
                 Vec::from_iter(operation.resources.iter().map(|it| (it.resource, &it.mw[..])));
@@ -153,8 +153,7 @@ impl<'a> Replay<'a> {
         record.cost = self.earnings.add(operation, today);
         let contracts = self.portfolio.contracts(date).iter();
         record.contracts = contracts.map(|it| self.earnings.add_contract(it, today)).sum();
-        let plan = self.desk.trades[&date].plan.as_ref().and_then(|it| it.plan());
-        let sites = plan.map_or(&[][..], |it| &it.own_use);
+        let sites = self.desk.trades[&date].own_use();
         record.own_use = OwnUseResult::of(sites, operation, &actual.grid(0), today);
         record.naive_forecast =
             yardstick::by_wall_clock(&self.desk.market.day(before.date()), before, actual.day());

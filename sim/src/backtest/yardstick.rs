@@ -33,14 +33,8 @@ pub fn profits(
     }
     let grid = actual.grid(0);
     let schedules = best_schedules(&assets, &grid, hours, expected);
-    let saved = |(node, used): (usize, Vec<Mw>)| {
-        let gains = used
-            .iter()
-            .zip(prices)
-            .map(|(&mw, &price)| mw * hours * (grid.tariffs()[&node] - price));
-        (Earner::Site(grid.nodes()[node].id.clone()), gains.sum())
-    };
-    let sites = grid.own_use(&assets, &schedules).into_iter().map(saved);
+    let gains = grid.own_use_gains(&assets, &schedules, hours, prices);
+    let sites = gains.into_iter().map(|(id, gain)| (Earner::Site(id), gain));
     let earned = |(asset, mw): (&Asset, Vec<Mw>)| {
         (Earner::Resource(asset.id.clone()), asset.profit(&mw, hours, prices))
     };

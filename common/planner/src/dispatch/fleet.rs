@@ -190,22 +190,10 @@ impl ExactRamp {
 }
 
 impl ExactSwitching {
-    pub fn was_running(&self) -> bool {
-        matches!(self.initial, InitialState::Running { .. })
-    }
-
-    /// How many intervals the run from the past should still last.
-    pub fn must_run(&self) -> usize {
-        match self.initial {
-            InitialState::Running { must_run, .. } => must_run,
-            InitialState::Resting { .. } => 0,
-        }
-    }
-
     /// What the starts cost, if it runs in those intervals.
     pub fn cost_of_starts(&self, running: impl Iterator<Item = bool>) -> f64 {
         let count = |(was, starts): (bool, u32), is: bool| (is, starts + u32::from(is && !was));
-        self.start_cost * f64::from(running.fold((self.was_running(), 0), count).1)
+        self.start_cost * f64::from(running.fold((self.initial.is_running(), 0), count).1)
     }
 }
 

@@ -122,12 +122,26 @@ impl Case {
     }
 
     pub fn finishes_what_it_began(asset: &Asset, setpoints: &[Mw]) -> bool {
-        let must_run = match asset.switching.map(|it| it.initial) {
-            Some(InitialState::Running { must_run, .. }) => must_run,
-            _ => 0,
-        };
+        let must_run = asset.switching.map_or(0, |it| it.initial.must_run());
         asset.ramp.is_none_or(|ramp| (setpoints[0] - ramp.before).abs() <= ramp.step)
             && setpoints.iter().take(must_run).all(|&mw| mw > Mw::ZERO)
+    }
+
+    /// Takes a resource out, and plans again from `in_force`. That must miss no more than a fresh plan.
+    /// Gives how many resources moved, and the costs of the new plan and of the fresh one.
+    pub fn replan_without(mut self, out: usize, in_force: &[Vec<Mw>]) -> (usize, f64, f64) {
+        self.assets[out].max_mw.fill(Mw::ZERO);
+        let afresh = self.solve().setpoints;
+        self.in_force = Some(in_force.to_vec());
+        let plan = self.solve().setpoints;
+        assert_eq!(self.imbalance(&plan), self.imbalance(&afresh));
+        let moved = plan.iter().zip(in_force).filter(|(new, old)| new != old).count();
+        (moved, self.cost(&plan), self.cost(&afresh))
+    }
+
+    pub fn solve_on(&self, threads: usize) -> Solution {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| self.solve())
     }
 
     /// Below each connection.

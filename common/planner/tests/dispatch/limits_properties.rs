@@ -102,33 +102,21 @@ fn one_outage_moves_few_of_a_large_fleet() {
     case.assets.push(Asset { cost: of("1000"), ..reserve });
     let in_force = case.solve().setpoints;
     let can_stop =
-        |it: &Asset| it.ramp.is_none() && it.switching.is_none_or(|it| it.must_run() == 0);
+        |it: &Asset| it.ramp.is_none() && it.switching.is_none_or(|it| it.initial.must_run() == 0);
     let out = (0..200)
         .filter(|&index| can_stop(&case.assets[index]))
         .max_by_key(|&index| in_force[index].iter().max())
         .unwrap();
-    case.assets[out].max_mw.fill(Mw::ZERO);
-    let afresh = case.solve().setpoints;
-    case.in_force = Some(in_force.clone());
-    let plan = case.solve().setpoints;
-
-    let moved = plan.iter().zip(&in_force).filter(|(new, old)| new != old).count();
+    let (moved, cost, afresh) = case.replan_without(out, &in_force);
     assert!((2..=40).contains(&moved), "{moved}");
-    assert_eq!(case.imbalance(&plan), case.imbalance(&afresh));
-    assert!(case.cost(&plan) < case.cost(&afresh) * 1.02);
+    assert!(cost < afresh * 1.02);
 }
 
 #[test]
 fn any_number_of_threads_gives_the_same_plan() {
     let mut case = Dice::new(1, ORDINARY).limited_award(500, 48, false);
     case.target.iter_mut().for_each(|mw| *mw = (mw.abs() * of::<Ratio>("0.3")).truncated());
-    let on = |threads| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap()
-            .install(|| case.solve())
-    };
+    let on = |threads| case.solve_on(threads);
     let alone = on(1);
     assert!(alone.converged);
     assert_eq!(on(3), alone);

@@ -1,6 +1,6 @@
 //! What holds for every fleet, tried on random ones.
 
-use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
+use vppflow_domain::units::{Hours, Mwh, Ratio};
 
 use crate::case::of;
 use crate::random::{AWKWARD, Dice, EXTREME, Mix, ORDINARY};
@@ -73,15 +73,9 @@ fn one_trip_moves_few_of_a_large_fleet() {
     let in_force = case.solve().setpoints;
     let delivering = |index: &usize| in_force[*index].iter().any(|&mw| mw > of("0.5"));
     let tripped = (0..300).find(delivering).unwrap();
-    case.assets[tripped].max_mw.fill(Mw::ZERO);
-    let afresh = case.solve().setpoints;
-    case.in_force = Some(in_force.clone());
-    let plan = case.solve().setpoints;
-
-    let moved = plan.iter().zip(&in_force).filter(|(new, old)| new != old).count();
+    let (moved, cost, afresh) = case.replan_without(tripped, &in_force);
     assert!((2..=30).contains(&moved), "{moved}");
-    assert_eq!(case.imbalance(&plan), case.imbalance(&afresh));
-    assert!(case.cost(&plan) < case.cost(&afresh) * 1.0001);
+    assert!(cost < afresh * 1.0001);
 }
 
 #[test]
@@ -99,13 +93,7 @@ fn extreme_magnitudes_keep_every_limit() {
 #[test]
 fn any_number_of_threads_gives_the_same_plan() {
     let case = Dice::new(1, ORDINARY).any_award(600, 24);
-    let on = |threads| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap()
-            .install(|| case.solve())
-    };
+    let on = |threads| case.solve_on(threads);
     let alone = on(1);
     assert!(alone.converged);
     assert_eq!(on(2), alone);

@@ -139,21 +139,19 @@ impl Grid {
         self.tariffs.keys().map(|&node| (node, used(node))).collect()
     }
 
-    /// How much more that own use is worth at the tariffs than at `prices`.
-    pub fn own_use_gain(
+    /// For each site, how much more that own use is worth at its tariff than at `prices`.
+    pub fn own_use_gains(
         &self,
         assets: &[Asset],
         setpoints: &[Vec<Mw>],
         hours: Hours,
         prices: &[Price],
-    ) -> Money {
-        let of_site = |(node, used): (usize, Vec<Mw>)| -> Money {
-            used.iter()
-                .zip(prices)
-                .map(|(&mw, &price)| mw * hours * (self.tariffs[&node] - price))
-                .sum()
+    ) -> BTreeMap<Id, Money> {
+        let of_site = |(node, used): (usize, Vec<Mw>)| {
+            let gain = |(&mw, &price): (&Mw, &Price)| mw * hours * (self.tariffs[&node] - price);
+            (self.nodes[node].id.clone(), used.iter().zip(prices).map(gain).sum())
         };
-        self.own_use(assets, setpoints).into_iter().map(of_site).sum()
+        self.own_use(assets, setpoints).into_iter().map(of_site).collect()
     }
 
     pub fn nodes(&self) -> &[GridNode] {

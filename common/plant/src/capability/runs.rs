@@ -46,18 +46,24 @@ pub struct RunState {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClosingRunStates(pub BTreeMap<Id, RunState>);
 
-impl Switching {
-    /// For how many intervals a run from the past must go on.
-    pub const fn must_run(&self) -> usize {
-        match self.initial {
-            InitialState::Running { must_run, .. } => must_run,
-            InitialState::Resting { .. } => 0,
-        }
+impl InitialState {
+    pub const fn is_running(self) -> bool {
+        matches!(self, Self::Running { .. })
     }
 
+    /// For how many intervals a run from the past must go on.
+    pub const fn must_run(self) -> usize {
+        match self {
+            Self::Running { must_run, .. } => must_run,
+            Self::Resting { .. } => 0,
+        }
+    }
+}
+
+impl Switching {
     pub fn starts(&self, setpoints: &[Mw]) -> usize {
         let running = setpoints.iter().map(|&mw| mw > Mw::ZERO);
-        let before = [matches!(self.initial, InitialState::Running { .. })].into_iter();
+        let before = [self.initial.is_running()].into_iter();
         before.chain(running.clone()).zip(running).filter(|&(was, is)| is && !was).count()
     }
 }

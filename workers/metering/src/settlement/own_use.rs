@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use vppflow_domain::id::Id;
 use vppflow_domain::own_use::{OwnUse, PowerOf};
-use vppflow_domain::units::Mw;
-
-/// Parts are carried in watts.
-const PLACES: u32 = 6;
+use vppflow_domain::units::{Mw, WATT_PLACES};
 
 pub struct Parts<'a>(BTreeMap<&'a Id, Vec<Mw>>);
 
@@ -32,7 +29,7 @@ impl<'a> Parts<'a> {
                 let all: Mw = site.resource_ids.iter().map(towards).sum();
                 for id in &site.resource_ids {
                     let share = towards(id).share_of(all).unwrap_or_default();
-                    parts.entry(id).or_default().push((whole * share).rounded_to(PLACES));
+                    parts.entry(id).or_default().push((whole * share).rounded_to(WATT_PLACES));
                 }
             }
         }

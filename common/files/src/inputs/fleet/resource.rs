@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use vppflow_domain::resource::Resource;
+use vppflow_domain::units::WATT_PLACES;
 
 use super::columns::{RESOURCE, STORE, TRIP};
 use super::trips;
@@ -12,9 +13,6 @@ use crate::inputs::records::Record;
 use crate::unit::padded;
 use crate::wording::add_note;
 use crate::{FileError, Options};
-
-/// A power that does not divide evenly keeps this many places.
-const POWER_PLACES: u32 = 6;
 
 /// `trip_rows` are those of its trips that are on a sheet of their own.
 pub fn of(
@@ -140,7 +138,7 @@ fn recover(row: &Record<'_>, resource: &mut Value, notes: &mut Vec<String>, faul
         return add_note(notes, format!("{id:?} rests for {minutes} minutes between two calls."));
     };
     let shed = capacity - row.part_of("min_mwh", Some(capacity)).unwrap_or_default();
-    let power = (shed * Decimal::from(60) / Decimal::from(minutes)).trunc_with_scale(POWER_PLACES);
+    let power = (shed * Decimal::from(60) / Decimal::from(minutes)).trunc_with_scale(WATT_PLACES);
     let stated = row.figure("min_mw").or(row.figure("charge_mw")).map(|it| it.abs());
     let power = padded(stated.map_or(power, |stated| stated.min(power)));
     resource["min_mw"] = json!(Decimal::ZERO - power);

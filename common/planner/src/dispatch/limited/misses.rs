@@ -38,7 +38,8 @@ impl Misses {
     pub fn of_resource(asset: &ExactAsset, series: &[Kw]) -> Self {
         let of_ramp = asset.ramp.map_or(0, |it| ((series[0] - it.before).abs() - it.step).max(0));
         let of_run = asset.switching.map_or(0, |it| {
-            it.min * series.iter().take(it.must_run()).skip_while(|&&kw| kw > 0).count() as Kw
+            it.min
+                * series.iter().take(it.initial.must_run()).skip_while(|&&kw| kw > 0).count() as Kw
         });
         let lacking = asset.reservoir.map_or(0, |reservoir| {
             let levels = Vec::from_iter(asset.levels(series));

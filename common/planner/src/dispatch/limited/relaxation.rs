@@ -184,6 +184,7 @@ fn optimum(model: &Model<'_>, terms: Terms<'_>, accuracy: Accuracy) -> Relaxed {
         if let Some(rules) = asset.switching.filter(|_| !pattern.contains(&None)) {
             let running = || pattern.iter().map(|&runs| runs == Some(true));
             let cut_short = rules
+                .initial
                 .must_run()
                 .min(intervals)
                 .saturating_sub(running().take_while(|&runs| runs).count());

@@ -226,7 +226,7 @@ impl Search<'_> {
                 |t: usize, kw: f64| Choice { off: kw, on: (min - kw).max(0.0) + flows.absorbed[t] };
             let choice = |t: usize| {
                 let Choice { off, on } = misfit(t, wanted[t]);
-                let inherited = if t < rules.must_run() && extent(t) > 1.0 - WHOLE {
+                let inherited = if t < rules.initial.must_run() && extent(t) > 1.0 - WHOLE {
                     prices.shortfall
                 } else {
                     1.0

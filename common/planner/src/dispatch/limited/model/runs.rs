@@ -45,7 +45,7 @@ pub fn add(
     let mut start = whole(Label::Other, rules.start_cost / size, Vec::new());
     let mut stop = whole(Label::Missed, 0.0, Vec::new());
     stop.cost = series(intervals, |t| {
-        rules.must_run().saturating_sub(t) as f64 * prices.broken_off * min / size
+        rules.initial.must_run().saturating_sub(t) as f64 * prices.broken_off * min / size
     });
 
     // A row whose stock changes by `amount` in interval `at`, for what began before the first.
@@ -56,7 +56,7 @@ pub fn add(
         InitialState::Resting { must_rest } => (Some(must_rest), None),
         InitialState::Running { may_run, .. } => (None, Some(may_run.unwrap_or(intervals))),
     };
-    let was_running = rules.was_running().then_some(0);
+    let was_running = rules.initial.is_running().then_some(0);
 
     let state = row(block, was_running, size);
     running.entries.extend(carried(state, 1.0));
