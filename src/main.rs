@@ -14,6 +14,10 @@ use crate::commands::Command;
 use crate::print::Printer;
 use crate::settings::{Layers, ServerSettings};
 
+/// A decision makes a great many small values, and the system's allocator is slow at that.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the daily cycle of a virtual power plant: forecast, bid, award, dispatch, execution,
 /// metering, settlement and review.
 #[derive(Parser)]

@@ -101,8 +101,9 @@ events! {
     EnvelopeRegistered(Envelope) on "envelope",
     /// A later revision of an envelope took effect.
     EnvelopeChanged(Envelope) on "envelope",
-    /// One unit's set-points for a day. The command with the highest revision holds.
-    DispatchCommand(DispatchCommand) on "dispatch",
+    /// One unit's set-points for a day. The command with the highest revision holds. A re-plan
+    /// commands only the units whose set-points it changes.
+    DispatchCommand(Arc<DispatchCommand>) on "dispatch",
     /// A live pool journalled a halt or a resume, or other people may now halt it.
     ControlChanged(ControlChanged) on "control",
     /// A gateway answered a command.
@@ -110,7 +111,7 @@ events! {
     /// Units reported what they delivered.
     ExecutionRecorded(ExecutionRecorded) on "execution",
     /// What each unit can be counted on to deliver, assessed for a plan.
-    PotentialAssessed(PotentialAssessed) on "resource",
+    PotentialAssessed(Arc<PotentialAssessed>) on "resource",
     /// A review moved reliability scores.
     ResourceProfileUpdated(ResourceProfileUpdated) on "resource",
     /// The forecast of a day's day-ahead prices.

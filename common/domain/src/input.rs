@@ -3,12 +3,14 @@
 //! What people write refuses unknown fields, so that a misspelt bound cannot mean "no bound".
 //! What machines send may carry more at its top level.
 
+mod archive_notice;
 mod market_choice;
 mod metering;
 mod operation;
 mod setup;
 mod trading;
 
+pub use archive_notice::ArchiveNotice;
 pub use market_choice::{MarketChoice, MarketOverrides};
 pub use metering::*;
 pub use operation::*;

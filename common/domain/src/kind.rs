@@ -18,6 +18,7 @@ macro_rules! input_kinds {
             Control(Control)             Approval   approval::control        true,
             GatewayHalt(GatewayHalt)     Approval   step::gateway_halt       false,
             Tick(Tick)                   Approval   approval::tick           false,
+            ArchiveNotice(ArchiveNotice) Approval   approval::archive_notice false,
             Narration(Narration)         Approval   approval::narration      false,
             Contract(Contract)           Bid        bid::contract            false,
             Prices(Prices)               Bid        bid::prices              false,

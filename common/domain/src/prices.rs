@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::digest::Digest;
 use crate::id::Id;
 use crate::series::{Series, overlay};
 use crate::units::{Figure, Price};
@@ -26,6 +27,14 @@ pub struct DayPrices {
 }
 
 impl DayPrices {
+    /// Of all that a later day's forecast learns from it. `None` without a day-ahead price.
+    pub fn fingerprint(&self) -> Option<Digest> {
+        self.day_ahead.iter().any(Option::is_some).then(|| {
+            let json = serde_json::to_vec(&(&self.day_ahead, &self.drivers));
+            Digest::of_bytes(&json.expect("drivers have text keys"))
+        })
+    }
+
     /// Takes in what `newer` knows, and keeps the rest.
     pub fn overlay(&mut self, newer: &Self) {
         overlay(&mut self.day_ahead, &newer.day_ahead);

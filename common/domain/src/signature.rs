@@ -5,7 +5,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use nkeys::{KeyPair, KeyPairType};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::id::Id;
 use crate::kind::Kind;
@@ -27,17 +27,23 @@ pub struct Signature {
 
 /// What a signature is on. `body` lacks `signature`, and holds no fractional number.
 #[derive(Clone, Copy, Debug)]
-pub struct Signable<'a> {
+pub struct Signable<'a, B = Value> {
     pub pool: &'a str,
     pub kind: Kind,
-    pub body: &'a Value,
+    pub body: &'a B,
 }
 
-impl Signable<'_> {
+impl<B: Serialize> Signable<'_, B> {
     /// The bytes to sign.
     pub fn message(&self, expires_at: &str) -> Vec<u8> {
-        let Self { pool, kind, body } = self;
-        let signed = json!({"pool": pool, "kind": kind, "expires_at": expires_at, "body": body});
+        #[derive(Serialize)]
+        struct Message<'a, B> {
+            pool: &'a str,
+            kind: Kind,
+            expires_at: &'a str,
+            body: &'a B,
+        }
+        let signed = Message { pool: self.pool, kind: self.kind, expires_at, body: self.body };
         serde_json_canonicalizer::to_vec(&signed).expect("it has no floats")
     }
 

@@ -19,6 +19,9 @@ use crate::number::{self, LARGEST, NumberError};
 pub const WATT_PLACES: u32 = 6;
 
 fn to_places(value: Decimal, places: u32, strategy: RoundingStrategy) -> Decimal {
+    if value.scale() == places {
+        return unsigned_if_zero(value);
+    }
     let mut value = value.round_dp_with_strategy(places, strategy);
     value.rescale(places);
     unsigned_if_zero(value)

@@ -6,6 +6,7 @@
 mod fleet;
 mod limited;
 mod network;
+mod panel;
 mod plain;
 mod prices;
 mod replan;
@@ -15,7 +16,7 @@ mod threads;
 use vppflow_domain::units::{Hours, Mw};
 use vppflow_plant::{Asset, Grid};
 
-use self::fleet::{ExactAsset, Fleet};
+use self::fleet::{ExactAsset, Fleet, Plan};
 use self::network::Network;
 use crate::whole::Kw;
 
@@ -30,6 +31,9 @@ pub struct Problem<'a> {
     pub grid: &'a Grid,
     /// For a re-plan: each asset's set-points in force, in the shape of the answer.
     pub in_force: Option<&'a [Vec<Mw>]>,
+    /// The places, rising, of the assets that have changed since those were planned. It is empty if
+    /// that is not known.
+    pub changed: &'a [usize],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,12 +62,18 @@ pub fn solve(problem: &Problem<'_>) -> Solution {
     let target: Vec<Kw> = problem.target.iter().map(|&mw| fleet::whole_target(mw)).collect();
     let fleet = Fleet { assets: &resources, network: &network, target: &target };
 
-    let mut plan =
-        if fleet.is_plain() { plain::best(&resources, &target) } else { limited::best(fleet) };
-    if problem.in_force.is_some() {
-        plan.setpoints = replan::with_few_moved(fleet, plan.setpoints);
-    }
+    let plan = match problem.in_force {
+        None => best(fleet),
+        Some(_) => panel::replan(fleet, problem.changed, best).unwrap_or_else(|| {
+            let plan = best(fleet);
+            Plan { setpoints: replan::with_few_moved(fleet, plan.setpoints, 0.0), ..plan }
+        }),
+    };
     let in_mw =
         |index: usize| plan.setpoints[index].iter().map(|&kw| Mw::thousandths(kw)).collect();
     Solution { setpoints: threads::map(resources.len(), in_mw), converged: plan.converged }
+}
+
+fn best(fleet: Fleet<'_>) -> Plan {
+    if fleet.is_plain() { plain::best(fleet.assets, fleet.target) } else { limited::best(fleet) }
 }

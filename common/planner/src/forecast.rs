@@ -2,29 +2,24 @@
 
 mod drivers;
 mod errors;
+mod fitted;
 mod history;
 mod memory;
 mod model;
 mod profile;
 mod ridge;
 
-use std::sync::Arc;
-
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::{Basis, DayPrices, Quantiles};
 use vppflow_domain::series::Series;
-use vppflow_domain::time::Date;
 use vppflow_domain::units::Price;
 
 use crate::float::{float, thousandths};
 use history::History;
-pub use history::gather;
+pub use history::PastPrices;
 use model::Model;
 pub(crate) use profile::{fading, mean};
-
-/// The most earlier days that a forecast looks at: back to this season of last year.
-pub const HISTORY_DAYS: usize = 375;
 
 /// How many equally likely prices stand for an interval. With 45, the deciles are among them.
 const OUTCOMES: usize = 45;
@@ -36,13 +31,12 @@ const P90: usize = OUTCOMES - 1 - P10;
 type Outcomes = [f64; OUTCOMES];
 
 /// What is known when a day's bid is made.
-#[derive(Clone, Copy, Debug)]
-pub struct Situation<'a> {
+#[derive(Debug)]
+pub struct Situation<'a, P: ?Sized> {
     pub market: &'a Market,
     /// The day to forecast.
     pub day: &'a MarketDay,
-    /// Earlier days, oldest first. Days and prices may be missing.
-    pub history: &'a [(Date, Arc<DayPrices>)],
+    pub history: &'a P,
     /// The day itself. Only its `drivers` and `forecast` are read.
     pub known: &'a DayPrices,
 }
@@ -67,29 +61,35 @@ pub(crate) struct PriceOutlook {
 }
 
 /// The user's own forecast if there is one, else one from history, else the market's limits.
-pub fn forecast(situation: &Situation<'_>) -> Forecast {
+pub fn forecast(situation: &Situation<'_, impl PastPrices + ?Sized>) -> Forecast {
     if let Some(supplied) = &situation.known.forecast {
         return from_quantiles(supplied.clone(), Basis::Supplied);
     }
     let history = History::of(situation);
-    match Model::fitted(&history) {
-        Some(model) => from_history(situation, &history, &model),
+    match fitted::model(&history) {
+        Some(model) => from_history(situation.market, situation.day, &history, &model),
         None => from_limits(situation.market, situation.day),
     }
 }
 
-fn from_history(situation: &Situation<'_>, history: &History, model: &Model) -> Forecast {
-    let Situation { market, day, .. } = situation;
+fn from_history(
+    market: &Market,
+    day: &MarketDay,
+    history: &History<'_>,
+    model: &Model,
+) -> Forecast {
+    let a_year_ago = history.a_year_ago();
+    let model = model.widened(&a_year_ago);
     // Prices that have passed the market's limits show that the limits are wrong.
     let least = model.lowest.min(float(market.min_clearing_price_per_mwh.value()));
     let most = model.highest.max(float(market.max_clearing_price_per_mwh.value()));
-    let mut outlook = model.outlook(history, &day.wall_clock_slots());
+    let mut outlook = model.outlook(&history.target, &a_year_ago, &day.wall_clock_slots());
     for price in outlook.outcomes.as_flattened_mut() {
         *price = price.max(least).min(most);
     }
     let series = |rank: usize| day.series(outlook.outcomes.iter().map(|all| price(all[rank])));
     let quantiles = Quantiles { p10: series(P10), p50: series(P50), p90: series(P90) };
-    let history_days = history.recent.len() + history.a_year_ago.len();
+    let history_days = history.recent.len() + a_year_ago.len();
     Forecast { quantiles, basis: Basis::History, history_days, outlook }
 }
 

@@ -84,7 +84,8 @@ impl Asset {
     /// What it needs to finish a run or to ramp down is left to it, and so is a least power that it
     /// nearly reaches.
     pub fn derated(&self, factor: Ratio) -> Self {
-        let scaled = |mw: Mw| match (mw * factor).rounded() {
+        let is_whole = factor == Ratio::ONE;
+        let scaled = |mw: Mw| match (if is_whole { mw } else { mw * factor }).rounded() {
             nearest if nearest.abs() <= mw.abs() => nearest,
             _ => mw.truncated(),
         };

@@ -14,15 +14,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::event::{DispatchCommand, Event};
+use vppflow_domain::event::DispatchCommand;
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::output::Output;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::series::overlay;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Money, Mw, Ratio};
 
-use crate::{Asset, Fleet, Fulfilments};
+use crate::{Asset, Fleet, Fulfilments, Scope};
 
 pub use baseline::{BaselineValidity, ValidUntil};
 pub use connections::{Connections, Grid, GridNode, unknown_connection};
@@ -43,8 +42,8 @@ pub struct FleetRecords {
     pub readings: Arc<Readings>,
     pub interruptions: Arc<Interruptions>,
     pub opening: Opening,
-    /// The events that hold the commands in force.
-    pub commands: Vec<Arc<Output>>,
+    /// Those in force.
+    pub commands: Vec<Arc<DispatchCommand>>,
     pub fulfilments: Fulfilments,
     /// The sites that have too few days for a baseline.
     pub without_baseline: BTreeSet<Id>,
@@ -63,14 +62,45 @@ pub struct Opening {
     pub run_states: ClosingRunStates,
 }
 
+impl Opening {
+    /// The resources that open otherwise in the other.
+    pub fn differences(&self, other: &Self) -> Scope {
+        fn differing<'a, T: PartialEq>(
+            [one, two]: [&'a BTreeMap<Id, T>; 2],
+        ) -> impl Iterator<Item = &'a Id> {
+            let changed = one.iter().filter(|(id, it)| two.get(*id) != Some(it)).map(|(id, _)| id);
+            changed.chain(two.keys().filter(|id| !one.contains_key(*id)))
+        }
+        if self.idle_days != other.idle_days {
+            return Scope::Fleet;
+        }
+        let mut scope = Scope::default();
+        if !Arc::ptr_eq(&self.levels, &other.levels) {
+            scope.add(differing([&self.levels.0, &other.levels.0]));
+        }
+        scope.add(differing([&self.run_states.0, &other.run_states.0]));
+        scope
+    }
+}
+
+/// Where a resource's set-points in force are.
+#[derive(Clone, Debug)]
+enum InForce {
+    At {
+        command: usize,
+        row: usize,
+    },
+    /// It was commanded through several units.
+    Merged(Vec<Option<Mw>>),
+}
+
 /// The fleet as it stands for one day. Each kind of limit is a child of this module.
 #[derive(Clone, Debug)]
 pub struct FleetCapability {
     day: MarketDay,
     slots: Vec<usize>,
     known: FleetRecords,
-    /// Each resource's set-points in force, through whichever unit it was commanded.
-    in_force: BTreeMap<Id, Vec<Option<Mw>>>,
+    in_force: BTreeMap<Id, InForce>,
 }
 
 impl FleetCapability {
@@ -93,13 +123,16 @@ impl FleetCapability {
     }
 
     /// The same, once those commands have replaced their units' present ones.
-    pub fn under(mut self, commands: &[DispatchCommand]) -> Self {
+    pub fn under(
+        mut self,
+        commands: &[DispatchCommand],
+        interruptions: Arc<Interruptions>,
+    ) -> Self {
+        self.known.interruptions = interruptions;
         let newer: BTreeMap<_, _> = commands.iter().map(|it| (&it.unit_id, it)).collect();
-        for output in &mut self.known.commands {
-            if let Event::DispatchCommand(present) = &output.event
-                && let Some(&command) = newer.get(&present.unit_id)
-            {
-                Arc::make_mut(output).event = Event::DispatchCommand(command.clone());
+        for present in &mut self.known.commands {
+            if let Some(&command) = newer.get(&present.unit_id) {
+                *present = command.clone().into();
             }
         }
         self.gather_setpoints();
@@ -107,12 +140,26 @@ impl FleetCapability {
     }
 
     fn gather_setpoints(&mut self) {
-        let mut in_force = BTreeMap::new();
-        for setpoint in self.commands().flat_map(|command| &command.setpoints) {
-            let known = in_force.entry(setpoint.resource_id.clone()).or_default();
-            overlay(known, &setpoint.mw.values);
+        self.in_force.clear();
+        for (command, given) in self.known.commands.iter().enumerate() {
+            for (row, setpoint) in given.setpoints.iter().enumerate() {
+                let place = match self.setpoints(&setpoint.resource_id).map(<[_]>::to_vec) {
+                    None => InForce::At { command, row },
+                    Some(mut merged) => {
+                        overlay(&mut merged, &setpoint.mw.values);
+                        InForce::Merged(merged)
+                    }
+                };
+                self.in_force.insert(setpoint.resource_id.clone(), place);
+            }
         }
-        self.in_force = in_force;
+    }
+
+    fn setpoints(&self, resource: &Id) -> Option<&[Option<Mw>]> {
+        Some(match self.in_force.get(resource)? {
+            &InForce::At { command, row } => &self.known.commands[command].setpoints[row].mw.values,
+            InForce::Merged(values) => values,
+        })
     }
 
     pub const fn day(&self) -> &MarketDay {
@@ -130,10 +177,7 @@ impl FleetCapability {
 
     /// The command in force for each unit that has one.
     pub fn commands(&self) -> impl Iterator<Item = &DispatchCommand> {
-        self.known.commands.iter().filter_map(|output| match &output.event {
-            Event::DispatchCommand(command) => Some(command),
-            _ => None,
-        })
+        self.known.commands.iter().map(Arc::as_ref)
     }
 
     /// The resources that have a set-point other than zero.
@@ -142,12 +186,12 @@ impl FleetCapability {
     }
 
     pub fn is_working(&self, resource: &Id) -> bool {
-        self.in_force.get(resource).into_iter().flatten().flatten().any(|mw| !mw.is_zero())
+        self.setpoints(resource).into_iter().flatten().flatten().any(|mw| !mw.is_zero())
     }
 
     /// What a resource is commanded to do in an interval: nothing, if it has no set-point.
     pub fn commanded(&self, resource: &Id) -> impl Fn(usize) -> Mw + use<'_> {
-        let setpoints = self.in_force.get(resource);
+        let setpoints = self.setpoints(resource);
         move |interval| setpoints.and_then(|values| values[interval]).unwrap_or_default()
     }
 
@@ -177,7 +221,33 @@ impl FleetCapability {
 
     /// Each resource with its physical limits from the interval `from` on, in the order of ids.
     pub fn assets(&self, from: usize) -> Vec<Asset> {
-        self.known.fleet.0.values().map(|resource| self.asset(resource, from)).collect()
+        self.assets_in(&Scope::Fleet, from)
+    }
+
+    pub fn assets_in(&self, scope: &Scope, from: usize) -> Vec<Asset> {
+        self.resources_in(scope).map(|resource| self.asset(resource, from)).collect()
+    }
+
+    fn resources_in<'a>(&'a self, scope: &'a Scope) -> Box<dyn Iterator<Item = &'a Resource> + 'a> {
+        match scope {
+            Scope::Fleet => Box::new(self.known.fleet.0.values().map(Arc::as_ref)),
+            Scope::Only(ids) => Box::new(ids.iter().filter_map(|id| self.resource(id))),
+        }
+    }
+
+    /// The scope, and every resource that shares a connection with one in it.
+    pub fn with_neighbours(&self, mut scope: Scope) -> Scope {
+        let top = |it: &Resource| {
+            self.known.connections.upward(it.connection_id.as_ref()).last().map(|it| &it.id)
+        };
+        let shared: BTreeSet<&Id> = self.resources_in(&scope).filter_map(top).collect();
+        if !shared.is_empty() {
+            let all = self.known.fleet.0.values();
+            scope.add(
+                all.filter(|it| top(it).is_some_and(|it| shared.contains(it))).map(|it| &it.id),
+            );
+        }
+        scope
     }
 
     pub fn resource(&self, id: &Id) -> Option<&Resource> {

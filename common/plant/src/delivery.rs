@@ -1,6 +1,7 @@
 //! What units and their resources delivered, against what they were told.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use vppflow_domain::event::{DispatchCommand, Setpoint};
@@ -11,9 +12,28 @@ use vppflow_domain::units::{Mw, Ratio};
 use crate::fulfilment::Tally;
 use crate::{ByResource, FleetCapability};
 
-/// What each unit says that it delivered in a day.
+/// What a unit says that it delivered in a day.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Reports(pub BTreeMap<Token, Vec<Option<Mw>>>);
+pub struct UnitReport(pub Vec<Option<Mw>>);
+
+impl UnitReport {
+    /// `None` until it has reported on an interval in which it had work.
+    pub fn fulfilment(&self, command: &DispatchCommand) -> Option<Ratio> {
+        let mut tally = Tally::default();
+        for (at, asked) in work(&command.mw.values) {
+            self.at(at).into_iter().for_each(|delivered| tally.add(asked, delivered));
+        }
+        tally.fulfilment()
+    }
+
+    pub fn at(&self, interval: usize) -> Option<Mw> {
+        *self.0.get(interval)?
+    }
+}
+
+/// Those of every unit that has reported on a day.
+#[derive(Clone, Debug, Default)]
+pub struct Reports(pub BTreeMap<Token, Arc<UnitReport>>);
 
 /// A day's commands in force, held against its reports and meters. Halted intervals have no command.
 #[derive(Debug, Default)]
@@ -36,29 +56,30 @@ type Meters = BTreeMap<Id, Vec<Mw>>;
 
 impl Delivery {
     pub fn of(capability: &FleetCapability, reports: &Reports, meters: &Meters) -> Self {
-        let total = |at: usize| reports.0.values().filter_map(|unit| unit[at]).reduce(|a, b| a + b);
+        let total =
+            |at: usize| reports.0.values().filter_map(|unit| unit.at(at)).reduce(|a, b| a + b);
         let mut delivery = Self {
             commanded: capability.commanded_total(),
             reported: (0..capability.day().intervals()).map(total).collect(),
             ..Self::default()
         };
+        let none = UnitReport::default();
         for command in capability.commands() {
-            let report = reports.0.get(&command.unit_id).map_or(&[][..], Vec::as_slice);
+            let report = reports.0.get(&command.unit_id).map_or(&none, Arc::as_ref);
             delivery.judge(&Unit { capability, command, report, meters });
         }
         delivery
     }
 
     fn judge(&mut self, unit: &Unit<'_>) {
-        let (id, mut by_report, mut was_asked) = (&unit.command.unit_id, Tally::default(), false);
-        for (at, asked) in work(&unit.command.mw.values) {
+        let (id, mut was_asked) = (&unit.command.unit_id, false);
+        for (at, _) in work(&unit.command.mw.values) {
             was_asked = true;
-            match unit.reported(at) {
-                None => self.reported[at] = None,
-                Some(delivered) => by_report.add(asked, delivered),
+            if unit.report.at(at).is_none() {
+                self.reported[at] = None;
             }
         }
-        let fulfilment = by_report.fulfilment().or_else(|| unit.by_its_meters());
+        let fulfilment = unit.report.fulfilment(unit.command).or_else(|| unit.by_its_meters());
         self.fulfilment.extend(fulfilment.map(|share| (id.clone(), share)));
         self.silent.extend((was_asked && fulfilment.is_none()).then(|| id.clone()));
         if let Some(own) = unit.by_resource() {
@@ -78,15 +99,11 @@ fn work(setpoints: &[Option<Mw>]) -> impl Iterator<Item = (usize, Mw)> {
 struct Unit<'a> {
     capability: &'a FleetCapability,
     command: &'a DispatchCommand,
-    report: &'a [Option<Mw>],
+    report: &'a UnitReport,
     meters: &'a Meters,
 }
 
 impl Unit<'_> {
-    fn reported(&self, at: usize) -> Option<Mw> {
-        *self.report.get(at)?
-    }
-
     fn working(&self) -> impl Iterator<Item = &Setpoint> {
         self.command.setpoints.iter().filter(|it| work(&it.mw.values).next().is_some())
     }
@@ -130,8 +147,8 @@ impl Unit<'_> {
     /// solar ones. Whatever is lacking is put down to the sun first.
     fn unmetered(&self) -> [Tally; 2] {
         let mut tallies = [Tally::default(); 2];
-        for at in 0..self.report.len() {
-            let Some(mut rest) = self.reported(at) else { continue };
+        for at in 0..self.report.0.len() {
+            let Some(mut rest) = self.report.at(at) else { continue };
             let mut asked = [Mw::ZERO; 2];
             for setpoint in &self.command.setpoints {
                 let Some(mw) = setpoint.mw.values[at] else { continue };

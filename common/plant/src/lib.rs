@@ -9,9 +9,11 @@ mod capability;
 mod delivery;
 mod fleet;
 mod fulfilment;
+mod scope;
 
 pub use asset::{Asset, Departure, EnergyStore};
 pub use capability::*;
-pub use delivery::{Delivery, Reports};
+pub use delivery::{Delivery, Reports, UnitReport};
 pub use fleet::{Fleet, check_connections, check_limits, efficiency_missing, unknown_resource};
 pub use fulfilment::{ByResource, Fulfilments};
+pub use scope::Scope;

@@ -12,14 +12,15 @@ use vppflow_domain::time::{Date, Timestamp};
 use vppflow_state::alerts::unit_day;
 use vppflow_state::{Awaited, Draft, Fact, ProposalState, alerts};
 
-/// Publishes a released plan's commands.
+/// Publishes a released plan's commands. A unit that gets none may still owe an answer to its last.
 pub fn deliver(
     pool: &mut Draft<'_>,
     plan: ProposalRef,
     date: Date,
     commands: Vec<DispatchCommand>,
 ) {
-    send(pool, date, nothing_heard(plan), commands);
+    let units = pool.get::<Awaited>(&date).map(|it| it.units.clone()).unwrap_or_default();
+    send(pool, date, Awaited { units, ..nothing_heard(plan) }, commands);
 }
 
 /// Publishes newer commands of the plan in force, for some of its units.
@@ -88,8 +89,9 @@ fn send(pool: &mut Draft<'_>, date: Date, mut awaited: Awaited, commands: Vec<Di
     if pool.is_live() && !awaited.units.is_empty() {
         return wait(pool, date, awaited);
     }
-    let (proposal_digest, revision) = (awaited.plan.digest, Some(pool.day(date).revision));
     for unit_id in std::mem::take(&mut awaited.units) {
+        let Some(permit) = pool.permit(date, &unit_id) else { continue };
+        let (proposal_digest, revision) = (permit.digest(), Some(permit.revision()));
         for code in [AlertCode::ReceiptMissing, AlertCode::CommandRefused] {
             alerts::resolve(pool, code, unit_day(&unit_id, date));
         }
@@ -106,7 +108,7 @@ fn send(pool: &mut Draft<'_>, date: Date, mut awaited: Awaited, commands: Vec<Di
 fn publish(pool: &mut Draft<'_>, commands: Vec<DispatchCommand>, awaited: &mut Awaited) {
     for command in commands {
         awaited.units.insert(command.unit_id.clone());
-        pool.record(Event::DispatchCommand(command));
+        pool.record(Event::DispatchCommand(command.into()));
     }
 }
 

@@ -7,24 +7,32 @@ use std::collections::BTreeMap;
 
 use vppflow_domain::event::{DispatchCommand, Setpoint};
 use vppflow_domain::time::Timestamp;
-use vppflow_plant::FleetCapability;
+use vppflow_plant::{FleetCapability, Scope};
 use vppflow_state::Draft;
 
 use crate::limits::{self, Commanded};
 use crate::permit;
 
 /// A new command for each unit whose present one asks too much from `now` on, the running
-/// interval included.
-pub fn cut(pool: &Draft<'_>, capability: &FleetCapability, now: Timestamp) -> Vec<DispatchCommand> {
+/// interval included. Only the resources in `scope` are looked at, so it must hold their neighbours.
+pub fn cut(
+    pool: &Draft<'_>,
+    capability: &FleetCapability,
+    scope: &Scope,
+    now: Timestamp,
+) -> Vec<DispatchCommand> {
     let now = now.max(capability.day().start());
     let from = capability.day().ended_by(now);
-    let possible = possible(capability, now, from);
+    let possible = possible(capability, scope, now, from);
     let possible: BTreeMap<_, _> =
         possible.iter().map(|it| ((&it.resource.unit_id, &it.resource.id), &it.mw)).collect();
     let cut_one = |command: &DispatchCommand| {
         let row = |given: &Setpoint| {
             let (mut row, ahead) =
                 (given.mw.values.clone(), possible.get(&(&command.unit_id, &given.resource_id)));
+            if !scope.has(&given.resource_id) {
+                return row;
+            }
             // One that has left the pool, or this unit, is no longer this command's to set.
             for (step, mw) in row[from..].iter_mut().enumerate() {
                 *mw = mw.and(ahead.map(|ahead| ahead[step]));
@@ -36,13 +44,20 @@ pub fn cut(pool: &Draft<'_>, capability: &FleetCapability, now: Timestamp) -> Ve
         let ids = command.setpoints.iter().map(|it| it.resource_id.clone());
         is_cut.then(|| permit::reduced(pool, capability.day(), command, ids.zip(rows).collect()))
     };
-    capability.commands().filter_map(cut_one).collect()
+    let is_in_scope =
+        |it: &&DispatchCommand| it.setpoints.iter().any(|it| scope.has(&it.resource_id));
+    capability.commands().filter(is_in_scope).filter_map(cut_one).collect()
 }
 
-fn possible(capability: &FleetCapability, now: Timestamp, from: usize) -> Vec<Commanded<'_>> {
+fn possible<'a>(
+    capability: &'a FleetCapability,
+    scope: &Scope,
+    now: Timestamp,
+    from: usize,
+) -> Vec<Commanded<'a>> {
     let mut all = Vec::new();
     for command in capability.commands() {
-        for given in &command.setpoints {
+        for given in command.setpoints.iter().filter(|it| scope.has(&it.resource_id)) {
             let resource =
                 capability.resource(&given.resource_id).filter(|it| it.unit_id == command.unit_id);
             let mw = given.mw.values[from..].iter().map(|mw| mw.unwrap_or_default()).collect();

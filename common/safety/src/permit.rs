@@ -1,18 +1,19 @@
 //! Permits, and the commands that carry them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::digest::Digest;
-use vppflow_domain::event::{DispatchCommand, Permit, Setpoint, revision_at};
+use vppflow_domain::event::{AlertCode, DispatchCommand, Permit, Setpoint, revision_at};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::proposal::Plan;
 use vppflow_domain::settings::Mode;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
-use vppflow_state::Draft;
+use vppflow_state::{Draft, alerts};
 
 /// A unit's set-points for a whole day, by resource.
 pub(crate) type Rows = BTreeMap<Id, Vec<Option<Mw>>>;
@@ -20,7 +21,8 @@ pub(crate) type Rows = BTreeMap<Id, Vec<Option<Mw>>>;
 /// The commands that release a plan from the interval `from` on.
 ///
 /// Each keeps what its unit was told before that, so the highest revision alone says all there
-/// is to say of a day. A unit that was commanded and has no allocation is let go.
+/// is to say of a day. A unit that was commanded and has no allocation is let go. A plan for the
+/// same award as the one in force leaves out the units for which it changes nothing.
 pub(crate) fn commands(
     pool: &Draft<'_>,
     capability: &FleetCapability,
@@ -29,7 +31,8 @@ pub(crate) fn commands(
     plan: &Plan,
 ) -> Vec<DispatchCommand> {
     let day = capability.day();
-    let mut orders = orders_before(capability, from);
+    let mut orders: BTreeMap<Token, Rows> =
+        capability.commands().map(|it| (it.unit_id.clone(), rows_before(it, from))).collect();
     let in_the_fleet =
         plan.allocations.iter().filter(|it| capability.resource(&it.resource_id).is_some());
     for allocation in in_the_fleet {
@@ -40,7 +43,29 @@ pub(crate) fn commands(
     }
     let rows = orders.values().flat_map(BTreeMap::values);
     let first = rows.filter_map(|row| row.iter().position(Option::is_some)).min().unwrap_or(from);
-    issue(pool, day, orders, digest, day.start_of(first)..day.end())
+    let state = pool.day(day.date());
+    if state.plan > Some(state.awarded_at) {
+        leave_out_unchanged(pool, day, &mut orders);
+    }
+    let time = day.start_of(first)..day.end();
+    let (mode, permit) =
+        (pool.settings().mode, permit(digest, next_revision(pool, day.date()), time));
+    orders.into_iter().map(|(unit, rows)| command(day, mode, unit, rows, permit)).collect()
+}
+
+/// This goes by what was published, which a cut in the same decision has not been. A unit that has
+/// not taken its command gets it again.
+fn leave_out_unchanged(pool: &Draft<'_>, day: &MarketDay, orders: &mut BTreeMap<Token, Rows>) {
+    let failures = [AlertCode::CommandRefused, AlertCode::ReceiptMissing];
+    let failed: BTreeSet<String> =
+        failures.into_iter().flat_map(|code| alerts::subjects(pool, code)).collect();
+    orders.retain(|unit, rows| {
+        let is_held = pool.command(day.date(), unit).is_some_and(|command| {
+            let published = command.setpoints.iter().map(|it| (&it.resource_id, &it.mw.values));
+            command.permit.not_after() >= day.end() && published.eq(rows.iter())
+        });
+        !is_held || (!failed.is_empty() && failed.contains(&alerts::unit_day(unit, day.date())))
+    });
 }
 
 /// The commands that end a day's permits at `end`, and hand every unit back its own control.
@@ -49,20 +74,21 @@ pub fn recall(
     capability: &FleetCapability,
     end: Timestamp,
 ) -> Vec<DispatchCommand> {
-    let Some(permit) = capability.commands().map(|command| command.permit).next() else {
-        return Vec::new();
+    let (day, revision) = (capability.day(), next_revision(pool, capability.day().date()));
+    let ended = |earlier: &DispatchCommand| {
+        let time = earlier.permit.not_before().min(end)..end;
+        let rows = rows_before(earlier, day.ended_by(end));
+        let permit = permit(earlier.permit.digest(), revision, time);
+        command(day, earlier.mode, earlier.unit_id.clone(), rows, permit)
     };
-    let (day, time) = (capability.day(), permit.not_before().min(end)..end);
-    issue(pool, day, orders_before(capability, day.ended_by(end)), permit.digest(), time)
+    capability.commands().map(ended).collect()
 }
 
 /// A unit's command in force once more, under a revision above the one that the unit `holds`.
 pub fn reissue(pool: &Draft<'_>, date: Date, unit: &Token, holds: u32) -> Option<DispatchCommand> {
     let revision = next_revision(pool, date).max(holds + 1);
-    pool.with_command(date, unit, |command| DispatchCommand {
-        permit: renewed(command.permit, revision),
-        ..command.clone()
-    })
+    let command = Arc::unwrap_or_clone(pool.command(date, unit)?);
+    Some(DispatchCommand { permit: renewed(command.permit, revision), ..command })
 }
 
 /// A command in place of `earlier`, on the same authority. Its `rows` must ask for no more.
@@ -77,34 +103,19 @@ pub(crate) fn reduced(
 }
 
 /// What is in force before the interval `from`, and nothing after.
-fn orders_before(capability: &FleetCapability, from: usize) -> BTreeMap<Token, Rows> {
+fn rows_before(command: &DispatchCommand, from: usize) -> Rows {
     let past = |setpoint: &Setpoint| {
         let mut values = setpoint.mw.values.clone();
         values[from..].fill(None);
         (setpoint.resource_id.clone(), values)
     };
-    let unit = |command: &DispatchCommand| {
-        (command.unit_id.clone(), command.setpoints.iter().map(past).collect())
-    };
-    capability.commands().map(unit).collect()
+    command.setpoints.iter().map(past).collect()
 }
 
 /// A simulation counts its revisions. A live pool's also keep up with the clock.
 fn next_revision(pool: &Draft<'_>, date: Date) -> u32 {
     let by_the_clock = pool.clock().filter(|_| pool.is_live()).map_or(0, revision_at);
     by_the_clock.max(pool.day(date).revision + 1)
-}
-
-fn issue(
-    pool: &Draft<'_>,
-    day: &MarketDay,
-    orders: BTreeMap<Token, Rows>,
-    digest: Digest,
-    time: Range<Timestamp>,
-) -> Vec<DispatchCommand> {
-    let (mode, permit) =
-        (pool.settings().mode, permit(digest, next_revision(pool, day.date()), time));
-    orders.into_iter().map(|(unit, rows)| command(day, mode, unit, rows, permit)).collect()
 }
 
 fn renewed(earlier: Permit, revision: u32) -> Permit {

@@ -8,7 +8,7 @@ use vppflow_domain::id::Token;
 use vppflow_domain::reason::{Reason, in_english};
 use vppflow_domain::time::Date;
 
-use crate::{AlertLine, Draft, Firing};
+use crate::{AlertLine, Draft, Firing, Order};
 
 fn key(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> String {
     format!("{}/{code}/{subject}", pool.id())
@@ -51,6 +51,14 @@ pub fn unit_day(unit: &Token, date: Date) -> String {
 
 pub fn is_firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> bool {
     pool.get::<Firing>(&key(pool, code, subject)).is_some()
+}
+
+/// What each firing alert with that code is about.
+pub fn subjects(pool: &Draft<'_>, code: AlertCode) -> impl Iterator<Item = String> + use<> {
+    let first = key(pool, code, "");
+    let (prefix, end) = (first.len(), format!("{first}{}", char::MAX));
+    let firing = pool.scan::<Firing>(first..end, Order::Ascending, usize::MAX);
+    firing.into_iter().map(move |(key, _)| key[prefix..].to_owned())
 }
 
 /// Resolves the alert, if it is firing.

@@ -12,15 +12,16 @@ use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
     BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Fleet, Interruptions,
-    PowerForecasts, Readings, Reports, Restrictions,
+    PowerForecasts, Readings, Restrictions, UnitReport,
 };
 
 use crate::{
     AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, EnvelopeState, Firing,
     FormerOwners, HaltKeys, Head, Index, LedgerLine, Lineage, Memory, MentionKey, Mentions, Meter,
-    MonthEntries, Narrated, PowerReadings, ProposalByDigest, ProposalById, ProposalState, Ratings,
-    ReceiptLine, RejectionLine, RemovedApprovers, Retired, Review, ReviewKey, Scores, Scoring,
-    Settlement, Sites, Sources, Statements, TradingDay, UnitResults, Unstated, UsedName,
+    MonthEntries, Narrated, PowerReadings, PricedDays, ProposalByDigest, ProposalById,
+    ProposalState, Ratings, ReceiptLine, RejectionLine, RemovedApprovers, Retired, Review,
+    ReviewKey, Scores, Scoring, Settlement, Sites, Sources, Statements, TradingDay, UnitResults,
+    Unstated, UsedName,
 };
 
 /// A type that has a table.
@@ -86,12 +87,13 @@ tables! {
     "closing-levels": Date => ClosingLevels,
     "closing-run-states": Date => ClosingRunStates,
     "interruptions": Date => Interruptions,
-    "unit-reports": Date => Reports,
+    "unit-report": (Date, String) => UnitReport,
     "awaited": Date => Awaited,
     "receipt": u64 => ReceiptLine,
 
     "day": Date => TradingDay,
     "prices": Date => DayPrices,
+    "priced-days": Month => PricedDays,
     "contracts": Date => Contracts,
     "award": Date => Award,
     "sources": Date => Sources,

@@ -38,8 +38,11 @@ impl SignedHalt {
         let signature = Signature::deserialize(signature).or(Err("its signature is unreadable"))?;
         let signer = keys.iter().find(|key| key.id == signature.by);
         let signer = signer.ok_or("its signer is not among those who may halt the pool")?;
-        let signable =
-            Signable { pool: pool.as_str(), kind: Kind::Control, body: &fields.clone().into() };
+        let signable = Signable::<Value> {
+            pool: pool.as_str(),
+            kind: Kind::Control,
+            body: &fields.clone().into(),
+        };
         if !signable.is_signed(&signature, signer.public_key.as_str()) {
             return Err(format!("it is not signed by the key of {}", signer.id));
         }

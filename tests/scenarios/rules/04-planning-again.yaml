@@ -104,10 +104,11 @@ steps:
     with: {timescales: [DAY_AHEAD]}
   - do: the cheap one trips
     with: {clock: 10:05}
+    expect: {DispatchCommand: [{mw: {date: $day, all_day: "10.000", 10:00-24:00: "0.000"}}]}
     keep: {waiting: ProposalSuspended.proposal_id}
-  - do: decide
+  - name: The unit that was cut has its set-points already
+    do: decide
     with: {id: $waiting}
     expect:
       DispatchCommand:
-        - mw: {date: $day, all_day: "10.000", 10:00-24:00: "0.000"}
         - mw: {date: $day, all_day: "2.000", 10:15-24:00: "12.000"}

@@ -5,6 +5,8 @@ vars:
   night: {all_day: 0, 00:00-02:00: 1}
   evening: {all_day: 0, 18:00-20:00: 1}
   rests: {DispatchCommand.0: {unit_id: store, mw: {date: $day, all_day: "0.000"}}}
+  # A new plan is released, and no unit's set-points change.
+  still_rests: {ProposalCreated.payload.shortfall_mwh: "0.000", ProposalReleased: 1, DispatchCommand: none}
 
 routines:
   # A full store that can deliver all 8 MWh in the evening, and a dear engine that could too.
@@ -112,12 +114,12 @@ steps:
     expect: $rests
   - send: resources
     body: {resources: [{id: g, unit_id: unit, kind: GENERATOR, max_mw: 5, cost_per_mwh: 900}]}
-    expect: $rests
+    expect: $still_rests
   - do: notice
     with: {sent: $day 10:05, from: $day 23:00, of: {id: b, stored_mwh: 2}}
   - do: notice
     with: {from: $day 11:00, of: {id: g, max_mw: 4}}
-    expect: $rests
+    expect: $still_rests
 
 ---
 scenario: A first plan knows that a store was read empty in the morning

@@ -21,7 +21,9 @@ pub fn decide(pool: &mut Draft<'_>, mut notice: Availability) -> Result<(), Refu
     let readings: BTreeMap<_, _> = notice.resources.iter().filter_map(reading).collect();
     if !readings.is_empty() {
         pool.record(Fact::LevelsRead { date, readings });
-        let most = pool.read::<Readings>(&date).0.values().map(Vec::len).max().unwrap_or_default();
+        let known = pool.read::<Readings>(&date);
+        let counts = notice.resources.iter().filter_map(|it| known.0.get(&it.id)).map(Vec::len);
+        let most = counts.max().unwrap_or(1);
         check_count(most - 1, READINGS_AHEAD, "from")?;
     }
     notice.resources.retain(|resource| resource.max_mw.is_some() || resource.min_mw.is_some());

@@ -5,41 +5,43 @@ use std::collections::BTreeMap;
 use vppflow_domain::event::{AlertCode, DispatchCommand};
 use vppflow_domain::input::Failure;
 use vppflow_domain::time::{Date, Timestamp};
-use vppflow_plant::FleetCapability;
+use vppflow_plant::{FleetCapability, Scope};
 use vppflow_proposals as proposals;
-use vppflow_state::{Draft, Fact, Pool, alerts};
+use vppflow_state::{Draft, Fact, alerts};
 
 /// The commands that keep a day to what its resources can still do. They are not yet published.
 #[must_use]
 pub struct Cut {
     commands: Vec<DispatchCommand>,
     date: Date,
-    revision: u32,
+    /// The plan that it cuts.
+    plan: Option<u64>,
 }
 
 impl Cut {
-    pub fn none(pool: &Pool<'_>, date: Date) -> Self {
-        Self { commands: Vec::new(), date, revision: pool.day(date).revision }
-    }
-
     /// Also gives the day's capability under the cut, which is where a new plan starts from.
     pub fn work_out(
         pool: &mut Draft<'_>,
         date: Date,
+        changed: &Scope,
         now: Option<Timestamp>,
     ) -> (Self, FleetCapability) {
-        let (mut capability, now) = (pool.capability(date), pool.time_reached(date, now));
-        let commands = vppflow_safety::cut(pool, &capability, now);
-        if !commands.is_empty() {
-            note_interruptions(pool, &capability, &commands, now);
-            capability = pool.capability(date).under(&commands);
+        let (mut capability, mut commands) = (pool.capability(date), Vec::new());
+        if !changed.is_empty() {
+            let (scope, now) =
+                (capability.with_neighbours(changed.clone()), pool.time_reached(date, now));
+            commands = vppflow_safety::cut(pool, &capability, &scope, now);
+            if !commands.is_empty() {
+                note_interruptions(pool, &capability, &commands, now);
+                capability = capability.under(&commands, pool.read(&date));
+            }
         }
-        (Self { commands, ..Self::none(pool, date) }, capability)
+        (Self { commands, date, plan: pool.day(date).plan }, capability)
     }
 
     /// Publishes it, unless a plan was released meanwhile: that one's commands contain it.
     pub fn publish(self, pool: &mut Draft<'_>) {
-        if !self.commands.is_empty() && pool.day(self.date).revision == self.revision {
+        if !self.commands.is_empty() && pool.day(self.date).plan == self.plan {
             proposals::commands::amend(pool, self.date, self.commands);
         }
     }

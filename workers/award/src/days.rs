@@ -4,6 +4,7 @@
 //! the day before leave them.
 
 use vppflow_domain::time::Date;
+use vppflow_plant::Scope;
 use vppflow_proposals::power_forecast;
 use vppflow_state::{Draft, Pool};
 
@@ -24,52 +25,59 @@ pub fn bring_up_to_date(pool: &mut Draft<'_>) {
     days.extend(ahead.range(first..));
     days.extend(levels::days_after(pool, first));
     for date in days {
-        let has_changed = stale.of_the_fleet
-            || stale.clock_went_back
-            || pool.opening(date) != before.opening(date);
-        if ahead.contains(&date) || stale.awarded.contains(&date) {
-            update_day(pool, &before, &stale, date, has_changed && ahead.contains(&date));
+        let mut changed =
+            pool.opening(date).differences(&before.opening(date)).and(&stale.resources);
+        if ahead.contains(&date) {
+            changed = update_day(pool, &before, &stale, date, changed);
+        } else if stale.awarded.contains(&date) {
+            changed = update_day(pool, &before, &stale, date, Scope::default()).and(&changed);
         }
         planning::withdraw_if_for_another_award(pool, date);
-        if has_changed || pool.day(date).revision != before.day(date).revision {
-            levels::close_day(pool, date);
-        }
+        levels::close_day(pool, date, changed);
     }
 }
 
-/// `has_changed` says that the fleet may now be able to do something else on a day that is ahead.
+/// `changed` are the resources that may now be able to do something else. It gives them back, with
+/// any that it has found besides.
 fn update_day(
     pool: &mut Draft<'_>,
     before: &Pool<'_>,
     stale: &Stale,
     date: Date,
-    has_changed: bool,
-) {
+    mut changed: Scope,
+) -> Scope {
     if stale.halted {
-        return cuts::end_for_a_halt(pool, date, stale.now);
+        cuts::end_for_a_halt(pool, date, stale.now);
+        return changed;
     }
     let is_withdrawn = withdrawal::withdraw_permits(pool, &stale.envelopes, date);
-    let mut trigger = planning::trigger(pool, stale, date, is_withdrawn);
-    if !has_changed && trigger.is_none() {
-        return;
+    let trigger = planning::trigger(pool, stale, date, is_withdrawn);
+    if changed.is_empty() && trigger.is_none() {
+        return changed;
     }
-    let is_forecast_anew =
-        power_forecast::complete(pool, date) && pool.running_days(stale.now).contains(&date);
-    let (cut, capability) = match has_changed || is_forecast_anew {
-        true => Cut::work_out(pool, date, stale.now),
-        false => (Cut::none(pool, date), pool.capability(date)),
-    };
-    if trigger.is_none() {
-        trigger = planning::trigger_by_capability(
-            pool,
-            &before.capability(date),
-            &capability,
-            stale.plans_from,
-        );
+    if power_forecast::complete(pool, date) && pool.running_days(stale.now).contains(&date) {
+        changed = Scope::Fleet;
     }
+    let (cut, capability) = Cut::work_out(pool, date, &changed, stale.now);
     if let Some(trigger) = trigger {
-        planning::propose(pool, &capability, trigger);
+        planning::propose(pool, &capability, trigger, &Scope::Fleet);
+    } else {
+        let earlier = before.capability(date);
+        let time = stale.plans_from;
+        if let Some(trigger) =
+            planning::trigger_by_capability(pool, [&earlier, &capability], &changed, time)
+        {
+            // Only then are they all that has changed since the commands in force were planned.
+            let is_all = before.has_standing_plan(date) && !before.day(date).amended;
+            planning::propose(
+                pool,
+                &capability,
+                trigger,
+                if is_all { &changed } else { &Scope::Fleet },
+            );
+        }
     }
     // The cut goes out even if the new plan has to wait.
     cut.publish(pool);
+    changed
 }

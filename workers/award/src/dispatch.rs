@@ -10,13 +10,13 @@ use vppflow_domain::series::totals;
 use vppflow_domain::units::{Money, Mw, Mwh};
 use vppflow_planner::dispatch::{Problem, Solution};
 use vppflow_planner::sites;
-use vppflow_plant::{Asset, FleetCapability};
+use vppflow_plant::{Asset, FleetCapability, Scope};
 
 use self::misses::Misses;
 
 /// Plans the intervals from `from` on, and leaves the earlier ones as they were commanded.
 pub fn plan(capability: &FleetCapability, from: usize, target: &[Mw]) -> Plan {
-    plan_with(capability, from, target, None)
+    plan_with(capability, from, target, &Scope::Fleet, None)
 }
 
 /// The same, with the set-points of the plan on record if there is one.
@@ -24,6 +24,7 @@ pub(crate) fn plan_with(
     capability: &FleetCapability,
     from: usize,
     target: &[Mw],
+    changed: &Scope,
     on_record: Option<&Plan>,
 ) -> Plan {
     let day = capability.day();
@@ -33,12 +34,14 @@ pub(crate) fn plan_with(
         |asset: &Asset| (from..day.intervals()).map(capability.commanded(&asset.id)).collect();
     let in_force: Option<Vec<Vec<Mw>>> =
         capability.commands().next().map(|_| assets.iter().map(ahead).collect());
+    let changed = Vec::from_iter((0..assets.len()).filter(|&at| changed.has(&assets[at].id)));
     let problem = Problem {
         hours: day.hours(),
         target: &target[from..],
         assets: &assets,
         grid: &grid,
         in_force: in_force.as_deref(),
+        changed: &changed,
     };
     let whole_day = || (capability.dependable(&capability.assets(0)), capability.grid(0));
     let solution = on_record.map_or_else(

@@ -4,7 +4,7 @@ use serde_json::json;
 use vppflow_domain::event::Event;
 use vppflow_domain::proposal::{Payload, Timescale};
 use vppflow_domain::time::{Date, Timestamp};
-use vppflow_plant::FleetCapability;
+use vppflow_plant::{FleetCapability, Scope};
 use vppflow_proposals as proposals;
 use vppflow_proposals::potential;
 use vppflow_safety::Trigger;
@@ -31,12 +31,16 @@ pub fn trigger(pool: &Draft<'_>, stale: &Stale, date: Date, is_withdrawn: bool) 
 /// A running day is planned again when the fleet can do something else in it from `time` on.
 pub fn trigger_by_capability(
     pool: &Pool<'_>,
-    before: &FleetCapability,
-    now: &FleetCapability,
+    [before, now]: [&FleetCapability; 2],
+    changed: &Scope,
     time: Option<Timestamp>,
 ) -> Option<Trigger> {
     let from = before.first_open(time);
-    let differs = || now.assets(from) != before.assets(from) || now.grid(from) != before.grid(from);
+    let differs = || {
+        let scope = now.with_neighbours(changed.clone());
+        now.assets_in(&scope, from) != before.assets_in(&scope, from)
+            || (scope == Scope::Fleet && now.grid(from) != before.grid(from))
+    };
     (pool.running_days(time).contains(&now.day().date()) && differs())
         .then_some(Trigger { time, replan: true })
 }
@@ -53,9 +57,7 @@ fn is_well_planned(pool: &Draft<'_>, date: Date) -> bool {
     let (day, open) = (pool.day(date), pool.capability(date).first_open(pool.time()));
     let starts_in_time =
         |seq| pool.proposal(seq).plan().is_some_and(|it| it.first_open_interval <= open);
-    pool.has_standing_plan(date)
-        && day.plan_revision == Some(day.revision)
-        && day.plan.is_some_and(starts_in_time)
+    pool.has_standing_plan(date) && !day.amended && day.plan.is_some_and(starts_in_time)
 }
 
 /// A plan that waits is of no use once its award has been replaced, even if none takes its place.
@@ -67,7 +69,13 @@ pub fn withdraw_if_for_another_award(pool: &mut Draft<'_>, date: Date) {
 }
 
 /// Plans the intervals of a day that are still open, and hands the plan to the safety chain.
-pub fn propose(pool: &mut Draft<'_>, capability: &FleetCapability, trigger: Trigger) {
+/// `changed` holds every resource for which the plan in force may no longer be the best.
+pub fn propose(
+    pool: &mut Draft<'_>,
+    capability: &FleetCapability,
+    trigger: Trigger,
+    changed: &Scope,
+) {
     let (day, from) = (capability.day(), capability.first_open(trigger.time));
     let date = day.date();
     let commitments = pool.commitments(date);
@@ -78,11 +86,11 @@ pub fn propose(pool: &mut Draft<'_>, capability: &FleetCapability, trigger: Trig
     let assessed = potential::assess(capability);
     let potential_call =
         potential::tool_call(capability, &assessed, ToolOutputs::Event(pool.next_seq()));
-    pool.record(Event::PotentialAssessed(assessed));
+    pool.record(Event::PotentialAssessed(assessed.into()));
 
     let target = commitments.position_mw();
     let on_record = pool.recorded_answer(|event| event.proposal_for(date)?.plan());
-    let plan = dispatch::plan_with(capability, from, &target, on_record);
+    let plan = dispatch::plan_with(capability, from, &target, changed, on_record);
     let target_mw = day.series(target.iter().map(|mw| mw.rounded()));
     let dispatch_call = ToolCall {
         tool: "dispatch-optimization".into(),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::Event;
 use vppflow_domain::time::{Date, Timestamp};
+use vppflow_plant::Scope;
 use vppflow_state::{Draft, Fact, Pool};
 
 #[derive(Debug, Default)]
@@ -13,8 +14,8 @@ pub struct Stale {
     pub now: Option<Timestamp>,
     /// Plans that the fleet's changes call for start from this time.
     pub plans_from: Option<Timestamp>,
-    /// What the fleet can do, or holds, has changed.
-    pub of_the_fleet: bool,
+    /// The resources that can now do something else, or hold something else.
+    pub resources: Scope,
     pub awarded: BTreeSet<Date>,
     /// The days whose waiting plan may have been overtaken by time.
     pub to_check: BTreeSet<Date>,
@@ -31,15 +32,24 @@ impl Stale {
     pub fn of(pool: &Draft<'_>, before: &Pool<'_>) -> Self {
         let mut stale = Self { now: pool.clock(), plans_from: pool.time(), ..Self::default() };
         stale.clock_went_back = pool.is_live() && before.head().time > pool.time();
+        if stale.clock_went_back {
+            stale.resources = Scope::Fleet;
+        }
         for fact in pool.facts() {
             match fact {
                 Fact::Awarded(award) => stale.awarded.extend([award.market_date]),
-                Fact::FleetChanged(_) | Fact::PowerForecastGiven(_) => stale.of_the_fleet = true,
-                Fact::Restricted(notice) => stale.hear_notice(pool, notice.from, false),
+                Fact::FleetChanged(_) | Fact::PowerForecastGiven(_) => {
+                    stale.resources = Scope::Fleet
+                }
+                Fact::Restricted(notice) => {
+                    stale.resources.add(notice.resources.iter().map(|it| &it.id));
+                    stale.hear_notice(pool, notice.from, false);
+                }
                 Fact::LevelsRead { date, readings } => {
                     // Nothing is known of a store before it is read, so a plan that stands changes
                     // from then on.
                     let waits = before.has_standing_plan(*date);
+                    stale.resources.add(readings.keys());
                     readings
                         .values()
                         .for_each(|reading| stale.hear_notice(pool, reading.at, waits));
@@ -79,7 +89,6 @@ impl Stale {
 
     /// A notice without a time of its own counts from when it holds.
     fn hear_notice(&mut self, pool: &Pool<'_>, from: Timestamp, plans_wait_for_it: bool) {
-        self.of_the_fleet = true;
         self.touched.insert(pool.settings().market.time_zone.date_at(from));
         self.now.get_or_insert(from);
         if plans_wait_for_it || self.plans_from.is_none() {
@@ -88,11 +97,7 @@ impl Stale {
     }
 
     pub fn concerns_every_day(&self) -> bool {
-        self.of_the_fleet
-            || self.halted
-            || self.resumed
-            || self.clock_went_back
-            || !self.envelopes.is_empty()
+        !self.resources.is_empty() || self.halted || self.resumed || !self.envelopes.is_empty()
     }
 
     /// The days that it names.

@@ -104,7 +104,7 @@ pub fn day(pool: &Pool<'_>, date: Date) -> DayCurves {
             .filter(|_| !sites.is_empty())
             .map(used)
             .collect(),
-        delivered_mw: delivered(&pool.read::<Reports>(&date)),
+        delivered_mw: delivered(&pool.reports(date)),
         metered_mw: latest_review(pool, date).map(|it| it.metered_mw.clone()).unwrap_or_default(),
         stored_mwh: stored.into_iter().flatten().map(Mwh::rounded).collect(),
         capacity_mwh: capacity_mwh.rounded(),
@@ -126,7 +126,7 @@ fn settlement(pool: &Pool<'_>, date: Date) -> Option<SettlementParts> {
 }
 
 fn delivered(Reports(units): &Reports) -> Vec<Option<Mw>> {
-    let reports = |at: usize| units.values().filter_map(move |unit| *unit.get(at)?);
+    let reports = |at: usize| units.values().filter_map(move |unit| unit.at(at));
     let total = |at: usize| reports(at).reduce(|sum, mw| sum + mw).map(Mw::rounded);
-    (0..units.values().map(Vec::len).max().unwrap_or(0)).map(total).collect()
+    (0..units.values().map(|unit| unit.0.len()).max().unwrap_or(0)).map(total).collect()
 }

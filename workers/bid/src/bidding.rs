@@ -1,6 +1,10 @@
 //! Forecasting a day, and bidding for it.
 
+use std::iter::successors;
+use std::sync::Arc;
+
 use serde_json::json;
+use vppflow_domain::digest::Digest;
 use vppflow_domain::event::{Event, SituationForecast};
 use vppflow_domain::input::OwnBid;
 use vppflow_domain::prices::DayPrices;
@@ -8,12 +12,12 @@ use vppflow_domain::proposal::{Bid, Payload, Timescale};
 use vppflow_domain::segment::Segment;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
-use vppflow_planner::forecast::{Forecast, Situation, gather};
+use vppflow_planner::forecast::{Forecast, PastPrices, Situation};
 use vppflow_plant::FleetCapability;
 use vppflow_proposals as proposals;
 use vppflow_proposals::{potential, power_forecast};
 use vppflow_safety::Trigger;
-use vppflow_state::{Draft, EVIDENCE_AUDIT, Order, Pool, ToolCall, ToolOutputs};
+use vppflow_state::{Draft, EVIDENCE_AUDIT, Pool, PricedDays, ToolCall, ToolOutputs};
 
 use crate::evidence::Evidence;
 
@@ -90,15 +94,30 @@ fn propose(pool: &mut Draft<'_>, capability: &FleetCapability, bid: Bid, lineage
 
 /// The forecast from earlier days alone, whatever is already known of the day's own prices.
 fn forecast(pool: &Pool<'_>, date: Date) -> Forecast {
-    let history = gather(date, |range, most| pool.scan(range, Order::Descending, most));
     let today = pool.read::<DayPrices>(&date);
     let (drivers, forecast) = (today.drivers.clone(), today.forecast.clone());
     vppflow_planner::forecast::forecast(&Situation {
         market: &pool.settings().market,
         day: &pool.market_day(date),
-        history: &history,
+        history: &PoolPrices(pool),
         known: &DayPrices { drivers, forecast, ..DayPrices::default() },
     })
+}
+
+struct PoolPrices<'p, 'a>(&'p Pool<'a>);
+
+impl PastPrices for PoolPrices<'_, '_> {
+    fn priced_before(&self, date: Date) -> impl Iterator<Item = (Date, Digest)> {
+        let latest = self.0.last::<PricedDays>(..=date.month());
+        let months = successors(latest, |(month, _)| self.0.last(..*month));
+        months.flat_map(move |(_, days)| {
+            Vec::from_iter(days.0.range(..date).rev().map(|(date, digest)| (*date, *digest)))
+        })
+    }
+
+    fn on(&self, date: Date) -> Option<Arc<DayPrices>> {
+        self.0.get(&date)
+    }
 }
 
 /// The forecast as it is published and, unless that is on record, as the planner made it.

@@ -57,7 +57,7 @@ fn check_plausible(
     Report { unit_id, delivered_mw }: &Report,
     path: &str,
 ) -> Result<(), Refusal> {
-    let rating = pool.with_command(day.date(), unit_id, |command| reports::rating(pool, command));
+    let rating = pool.command(day.date(), unit_id).map(|command| reports::rating(pool, &command));
     let Some(rating) = rating.filter(|rating| !rating.is_zero()) else { return Ok(()) };
     let implausible = rating * Ratio::whole(IMPLAUSIBLE_UNIT_RATINGS);
     let mut given =

@@ -1,6 +1,5 @@
 //! The released plan that a gateway's message is about.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use vppflow_domain::digest::Digest;
@@ -10,7 +9,6 @@ use vppflow_domain::input::Report;
 use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::time::Date;
-use vppflow_plant::Delivery;
 use vppflow_state::{Draft, Fact, Pool};
 
 /// A plan that was released, though another may have taken its place since.
@@ -52,15 +50,16 @@ impl ReleasedPlan {
         Err(Refusal::at(Code::UnknownUnit, path, cause).remedy("Use the command's unit_id."))
     }
 
-    /// Keeps reports, and says how far each unit has come.
+    /// Keeps reports, and says how far their units have come.
     pub fn file(&self, pool: &mut Draft<'_>, reports: Vec<Report>) {
-        pool.record(Fact::Reported { date: self.date, reports });
-        let shares =
-            Delivery::of(&pool.capability(self.date), &pool.read(&self.date), &BTreeMap::new())
-                .fulfilment
-                .into_iter();
-        let fulfilment: BTreeMap<_, _> =
-            shares.map(|(unit, share)| (unit, share.rounded())).collect();
+        let (date, units) =
+            (self.date, Vec::from_iter(reports.iter().map(|it| it.unit_id.clone())));
+        pool.record(Fact::Reported { date, reports });
+        let share = |unit: Token| {
+            let share = pool.report(date, &unit).fulfilment(&*pool.command(date, &unit)?)?;
+            Some((unit, share.rounded()))
+        };
+        let fulfilment = units.into_iter().filter_map(share).collect();
         pool.record(Event::ExecutionRecorded(ExecutionRecorded {
             market_date: self.date,
             proposal_digest: self.digest,

@@ -5,7 +5,7 @@ use vppflow_domain::id::Token;
 use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Ratio};
-use vppflow_plant::{Interruptions, Reports};
+use vppflow_plant::Interruptions;
 use vppflow_state::alerts::unit_day;
 use vppflow_state::{Draft, Pool, alerts};
 
@@ -24,7 +24,7 @@ pub fn rating(pool: &Pool<'_>, command: &DispatchCommand) -> Mw {
 /// Alerts on a unit that reports working against its command, or during a halt.
 pub fn watch(pool: &mut Draft<'_>, date: Date, unit: &Token) {
     let subject = unit_day(unit, date);
-    match pool.with_command(date, unit, |command| first_offence(pool, command)).flatten() {
+    match pool.command(date, unit).and_then(|command| first_offence(pool, &command)) {
         None => alerts::resolve(pool, AlertCode::DeliveryOff, subject),
         Some(reason) => {
             alerts::raise_if_news(
@@ -41,13 +41,13 @@ pub fn watch(pool: &mut Draft<'_>, date: Date, unit: &Token) {
 fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<Reason> {
     let (unit, date) = (&command.unit_id, command.market_date);
     let (day, state) = (pool.market_day(date), pool.day(date));
-    let (reports, interruptions) = (pool.read::<Reports>(&date), pool.read::<Interruptions>(&date));
+    let (report, interruptions) = (pool.report(date, unit), pool.read::<Interruptions>(&date));
     // In these it followed another set-point for a part of the time.
     let interrupted =
         command.setpoints.iter().filter_map(|it| interruptions.0.get(&it.resource_id));
     let interrupted: Vec<_> = interrupted.flatten().map(|it| day.ended_by(it.at)).collect();
     let noise = rating(pool, command) * Ratio::thousandths(DEAD_BAND);
-    reports.0.get(unit)?.iter().enumerate().find_map(|(at, delivered)| {
+    report.0.iter().enumerate().find_map(|(at, delivered)| {
         let delivered = delivered.filter(|mw| mw.abs() > noise && !interrupted.contains(&at))?;
         let time = day.label(at);
         match command.mw.values[at] {

@@ -69,7 +69,7 @@ pub fn review(pool: &mut Draft<'_>, capability: &FleetCapability) -> Option<Revi
         .and_then(|settled| gap::explain(pool, capability, settled, foresight))
         .unzip();
 
-    let delivery = Delivery::of(capability, &pool.read(&date), &readout.own);
+    let delivery = Delivery::of(capability, &pool.reports(date), &readout.own);
     let figures = DayFigures::gather(pool, capability, &readout, &delivery);
     let deviation = figures.deviation();
     let standing = match deviation {

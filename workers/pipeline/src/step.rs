@@ -48,7 +48,7 @@ struct Arrival<'a> {
     on_record: Option<&'a [Fact]>,
 }
 
-type Detached = Result<Signed, Refusal>;
+type Detached<'a> = Result<Signed<'a>, Refusal>;
 
 pub fn step(history: &dyn History, input: RawInput<'_>) -> Transition {
     Arrival::unread(history, input).step_through(route::route)
@@ -139,7 +139,10 @@ impl<'a> Arrival<'a> {
     }
 
     /// A fault in the signature is kept for later: a duplicate is one whatever its signature.
-    fn read(&mut self, kind: Option<Kind>) -> Result<(Id, Body<'a>, Option<Detached>), Refusal> {
+    fn read(
+        &mut self,
+        kind: Option<Kind>,
+    ) -> Result<(Id, Body<'a>, Option<Detached<'a>>), Refusal> {
         let mut body = Body::read(self.input.body)?;
         let creates = kind == Some(Kind::Pool) && self.draft().get::<Settings>(&()).is_none();
         if creates && body.peek("mode") == Ok(Some(Mode::Live)) {

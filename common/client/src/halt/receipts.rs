@@ -85,7 +85,7 @@ impl Receipts {
                 } else {
                     UnitState::Failing { message: "the pool has given it a new permit".into() }
                 };
-                let days = self.commands.entry(command.unit_id).or_default();
+                let days = self.commands.entry(command.unit_id.clone()).or_default();
                 days.insert(command.market_date, Command { permit, is_halt, state });
             }
             Event::GatewayReceipt(receipt) => {

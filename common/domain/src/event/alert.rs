@@ -105,6 +105,9 @@ pub enum AlertCode {
     /// Warning. A site was called, and has too few days for a baseline. The day is settled without its
     /// readings, and is corrected once earlier `site_readings` or its own `metered_mw` come.
     BaselineMissing,
+    /// Critical. A durable consumer has yet to read messages that are due to leave their stream. They
+    /// leave once it is three quarters full. Resolves when the consumer has caught up, or is deleted.
+    ConsumerBehind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -62,7 +62,7 @@ pub struct Setpoint {
 /// The authority for a command. Outside its time the device is under its own control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Permit {
-    /// The digest of the plan.
+    /// The digest of the plan that last changed the unit's set-points.
     digest: Digest,
     /// For a unit and date, the highest holds.
     revision: u32,

@@ -58,7 +58,7 @@ pub struct PotentialAssessed {
 pub struct ExecutionRecorded {
     pub market_date: Date,
     pub proposal_digest: Digest,
-    /// The fulfilment so far of each unit that has reported on intervals with a command.
+    /// The fulfilment so far of each unit in this input that has reported on intervals with a command.
     pub fulfilment: BTreeMap<Token, Ratio>,
 }
 

@@ -222,6 +222,8 @@ sentences! {
         "Tell {person}, who can still reject it and halt the pool.";
     clock_ahead(time)
         "The pool's time is {time}, and the server's is earlier. If the server's is right, send anything that a person signs, and the pool goes back to it.";
+    consumer_behind(consumer, stream, count)
+        "The consumer {consumer} has {count} messages of {stream} to read, and the oldest are due to leave for the archive. Start its reader, or delete it.";
     input_rejected(input, code, text)
         "{input} was rejected ({code}): {text}";
 

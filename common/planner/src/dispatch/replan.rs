@@ -20,12 +20,15 @@ const SAME_COST_WITH_LIMITS: f64 = 5e-4;
 const SAME_IMBALANCE: f64 = 1e-4;
 /// Each try lets this many times as many resources move.
 const WIDENING: usize = 2;
+/// All the tries together plan at most half as many resources as the fleet has, or this many.
+const TRIED_IN_A_SMALL_FLEET: usize = 512;
 
 /// A plan as good as `best`, in which fewer resources leave their set-points if there is one.
-pub fn with_few_moved(fleet: Fleet<'_>, best: Vec<Vec<Kw>>) -> Vec<Vec<Kw>> {
+/// `cost_beside` is that of the rest of the pool, where `fleet` is only a part of it.
+pub fn with_few_moved(fleet: Fleet<'_>, best: Vec<Vec<Kw>>, cost_beside: f64) -> Vec<Vec<Kw>> {
     let Fleet { assets: resources, target, .. } = fleet;
     let is_plain = fleet.is_plain();
-    let in_force: Vec<&Vec<Kw>> = resources.iter().flat_map(|each| &each.in_force).collect();
+    let in_force: Vec<&Vec<Kw>> = in_force(fleet).collect();
     let can_stay = |&index: &usize| match is_plain {
         true => resources[index].reservoir.is_none_or(|it| it.overdraft(in_force[index]) == 0),
         false => limited::can_stay(resources[index], in_force[index], &best[index]),
@@ -45,15 +48,22 @@ pub fn with_few_moved(fleet: Fleet<'_>, best: Vec<Vec<Kw>>) -> Vec<Vec<Kw>> {
     let least_cost = cost(resources, &best);
     let dearest = resources.iter().map(|each| each.cost.abs()).fold(0.0, f64::max);
     let same_cost = if is_plain { SAME_COST } else { SAME_COST_WITH_LIMITS };
-    let most_cost = least_cost + same_cost * least_cost.abs() + ROUNDING_LOSS as f64 * dearest;
+    let most_cost =
+        least_cost + same_cost * (least_cost + cost_beside).abs() + ROUNDING_LOSS as f64 * dearest;
 
     let least_missed = (!is_plain).then(|| Misses::of(fleet, &best));
 
-    let mut count = 0;
-    while count < movers.len() {
+    let (mut count, mut allowance) = (0, TRIED_IN_A_SMALL_FLEET.max(resources.len() / 2));
+    while count < movers.len() && forced.len() + count <= allowance {
+        allowance -= forced.len() + count;
         let mut free = [&forced, &movers[..count]].concat();
         free.sort_unstable();
-        let tried = moving_only(&free, fleet, &in_force, &best);
+        let tried = moving_only(&free, fleet, |movers| match movers.is_plain() {
+            true => plain::best(movers.assets, movers.target).setpoints,
+            false => {
+                limited::with_runs_of(movers, free.iter().map(|&index| &best[index])).setpoints
+            }
+        });
         let is_first = count == 0;
         count = (count * WIDENING).max(1);
         if least_missed.as_ref().is_some_and(|least| Misses::of(fleet, &tried).exceed(least)) {
@@ -71,24 +81,23 @@ pub fn with_few_moved(fleet: Fleet<'_>, best: Vec<Vec<Kw>>) -> Vec<Vec<Kw>> {
     best
 }
 
-/// The best plan in which all but the resources at the places `free` keep their set-points.
-fn moving_only(
+pub fn in_force(fleet: Fleet<'_>) -> impl Iterator<Item = &Vec<Kw>> {
+    fleet.assets.iter().flat_map(|each| &each.in_force)
+}
+
+/// Has `plan` plan the resources at the places `free`, while all others keep their set-points.
+pub fn moving_only(
     free: &[usize],
     fleet: Fleet<'_>,
-    in_force: &[&Vec<Kw>],
-    best: &[Vec<Kw>],
+    plan: impl FnOnce(Fleet<'_>) -> Vec<Vec<Kw>>,
 ) -> Vec<Vec<Kw>> {
-    let mut setpoints: Vec<Vec<Kw>> = in_force.iter().map(|&series| series.clone()).collect();
+    let mut setpoints: Vec<Vec<Kw>> = in_force(fleet).cloned().collect();
     free.iter().for_each(|&index| setpoints[index].fill(0));
     let assets: Vec<&ExactAsset> = free.iter().map(|&index| fleet.assets[index]).collect();
     let network = fleet.network.beside(fleet.assets.iter().map(|it| it.node).zip(&setpoints));
     let movers =
         Fleet { assets: &assets, network: &network, target: &remainder(fleet.target, &setpoints) };
-    let plan = match movers.is_plain() {
-        true => plain::best(movers.assets, movers.target),
-        false => limited::with_runs_of(movers, free.iter().map(|&index| &best[index])),
-    };
-    for (&index, series) in free.iter().zip(plan.setpoints) {
+    for (&index, series) in free.iter().zip(plan(movers)) {
         setpoints[index] = series;
     }
     setpoints

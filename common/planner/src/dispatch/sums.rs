@@ -41,7 +41,10 @@ pub fn imbalance(target: &[Kw], setpoints: &[Vec<Kw>]) -> f64 {
 }
 
 /// The cost, in the unit of a price times a kW-interval.
-pub fn cost(resources: &[&ExactAsset], setpoints: &[Vec<Kw>]) -> f64 {
+pub fn cost<'a>(
+    resources: &[&ExactAsset],
+    setpoints: impl IntoIterator<Item = &'a Vec<Kw>>,
+) -> f64 {
     resources.iter().zip(setpoints).map(|(asset, series)| running_cost(asset, series)).sum()
 }
 

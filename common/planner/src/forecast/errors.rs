@@ -2,6 +2,7 @@
 
 use std::array;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::profile::{Average, Profile};
 use super::{OUTCOMES, Outcomes, P50, P90};
@@ -26,10 +27,10 @@ const FIRST_GUESS: f64 = 0.25;
 
 #[derive(Clone, Debug)]
 pub struct Errors {
-    /// Newest first.
-    past: VecDeque<Profile>,
-    /// The same, each divided by the spread that was expected of it.
-    relative: VecDeque<Profile>,
+    /// Of the last week, newest first.
+    past: VecDeque<Arc<Profile>>,
+    /// Each kept day's, divided by the spread that was expected of it.
+    relative: VecDeque<Arc<Profile>>,
     /// The typical absolute error of each slot.
     spread: Average,
     first_guess: f64,
@@ -71,22 +72,22 @@ impl Errors {
         let spread = self.expected_spread();
         let size = error.size().max(LEAST_ERROR);
         let counted = self.bounded(&error, OUTLIER * ODD_DAY * self.typical()).map(f64::abs);
-        let before = self.past.front().map_or(size, Profile::size);
+        let before = self.past.front().map_or(size, |it| it.size());
         let damping = (before.max(ODD_DAY * self.typical()) / size).min(1.0);
         self.spread.add(&(&counted.smoothed() * damping));
         // The first error had only a guess to be measured against.
         let spread = if self.past.is_empty() { self.expected_spread() } else { spread };
-        self.relative.push_front(error.zip(&spread, |error, spread| error / spread));
-        self.past.push_front(error);
+        self.relative.push_front(error.zip(&spread, |error, spread| error / spread).into());
+        self.past.push_front(error.into());
         self.relative.truncate(KEPT_DAYS);
-        self.past.truncate(KEPT_DAYS);
+        self.past.truncate(7);
     }
 
     /// For each slot, the errors of it and of the hour on either side, scaled to today's spread.
     /// The first guess counts as one further day. Their median is taken off: it is mostly noise.
     pub fn outcomes(&self) -> Vec<Outcomes> {
         let (spread, guess) = (self.expected_spread(), heavy_tailed());
-        let (slots, doubt) = (spread.len(), 1.0 / (self.past.len() + 1) as f64);
+        let (slots, doubt) = (spread.len(), 1.0 / (self.relative.len() + 1) as f64);
         let outcomes = |slot: usize| {
             let near = slot.saturating_sub(slots / 24)..slots.min(slot + slots / 24 + 1);
             let mut seen: Vec<f64> =

@@ -2,6 +2,8 @@
 
 use std::array;
 
+use vppflow_domain::time::Date;
+
 use super::history::PastDay;
 use super::profile::{Average, Profile, fading, mean};
 
@@ -32,7 +34,7 @@ pub struct Memory {
     weekdays: [Average; 7],
     /// How the latest day departed from the usual for its kind.
     latest: Profile,
-    latest_days_ago: i64,
+    latest_date: Date,
 }
 
 fn kind(day: &PastDay) -> usize {
@@ -49,7 +51,7 @@ impl Memory {
             kinds: array::from_fn(|_| Average::new(none.clone(), 1.0, CALENDAR_PACE)),
             weekdays: array::from_fn(|_| Average::new(none.clone(), 2.0, CALENDAR_PACE)),
             latest: none,
-            latest_days_ago: day.days_ago,
+            latest_date: day.date,
         }
     }
 
@@ -66,14 +68,15 @@ impl Memory {
             average.add(prices);
         }
         self.latest = &(prices - &self.usual.profile) - &kind.profile;
-        self.latest_days_ago = day.days_ago;
+        self.latest_date = day.date;
     }
 
     /// Every feature is in units of price, so that one penalty suits them all.
     pub fn features(&self, day: &PastDay, typical_error: f64) -> Vec<Feature> {
         let (usual, slots) = (self.usual(), self.latest.len());
         // After a gap in the history, the latest day says less.
-        let latest = &self.latest * (1.0 / (self.latest_days_ago - day.days_ago).max(1) as f64);
+        let gap = (day.date.civil() - self.latest_date.civil()).get_days();
+        let latest = &self.latest * (1.0 / f64::from(gap.max(1)));
         let midnight = latest.mean_of_hours(23..24);
         let shape = usual.shape();
         let swing = &shape * (1.0 / (shape.size() + typical_error));

@@ -6,7 +6,7 @@
 use super::PriceOutlook;
 use super::drivers::Drivers;
 use super::errors::{Errors, ODD_DAY};
-use super::history::{History, PastDay};
+use super::history::PastDay;
 use super::memory::{Feature, Memory};
 use super::profile::{Average, Profile};
 use super::ridge::{Ridge, dot};
@@ -52,9 +52,8 @@ impl Design {
 }
 
 impl Model {
-    /// `None` without any history.
-    pub fn fitted(history: &History) -> Option<Self> {
-        let ((day, prices), later) = history.recent.split_first()?;
+    /// One that knows only its first day.
+    pub fn new(day: &PastDay, prices: &Profile) -> Self {
         let mut model = Self {
             lowest: f64::INFINITY,
             highest: f64::NEG_INFINITY,
@@ -64,17 +63,21 @@ impl Model {
             knots: Vec::new(),
         };
         model.knots = vec![Ridge::new(model.design(day).priors.len()); KNOTS];
-        history.a_year_ago.iter().chain([prices]).for_each(|prices| model.widen_range(prices));
-        for (day, prices) in later {
-            model.learn(day, prices);
-        }
-        Some(model)
+        model.widen_range(prices);
+        model
+    }
+
+    /// The same, having also seen that prices can be as those.
+    pub fn widened(&self, prices: &[Profile]) -> Self {
+        let mut model = self.clone();
+        prices.iter().for_each(|prices| model.widen_range(prices));
+        model
     }
 
     /// The outlook for the day to forecast, whose intervals lie in `slots`.
-    pub fn outlook(&self, history: &History, slots: &[usize]) -> PriceOutlook {
-        let expected = self.predict(&self.design(&history.target));
-        let expected = self.within_range(&(&expected + &self.season(&history.a_year_ago)));
+    pub fn outlook(&self, day: &PastDay, a_year_ago: &[Profile], slots: &[usize]) -> PriceOutlook {
+        let expected = self.predict(&self.design(day));
+        let expected = self.within_range(&(&expected + &self.season(a_year_ago)));
         let (errors, day_after) = (self.errors.outcomes(), self.memory.day_after(&expected));
         let outcomes = |&slot: &usize| errors[slot].map(|error| expected[slot] + error);
         PriceOutlook {
@@ -120,7 +123,7 @@ impl Model {
         design.rows().enumerate().map(price).collect()
     }
 
-    fn learn(&mut self, day: &PastDay, prices: &Profile) {
+    pub fn learn(&mut self, day: &PastDay, prices: &Profile) {
         let design = self.design(day);
         let expected = self.within_range(&self.predict(&design));
         let error = prices - &expected;

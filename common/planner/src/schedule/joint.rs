@@ -27,7 +27,8 @@ pub fn best_setpoints(fleet: &[&Asset], grid: &Grid, horizon: &Horizon<'_>) -> V
         target.push(most);
     }
     let hours = horizon.hours;
-    let problem = Problem { hours, target: &target, assets: &assets, grid, in_force: None };
+    let problem =
+        Problem { hours, target: &target, assets: &assets, grid, in_force: None, changed: &[] };
     let setpoints = dispatch::solve(&problem).setpoints.into_iter().take(fleet.len());
     setpoints.map(|own| own.into_iter().map(kilowatts).collect()).collect()
 }

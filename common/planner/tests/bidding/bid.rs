@@ -153,7 +153,8 @@ fn a_store_follows_the_users_forecast() {
     let own = day.series((0..96).map(|at| Price::whole(valley_and_peak(at / 4))));
     let own = Quantiles { p10: own.clone(), p50: own.clone(), p90: own };
     let known = DayPrices { forecast: Some(own), ..DayPrices::default() };
-    let forecast = forecast(&Situation { market: &market, day: &day, history: &[], known: &known });
+    let forecast =
+        forecast(&Situation { market: &market, day: &day, history: &[][..], known: &known });
     let bid = bid(
         &market,
         &day,

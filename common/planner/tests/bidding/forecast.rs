@@ -1,11 +1,10 @@
-use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use fastrand::Rng;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::prices::{Basis, DayPrices, Quantiles};
 use vppflow_domain::units::{Figure, Price};
-use vppflow_planner::forecast::{HISTORY_DAYS, Situation, forecast, gather};
+use vppflow_planner::forecast::{Situation, forecast};
 
 use crate::made_up::{History, forecast_from, history, noise, of, valley_and_peak};
 
@@ -35,7 +34,7 @@ fn a_users_forecast_is_taken_as_given() {
     let known = DayPrices { forecast: Some(own.clone()), ..DayPrices::default() };
     let history = history(&market, day.date(), 7, |_, _| 420);
     let forecast =
-        forecast(&Situation { market: &market, day: &day, history: &history, known: &known });
+        forecast(&Situation { market: &market, day: &day, history: &history[..], known: &known });
     assert_eq!((forecast.basis, forecast.quantiles), (Basis::Supplied, own));
 }
 
@@ -126,7 +125,8 @@ fn the_day_itself_and_later_days_change_nothing() {
     let (market, mut rng) = (hourly_market(), Rng::with_seed(4));
     let days = history(&market, of("2026-06-01"), 30, |_, _| rng.i64(0..1000));
     let (date, known) = &days[20];
-    let everything = Situation { market: &market, day: &market.day(*date), history: &days, known };
+    let everything =
+        Situation { market: &market, day: &market.day(*date), history: &days[..], known };
     assert_eq!(forecast(&everything), forecast_from(&market, *date, &days[..20]));
 }
 
@@ -159,14 +159,14 @@ fn this_season_of_last_year_lends_its_shape_and_not_its_level() {
         (0..31, _) => 620,
         _ => 400,
     };
-    let history = history(&market, date, HISTORY_DAYS as i16, price);
+    let history = history(&market, date, 375, price);
     let p50 = forecast_from(&market, date, &history).quantiles.p50.values;
     // A fifth of ±160, from 31 days beside the usual one.
     assert_eq!([p50[3], p50[20]].map(|price| price.rounded_to(0)), [369, 431].map(Price::whole));
 }
 
 #[test]
-fn the_days_that_are_gathered_give_the_forecast_of_them_all() {
+fn it_rests_on_182_days_and_the_rest_of_their_first_quarter() {
     let (market, date, mut rng) = (hourly_market(), of("2026-06-01"), Rng::with_seed(1));
     let whole = history(&market, date, 800, |_, _| rng.i64(200..600));
     let every = |step| Vec::from_iter(whole.iter().step_by(step).cloned());
@@ -174,25 +174,32 @@ fn the_days_that_are_gathered_give_the_forecast_of_them_all() {
     unpriced[790].1 = Arc::default();
     for (known, count) in [
         (whole[700..].to_vec(), 100),
-        // The latest 182 days, and the 31 of the season.
-        (whole.clone(), 213),
-        // Those 182 reach back to 364 days ago, and five more lie in the season.
-        (every(2), 187),
-        // They reach back past the season.
-        (every(3), 182),
-        (unpriced, HISTORY_DAYS),
+        // The 182nd day is 1 December. From 1 October there are 243, and the season has 31.
+        (whole.clone(), 274),
+        (unpriced, 273),
+        // They reach back to 2 June, and 1 April is 426 days ago. The season is among them.
+        (every(2), 213),
+        // They reach back to December 2024, and 1 October is 608 days ago.
+        (every(3), 203),
     ] {
-        let gathered = gather(date, |range, most| {
-            known
-                .iter()
-                .rev()
-                .filter(|(date, _)| range.contains(date))
-                .take(most)
-                .cloned()
-                .collect()
-        });
-        assert_eq!(gathered.len(), count);
-        let all = &known[known.len().saturating_sub(HISTORY_DAYS)..];
-        assert_eq!(forecast_from(&market, date, &gathered), forecast_from(&market, date, all));
+        assert_eq!(forecast_from(&market, date, &known).history_days, count);
     }
+}
+
+#[test]
+fn a_model_that_learnt_day_by_day_is_the_one_that_fitting_afresh_gives() {
+    let (market, date, mut rng) = (hourly_market(), of("2026-06-01"), Rng::with_seed(2));
+    let mut days = history(&market, date, 60, |_, _| rng.i64(200..600));
+    for (day, _) in &days {
+        forecast_from(&market, *day, &days);
+    }
+    // Under another name for the same zone, it finds no model to go on from.
+    let afresh = Market { time_zone: of("Etc/GMT-8"), ..market.clone() };
+    let before = forecast_from(&market, date, &days);
+    assert_eq!(before, forecast_from(&afresh, date, &days));
+
+    Arc::make_mut(&mut days[30].1).day_ahead[5] = Some(Price::whole(1_000));
+    let corrected = forecast_from(&market, date, &days);
+    assert_ne!(corrected, before);
+    assert_eq!(corrected, forecast_from(&afresh, date, &days));
 }

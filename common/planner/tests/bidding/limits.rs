@@ -42,7 +42,7 @@ impl Bid {
         let own = Quantiles { p10: own.clone(), p50: own.clone(), p90: own };
         let known = DayPrices { forecast: Some(own), ..DayPrices::default() };
         let forecast =
-            forecast(&Situation { market: &market, day: &day, history: &[], known: &known });
+            forecast(&Situation { market: &market, day: &day, history: &[][..], known: &known });
         Self(bid(&market, &day, assets, grid, &forecast))
     }
 

@@ -50,6 +50,7 @@ impl Plant {
     fn missed_by_the_dispatch(&self, award: &[Mw]) -> Mw {
         let (hours, assets, grid) = (Hours::from_minutes(60), &self.assets[..], &self.grid);
         let plan = dispatch::solve(&dispatch::Problem {
+            changed: &[],
             hours,
             target: award,
             assets,

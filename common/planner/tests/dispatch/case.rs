@@ -52,6 +52,7 @@ impl Case {
     /// Solves it, and insists that the plan keeps every limit.
     pub fn solve(&self) -> Solution {
         let solution = dispatch::solve(&Problem {
+            changed: &[],
             grid: &self.grid,
             hours: self.hours,
             target: &self.target,

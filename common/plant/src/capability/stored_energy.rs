@@ -9,7 +9,7 @@ use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Mw, Mwh};
 
 use super::trips;
-use crate::{Asset, Departure, EnergyStore, FleetCapability, Restriction};
+use crate::{Asset, Departure, EnergyStore, FleetCapability, Restriction, Scope};
 
 /// What each store was read to hold within a day, in order: the latest so far, and any ahead.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -55,9 +55,9 @@ pub struct Interruption {
 
 impl FleetCapability {
     /// What each store holds at the day's end if the commands in force are carried out.
-    pub fn closing_levels(&self) -> ClosingLevels {
-        let closing = self.known.fleet.0.iter().filter_map(|(id, resource)| {
-            Some((id.clone(), self.level(id, resource.energy.as_ref()?, self.day.end())))
+    pub fn closing_levels(&self, scope: &Scope) -> ClosingLevels {
+        let closing = self.resources_in(scope).filter_map(|Resource { id, energy, .. }| {
+            Some((id.clone(), self.level(id, energy.as_ref()?, self.day.end())))
         });
         ClosingLevels(closing.collect())
     }

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::event::Event;
+use vppflow_domain::event::DispatchCommand;
 use vppflow_domain::id::Id;
 use vppflow_domain::limits::POWER_HISTORY_DAYS;
-use vppflow_domain::output::Output;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
@@ -25,7 +24,7 @@ struct Earlier {
     readings: Arc<PowerReadings>,
     drawn: Arc<Sites>,
     /// Those in force for the units that have a PV resource or a flexible load with a reading.
-    commands: Vec<Arc<Output>>,
+    commands: Vec<Arc<DispatchCommand>>,
 }
 
 impl PowerHistory {
@@ -44,8 +43,7 @@ impl PowerHistory {
             if units.is_empty() && readings.loads.is_empty() {
                 return None;
             }
-            let in_force = &pool.day(earlier).commands;
-            let commands = units.into_iter().filter_map(|it| Some(pool.output(*in_force.get(it)?)));
+            let commands = units.into_iter().filter_map(|unit| pool.command(earlier, unit));
             Some(Earlier {
                 day: pool.market_day(earlier),
                 is_alike: calendar.is_working_day(earlier) == calendar.is_working_day(date),
@@ -100,10 +98,7 @@ impl PowerHistory {
 
 impl Earlier {
     fn setpoints(&self) -> BTreeMap<&Id, &[Option<Mw>]> {
-        let setpoints = self.commands.iter().flat_map(|output| match &output.event {
-            Event::DispatchCommand(command) => &command.setpoints[..],
-            _ => &[],
-        });
+        let setpoints = self.commands.iter().flat_map(|command| &command.setpoints);
         setpoints.map(|it| (&it.resource_id, &it.mw.values[..])).collect()
     }
 }

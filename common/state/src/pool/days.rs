@@ -17,7 +17,7 @@ use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Mwh, Price};
 use vppflow_plant::{
     BaselineValidity, ClosingLevels, ClosingRunStates, FleetCapability, FleetRecords, Fulfilments,
-    Opening, Reports,
+    Opening, Reports, UnitReport,
 };
 
 use crate::{Contracts, Order, Pool, ProposalState, Review, ReviewKey, Sources, TradingDay};
@@ -39,21 +39,31 @@ impl Pool<'_> {
         }
     }
 
-    /// Reads the command in force for a unit.
-    pub fn with_command<T>(
-        &self,
-        date: Date,
-        unit: &Token,
-        read: impl FnOnce(&DispatchCommand) -> T,
-    ) -> Option<T> {
-        match &self.output(*self.day(date).commands.get(unit)?).event {
-            Event::DispatchCommand(command) => Some(read(command)),
+    /// The command in force for a unit.
+    pub fn command(&self, date: Date, unit: &Token) -> Option<Arc<DispatchCommand>> {
+        self.command_in(*self.day(date).commands.get(unit)?)
+    }
+
+    fn command_in(&self, seq: u64) -> Option<Arc<DispatchCommand>> {
+        match &self.output(seq).event {
+            Event::DispatchCommand(command) => Some(Arc::clone(command)),
             _ => None,
         }
     }
 
     pub fn permit(&self, date: Date, unit: &Token) -> Option<Permit> {
-        self.with_command(date, unit, |command| command.permit)
+        self.command(date, unit).map(|command| command.permit)
+    }
+
+    pub fn report(&self, date: Date, unit: &Token) -> Arc<UnitReport> {
+        self.read(&(date, unit.to_string()))
+    }
+
+    pub fn reports(&self, date: Date) -> Reports {
+        // Every character of a unit's name sorts before '~'.
+        let of_the_day = (date, String::new())..(date, "~".into());
+        let found = self.scan::<UnitReport>(of_the_day, Order::Ascending, usize::MAX).into_iter();
+        Reports(found.filter_map(|((_, unit), it)| Some((unit.parse().ok()?, it))).collect())
     }
 
     /// The day's released plan, unless its permits have been ended.
@@ -65,11 +75,11 @@ impl Pool<'_> {
 
     /// The day of the command that a receipt answers, if that is its unit's latest.
     pub fn day_answered_by(&self, receipt: &Receipt) -> Option<Date> {
-        let plan = self.proposal_with_digest(&receipt.proposal_digest)?;
-        let date = plan.market_date?;
-        let (day, latest) = (self.day(date), self.permit(date, &receipt.unit_id)?);
-        let is_latest = receipt.revision.or(day.plan_revision) == Some(latest.revision());
-        (day.plan == Some(plan.seq) && is_latest).then_some(date)
+        let digest = receipt.proposal_digest;
+        let date = self.proposal_with_digest(&digest)?.market_date?;
+        let latest = self.permit(date, &receipt.unit_id)?;
+        let revision = receipt.revision.or(self.day(date).plan_revisions.get(&digest).copied());
+        (latest.digest() == digest && revision == Some(latest.revision())).then_some(date)
     }
 
     /// The day's forecast, unless it only repeats the market's limits.
@@ -145,11 +155,11 @@ impl Pool<'_> {
     /// How far a day has got. For an input without a time, that is what is known to have happened.
     pub fn time_reached(&self, date: Date, time: Option<Timestamp>) -> Timestamp {
         time.unwrap_or_else(|| {
-            let reports = self.read::<Reports>(&date);
+            let reports = self.reports(date);
             let reported = reports
                 .0
                 .values()
-                .filter_map(|unit| Some(unit.iter().rposition(Option::is_some)? + 1));
+                .filter_map(|unit| Some(unit.0.iter().rposition(Option::is_some)? + 1));
             self.market_day(date).start_of(reported.fold(self.day(date).reached, usize::max))
         })
     }
@@ -176,7 +186,7 @@ impl Pool<'_> {
             readings: self.read(&date),
             interruptions: self.read(&date),
             opening: self.opening(date),
-            commands: day.commands.values().map(|&seq| self.output(seq)).collect(),
+            commands: day.commands.values().filter_map(|&seq| self.command_in(seq)).collect(),
             fulfilments: self.fulfilments(..),
             without_baseline: self
                 .read::<BaselineValidity>(&())

@@ -16,7 +16,7 @@ use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::Ratio;
 use vppflow_plant::{
     BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Fleet, Interruption,
-    Interruptions, Readings, Reports, Restriction, Restrictions,
+    Interruptions, Readings, Restriction, Restrictions, UnitReport,
 };
 
 use crate::{
@@ -95,12 +95,13 @@ impl Pool<'_> {
                     all.entry(id.clone()).or_default().push(Interruption { at: *at, mw });
                 }
             }),
-            Fact::Reported { date, reports } => self.update(date, |Reports(known)| {
+            Fact::Reported { date, reports } => {
                 for report in reports {
-                    let unit = known.entry(report.unit_id.clone()).or_default();
-                    overlay(unit, &report.delivered_mw.values);
+                    self.update(&(*date, report.unit_id.to_string()), |UnitReport(known)| {
+                        overlay(known, &report.delivered_mw.values);
+                    });
                 }
-            }),
+            }
             Fact::Metered(metering) => self.meter(metering, cause),
             Fact::SitesRead { date, sites } => {
                 self.update(date, |Sites(all)| all.extend(sites.clone()))
@@ -129,7 +130,9 @@ impl Pool<'_> {
                 self.put::<Statements>(month, Arc::clone(statements));
             }
             Fact::RehearsalBegun { date } => {
-                self.remove::<Reports>(date);
+                for unit in self.reports(*date).0.keys() {
+                    self.remove::<UnitReport>(&(*date, unit.to_string()));
+                }
                 self.update(date, |day: &mut TradingDay| {
                     day.rehearsal += 1;
                     day.reviewed = false;

@@ -59,8 +59,10 @@ impl Pool<'_> {
             Event::DispatchCommand(command) => {
                 self.update(&command.market_date, |day: &mut TradingDay| {
                     day.commands.insert(command.unit_id.clone(), seq);
-                    day.revision = day.revision.max(command.permit.revision());
-                    day.plan_revision.get_or_insert(day.revision);
+                    let (digest, revision) = (command.permit.digest(), command.permit.revision());
+                    day.revision = day.revision.max(revision);
+                    day.amended |=
+                        *day.plan_revisions.entry(digest).or_insert(revision) != revision;
                 })
             }
             Event::GatewayReceipt(receipt) => {
@@ -143,7 +145,7 @@ impl Pool<'_> {
         let Some(date) = state.market_date else { return };
         self.update(&date, |day: &mut TradingDay| match released.proposal.proposal_type {
             ProposalType::Bid => day.bid = Some(state.seq),
-            ProposalType::DispatchPlan => (day.plan, day.plan_revision) = (Some(state.seq), None),
+            ProposalType::DispatchPlan => (day.plan, day.amended) = (Some(state.seq), false),
             ProposalType::EnvelopeChange | ProposalType::PoolChange => {}
         });
     }

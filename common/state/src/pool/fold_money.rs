@@ -16,7 +16,7 @@ use vppflow_plant::Fleet;
 
 use crate::{
     Baselines, ClosedMonth, Contributions, LedgerLine, Meter, Metered, MonthEntries, Order, Pool,
-    Rating, Ratings, Sources, TradingDay, Unstated,
+    PricedDays, Rating, Ratings, Sources, TradingDay, Unstated,
 };
 
 impl Pool<'_> {
@@ -27,6 +27,11 @@ impl Pool<'_> {
             sources.real_time.learn(&known.real_time, &prices.real_time, cause);
         });
         self.update(&date, |known: &mut DayPrices| known.overlay(prices));
+        let fingerprint = self.read::<DayPrices>(&date).fingerprint();
+        let listed = self.read::<PricedDays>(&date.month()).0.get(&date).copied();
+        if let Some(fingerprint) = fingerprint.filter(|it| Some(*it) != listed) {
+            self.update(&date.month(), |PricedDays(all)| _ = all.insert(date, fingerprint));
+        }
     }
 
     pub(super) fn meter(&mut self, metering: &Metering, cause: &str) {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use vppflow_domain::digest::Digest;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Contract;
 use vppflow_domain::time::Date;
@@ -23,8 +24,10 @@ pub struct TradingDay {
     pub commands: BTreeMap<Token, u64>,
     /// The highest revision of any permit for the day.
     pub revision: u32,
-    /// That of the commands that released the plan in force. Those of a cut or a halt come after it.
-    pub plan_revision: Option<u32>,
+    /// That of the commands that released each plan, by its digest.
+    pub plan_revisions: BTreeMap<Digest, u32>,
+    /// Whether a cut, a halt or another command has followed those of the plan in force.
+    pub amended: bool,
     /// Where the pool's events stood when the latest award was booked.
     pub awarded_at: u64,
     /// The first open interval of the latest plan, halt or resume. For an input without a time,
@@ -53,6 +56,11 @@ impl TradingDay {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contracts(pub BTreeMap<Id, Contract>);
+
+/// The fingerprint of each day of a month that has prices. By these a forecast knows which days it
+/// has learnt already, without reading them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PricedDays(pub BTreeMap<Date, Digest>);
 
 /// The inputs that a day's award and prices came from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

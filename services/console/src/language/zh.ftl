@@ -138,6 +138,7 @@ change_without_quorum = { $proposal } 未达法定人数即扩大权限，可于
 anyone_may_veto = 任一审批人均可驳回。
 person_may_veto = 请通知 { $person }，其仍可驳回并停止资源池。
 clock_ahead = 资源池时间为 { $time }，晚于服务器时间。若服务器时间正确，发送任一经人签名的输入即可校正。
+consumer_behind = 消费者 { $consumer } 还有 { $count } 条 { $stream } 的消息未读，其中最早的即将移入归档。请启动其读取程序，或删除该消费者。
 input_rejected = { $input } 被拒绝（{ $code }）：{ $text }
 
 ## Headlines of cards

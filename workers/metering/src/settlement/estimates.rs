@@ -13,7 +13,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::series::totals;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Ratio, WATT_PLACES};
-use vppflow_plant::{Fleet, FleetCapability, Reports};
+use vppflow_plant::{Fleet, FleetCapability};
 use vppflow_state::{Draft, Fact, Pool, Rating, Ratings};
 
 use crate::membership::Membership;
@@ -116,8 +116,7 @@ fn add_by_setpoints<'o>(
     members: &Membership<'_>,
     readout: &Readout,
 ) -> Vec<(&'o DispatchCommand, Vec<Mw>)> {
-    let (reports, intervals) =
-        (pool.read::<Reports>(&capability.day().date()), readout.total.len());
+    let (reports, intervals) = (pool.reports(capability.day().date()), readout.total.len());
     let is_unmetered = |setpoint: &&Setpoint| !readout.own.contains_key(&setpoint.resource_id);
     let group = |unexplained| Group { unexplained, weight: Mw::ZERO };
     let mut rest: Vec<Group> = unexplained(readout).into_iter().map(group).collect();
@@ -129,7 +128,7 @@ fn add_by_setpoints<'o>(
         let (report, mut unasked) = (reports.0.get(&command.unit_id), vec![Mw::ZERO; intervals]);
         let stray = |(at, (mut unit, asked)): (usize, (Group, Mw))| {
             rest[at].unexplained -= asked;
-            let Some(reported) = report.and_then(|report| report[at]) else {
+            let Some(reported) = report.and_then(|report| report.at(at)) else {
                 rest[at].weight += unit.weight;
                 return None;
             };

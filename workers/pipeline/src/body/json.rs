@@ -1,7 +1,10 @@
 //! JSON that keeps the text of its numbers, and refuses a field that is given twice.
+//!
+//! It is opened one level at a time and never held as a tree, which could take a hundred times the
+//! body's own size.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cell::Cell;
 use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -12,117 +15,158 @@ use vppflow_domain::members::Members;
 use vppflow_domain::number;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
+/// The text of a value that [`read_object`] has checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Raw<'a>(pub &'a str);
+
+/// The outermost level of a value.
+#[derive(Debug)]
 pub enum Json<'a> {
     Null,
     Bool(bool),
-    #[serde(serialize_with = "normalised")]
     Number(&'a str),
     Text(Cow<'a, str>),
-    List(Vec<Json<'a>>),
-    Object(BTreeMap<String, Json<'a>>),
+    List(Items<'a>),
+    /// In the order of their names.
+    Object(Vec<(String, Raw<'a>)>),
 }
 
-impl Json<'_> {
-    /// Any number but a whole one that every language holds exactly becomes text, which is noted.
-    pub fn to_value(&self, has_fractions: &mut bool) -> Value {
-        match self {
-            Self::Null => Value::Null,
-            Self::Bool(value) => (*value).into(),
-            Self::Text(text) => text.as_ref().into(),
-            Self::Number(text) => match text.parse::<i64>() {
-                Ok(whole) if whole.unsigned_abs() < 1 << 53 => whole.into(),
-                _ => {
-                    *has_fractions = true;
-                    (*text).into()
-                }
-            },
-            Self::List(items) => items.iter().map(|it| it.to_value(has_fractions)).collect(),
-            Self::Object(fields) => {
-                fields.iter().map(|(name, it)| (name, it.to_value(has_fractions))).collect()
+/// What is left of a list, from the bracket or the comma before its next item.
+#[derive(Clone, Debug)]
+pub struct Items<'a>(&'a str);
+
+impl<'a> Iterator for Items<'a> {
+    type Item = Raw<'a>;
+
+    fn next(&mut self) -> Option<Raw<'a>> {
+        let rest = self.0.trim_ascii_start().strip_prefix(['[', ','])?;
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
+        let item = values.next()?.ok()?;
+        self.0 = &rest[values.byte_offset()..];
+        Some(Raw(item.get()))
+    }
+}
+
+impl<'a> Raw<'a> {
+    pub fn open(self) -> Json<'a> {
+        self.try_open().expect("it has been checked")
+    }
+
+    fn try_open(self) -> Result<Json<'a>, Refusal> {
+        let text = self.0;
+        Ok(match text.as_bytes()[0] {
+            b'{' => {
+                let fields = part::<Members<'_>>(text)?.0.into_iter();
+                let mut fields = Vec::from_iter(fields.map(|(name, it)| (name, Raw(it.get()))));
+                fields.sort_by(|one, other| one.0.cmp(&other.0));
+                Json::Object(fields)
             }
+            b'[' => Json::List(Items(text)),
+            b'"' if text.contains('\\') => Json::Text(Cow::Owned(part(text)?)),
+            b'"' => Json::Text(Cow::Borrowed(&text[1..text.len() - 1])),
+            b'n' => Json::Null,
+            b't' => Json::Bool(true),
+            b'f' => Json::Bool(false),
+            _ => Json::Number(text),
+        })
+    }
+
+    fn check(self, depth: usize) -> Result<(), Refusal> {
+        match self.try_open()? {
+            Json::Object(_) | Json::List(_) if depth == DEPTH => {
+                let cause = format!("The body nests more than {DEPTH} levels deep");
+                Err(Refusal::because(Code::TooDeep, cause).remedy("No message needs that many."))
+            }
+            Json::Object(fields) => match fields.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+                Some(pair) => {
+                    Err(invalid(format!("An object has the field {} twice", quoted(&pair[0].0))))
+                }
+                None => fields.iter().try_for_each(|(_, value)| value.check(depth + 1)),
+            },
+            // Most of a body is lists of plain values.
+            Json::List(_)
+                if !self.0.bytes().skip(1).any(|it| matches!(it, b'{' | b'[' | b'\\')) =>
+            {
+                Ok(())
+            }
+            Json::List(mut items) => items.try_for_each(|item| item.check(depth + 1)),
+            _ => Ok(()),
         }
     }
 }
 
 /// With its numbers as they were written.
-impl fmt::Display for Json<'_> {
+impl fmt::Display for Raw<'_> {
     fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
         let comma = |at| if at == 0 { "" } else { "," };
-        match self {
-            Self::Null => to.write_str("null"),
-            Self::Bool(value) => write!(to, "{value}"),
-            Self::Number(text) => to.write_str(text),
-            Self::Text(text) => write!(to, "{}", Value::from(text.as_ref())),
-            Self::List(items) => {
+        match self.open() {
+            Json::Text(text) => write!(to, "{}", Value::from(text)),
+            Json::List(items) => {
                 to.write_str("[")?;
-                for (at, item) in items.iter().enumerate() {
+                for (at, item) in items.enumerate() {
                     write!(to, "{}{item}", comma(at))?;
                 }
                 to.write_str("]")
             }
-            Self::Object(fields) => {
+            Json::Object(fields) => {
                 to.write_str("{")?;
-                for (at, (name, value)) in fields.iter().enumerate() {
-                    write!(to, "{}{}:{value}", comma(at), Value::from(name.as_str()))?;
+                for (at, (name, value)) in fields.into_iter().enumerate() {
+                    write!(to, "{}{}:{value}", comma(at), Value::from(name))?;
                 }
                 to.write_str("}")
             }
+            _ => to.write_str(self.0),
         }
     }
 }
 
-fn normalised<S: Serializer>(text: &&str, to: S) -> Result<S::Ok, S::Error> {
-    match number::parse(text) {
-        Ok(number) => to.collect_str(&number.normalize()),
-        Err(_) => to.serialize_str(text),
+/// How numbers are written where their spelling must not count.
+#[derive(Clone, Copy, Debug)]
+pub enum Numbers<'a> {
+    /// As text, without trailing zeros.
+    Normalised,
+    /// A whole one that every language holds exactly stays a number. Any other becomes text, which
+    /// is noted.
+    Signable(&'a Cell<bool>),
+}
+
+#[derive(Debug)]
+pub struct Respelt<'a>(pub Raw<'a>, pub Numbers<'a>);
+
+impl Serialize for Respelt<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match (self.0.open(), self.1) {
+            (Json::Null, _) => to.serialize_unit(),
+            (Json::Bool(value), _) => to.serialize_bool(value),
+            (Json::Text(text), _) => to.serialize_str(&text),
+            (Json::List(items), numbers) => to.collect_seq(items.map(|it| Respelt(it, numbers))),
+            (Json::Object(fields), numbers) => {
+                to.collect_map(fields.into_iter().map(|(name, it)| (name, Respelt(it, numbers))))
+            }
+            (Json::Number(text), Numbers::Normalised) => match number::parse(text) {
+                Ok(number) => to.collect_str(&number.normalize()),
+                Err(_) => to.serialize_str(text),
+            },
+            (Json::Number(text), Numbers::Signable(has_fractions)) => match text.parse::<i64>() {
+                Ok(whole) if whole.unsigned_abs() < 1 << 53 => to.serialize_i64(whole),
+                _ => {
+                    has_fractions.set(true);
+                    to.serialize_str(text)
+                }
+            },
+        }
     }
 }
 
-pub fn read_object(bytes: &[u8]) -> Result<BTreeMap<String, Json<'_>>, Refusal> {
+pub fn read_object(bytes: &[u8]) -> Result<Vec<(String, Raw<'_>)>, Refusal> {
     let text = str::from_utf8(bytes)
         .map_err(|error| invalid(format!("The body is not UTF-8: {error}")))?;
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    match read(part(text)?, 0)? {
+    let whole = Raw(part::<&RawValue>(text.strip_prefix('\u{feff}').unwrap_or(text))?.get());
+    whole.check(0)?;
+    match whole.open() {
         Json::Object(fields) => Ok(fields),
         _ => Err(invalid("The body is JSON, but not an object")),
     }
-}
-
-fn read(raw: &RawValue, depth: usize) -> Result<Json<'_>, Refusal> {
-    let text = raw.get();
-    Ok(match text.as_bytes()[0] {
-        b'{' | b'[' if depth == DEPTH => {
-            let cause = format!("The body nests more than {DEPTH} levels deep");
-            return Err(
-                Refusal::because(Code::TooDeep, cause).remedy("No message needs that many.")
-            );
-        }
-        b'{' => {
-            let mut fields = BTreeMap::new();
-            for (name, value) in part::<Members<'_>>(text)?.0 {
-                if fields.contains_key(&name) {
-                    return Err(invalid(format!(
-                        "An object has the field {} twice",
-                        quoted(&name)
-                    )));
-                }
-                fields.insert(name, read(value, depth + 1)?);
-            }
-            Json::Object(fields)
-        }
-        b'[' => {
-            let items = part::<Vec<&RawValue>>(text)?.into_iter();
-            Json::List(items.map(|item| read(item, depth + 1)).collect::<Result<_, _>>()?)
-        }
-        b'"' if text.contains('\\') => Json::Text(Cow::Owned(part(text)?)),
-        b'"' => Json::Text(Cow::Borrowed(&text[1..text.len() - 1])),
-        b'n' => Json::Null,
-        b't' => Json::Bool(true),
-        b'f' => Json::Bool(false),
-        _ => Json::Number(text),
-    })
 }
 
 fn part<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Refusal> {

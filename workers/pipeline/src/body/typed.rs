@@ -5,7 +5,7 @@ use serde::de::{Deserializer, Error, IntoDeserializer, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 use vppflow_domain::time::{CALENDAR_TEXT, check_given_year};
 
-use super::json::Json;
+use super::json::{Json, Raw};
 use super::mismatch::Mismatch;
 
 impl Json<'_> {
@@ -37,20 +37,19 @@ macro_rules! whole_numbers {
     )+};
 }
 
-impl<'de> Deserializer<'de> for &'de Json<'_> {
+impl<'de> Deserializer<'de> for Json<'_> {
     type Error = Mismatch;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self {
             Json::Null => visitor.visit_unit(),
-            Json::Bool(value) => visitor.visit_bool(*value),
+            Json::Bool(value) => visitor.visit_bool(value),
             // Quantities read their own text, so no number passes through a float.
             Json::Number(text) => visitor.visit_str(text),
-            Json::Text(text) => visitor.visit_str(text),
-            Json::List(items) => SeqDeserializer::new(items.iter()).deserialize_any(visitor),
+            Json::Text(text) => visitor.visit_str(&text),
+            Json::List(items) => SeqDeserializer::new(items).deserialize_any(visitor),
             Json::Object(fields) => {
-                let fields = fields.iter().map(|(name, value)| (name.as_str(), value));
-                MapDeserializer::new(fields).deserialize_any(visitor)
+                MapDeserializer::new(fields.into_iter()).deserialize_any(visitor)
             }
         }
     }
@@ -64,7 +63,7 @@ impl<'de> Deserializer<'de> for &'de Json<'_> {
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self {
-            Json::Text(text) => visitor.visit_str(text),
+            Json::Text(text) => visitor.visit_str(&text),
             _ => Err(self.is_not("a text")),
         }
     }
@@ -97,10 +96,8 @@ impl<'de> Deserializer<'de> for &'de Json<'_> {
     ) -> Result<V::Value, Mismatch> {
         match self {
             Json::Text(text) => visitor.visit_enum(text.as_ref().into_deserializer()),
-            Json::Object(fields) if fields.len() == 1 => {
-                let fields = fields.iter().map(|(name, value)| (name.as_str(), value));
-                visitor.visit_enum(MapAccessDeserializer::new(MapDeserializer::new(fields)))
-            }
+            Json::Object(fields) if fields.len() == 1 => visitor
+                .visit_enum(MapAccessDeserializer::new(MapDeserializer::new(fields.into_iter()))),
             _ => Err(self.is_not(&format!("one of {}", variants.join(", ")))),
         }
     }
@@ -110,7 +107,7 @@ impl<'de> Deserializer<'de> for &'de Json<'_> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
-        if let (CALENDAR_TEXT, Json::Text(text)) = (name, self) {
+        if let (CALENDAR_TEXT, Json::Text(text)) = (name, &self) {
             check_given_year(text).map_err(Mismatch::custom)?;
         }
         visitor.visit_newtype_struct(self)
@@ -125,11 +122,11 @@ impl<'de> Deserializer<'de> for &'de Json<'_> {
     }
 }
 
-impl<'de> IntoDeserializer<'de, Mismatch> for &'de Json<'_> {
-    type Deserializer = Self;
+impl<'a> IntoDeserializer<'_, Mismatch> for Raw<'a> {
+    type Deserializer = Json<'a>;
 
-    fn into_deserializer(self) -> Self {
-        self
+    fn into_deserializer(self) -> Json<'a> {
+        self.open()
     }
 }
 

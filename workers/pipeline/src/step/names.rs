@@ -20,7 +20,7 @@ pub struct Name {
 }
 
 impl Name {
-    pub fn of(kind: Kind, id: &Id, body: &Body<'_>, signed: Option<&Signed>) -> Self {
+    pub fn of(kind: Kind, id: &Id, body: &Body<'_>, signed: Option<&Signed<'_>>) -> Self {
         let signature = signed.filter(|_| is_document(kind)).map(Signed::fingerprint);
         Self { kind, id: id.clone(), content: body.digest(), signature }
     }

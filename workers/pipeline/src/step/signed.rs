@@ -1,6 +1,7 @@
 //! In a live pool, what a person does is signed.
 
-use serde_json::Value;
+use std::cell::Cell;
+
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::{Code, Refusal};
@@ -12,21 +13,24 @@ use vppflow_state::Draft;
 use crate::body::Body;
 
 /// A signature, and the body that it should be on.
-pub struct Signed {
+pub struct Signed<'a> {
     signature: Signature,
-    body: Value,
+    body: Body<'a>,
 }
 
-impl Signed {
+impl<'a> Signed<'a> {
     /// Takes the signature off a body that is otherwise still whole.
-    pub fn detach(body: &mut Body<'_>) -> Result<Self, Refusal> {
+    pub fn detach(body: &mut Body<'a>) -> Result<Self, Refusal> {
         let signature = body.take("signature")?.ok_or_else(|| {
             Refusal::at(Code::SignatureMissing, "signature", "is missing, and the pool is LIVE")
                 .remedy("Sign the input with your key, as `vppflow send --key FILE` does.")
         })?;
-        match body.signable() {
-            (body, false) => Ok(Self { signature, body }),
-            (_, true) => Err(Refusal::because(
+        let has_fractions = Cell::new(false);
+        serde_json::to_writer(std::io::sink(), &body.as_signed(&has_fractions))
+            .expect("keys are text");
+        match has_fractions.get() {
+            false => Ok(Self { signature, body: body.clone() }),
+            true => Err(Refusal::because(
                 Code::SignatureInvalid,
                 "The signed body holds a fractional number",
             )
@@ -58,11 +62,10 @@ impl Signed {
     /// quorum. It is good for nothing else.
     fn is_veto(&self, pool: &Draft<'_>, kind: Kind) -> bool {
         let Some((change, recovery)) = pool.recovery() else { return false };
+        let says = |field, text: &str| self.body.peek::<String>(field) == Ok(Some(text.into()));
         let takes_away = match kind {
-            Kind::Control => self.body["action"] == "halt",
-            Kind::Decision => {
-                self.body["decision"] == "reject" && self.body["proposal_id"] == change.as_str()
-            }
+            Kind::Control => says("action", "halt"),
+            Kind::Decision => says("decision", "reject") && says("proposal_id", change.as_str()),
             _ => false,
         };
         let mut keys = recovery.may_veto.iter().filter(|it| it.id == self.signature.by);
@@ -70,7 +73,7 @@ impl Signed {
     }
 
     fn is_by(&self, pool: &Draft<'_>, kind: Kind, key: &Id) -> bool {
-        Signable { pool: pool.id(), kind, body: &self.body }
+        Signable { pool: pool.id(), kind, body: &self.body.as_signed(&Cell::default()) }
             .is_signed(&self.signature, key.as_str())
     }
 
