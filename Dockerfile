@@ -12,7 +12,7 @@ FROM ${BASE_IMAGE}
 COPY --from=build /vppflow /usr/local/bin/
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 # A new volume takes its owner from the directory that it covers.
-RUN mkdir -p /var/lib/vppflow && chown 10001:10001 /var/lib/vppflow
+RUN mkdir -p /var/lib/vppflow /var/lib/vppflow-archive && chown 10001:10001 /var/lib/vppflow*
 USER 10001:10001
 ENV VPPFLOW_DIR=/var/lib/vppflow VPPFLOW_METRICS=0.0.0.0:9464 VPPFLOW_LOG_FORMAT=json
 EXPOSE 9464

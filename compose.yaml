@@ -36,6 +36,7 @@ x-settings: &settings
   VPPFLOW_INPUT_BYTES: ${VPPFLOW_INPUT_BYTES:-}
   VPPFLOW_OUTPUT_BYTES: ${VPPFLOW_OUTPUT_BYTES:-}
   VPPFLOW_BUCKET_BYTES: ${VPPFLOW_BUCKET_BYTES:-}
+  VPPFLOW_ARCHIVE: ${VPPFLOW_ARCHIVE:-/var/lib/vppflow-archive}
 
 x-worker: &worker
   <<: *confined
@@ -43,8 +44,8 @@ x-worker: &worker
   environment: *settings
   env_file: ${VPPFLOW_SECRETS:-./deploy/secrets}/worker.env
   restart: unless-stopped
-  # Neither has a name or a number, so each replica gets its own.
-  volumes: [/var/lib/vppflow]
+  # The state has no name and the port no number, so each replica gets its own.
+  volumes: [/var/lib/vppflow, "archive:/var/lib/vppflow-archive"]
   ports: ["127.0.0.1::9464"]
   depends_on:
     nats: { condition: service_healthy }
@@ -158,6 +159,7 @@ services:
     depends_on: *servers
 
 volumes:
+  archive:
   nats:
   nats-1:
   nats-2:

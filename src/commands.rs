@@ -4,6 +4,7 @@ mod actor;
 mod alerts;
 mod audit;
 mod backtest;
+mod backup;
 mod close;
 mod completions;
 mod connector;
@@ -110,6 +111,10 @@ pub enum Command {
     Status(status::Status),
     /// Ask one worker whether it is ready, as a health check
     Ready(ready::Ready),
+    /// Copy the streams and their archive to a directory, while all goes on
+    Backup(backup::Backup),
+    /// Put a backup in place of the streams; running workers wait, and then go on from it
+    Restore(backup::Restore),
     /// Reject an input that stops every worker that tries it
     Skip(skip::Skip),
     /// Print the stored inputs as lines for `run`
@@ -155,6 +160,8 @@ impl Command {
             Self::Statement(it) => asking(it.run(context)),
             Self::Status(it) => asking(it.run(context)),
             Self::Ready(it) => asking(it.run(context)),
+            Self::Backup(it) => serving(it.run(context)),
+            Self::Restore(it) => serving(it.run(context)),
             Self::Skip(it) => asking(it.run(context)),
             Self::Inputs(it) => asking(it.run(context)),
             // The connection needs a thread of its own while this one recomputes.

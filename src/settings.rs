@@ -90,6 +90,15 @@ pub struct WorkerSettings {
     pub bucket_bytes: Option<u64>,
 }
 
+/// Where old messages and snapshots are kept.
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+pub struct ArchiveSettings {
+    /// The archive: a directory, or s3://BUCKET/PREFIX with the AWS_* variables [default: where the
+    /// streams say that it is, and then it is only read]
+    #[arg(long, value_name = "PLACE", help_heading = "Streams")]
+    pub archive: Option<String>,
+}
+
 /// Bytes, or a size such as `10GiB`.
 fn size(text: &str) -> Result<u64, String> {
     text.parse().map(|ByteSize(bytes)| bytes)
@@ -221,6 +230,7 @@ fn read_file(path: &Path) -> anyhow::Result<Config> {
     let groups = [
         fields(&ServerSettings::default()),
         fields(&WorkerSettings::default()),
+        fields(&ArchiveSettings::default()),
         fields(&ProgramSettings::default()),
         fields(&ConsoleSettings::default()),
         fields(&PersonSettings::default()),

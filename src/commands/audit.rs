@@ -7,7 +7,7 @@ use vppflow_domain::id::Token;
 use vppflow_pipeline::Pipeline;
 
 use super::Outcome;
-use crate::settings::ServerSettings;
+use crate::settings::{ArchiveSettings, ServerSettings};
 use crate::{Context, print};
 
 #[derive(Args)]
@@ -25,6 +25,8 @@ pub struct Audit {
     /// Audit that export, with no server
     #[arg(long, value_name = "FILE", conflicts_with = "export")]
     from: Option<PathBuf>,
+    #[command(flatten)]
+    archive: ArchiveSettings,
     #[command(flatten)]
     server: ServerSettings,
 }
@@ -44,9 +46,9 @@ impl Audit {
         let report = match &self.from {
             Some(path) => audit.of_export(vppflow_files::open_lines(path)?, path)?,
             None => {
-                audit
-                    .of_server(&settings.under(self.server)?.into(), self.export.as_deref())
-                    .await?
+                let (connection, archive) =
+                    (settings.under(self.server)?.into(), settings.under(self.archive)?.archive);
+                audit.of_server(&connection, archive.as_deref(), self.export.as_deref()).await?
             }
         };
         out.either(&report, || print::audit::text(&report))?;

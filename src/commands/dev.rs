@@ -11,13 +11,13 @@ use vppflow_runtime::local::{LocalServer, find_server};
 
 use super::{Outcome, console, worker};
 use crate::Context;
-use crate::settings::{ConsoleSettings, ProgramSettings, WorkerSettings};
+use crate::settings::{ArchiveSettings, ConsoleSettings, ProgramSettings, WorkerSettings};
 
 const DEFAULT_DIR: &str = "vppflow-data";
 
 #[derive(Args)]
 #[command(
-    after_help = "State stays in --dir, ./vppflow-data by default.\nExample: vppflow dev --port 4333"
+    after_help = "State stays in --dir, ./vppflow-data by default, and so does the archive.\nExample: vppflow dev --port 4333"
 )]
 pub struct Dev {
     /// The server's port on loopback; 0 picks a free one
@@ -29,6 +29,8 @@ pub struct Dev {
     program: ProgramSettings,
     #[command(flatten)]
     settings: WorkerSettings,
+    #[command(flatten)]
+    archive: ArchiveSettings,
 }
 
 impl Dev {
@@ -37,7 +39,8 @@ impl Dev {
             "no nats-server was found. Install 2.12.8 or later on PATH, or name it in \
              VPPFLOW_NATS_SERVER; in a checkout or a release archive, scripts/nats-server fetches one.",
         )?;
-        let settings = settings.under(self.settings)?;
+        let (archive, settings) =
+            (settings.under(self.archive)?.archive, settings.under(self.settings)?);
         let dir = settings.dir.clone().unwrap_or_else(|| DEFAULT_DIR.into());
         let stop = worker::stop_asked(false)?;
         let console = console::bind(context, self.console)?;
@@ -46,7 +49,9 @@ impl Dev {
             .await
             .context("the server did not start (--port picks another port)")?;
         let url = server.url();
-        let config = worker::configure(*out, Connection::to(&url), dir.join("worker"), &settings)?;
+        let mut config =
+            worker::configure(*out, Connection::to(&url), dir.join("worker"), &settings)?;
+        config.archive = archive.or_else(|| Some(dir.join("archive").to_string_lossy().into()));
         let worker = Worker::start(config, Arc::new(Pipeline)).await?;
         let page = console.url();
         let served = console::connect(console, Connection::to(&url)).await?;

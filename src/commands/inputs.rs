@@ -7,7 +7,7 @@ use vppflow_state::RawInput;
 
 use super::Outcome;
 use crate::Context;
-use crate::settings::ServerSettings;
+use crate::settings::{ArchiveSettings, ServerSettings};
 
 #[derive(Args)]
 #[command(after_help = "Example: vppflow inputs my-pool | vppflow run -")]
@@ -15,12 +15,18 @@ pub struct Inputs {
     /// [default: every pool]
     pool: Option<Token>,
     #[command(flatten)]
+    archive: ArchiveSettings,
+    #[command(flatten)]
     server: ServerSettings,
 }
 
 impl Inputs {
     pub async fn run(self, context: &Context) -> Outcome {
-        let mut inputs = context.connect(self.server).await?.inputs().await?;
+        let (connection, archive) = (
+            context.settings.under(self.server)?.into(),
+            context.settings.under(self.archive)?.archive,
+        );
+        let mut inputs = vppflow_runtime::Inputs::open(&connection, archive.as_deref()).await?;
         let mut found = false;
         while let Some(it) = inputs.next().await? {
             if self.pool.as_ref().is_none_or(|pool| pool.as_str() == it.pool) {

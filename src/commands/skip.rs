@@ -6,7 +6,7 @@ use vppflow_pipeline::Pipeline;
 use super::Outcome;
 use crate::Context;
 use crate::print::{events, plain};
-use crate::settings::ServerSettings;
+use crate::settings::{ArchiveSettings, ServerSettings};
 
 #[derive(Args)]
 #[command(
@@ -19,14 +19,23 @@ pub struct Skip {
     #[arg(long)]
     reason: String,
     #[command(flatten)]
+    archive: ArchiveSettings,
+    #[command(flatten)]
     server: ServerSettings,
 }
 
 impl Skip {
     pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
         let connection = settings.under(self.server)?.into();
-        for event in vppflow_runtime::skip(&connection, &Pipeline, self.input, &self.reason).await?
-        {
+        let archive = settings.under(self.archive)?.archive;
+        let skipped = vppflow_runtime::skip(
+            &connection,
+            archive.as_deref(),
+            &Pipeline,
+            self.input,
+            &self.reason,
+        );
+        for event in skipped.await? {
             out.either(&event, || plain(&events::line(&event)))?;
         }
         Ok(ExitCode::SUCCESS)

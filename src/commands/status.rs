@@ -36,7 +36,7 @@ fn text(status: &vppflow_runtime::Status) -> String {
     let waiting: u64 = status.shards.iter().map(|shard| shard.waiting).sum();
     let (shards, decided, waiting) = (status.shards.len(), grouped(decided), grouped(waiting));
     parts.push(format!("Shards: {shards}. Inputs decided: {decided}. Inputs waiting: {waiting}."));
-    let behind: Vec<_> = status.shards.iter().filter_map(lag).collect();
+    let behind: Vec<_> = status.shards.iter().flat_map(lag).collect();
     if !behind.is_empty() {
         parts.push(table(["Shard", "Waiting", "Next input", "Pool", "Kind", "Waited, s"], behind));
     }
@@ -44,6 +44,10 @@ fn text(status: &vppflow_runtime::Status) -> String {
         ["Stream", "Messages", "Size", "Limit", "Replicas"],
         status.storage.iter().map(storage),
     ));
+    parts.push(status.archive.as_ref().map_or("Archive: none, so nothing leaves the streams.".into(), |it| {
+        let [archived, trimmed] = [it.archived_through, it.trimmed_through].map(grouped);
+        format!("Archive: {}. It has VPP_OUT up to message {archived}, and the stream is trimmed up to {trimmed}.", plain(&it.location))
+    }));
     let problems: Vec<_> =
         status.problems.iter().map(|it| format!("Problem: {}", plain(it))).collect();
     parts.push(if problems.is_empty() { "All is well.".into() } else { problems.join("\n") });
@@ -60,11 +64,13 @@ fn worker(it: &WorkerStatus) -> [String; 5] {
     ]
 }
 
-fn lag(shard: &ShardStatus) -> Option<[String; 6]> {
-    let next = shard.next.as_ref()?;
-    let [shard, waiting, seq, waited] =
-        [shard.shard.into(), shard.waiting, next.seq, next.waited_seconds].map(|n| n.to_string());
-    Some([shard, waiting, seq, next.pool.clone(), next.kind.clone(), waited])
+fn lag(shard: &ShardStatus) -> impl Iterator<Item = [String; 6]> {
+    shard.next.iter().chain(&shard.also_next).map(|next| {
+        let [shard, waiting, seq, waited] =
+            [shard.shard.into(), shard.waiting, next.seq, next.waited_seconds]
+                .map(|n| n.to_string());
+        [shard, waiting, seq, next.pool.clone(), next.kind.clone(), waited]
+    })
 }
 
 fn storage(it: &StorageStatus) -> [String; 5] {

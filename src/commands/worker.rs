@@ -14,7 +14,7 @@ use vppflow_runtime::WorkerConfig;
 use super::Outcome;
 use crate::logs::LogFormat;
 use crate::print::{Printer, listed, wrong_usage};
-use crate::settings::{ServerSettings, WorkerSettings};
+use crate::settings::{ArchiveSettings, ServerSettings, WorkerSettings};
 use crate::{Context, logs};
 
 #[derive(Args)]
@@ -32,18 +32,21 @@ pub struct Worker {
     #[command(flatten)]
     settings: WorkerSettings,
     #[command(flatten)]
+    archive: ArchiveSettings,
+    #[command(flatten)]
     server: ServerSettings,
 }
 
 impl Worker {
     pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
+        let archive = settings.under(self.archive)?.archive;
         let (connection, settings) =
             (settings.under(self.server)?.into(), settings.under(self.settings)?);
         let dir = settings.dir.clone().ok_or_else(|| {
             wrong_usage("a worker needs a directory of its own for its state: give --dir DIR")
         })?;
         let mut config = configure(*out, connection, dir, &settings)?;
-        config.cover = !self.no_cover;
+        (config.cover, config.archive) = (!self.no_cover, archive);
         if !self.roles.is_empty() {
             config.roles = self.roles;
         }

@@ -1,4 +1,4 @@
-//! The promises, checked against what the streams hold once the workers have stopped:
+//! The promises, checked against what the streams and the archive hold once the workers have stopped:
 //!
 //! - each acknowledged input is stored where its ack said;
 //! - each stored input has exactly one result;
@@ -36,8 +36,18 @@ impl Rig {
     pub fn audit_but_for(&mut self, excepted: Option<&str>) -> Events {
         self.settle();
         let failures = self.terminate_workers();
-        let (inputs, outputs) = (self.stored(INPUTS, "vpp.>"), self.stored(OUTPUTS, "vpp.out.>"));
-        let events = by_pool(outputs.values().map(|message| self.inline(message)));
+        let (mut inputs, mut outputs) =
+            (self.stored(INPUTS, "vpp.>"), self.stored(OUTPUTS, "vpp.out.>"));
+        let (mut data, is_event) =
+            (BTreeMap::new(), |it: &Stored| it.subject.starts_with("vpp.out."));
+        inputs.extend(self.archived(INPUTS).into_iter().map(|(seq, (message, _))| (seq, message)));
+        for (seq, (event, own)) in
+            self.archived(OUTPUTS).into_iter().filter(|(_, it)| is_event(&it.0))
+        {
+            outputs.insert(seq, event);
+            data.extend(own.map(|it| (seq, it)));
+        }
+        let events = by_pool(outputs.values().map(|it| self.inline(it, data.remove(&it.seq))));
         let lines = self.run(&["inputs"]).success();
         let left_out = excepted.map(|pool| format!(r#"{{"pool":"{pool}","#));
         let is_kept = |line: &&str| left_out.as_ref().is_none_or(|it| !line.starts_with(it));
@@ -89,17 +99,20 @@ impl Rig {
     }
 
     /// The event's own bytes, with those of its object in place of a `dataref`.
-    fn inline(&self, message: &Stored) -> String {
+    fn inline(&self, message: &Stored, archived: Option<String>) -> String {
         let text = str::from_utf8(&message.body).unwrap();
         let Some(dataref) = serde_json::from_str::<CloudEvent>(text).unwrap().dataref else {
             return text.into();
         };
         let path = dataref.strip_prefix("nats-object://").and_then(|it| it.split_once('/'));
-        let ((bucket, name), mut data) = (path.expect("it names an object"), String::new());
-        self.runtime.block_on(async {
+        let (bucket, name) = path.expect("it names an object");
+        let fetch = async {
             let bucket = persist(PATIENCE, || objects::open(&self.link, bucket)).await.unwrap();
+            let mut data = String::new();
             bucket.get(name).await.unwrap().read_to_string(&mut data).await.unwrap();
-        });
+            data
+        };
+        let data = archived.unwrap_or_else(|| self.runtime.block_on(fetch));
         assert_eq!(Digest::of_bytes(data.as_bytes()).to_string(), name);
         text.replace(&format!(r#""dataref":"{dataref}""#), &format!(r#""data":{data}"#))
     }

@@ -1,16 +1,16 @@
-//! The two kinds of backup that `docs/backup.md` describes.
+//! The backups that `docs/backup.md` describes: `vppflow backup`, and a copy of the server's store.
 
 use std::fs;
 use std::process::Command;
 
-use futures_util::StreamExt;
 use serde_json::{Value, json};
-use vppflow_client::wire::decode;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS, pool_and_kind};
 use vppflow_sim::script::Line;
 use vppflow_state::RawInput;
-use vppflow_test_support::{PATIENCE, Process, finish};
+use vppflow_test_support::{Process, Server, finish};
 
+use crate::archive::SMALL_STREAMS;
+use crate::archive_files::ARCHIVE;
 use crate::audit::{Events, replay};
 use crate::dice;
 use crate::rig::Rig;
@@ -18,17 +18,18 @@ use crate::workload::{Input, fleet, full_award, trading_days};
 
 /// Enough that the plan is an object, in a stream of its own.
 const RESOURCES: usize = 1_500;
+const BACKED_UP: usize = 200;
 const BUCKET: &str = "OBJ_VPP_DATA_large";
 
 #[test]
 fn a_copy_of_the_store_restores_the_pools_as_they_were() {
-    let Some((mut lost, inputs)) = in_business() else { return };
+    let Some((mut lost, inputs)) = in_business(&[]) else { return };
     let before = lost.audit();
     lost.servers.kill_all();
     copy(&lost, "nats-0", &lost, "backup");
     lost.servers.revive();
     lost.start_worker("a", &[]);
-    lost.play(&inputs[100..150]);
+    lost.play(&inputs[BACKED_UP..BACKED_UP + 50]);
     lost.stop_workers();
 
     let mut restored = Rig::start(1).unwrap();
@@ -43,20 +44,54 @@ fn a_copy_of_the_store_restores_the_pools_as_they_were() {
     let mut ahead = Process::start(ahead.stderr(restored.log_file("ahead")));
     restored.wait_for("a refusal", |_| ahead.ended().is_some());
     assert!(restored.log("ahead").contains("If the streams were made anew or restored, empty"));
-    carry_on(restored, &before, &inputs);
+    carry_on(restored, &[], &before, &inputs);
 }
 
 #[test]
-fn snapshots_of_the_streams_restore_the_pools_while_publishers_carry_on() {
-    let Some((mut lost, inputs)) = in_business() else { return };
+fn a_backup_taken_amid_traffic_restores_the_pools_and_their_archive_elsewhere() {
+    let Some((mut lost, inputs)) = in_business(SMALL_STREAMS) else { return };
+    lost.wait_for("a trim", |rig| rig.trimmed() > 0);
     let before = lost.audit();
-    lost.offer(&inputs[100..150]);
-    let snapshots = [OUTPUTS, BUCKET, INPUTS].map(|stream| Snapshot::take(&lost, stream));
-    drop(lost);
+    lost.start_worker("a", SMALL_STREAMS);
+    lost.offer(&inputs[BACKED_UP..]);
+    assert!(lost.run(&["backup", "backup"]).success().contains("and their archive"));
+    assert!(lost.run(&["backup", "backup"]).stderr.contains("it is not empty"));
 
-    let restored = Rig::start(1).unwrap();
-    snapshots.iter().for_each(|snapshot| snapshot.restore(&restored));
-    carry_on(restored, &before, &inputs);
+    let restored = Rig::start(3).unwrap();
+    copy(&lost, "backup", &restored, "backup");
+    drop(lost);
+    let restore = ["restore", "backup", "--archive", ARCHIVE, "--replicas", "3"];
+    let file = restored.path("backup/VPP_OUT.snapshot");
+    let whole = fs::read(&file).unwrap();
+    fs::write(&file, &whole[1..]).unwrap();
+    assert!(restored.run(&restore).stderr.contains("its copy of VPP_OUT is damaged"));
+    fs::write(&file, whole).unwrap();
+    restored.run(&restore).success();
+    carry_on(restored, SMALL_STREAMS, &before, &inputs);
+}
+
+#[test]
+fn a_restore_takes_running_workers_back_to_the_backup() {
+    let Some(server) = Server::start() else { return };
+    let run = |command: &str, input: Value| {
+        finish(server.vppflow().args(command.split(' ')), input.to_string())
+    };
+    let found = |pool: &str| {
+        run(&format!("send {pool} pool - --json"), json!({"id": pool, "mode": "SIMULATION"}))
+            .success()
+    };
+    let mut workers = ["a", "b"].map(|dir| server.worker(dir, &["--archive", ARCHIVE]));
+    found("kept");
+    run("backup backup --no-archive", Value::Null).success();
+    found("forgotten");
+
+    assert!(run("restore backup", Value::Null).stderr.contains("give --replace"));
+    assert!(found("forgotten").contains("\"DUPLICATE\""));
+    run("restore backup --replace", Value::Null).success();
+    assert!(found("kept").contains("\"DUPLICATE\""));
+    assert!(found("forgotten").contains("\"ACCEPTED\""));
+    assert!(workers.iter_mut().all(|worker| worker.ended().is_none()));
+    run("audit forgotten", Value::Null).success();
 }
 
 #[test]
@@ -90,30 +125,35 @@ fn a_durable_watch_that_outlives_a_restore_stops_rather_than_drop_events() {
     assert!(rig.log("watch").contains("as after a restore"), "{}", rig.log("watch"));
 }
 
-/// A large pool has its plan, and the first 100 of 200 inputs of other pools are decided.
-fn in_business() -> Option<(Rig, Vec<Input>)> {
-    let (mut rig, inputs) = (Rig::start(1)?, trading_days(200, &mut dice()));
-    rig.start_worker("a", &[]);
+/// A large pool has its plan, and the first inputs of other pools are decided.
+fn in_business(flags: &[&str]) -> Option<(Rig, Vec<Input>)> {
+    let (mut rig, inputs) = (Rig::start(1)?, trading_days(BACKED_UP + 100, &mut dice()));
+    rig.start_worker("a", flags);
     rig.offer(&fleet("large", RESOURCES, 10));
-    rig.offer(&[full_award("large", RESOURCES, "2026-03-15")]);
-    rig.play(&inputs[..100]);
+    rig.play(&inputs[..BACKED_UP]);
+    rig.play(&[full_award("large", RESOURCES, "2026-03-15")]);
     assert!(rig.bytes_in(BUCKET) > 0);
     Some((rig, inputs))
 }
 
 /// Sends again what the backup lacks. The pools must then be as if there had been no disaster.
-fn carry_on(mut restored: Rig, before: &Events, inputs: &[Input]) {
+fn carry_on(mut restored: Rig, flags: &[&str], before: &Events, inputs: &[Input]) {
     let line = |Input { pool, kind, body }: &Input| {
         Line::of_input(RawInput { pool: pool.as_str(), kind, body, at: None })
     };
-    let (kept, mut missing) = (restored.stored(INPUTS, "vpp.>"), inputs.to_vec());
+    let (mut kept, mut missing) = (restored.stored(INPUTS, "vpp.>"), inputs.to_vec());
+    kept.extend(restored.archived(INPUTS).into_iter().map(|(seq, (message, _))| (seq, message)));
     for (pool, _) in kept.values().map(|input| pool_and_kind(&input.subject)) {
         if let Some(at) = missing.iter().position(|it| it.pool.as_str() == pool) {
             missing.remove(at);
         }
     }
-    restored.start_worker("new", &[]);
-    restored.play(&missing);
+    restored.start_worker("new", flags);
+    restored
+        .traffic()
+        .count_results(restored.archived(OUTPUTS).into_values().map(|(message, _)| message));
+    // The audit wants at least one that was acknowledged.
+    restored.play(&[&missing[..], &fleet("later", 1, 1)].concat());
 
     let after = restored.audit();
     assert!(after["large"] == before["large"], "the large pool's history has changed");
@@ -125,56 +165,4 @@ fn carry_on(mut restored: Rig, before: &Events, inputs: &[Input]) {
 
 pub fn copy(from: &Rig, name: &str, to: &Rig, new_name: &str) {
     finish(Command::new("cp").arg("-R").arg(from.path(name)).arg(to.path(new_name)), "").success();
-}
-
-/// What JetStream's snapshot API gives for a stream.
-struct Snapshot {
-    stream: &'static str,
-    /// Its settings and its state.
-    head: Value,
-    chunks: Vec<Vec<u8>>,
-}
-
-impl Snapshot {
-    fn take(rig: &Rig, stream: &'static str) -> Self {
-        let (nats, mut chunks) = (rig.link.nats(), Vec::new());
-        let inbox = nats.new_inbox();
-        let reply = rig.runtime.block_on(async {
-            let mut deliveries = nats.subscribe(inbox.clone()).await.unwrap();
-            let (call, request) =
-                (format!("STREAM.SNAPSHOT.{stream}"), json!({"deliver_subject": inbox}));
-            let reply: Value = rig.link.api(&call, &request).await.unwrap();
-            loop {
-                let chunk =
-                    tokio::time::timeout(PATIENCE, deliveries.next()).await.unwrap().unwrap();
-                if chunk.payload.is_empty() {
-                    assert!(chunk.status.is_none_or(|it| it.is_success()), "{chunk:?}");
-                    return reply;
-                }
-                chunks.push(chunk.payload.to_vec());
-                if let Some(ack) = chunk.reply {
-                    nats.publish(ack, "".into()).await.unwrap();
-                }
-            }
-        });
-        Self { stream, head: json!({"config": reply["config"], "state": reply["state"]}), chunks }
-    }
-
-    fn restore(&self, rig: &Rig) {
-        let reply = rig.api(&format!("STREAM.RESTORE.{}", self.stream), &self.head);
-        let (nats, subject) = (rig.link.nats(), reply["deliver_subject"].as_str().unwrap());
-        let inbox = nats.new_inbox();
-        rig.runtime.block_on(async {
-            let mut acks = nats.subscribe(inbox.clone()).await.unwrap();
-            // An empty chunk ends it, and its ack says how it went.
-            for chunk in self.chunks.iter().cloned().chain([Vec::new()]) {
-                let (subject, inbox) = (subject.to_owned(), inbox.clone());
-                nats.publish_with_reply(subject, inbox, chunk.into()).await.unwrap();
-                let ack = tokio::time::timeout(PATIENCE, acks.next()).await.unwrap().unwrap();
-                if !ack.payload.is_empty() {
-                    decode::<Value>(&ack.payload, self.stream).unwrap();
-                }
-            }
-        });
-    }
 }

@@ -4,9 +4,11 @@
 //! | Variable | Meaning |
 //! | --- | --- |
 //! | `VPPFLOW_CHAOS_SEED` | Repeats a run's inputs and faults, though not its races |
-//! | `VPPFLOW_CHAOS_INPUTS` | How many inputs the four storms have between them |
+//! | `VPPFLOW_CHAOS_INPUTS` | How many inputs the storms have between them |
 //! | `VPPFLOW_CHAOS_RESOURCES` | The size of the pool whose storage is measured |
 
+mod archive;
+mod archive_files;
 mod audit;
 mod backup;
 mod halts;

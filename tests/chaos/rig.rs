@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use vppflow_client::Connection;
-use vppflow_client::wire::{Link, persist};
+use vppflow_client::wire::names::CATALOGUE;
+use vppflow_client::wire::{Link, Lookup, persist};
 use vppflow_test_support::{Finished, PATIENCE, Process, checkout, finish, nats_server, vppflow};
 
 use crate::say;
@@ -39,6 +40,8 @@ pub struct Rig {
     pub workers: BTreeMap<String, Process>,
     pub servers: Servers,
     pub link: Link,
+    /// Every command gets these too.
+    pub variables: Vec<(&'static str, String)>,
     traffic: Option<Traffic>,
     pub runtime: Runtime,
     setting: Setting,
@@ -66,7 +69,8 @@ impl Rig {
         let connection = connection(dir.path(), &servers, "admin");
         let link = runtime.block_on(Link::open(&connection, "test")).unwrap();
         let (workers, traffic) = (BTreeMap::new(), None);
-        let rig = Self { workers, servers, link, traffic, runtime, setting, dir };
+        let rig =
+            Self { workers, servers, link, variables: Vec::new(), traffic, runtime, setting, dir };
         // A cluster answers once it has a leader, which on a busy machine a worker may not wait for.
         rig.api("STREAM.NAMES", &Value::Null);
         Some(rig)
@@ -89,6 +93,7 @@ impl Rig {
         if let Some(password) = self.connection(user).password {
             command.env("VPPFLOW_USER", user).env("VPPFLOW_PASSWORD", password);
         }
+        command.envs(self.variables.iter().cloned());
         command.env("VPPFLOW_NATS", self.servers.urls()).current_dir(&self.dir).args(arguments);
         command
     }
@@ -199,6 +204,20 @@ impl Rig {
 
     pub fn stream(&self, name: &str) -> Value {
         self.api(&format!("STREAM.INFO.{name}"), &Value::Null)
+    }
+
+    /// The sequence up to which `VPP_OUT` has left for the archive.
+    pub fn trimmed(&self) -> u64 {
+        let entry = self
+            .runtime
+            .block_on(self.link.get(CATALOGUE, Lookup::Last("vpp.archive.trimmed.VPP_OUT")));
+        entry.ok().flatten().map_or(0, |entry| serde_json::from_slice(&entry.body).unwrap())
+    }
+
+    /// How many of the stream's subjects match that.
+    pub fn stream_subjects(&self, name: &str, filter: &str) -> usize {
+        let info = self.api(&format!("STREAM.INFO.{name}"), &json!({"subjects_filter": filter}));
+        info["state"]["subjects"].as_object().map_or(0, |it| it.len())
     }
 
     pub fn bytes_in(&self, stream: &str) -> u64 {

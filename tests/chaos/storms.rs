@@ -5,20 +5,21 @@ use std::fs;
 use fastrand::Rng;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS};
 
+use crate::archive::SMALL_STREAMS;
 use crate::audit::count;
 use crate::rig::Rig;
 use crate::workload::{Input, trading_days};
 use crate::{dice, say, setting};
 
-const STORMS: usize = 4;
-const SHORT_FORM_INPUTS: usize = 2_400;
+const STORMS: usize = 6;
+const SHORT_FORM_INPUTS: usize = 3_600;
 /// A longer storm has each fault once for this many inputs.
 const INPUTS_IN_A_ROUND: usize = 5_000;
 const REDB_PAGE_BYTES: usize = 4_096;
 /// The least that a result takes in the stream: its envelope and headers alone have more.
 const RESULT_BYTES_LEAST: u64 = 200;
 
-/// Each worker's directory and roles.
+/// Each worker's directory, and its roles or flags.
 type Crew = [(&'static str, &'static [&'static str])];
 
 const ALL_ROLES: &Crew = &[("a", &[]), ("b", &[]), ("c", &[])];
@@ -30,6 +31,9 @@ const ONE_ROLE_EACH: &Crew = &[
     ("approval", &["approval"]),
 ];
 
+/// Their streams hold a small part of what flows, so that any fault meets an archiver at work.
+const ARCHIVING: &Crew = &[("a", SMALL_STREAMS), ("b", SMALL_STREAMS), ("c", SMALL_STREAMS)];
+
 #[test]
 fn all_role_workers_on_one_server() {
     storm(ALL_ROLES, 1);
@@ -38,6 +42,16 @@ fn all_role_workers_on_one_server() {
 #[test]
 fn all_role_workers_on_a_cluster() {
     storm(ALL_ROLES, 3);
+}
+
+#[test]
+fn archiving_workers_on_one_server() {
+    storm(ARCHIVING, 1);
+}
+
+#[test]
+fn archiving_workers_on_a_cluster() {
+    storm(ARCHIVING, 3);
 }
 
 #[test]
@@ -53,6 +67,7 @@ fn a_worker_for_each_role_on_a_cluster() {
 #[derive(Clone, Copy, Debug)]
 enum Fault {
     KillWorker,
+    KillEveryWorker,
     PauseWorker,
     DeleteRedb,
     DamageRedb,
@@ -71,8 +86,8 @@ fn storm(crew: &Crew, servers: usize) {
     assert!(total >= SHORT_FORM_INPUTS, "the faults need at least {SHORT_FORM_INPUTS} inputs");
     let inputs = trading_days(total.div_ceil(STORMS), dice);
 
-    let mut faults =
-        vec![KillWorker, PauseWorker, DeleteRedb, DamageRedb, FillInputs, FillOutputs, KillServers];
+    let mut faults = vec![KillWorker, PauseWorker, DeleteRedb, DamageRedb, KillServers];
+    faults.extend(if crew == ARCHIVING { [KillEveryWorker; 2] } else { [FillInputs, FillOutputs] });
     if servers > 1 {
         faults.extend([KillLeader, PauseLeader]);
     }
@@ -94,6 +109,7 @@ fn storm(crew: &Crew, servers: usize) {
     rig.play(rest);
     rig.await_status(0, "Inputs waiting: 0.");
 
+    assert_eq!(rig.trimmed() > 0, crew == ARCHIVING);
     let events = rig.audit();
     for text in ["\"ReviewCompleted\"", "\"DispatchCommand\"", "\"DUPLICATE\"", "\"REJECTED\""] {
         assert!(count(events.values().flatten(), text) > 0, "the workload caused no {text}");
@@ -118,6 +134,17 @@ impl Blow<'_> {
                 rig.kill_worker(name);
                 rig.play(during);
                 rig.start_worker(name, roles);
+            }
+            Fault::KillEveryWorker => {
+                // The archiver is then between a chunk's file and the end of its round.
+                let files = rig.archive_files(OUTPUTS).len();
+                rig.offer(during);
+                rig.wait_for("a chunk", |rig| {
+                    rig.archive_files(OUTPUTS).len() > files || rig.traffic().is_settled()
+                });
+                let names = Vec::from_iter(rig.workers.keys().cloned());
+                names.iter().for_each(|name| rig.kill_worker(name));
+                names.iter().for_each(|name| rig.start_worker(name, roles));
             }
             Fault::PauseWorker => {
                 rig.workers[name].signal("STOP");

@@ -10,7 +10,8 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
-use vppflow_client::wire::{Link, RETRY_PAUSE, header_number, persist};
+use vppflow_client::wire::names::INPUT_SEQ;
+use vppflow_client::wire::{Link, RETRY_PAUSE, Stored, header_number, persist};
 use vppflow_client::{Client, Connection, Error, Start, Watch, Watcher};
 use vppflow_domain::digest::Digest;
 use vppflow_test_support::PATIENCE;
@@ -54,8 +55,9 @@ impl Traffic {
         let tasks = runtime.block_on(async {
             let connect = || persist(PATIENCE, || Client::connect(connection));
             let (publisher, reader) = (connect().await.unwrap(), connect().await.unwrap());
-            let results =
-                Watch { topics: vec!["result".into()], from: Start::Beginning, ..Watch::default() };
+            // It is durable, so that the archive waits for it.
+            let (topics, durable) = (vec!["result".into()], Some("results".into()));
+            let results = Watch { topics, durable, from: Start::Beginning, ..Watch::default() };
             let results = persist(PATIENCE, || reader.watch(results.clone())).await.unwrap();
             [
                 overhear(connection, Arc::clone(&seen)).await,
@@ -75,6 +77,13 @@ impl Traffic {
     pub fn offer(&mut self, inputs: &[Input]) {
         self.offered += inputs.len();
         self.offers.try_send(inputs.to_vec()).expect("the publishers keep up");
+    }
+
+    /// Takes in the results among messages that had left the stream before it began.
+    pub fn count_results(&self, messages: impl Iterator<Item = Stored>) {
+        self.seen()
+            .decided
+            .extend(messages.filter_map(|it| header_number(it.headers.as_ref(), INPUT_SEQ)));
     }
 
     pub const fn offered(&self) -> usize {
@@ -114,6 +123,7 @@ async fn count_results(mut results: Watcher, seen: Arc<Mutex<Seen>>) {
     loop {
         let seq = results.next().await.unwrap().input_seq.expect("a result names its input");
         seen.lock().unwrap().decided.insert(seq);
+        results.done().await.unwrap();
     }
 }
 

@@ -4,21 +4,24 @@
 //! redb of a worker, a gateway and a forwarder, and what every view said of them. None is ever
 //! written again. `make formats` adds one for a new version.
 
-mod writing;
+pub mod writing;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use futures_util::StreamExt;
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 use serde_json::{Value, json};
+use vppflow_client::Connection;
+use vppflow_client::wire::Link;
 use vppflow_state::Record;
 use vppflow_test_support::{Mock, PATIENCE, Process, Server, checkout, finish};
 
 use crate::fixtures::*;
 use crate::pool::{POOL, parse};
 
-const LIVE_POOL: &str = "live";
+pub const LIVE_POOL: &str = "live";
 
 fn archives() -> Vec<PathBuf> {
     let files = fs::read_dir(checkout().join("tests/formats")).unwrap();
@@ -142,4 +145,35 @@ fn a_gateway_and_a_forwarder_go_on_from_what_they_stored() {
         let firing = alertmanager.request().json();
         assert!(firing.to_string().contains("proposal_suspended"), "{firing}");
     }
+}
+
+#[test]
+fn a_worker_does_not_start_beside_one_of_format_1_and_changes_nothing() {
+    let Some(server) = unpack(&checkout().join("tests/formats/1.zip")) else { return };
+    let link = server.runtime.block_on(Link::open(&Connection::to(server.url()), "test")).unwrap();
+    let format = || {
+        let stream = server.runtime.block_on(link.stream("VPP_OUT", None)).unwrap();
+        stream.config["metadata"]["vppflow.format"].clone()
+    };
+    // This is how release 0.1.0 answers a roll call.
+    let (nats, earlier) = (link.nats().clone(), json!({"id": "earlier", "version": "0.1.0"}));
+    let mut calls = server.runtime.block_on(nats.subscribe("vpp.workers")).unwrap();
+    let answering = server.runtime.spawn(async move {
+        while let Some(call) = calls.next().await {
+            if let Some(reply) = call.reply {
+                nats.publish(reply, earlier.to_string().into()).await.unwrap();
+            }
+        }
+    });
+    assert_eq!(format(), "1");
+    let refused = finish(server.vppflow().args(["worker", "--dir", "newcomer"]), "");
+    assert!(
+        refused.stderr.contains("workers of an earlier release are running (earlier)"),
+        "{refused:?}"
+    );
+    assert_eq!(format(), "1");
+
+    answering.abort();
+    quiet_worker(&server, "newcomer").stop();
+    assert_eq!(format(), "2", "so that release 0.1.0 refuses the streams");
 }

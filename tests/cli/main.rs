@@ -1,5 +1,6 @@
 //! The binary as its users meet it. Expected figures are worked out by hand in each test.
 
+mod archive;
 mod audit;
 mod bad_input;
 mod bids;

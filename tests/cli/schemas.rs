@@ -124,6 +124,7 @@ pub fn every_kind() -> Pool {
     pool.send("bid_request", json!({"market_date": "2026-03-21"}));
     pool.send("tick", json!({"received_at": "2026-03-22T00:00:00Z"}));
     pool.send("award", award("2026-03-25", "1"));
+    pool.send("archive_notice", json!({"stream": "VPP_OUT", "consumer": "billing", "waiting": 7}));
     pool.refuse("award", json!({}));
     pool
 }

@@ -33,9 +33,9 @@ impl From<Stored> for StoredInput {
 pub struct Inputs(Backlog);
 
 impl Client {
-    /// Reads the stored inputs from the first on.
+    /// Reads the inputs that the stream holds.
     pub async fn inputs(&self) -> Result<Inputs, Error> {
-        Backlog::open(&self.link, INPUTS, vec![SUBJECTS.into()]).await.map(Inputs)
+        Backlog::open(&self.link, INPUTS, vec![SUBJECTS.into()], 0).await.map(Inputs)
     }
 }
 

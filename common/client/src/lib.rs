@@ -24,6 +24,12 @@ pub struct Client {
     link: wire::Link,
 }
 
+impl From<wire::Link> for Client {
+    fn from(link: wire::Link) -> Self {
+        Self { link }
+    }
+}
+
 impl Client {
     /// Fails at once if no server answers, or none takes the credentials.
     pub async fn connect(connection: &Connection) -> Result<Self, Error> {

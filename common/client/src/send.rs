@@ -127,6 +127,10 @@ impl Client {
                 events.push(parse_event(&message)?);
                 if let Some(input) = input_of(&message) {
                     reader.close().await;
+                    // Where the result before has left for the archive, a firing alert may have stayed.
+                    let count = header_number(message.headers.as_ref(), EVENTS).unwrap_or(u64::MAX);
+                    let last = events.last().map_or(0, |result: &CloudEvent| result.seq);
+                    events.retain(|event| last.saturating_sub(event.seq) < count);
                     return Ok((input == seq).then_some(events));
                 }
             }

@@ -46,8 +46,10 @@ pub mod code {
     pub const SEQUENCE_IN_FLIGHT: u64 = 10164;
     /// No server of the cluster could take a consumer just now.
     pub(crate) const UNPLACED: [u64; 3] = [NO_SUITABLE_PEERS, 10012, 10023];
+    /// A message that was to be deleted is gone already.
+    pub const NOT_DELETED: [u64; 2] = [10043, 10057];
     pub(crate) const NO_MESSAGE: u64 = 10037;
-    pub(crate) const NO_CONSUMER: u64 = 10014;
+    pub const NO_CONSUMER: u64 = 10014;
     pub(crate) const TOO_MANY_CONSUMERS: u64 = 10026;
     pub(crate) const NO_STREAM: u64 = 10059;
     pub(crate) const NOT_ENABLED: [u64; 2] = [10039, 10076];

@@ -18,6 +18,11 @@ pub struct Output {
 
 impl Output {
     pub fn to_cloud_event(&self, pool: &str) -> CloudEvent {
+        self.with_data(pool, self.event.data())
+    }
+
+    /// The same, where its data is in JSON already.
+    pub fn with_data<D>(&self, pool: &str, data: D) -> CloudEvent<D> {
         CloudEvent {
             specversion: "1.0".into(),
             id: format!("{pool}-{}", self.seq),
@@ -26,7 +31,7 @@ impl Output {
             time: self.time,
             seq: self.seq,
             cause: self.cause.clone(),
-            data: Some(self.event.data()),
+            data: Some(data),
             dataref: None,
         }
     }
@@ -34,7 +39,7 @@ impl Output {
 
 /// CloudEvents 1.0 in JSON. It reads and writes the same bytes, whatever the type of event.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CloudEvent {
+pub struct CloudEvent<D = Box<RawValue>> {
     pub specversion: String,
     pub id: String,
     pub source: String,
@@ -44,18 +49,20 @@ pub struct CloudEvent {
     pub time: Option<Timestamp>,
     pub seq: u64,
     pub cause: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub data: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<D>,
     /// Where the data is, when it is too large for one message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dataref: Option<String>,
 }
 
-impl CloudEvent {
+impl<D: Serialize> CloudEvent<D> {
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("messages have text keys and no floats")
     }
+}
 
+impl CloudEvent {
     /// The typed event. It fails for a type that this release does not know, and on a `dataref`.
     pub fn event(&self) -> serde_json::Result<Event> {
         let event_type = serde_json::to_string(&self.event_type)?;

@@ -57,6 +57,12 @@ impl Date {
         Self(self.0.saturating_add(i32::from(days).days()))
     }
 
+    /// When it is over in the last of all time zones.
+    pub fn ends_everywhere(self) -> Timestamp {
+        let end = tz::Offset::constant(-12).to_timestamp(self.plus_days(1).0.into());
+        Timestamp(end.expect("a date is far from the ends of the calendar"))
+    }
+
     pub fn month(self) -> Month {
         Month(Self(self.0.first_of_month()))
     }

@@ -35,16 +35,17 @@ pub struct Audit<'a> {
 }
 
 impl Audit<'_> {
-    /// Audits what the streams hold now, and with `export` also writes it to that new file.
+    /// Audits what the streams and their archive hold now, and with `export` also writes it to that new file.
     /// Workers may be running or not. It computes on the thread that polls it.
     pub async fn of_server(
         self,
         connection: &Connection,
+        archive: Option<&str>,
         export: Option<&Path>,
     ) -> Result<Report, Error> {
         let mut export = export.map(|path| Writer::create(path, self.pool)).transpose()?;
         let (mut gatherer, mut examiner) =
-            (Gatherer::open(connection, self.pool).await?, Examiner::new(self)?);
+            (Gatherer::open(connection, archive, self.pool).await?, Examiner::new(self)?);
         while let Some(exhibit) = gatherer.next().await? {
             export.iter_mut().try_for_each(|export| export.add(&exhibit))?;
             examiner.examine(exhibit)?;

@@ -39,6 +39,8 @@ pub struct WorkerConfig {
     pub output_bytes: Option<u64>,
     /// The size of a pool's bucket. 1 GiB by default; an existing bucket is raised to it.
     pub bucket_bytes: Option<u64>,
+    /// A directory or `s3://BUCKET/PREFIX`. Without one, this worker deletes nothing.
+    pub archive: Option<String>,
 }
 
 impl WorkerConfig {
@@ -56,6 +58,7 @@ impl WorkerConfig {
             input_bytes: None,
             output_bytes: None,
             bucket_bytes: None,
+            archive: None,
         }
     }
 

@@ -1,37 +1,48 @@
 //! A worker's redb: the fold of the journal, up to a position for each shard.
 
+mod base;
 mod cache;
-mod snapshot;
+mod segment;
+mod view;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::ErrorKind;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use redb::{
     Database, DatabaseError, ReadableDatabase, ReadableTable, StorageError, TableDefinition,
 };
-use vppflow_state::{Alarm, Changes, Head, Stored, key_of};
+use vppflow_state::{Alarm, Changes, Head, Order, Stored, key_of};
 
-use self::cache::Cache;
+use self::cache::{Cache, Entry};
 use crate::Error;
 use crate::error::catch_panic;
 use crate::journal::{Position, ShardId};
 
-pub(crate) use self::snapshot::Snapshot;
+pub(crate) use self::base::Base;
+pub(crate) use self::segment::Segment;
+pub(crate) use self::view::StateView;
 
 const FILE: &str = "state.redb";
 /// The version of the tables below and of the records in them.
-const FORMAT: u64 = 2;
+pub(crate) const FORMAT: u64 = 2;
 const PAGE_CACHE_BYTES: usize = 64 << 20;
 
-/// `format`, and the ids of the `streams` and of the `worker`.
+/// `format`, the ids of the `streams` and of the `worker`, and which restore the streams are of.
 const LABELS: TableDefinition<&str, &str> = TableDefinition::new("labels");
 /// Each shard's [`Position`], in JSON.
 const POSITIONS: TableDefinition<ShardId, &[u8]> = TableDefinition::new("positions");
 /// By [`key`]: the number of the journal record as of which it was written, then the record's JSON.
 const RECORDS: TableDefinition<&[u8], &[u8]> = TableDefinition::new("records");
+/// The keys that were removed, each with that number. They hide what the base has.
+const REMOVED: TableDefinition<&[u8], u64> = TableDefinition::new("removed");
+/// Each shard's [`Base`], in JSON.
+const BASES: TableDefinition<ShardId, &[u8]> = TableDefinition::new("bases");
+/// No pool has this name. Under it are copies of the heads that have an alarm, by their pools.
+const ALARMS: &str = "";
 
 /// Changes to the pools of one shard that the redb does not have yet.
 #[derive(Clone, Debug, Default)]
@@ -62,6 +73,8 @@ pub(crate) struct StateDb {
     dir: PathBuf,
     database: Database,
     cache: Cache,
+    bases: Mutex<BTreeMap<ShardId, Arc<Base>>>,
+    written: Mutex<BTreeMap<ShardId, u64>>,
 }
 
 /// A pool's token has no control character, so its keys are a range that no other pool's are in.
@@ -91,28 +104,48 @@ impl StateDb {
             opened => opened,
         };
         match opened {
-            Ok(database) => Self::over(database, dir),
+            Ok(database) => {
+                let store = Self::over(database, dir)?;
+                store.guarded(|| store.open_bases())?;
+                Ok(store)
+            }
             Err(DatabaseError::DatabaseAlreadyOpen) => Err(Error::DirectoryInUse(dir.into())),
             Err(cause) => Err(failed(&cause)),
         }
     }
 
     pub(crate) fn over(database: Database, dir: &Path) -> Result<Self, Error> {
-        let store = Self { dir: dir.into(), database, cache: Cache::default() };
+        let (cache, bases, written) = Default::default();
+        let store = Self { dir: dir.into(), database, cache, bases, written };
         let found = store.label("format", &FORMAT.to_string())?;
         let found = found.parse().map_err(|cause| store.failed(cause))?;
         if found > FORMAT {
             let what = dir.join(FILE).display().to_string();
             return Err(Error::NewerFormat { what, found, known: FORMAT });
         }
-        // An earlier format needs no change, but an earlier release must not open it again.
-        store.guarded(|| {
-            let transaction = store.database.begin_write()?;
-            transaction.open_table(LABELS)?.insert("format", &*FORMAT.to_string())?;
-            Ok(transaction.commit()?)
-        })?;
+        if found < FORMAT {
+            tracing::info!("the redb has an earlier format; folding the journal again");
+            store.clear(&[("format", &FORMAT.to_string())])?;
+        }
         store.write(&[])?;
         Ok(store)
+    }
+
+    /// Forgets every shard, and with that sets labels. It is for a store that has read nothing yet.
+    pub(crate) fn clear(&self, labels: &[(&str, &str)]) -> Result<(), Error> {
+        self.guarded(|| {
+            let transaction = self.database.begin_write()?;
+            transaction.delete_table(RECORDS)?;
+            transaction.delete_table(REMOVED)?;
+            transaction.delete_table(POSITIONS)?;
+            transaction.delete_table(BASES)?;
+            for (name, label) in labels {
+                transaction.open_table(LABELS)?.insert(name, label)?;
+            }
+            Ok(transaction.commit()?)
+        })?;
+        self.bases.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.write(&[])
     }
 
     /// The label of that name, which becomes `or` if there is none.
@@ -133,65 +166,69 @@ impl StateDb {
     pub(crate) fn positions(&self, shards: u16) -> Result<Vec<Position>, Error> {
         self.guarded(|| {
             let positions = self.database.begin_read()?.open_table(POSITIONS)?;
-            let position = |shard| match positions.get(shard)? {
-                Some(json) => Ok(serde_json::from_slice(json.value())?),
-                None => Ok(Position::default()),
-            };
-            (0..shards).map(position).collect()
+            (0..shards).map(|shard| position(&positions, shard)).collect()
         })
     }
 
     /// The alarm of each of a shard's pools that has one.
-    pub(crate) fn alarms(&self, shard: ShardId) -> Result<BTreeMap<String, Arc<Alarm>>, Error> {
-        self.guarded(|| {
-            let records = self.database.begin_read()?.open_table(RECORDS)?;
-            let (prefix, mut alarms) = (shard.to_be_bytes(), BTreeMap::new());
-            let mut from = prefix.to_vec();
-            // From each pool's first record it leaps to the next pool's.
-            while let Some((first, _)) = records.range(from.as_slice()..)?.next().transpose()? {
-                let Some(rest) = first.value().strip_prefix(&prefix) else { break };
-                let pool = str::from_utf8(rest.split(|&byte| byte == 0).next().unwrap_or(rest))?;
-                if let Some(value) =
-                    records.get(key(shard, pool, &key_of::<Head>(&())).as_slice())?
-                {
-                    let json =
-                        value.value().get(size_of::<u64>()..).ok_or("a record is cut short")?;
-                    let head = Head::unwrap(serde_json::from_slice(json)?);
-                    alarms
-                        .extend(head.and_then(|head| Some((pool.to_owned(), head.alarm.clone()?))));
-                }
-                from = [&prefix, pool.as_bytes(), &[1]].concat();
-            }
-            Ok(alarms)
-        })
+    pub(crate) fn alarms(
+        self: &Arc<Self>,
+        shard: ShardId,
+    ) -> Result<BTreeMap<String, Arc<Alarm>>, Error> {
+        let heads = StateView::take(self, shard, Default::default())?.read(
+            ALARMS,
+            &Layer::default(),
+            |it| it.scan((Bound::Unbounded, Bound::Unbounded), Order::Ascending, usize::MAX),
+        )?;
+        let heads = heads.map_err(|panic| self.failed(panic))?.into_iter();
+        Ok(heads
+            .filter_map(|(pool, head)| Some((pool, Head::unwrap(head)?.alarm.clone()?)))
+            .collect())
     }
 
     /// Takes each shard to its position, durably and all at once.
     pub(crate) fn write(&self, shards: &[(ShardId, Position, Arc<Layer>)]) -> Result<(), Error> {
         self.guarded(|| {
             let transaction = self.database.begin_write()?;
-            let mut records = transaction.open_table(RECORDS)?;
-            let mut positions = transaction.open_table(POSITIONS)?;
+            let (mut records, mut removed) =
+                (transaction.open_table(RECORDS)?, transaction.open_table(REMOVED)?);
+            let (mut positions, bases) =
+                (transaction.open_table(POSITIONS)?, transaction.open_table(BASES)?);
             let mut value = Vec::new();
             for (shard, position, layer) in shards {
                 positions.insert(shard, serde_json::to_vec(position)?.as_slice())?;
-                let version = position.mark.number.to_be_bytes();
-                for (pool, changes) in &layer.0 {
-                    for (name, change) in changes.iter() {
-                        let key = key(*shard, pool, name);
-                        let Some(record) = change else {
-                            records.remove(key.as_slice())?;
-                            continue;
-                        };
-                        value.clear();
-                        value.extend(version);
-                        serde_json::to_writer(&mut value, record)?;
-                        records.insert(key.as_slice(), value.as_slice())?;
-                        self.cache.refresh(key, version, record, value.len());
+                let (number, mut written) = (position.mark.number, 0);
+                let changes = layer.0.iter().flat_map(|(pool, changes)| {
+                    changes.iter().map(|(name, change)| (key(*shard, pool, name), change.clone()))
+                });
+                let alarms = layer.heads().filter(|(_, head)| head.alarm.is_some());
+                let alarms =
+                    alarms.map(|(pool, head)| (key(*shard, ALARMS, pool), Some(Head::wrap(head))));
+                for (key, change) in changes.chain(alarms) {
+                    let Some(record) = change else {
+                        records.remove(key.as_slice())?;
+                        removed.insert(key.as_slice(), number)?;
+                        continue;
+                    };
+                    let version = number.to_be_bytes();
+                    value.clear();
+                    value.extend(version);
+                    serde_json::to_writer(&mut value, &record)?;
+                    records.insert(key.as_slice(), value.as_slice())?;
+                    written += value.len() as u64;
+                    if record.is_read_soon() {
+                        self.cache
+                            .put(key, Entry { version, segment: None, record, bytes: value.len() });
                     }
                 }
+                *self
+                    .written
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .entry(*shard)
+                    .or_default() += written;
             }
-            drop((records, positions));
+            drop((records, removed, positions, bases));
             Ok(transaction.commit()?)
         })
     }
@@ -207,6 +244,17 @@ impl StateDb {
     fn failed(&self, cause: impl Display) -> Error {
         Error::Storage { dir: self.dir.clone(), cause: cause.to_string() }
     }
+}
+
+fn position(
+    positions: &impl ReadableTable<ShardId, &'static [u8]>,
+    shard: ShardId,
+) -> Result<Position, Box<dyn std::error::Error>> {
+    Ok(positions
+        .get(shard)?
+        .map(|json| serde_json::from_slice(json.value()))
+        .transpose()?
+        .unwrap_or_default())
 }
 
 fn is_damage(error: &StorageError) -> bool {

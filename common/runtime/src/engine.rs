@@ -4,6 +4,7 @@
 mod batches;
 mod deciding;
 mod job;
+mod queue;
 mod shard;
 
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use self::job::Advance;
 pub(crate) use self::job::{Job, raw_input};
 use self::shard::{PendingCommit, Shard, Work};
 use crate::Error;
-use crate::db::{Snapshot, StateDb};
+use crate::db::{Base, StateDb, StateView};
 use crate::journal::{Commit, Entry, Limits, Outcome, Position, ShardId};
 use crate::members::{HEARTBEAT_INTERVAL, Heartbeat, Members};
 use crate::metrics::Metrics;
@@ -26,9 +27,13 @@ use crate::nats::alarms::Alarms;
 
 /// Shards that catch up at once. Each joins as it is ready, and memory stays bounded meanwhile.
 const JOINING_MOST: usize = 4;
-/// The redb is written this often, or when records of this many bytes have been folded.
+/// The redb is written this often, or when facts of this many bytes have been folded.
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 const FLUSH_BYTES: usize = 8 << 20;
+/// One job folds about this many bytes of records, which may be twenty times as much JSON.
+const FOLD_BYTES: usize = 256 << 10;
+/// A commit with more bytes than this does not hold up a batch that others share.
+const SHARING_BYTES: usize = 2 << 20;
 /// A commit or a read that has not worked for this long has stalled. An election takes less.
 pub(crate) const STALLED_AFTER: Duration = Duration::from_secs(10);
 
@@ -36,17 +41,24 @@ pub(crate) const STALLED_AFTER: Duration = Duration::from_secs(10);
 pub(crate) enum Feed {
     Journal,
     Inputs,
+    /// The inputs once more, for those that the queue had no room for.
+    Gaps,
+}
+
+/// The next messages after a sequence, in order and with no gap. It may come back empty.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Read {
+    pub(crate) feed: Feed,
+    pub(crate) shard: ShardId,
+    pub(crate) after: u64,
+    /// How many of the shard's records have been read.
+    pub(crate) records: u64,
 }
 
 /// What the engine asks for. Each but `Announce` is answered by exactly one event.
 #[derive(Debug)]
 pub(crate) enum Action {
-    /// The next messages after a sequence, in order and with no gap. It may come back empty.
-    Read {
-        feed: Feed,
-        shard: ShardId,
-        after: u64,
-    },
+    Read(Read),
     /// Store all of it or none, and none unless every fence holds.
     Commit(Batch),
     Run(Box<Job>),
@@ -61,7 +73,13 @@ pub(crate) enum Event {
         entries: Vec<Entry>,
         pending: Option<u64>,
     },
+    /// The answer to a read of the journal, where a snapshot is further on.
+    Snapshot {
+        shard: ShardId,
+        snapshot: Base,
+    },
     Inputs {
+        feed: Feed,
         shard: ShardId,
         inputs: Vec<StoredInput>,
         pending: Option<u64>,
@@ -78,6 +96,11 @@ pub(crate) enum Event {
     Folded {
         shard: ShardId,
         advance: Advance,
+    },
+    Restored {
+        shard: ShardId,
+        advance: Advance,
+        alarms: job::Alarms,
     },
     Flushed,
     Heard(Heartbeat),
@@ -97,7 +120,7 @@ pub(crate) struct Inquiry {
 
 #[derive(Debug)]
 pub(crate) enum Found {
-    Here(Snapshot),
+    Here(StateView),
     /// The id of a worker that follows the shard.
     Elsewhere(String),
 }
@@ -160,14 +183,16 @@ impl Engine {
             Event::Entries { shard, entries, pending } => {
                 self.shard(shard).take_entries(entries, pending);
             }
-            Event::Inputs { shard, inputs, pending } => {
-                self.shard(shard).take_inputs(inputs, pending)
+            Event::Snapshot { shard, snapshot } => self.shard(shard).take_snapshot(snapshot),
+            Event::Inputs { feed, shard, inputs, pending } => {
+                self.shard(shard).take_inputs(feed, inputs, pending)
             }
             Event::Committed { batch, outcome } => self.note_outcome(&batch, outcome),
             Event::Decided { shard, commit, advance } => {
                 let shard = self.shard(shard);
                 if matches!(shard.work, Work::Deciding) && shard.position.seq == commit.fence {
-                    let goes_alone = commit.objects().next().is_some();
+                    let goes_alone =
+                        commit.objects().next().is_some() || commit.bytes() > SHARING_BYTES;
                     let (commit, due) = (commit.into(), Some(now));
                     let commit_under_way = PendingCommit {
                         commit,
@@ -185,6 +210,11 @@ impl Engine {
             Event::Folded { shard, advance } => {
                 let folded = advance.to.mark.decided - self.shard(shard).position.mark.decided;
                 self.metrics.folded.inc_by(folded);
+                self.shard(shard).advance(advance);
+            }
+            Event::Restored { shard, advance, alarms } => {
+                self.metrics.restored.inc();
+                self.shard(shard).alarms = alarms;
                 self.shard(shard).advance(advance);
             }
             Event::Flushed => {
@@ -223,6 +253,7 @@ impl Engine {
         if !self.members.me.leaving
             && (self.flush_due.is_some() || self.fresh_bytes() < FLUSH_BYTES)
         {
+            self.restore();
             self.fold()?;
             self.decide()?;
         }
@@ -252,6 +283,11 @@ impl Engine {
     pub(crate) fn is_at_rest(&self) -> bool {
         let is_at_rest = |shard: &Shard| matches!(shard.work, Work::Idle) && !is_flushable(shard);
         self.flush_due.is_some() && self.shards.iter().all(is_at_rest)
+    }
+
+    /// Says whether it can write to the archive, and if it should and cannot, why.
+    pub(crate) fn note_archiving(&mut self, archives: bool, fault: Option<String>) {
+        (self.members.me.archives, self.members.me.archive_fault) = (archives, fault);
     }
 
     pub(crate) const fn members(&self) -> &Members {
@@ -288,9 +324,15 @@ impl Engine {
     /// Settles what each shard was deciding or proposing, once the journal has its next record.
     fn settle(&mut self) {
         for shard in &mut self.shards {
-            if shard.is_claimed() && !shard.entries.is_empty() {
+            if shard.is_claimed() && (!shard.entries.is_empty() || shard.snapshot.is_some()) {
+                let is_next = |own: &Commit| {
+                    shard
+                        .entries
+                        .first()
+                        .is_some_and(|it| it.mark == own.mark && it.body == own.record)
+                };
                 match std::mem::take(&mut shard.work) {
-                    Work::Committing(mut own) if own.commit.record == shard.entries[0].body => {
+                    Work::Committing(mut own) if is_next(&own.commit) => {
                         let (entry, to) = (shard.entries.remove(0), &mut own.advance.to);
                         (to.seq, to.time) = (entry.seq, Some(entry.time));
                         self.metrics.decided.inc_by(to.mark.decided - shard.position.mark.decided);
@@ -325,6 +367,20 @@ impl Engine {
         }
     }
 
+    /// A flush that is under way may hold what a snapshot replaces, so that ends first.
+    fn restore(&mut self) {
+        let is_free = |it: &&mut Shard| matches!(it.work, Work::Idle) && self.flush_due.is_some();
+        for shard in self.shards.iter_mut().filter(is_free) {
+            if let Some(snapshot) = shard.snapshot.take() {
+                (shard.work, shard.fresh, shard.fresh_bytes) = (Work::Restoring, Arc::default(), 0);
+                shard.entries.clear();
+                let job =
+                    Job::Restore { store: Arc::clone(&self.store), shard: shard.id, snapshot };
+                self.actions.push(Action::Run(job.into()));
+            }
+        }
+    }
+
     fn fold(&mut self) -> Result<(), Error> {
         let folding = self.shards.iter().filter(|it| matches!(it.work, Work::Folding)).count();
         let is_due = |it: &&mut Shard| matches!(it.work, Work::Idle) && !it.entries.is_empty();
@@ -332,10 +388,16 @@ impl Engine {
         // A shard that is serving goes before one that is catching up.
         due.sort_by_key(|shard| (!shard.is_ready, shard.position.seq));
         for shard in due.into_iter().take(self.settings.threads.saturating_sub(folding)) {
-            let (snapshot, from) = (shard.snapshot(&self.store)?, shard.position.clone());
-            let entries = std::mem::take(&mut shard.entries);
+            let (view, from) = (shard.view(&self.store)?, shard.position.clone());
+            let mut bytes = 0;
+            let is_taken = |it: &&Entry| {
+                bytes += it.body.len();
+                bytes - it.body.len() < FOLD_BYTES
+            };
+            let count = shard.entries.iter().take_while(is_taken).count();
+            let entries = shard.entries.drain(..count).collect();
             shard.work = Work::Folding;
-            let job = Job::Fold { shard: shard.id, snapshot, from, entries };
+            let job = Job::Fold { shard: shard.id, view, from, entries };
             self.actions.push(Action::Run(job.into()));
         }
         Ok(())
@@ -345,8 +407,9 @@ impl Engine {
         for shard in &mut self.shards {
             for inquiry in std::mem::take(&mut shard.inquiries) {
                 let follower = self.members.follower(shard.id);
-                let found = if shard.position.mark.number >= inquiry.records {
-                    Found::Here(shard.snapshot(&self.store)?)
+                let is_readable = !matches!(shard.work, Work::Restoring);
+                let found = if is_readable && shard.position.mark.number >= inquiry.records {
+                    Found::Here(shard.view(&self.store)?)
                 } else if let Some(peer) = follower.filter(|_| inquiry.may_refer && !shard.is_ready)
                 {
                     Found::Elsewhere(peer.to_owned())

@@ -42,6 +42,22 @@ pub enum Error {
     InputsLost { count: u64 },
     #[error("{what} has format {found}, and this release knows up to {known}. Upgrade vppflow.")]
     NewerFormat { what: String, found: u64, known: u64 },
+    #[error(
+        "workers of an earlier release are running ({0}), and could not read what this one writes. \
+         Stop them all first; inputs wait meanwhile, and nothing is lost."
+    )]
+    EarlierWorkers(String),
+    #[error(
+        "cannot use the archive at {location}: {cause}. Name with --archive the one place that all \
+         workers share, and check that it can be reached and written."
+    )]
+    Archive { location: String, cause: String },
+    #[error("the streams are being restored. If that has failed, run `vppflow restore` again.")]
+    BeingRestored,
+    #[error("cannot back up to {}: {cause}.", dir.display())]
+    CannotBackUp { dir: PathBuf, cause: String },
+    #[error("cannot restore {}: {cause}.", dir.display())]
+    CannotRestore { dir: PathBuf, cause: String },
     #[error("{} is in use by another process. Stop it, or choose another directory.", .0.display())]
     DirectoryInUse(PathBuf),
     #[error(

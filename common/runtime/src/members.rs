@@ -24,6 +24,8 @@ const PEERS_MOST: usize = 1_000;
 pub(crate) struct Heartbeat {
     pub(crate) id: String,
     pub(crate) version: String,
+    /// The stored format that it writes. Release 0.1.0 names none.
+    pub(crate) format: u64,
     pub(crate) roles: BTreeSet<Role>,
     pub(crate) cover: bool,
     /// The shards whose journal it has caught up with.
@@ -34,6 +36,9 @@ pub(crate) struct Heartbeat {
     pub(crate) peers: usize,
     /// Why its commits do not advance, if they do not.
     pub(crate) refusal: Option<String>,
+    /// Whether it has been given the archive, and has found it.
+    pub(crate) archives: bool,
+    pub(crate) archive_fault: Option<String>,
     pub(crate) leaving: bool,
 }
 
@@ -147,6 +152,14 @@ impl Members {
     /// Another worker that has caught up with the shard.
     pub(crate) fn follower(&self, shard: ShardId) -> Option<&str> {
         self.peers().find(|peer| peer.ready.contains(&shard)).map(|peer| &*peer.id)
+    }
+
+    /// Whether it is the one to archive the streams or, with a shard, to take its snapshots. Two that
+    /// both think so do no harm.
+    pub(crate) fn is_archivist(&self, shard: Option<ShardId>) -> bool {
+        let can =
+            |it: &Heartbeat| it.archives && shard.is_none_or(|shard| it.ready.contains(&shard));
+        can(&self.me) && !self.peers().any(|peer| can(peer) && peer.id < self.me.id)
     }
 
     fn peers(&self) -> impl Iterator<Item = &Heartbeat> {

@@ -5,14 +5,15 @@ pub(crate) mod batch;
 pub(crate) mod buckets;
 pub(crate) mod checks;
 pub(crate) mod feeds;
-mod leftovers;
+pub(crate) mod leftovers;
 pub(crate) mod presence;
 pub(crate) mod queries;
+pub(crate) mod records;
 mod relay;
 pub(crate) mod streams;
+pub(crate) mod survey;
 
 use vppflow_client::wire::names::pool_and_kind;
-use vppflow_domain::id::Token;
 
 use crate::journal::{ShardId, shard_of};
 
@@ -40,6 +41,6 @@ fn inputs_subject(shard: ShardId) -> String {
 }
 
 /// Where one pool's inputs are stored, its strays included.
-pub(crate) fn inputs_subjects_of(pool: &Token, shard: ShardId) -> Vec<String> {
+pub(crate) fn inputs_subjects_of(pool: &str, shard: ShardId) -> Vec<String> {
     vec![format!("vpp.shard.{shard}.{pool}.*"), format!("vpp.in.{pool}.*")]
 }

@@ -8,7 +8,7 @@
 
 mod model;
 #[path = "../tests/worker/toy.rs"]
-mod toy;
+pub(crate) mod toy;
 mod world;
 
 use self::world::World;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
 use serde::Serialize;
+use vppflow_client::wire::names::OUTPUTS;
 use vppflow_client::wire::{Link, StreamInfo};
 use vppflow_client::{Connection, StoredInput};
 use vppflow_domain::kind::Role;
@@ -11,8 +12,10 @@ use vppflow_domain::time::Timestamp;
 use vppflow_state::answerable;
 
 use crate::Error;
+use crate::archive::{self, Chunk};
 use crate::members::{Heartbeat, rankings};
 use crate::nats::streams::{self, Streams};
+use crate::nats::survey::survey;
 use crate::nats::{buckets, checks, presence};
 
 /// A shard is reported once an input has waited this long.
@@ -23,8 +26,9 @@ const LAGGING_SECONDS: u64 = 30;
 pub struct Status {
     pub workers: Vec<WorkerStatus>,
     pub shards: Vec<ShardStatus>,
-    /// The two streams, then the pools' buckets.
+    /// The two streams, then the archive's catalogue and the pools' buckets.
     pub storage: Vec<StorageStatus>,
+    pub archive: Option<ArchiveStatus>,
     /// What needs attention, a sentence each. It is empty when all is well.
     pub problems: Vec<String>,
 }
@@ -51,11 +55,23 @@ pub struct ShardStatus {
     /// How many wait.
     pub waiting: u64,
     pub next: Option<NextInput>,
+    /// The next inputs of other pools, which may go before it.
+    pub also_next: Vec<NextInput>,
     /// The id of the worker that decides each role, where there is one.
     pub owners: BTreeMap<Role, String>,
 }
 
-/// The oldest input of a shard that has no result.
+/// The sequences are those of `VPP_OUT`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ArchiveStatus {
+    pub location: String,
+    pub archived_through: u64,
+    /// Up to here, the stream has only what a new gateway or forwarder needs.
+    pub trimmed_through: u64,
+}
+
+/// An input that has no result, and is next in its pool.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct NextInput {
@@ -79,18 +95,21 @@ pub struct StorageStatus {
 /// Reports on the workers, the shards and the storage.
 pub async fn status(connection: &Connection) -> Result<Status, Error> {
     let link = Link::open(connection, "vppflow status").await?;
+    if streams::is_being_restored(&link).await? {
+        return Err(Error::BeingRestored);
+    }
     let streams = Streams::open(&link).await?;
     let heartbeats = presence::roll_call(&link).await?;
     let surveys =
-        try_join_all((0..streams.shards).map(|it| checks::survey(&link, it, streams.shards)))
-            .await?;
+        try_join_all((0..streams.shards).map(|it| survey(&link, it, streams.shards))).await?;
     let mut shards: Vec<ShardStatus> = (0..)
         .zip(surveys)
         .map(|(shard, survey)| ShardStatus {
             shard,
             decided: survey.mark.decided,
             waiting: survey.waiting,
-            next: survey.next.as_ref().map(NextInput::from),
+            next: survey.next.first().map(NextInput::from),
+            also_next: survey.next.iter().skip(1).map(NextInput::from).collect(),
             owners: BTreeMap::new(),
         })
         .collect();
@@ -101,15 +120,24 @@ pub async fn status(connection: &Connection) -> Result<Status, Error> {
             shard.owners.extend(owner.map(|owner| (role, owner.id.clone())));
         }
     }
-    let stored = [vec![streams.inputs, streams.outputs], buckets::list(&link).await?].concat();
-
-    let mut problems = staffing(&heartbeats);
+    let (mut problems, mut archive) = (staffing(&heartbeats), None);
+    if let Some(catalogue) = &streams.catalogue {
+        let archived_through =
+            Chunk::last(&link, OUTPUTS).await?.value.map_or(0, |chunk| chunk.through);
+        let location = archive::location(&catalogue.config).into();
+        archive =
+            Some(ArchiveStatus { location, archived_through, trimmed_through: streams.trimmed });
+        problems.extend(archive::consumers_behind(&link).await?);
+    }
+    let own = [streams.inputs, streams.outputs].into_iter().chain(streams.catalogue);
+    let stored = Vec::from_iter(own.chain(buckets::list(&link).await?));
     problems.extend(shards.iter().filter_map(|it| it.next.as_ref()?.lagging(it.shard)));
     problems.extend(stored.iter().filter_map(checks::filling));
     Ok(Status {
         workers: heartbeats.into_iter().map(|it| WorkerStatus::new(it, &shards)).collect(),
         shards,
         storage: stored.iter().map(StorageStatus::new).collect(),
+        archive,
         problems,
     })
 }
@@ -128,7 +156,10 @@ fn staffing(workers: &[Heartbeat]) -> Vec<String> {
     let refused = workers.iter().filter_map(|worker| {
         Some(format!("worker {} cannot commit: {}", worker.id, worker.refusal.as_ref()?))
     });
-    unstaffed.chain(refused).collect()
+    let archiving = workers.iter().filter_map(|worker| {
+        Some(format!("worker {} cannot archive: {}", worker.id, worker.archive_fault.as_ref()?))
+    });
+    unstaffed.chain(refused).chain(archiving).collect()
 }
 
 impl WorkerStatus {

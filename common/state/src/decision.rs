@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::event::Event;
-use vppflow_domain::output::Output;
+use vppflow_domain::output::{CloudEvent, Output};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::time::Timestamp;
 
@@ -65,6 +65,24 @@ impl Decision {
             cause: self.cause.clone(),
             event,
         })
+    }
+
+    /// The same, each with its topic. Their data is cut out of the facts' JSON, and not written again.
+    pub fn published(&self) -> impl Iterator<Item = (String, CloudEvent<&RawValue>)> {
+        #[derive(Deserialize)]
+        struct Written<'a> {
+            #[serde(borrow)]
+            event: Option<Tagged<'a>>,
+        }
+        #[derive(Deserialize)]
+        struct Tagged<'a> {
+            #[serde(borrow)]
+            data: &'a RawValue,
+        }
+        let facts: Vec<Written<'_>> =
+            serde_json::from_str(self.facts.json()).expect("they are facts");
+        let events = self.outputs().zip(facts.into_iter().filter_map(|it| it.event));
+        events.map(|(output, it)| (output.event.topic(), output.with_data(&self.pool, it.data)))
     }
 
     /// Why the input was rejected, if it was.

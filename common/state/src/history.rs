@@ -17,6 +17,18 @@ pub enum Order {
     Descending,
 }
 
+impl Order {
+    /// The first `limit` in this order, of items that come rising.
+    pub fn first<I: DoubleEndedIterator>(
+        self,
+        mut rising: I,
+        limit: usize,
+    ) -> impl Iterator<Item = I::Item> {
+        let next = move || if self == Self::Ascending { rising.next() } else { rising.next_back() };
+        std::iter::from_fn(next).take(limit)
+    }
+}
+
 /// One pool's records, read only.
 ///
 /// A failure of storage is no business of a rule's. A store that can fail notes the error and
@@ -52,7 +64,7 @@ impl History for InMemory {
 
     fn scan(&self, range: KeyRange<'_>, order: Order, limit: usize) -> Vec<(Key, Record)> {
         let found = self.0.range::<str, _>(range);
-        first(found.map(|(key, record)| (key.clone(), record.clone())), order, limit)
+        order.first(found, limit).map(|(key, record)| (key.clone(), record.clone())).collect()
     }
 }
 
@@ -78,28 +90,22 @@ impl History for Overlay<'_> {
         };
         let changes = self.changes.range::<str, _>(range);
         let cloned = |(key, change): (&Key, &Option<Record>)| (key.clone(), change.clone());
-        let near: Changes = match order {
-            Order::Ascending => changes.take_while(is_near).map(cloned).collect(),
-            Order::Descending => changes.rev().take_while(is_near).map(cloned).collect(),
-        };
+        let near: Changes =
+            order.first(changes, usize::MAX).take_while(is_near).map(cloned).collect();
+        if near.is_empty() {
+            return self.base.scan(range, order, limit);
+        }
         let removed = near.values().filter(|change| change.is_none()).count();
         let stored = self.base.scan(range, order, limit.saturating_add(removed));
         let mut merged = InMemory(stored.into_iter().collect());
         merged.commit(near);
-        first(merged.0.into_iter(), order, limit)
+        order.first(merged.0.into_iter(), limit).collect()
     }
 }
 
 impl std::fmt::Debug for Overlay<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Overlay").field("changes", self.changes).finish_non_exhaustive()
-    }
-}
-
-fn first<T>(ascending: impl DoubleEndedIterator<Item = T>, order: Order, limit: usize) -> Vec<T> {
-    match order {
-        Order::Ascending => ascending.take(limit).collect(),
-        Order::Descending => ascending.rev().take(limit).collect(),
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use vppflow_domain::digest::Digest;
+use vppflow_domain::event::Event;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Award;
 use vppflow_domain::output::Output;
@@ -119,4 +120,17 @@ tables! {
     "scoring": ReviewKey => Scoring,
     "unit-results": ReviewKey => UnitResults,
     "memory": (String, ReviewKey) => Memory,
+}
+
+impl Record {
+    /// Whether a rule is likely to read it soon after it is written. Most events only views do.
+    pub fn is_read_soon(&self) -> bool {
+        match self {
+            Self::Output(output) => matches!(output.event, Event::DispatchCommand(_)),
+            Self::Mentions(_) | Self::ReceiptLine(_) | Self::UsedName(_) | Self::Lineage(_) => {
+                false
+            }
+            _ => true,
+        }
+    }
 }

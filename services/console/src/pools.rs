@@ -21,7 +21,7 @@ use crate::sessions::Identity;
 const QUERY_TIME: Duration = Duration::from_secs(10);
 const ASKED_AT_ONCE: usize = 16;
 
-/// How many inputs each pool has decided. NATS gives at most 100,000, which bounds what is kept.
+/// For each pool, a number that changes with each input. NATS gives at most 100,000, which bounds what is kept.
 pub type Counts = BTreeMap<Token, u64>;
 
 pub struct Pools {

@@ -38,7 +38,7 @@ fn serve(server: &Server, arguments: &[&str]) -> Process {
     process
 }
 
-fn run(server: &Server, command: &str, input: &Value) -> String {
+pub fn run(server: &Server, command: &str, input: &Value) -> String {
     finish(server.vppflow().args(command.split(' ')), input.to_string()).success()
 }
 
@@ -67,7 +67,7 @@ fn simulate_a_pool(server: &Server) {
 }
 
 /// Releases a plan for two units, and leaves it waiting for their receipts.
-fn command_a_live_pool(server: &Server) {
+pub fn command_a_live_pool(server: &Server) {
     let key = run(server, "key new lead.nk", &Value::Null);
     let people = json!([{"id": LEAD, "kind": "HUMAN", "roles": ["ops-lead", "admin"], "public_key": key.trim()}]);
     let policy = json!({"auto_bid": false, "receipt_timeout_seconds": 86_400});

@@ -8,7 +8,8 @@ pub fn vppflow() -> Command {
     let this = std::env::current_exe().expect("a test knows its own path");
     let mut command =
         Command::new(this.ancestors().nth(2).expect("it is in `deps`").join("vppflow"));
-    for (variable, _) in std::env::vars().filter(|(name, _)| name.starts_with("VPPFLOW_")) {
+    let is_setting = |name: &str| name.starts_with("VPPFLOW_") || name.starts_with("AWS_");
+    for (variable, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
         command.env_remove(variable);
     }
     command.current_dir(this.parent().expect("it is in `deps`"));

@@ -23,24 +23,15 @@ impl Backlog {
         link: &Link,
         stream: &'static str,
         subjects: Vec<String>,
+        after: u64,
     ) -> Result<Self, Error> {
         let mut last = 0;
         for subject in &subjects {
             let found = persist(PATIENCE, || link.get(stream, Lookup::Last(subject))).await?;
             last = last.max(found.map_or(0, |message| message.seq));
         }
-        let reader = Reader::new(link, stream, subjects, 0);
-        Ok(Self { reader, stream, ready: VecDeque::new(), given: 0, last })
-    }
-
-    /// The sequence of its last message, or 0 if it has none.
-    pub const fn last(&self) -> u64 {
-        self.last
-    }
-
-    /// Leaves out the messages after that sequence.
-    pub fn end_at(&mut self, last: u64) {
-        self.last = self.last.min(last);
+        let reader = Reader::new(link, stream, subjects, after);
+        Ok(Self { reader, stream, ready: VecDeque::new(), given: after, last })
     }
 
     /// The next message, or `None` after the last.

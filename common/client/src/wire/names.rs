@@ -8,6 +8,10 @@ use crate::Error;
 pub const INPUTS: &str = "VPP_IN";
 /// The stream of events and of the journal.
 pub const OUTPUTS: &str = "VPP_OUT";
+/// The stream that lists what the archive holds, if there is one.
+pub const CATALOGUE: &str = "VPP_ARCHIVE";
+/// In it, before the name of each pool whose results may have left the stream.
+pub const ARCHIVED_POOL: &str = "vpp.archive.pool.";
 
 /// On a result: its input's sequence in [`INPUTS`].
 pub const INPUT_SEQ: &str = "Vpp-Input-Seq";

@@ -8,7 +8,7 @@ use redb::backends::FileBackend;
 use vppflow_state::{Changes, History};
 
 use crate::Error;
-use crate::db::{Layer, Snapshot, StateDb};
+use crate::db::{Layer, StateDb, StateView};
 use crate::journal::Position;
 
 const PAGE_CACHE_BYTES: usize = 16 << 20;
@@ -49,7 +49,7 @@ impl<'a> Scratch<'a> {
         &self,
         read: impl FnOnce(&dyn History) -> T,
     ) -> Result<Result<T, String>, Error> {
-        Snapshot::take(&self.store, 0, Default::default())?.read(self.pool, &self.unwritten, read)
+        StateView::take(&self.store, 0, Default::default())?.read(self.pool, &self.unwritten, read)
     }
 
     /// `bytes` is the size of the facts behind the changes.

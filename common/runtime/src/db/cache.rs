@@ -2,16 +2,15 @@
 
 use quick_cache::sync::DefaultLifecycle;
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
+use vppflow_domain::digest::Digest;
 use vppflow_state::Record;
 
-/// The bound, counted in the records' JSON.
-const BYTES_MOST: usize = 32 << 20;
+/// The bound, counted in the records' JSON. It holds a day of 10,000 resources.
+const BYTES_MOST: usize = 64 << 20;
 /// What an entry costs besides.
 const ENTRY_BYTES: usize = 256;
 /// The usual size of an entry, by which the cache sizes its tables.
 const USUAL_BYTES: usize = 4 << 10;
-/// A record that nobody has read is kept as it is written only if it is this slow to parse.
-const LARGE_BYTES: usize = 64 << 10;
 
 /// An entry counts only for the version that a reader finds in its own view of the redb.
 pub(super) type Version = [u8; 8];
@@ -20,10 +19,12 @@ pub(super) type Version = [u8; 8];
 pub(super) struct Cache(quick_cache::sync::Cache<Vec<u8>, Entry, BySize>);
 
 #[derive(Clone, Debug)]
-struct Entry {
-    version: Version,
-    record: Record,
-    bytes: usize,
+pub(super) struct Entry {
+    pub(super) version: Version,
+    /// A segment that is known to hold this very version, and so need not be read.
+    pub(super) segment: Option<Digest>,
+    pub(super) record: Record,
+    pub(super) bytes: usize,
 }
 
 #[derive(Clone)]
@@ -32,7 +33,7 @@ struct BySize;
 impl Weighter<Vec<u8>, Entry> for BySize {
     /// The cache would refuse a record that is larger than its bound, and that one gains the most.
     fn weight(&self, _: &Vec<u8>, entry: &Entry) -> u64 {
-        (entry.bytes + ENTRY_BYTES).min(BYTES_MOST / 2) as u64
+        (entry.bytes + ENTRY_BYTES).min(BYTES_MOST / 4) as u64
     }
 }
 
@@ -41,6 +42,7 @@ impl Default for Cache {
         let mut options = OptionsBuilder::new();
         options
             .shards(1)
+            .hot_allocation(0.5)
             .weight_capacity(BYTES_MOST as u64)
             .estimated_items_capacity(BYTES_MOST / USUAL_BYTES);
         let options = options.build().expect("both capacities are given");
@@ -50,19 +52,12 @@ impl Default for Cache {
 }
 
 impl Cache {
-    pub(super) fn get(&self, key: &[u8], version: Version) -> Option<Record> {
-        self.0.get(key).filter(|entry| entry.version == version).map(|entry| entry.record)
+    pub(super) fn get(&self, key: &[u8]) -> Option<Entry> {
+        self.0.get(key)
     }
 
-    pub(super) fn put(&self, key: Vec<u8>, version: Version, record: &Record, bytes: usize) {
-        self.0.insert(key, Entry { version, record: record.clone(), bytes });
-    }
-
-    /// Takes a record that is being written, if it is likely to be read.
-    pub(super) fn refresh(&self, key: Vec<u8>, version: Version, record: &Record, bytes: usize) {
-        if bytes >= LARGE_BYTES || self.0.contains_key(&key) {
-            self.put(key, version, record, bytes);
-        }
+    pub(super) fn put(&self, key: Vec<u8>, entry: Entry) {
+        self.0.insert(key, entry);
     }
 }
 
@@ -72,19 +67,21 @@ mod tests {
 
     use super::*;
 
+    fn entry(bytes: usize) -> Entry {
+        Entry { version: [1; 8], segment: None, record: LedgerLine::wrap(LedgerLine.into()), bytes }
+    }
+
     #[test]
-    fn keeps_within_its_bound_and_only_for_a_version() {
-        let (cache, record) = (Cache::default(), LedgerLine::wrap(LedgerLine.into()));
-        let keys = [b"a", b"b", b"c"];
-        keys.iter().for_each(|&key| cache.put(key.into(), [1; 8], &record, BYTES_MOST * 2 / 5));
-        let kept = |version| keys.iter().filter(|&&key| cache.get(key, version).is_some()).count();
-        assert_eq!((kept([1; 8]), kept([2; 8])), (2, 0));
+    fn keeps_within_its_bound() {
+        let cache = Cache::default();
+        (0..9).for_each(|key| cache.put(vec![key], entry(BYTES_MOST * 2 / 9)));
+        assert_eq!((0..9).filter(|&key| cache.get(&[key]).is_some()).count(), 4);
     }
 
     #[test]
     fn keeps_a_record_that_is_larger_than_its_bound() {
-        let (cache, record) = (Cache::default(), LedgerLine::wrap(LedgerLine.into()));
-        cache.put(b"fleet".into(), [1; 8], &record, 2 * BYTES_MOST);
-        assert!(cache.get(b"fleet", [1; 8]).is_some());
+        let cache = Cache::default();
+        cache.put(b"fleet".into(), entry(2 * BYTES_MOST));
+        assert!(cache.get(b"fleet").is_some());
     }
 }

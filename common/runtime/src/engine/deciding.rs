@@ -1,9 +1,12 @@
 //! Which inputs this worker decides: its own at once, and others' when nobody else does.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use vppflow_domain::kind::Role;
 
+use super::job::Bounds;
+use super::queue::LINE_INPUTS;
 use super::{Action, Engine, Job, Shard, Work};
 use crate::Error;
 use crate::journal::{Run, ShardId};
@@ -17,20 +20,20 @@ const UNFINISHED: Duration = Duration::from_secs(60);
 const ABANDONED_MOST: usize = 16;
 
 impl Engine {
-    /// Starts a run on as many shards as there are threads, oldest input first.
+    /// Starts a run on as many shards as there are threads, first on those that have waited longest.
     pub(super) fn decide(&mut self) -> Result<(), Error> {
         let mut due = Vec::new();
         for shard in self.shards.iter_mut().filter(|shard| shard.is_ready && shard.is_current()) {
             if let Some((seq, role)) = shard.next() {
                 let waited = self.now - *shard.waiting_since.get_or_insert(self.now);
-                due.push((seq, shard.id, role, waited));
+                due.push((Reverse(waited), seq, shard.id, role));
             }
         }
         due.sort_unstable();
         let deciding = self.shards.iter().filter(|it| matches!(it.work, Work::Deciding)).count();
         let busy = deciding + self.abandoned.saturating_sub(ABANDONED_MOST);
         let mut free = self.settings.threads.saturating_sub(busy);
-        for (seq, shard, role, waited) in due {
+        for (Reverse(waited), seq, shard, role) in due {
             if free > 0 && self.takes(shard, role, seq, waited) {
                 self.start_run(shard, role)?;
                 free -= 1;
@@ -71,13 +74,21 @@ impl Engine {
         let mut roles = self.members.duty(id).owns.clone();
         roles.insert(role);
         let shard = &mut self.shards[usize::from(id)];
+        let mark = &shard.position.mark;
+        let is_large =
+            shard.queue.next(mark).and_then(|it| mark.busy(&it.pool)).is_some_and(|it| it.is_large);
+        if is_large && roles.len() < Role::ALL.len() {
+            // Or the quick inputs of another role would overtake it again and again.
+            self.heartbeat_due = self.now;
+        }
         let job = Job::Decide {
             shard: id,
-            snapshot: shard.snapshot(&self.store)?,
+            view: shard.view(&self.store)?,
             run: Run::after(id, &shard.position, self.settings.limits),
-            inputs: shard.run_of(&roles),
-            budget: self.settings.run_budget,
+            queue: shard.queue.clone(),
+            bounds: Bounds { roles, inputs: 1 << shard.stride, time: self.settings.run_budget },
         };
+        shard.stride = (shard.stride + 1).min(LINE_INPUTS.ilog2());
         shard.work = Work::Deciding;
         self.actions.push(Action::Run(job.into()));
         Ok(())

@@ -1,6 +1,6 @@
 //! What a worker holds of one shard.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,14 +9,11 @@ use vppflow_domain::kind::Role;
 use vppflow_state::Alarm;
 
 use super::job::Advance;
-use super::{Action, Feed, Inquiry, STALLED_AFTER};
+use super::queue::Queue;
+use super::{Action, Feed, Inquiry, Read, STALLED_AFTER};
 use crate::Error;
-use crate::db::{Layer, Snapshot, StateDb};
+use crate::db::{Base, Layer, StateDb, StateView};
 use crate::journal::{Commit, Entry, Outcome, Position, ShardId};
-
-/// No more inputs are read while this many, or this many bytes of them, are waiting.
-const QUEUED_INPUTS: usize = 512;
-const QUEUED_BYTES: usize = 2 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Shard {
@@ -31,13 +28,18 @@ pub(super) struct Shard {
 
     /// Records that have been read and are not being folded yet.
     pub(super) entries: Vec<Entry>,
+    /// A snapshot to go on from, in place of the records up to it.
+    pub(super) snapshot: Option<Base>,
     journal: ReadProgress,
+    /// The sequence and the number of the last record that was read.
+    read_to: (u64, u64),
     /// It has caught up with the journal since it began to follow it.
     pub(super) is_ready: bool,
 
-    inputs: VecDeque<Arc<StoredInput>>,
-    input_bytes: usize,
+    pub(super) queue: Queue,
     stream: ReadProgress,
+    /// After which sequence the gaps of the queue are being read, if they are.
+    refilling: Option<u64>,
     /// Since when there has been something to decide, with no new record.
     pub(super) waiting_since: Option<Duration>,
     /// The most inputs in the next run, as a power of two. It starts again from one after any
@@ -49,14 +51,12 @@ pub(super) struct Shard {
 
     pub(super) inquiries: Vec<Inquiry>,
     /// By pool.
-    alarms: BTreeMap<String, Arc<Alarm>>,
+    pub(super) alarms: BTreeMap<String, Arc<Alarm>>,
 }
 
 #[derive(Debug, Default)]
 struct ReadProgress {
     is_open: bool,
-    /// The last sequence that was read.
-    after: u64,
     /// How many messages were left at the last read, if that is known.
     pending: Option<u64>,
 }
@@ -66,6 +66,8 @@ pub(super) enum Work {
     #[default]
     Idle,
     Folding,
+    /// Its state is being replaced by a snapshot, and cannot be read.
+    Restoring,
     Deciding,
     /// A commit counts once it is read back from the journal, whatever its ack says.
     Committing(Box<PendingCommit>),
@@ -103,34 +105,45 @@ impl PendingCommit {
 }
 
 impl Shard {
-    pub(super) fn resume(id: ShardId, position: Position, store: &StateDb) -> Result<Self, Error> {
-        Ok(Self { id, position, alarms: store.alarms(id)?, ..Self::default() })
+    pub(super) fn resume(
+        id: ShardId,
+        position: Position,
+        store: &Arc<StateDb>,
+    ) -> Result<Self, Error> {
+        let mut shard = Self { id, alarms: store.alarms(id)?, ..Self::default() };
+        shard.advance(Advance::to(position));
+        Ok(shard)
     }
 
     /// The alarms of the pools that have no input waiting. Any input would wake its pool as well.
     pub(super) fn alarms(&self) -> impl Iterator<Item = (String, Arc<Alarm>)> {
-        let waiting: BTreeSet<&String> = self.inputs.iter().map(|input| &input.pool).collect();
-        let idle = self.alarms.iter().filter(move |(pool, _)| !waiting.contains(pool));
+        let idle = self.alarms.iter().filter(|(pool, _)| !self.queue.has_input_for(pool));
         idle.map(|(pool, alarm)| (pool.clone(), Arc::clone(alarm)))
     }
 
-    pub(super) fn snapshot(&self, store: &Arc<StateDb>) -> Result<Snapshot, Error> {
-        Snapshot::take(store, self.id, [Arc::clone(&self.flushing), Arc::clone(&self.fresh)])
+    pub(super) fn view(&self, store: &Arc<StateDb>) -> Result<StateView, Error> {
+        StateView::take(store, self.id, [Arc::clone(&self.flushing), Arc::clone(&self.fresh)])
     }
 
     /// Asks for more of the journal and, once it has caught up with that, for inputs.
     pub(super) fn read(&mut self, actions: &mut Vec<Action>) {
-        let has_room = self.inputs.len() < QUEUED_INPUTS && self.input_bytes < QUEUED_BYTES;
-        let Position { seq, mark, .. } = self.position;
-        let feeds = [
-            (Feed::Journal, &mut self.journal, seq, self.entries.is_empty()),
-            (Feed::Inputs, &mut self.stream, mark.cursor, self.is_ready && has_room),
-        ];
-        for (feed, reading, done, is_wanted) in feeds {
-            if is_wanted && !reading.is_open {
-                reading.is_open = true;
-                actions.push(Action::Read { feed, shard: self.id, after: reading.after.max(done) });
-            }
+        let (shard, (seq, records)) = (self.id, self.read_to);
+        let mut read =
+            |feed, after| actions.push(Action::Read(Read { feed, shard, after, records }));
+        if !self.journal.is_open && self.entries.is_empty() && self.snapshot.is_none() {
+            self.journal.is_open = true;
+            read(Feed::Journal, seq);
+        }
+        if let Some(after) = self.queue.to_scan().filter(|_| self.is_ready && !self.stream.is_open)
+        {
+            self.stream.is_open = true;
+            read(Feed::Inputs, after);
+        }
+        if let Some(after) =
+            self.queue.to_refill().filter(|_| self.is_ready && self.refilling.is_none())
+        {
+            self.refilling = Some(after);
+            read(Feed::Gaps, after);
         }
     }
 
@@ -149,15 +162,28 @@ impl Shard {
     }
 
     pub(super) fn take_entries(&mut self, entries: Vec<Entry>, pending: Option<u64>) {
-        self.journal.close(entries.last().map(|entry| entry.seq), pending);
+        self.journal = ReadProgress { is_open: false, pending };
+        self.read_to = entries.last().map_or(self.read_to, |it| (it.seq, it.mark.number));
         self.entries.extend(entries);
     }
 
-    pub(super) fn take_inputs(&mut self, inputs: Vec<StoredInput>, pending: Option<u64>) {
-        self.stream.close(inputs.last().map(|input| input.seq), pending);
-        for input in inputs.into_iter().filter(|input| input.seq > self.position.mark.cursor) {
-            self.input_bytes += input.body.len();
-            self.inputs.push_back(Arc::new(input));
+    pub(super) fn take_snapshot(&mut self, base: Base) {
+        self.journal = ReadProgress::default();
+        self.read_to = (base.position.seq, base.position.mark.number);
+        self.snapshot = Some(base);
+    }
+
+    pub(super) fn take_inputs(
+        &mut self,
+        feed: Feed,
+        inputs: Vec<StoredInput>,
+        pending: Option<u64>,
+    ) {
+        if feed == Feed::Inputs {
+            self.stream = ReadProgress { is_open: false, pending };
+            self.queue.scan(inputs, &self.position.mark);
+        } else if let Some(after) = self.refilling.take() {
+            self.queue.refill(after, inputs);
         }
     }
 
@@ -167,9 +193,8 @@ impl Shard {
         self.alarms.extend(alarms);
         Arc::make_mut(&mut self.fresh).absorb(layer);
         self.fresh_bytes += bytes;
-        while let Some(decided) = self.inputs.pop_front_if(|input| input.seq <= to.mark.cursor) {
-            self.input_bytes -= decided.body.len();
-        }
+        self.queue.follow(&to.mark);
+        self.read_to = self.read_to.max((to.seq, to.mark.number));
         (self.position, self.work, self.waiting_since) = (to, Work::Idle, None);
     }
 
@@ -188,29 +213,18 @@ impl Shard {
     pub(super) fn next(&self) -> Option<(u64, Role)> {
         match &self.position.owing {
             Some(owing) => {
-                let kind = owing.decision.cause.split('/').next().unwrap_or_default();
-                Some((owing.input_seq, Role::deciding(kind)))
+                let kind = owing.decided.decision.cause.split('/').next().unwrap_or_default();
+                Some((owing.decided.input_seq, Role::deciding(kind)))
             }
-            None => self.inputs.front().map(|input| (input.seq, Role::deciding(&input.kind))),
+            None => {
+                self.queue.next(&self.position.mark).map(|it| (it.seq, Role::deciding(&it.kind)))
+            }
         }
-    }
-
-    /// The inputs of the next run: those in line, up to the first of another role.
-    pub(super) fn run_of(&mut self, roles: &BTreeSet<Role>) -> Vec<Arc<StoredInput>> {
-        let line = self.inputs.iter().take(1 << self.stride);
-        self.stride = (self.stride + 1).min(QUEUED_INPUTS.ilog2());
-        line.take_while(|input| roles.contains(&Role::deciding(&input.kind))).cloned().collect()
     }
 
     /// How many inputs wait, and the first of them.
     pub(super) fn backlog(&self) -> (u64, Option<&StoredInput>) {
-        let count = self.inputs.len() as u64 + self.stream.pending.unwrap_or(0);
-        (count, self.inputs.front().map(Arc::as_ref))
-    }
-}
-
-impl ReadProgress {
-    fn close(&mut self, last: Option<u64>, pending: Option<u64>) {
-        *self = Self { is_open: false, after: last.unwrap_or(self.after), pending };
+        let (seen, first) = self.queue.backlog();
+        (seen + self.stream.pending.unwrap_or(0), first)
     }
 }

@@ -1,7 +1,7 @@
 //! One atomic, fenced write to `VPP_OUT`.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::HeaderMap;
 use bytes::Bytes;
@@ -12,10 +12,11 @@ use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::{EVENTS, INPUT_SEQ, OUTPUTS, PARTS};
 use vppflow_client::wire::{Link, code, decode};
 
+use super::buckets;
+use super::leftovers::Leftovers;
 use super::streams::BATCH_MESSAGES;
-use super::{buckets, leftovers};
 use crate::Error;
-use crate::journal::{Commit, Limits, Outcome};
+use crate::journal::{Commit, FORMAT, HEADING, Heading, Limits, Outcome, Outgoing};
 
 /// CloudEvents' structured mode, in which the body is the whole event.
 const EVENT_CONTENT_TYPE: &str = "application/cloudevents+json";
@@ -27,7 +28,8 @@ const ACK_TIME_PER_MIB: Duration = Duration::from_millis(500);
 pub(crate) struct Writer {
     pub(crate) link: Link,
     pub(crate) limits: Limits,
-    pub(crate) bucket_bytes: Option<u64>,
+    bucket_bytes: Option<u64>,
+    leftovers: Leftovers,
 }
 
 #[derive(Deserialize)]
@@ -37,18 +39,22 @@ struct Ack {
 }
 
 impl Writer {
+    pub(crate) fn new(link: Link, limits: Limits, bucket_bytes: Option<u64>) -> Self {
+        Self { link, limits, bucket_bytes, leftovers: Leftovers::default() }
+    }
+
     /// The only error is a server that does not keep a batch whole, on which nothing is safe.
     pub(crate) async fn commit(&self, commits: &[Arc<Commit>]) -> Result<Outcome, Error> {
         use NatsError::Refused;
-        let mut count = 0;
+        let (mut count, sent) = (0, Instant::now());
         let written = async {
-            let stored = commits.iter().map(|commit| leftovers::count(&self.link, commit));
-            let messages = commits.iter().zip(try_join_all(stored).await?);
+            let events = commits.iter().map(|commit| self.leftovers.unstored(&self.link, commit));
+            let messages = commits.iter().zip(try_join_all(events).await?);
             let messages =
-                Vec::from_iter(messages.flat_map(|(it, stored)| self.messages(it, stored)));
+                Vec::from_iter(messages.flat_map(|(it, events)| self.messages(it, &events)));
             count = messages.len();
             for object in commits.iter().flat_map(|commit| commit.objects()) {
-                buckets::store(&self.link, object, self.bucket_bytes).await?;
+                buckets::store(&self.link, object, self.bucket_bytes, self.limits).await?;
             }
             let bytes = commits.iter().map(|commit| commit.bytes()).sum::<usize>();
             let (time, _upload) =
@@ -57,7 +63,10 @@ impl Writer {
         };
         let written = written.await;
         Ok(match written {
-            Ok(ack) if ack.count == count => Outcome::Stored,
+            Ok(ack) if ack.count == count => {
+                self.leftovers.note_stored(commits, sent);
+                Outcome::Stored
+            }
             Ok(ack) => {
                 let fault = format!("it acknowledged {} of a batch of {count}", ack.count);
                 return Err(Error::UnfitStream { stream: OUTPUTS, fault });
@@ -92,9 +101,9 @@ impl Writer {
         })
     }
 
-    /// The events after those `stored`, the record's leading parts if any, and last its fenced end.
-    fn messages(&self, commit: &Commit, stored: usize) -> Vec<(String, HeaderMap, Bytes)> {
-        let events = commit.events[stored..].iter().map(|event| {
+    /// Those events, the record's parts if any, and last its fenced end.
+    fn messages(&self, commit: &Commit, events: &[&Outgoing]) -> Vec<(String, HeaderMap, Bytes)> {
+        let events = events.iter().map(|event| {
             let mut headers = HeaderMap::new();
             headers.insert("Content-Type", EVENT_CONTENT_TYPE);
             if let Some((input_seq, events)) = event.concludes {
@@ -104,19 +113,18 @@ impl Writer {
             (format!("vpp.commit.out.{}", event.subject), headers, event.body.clone())
         });
         let mut messages: Vec<_> = events.collect();
-        let (mut rest, shard, most) =
-            (commit.record.clone(), commit.shard, self.limits.message_bytes);
+        let (mut rest, shard, parts) =
+            (commit.record.clone(), commit.shard, self.limits.parts(&commit.record));
+        let heading = serde_json::to_string(&Heading { format: FORMAT, mark: &commit.mark });
         let mut headers = HeaderMap::new();
         headers.insert("Nats-Expected-Last-Subject-Sequence", commit.fence.to_string());
-        if rest.len() > most {
-            headers.insert(PARTS, rest.len().div_ceil(most).to_string());
+        headers.insert(HEADING, heading.expect("a mark has text keys"));
+        if parts > 0 {
+            headers.insert(PARTS, (parts + 1).to_string());
         }
-        while rest.len() > most {
-            messages.push((
-                format!("vpp.commit.part.{shard}"),
-                HeaderMap::new(),
-                rest.split_to(most),
-            ));
+        for _ in 0..parts {
+            let part = rest.split_to(rest.len().min(self.limits.message_bytes));
+            messages.push((format!("vpp.commit.part.{shard}"), HeaderMap::new(), part));
         }
         messages.push((format!("vpp.commit.journal.{shard}"), headers, rest));
         messages

@@ -1,20 +1,20 @@
 //! The pools' buckets, which hold the data of events that are too large for a message.
 
-use async_nats::jetstream::object_store::InfoErrorKind;
+use async_nats::HeaderMap;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::OUTPUTS;
-use vppflow_client::wire::{Link, PATIENCE, StreamInfo, objects, persist};
+use vppflow_client::wire::objects::{self, Description};
+use vppflow_client::wire::{Link, PATIENCE, StreamInfo, decode, persist};
 
 use super::checks;
 use super::streams::{create, find, raised, replicas, update};
-use crate::journal::Object;
+use crate::journal::{Limits, Object};
 use crate::{Error, WorkerConfig};
 
 const DEFAULT_BYTES: u64 = 1 << 30;
-/// The library sends an object in chunks of this size, each after the ack of the one before.
-const CHUNK_BYTES: usize = 128 << 10;
 
 pub(crate) async fn list(link: &Link) -> Result<Vec<StreamInfo>, Error> {
     #[derive(Deserialize)]
@@ -42,17 +42,21 @@ pub(crate) async fn raise_all(link: &Link, config: &WorkerConfig) -> Result<(), 
     Ok(())
 }
 
-/// Its name is its digest, so an object that is there is never written again.
-pub(super) async fn store(link: &Link, object: &Object, bytes: Option<u64>) -> Result<(), Error> {
-    let Object { bucket, digest, data } = object;
+/// An object that an earlier event has left is written again, since it may be about to leave for the
+/// archive with that event. The library would then purge the earlier chunks under their readers.
+pub(super) async fn store(
+    link: &Link,
+    object: &Object,
+    bytes: Option<u64>,
+    limits: Limits,
+) -> Result<(), Error> {
+    let Object { bucket, digest, event, data } = object;
     let stream = provide(link, bucket, bytes).await?;
-    let (store, name) = (objects::open(link, bucket).await?, digest.to_string());
-    match store.info(&name).await {
-        Ok(info) if !info.deleted => return Ok(()),
-        Err(error) if error.kind() != InfoErrorKind::NotFound => {
-            Err(NatsError::unavailable(error))?
-        }
-        _ => {}
+    if Description::find(link, bucket, &digest.to_string())
+        .await?
+        .is_some_and(|it| it.event() >= Some(*event))
+    {
+        return Ok(());
     }
     if let Some(warning) = checks::filling(&stream) {
         tracing::warn!("{warning}");
@@ -62,8 +66,23 @@ pub(super) async fn store(link: &Link, object: &Object, bytes: Option<u64>) -> R
     if stream.max_bytes().is_some_and(|most| needed > most) {
         Err(NatsError::Full { stream: stream.name().into() })?;
     }
-    let _upload = link.upload(CHUNK_BYTES);
-    store.put(name.as_str(), &mut data.as_ref()).await.map_err(NatsError::unavailable)?;
+    // A reader gets each chunk wrapped in base64.
+    let chunks = data.chunks(limits.message_bytes / 2);
+    let description =
+        Description::new(bucket, *digest, link.unique(), [data.len(), chunks.len()], *event);
+    let [of_chunks, of_description] = description.subjects();
+    for chunk in chunks {
+        decode::<IgnoredAny>(
+            &link.request(&of_chunks, data.slice_ref(chunk)).await?.payload,
+            stream.name(),
+        )?;
+    }
+    let (mut headers, body) = (HeaderMap::new(), json!(description).to_string().into());
+    headers.insert("Nats-Rollup", "sub");
+    decode::<IgnoredAny>(
+        &link.request_with(&of_description, headers, body).await?.payload,
+        stream.name(),
+    )?;
     Ok(())
 }
 

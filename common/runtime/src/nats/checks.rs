@@ -6,18 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use serde::de::IgnoredAny;
 use tokio::sync::watch;
 use tokio::time::sleep;
-use vppflow_client::StoredInput;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS};
-use vppflow_client::wire::{Link, Lookup, PATIENCE, Reader, StreamInfo, persist};
+use vppflow_client::wire::{Link, Lookup, PATIENCE, StreamInfo, persist};
 
-use super::feeds::join_parts;
-use super::streams::Streams;
-use super::{STRAYS, inputs_subject, journal_subject, shard_of_input};
+use super::journal_subject;
+use super::streams::{self, Streams};
+use super::survey::{Survey, survey};
 use crate::Error;
-use crate::journal::{Mark, Position, ShardId};
+use crate::journal::{Mark, Position};
 use crate::metrics::{self, Metrics};
 
 const INTERVAL: Duration = Duration::from_secs(5);
@@ -30,61 +28,37 @@ const FILLING_PERCENT: u64 = 70;
 /// In the metadata of `VPP_IN`: how many lost inputs an operator has accepted.
 const INPUTS_LOST: &str = "vppflow.inputs-lost";
 
-/// Where a shard's journal ends, and what waits after it.
-#[derive(Debug)]
-pub(crate) struct Survey {
-    pub(crate) mark: Mark,
-    pub(crate) waiting: u64,
-    pub(crate) next: Option<StoredInput>,
-}
-
-pub(crate) async fn survey(link: &Link, shard: ShardId, shards: u16) -> Result<Survey, Error> {
-    let (journal, inputs) = (journal_subject(shard), inputs_subject(shard));
-    let mark = match persist(PATIENCE, || link.get(OUTPUTS, Lookup::Last(&journal))).await? {
-        Some(end) => join_parts(link, end).await?.parse::<IgnoredAny>()?.mark,
-        None => Mark::default(),
-    };
-    let first = |subject, after: u64| {
-        persist(PATIENCE, move || link.get(INPUTS, Lookup::First(subject, after + 1)))
-    };
-    let mut next = first(inputs.as_str(), mark.cursor).await?;
-    let count = || async {
-        let mut reader = Reader::new(link, INPUTS, vec![inputs.clone()], mark.cursor);
-        let count = reader.count().await;
-        reader.close().await;
-        count
-    };
-    let mut waiting = if next.is_some() { persist(PATIENCE, count).await?.max(1) } else { 0 };
-    let mut after = mark.cursor;
-    while let Some(stray) = first(STRAYS, after).await? {
-        after = stray.seq;
-        if shard_of_input(&stray.subject, shards) == shard {
-            waiting += 1;
-            next = next.filter(|next| next.seq < stray.seq).or(Some(stray));
-        }
-    }
-    Ok(Survey { mark, waiting, next: next.map(StoredInput::from) })
-}
-
 /// Says that a stream is filling up, if it is.
 pub(crate) fn filling(stream: &StreamInfo) -> Option<String> {
     let most = stream.max_bytes()?;
     let percent = u128::from(stream.state.bytes) * 100 / u128::from(most.max(1));
     (percent >= FILLING_PERCENT.into()).then(|| {
-        format!("the stream {} is {percent}% full: raise its max_bytes of {most}", stream.name())
+        format!("the stream {} is {percent}% full: raise its max_bytes of {most}, or see to the archive", stream.name())
     })
 }
 
 /// Refuses streams that have lost anything which deciding depends on.
 pub(crate) async fn check_whole(link: &Link, streams: &Streams) -> Result<(), Error> {
+    // Inputs that are decided and archived while they are being counted look lost, that once.
+    for _ in (1..STRIKES).filter(|_| streams.catalogue.is_some()) {
+        match count_again(link, streams).await {
+            Err(Error::InputsLost { .. }) => {}
+            checked => return checked,
+        }
+    }
+    count_again(link, streams).await
+}
+
+async fn count_again(link: &Link, streams: &Streams) -> Result<(), Error> {
     let surveys =
         try_join_all((0..streams.shards).map(|shard| survey(link, shard, streams.shards))).await?;
     // Both streams only grow. So counts from after the survey are at least what it found,
     let later = Streams::open(link).await?;
-    let marks: Vec<Mark> = surveys.iter().map(|survey| survey.mark).collect();
+    let marks: Vec<Mark> = surveys.iter().map(|survey| survey.mark.clone()).collect();
     check_reach(&later, &marks)?;
     let is_bare = |it: &Survey| it.mark.number == 0 && it.waiting > 0;
-    if let Some(shard) = surveys.iter().position(is_bare).filter(|_| removed(&later.outputs) > 0) {
+    let is_purged = removed(&later.outputs) > later.trimmed;
+    if let Some(shard) = surveys.iter().position(is_bare).filter(|_| is_purged) {
         let fault = format!("{OUTPUTS} was purged, and shard {shard} has inputs but no journal");
         return Err(Error::DamagedStreams(fault));
     }
@@ -106,9 +80,10 @@ pub(crate) async fn check_positions(
 ) -> Result<(), Error> {
     for (shard, position) in (0..).zip(positions).filter(|(_, position)| position.seq > 0) {
         let stored = persist(PATIENCE, || link.get(OUTPUTS, Lookup::At(position.seq))).await?;
-        let is_same = stored.is_some_and(|stored| {
-            stored.subject == journal_subject(shard) && Some(stored.time) == position.time
-        });
+        let is_same = match stored {
+            Some(it) => it.subject == journal_subject(shard) && Some(it.time) == position.time,
+            None => position.seq <= Streams::open(link).await?.trimmed,
+        };
         if !is_same {
             let number = position.mark.number;
             let cause = format!("it has record {number} of shard {shard}, and the journal has not");
@@ -141,14 +116,20 @@ pub(crate) async fn oversee(
         match check_again(&link, &checked, &marks).await {
             Ok(streams) => (checked, strikes) = (streams, 0),
             Err(Error::Nats(error)) => tracing::warn!(%error, "cannot check the streams"),
-            Err(fault) if strikes + 1 == STRIKES => return fault,
+            Err(fault) if strikes + 1 == STRIKES || matches!(fault, Error::BeingRestored) => {
+                return fault;
+            }
             Err(_) => strikes += 1,
         }
     }
 }
 
 async fn check_again(link: &Link, before: &Streams, marks: &[Mark]) -> Result<Streams, Error> {
+    if streams::is_being_restored(link).await? {
+        return Err(Error::BeingRestored);
+    }
     let streams = match Streams::open(link).await {
+        Ok(streams) if streams.restored != before.restored => return Err(Error::BeingRestored),
         Ok(streams) if streams.id == before.id => streams,
         Ok(_) | Err(Error::Nats(vppflow_client::Error::NoStreams)) => {
             return Err(Error::DamagedStreams("a stream was deleted under this worker".into()));
@@ -166,7 +147,9 @@ async fn check_again(link: &Link, before: &Streams, marks: &[Mark]) -> Result<St
 fn check_reach(streams: &Streams, marks: &[Mark]) -> Result<(), Error> {
     for (shard, Mark { number, cursor, .. }) in (0..).zip(marks) {
         let (records, last) = (streams.records(shard), streams.inputs.state.last_seq);
-        let fault = if records < *number {
+        // The archive takes all of a shard's records but the last.
+        let least = if streams.trimmed > 0 { 1.min(*number) } else { *number };
+        let fault = if records < least {
             format!("the journal of shard {shard} has {records} of its {number} records")
         } else if last < *cursor {
             format!("input {cursor} was decided, and {INPUTS} ends at {last}")

@@ -10,12 +10,12 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
 use vppflow_client::Error as NatsError;
-use vppflow_client::wire::names::{ACCEPT_PARTS, OUTPUTS, PART, PARTS, pool_and_kind};
-use vppflow_client::wire::{Link, header_number, persist};
+use vppflow_client::wire::names::{ACCEPT_PARTS, PART, PARTS, pool_and_kind};
+use vppflow_client::wire::{Link, header_number};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_state::{Machine, answerable};
 
-use super::{journal_subject, relay, streams};
+use super::{records, relay};
 use crate::Error;
 use crate::db::Layer;
 use crate::engine::{Event, Found, Inquiry, Settings};
@@ -60,7 +60,7 @@ impl Queries {
             tokio::select! {
                 biased;
                 Some(answered) = open.join_next() => match answered? {
-                    Err(Error::Nats(error)) => tracing::warn!(%error, "a query went unanswered"),
+                    Err(error @ (Error::Nats(_) | Error::DamagedStreams(_))) => tracing::warn!(%error, "a query went unanswered"),
                     answered => answered?,
                 },
                 Some(request) = requests.next() => {
@@ -89,10 +89,10 @@ impl Queries {
         let takes_parts = header_number(headers.as_ref(), ACCEPT_PARTS).is_some();
         let (token, view) = pool_and_kind(&subject);
         let found = timeout(PATIENCE, self.find(token, may_refer)).await;
-        let snapshot = match found
+        let state = match found
             .map_err(|_| NatsError::unavailable("its shard is still catching up"))??
         {
-            Found::Here(snapshot) => snapshot,
+            Found::Here(state) => state,
             Found::Elsewhere(worker) => {
                 // Whatever its tokens, the referred subject must not outgrow a protocol line.
                 let to = format!("vpp.workers.{worker}.{}.{}", answerable(token), answerable(view));
@@ -109,7 +109,7 @@ impl Queries {
         let (machine, thread) = (Arc::clone(&self.machine), self.threads.acquire().await);
         let answer = spawn_blocking(move || {
             let _entered = tracing::info_span!("query", pool, view).entered();
-            snapshot.read(&pool, &Layer::default(), |it| machine.query(it, &pool, &view, &payload))
+            state.read(&pool, &Layer::default(), |it| machine.query(it, &pool, &view, &payload))
         });
         let answer = answer.await??.unwrap_or_else(|panic| {
             let cause = Refusal::because(Code::InternalError, format!("The view failed: {panic}"));
@@ -122,10 +122,9 @@ impl Queries {
 
     async fn find(&self, token: &str, may_refer: bool) -> Result<Found, Error> {
         let shard = shard_of(token, self.settings.shards);
-        let journal = journal_subject(shard);
-        let outputs = persist(PATIENCE, || self.link.stream(OUTPUTS, Some(&journal))).await?;
+        let records = records::last_mark(&self.link, shard).await?.number;
         let (reply, found) = oneshot::channel();
-        let inquiry = Inquiry { records: streams::records(&outputs, shard), may_refer, reply };
+        let inquiry = Inquiry { records, may_refer, reply };
         self.events.send(Event::Asked { shard, inquiry }).await.map_err(NatsError::unavailable)?;
         Ok(found.await.map_err(NatsError::unavailable)?)
     }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use vppflow_client::Error as NatsError;
-use vppflow_client::wire::names::{INPUTS, OUTPUTS};
-use vppflow_client::wire::{Link, PATIENCE, StreamInfo, code, persist};
+use vppflow_client::wire::names::{CATALOGUE, INPUTS, OUTPUTS};
+use vppflow_client::wire::{Link, Lookup, PATIENCE, StreamInfo, code, persist};
 
-use super::{JOURNALS, journal_subject};
+use super::{JOURNALS, journal_subject, presence};
 use crate::journal::{FORMAT, Limits, ShardId};
 use crate::{Error, WorkerConfig};
 
@@ -28,9 +28,15 @@ pub(super) const BATCH_MESSAGES: usize = 1_000;
 /// knows its own repeats. So it is the least that the server allows: 0 would mean two minutes.
 const DUPLICATE_WINDOW: Duration = Duration::from_millis(100);
 
-const ID: &str = "vppflow.id";
+pub(crate) const ID: &str = "vppflow.id";
 const SHARDS: &str = "vppflow.shards";
 const FORMAT_KEY: &str = "vppflow.format";
+/// Made up by the last restore.
+pub(crate) const RESTORED: &str = "vppflow.restored";
+/// A stream that is there only while a restore is under way.
+pub(crate) const RESTORING: &str = "VPP_RESTORING";
+/// In the catalogue, before a stream's name: the sequence up to which messages may have left it.
+pub(crate) const TRIMMED: &str = "vpp.archive.trimmed.";
 /// The server that answers adds this to a stream's metadata.
 const SERVER_VERSION: &str = "_nats.ver";
 
@@ -42,6 +48,11 @@ pub(crate) struct Streams {
     pub(crate) shards: u16,
     pub(crate) inputs: StreamInfo,
     pub(crate) outputs: StreamInfo,
+    /// Empty if they have never been restored.
+    pub(crate) restored: String,
+    pub(crate) catalogue: Option<StreamInfo>,
+    /// Messages of `VPP_OUT` up to this sequence may have left for the archive.
+    pub(crate) trimmed: u64,
 }
 
 /// Refuses a version before 2.12.8. Up to 2.11 the server ignores a batch's fence, and up to 2.12.7
@@ -97,10 +108,14 @@ impl Streams {
             create(link, with_least_window(stream)).await?;
         }
         let streams = Self::open(link).await?;
+        refuse_earlier_workers(link, &streams).await?;
         let inputs = raised(&streams.inputs, config.input_bytes, config.replicas);
-        update(link, &streams.inputs, with_least_window(inputs)).await?;
+        update(link, &streams.inputs, in_this_format(with_least_window(inputs))).await?;
         let outputs = raised(&streams.outputs, config.output_bytes, config.replicas);
-        update(link, &streams.outputs, outputs).await?;
+        update(link, &streams.outputs, in_this_format(outputs)).await?;
+        if let Some(catalogue) = &streams.catalogue {
+            update(link, catalogue, raised(catalogue, None, config.replicas)).await?;
+        }
         Ok(streams)
     }
 
@@ -118,22 +133,52 @@ impl Streams {
         }
         check_shape(INPUTS, &inputs, inputs_shape(shards))?;
         check_shape(OUTPUTS, &outputs, outputs_shape())?;
-        Ok(Self { id, shards, inputs, outputs })
+        let (restored, catalogue) = (restored(&outputs), find(link, CATALOGUE).await?);
+        // It is read last, since it is written before anything leaves.
+        let trimmed = if catalogue.is_some() { trimmed(link, OUTPUTS).await? } else { 0 };
+        Ok(Self { id, shards, inputs, outputs, restored, catalogue, trimmed })
     }
 
     pub(crate) fn records(&self, shard: ShardId) -> u64 {
-        records(&self.outputs, shard)
+        self.outputs.state.subjects.get(&journal_subject(shard)).copied().unwrap_or(0)
     }
+}
+
+/// A worker of an earlier format could not read what this one writes. Once the streams have this
+/// format, none starts.
+async fn refuse_earlier_workers(link: &Link, streams: &Streams) -> Result<(), Error> {
+    if streams.outputs.config["metadata"][FORMAT_KEY] == FORMAT.to_string() {
+        return Ok(());
+    }
+    let earlier = presence::roll_call(link).await?.into_iter().filter(|it| it.format < FORMAT);
+    let workers = Vec::from_iter(earlier.map(|it| it.id));
+    if workers.is_empty() { Ok(()) } else { Err(Error::EarlierWorkers(workers.join(", "))) }
+}
+
+fn in_this_format(mut stream: Value) -> Value {
+    stream["metadata"][FORMAT_KEY] = FORMAT.to_string().into();
+    stream
+}
+
+pub(crate) fn restored(outputs: &StreamInfo) -> String {
+    outputs.config["metadata"][RESTORED].as_str().unwrap_or_default().into()
+}
+
+pub(crate) async fn is_being_restored(link: &Link) -> Result<bool, Error> {
+    Ok(find(link, RESTORING).await?.is_some())
+}
+
+/// The sequence up to which messages may have left that stream. There must be a catalogue.
+pub(crate) async fn trimmed(link: &Link, stream: &str) -> Result<u64, Error> {
+    let subject = format!("{TRIMMED}{stream}");
+    let entry = persist(PATIENCE, || link.get(CATALOGUE, Lookup::Last(&subject))).await?;
+    let read = entry.map_or(Ok(0), |entry| serde_json::from_slice(&entry.body));
+    Ok(read.map_err(|cause| NatsError::malformed(subject, cause))?)
 }
 
 /// The number of shards, whatever else about the streams has been changed.
 pub(crate) async fn shards(link: &Link) -> Result<u16, Error> {
     Ok(identity(OUTPUTS, &persist(PATIENCE, || link.stream(OUTPUTS, None)).await?)?.1)
-}
-
-/// How many records the shard's journal has, in a stream's state that counts them.
-pub(super) fn records(outputs: &StreamInfo, shard: ShardId) -> u64 {
-    outputs.state.subjects.get(&journal_subject(shard)).copied().unwrap_or(0)
 }
 
 pub(crate) fn replicas(stream: &StreamInfo) -> u64 {
@@ -210,7 +255,7 @@ fn missing(stream: &str) -> Error {
     Error::DamagedStreams(format!("the stream {stream} is gone, while the other is still there"))
 }
 
-pub(super) async fn find(link: &Link, name: &str) -> Result<Option<StreamInfo>, Error> {
+pub(crate) async fn find(link: &Link, name: &str) -> Result<Option<StreamInfo>, Error> {
     match persist(PATIENCE, || link.stream(name, None)).await {
         Err(NatsError::NoStreams) => Ok(None),
         found => Ok(Some(found?)),
@@ -218,7 +263,7 @@ pub(super) async fn find(link: &Link, name: &str) -> Result<Option<StreamInfo>, 
 }
 
 /// Gives the stream, whether this call or another worker's made it.
-pub(super) async fn create(link: &Link, stream: Value) -> Result<StreamInfo, Error> {
+pub(crate) async fn create(link: &Link, stream: Value) -> Result<StreamInfo, Error> {
     match configure(link, "CREATE", &stream).await {
         Ok(()) | Err(Error::Nats(NatsError::Refused { code: code::STREAM_NAME_IN_USE, .. })) => {}
         Err(error) => return Err(error),
@@ -240,7 +285,7 @@ pub(super) fn raised(stream: &StreamInfo, bytes: Option<u64>, replicas: Option<u
     raised
 }
 
-pub(super) async fn update(link: &Link, stream: &StreamInfo, config: Value) -> Result<(), Error> {
+pub(crate) async fn update(link: &Link, stream: &StreamInfo, config: Value) -> Result<(), Error> {
     if config == stream.config { Ok(()) } else { configure(link, "UPDATE", &config).await }
 }
 

@@ -72,12 +72,12 @@ impl Model {
                 let has_any = !entries.is_empty();
                 (Event::Entries { shard, entries, pending }, has_any)
             }
-            Feed::Inputs => {
+            Feed::Inputs | Feed::Gaps => {
                 let later = self.inputs[..self.published].iter().filter(|input| input.seq > after);
                 let own = later.filter(|input| shard_of(&input.pool, SHARDS) == shard);
                 let (inputs, pending) = split(own.collect(), most);
                 let has_any = !inputs.is_empty();
-                (Event::Inputs { shard, inputs, pending }, has_any)
+                (Event::Inputs { feed, shard, inputs, pending }, has_any)
             }
         }
     }
@@ -100,7 +100,13 @@ impl Model {
             }
             self.last_seq += commit.messages(&LIMITS) as u64;
             let (seq, body) = (self.last_seq, commit.record.clone());
-            self.journals[usize::from(commit.shard)].push(Entry { seq, time: time(seq), body });
+            self.journals[usize::from(commit.shard)].push(Entry {
+                seq,
+                time: time(seq),
+                mark: commit.mark.clone(),
+                is_compressed: true,
+                body,
+            });
         }
         Ok(Outcome::Stored)
     }

@@ -13,7 +13,7 @@ use vppflow_domain::kind::{Kind, Role};
 use super::model::{LIMITS, Model, SHARDS, time};
 use super::toy::{Toy, wish};
 use crate::db::StateDb;
-use crate::engine::{Action, Batch, Engine, Event, Job, Settings};
+use crate::engine::{Action, Batch, Engine, Event, Job, Read, Settings};
 use crate::journal::Outcome;
 use crate::members::Heartbeat;
 
@@ -191,7 +191,7 @@ impl World {
                 node.engine.handle(event, self.now - node.started);
                 return if self.random.bool() { self.advance(at) } else { Ok(()) };
             }
-            Occurrence::Do(Action::Read { feed, shard, after }) => {
+            Occurrence::Do(Action::Read(Read { feed, shard, after, .. })) => {
                 let most = if self.strikes(30) { 0 } else { self.random.usize(1..12) };
                 let (event, has_any) = self.model.read(feed, shard, after, most);
                 if !has_any && most > 0 && self.now < step.made + READ_EXPIRY {

@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use vppflow_client::wire::Link;
 use vppflow_state::Machine;
 
+use super::archiving::{Duties, Health};
 use super::report::Reporter;
 use crate::Error;
 use crate::engine::{Action, Engine, Event, Feed};
@@ -17,7 +18,7 @@ use crate::journal::ShardId;
 use crate::members::Heartbeat;
 use crate::nats::alarms::Alarms;
 use crate::nats::batch::Writer;
-use crate::nats::feeds::Source;
+use crate::nats::feeds::{Origin, Source};
 use crate::nats::presence;
 
 /// How long a worker that is stopping waits for its work in hand. Whatever is left, another redoes.
@@ -27,13 +28,15 @@ const FAREWELL: Duration = Duration::from_millis(500);
 
 pub(super) struct Driver {
     pub(super) engine: Engine,
-    pub(super) shards: u16,
+    pub(super) origin: Origin,
     pub(super) machine: Arc<dyn Machine>,
     pub(super) reporter: Reporter,
     pub(super) writer: Writer,
     pub(super) inputs_link: Link,
     pub(super) heartbeats: watch::Sender<Heartbeat>,
     pub(super) alarms: watch::Sender<Alarms>,
+    pub(super) archive_duties: watch::Sender<Duties>,
+    pub(super) archive_health: watch::Receiver<Health>,
     /// Events that no action asked for.
     pub(super) inbox: mpsc::Receiver<Event>,
     /// What runs for as long as the worker does. When one ends, so does the worker.
@@ -45,7 +48,7 @@ pub(super) struct Driver {
 }
 
 impl Driver {
-    pub(super) async fn run(mut self, stop: oneshot::Receiver<()>) -> Result<(), Error> {
+    pub(super) async fn run(mut self, stop: &mut oneshot::Receiver<()>) -> Result<(), Error> {
         let outcome = self.work(stop).await;
         self.services.shutdown().await;
         let (link, me) = (&self.writer.link, self.engine.members().me.clone());
@@ -55,14 +58,10 @@ impl Driver {
         };
         let _ = timeout(FAREWELL, farewell).await;
         let _ = timeout(FAREWELL, self.tasks.shutdown()).await;
-        match &outcome {
-            Ok(()) => tracing::info!("the worker has stopped"),
-            Err(error) => tracing::error!(%error, "the worker has stopped"),
-        }
         outcome
     }
 
-    async fn work(&mut self, mut stop: oneshot::Receiver<()>) -> Result<(), Error> {
+    async fn work(&mut self, stop: &mut oneshot::Receiver<()>) -> Result<(), Error> {
         let (started, mut deadline) = (Instant::now(), None);
         loop {
             for action in self.engine.advance(started.elapsed())? {
@@ -78,7 +77,7 @@ impl Driver {
                 Some(ended) = self.services.join_next() => {
                     return ended?.and(Err(Error::Internal("its connection was closed".into())));
                 }
-                _ = &mut stop, if deadline.is_none() => {
+                _ = &mut *stop, if deadline.is_none() => {
                     self.engine.leave();
                     deadline = Some(Instant::now() + DRAIN);
                     None
@@ -99,12 +98,21 @@ impl Driver {
 
     fn perform(&mut self, action: Action) {
         match action {
-            Action::Read { feed, shard, after } => {
-                let link = if feed == Feed::Inputs { &self.inputs_link } else { &self.writer.link };
-                let source = self.sources.remove(&(feed, shard));
-                let mut source =
-                    source.unwrap_or_else(|| Source::new(link, feed, shard, self.shards));
-                self.tasks.spawn(async move { Ok((source.read(after).await?, Some(source))) });
+            Action::Read(read) => {
+                let source = self.sources.remove(&(read.feed, read.shard));
+                let mut source = source.unwrap_or_else(|| {
+                    let link = if read.feed == Feed::Journal {
+                        &self.origin.link
+                    } else {
+                        &self.inputs_link
+                    };
+                    Source::new(
+                        Origin { link: link.clone(), ..self.origin.clone() },
+                        read.feed,
+                        read.shard,
+                    )
+                });
+                self.tasks.spawn(async move { Ok((source.read(read).await?, Some(source))) });
             }
             Action::Commit(batch) => {
                 let writer = self.writer.clone();
@@ -121,7 +129,24 @@ impl Driver {
                 self.reporter.report(&self.engine, &self.writer.link);
                 self.heartbeats.send_replace(heartbeat);
                 self.alarms.send_replace(self.engine.alarms());
+                self.share_archiving();
             }
         }
+    }
+
+    fn share_archiving(&mut self) {
+        let Health { archives, faults } = self.archive_health.borrow().clone();
+        self.engine.note_archiving(archives, faults.into_iter().flatten().next());
+        let members = self.engine.members();
+        let follows = members.me.ready.clone();
+        self.archive_duties.send_replace(Duties {
+            archives_streams: members.is_archivist(None),
+            takes_snapshots: follows
+                .iter()
+                .copied()
+                .filter(|&it| members.is_archivist(Some(it)))
+                .collect(),
+            follows,
+        });
     }
 }

@@ -27,8 +27,9 @@ impl Reporter {
 
     pub(super) fn report(&mut self, engine: &Engine, link: &Link) {
         let (metrics, members) = (&self.metrics, engine.members());
-        self.marks.send_replace(engine.views().map(|shard| shard.position.mark).collect());
+        self.marks.send_replace(engine.views().map(|shard| shard.position.mark.clone()).collect());
         metrics.workers.set(members.me.peers as i64 + 1);
+        metrics.archive_failing.set(members.me.archive_fault.is_some().into());
         for role in Role::ALL {
             set(&metrics.unstaffed, ("role", role), members.unstaffed().contains(&role).into());
         }

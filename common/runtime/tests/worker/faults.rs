@@ -141,7 +141,7 @@ async fn an_input_that_kills_workers_can_be_skipped() {
     assert!(matches!(failure(start("a").await.unwrap()).await, Error::Crashed { seq: 3, .. }));
 
     // With this reason, the rejection is the one that the replay gives for that body.
-    let skip = async |seq| skip(&rig.connection, &Frail, seq, "\"poison\"").await;
+    let skip = async |seq| skip(&rig.connection, None, &Frail, seq, "\"poison\"").await;
     for (seq, why) in [(2, "has been decided"), (4, "input 3 comes before"), (5, "no such input")] {
         assert!(skip(seq).await.unwrap_err().to_string().contains(why), "{seq}");
     }

@@ -1,9 +1,11 @@
 //! Several workers: shares, roles and cover.
 
 use futures_util::future::join_all;
+use vppflow_client::{Start, Watch};
 use vppflow_domain::kind::Role;
 
-use crate::rig::{eventually, http, metric, stop};
+use crate::rig::{eventually, http, metric, stop, token};
+use crate::toy::wish;
 
 #[tokio::test]
 async fn workers_share_the_shards_and_take_over_from_one_that_stops_or_dies() {
@@ -70,4 +72,20 @@ async fn a_role_that_nobody_has_is_reported_and_covered_by_those_who_may() {
     assert_eq!(metric(&bid, r#"vppflow_role_unstaffed{role="bid"}"#).await, 0);
     let unstaffed = async || metric(&other, "vppflow_role_unstaffed").await;
     eventually(async || (unstaffed().await == 3).then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_quiet_pool_waits_for_one_decision_of_a_pool_that_floods_its_shard() {
+    let rig = rig!();
+    stop(rig.worker_with("a", |config| config.shards = Some(1)).await).await;
+    for (id, pool) in std::iter::repeat_n("flood", 100).chain(["quiet"]).enumerate() {
+        rig.client.publish(&token(pool), "award", wish(id, 1, 20)).await.unwrap();
+    }
+    let results =
+        Watch { topics: vec!["result".into()], from: Start::Beginning, ..Watch::default() };
+    let (mut results, _worker) = (rig.client.watch(results).await.unwrap(), rig.worker("a").await);
+    for expected in [1, 101, 2, 3] {
+        assert_eq!(results.next().await.unwrap().input_seq, Some(expected));
+    }
+    assert_eq!(rig.check().await, 101);
 }

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use async_nats::{Message, Request, RequestErrorKind};
+use async_nats::{HeaderMap, Message, Request, RequestErrorKind};
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -44,7 +44,18 @@ impl Link {
     /// One request, and its reply however slow the line is.
     pub async fn request(&self, subject: &str, body: Bytes) -> Result<Message, Error> {
         let _upload = self.upload(body.len());
-        self.within(REPLY_TIME, self.ask(subject, body)).await?
+        self.within(REPLY_TIME, self.ask(subject, Request::new().payload(body))).await?
+    }
+
+    pub async fn request_with(
+        &self,
+        subject: &str,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Message, Error> {
+        let _upload = self.upload(body.len());
+        self.within(REPLY_TIME, self.ask(subject, Request::new().headers(headers).payload(body)))
+            .await?
     }
 
     /// Waits for a reply that the server takes up to `time` to give, however slow the line is.
@@ -90,15 +101,15 @@ impl Link {
     async fn probe(&self, call: &str) {
         let (subject, mut open) = (self.api_subject(call), FuturesUnordered::new());
         loop {
-            open.push(self.ask(&subject, Bytes::new()));
+            open.push(self.ask(&subject, Request::new()));
             if timeout(REPLY_TIME, open.next()).await.is_ok() {
                 return;
             }
         }
     }
 
-    async fn ask(&self, subject: &str, body: Bytes) -> Result<Message, Error> {
-        let request = Request::new().payload(body).timeout(None);
+    async fn ask(&self, subject: &str, request: Request) -> Result<Message, Error> {
+        let request = request.timeout(None);
         tokio::select! {
             denial = self.denial(subject) => Err(denial),
             reply = self.nats().send_request(subject.to_owned(), request) => {

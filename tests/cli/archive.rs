@@ -1,0 +1,70 @@
+//! What stays in the stream when all around it has left for the archive.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use vppflow_client::Connection;
+use vppflow_client::wire::names::OUTPUTS;
+use vppflow_client::wire::{Link, Lookup};
+use vppflow_test_support::{Mock, PATIENCE, Server};
+
+use crate::formats::LIVE_POOL;
+use crate::formats::writing::{command_a_live_pool, forwarder, gateway, run};
+
+/// Repeats an input of another pool until all that the stream has now is in the archive, and trimmed.
+fn push_out(server: &Server) {
+    let push = async {
+        let link = Link::open(&Connection::to(server.url()), "test").await.unwrap();
+        let (end, other) =
+            (link.stream(OUTPUTS, None).await.unwrap().state.last_seq, "other".parse().unwrap());
+        loop {
+            for _ in 0..20 {
+                let body = json!({"id": "other", "mode": "SIMULATION"}).to_string();
+                server.client.send(&other, "pool", body.into(), PATIENCE).await.unwrap();
+            }
+            let first = link.get(OUTPUTS, Lookup::First("vpp.out.*.result", 1));
+            if first.await.unwrap().is_some_and(|result| result.seq > end) {
+                return;
+            }
+        }
+    };
+    server
+        .runtime
+        .block_on(async { tokio::time::timeout(PATIENCE, push).await })
+        .expect("it is trimmed");
+}
+
+/// What a gateway with an empty directory first sends to its unit.
+fn first_command(server: &Server) -> Value {
+    let device = Mock::start();
+    let running = gateway(server, &device);
+    let command = device.request().json();
+    drop(running);
+    fs::remove_dir_all(server.path("gateway")).unwrap();
+    command["data"].clone()
+}
+
+#[test]
+fn a_new_gateway_and_forwarder_find_the_command_in_force_a_halt_and_what_fires() {
+    let Some(server) = Server::start() else { return };
+    let _worker = server.worker("worker", &["--archive", "archive", "--output-bytes", "512KiB"]);
+    command_a_live_pool(&server);
+    push_out(&server);
+    assert!(run(&server, "pools", &Value::Null).contains(LIVE_POOL));
+
+    let alertmanager = Mock::start();
+    let running = forwarder(&server, &alertmanager);
+    assert!(alertmanager.request().json().to_string().contains("proposal_suspended"));
+    drop(running);
+    let released = first_command(&server);
+    assert_eq!(
+        (&released["permit"]["revision"], &released["mw"]["values"][0]),
+        (&json!(1), &json!("10.000"))
+    );
+
+    run(&server, &format!("halt {LIVE_POOL} --key lead.nk"), &Value::Null);
+    push_out(&server);
+    let halted = first_command(&server);
+    assert_eq!(halted["permit"]["revision"], 2);
+    assert!(halted["permit"]["until"].as_str() < released["permit"]["until"].as_str(), "{halted}");
+}
