@@ -28,7 +28,8 @@ pub(super) struct Durable {
     after: u64,
     /// When the newest of those events was stored.
     newest: Option<Timestamp>,
-    unacknowledged: Option<Subject>,
+    /// Where its ack goes, and its sequence.
+    unacknowledged: Option<(Subject, u64)>,
 }
 
 #[derive(Deserialize)]
@@ -118,7 +119,7 @@ impl Durable {
         if !is_new && time > self.newest {
             return Err(Error::Rewound);
         }
-        self.unacknowledged = Some(delivery.ack);
+        self.unacknowledged = Some((delivery.ack, delivery.message.seq));
         (self.after, self.newest) = (self.after.max(delivery.message.seq), self.newest.max(time));
         Ok(is_new.then_some(delivery.message))
     }
@@ -131,10 +132,13 @@ impl Durable {
     }
 
     pub(super) async fn acknowledge(&mut self) -> Result<(), Error> {
-        if let Some(ack) = &self.unacknowledged {
+        if let Some((ack, seq)) = &self.unacknowledged {
             let send = || async {
                 let Err(error) = self.link.request(ack, "+ACK".into()).await else { return Ok(()) };
-                info(&self.link, &self.name).await.and(Err(error))
+                // A server that crashed may have forgotten the delivery, and then never answers its
+                // ack. It hands the event out again, which is dropped as a repeat.
+                let delivered = info(&self.link, &self.name).await?.delivered.stream_seq;
+                if delivered < *seq { Ok(()) } else { Err(error) }
             };
             persist(PATIENCE, send).await?;
             self.unacknowledged = None;

@@ -125,6 +125,22 @@ async fn a_durable_watch_resumes_at_the_first_event_that_was_not_done() {
 }
 
 #[tokio::test]
+async fn a_durable_watch_goes_on_when_the_server_has_forgotten_a_delivery() {
+    let rig = rig!();
+    let _worker = rig.worker("a").await;
+    rig.send("a", wish(0, 4, 1)).await;
+    let watch =
+        Watch { from: Start::Beginning, durable: Some("gateway".into()), ..Watch::default() };
+    let mut watcher = rig.client.watch(watch.clone()).await.unwrap();
+    assert_eq!([next_id(&mut watcher).await, next_id(&mut watcher).await], ["a-1", "a-2"]);
+    // As after a crash, before the consumer's progress was on the disk.
+    let (delete, nothing) = ("CONSUMER.DELETE.VPP_OUT.gateway", serde_json::Value::Null);
+    rig.link.api::<serde::de::IgnoredAny>(delete, &nothing).await.unwrap();
+    drop(rig.client.watch(watch).await.unwrap());
+    assert_eq!(next_id(&mut watcher).await, "a-3");
+}
+
+#[tokio::test]
 async fn two_pools_may_use_the_same_message_id_on_streams_of_any_age() {
     let rig = rig!();
     let window =
