@@ -202,7 +202,8 @@ impl Queue {
             mark.busy.push(Busy { pool, through, is_large });
         }
         let passed = self.first_line(mark).and_then(Line::head).map_or(self.scanned, |seq| seq - 1);
-        mark.cursor = cursor.max(passed);
+        // A gap may begin at this very input, which is decided all the same.
+        mark.cursor = cursor.max(passed).max(if was_busy { 0 } else { through });
         for idle in mark.busy.iter_mut().filter(|it| !self.lines.contains_key(&it.pool)) {
             idle.through = idle.through.max(mark.cursor);
         }
