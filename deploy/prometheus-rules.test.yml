@@ -41,6 +41,7 @@ tests:
       - {series: 'vppflow_shard_owned{job="v",instance="a",shard="4"}', values: 0x10}
       - {series: 'vppflow_batches_total{job="v",instance="a",outcome="refused"}', values: 0+60x10}
       - {series: 'vppflow_role_unstaffed{job="v",instance="a",role="bid"}', values: 1x10}
+      - {series: 'vppflow_archive_failing{job="v",instance="a"}', values: 1x10}
       - {series: 'vppflow_stream_bytes{job="v",instance="a",stream="VPP_IN"}', values: 75x10}
       - {series: 'vppflow_stream_max_bytes{job="v",instance="a",stream="VPP_IN"}', values: 100x10}
     alert_rule_test:
@@ -74,3 +75,9 @@ tests:
           - exp_labels: {severity: warning, job: v, stream: VPP_IN}
             exp_annotations:
               summary: VPP_IN is 75% full. Raise its size.
+      - alertname: VppflowArchiveFailing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: v}
+            exp_annotations:
+              summary: A worker cannot use the archive, so the streams may fill. See `vppflow status`.

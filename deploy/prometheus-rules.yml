@@ -43,3 +43,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.stream }} is {{ $value | humanizePercentage }} full. Raise its size."
+
+      - alert: VppflowArchiveFailing
+        expr: max by (job) (vppflow_archive_failing) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A worker cannot use the archive, so the streams may fill. See `vppflow status`.

@@ -11,7 +11,7 @@ use vppflow_domain::units::{Money, Mw, Mwh};
 use vppflow_sim::history::PriceDay;
 use vppflow_test_support::finish;
 
-use crate::figures::{Table, Target, peak_megabytes};
+use crate::figures::{Table, Target};
 use crate::plant::{self, OPERATOR};
 use crate::rig::Rig;
 use crate::script::Input;
@@ -29,7 +29,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
     let worker = rig.roomy_worker("worker");
     rig.play(&set_up()).await?;
     let mut booking = Duration::ZERO;
-    for (date, prices) in month.days().zip(&plant::prices(31).days) {
+    for (date, prices) in month.days().zip(&plant::prices(31, 0).days) {
         booking += rig.play(&day(date, prices)).await?;
     }
     // A new process has nothing cached, and its peak of memory is the closing's own.
@@ -52,11 +52,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
         Target::None,
         "",
     );
-    let what = "The worker's memory for it";
-    match peak_megabytes(worker.id()) {
-        Some(peak) => table.add(what, (peak, " MB"), Target::AtMost(1_000.0), "peak resident"),
-        None => table.leave_out(what, "only Linux reports it"),
-    }
+    table.add_memory("The worker's memory for it", worker.id(), 1_000.0);
     Ok(())
 }
 

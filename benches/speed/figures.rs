@@ -39,6 +39,16 @@ impl Table {
         self.rows.push([what.to_string(), figure, target, verdict.into(), basis.to_string()]);
     }
 
+    /// Adds the most memory that a running process has had.
+    pub fn add_memory(&mut self, what: &str, process: u32, megabytes_most: f64) {
+        match peak_megabytes(process) {
+            Some(peak) => {
+                self.add(what, (peak, " MB"), Target::AtMost(megabytes_most), "peak resident")
+            }
+            None => self.leave_out(what, "only Linux reports it"),
+        }
+    }
+
     pub fn leave_out(&mut self, what: &str, why: impl fmt::Display) {
         self.left_out.push(format!("LEFT OUT: {what}, because {why}."));
     }

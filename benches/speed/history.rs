@@ -1,66 +1,63 @@
-//! A year of trading: whether inputs slow down as it passes, and how fast a new worker folds it.
+//! A year of trading: whether inputs slow down as it passes, and how fast a new worker joins.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use vppflow_client::wire::names::{INPUTS, OUTPUTS};
+use futures_util::future::try_join_all;
+use vppflow_client::Client;
+use vppflow_test_support::{PATIENCE, Process};
 
-use crate::figures::{Table, Target, peak_megabytes};
+use crate::figures::{Table, Target};
 use crate::rig::{Rig, rate};
-use crate::script::{FLEETS, Workload};
+use crate::script::{Workload, pool_name};
 
 const DAYS: usize = 365;
-/// Room in the streams for each pool's year.
-const POOL_BYTES: usize = 128 << 20;
-/// A forecast looks this far back, so a pool that knows as much has a forecast of steady cost.
-const FORECAST_DAYS: usize = 375;
+/// A worker that has nothing to do has taken its last snapshots by then.
+const SNAPSHOTS_WITHIN: Duration = Duration::from_secs(15);
 
 pub async fn measure(table: &mut Table, pools: usize) -> Result<()> {
-    let seasoned = Workload { known_days: FORECAST_DAYS, ..Workload::of(FLEETS, DAYS) };
-    decide_year(table, seasoned, "a year").await?;
-    let (rig, deciding) = decide_year(table, Workload::of(pools, DAYS), "a month").await?;
+    let (rig, first, deciding) = decide_year(table, pools).await?;
+    tokio::time::sleep(SNAPSHOTS_WITHIN).await;
+    first.stop();
 
-    let started = Instant::now();
+    let (client, started) = (Client::connect(&rig.connection).await?, Instant::now());
     let newcomer = rig.worker("newcomer");
-    rig.await_workers(1).await?;
-    let folding = started.elapsed();
+    let ask = async |pool| {
+        anyhow::Ok(client.query(&pool_name(pool).parse()?, "status", Vec::new(), PATIENCE).await?)
+    };
+    try_join_all((0..pools).map(ask)).await?;
+    let joining = started.elapsed();
     table.add(
-        format_args!("Folding a year of {pools} pools, against deciding it"),
-        (deciding.div_duration_f64(folding), "×"),
-        Target::AtLeast(20.0),
-        format_args!("{folding:.1?}; deciding {deciding:.1?}"),
+        format_args!("A new worker joins after a year of {pools} pools, against deciding it"),
+        (deciding.div_duration_f64(joining), "×"),
+        Target::AtLeast(100.0),
+        format_args!("{joining:.2?}; deciding {deciding:.1?}"),
     );
-    let what = "Memory for that fold";
-    match peak_megabytes(newcomer.id()) {
-        Some(peak) => table.add(what, (peak, " MB"), Target::AtMost(500.0), "peak resident"),
-        None => table.leave_out(what, "only Linux reports it"),
-    }
+    table.add_memory("Its memory", newcomer.id(), 500.0);
 
-    let mut megabytes = [0.0; 2];
-    for (stream, size) in [OUTPUTS, INPUTS].into_iter().zip(&mut megabytes) {
-        let bytes = rig.jetstream.get_stream(stream).await?.cached_info().state.bytes;
-        *size = bytes as f64 / 1e6 / pools as f64;
-    }
-    table.add(
-        format_args!("{OUTPUTS} for a pool and year"),
-        (megabytes[0], " MB"),
-        Target::None,
-        format_args!("{INPUTS} {:.1} MB", megabytes[1]),
-    );
+    let megabytes = |bytes: u64| bytes as f64 / 1e6 / pools as f64;
+    let streams = megabytes(rig.storage().await?.iter().map(|it| it.state.bytes).sum());
+    let [archive, state] =
+        ["archive", "newcomer"].map(|dir| megabytes(bytes_under(&rig.path(dir))));
+    let basis = format!("a worker's directory {state:.1} MB; still in the streams {streams:.1} MB");
+    table.add("The archive, for a pool and year", (archive, " MB"), Target::None, basis);
     Ok(())
 }
 
-/// Gives the streams that hold the year, and how long it took to decide.
-async fn decide_year(
-    table: &mut Table,
-    workload: Workload,
-    known: &str,
-) -> Result<(Rig, Duration)> {
-    let (script, mut rig) = (workload.script()?, Rig::start(1).await?);
-    let room = (workload.pools * POOL_BYTES).to_string();
-    let worker = rig.worker_with("first", |it| it.args(["--output-bytes", &room]));
+fn bytes_under(path: &std::path::Path) -> u64 {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|it| bytes_under(&it.path())).sum(),
+        Err(_) => path.metadata().map_or(0, |it| it.len()),
+    }
+}
+
+/// Gives the streams that hold the year, its worker, and how long it took to decide.
+async fn decide_year(table: &mut Table, pools: usize) -> Result<(Rig, Process, Duration)> {
+    let script = Workload { keeps_events: false, ..Workload::of(pools, DAYS) }.script()?;
+    let mut rig = Rig::start(1).await?;
+    let worker = rig.worker("first");
     rig.play(&script.set_up).await?;
-    let heard = rig.drain(("first", worker), &script.trading).await?;
+    let (heard, worker) = rig.drain(("first", worker), &script.trading).await?;
 
     let month_around = |day: usize| {
         let at = |day: usize| heard.len() * day / DAYS;
@@ -68,10 +65,10 @@ async fn decide_year(
     };
     let (young, old) = (month_around(33), month_around(330));
     table.add(
-        format_args!("Time for an input, ten times the history, from {known} of prices"),
+        "Time for an input, ten times the history",
         (old / young, "×"),
         Target::AtMost(1.2),
         format_args!("{old:.2}ms at day 330; {young:.2}ms at day 33"),
     );
-    Ok((rig, heard[heard.len() - 1] - heard[0]))
+    Ok((rig, worker, heard[heard.len() - 1] - heard[0]))
 }

@@ -71,7 +71,7 @@ impl Problem {
         let Series { interval_minutes, date, ref values } = self.target_mw;
         let hours = Hours::from_minutes(interval_minutes);
         let values = values.iter().map(|&mw| mw * hours).collect();
-        let prices = plant::prices(1).days.remove(0).day_ahead;
+        let prices = plant::prices(1, 0).days.remove(0).day_ahead;
         let award = json!({
             "market_date": date,
             "awarded_mwh": Series { interval_minutes, date, values },

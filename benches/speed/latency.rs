@@ -11,7 +11,7 @@ use vppflow_plant::FleetCapability;
 
 use crate::figures::{Table, Target, percentile};
 use crate::rig::Rig;
-use crate::script::{FLEETS, Input, Workload};
+use crate::script::{Input, Workload};
 use crate::{baseline, plant};
 
 /// Each pool's first award is timed.
@@ -51,7 +51,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
 fn solves(awards: &[Input]) -> Result<Vec<Duration>> {
     let time = |(pool, award): (usize, &Input)| {
         let award: Award = from_slice(&award.body)?;
-        let fleet = Value::from(plant::fleet(WORKLOAD.resources, pool % FLEETS));
+        let fleet = Value::from(plant::fleet(WORKLOAD.resources, pool));
         let day = Market::from(Profile::Hubei).day(award.market_date);
         let capability =
             FleetCapability::fresh(day, from_value::<Vec<Resource>>(fleet)?, Default::default());

@@ -2,10 +2,14 @@
 
 mod baseline;
 mod closing;
+mod commands;
 mod console;
 mod figures;
 mod history;
+mod input_cost;
 mod large_award;
+mod large_day;
+mod large_pool;
 mod latency;
 mod limits;
 mod oracle;
@@ -31,7 +35,7 @@ struct Options {
     #[arg(value_delimiter = ',')]
     parts: Vec<Part>,
     /// How many pools trade for a year in the part `history`
-    #[arg(long, default_value_t = 10)]
+    #[arg(long, default_value_t = 100)]
     history_pools: usize,
     /// Cargo passes this
     #[arg(long, hide = true)]
@@ -48,6 +52,8 @@ enum Part {
     Planning,
     Limits,
     LargeAward,
+    InputCost,
+    LargeDay,
     Closing,
     Console,
     Roof,
@@ -70,6 +76,8 @@ async fn main() -> Result<()> {
             Part::Limits => limits::measure(table),
             Part::Closing => closing::measure(table).await,
             Part::LargeAward => large_award::measure(table).await,
+            Part::InputCost => input_cost::measure(table).await,
+            Part::LargeDay => large_day::measure(table).await,
             Part::Roof => roof::measure(table),
             Part::Console => console::measure(table).await,
         }

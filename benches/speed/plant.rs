@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use vppflow_domain::kind::Kind;
-use vppflow_domain::units::{Mw, Mwh};
+use vppflow_domain::units::{Mw, Mwh, Price};
 use vppflow_sim::history::{PriceDay, PriceHistory};
 
 pub const OPERATOR: &str = "ops-lead";
@@ -13,7 +13,7 @@ pub const LOADS: &str = "loads";
 pub fn documents(pool: &str, policy: Value) -> [(Kind, &str, Value); 3] {
     let people = json!([{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "finance"]}]);
     let envelope = |proposal_type| {
-        let scope = json!({"proposal_type": proposal_type, "timescales": ["DAY_AHEAD"], "resource_set": pool});
+        let scope = json!({"proposal_type": proposal_type, "timescales": ["DAY_AHEAD", "INTRADAY"], "resource_set": pool});
         let (bounds, approval) =
             (json!({"max_total_mw": "100000"}), json!({"approved_by": [OPERATOR]}));
         json!({"scope": scope, "bounds": bounds, "approval": approval})
@@ -59,16 +59,21 @@ pub fn fleet(resources: usize, variant: usize) -> Vec<Value> {
     (0..resources).map(resource).collect()
 }
 
-/// The made-up month, over and over for that many days.
-pub fn prices(days: usize) -> PriceHistory {
+/// The made-up month, over and over for that many days. No two variants have a day in common.
+pub fn prices(days: usize, variant: usize) -> PriceHistory {
     let month = PriceHistory::synthetic();
     let first = month.days[0].date();
     let moved = |(number, prices): (i16, &PriceDay)| {
         let mut prices = prices.clone();
         prices.day_ahead.date = first.plus_days(number);
+        prices
+            .day_ahead
+            .values
+            .iter_mut()
+            .for_each(|price| *price += Price::thousandths(10 * variant as i64));
         prices.real_time.date = first.plus_days(number);
         prices
     };
-    let days = (0..).zip(month.days.iter().cycle()).take(days).map(moved).collect();
+    let days = (0..).zip(month.days.iter().cycle().skip(variant)).take(days).map(moved).collect();
     PriceHistory { days, ..month }
 }

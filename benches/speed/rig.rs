@@ -82,7 +82,7 @@ impl Rig {
         command
     }
 
-    /// Starts a worker for every role in the directory `name`, and waits until it serves.
+    /// Starts an archiving worker for every role in the directory `name`, and waits until it serves.
     pub fn worker(&self, name: &str) -> Process {
         self.worker_with(name, |command| command)
     }
@@ -99,7 +99,7 @@ impl Rig {
         more: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Process {
         let mut command = self.command(&["worker", "--attached", "--log", "error", "--dir", name]);
-        command.args(["--replicas", &self.nodes().to_string()]);
+        command.args(["--replicas", &self.nodes().to_string()]).env("VPPFLOW_ARCHIVE", "archive");
         let mut worker = Process::start(more(&mut command));
         worker.read_line();
         worker
@@ -163,11 +163,16 @@ impl Rig {
         &mut self,
         (name, worker): (&str, Process),
         inputs: &[Input],
-    ) -> Result<Vec<Instant>> {
+    ) -> Result<(Vec<Instant>, Process)> {
         worker.stop();
         self.publish("vpp", inputs).await?;
-        let _worker = self.worker(name);
-        self.results(inputs.len()).await
+        let worker = self.worker(name);
+        Ok((self.results(inputs.len()).await?, worker))
+    }
+
+    /// Every stream and bucket.
+    pub async fn storage(&self) -> Result<Vec<jetstream::stream::Info>> {
+        Ok(self.jetstream.streams().try_collect().await?)
     }
 
     /// Kills the server that leads the stream.

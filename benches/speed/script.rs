@@ -5,25 +5,21 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
+use rayon::prelude::*;
 use serde_json::{Value, json};
-use vppflow_domain::digest::Digest;
 use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::Contract;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::POLICY_DAYS;
-use vppflow_domain::proposal::Proposal;
 use vppflow_domain::units::{Mwh, Ratio};
 use vppflow_pipeline::InProcess;
 use vppflow_sim::desk::{Desk, Duty, timetable};
-use vppflow_sim::history::{PriceDay, PriceHistory};
+use vppflow_sim::history::PriceDay;
 use vppflow_sim::link::Link;
 use vppflow_state::RawInput;
 
 use crate::plant;
-
-/// How many different fleets are played. Further pools repeat them under their own names.
-pub const FLEETS: usize = 4;
 
 /// What each pool is and does.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +31,8 @@ pub struct Workload {
     pub days: usize,
     /// Whether it bids and is awarded. If not, it is sent only contracts, prices and readings.
     pub solves: bool,
+    /// Whether the events are kept too, for the baseline to publish.
+    pub keeps_events: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,39 +63,35 @@ pub struct Script {
 impl Workload {
     /// Trading days of ten resources, with a month of prices to forecast from.
     pub const fn of(pools: usize, days: usize) -> Self {
-        Self { pools, days, resources: 10, known_days: 31, solves: true }
+        Self { pools, days, resources: 10, known_days: 31, solves: true, keeps_events: true }
     }
 
     pub fn script(self) -> Result<Script> {
-        let prices = &plant::prices(self.known_days + self.days);
-        let recordings = std::thread::scope(|scope| {
-            let start = |fleet| scope.spawn(move || self.record(fleet, prices));
-            let threads: Vec<_> = (0..FLEETS.min(self.pools)).map(start).collect();
-            threads.into_iter().map(|it| it.join().expect("no panic")).collect::<Result<Vec<_>>>()
-        })?;
+        let pools = (0..self.pools).into_par_iter().map(|pool| self.record(pool));
+        let pools: Vec<_> = pools.collect::<Result<_>>()?;
         let in_turns = |stage: usize| {
-            let stages: Vec<&Vec<Recorded>> = recordings.iter().map(|it| &it[stage]).collect();
-            let turns = stages.iter().map(|inputs| inputs.len()).max().unwrap_or_default();
-            let turns = (0..turns).flat_map(|turn| (0..self.pools).map(move |pool| (turn, pool)));
-            turns
-                .filter_map(|(turn, pool)| Some(stages[pool % FLEETS].get(turn)?.sent_to(pool)))
-                .collect()
+            let turns = pools.iter().map(|it| it[stage].len()).max().unwrap_or_default();
+            let turn = |turn| pools.iter().filter_map(move |it| it[stage].get(turn).cloned());
+            (0..turns).flat_map(turn).collect()
         };
         Ok(Script { set_up: in_turns(0), trading: in_turns(1) })
     }
 
-    /// One pool's set-up, and its days.
-    fn record(self, fleet: usize, prices: &PriceHistory) -> Result<[Vec<Recorded>; 2]> {
+    /// One pool's set-up, and its days. Its fleet and its prices are its own.
+    fn record(self, number: usize) -> Result<[Vec<Input>; 2]> {
+        let prices = plant::prices(self.known_days + self.days, number);
         let (known, days) = prices.days.split_at(self.known_days);
-        let (mut recorder, pool) = (Recorder::default(), pool_name(fleet));
+        let (mut recorder, pool) = (
+            Recorder { keeps_events: self.keeps_events, ..Recorder::default() },
+            pool_name(number),
+        );
         let mut desk =
             Desk::open(&mut recorder, pool.parse()?, prices.market.clone(), days[0].date());
-        // A request to widen an envelope names its pool, and so could not be repeated for others.
         let policy = json!({"widen_after_compliant_days": POLICY_DAYS});
         for (kind, id, body) in plant::documents(&pool, policy) {
             desk.send(kind, id, body)?;
         }
-        let resources = plant::fleet(self.resources, fleet);
+        let resources = plant::fleet(self.resources, number);
         desk.send(Kind::Resources, 1, json!({"resources": resources}))?;
         let known: Vec<_> = known.iter().map(|day| &day.day_ahead).collect();
         desk.send(Kind::Prices, "known", json!({"day_ahead": known}))?;
@@ -146,32 +140,11 @@ fn contract(desk: &Desk<'_>, prices: &PriceDay) -> Contract {
     }
 }
 
-#[derive(Debug)]
-struct Recorded {
-    input: Input,
-    /// The proposal whose digest it gives, with the `seq` that announced it.
-    names: Option<(u64, Arc<Proposal>)>,
-}
-
-impl Recorded {
-    /// The same input for another pool with this fleet, whose proposals have other digests.
-    fn sent_to(&self, pool: usize) -> Input {
-        let pool = pool_name(pool);
-        let mut body = String::from_utf8_lossy(&self.input.body).replace(&self.input.pool, &pool);
-        if let Some((seq, named)) = &self.names {
-            let day = named.market_date.zip(named.timescale);
-            let own = Proposal::new(&pool, *seq, day, named.payload.clone());
-            body = body.replace(&named.digest.to_string(), &own.digest.to_string());
-        }
-        Input { pool, body: body.into(), ..self.input.clone() }
-    }
-}
-
 #[derive(Debug, Default)]
 struct Recorder {
     pipeline: InProcess,
-    proposals: BTreeMap<Digest, (u64, Arc<Proposal>)>,
-    inputs: Vec<Recorded>,
+    keeps_events: bool,
+    inputs: Vec<Input>,
 }
 
 impl Link for Recorder {
@@ -181,22 +154,13 @@ impl Link for Recorder {
         kind: &str,
         body: &[u8],
     ) -> Result<Vec<Event>, vppflow_sim::Error> {
-        let fields: BTreeMap<String, Value> = serde_json::from_slice(body)?;
-        let mut digests = fields.values().filter_map(|value| value.as_str()?.parse().ok());
-        let names = digests.find_map(|digest: Digest| self.proposals.get(&digest).cloned());
-
         let pool = pool.as_str();
         let decision = self.pipeline.send(RawInput { pool, kind, body, at: None });
-        let mut events = Vec::new();
-        for output in decision.outputs() {
-            events.push((output.event.topic(), output.to_cloud_event(pool).to_json().into()));
-            if let Event::ProposalCreated(proposal) = output.event {
-                self.proposals.insert(proposal.digest, (output.seq, proposal));
-            }
-        }
-        let (body, events) = (Bytes::copy_from_slice(body), events.into());
-        let input = Input { pool: pool.into(), kind: kind.into(), body, events };
-        self.inputs.push(Recorded { input, names });
+        let kept = decision.published().filter(|_| self.keeps_events);
+        let events =
+            kept.map(|(topic, event)| (topic.to_string(), event.to_json().into())).collect();
+        let body = Bytes::copy_from_slice(body);
+        self.inputs.push(Input { pool: pool.into(), kind: kind.into(), body, events });
         Ok(decision.outputs().map(|output| output.event).collect())
     }
 }

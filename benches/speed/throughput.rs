@@ -22,7 +22,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
             let mut rig = Rig::start(nodes).await?;
             let worker = rig.worker("worker");
             rig.play(&script.set_up).await?;
-            let own = rate(&rig.drain(("worker", worker), &script.trading).await?);
+            let own = rate(&rig.drain(("worker", worker), &script.trading).await?.0);
             let plain = rate(&baseline::drain(&rig, &script.trading).await?);
             table.add(
                 format_args!("Throughput, {name}, {place}"),

@@ -30,7 +30,7 @@ fn send(rig: &Rig, Input { pool, kind, body }: &Input) -> String {
 
 /// Plays the demo's month, and then enough of other pools to push all of it out of the streams.
 fn archive_a_month(rig: &mut Rig) -> Vec<Input> {
-    let month = demo_month(1);
+    let month = demo_month();
     rig.play(&month);
     let ends = [INPUTS, OUTPUTS].map(|it| rig.stream(it)["state"]["last_seq"].as_u64().unwrap());
     rig.play(&trading_days(500, &mut dice()));
@@ -74,7 +74,7 @@ fn a_month_that_has_left_the_streams_still_serves_a_new_worker() {
     assert!(send(&rig, metering).contains("\"DUPLICATE\""));
     let mut correction: Value = serde_json::from_slice(&metering.body).unwrap();
     correction["id"] = "correction".into();
-    correction["actual_price_per_mwh"]["values"] = json!(vec!["999"; 96]);
+    correction["metered_mw"]["values"] = json!(vec!["0.5"; 96]);
     assert!(
         send(&rig, &Input::new("pool", "metering", &correction)).contains("\"LedgerEntryAdded\"")
     );

@@ -9,7 +9,6 @@ use vppflow_sim::script::Line;
 use vppflow_state::RawInput;
 use vppflow_test_support::{Process, Server, finish};
 
-use crate::archive::SMALL_STREAMS;
 use crate::archive_files::ARCHIVE;
 use crate::audit::{Events, replay};
 use crate::dice;
@@ -19,6 +18,9 @@ use crate::workload::{Input, fleet, full_award, trading_days};
 /// Enough that the plan is an object, in a stream of its own.
 const RESOURCES: usize = 1_500;
 const BACKED_UP: usize = 200;
+/// Half of the stream has room for the large plan's commit.
+const ARCHIVING: &[&str] =
+    &["--archive", ARCHIVE, "--input-bytes", "512KiB", "--output-bytes", "5MiB"];
 const BUCKET: &str = "OBJ_VPP_DATA_large";
 
 #[test]
@@ -49,10 +51,10 @@ fn a_copy_of_the_store_restores_the_pools_as_they_were() {
 
 #[test]
 fn a_backup_taken_amid_traffic_restores_the_pools_and_their_archive_elsewhere() {
-    let Some((mut lost, inputs)) = in_business(SMALL_STREAMS) else { return };
+    let Some((mut lost, inputs)) = in_business(ARCHIVING) else { return };
     lost.wait_for("a trim", |rig| rig.trimmed() > 0);
     let before = lost.audit();
-    lost.start_worker("a", SMALL_STREAMS);
+    lost.start_worker("a", ARCHIVING);
     lost.offer(&inputs[BACKED_UP..]);
     assert!(lost.run(&["backup", "backup"]).success().contains("and their archive"));
     assert!(lost.run(&["backup", "backup"]).stderr.contains("it is not empty"));
@@ -67,7 +69,7 @@ fn a_backup_taken_amid_traffic_restores_the_pools_and_their_archive_elsewhere() 
     assert!(restored.run(&restore).stderr.contains("its copy of VPP_OUT is damaged"));
     fs::write(&file, whole).unwrap();
     restored.run(&restore).success();
-    carry_on(restored, SMALL_STREAMS, &before, &inputs);
+    carry_on(restored, ARCHIVING, &before, &inputs);
 }
 
 #[test]
@@ -149,9 +151,10 @@ fn carry_on(mut restored: Rig, flags: &[&str], before: &Events, inputs: &[Input]
         }
     }
     restored.start_worker("new", flags);
-    restored
-        .traffic()
-        .count_results(restored.archived(OUTPUTS).into_values().map(|(message, _)| message));
+    // The reader of results is durable, and so past these already.
+    let archived = restored.archived(OUTPUTS).into_values().map(|(message, _)| message);
+    let stored = restored.stored(OUTPUTS, "vpp.out.*.result").into_values();
+    restored.traffic().count_results(archived.chain(stored));
     // The audit wants at least one that was acknowledged.
     restored.play(&[&missing[..], &fleet("later", 1, 1)].concat());
 

@@ -5,7 +5,6 @@
 //! | --- | --- |
 //! | `VPPFLOW_CHAOS_SEED` | Repeats a run's inputs and faults, though not its races |
 //! | `VPPFLOW_CHAOS_INPUTS` | How many inputs the storms have between them |
-//! | `VPPFLOW_CHAOS_RESOURCES` | The size of the pool whose storage is measured |
 
 mod archive;
 mod archive_files;

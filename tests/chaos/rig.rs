@@ -111,8 +111,9 @@ impl Rig {
         let mut worker = Process::start(command.stderr(self.log_file(name)));
         worker.read_line();
         assert!(self.workers.insert(name.into(), worker).is_none());
-        let connection = self.connection("admin");
-        self.traffic.get_or_insert_with(|| Traffic::start(self.runtime.handle(), &connection));
+        let (connection, archives) = (self.connection("admin"), arguments.contains(&"--archive"));
+        let runtime = self.runtime.handle();
+        self.traffic.get_or_insert_with(|| Traffic::start(runtime, &connection, archives));
     }
 
     pub fn kill_worker(&mut self, name: &str) {

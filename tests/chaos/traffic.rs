@@ -50,13 +50,13 @@ pub struct Traffic {
 
 impl Traffic {
     /// The streams must be there.
-    pub fn start(runtime: &Handle, connection: &Connection) -> Self {
+    pub fn start(runtime: &Handle, connection: &Connection, archives: bool) -> Self {
         let (seen, (offers, offered)) = (Arc::default(), mpsc::channel(OFFERS_MOST));
         let tasks = runtime.block_on(async {
             let connect = || persist(PATIENCE, || Client::connect(connection));
             let (publisher, reader) = (connect().await.unwrap(), connect().await.unwrap());
-            // It is durable, so that the archive waits for it.
-            let (topics, durable) = (vec!["result".into()], Some("results".into()));
+            // An archive waits only for a durable reader.
+            let (topics, durable) = (vec!["result".into()], archives.then(|| "results".into()));
             let results = Watch { topics, durable, from: Start::Beginning, ..Watch::default() };
             let results = persist(PATIENCE, || reader.watch(results.clone())).await.unwrap();
             [
@@ -123,7 +123,6 @@ async fn count_results(mut results: Watcher, seen: Arc<Mutex<Seen>>) {
     loop {
         let seq = results.next().await.unwrap().input_seq.expect("a result names its input");
         seen.lock().unwrap().decided.insert(seq);
-        results.done().await.unwrap();
     }
 }
 

@@ -42,9 +42,8 @@ pub fn trading_days(count: usize, dice: &mut Rng) -> Vec<Input> {
     turns.take(count).collect()
 }
 
-/// The demo's month, with that many copies of each of its resources and units.
-pub fn demo_month(copies: usize) -> Vec<Input> {
-    Recorder { copies, ..Recorder::new("pool") }.play(&PriceHistory::synthetic())
+pub fn demo_month() -> Vec<Input> {
+    Recorder::new("pool").play(&PriceHistory::synthetic())
 }
 
 /// A pool of flexible loads of 10 kW, whose plans are released unattended.
@@ -115,7 +114,6 @@ fn replaced(body: &[u8], from: &str, to: &str) -> Vec<u8> {
 /// digests depend on every event before them, so the noise has to be played too.
 struct Recorder<'a> {
     pool: &'a str,
-    copies: usize,
     noise: Option<&'a mut Rng>,
     pipeline: InProcess,
     sound: Vec<Input>,
@@ -125,7 +123,7 @@ struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     fn new(pool: &'a str) -> Self {
         let (sound, sent) = (Vec::new(), Vec::new());
-        Self { pool, copies: 1, noise: None, pipeline: InProcess::default(), sound, sent }
+        Self { pool, noise: None, pipeline: InProcess::default(), sound, sent }
     }
 
     fn play(mut self, history: &PriceHistory) -> Vec<Input> {
@@ -143,19 +141,7 @@ impl<'a> Recorder<'a> {
 impl Link for Recorder<'_> {
     fn send(&mut self, demo: &Token, kind: &str, body: &[u8]) -> Result<Vec<Event>, Error> {
         let body = replaced(body, &format!("\"{demo}\""), &format!("\"{}\"", self.pool));
-        let mut body: Value = serde_json::from_slice(&body)?;
-        if let ("resources", Some(Value::Array(fleet))) = (kind, body.get_mut("resources")) {
-            let originals = fleet.clone();
-            for copy in 1..self.copies {
-                fleet.extend(originals.iter().cloned().map(|mut resource| {
-                    for name in ["id", "unit_id"] {
-                        resource[name] =
-                            format!("{}-{copy}", resource[name].as_str().unwrap()).into();
-                    }
-                    resource
-                }));
-            }
-        }
+        let body: Value = serde_json::from_slice(&body)?;
         let input = Input::new(self.pool, kind, &body);
         self.sound.push(input.clone());
         let events = self.record(input)?;

@@ -8,6 +8,7 @@ use vppflow_client::wire::names::OUTPUTS;
 use vppflow_client::wire::{Link, Lookup};
 use vppflow_test_support::{Mock, PATIENCE, Server};
 
+use crate::fixtures::LEAD;
 use crate::formats::LIVE_POOL;
 use crate::formats::writing::{command_a_live_pool, forwarder, gateway, run};
 
@@ -50,21 +51,20 @@ fn a_new_gateway_and_forwarder_find_the_command_in_force_a_halt_and_what_fires()
     let _worker = server.worker("worker", &["--archive", "archive", "--output-bytes", "512KiB"]);
     command_a_live_pool(&server);
     push_out(&server);
-    assert!(run(&server, "pools", &Value::Null).contains(LIVE_POOL));
+    let pools = server.runtime.block_on(server.client.pools()).unwrap();
+    assert!(format!("{pools:?}").contains(LIVE_POOL), "{pools:?}");
 
     let alertmanager = Mock::start();
     let running = forwarder(&server, &alertmanager);
     assert!(alertmanager.request().json().to_string().contains("proposal_suspended"));
     drop(running);
     let released = first_command(&server);
-    assert_eq!(
-        (&released["permit"]["revision"], &released["mw"]["values"][0]),
-        (&json!(1), &json!("10.000"))
-    );
+    assert_eq!(released["mw"]["values"][0], "10.000");
 
-    run(&server, &format!("halt {LIVE_POOL} --key lead.nk"), &Value::Null);
+    let halt = format!("send {LIVE_POOL} control - --id halt --key lead.nk");
+    run(&server, &halt, &json!({"action": "halt", "by": LEAD}));
     push_out(&server);
     let halted = first_command(&server);
-    assert_eq!(halted["permit"]["revision"], 2);
-    assert!(halted["permit"]["until"].as_str() < released["permit"]["until"].as_str(), "{halted}");
+    assert!(halted["permit"]["revision"].as_u64() > released["permit"]["revision"].as_u64());
+    assert_eq!(halted["permit"]["not_after"], halted["permit"]["not_before"], "{halted}");
 }

@@ -168,6 +168,22 @@ fn a_table_takes_a_small_multiple_of_its_size() {
 }
 
 #[test]
+fn an_ignored_field_takes_a_small_multiple_of_its_size() {
+    // Four million numbers in 8 MB. As a tree they would take 700 MB.
+    let found = r#"{"pool": "p", "kind": "pool", "body": {"id": "p", "mode": "SIMULATION"}}"#;
+    let series =
+        serde_json::json!({"interval_minutes": 15, "date": "2026-03-15", "values": vec![0; 96]});
+    let award = serde_json::json!({"pool": "p", "kind": "award", "body": {
+        "id": "a", "market_date": "2026-03-15", "notes": "NOTES",
+        "awarded_mwh": series, "clearing_price_per_mwh": series,
+    }});
+    let award = award.to_string().replace(r#""NOTES""#, &format!("[{}1]", "1,".repeat(4_000_000)));
+    let line = format!("ulimit -d {}; vppflow run $FILE", 128 << 10);
+    let printed = capped(&line, "notes.jsonl", format!("{found}\n{award}\n").as_bytes()).success();
+    assert!(printed.contains(r#""ignored_fields":["notes"]"#), "{printed:.2000}");
+}
+
+#[test]
 fn json_that_multiplies() {
     let fields =
         |value: &str| Vec::from_iter((0..50_000).map(|at| format!("\"f{at}\": {value}"))).join(",");

@@ -29,6 +29,8 @@ fn a_service_for_each_role_scales_and_its_volume_outlasts_its_containers() {
     stack.compose("rm --stop --force -v");
     stack.up("--scale metering=2");
     month.send(2);
+    stack.run_with_backups("backup /backups/today");
+    stack.run_with_backups("restore /backups/today --replace");
     month.send(3);
     month.assert_equals_its_replay();
     assert!(stack.compose("exec -T bid vppflow status").ends_with("All is well."));
@@ -77,7 +79,7 @@ fn the_leader_of_a_cluster_is_cut_off_and_joins_again() {
     assert_runs_safely(&stack, "cluster-worker cluster-worker cluster-worker nats-1 nats-2 nats-3");
     let month = Month::on(&stack);
     let status = month.send(0);
-    assert_eq!(Vec::from_iter(status.storage.iter().map(|stream| stream.replicas)), [3, 3]);
+    assert_eq!(Vec::from_iter(status.storage.iter().map(|stream| stream.replicas)), [3; 3]);
     assert_eq!([month.watch_on(), month.watch_on()], [[1, 2, 3], [4, 5, 6]]);
 
     let servers = Vec::from_iter(stack.running().into_iter().filter(is_server));

@@ -1,5 +1,6 @@
 //! `compose.yaml`, brought up as a project of its own.
 
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -98,11 +99,24 @@ impl Stack {
         listed.lines().filter_map(|line| line.split_once(' ')).map(container).collect()
     }
 
+    fn password(&self, user: &str) -> String {
+        let file = self.dir.path().join(format!("secrets/{user}.env"));
+        std::fs::read_to_string(file).unwrap().trim_end().rsplit('=').next().unwrap().into()
+    }
+
+    /// Runs a command as the user `admin`, in a container of its own that has `/backups`.
+    pub fn run_with_backups(&self, arguments: &str) {
+        let backups = self.dir.path().join("backups");
+        std::fs::create_dir_all(&backups).unwrap();
+        std::fs::set_permissions(&backups, PermissionsExt::from_mode(0o777)).unwrap();
+        let user = format!("-e VPPFLOW_USER=admin -e VPPFLOW_PASSWORD={}", self.password("admin"));
+        let volume = format!("-v {}:/backups", backups.display());
+        self.compose(&format!("run --rm -T --no-deps {user} {volume} bid {arguments}"));
+    }
+
     /// The servers that this machine can reach just now, as a value for that user's `--nats`.
     pub fn urls(&self, user: &str) -> String {
-        let file = self.dir.path().join(format!("secrets/{user}.env"));
-        let (file, user) = (std::fs::read_to_string(file).unwrap(), user.replace('@', "%40"));
-        let password = file.trim_end().rsplit('=').next().unwrap();
+        let (password, user) = (self.password(user), user.replace('@', "%40"));
         let addresses = self.running().into_iter().filter_map(|it| it.published(4222));
         addresses
             .map(|address| format!("nats://{user}:{password}@{address}"))

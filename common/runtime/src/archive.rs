@@ -10,6 +10,7 @@ mod catalogue;
 mod chunk;
 mod consumers;
 mod files;
+mod removal;
 mod replay;
 mod snapshots;
 #[cfg(test)]

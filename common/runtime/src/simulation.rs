@@ -53,7 +53,9 @@ fn a_journal_without_its_fence_is_caught_whenever_a_stale_batch_gets_in() {
         let fault = simulate(seed, false).err();
         assert_eq!(fault.is_some(), needs_fence, "seed {seed}: {fault:?}");
         if let Some(fault) = fault {
-            assert!(fault.contains("differs from the replay"), "seed {seed}: {fault}");
+            // A stale batch repeats events, or if it has none, the number of a record.
+            let signs = ["differs from the replay", "is due"];
+            assert!(signs.iter().any(|it| fault.contains(it)), "seed {seed}: {fault}");
             caught += 1;
         }
     }

@@ -87,6 +87,8 @@ fn with_another_pools_bucket_full(access: Access) {
 fn behind_another_pool_in_the_shard(access: Access) {
     let Some(mut plant) = Plant::start(access) else { return };
     plant.rig.play(&fleet("slow", 10, 2));
+    // A pool that has just been served would let the halt go first.
+    plant.rig.play(&[Input::new(POOL, "tick", &json!({"id": "between"}))]);
     plant.rig.stop_workers();
     plant.rig.start_worker("a", &["approval", "execution", "--no-cover"]);
     plant.rig.offer(&[full_award("slow", 10, "2026-03-15")]);

@@ -15,6 +15,36 @@ steps:
         - mw: {all_day: "2.000", 10:15-24:00: "12.000"}
 
 ---
+scenario: Only the units whose set-points change are commanded again, and each reports by itself
+vars:
+  third: {id: third, unit_id: u3, kind: GENERATOR, max_mw: 1, cost_per_mwh: 50}
+steps:
+  - do: set up a fleet
+    with: {fleet: [$cheap, {id: dear, unit_id: u2, kind: GENERATOR, max_mw: 20, cost_per_mwh: 500}, $third]}
+  - do: award
+    with: {mwh: 3}
+    expect: {DispatchCommand: 3}
+    keep: {first: ProposalCreated}
+  - do: the cheap one trips
+    with: {clock: 10:00}
+    expect:
+      ProposalCreated.payload.allocations: {count: 3}
+      DispatchCommand: [{unit_id: u1}, {unit_id: u2}]
+      ProposalConfirmed: 1
+    keep: {second: ProposalCreated}
+  - name: The third unit still holds the first plan's command, and may name either plan
+    send: execution
+    body: {market_date: $day, proposal_digest: $first.digest, reports: [{unit_id: u3, delivered_mw: {all_day: 0.5}}]}
+    expect: {ExecutionRecorded.fulfilment: {u3: "0.500"}}
+  - send: execution
+    body: {market_date: $day, proposal_digest: $second.digest, reports: [{unit_id: u3, delivered_mw: {all_day: 1}}]}
+    expect: {ExecutionRecorded.fulfilment: {u3: "1.000"}}
+  - name: A new award commands every unit
+    do: award
+    with: {mwh: 3, price: 420}
+    expect: {DispatchCommand: 3}
+
+---
 scenario: A re-plan during the day needs an intraday envelope
 vars:
   derated: {id: res-storage-01, max_mw: 20}

@@ -51,8 +51,13 @@ fn check_runs(rules: Switching, setpoints: &[Mw]) {
 impl Case {
     /// Solves it, and insists that the plan keeps every limit.
     pub fn solve(&self) -> Solution {
+        self.solve_for(&[])
+    }
+
+    /// The same, knowing which resources have changed.
+    fn solve_for(&self, changed: &[usize]) -> Solution {
         let solution = dispatch::solve(&Problem {
-            changed: &[],
+            changed,
             grid: &self.grid,
             hours: self.hours,
             target: &self.target,
@@ -134,7 +139,7 @@ impl Case {
         self.assets[out].max_mw.fill(Mw::ZERO);
         let afresh = self.solve().setpoints;
         self.in_force = Some(in_force.to_vec());
-        let plan = self.solve().setpoints;
+        let plan = self.solve_for(&[out]).setpoints;
         assert_eq!(self.imbalance(&plan), self.imbalance(&afresh));
         let moved = plan.iter().zip(in_force).filter(|(new, old)| new != old).count();
         (moved, self.cost(&plan), self.cost(&afresh))

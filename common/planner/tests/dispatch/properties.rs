@@ -2,6 +2,7 @@
 
 use vppflow_domain::units::{Hours, Mwh, Ratio};
 
+use crate::by_hand::{asset, hourly};
 use crate::case::of;
 use crate::random::{AWKWARD, Dice, EXTREME, Mix, ORDINARY};
 use crate::simplex::{self, PENALTY};
@@ -65,17 +66,29 @@ fn a_replan_with_nothing_changed_changes_nothing() {
     }
 }
 
+/// The larger fleet is mended among a sample of it.
 #[test]
 fn one_trip_moves_few_of_a_large_fleet() {
-    let mut case =
-        Dice::new(5, Mix { costs: &[40_000, 120_000], ..ORDINARY }).deliverable_award(300, 24);
-    case.target.iter_mut().for_each(|mw| *mw = (mw.abs() * of::<Ratio>("0.2")).truncated());
+    for size in [300, 3_000] {
+        let mut case =
+            Dice::new(5, Mix { costs: &[40_000, 120_000], ..ORDINARY }).deliverable_award(size, 24);
+        case.target.iter_mut().for_each(|mw| *mw = (mw.abs() * of::<Ratio>("0.2")).truncated());
+        let in_force = case.solve().setpoints;
+        let delivering = |index: &usize| in_force[*index].iter().any(|&mw| mw > of("0.5"));
+        let tripped = (0..size).find(delivering).unwrap();
+        let (moved, cost, afresh) = case.replan_without(tripped, &in_force);
+        assert!((2..=30).contains(&moved), "{moved} of {size}");
+        assert!(cost < afresh * 1.0001, "{cost} against {afresh} for {size}");
+    }
+}
+
+#[test]
+fn a_trip_is_made_up_for_by_the_one_resource_in_thousands_that_can() {
+    // All but the last run at their limit. The 1 MW of the first must come from that one.
+    let fleet = (0..2_000).map(|at| asset("1", "0", if at == 1_999 { "900" } else { "100" }));
+    let case = hourly("1999", Vec::from_iter(fleet));
     let in_force = case.solve().setpoints;
-    let delivering = |index: &usize| in_force[*index].iter().any(|&mw| mw > of("0.5"));
-    let tripped = (0..300).find(delivering).unwrap();
-    let (moved, cost, afresh) = case.replan_without(tripped, &in_force);
-    assert!((2..=30).contains(&moved), "{moved}");
-    assert!(cost < afresh * 1.0001);
+    assert_eq!(case.replan_without(0, &in_force), (2, 200_700.0, 200_700.0));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use vppflow_client::wire::objects::{self, Description};
 use vppflow_client::wire::{Link, Lookup, PATIENCE, persist};
 
 use super::catalogue::Chunk;
-use super::trim::purge;
+use super::removal::purge;
 use crate::Error;
 use crate::nats::buckets;
 

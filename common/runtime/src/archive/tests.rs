@@ -1,12 +1,11 @@
-//! The archiver, stopped at every point at which it waits for a server or a file.
+//! The archiver, killed after each of its steps.
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::pin::pin;
 use std::sync::Arc;
-use std::task::Poll;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use vppflow_client::wire::names::{INPUTS, OUTPUTS};
 use vppflow_client::wire::{PATIENCE, objects};
 use vppflow_client::{Client, Connection};
@@ -53,19 +52,6 @@ async fn progress(link: &Link, dir: &Path) -> [u64; 5] {
     ]
 }
 
-/// Drops the work when it has had to wait that many times. `None` if it was dropped.
-async fn cut_short<T>(waits: usize, work: impl Future<Output = T>) -> Option<T> {
-    let (mut work, mut left) = (pin!(work), waits);
-    std::future::poll_fn(|context| match work.as_mut().poll(context) {
-        Poll::Pending if left == 0 => Poll::Ready(None),
-        polled => {
-            left = left.saturating_sub(1);
-            polled.map(Some)
-        }
-    })
-    .await
-}
-
 #[tokio::test]
 async fn an_archiver_that_dies_at_any_step_loses_nothing_and_the_next_goes_on() {
     let Some(program) = vppflow_test_support::nats_server() else { return };
@@ -94,24 +80,20 @@ async fn an_archiver_that_dies_at_any_step_loses_nothing_and_the_next_goes_on() 
     Archive::provide(&link, &streams, place.to_str().unwrap()).await.unwrap();
     let archive = Archive::find(&link, None).await.unwrap().unwrap();
 
-    // Each archiver lives one wait longer than the last, until one has changed something.
+    // Each archiver is moved on one wait at a time, and dropped as soon as it has changed anything.
     let first = progress(&link, &place).await;
-    let (mut before, mut waits, mut steps) = (first, 0, 0);
-    while cut_short(waits, Archiver::default().round(&archive, SHARDS))
-        .await
-        .transpose()
-        .unwrap()
-        .is_none()
-    {
-        let now = progress(&link, &place).await;
-        waits += 1;
-        if now != before {
-            assert!(
-                replay(&link, Some(&archive)).await == stored,
-                "after {before:?} became {now:?}"
-            );
-            (before, waits, steps) = (now, 0, steps + 1);
+    let (mut before, mut steps) = (first, 0);
+    'archivers: loop {
+        let mut archiver = Archiver::default();
+        let mut round = Box::pin(archiver.round(&archive, SHARDS));
+        while progress(&link, &place).await == before {
+            if let Some(outcome) = round.as_mut().now_or_never() {
+                break 'archivers outcome.unwrap();
+            }
         }
+        drop(round);
+        assert!(replay(&link, Some(&archive)).await == stored, "after the step from {before:?}");
+        (before, steps) = (progress(&link, &place).await, steps + 1);
     }
     assert!(replay(&link, Some(&archive)).await == stored);
     let last = progress(&link, &place).await;

@@ -7,18 +7,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::json;
 use tokio::time::sleep;
 use vppflow_client::Error as NatsError;
 use vppflow_client::wire::names::OUTPUTS;
 use vppflow_client::wire::{
-    Link, Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, StreamInfo, code, persist,
+    Link, Lookup, PATIENCE, RETRY_PAUSE, Reader, Stored, StreamInfo, persist,
 };
 use vppflow_domain::event::AlertState;
 use vppflow_domain::time::{Date, Timestamp};
 
 use super::buckets;
+use super::removal::{delete, purge};
 use super::replay::{dataref, with_data};
 use crate::Error;
 use crate::nats::journal_subject;
@@ -70,37 +69,6 @@ pub(super) async fn trim(
     buckets::trim(link, through, &datarefs).await?;
     tracing::info!(through, kept = kept.range(..=through).count(), "made room in {OUTPUTS}");
     Ok(())
-}
-
-/// Removes the messages before that sequence.
-pub(super) async fn purge(
-    link: &Link,
-    stream: &str,
-    subject: Option<&str>,
-    before: u64,
-) -> Result<(), Error> {
-    // To some servers a sequence below 2 is none, and they would purge everything.
-    if before > 1 {
-        let (call, request) =
-            (format!("STREAM.PURGE.{stream}"), json!({ "seq": before, "filter": subject }));
-        persist(PATIENCE, || link.api::<IgnoredAny>(&call, &request)).await?;
-    }
-    Ok(())
-}
-
-async fn delete(link: &Link, seq: u64) -> Result<(), NatsError> {
-    let (call, request) =
-        (format!("STREAM.MSG.DELETE.{OUTPUTS}"), json!({ "seq": seq, "no_erase": true }));
-    match persist(PATIENCE, || link.api(&call, &request)).await {
-        Ok(IgnoredAny) => Ok(()),
-        Err(NatsError::Refused { code, .. })
-            if code::NOT_DELETED.contains(&code)
-                && link.get(OUTPUTS, Lookup::At(seq)).await?.is_none() =>
-        {
-            Ok(())
-        }
-        Err(error) => Err(error),
-    }
 }
 
 /// What the stream still has on some subjects, up to a sequence.

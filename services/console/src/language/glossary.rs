@@ -100,6 +100,7 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("settlement_missing", "Not settled", "尚未结算"),
     ("reading_doubtful", "A doubtful reading", "读数可疑"),
     ("price_out_of_range", "Price out of range", "价格越限"),
+    ("consumer_behind", "Subscriber behind", "订阅方读取滞后"),
     ("input_rejected", "Input rejected", "输入被拒绝"),
     ("delivery_off", "Delivery against the command", "出力与指令相悖"),
     ("permit_outlasts_envelope", "A permit outlasts its envelope", "指令仍在执行，授权已收回"),
