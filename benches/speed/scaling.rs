@@ -1,5 +1,7 @@
 //! Two single-threaded workers against one, on days whose time goes into solving.
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 
 use crate::figures::{Table, Target};
@@ -17,7 +19,22 @@ pub async fn measure(table: &mut Table) -> Result<()> {
         Target::AtLeast(1.7),
         format_args!("{two:.0} inputs/s; one {one:.0}"),
     );
+    let (one, two) = (time_in_process(1)?, time_in_process(2)?);
+    table.add(
+        "The same decisions with no server or journal: two threads ÷ one",
+        (one.div_duration_f64(two), "×"),
+        Target::None,
+        format_args!("{two:.1?}; one {one:.1?}"),
+    );
     Ok(())
+}
+
+/// What this machine's second processor is worth at best: writing the script decides every input.
+fn time_in_process(threads: usize) -> Result<Duration> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let started = Instant::now();
+    pool.install(|| WORKLOAD.script())?;
+    Ok(started.elapsed())
 }
 
 async fn rate(script: &Script, workers: usize) -> Result<f64> {

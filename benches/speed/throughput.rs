@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::baseline;
-use crate::figures::{Table, Target};
+use crate::figures::{Table, Target, processor_time};
 use crate::rig::{Rig, rate};
 use crate::script::Workload;
 
@@ -22,13 +22,17 @@ pub async fn measure(table: &mut Table) -> Result<()> {
             let mut rig = Rig::start(nodes).await?;
             let worker = rig.worker("worker");
             rig.play(&script.set_up).await?;
-            let own = rate(&rig.drain(("worker", worker), &script.trading).await?.0);
+            let (heard, worker) = rig.drain(("worker", worker), &script.trading).await?;
+            let each = processor_time(worker.id()).map(|time| time / heard.len() as u32);
+            let each = each.map(|time| format!(", each {time:.2?} of the worker's processor time"));
+            let (own, each) = (rate(&heard), each.unwrap_or_default());
+            drop(worker);
             let plain = rate(&baseline::drain(&rig, &script.trading).await?);
             table.add(
                 format_args!("Throughput, {name}, {place}"),
                 (own / plain, "×"),
                 if is_targeted { Target::AtLeast(share) } else { Target::None },
-                format_args!("{own:.0} inputs/s; baseline {plain:.0}"),
+                format_args!("{own:.0} inputs/s{each}; baseline {plain:.0}"),
             );
         }
     }

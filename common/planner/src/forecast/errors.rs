@@ -88,13 +88,19 @@ impl Errors {
     pub fn outcomes(&self) -> Vec<Outcomes> {
         let (spread, guess) = (self.expected_spread(), heavy_tailed());
         let (slots, doubt) = (spread.len(), 1.0 / (self.relative.len() + 1) as f64);
+        // The errors of the slots near, with their slots, in order. It slides on with each slot.
+        let (mut seen, mut taken) = (Vec::<(f64, usize)>::new(), 0);
         let outcomes = |slot: usize| {
             let near = slot.saturating_sub(slots / 24)..slots.min(slot + slots / 24 + 1);
-            let mut seen: Vec<f64> =
-                self.relative.iter().flat_map(|day| &day[near.clone()]).copied().collect();
-            seen.sort_unstable_by(f64::total_cmp);
+            seen.retain(|(_, slot)| near.contains(slot));
+            for new in taken..near.end {
+                seen.extend(self.relative.iter().map(|day| (day[new], new)));
+            }
+            // The stable sort finds the part that is in order, and merges the rest into it.
+            seen.sort_by(|one, other| one.0.total_cmp(&other.0));
+            taken = near.end;
             let seen = |rank: usize| {
-                seen.get((2 * rank + 1) * seen.len() / (2 * OUTCOMES)).copied().unwrap_or(0.0)
+                seen.get((2 * rank + 1) * seen.len() / (2 * OUTCOMES)).map_or(0.0, |it| it.0)
             };
             array::from_fn(|rank| {
                 (1.0 - doubt) * (seen(rank) - seen(P50)) * spread[slot]
