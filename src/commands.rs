@@ -60,7 +60,7 @@ pub enum Command {
     Worker(worker::Worker),
     /// Serve the web console, where people see what waits and decide it
     Console(console::Console),
-    /// Deliver a live pool's commands to its units over HTTP, and publish their receipts
+    /// Command a live pool's units over Modbus TCP, MQTT or HTTP, and report what they do
     Gateway(gateway::Gateway),
     /// Forward alerts to Alertmanager or to a webhook
     Alerts(alerts::Alerts),

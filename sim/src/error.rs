@@ -24,6 +24,8 @@ pub enum Error {
     NotRunning(vppflow_domain::kind::Role),
     #[error("a worker stopped before it was ready: {0}")]
     Worker(String),
+    #[error("the gateway stopped before it was ready: {0}")]
+    Gateway(String),
     #[error("{0}")]
     History(String),
     #[error("{}: {cause}", path.display())]

@@ -8,6 +8,7 @@ mod error;
 mod exchange;
 pub mod history;
 pub mod link;
+pub mod live;
 pub mod problem;
 pub mod script;
 mod weather;

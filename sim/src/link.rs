@@ -1,7 +1,7 @@
 //! The two ways to reach a pipeline: in this process, or through a server and worker processes.
 
 mod plant;
-mod worker;
+pub(crate) mod worker;
 
 use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;

@@ -1,3 +1,5 @@
+mod live;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -36,6 +38,9 @@ pub struct Demo {
     /// Then serve the console until interrupted, with something in the inbox
     #[arg(long, conflicts_with = "in_process")]
     serve: bool,
+    /// Instead, run a live pool on simulated Modbus and MQTT devices until interrupted, and trip one
+    #[arg(long, conflicts_with_all = ["prices", "in_process", "save_inputs", "serve"])]
+    live: bool,
     #[command(flatten)]
     console: ConsoleSettings,
     #[command(flatten)]
@@ -57,6 +62,9 @@ struct Printed<'a> {
 
 impl Demo {
     pub fn run(self, context @ Context { out, settings }: &Context) -> Outcome {
+        if self.live {
+            return live::run(context, self.program, self.console);
+        }
         let history = match &self.prices {
             Some(path) => {
                 PriceHistory::read(path, &self.table.options(self.market.map(Market::from)))?

@@ -2,6 +2,8 @@ use std::process::ExitCode;
 
 use bytesize::ByteSize;
 use clap::Args;
+use serde::Serialize;
+use vppflow_client::{Client, GatewayStatus};
 use vppflow_runtime::{ShardStatus, StorageStatus, WorkerStatus};
 
 use super::Outcome;
@@ -18,19 +20,42 @@ pub struct Status {
     server: ServerSettings,
 }
 
+#[derive(Serialize)]
+struct Printed<'a> {
+    #[serde(flatten)]
+    status: &'a vppflow_runtime::Status,
+    gateways: &'a [GatewayStatus],
+}
+
 impl Status {
     pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
-        let status = vppflow_runtime::status(&settings.under(self.server)?.into()).await?;
-        out.either(&status, || text(&status))?;
+        let connection = settings.under(self.server)?.into();
+        let mut status = vppflow_runtime::status(&connection).await?;
+        let gateways = Client::connect(&connection).await?.gateways().await?;
+        status.problems.extend(gateways.iter().filter(|it| !it.running).map(absence));
+        out.either(&Printed { status: &status, gateways: &gateways }, || text(&status, &gateways))?;
         Ok(if status.problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 
-fn text(status: &vppflow_runtime::Status) -> String {
+fn absence(GatewayStatus { pool, consumer, .. }: &GatewayStatus) -> String {
+    format!(
+        "a gateway of {pool} is not running, or cannot reach NATS: start it. If it is gone for \
+         good, delete its consumer {consumer} on VPP_OUT"
+    )
+}
+
+fn text(status: &vppflow_runtime::Status, gateways: &[GatewayStatus]) -> String {
     let mut parts = Vec::new();
     if !status.workers.is_empty() {
         let header = ["Worker", "Version", "Roles", "Shards owned", "Shards followed"];
         parts.push(table(header, status.workers.iter().map(worker)));
+    }
+    if !gateways.is_empty() {
+        parts.push(table(
+            ["Gateway", "Pool", "Running", "Events waiting"],
+            gateways.iter().map(gateway),
+        ));
     }
     let decided: u64 = status.shards.iter().map(|shard| shard.decided).sum();
     let waiting: u64 = status.shards.iter().map(|shard| shard.waiting).sum();
@@ -57,6 +82,16 @@ fn worker(it: &WorkerStatus) -> [String; 5] {
         listed(&it.roles),
         it.owns.len().to_string(),
         it.follows.len().to_string(),
+    ]
+}
+
+fn gateway(it: &GatewayStatus) -> [String; 4] {
+    let running = if it.running { "yes" } else { "NO" };
+    [
+        plain(&it.consumer).to_string(),
+        plain(&it.pool).to_string(),
+        running.into(),
+        grouped(it.waiting),
     ]
 }
 

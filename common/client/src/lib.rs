@@ -3,6 +3,7 @@
 
 mod connection;
 mod error;
+mod gateways;
 mod halt;
 mod inputs;
 mod pools;
@@ -14,6 +15,7 @@ pub mod wire;
 
 pub use connection::Connection;
 pub use error::Error;
+pub use gateways::GatewayStatus;
 pub use halt::{HaltListener, HaltPatience, HaltReport, Heard, Journal, UnitState};
 pub use inputs::{Inputs, StoredInput};
 pub use watch::{Progress, Received, Start, Watch, Watcher};

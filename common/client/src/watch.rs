@@ -1,6 +1,6 @@
 //! Following events from the stream, in order and with no gap.
 
-mod durable;
+pub(crate) mod durable;
 
 use std::collections::{BTreeSet, VecDeque};
 

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER, USER_AGENT};
 use hyper::http::response::Parts;
-use hyper::{Request, StatusCode, Uri};
+use hyper::{Method, Request, StatusCode, Uri};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -125,11 +125,7 @@ pub struct Http {
 impl Http {
     /// It trusts the system's certificates, or those that `SSL_CERT_FILE` names.
     pub fn new(patience: Duration) -> Self {
-        let (found, mut roots) = (rustls_native_certs::load_native_certs(), RootCertStore::empty());
-        for error in found.errors {
-            tracing::warn!(%error, "cannot read some of the trusted certificates");
-        }
-        roots.add_parsable_certificates(found.certs);
+        let roots = trusted_certificates();
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but NATS uses it too")]
         let tls = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
         let connector = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
@@ -148,7 +144,24 @@ impl Http {
         headers: &[(&str, &str)],
         body: Bytes,
     ) -> Result<Reply, String> {
-        let mut request = Request::post(&to.uri)
+        self.send(Method::POST, to, headers, body).await
+    }
+
+    /// A request that asks the server to do nothing.
+    pub async fn head(&self, to: &Endpoint) -> Result<Reply, String> {
+        self.send(Method::HEAD, to, &[], Bytes::new()).await
+    }
+
+    async fn send(
+        &self,
+        method: Method,
+        to: &Endpoint,
+        headers: &[(&str, &str)],
+        body: Bytes,
+    ) -> Result<Reply, String> {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(&to.uri)
             .header(CONTENT_TYPE, "application/json")
             .header(USER_AGENT, concat!("vppflow/", env!("CARGO_PKG_VERSION")));
         if let Some(authorization) = &to.authorization {
@@ -174,6 +187,16 @@ impl Http {
         };
         Ok(Reply { status, date, retry_after, body, cut_off })
     }
+}
+
+/// The system's certificates, or those that `SSL_CERT_FILE` names.
+pub fn trusted_certificates() -> RootCertStore {
+    let (found, mut roots) = (rustls_native_certs::load_native_certs(), RootCertStore::empty());
+    for error in found.errors {
+        tracing::warn!(%error, "cannot read some of the trusted certificates");
+    }
+    roots.add_parsable_certificates(found.certs);
+    roots
 }
 
 fn http_date(text: &str) -> Option<Timestamp> {

@@ -50,7 +50,7 @@ impl Courier {
         let longest = if order.is_halt() { LONGEST_HALT_PAUSE } else { Duration::MAX };
         let (mut failures, mut last) = (0_u32, None);
         while now() < self.day_ends {
-            let outcome = device.deliver(&key, &order.event).await;
+            let outcome = device.deliver(&key, &order).await;
             self.tell(Progress::Attempted { revision, outcome: outcome.clone() }).await;
             let Err(undelivered) = outcome else {
                 return tracing::info!(unit, %date, revision, "delivered");

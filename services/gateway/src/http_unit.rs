@@ -3,9 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::StatusCode;
 use ring::hmac;
-use vppflow_domain::output::CloudEvent;
 
-use crate::{Attempt, Device, Undelivered};
+use crate::finding::Finding;
+use crate::order::Order;
+use crate::{Device, Pending, Undelivered};
 use vppflow_connector::http::{Endpoint, Http, Reply};
 
 /// The shortest key that Standard Webhooks allows.
@@ -32,9 +33,14 @@ fn signature(key: &hmac::Key, id: &str, time: &str, body: &str) -> String {
 }
 
 impl Device for HttpUnit {
-    fn deliver<'a>(&'a self, key: &'a str, command: &'a CloudEvent) -> Attempt<'a> {
+    fn deliver<'a>(
+        &'a self,
+        key: &'a str,
+        order: &'a Order,
+    ) -> Pending<'a, Result<(), Undelivered>> {
         Box::pin(async move {
-            let (body, time) = (command.to_json(), jiff::Timestamp::now().as_second().to_string());
+            let (body, time) =
+                (order.event.to_json(), jiff::Timestamp::now().as_second().to_string());
             let signature = signature(&self.key, key, &time, &body);
             let headers = [
                 ("webhook-id", key),
@@ -44,6 +50,18 @@ impl Device for HttpUnit {
             ];
             let reply = self.http.post(&self.endpoint, &headers, body.into()).await;
             self.judge(&reply.map_err(Undelivered::Unreachable)?)
+        })
+    }
+
+    fn check(&self) -> Pending<'_, Vec<Finding>> {
+        Box::pin(async {
+            vec![match self.http.head(&self.endpoint).await {
+                Ok(Reply { status, .. }) => {
+                    let note = format!("{} answers HEAD with {status}", self.endpoint);
+                    Finding { notes: vec![note], ..Finding::default() }
+                }
+                Err(why) => Finding::error(None, format!("{}: {why}", self.endpoint)),
+            }]
         })
     }
 }

@@ -23,6 +23,7 @@ pub(crate) struct Order {
     pub(crate) unit: Token,
     pub(crate) date: Date,
     pub(crate) permit: Permit,
+    pub(crate) interval_minutes: u16,
     pub(crate) event: CloudEvent,
 }
 
@@ -54,7 +55,17 @@ impl Order {
 
     fn new(command: &DispatchCommand, event: CloudEvent) -> Self {
         let (unit, date) = (command.unit_id.clone(), command.market_date);
-        Self { unit, date, permit: command.permit, event }
+        Self {
+            unit,
+            date,
+            permit: command.permit,
+            interval_minutes: command.mw.interval_minutes,
+            event,
+        }
+    }
+
+    pub(crate) fn command(&self) -> DispatchCommand {
+        command_in(&self.event).expect("it has been read")
     }
 
     pub(crate) const fn revision(&self) -> u32 {
@@ -85,7 +96,7 @@ impl Order {
 
     /// The gateway's own command, which ends this one.
     pub(crate) fn ended(&self, at: Timestamp, revision: u32, cause: &str) -> Self {
-        let command = command_in(&self.event).expect("it has been read").ended(at, revision);
+        let command = self.command().ended(at, revision);
         let event = CloudEvent {
             id: format!("{}-ended-{revision}", self.event.id),
             time: Some(at),

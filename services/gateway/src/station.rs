@@ -87,12 +87,14 @@ impl Station {
         let mut station =
             Self { store, dir: dir.into(), pool, units, latch, stop, answered: None, catching_up };
         station.settle_all(Vec::new())?;
+        station.units.connect();
         Ok(station)
     }
 
-    /// Whether ending the process could leave a unit with a permit that it should not have.
-    pub(crate) fn is_halting(&self) -> bool {
-        self.hold().is_some() || self.units.is_halting()
+    /// Whether it has devices to tend, or ending the process could leave a unit with a permit that
+    /// it should not have.
+    pub(crate) fn has_work_off_nats(&self) -> bool {
+        self.units.site.has_resources() || self.hold().is_some() || self.units.is_halting()
     }
 
     pub(crate) fn position(&self) -> Result<u64, Error> {
@@ -109,10 +111,17 @@ impl Station {
         for (order, failure) in self.catching_up.take().unwrap_or_default() {
             self.units.refuse(&order, failure);
         }
+        self.play()
+    }
+
+    /// Lets the devices follow the permits that they have, as far as it knows of no halt.
+    pub(crate) fn play(&mut self) -> Result<(), Error> {
+        self.units.is_to_play = true;
         self.settle_all(Vec::new())
     }
 
     pub(crate) fn attend(&mut self, news: Vec<TaskReport>) -> Result<(), Error> {
+        self.units.site.metrics.note_loop();
         news.into_iter().for_each(|news| self.units.hear(news));
         let stop = Stop::find(&self.dir);
         if stop == self.stop {

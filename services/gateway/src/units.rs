@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tokio::sync::mpsc::Sender;
+use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
 use vppflow_client::{Client, UnitState};
 use vppflow_domain::id::Token;
@@ -15,6 +16,7 @@ use vppflow_domain::time::{Date, Timestamp};
 
 use crate::courier::{Courier, Progress, TaskReport};
 use crate::held::{Held, Hold};
+use crate::intervals::Intervals;
 use crate::order::{Order, ends_everywhere};
 use crate::{Site, Undelivered, now};
 use vppflow_connector::Error;
@@ -27,13 +29,16 @@ pub(crate) type Key = (Token, Date);
 /// Nothing here is stored or sent until [`save`](Self::save), which does so in that order.
 #[derive(Debug)]
 pub(crate) struct Units {
-    site: Site,
+    pub(crate) site: Site,
+    pub(crate) intervals: watch::Sender<Intervals>,
     days: BTreeMap<Key, UnitDay>,
     changed: BTreeSet<Key>,
     /// Those whose tasks may no longer be the right ones.
     dirty: BTreeSet<Key>,
     /// It has one once it has read all that the pool has said. Until then it only ends permits.
     client: Option<Client>,
+    /// Whether the next save lets the devices follow their permits.
+    pub(crate) is_to_play: bool,
     tasks: JoinSet<()>,
     news: Sender<TaskReport>,
 }
@@ -41,6 +46,8 @@ pub(crate) struct Units {
 #[derive(Debug)]
 struct UnitDay {
     held: Held,
+    /// The revision that its device has been shown since the gateway started.
+    loaded: Option<u32>,
     delivery: Option<Delivery>,
     report: Option<(Receipt, Task)>,
 }
@@ -74,8 +81,34 @@ impl Units {
     ) -> Result<Self, Error> {
         let stored = store.scan::<Held>(PREFIX, "", usize::MAX)?.into_iter();
         let days = stored.map(|(_, held)| (key_of(&held.given), UnitDay::new(held))).collect();
-        let (changed, dirty) = Default::default();
-        Ok(Self { site, days, changed, dirty, client: None, tasks: JoinSet::new(), news })
+        let (changed, dirty, intervals, tasks) = Default::default();
+        let units = Self {
+            site,
+            intervals,
+            days,
+            changed,
+            dirty,
+            client: None,
+            is_to_play: false,
+            tasks,
+            news,
+        };
+        units.days.values().for_each(|day| units.learn_intervals(day.held.latest()));
+        Ok(units)
+    }
+
+    /// Begins to poll the devices, and to listen to the broker.
+    pub(crate) fn connect(&mut self) {
+        for task in self.site.take_tasks() {
+            self.tasks.spawn(task);
+        }
+    }
+
+    fn learn_intervals(&self, order: &Order) {
+        if !order.is_halt() {
+            let learnt = Intervals::new(order.interval_minutes, order.permit.not_after());
+            self.intervals.send_if_modified(|known| std::mem::replace(known, learnt) != learnt);
+        }
     }
 
     pub(crate) fn go_online(&mut self, client: Client) {
@@ -84,6 +117,7 @@ impl Units {
 
     pub(crate) fn record(&mut self, order: Order) -> Key {
         let key = key_of(&order);
+        self.learn_intervals(&order);
         match self.days.get_mut(&key) {
             Some(day) => day.held.record(order),
             None => drop(self.days.insert(key.clone(), UnitDay::new(Held::new(order)))),
@@ -111,7 +145,7 @@ impl Units {
 
     pub(crate) fn hear(&mut self, TaskReport { unit, date, progress }: TaskReport) {
         let key = (unit, date);
-        let Some(UnitDay { held, delivery, report }) = self.days.get_mut(&key) else { return };
+        let Some(UnitDay { held, delivery, report, .. }) = self.days.get_mut(&key) else { return };
         match progress {
             Progress::Attempted { revision, .. } if revision != held.given.revision() => return,
             Progress::Attempted { outcome: Ok(()), .. } => held.delivered = true,
@@ -165,13 +199,27 @@ impl Units {
         if !more.is_empty() {
             store.write(more)?;
         }
-        std::mem::take(&mut self.dirty).into_iter().for_each(|key| self.start_tasks(key, hold));
+        let dirty = std::mem::take(&mut self.dirty);
+        dirty.iter().for_each(|key| self.show_device(key));
+        if std::mem::take(&mut self.is_to_play) {
+            self.site.units.values().for_each(|device| device.play());
+        }
+        dirty.into_iter().for_each(|key| self.start_tasks(key, hold));
         while let Some(ended) = self.tasks.try_join_next() {
             if let Err(Ok(panic)) = ended.map_err(|error| error.try_into_panic()) {
                 std::panic::resume_unwind(panic);
             }
         }
         Ok(())
+    }
+
+    fn show_device(&mut self, key: &Key) {
+        if let (Some(device), Some(day)) = (self.site.units.get(&key.0), self.days.get_mut(key)) {
+            let revision = day.held.given.revision();
+            if day.loaded.replace(revision) != Some(revision) {
+                device.load(&day.held.given);
+            }
+        }
     }
 
     fn start_tasks(&mut self, key: Key, hold: Option<&Hold>) {
@@ -235,7 +283,7 @@ impl Units {
 
 impl UnitDay {
     const fn new(held: Held) -> Self {
-        Self { held, delivery: None, report: None }
+        Self { held, loaded: None, delivery: None, report: None }
     }
 
     fn state(&self, now: Timestamp) -> UnitState {

@@ -17,14 +17,15 @@ use vppflow_connector::{Error, Place};
 const TOPICS: [&str; 2] = ["dispatch", "control"];
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 
+/// A connection to NATS that has caught up with the pool.
 #[derive(Debug)]
-pub(crate) struct Uplink {
+pub struct Uplink {
     pub(crate) feed: Feed,
     pub(crate) halts: HaltListener,
 }
 
 impl Uplink {
-    /// While NATS is away this fails, unless the gateway has a halt to see through.
+    /// While NATS is away this fails, unless the gateway has devices to tend or a halt to see through.
     pub(crate) async fn join(
         place: &Place,
         pool: &Token,
@@ -34,10 +35,15 @@ impl Uplink {
         let mut failures = 0_u32;
         loop {
             match Self::try_join(place, pool, store, station).await {
-                Err(Error::Client(error)) if is_away(&error) && lock(station).is_halting() => {
+                Err(Error::Client(error))
+                    if is_away(&error) && lock(station).has_work_off_nats() =>
+                {
+                    if failures == 0 {
+                        lock(station).play()?;
+                    }
                     failures = failures.saturating_add(1);
                     if failures.is_power_of_two() {
-                        tracing::warn!(%error, "keeping the units halted, and waiting for NATS");
+                        tracing::warn!(%error, "keeping the units as they are, and waiting for NATS");
                     }
                     sleep(RECONNECT_PAUSE).await;
                 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use serde::{Deserialize, Serialize};
@@ -51,32 +51,39 @@ impl Site {
             Disk::Lost => fs::remove_dir_all(self.dir.join(&name))?,
             Disk::Damaged => fs::write(self.dir.join(&name).join("state.redb"), [0xa5; 4096])?,
         }
-        let mut command = Command::new(&self.vppflow);
-        // The user's own settings are for their own servers: neither variables nor a file apply.
-        for (variable, _) in std::env::vars_os() {
-            if variable.to_string_lossy().to_uppercase().starts_with("VPPFLOW_") {
-                command.env_remove(variable);
-            }
-        }
-        let mut child = command
-            .current_dir(&self.dir)
+        let mut child = own_command(&self.vppflow, &self.dir)
             .args(["worker", &name, "--dir", &name, "--nats", &self.url, "--shards", "1"])
             // The server sets aside a stream's whole size, which a small disk would refuse.
             .args(["--input-bytes", "32MiB", "--output-bytes", "128MiB", "--attached"])
-            // Ctrl-C is for the program that started it, which may still need it.
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
             .stderr(File::options().create(true).append(true).open(self.log_of(role))?)
             .spawn()?;
-        let (out, (serves, told)) = (child.stdout.take(), oneshot::channel());
-        // A worker prints one line, once it serves.
-        std::thread::spawn(move || {
-            let line = out.and_then(|out| BufReader::new(out).lines().next()?.ok());
-            line.and_then(|_| serves.send(()).ok())
-        });
+        let told = first_line(&mut child);
         Ok((WorkerProcess { role, child }, told))
     }
+}
+
+/// The binary as a child that serves this program alone.
+pub fn own_command(vppflow: &Path, dir: &Path) -> Command {
+    let mut command = Command::new(vppflow);
+    // The user's own settings are for their own servers: neither variables nor a file apply.
+    for (variable, _) in std::env::vars_os() {
+        if variable.to_string_lossy().to_uppercase().starts_with("VPPFLOW_") {
+            command.env_remove(variable);
+        }
+    }
+    // Ctrl-C is for the program that started it, which may still need it.
+    command.current_dir(dir).process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+}
+
+/// Is told when the child prints its one line, which it does once it serves.
+pub fn first_line(child: &mut Child) -> oneshot::Receiver<()> {
+    let (out, (serves, told)) = (child.stdout.take(), oneshot::channel());
+    std::thread::spawn(move || {
+        let line = out.and_then(|out| BufReader::new(out).lines().next()?.ok());
+        line.and_then(|_| serves.send(()).ok())
+    });
+    told
 }
 
 #[derive(Debug)]

@@ -15,6 +15,7 @@ pub const PARSERS: &[Parser] = &[
     Parser { name: "template", samples: templates, check: template, cases: 2_000 },
     Parser { name: "gateway", samples: gateways, check: gateway, cases: 100 },
     Parser { name: "scenario", samples: scenarios, check: scenario, cases: 500 },
+    Parser { name: "map", samples: maps, check: map, cases: 100 },
 ];
 
 fn messages() -> Vec<Vec<u8>> {
@@ -73,12 +74,23 @@ const SECRET: &str = "HUSHhushHUSHhushHUSHhushHUSHhush";
 
 fn gateways() -> Vec<Vec<u8>> {
     let unit = format!("[units.a]\nurl = \"https://u:p@a.example/in?k=1\"\nsecret = \"{SECRET}\"");
-    texts([format!("pool = \"p\"\nattempts = 5\ntimeout_seconds = 10\n{unit}")])
+    let http = texts([format!("pool = \"p\"\nattempts = 5\ntimeout_seconds = 10\n{unit}")]);
+    [http, files(&["examples/devices.toml"])].concat()
+}
+
+fn maps() -> Vec<Vec<u8>> {
+    files(&["examples/maps/battery.toml"])
+}
+
+fn map(bytes: &[u8]) -> bool {
+    let device = "pool = 'p'\n[units.a.modbus.b]\naddress = 'h'\nmap = 'm'\nmax_mw = 2\n\
+                  min_mw = -2\ncapacity_mwh = 4\nfallback = 0";
+    Site::from_toml(device, &|_| Ok(String::from_utf8_lossy(bytes).into())).is_ok()
 }
 
 fn gateway(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
-    let read = Site::from_toml(&text);
+    let read = Site::from_toml(&text, &|_| Ok(String::from_utf8_lossy(&maps()[0]).into()));
     // Anywhere else it is a name, or the value of a field that is no secret.
     if text.matches("HUSHhush").count() == 4
         && text.contains(&format!("\nsecret = \"{SECRET}\""))

@@ -16,7 +16,7 @@ use crate::wire::{Link, PATIENCE, Stored, code, persist};
 /// An event that was not acknowledged is handed out again after this long, if anyone asks.
 const ACK_WAIT: Duration = Duration::from_secs(3);
 /// Begins the description of a consumer that a reader has marked as its own.
-const MARK: &str = "vppflow reader ";
+pub(crate) const MARK: &str = "vppflow reader ";
 
 #[derive(Debug)]
 pub(super) struct Durable {

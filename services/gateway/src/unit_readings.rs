@@ -1,0 +1,81 @@
+//! The readings that a site's controller sends, over MQTT or HTTP.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::Deserialize;
+use vppflow_domain::id::Id;
+use vppflow_domain::units::{Mw, Mwh};
+
+use crate::float;
+use crate::readings::{Readings, Sample};
+
+/// A unit speaks for the resources that the gateway's file gives it, and for no others.
+#[derive(Clone, Debug)]
+pub(crate) struct UnitReadings {
+    pub(crate) resources: BTreeSet<Id>,
+    pub(crate) readings: Arc<Readings>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Body {
+    /// Read one by one, so that one bad sensor hides no other's fault.
+    resources: Vec<Box<serde_json::value::RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Given {
+    id: Id,
+    mw: Option<Mw>,
+    stored_mwh: Option<Mwh>,
+    fault: Option<String>,
+}
+
+impl UnitReadings {
+    /// Takes every reading that it can, and says what is wrong with the first that it cannot.
+    pub(crate) fn take(&self, body: &[u8]) -> Result<(), String> {
+        let body: Body = serde_json::from_slice(body).map_err(|error| error.to_string())?;
+        let mut outcome = Ok(());
+        for (at, given) in body.resources.iter().enumerate() {
+            let taken = self.take_one(given.get());
+            outcome = outcome.and(taken.map_err(|why| format!("resources[{at}]: {why}")));
+        }
+        outcome
+    }
+
+    fn take_one(&self, given: &str) -> Result<(), String> {
+        let Given { id, mw, stored_mwh, fault } =
+            serde_json::from_str(given).map_err(|error| error.to_string())?;
+        if !self.resources.contains(&id) {
+            return Err(format!("{id} is not in this unit's `resources` in the gateway's file"));
+        }
+        let sample = Sample {
+            mw: mw.map(|it| float(it.value())),
+            stored_mwh: stored_mwh.map(|it| float(it.value())),
+            fault: fault.filter(|it| !it.trim().is_empty()),
+        };
+        self.readings.record(&id, sample, Instant::now());
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_or_foreign_reading_is_dropped_alone() {
+        let [a, b, other] = ["a", "b", "other"].map(|id| id.parse::<Id>().unwrap());
+        let unit =
+            UnitReadings { resources: [a.clone(), b.clone()].into(), readings: Arc::default() };
+        let body = r#"{"resources": [{"id": "other", "mw": 1}, {"id": "a", "mw": "NaN"},
+            {"id": "b", "mw": -1.5, "stored_mwh": "2", "fault": "hot"}]}"#;
+        let error = unit.take(body.as_bytes()).unwrap_err();
+        assert!(error.starts_with("resources[0]: other is not in this unit's"), "{error}");
+        let taken = Sample { mw: Some(-1.5), stored_mwh: Some(2.0), fault: Some("hot".into()) };
+        assert_eq!([other, a, b].map(|id| unit.readings.latest(&id)), [None, None, Some(taken)]);
+    }
+}
