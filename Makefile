@@ -5,13 +5,16 @@ WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 # The dev profile optimises what is slow to run, and builds in a fraction of the time of a release.
 VPPFLOW = cargo run --locked --quiet --
 
-.PHONY: demo console dev quick test chaos fuzz bench lint lint-python schemas reference formats build dist
+.PHONY: demo console live dev quick test chaos fuzz bench lint lint-python schemas reference formats build dist
 
 demo: build ## Play a month; PRICES=FILE plays your own prices
 	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
 
 console: build ## Play that month, and leave the console open on it
 	@$(WITH_SERVER) $(VPPFLOW) demo --serve $(if $(PRICES),--prices "$(PRICES)")
+
+live: build ## Run a live pool on simulated devices, and watch the fleet cover for a battery that trips
+	@$(WITH_SERVER) $(VPPFLOW) demo --live
 
 dev: build ## Run a local server, a worker and the console
 	@$(WITH_SERVER) $(VPPFLOW) dev
@@ -52,16 +55,17 @@ lint: lint-python ## Check formatting and lints
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
 PYTHON = .cache/python/bin/python
+PYTHON_DIRS = examples/python tests/devices/peers
 
 lint-python: .cache/python/installed
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check 'mypy>=2.5,<2.6' 'ruff>=0.17,<0.18'
 	$(PYTHON) -m ruff format --no-cache --check examples/python
-	$(PYTHON) -m ruff check --no-cache examples/python
-	$(PYTHON) -m mypy --strict --cache-dir .cache/mypy examples/python
+	$(PYTHON) -m ruff check --no-cache $(PYTHON_DIRS)
+	$(PYTHON) -m mypy --strict --cache-dir .cache/mypy $(PYTHON_DIRS)
 
-# Where this fails, the tutorial's test skips.
-.cache/python/installed: examples/python/requirements.txt
-	python3 -m venv --clear $(@D) && $(PYTHON) -m pip install --quiet --disable-pip-version-check -r $< \
+# Where this fails, the tests that need Python skip.
+.cache/python/installed: $(PYTHON_DIRS:%=%/requirements.txt)
+	python3 -m venv --clear $(@D) && $(PYTHON) -m pip install --quiet --disable-pip-version-check $(^:%=-r %) \
 		&& touch $@ || rm -rf $(@D)
 
 schemas: ## Generate schemas/ again
@@ -79,7 +83,7 @@ formats: ## Add the archive of a new version of the stored formats: make formats
 ORACLE = $(wildcard ../shared/tools/dispatch_oracle.py)
 
 bench: $(if $(ORACLE),.cache/oracle) ## Measure speed against its targets; ONLY=latency,history picks parts
-	$(WITH_SERVER) cargo bench --locked --bench speed -- $(ONLY) $(if $(POOLS),--history-pools $(POOLS))
+	ulimit -n "$$(ulimit -Hn)"; $(WITH_SERVER) cargo bench --locked --bench speed -- $(ONLY) $(if $(POOLS),--history-pools $(POOLS))
 
 .cache/oracle:
 	python3 -m venv $@ && $@/bin/pip install --quiet 'highspy>=1.16,<2' || rm -rf $@

@@ -15,7 +15,8 @@ fn entries(dir: &Path) -> Vec<PathBuf> {
 fn crates() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let groups = ["common", "services", "workers"].map(|group| entries(&root.join(group)));
-    [&groups.concat()[..], &["", "scenario", "sim"].map(|name| root.join(name))].concat()
+    [&groups.concat()[..], &["", "scenario", "sim", "sim/devices"].map(|name| root.join(name))]
+        .concat()
 }
 
 /// The source of each module, without its tests.

@@ -3,6 +3,7 @@
 mod baseline;
 mod closing;
 mod console;
+mod devices;
 mod figures;
 mod history;
 mod large_award;
@@ -51,6 +52,8 @@ enum Part {
     Closing,
     Console,
     Roof,
+    Fault,
+    Polling,
 }
 
 #[tokio::main]
@@ -70,6 +73,8 @@ async fn main() -> Result<()> {
             Part::Limits => limits::measure(table),
             Part::Closing => closing::measure(table).await,
             Part::LargeAward => large_award::measure(table).await,
+            Part::Fault => devices::measure_fault(table).await,
+            Part::Polling => devices::measure_polling(table).await,
             Part::Roof => roof::measure(table),
             Part::Console => console::measure(table).await,
         }

@@ -45,6 +45,8 @@ pub struct LivePlant {
     pub devices: Devices,
     operator: Operator,
     zone: TimeZone,
+    /// Each solar park, and what the sun gives it all day.
+    solar: Vec<(String, f64)>,
     approving: JoinSet<Result<(), Error>>,
     dir: TempDir,
 }
@@ -80,7 +82,9 @@ impl LivePlant {
             .stderr(File::create(&log)?)
             .spawn()?;
         let approving = JoinSet::from_iter([approving]);
-        let mut plant = Self { gateway, devices, operator, zone, approving, dir };
+        let solar = members.iter().filter(|it| it.machine.kind() == vppflow_devices::Kind::Solar);
+        let solar = solar.map(|it| (it.id.clone(), it.machine.max_mw())).collect();
+        let mut plant = Self { gateway, devices, operator, zone, solar, approving, dir };
         let mut key =
             File::options().write(true).create_new(true).mode(0o600).open(plant.key_file())?;
         key.write_all(plant.operator.key.seed().expect("it was made here").as_bytes())?;
@@ -108,6 +112,12 @@ impl LivePlant {
             "id": format!("{date}-{mw}"), "market_date": date, "awarded_mwh": series(&awarded),
             "clearing_price_per_mwh": series(&|_| PRICE_PER_MWH.into()),
         });
+        let sun = |(id, mw): &(String, f64)| json!({"id": id, "expected_mw": series(&|_| *mw)});
+        if !self.solar.is_empty() {
+            let resources = Vec::from_iter(self.solar.iter().map(sun));
+            let forecast = json!({"id": "sun", "market_date": date, "resources": resources});
+            self.operator.send(Kind::PowerForecast, &forecast).await?;
+        }
         self.operator.send(Kind::Award, &award).await
     }
 

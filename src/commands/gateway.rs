@@ -107,7 +107,7 @@ fn text(items: &[Checked]) -> String {
             finding.resource_id.as_ref().map(ToString::to_string).unwrap_or_default(),
             power.unwrap_or_default(),
             finding.stored_mwh.as_ref().map(|it| format!("{it} MWh")).unwrap_or_default(),
-            Vec::from_iter(errors.into_iter().chain(fault).chain(finding.notes.clone())).join("\n"),
+            Vec::from_iter(errors.into_iter().chain(fault).chain(finding.notes.clone())).join("; "),
         ]
     };
     let mut lines =

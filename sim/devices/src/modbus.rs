@@ -46,6 +46,7 @@ struct Memory {
     registers: Registers,
     expires_at: Option<Instant>,
     writes: u64,
+    polls: u64,
     polled_at: Option<Instant>,
     longest_pause: Duration,
 }
@@ -71,6 +72,11 @@ impl ModbusServer {
     /// How many writes it has been sent.
     pub fn writes(&self) -> u64 {
         self.device.memory().writes
+    }
+
+    /// How often its power has been read.
+    pub fn polls(&self) -> u64 {
+        self.device.memory().polls
     }
 
     /// The longest that its power has gone unread since the last call. `None` if it was never read.
@@ -124,6 +130,7 @@ impl Device {
             return Err(ExceptionCode::IllegalDataValue);
         }
         if (address..address.saturating_add(count)).contains(&self.firmware.power_address()) {
+            memory.polls += 1;
             let before = memory.polled_at.replace(Instant::now());
             memory.longest_pause =
                 memory.longest_pause.max(before.map_or(Duration::ZERO, |it| it.elapsed()));

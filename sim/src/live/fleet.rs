@@ -38,15 +38,14 @@ impl Member {
     /// As a `resources` input has it.
     pub(super) fn resource(&self) -> Value {
         let (id, mw) = (&self.id, self.machine.max_mw());
-        let mut resource =
-            json!({"id": id, "unit_id": id, "max_mw": mw, "cost_per_mwh": self.cost_per_mwh});
+        let mut resource = json!({"id": id, "unit_id": id, "max_mw": mw.to_string(), "cost_per_mwh": self.cost_per_mwh});
         resource["kind"] = json!(match self.machine.kind() {
             Kind::Solar => "PV",
             Kind::Load => "FLEXIBLE_LOAD",
             Kind::Battery { capacity_mwh, stored_mwh } => {
-                resource["min_mw"] = json!(-mw);
+                resource["min_mw"] = json!((-mw).to_string());
                 resource["energy"] = json!({
-                    "capacity_mwh": capacity_mwh, "initial_mwh": format!("{stored_mwh:.3}"), "final_mwh": 0,
+                    "capacity_mwh": capacity_mwh.to_string(), "initial_mwh": format!("{stored_mwh:.3}"), "final_mwh": 0,
                     "charge_efficiency": "0.95", "discharge_efficiency": "0.95",
                 });
                 "STORAGE"

@@ -64,7 +64,7 @@ impl Site {
         self.publish(now, command_for(unit, revision, self.began, now));
     }
 
-    /// The next stored input, which must be a receipt.
+    /// The next stored input other than telemetry, which must be a receipt.
     fn receipt(&mut self) -> Value {
         self.receipts += 1;
         let stored = async {
@@ -77,6 +77,9 @@ impl Site {
         };
         let stored = async { tokio::time::timeout(PATIENCE, stored).await };
         let stored = self.rig.server.runtime.block_on(stored).expect("a receipt comes");
+        if stored.subject.ends_with(".p.telemetry") {
+            return self.receipt();
+        }
         assert!(stored.subject.ends_with(".p.receipt"));
         serde_json::from_slice(&stored.body).unwrap()
     }

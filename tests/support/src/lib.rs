@@ -16,7 +16,9 @@ pub use cluster::node_settings;
 pub use http::{Mock, Request};
 pub use leaf::{HUB_SETTINGS, await_log, leaf_port, start_leaf};
 pub use line::Line;
-pub use needs::{Faketime, checkout, nats_server, program, shared, skip, succeeds};
+pub use needs::{
+    Faketime, checkout, mosquitto, nats_server, program, python_with, shared, skip, succeeds,
+};
 pub use process::{Finished, Process, finish, run_lines, signal, vppflow};
 pub use server::{PATIENCE, Server};
 pub use units::Units;

@@ -50,6 +50,25 @@ pub fn program(names: &[&str]) -> Option<PathBuf> {
     found.or_else(|| skip(&format!("there is no {} on PATH", names.join(" or "))))
 }
 
+/// The Python that `make test` sets up, if it has those modules.
+pub fn python_with(modules: &[&str]) -> Option<PathBuf> {
+    let (python, modules) = (checkout().join(".cache/python/bin/python"), modules.join(", "));
+    let works = succeeds(Command::new(&python).args(["-c", &format!("import {modules}")]));
+    works
+        .then_some(python)
+        .or_else(|| skip(&format!("there is no Python with {modules}; `make test` provides one")))
+}
+
+/// Debian keeps it off a user's `PATH`.
+pub fn mosquitto() -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let places = std::env::split_paths(&path).chain(["/usr/sbin".into()]);
+    places
+        .map(|dir| dir.join("mosquitto"))
+        .find(|it| it.is_file())
+        .or_else(|| skip("mosquitto is not installed"))
+}
+
 /// False also if there is no such program.
 pub fn succeeds(command: &mut Command) -> bool {
     command.output().is_ok_and(|output| output.status.success())

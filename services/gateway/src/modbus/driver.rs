@@ -17,8 +17,9 @@ use crate::readings::{Readings, Sample};
 
 /// After so many polls in a row with no answer, a device is left out of the telemetry.
 const SILENT_AFTER: u32 = 3;
-/// A set-point that is undone before so many polls in a row is a fault.
+/// A set-point that is undone this often is a fault, until it stays for so many polls in a row.
 const UNDONE_MOST: u32 = 3;
+const KEPT_LEAST: u32 = 5;
 /// A timer is given whole seconds, and for many devices 0 means for ever.
 const SHORTEST_TIMER: Duration = Duration::from_secs(1);
 
@@ -38,6 +39,7 @@ pub(crate) struct Driver {
     feed_at: Option<Instant>,
     silent_polls: u32,
     undone_polls: u32,
+    kept_polls: u32,
     /// Why the device does not do as it is told.
     refusal: Option<String>,
     /// What was last logged.
@@ -63,6 +65,7 @@ impl Driver {
             feed_at: None,
             silent_polls: 0,
             undone_polls: 0,
+            kept_polls: 0,
             refusal: None,
             complaint: None,
         }
@@ -177,14 +180,17 @@ impl Driver {
         let polled = self.session().poll().await?;
         match polled.undone {
             Some(undone) => {
-                self.undone_polls = self.undone_polls.saturating_add(1);
+                (self.undone_polls, self.kept_polls) = (self.undone_polls.saturating_add(1), 0);
                 self.write(target).await?;
                 if self.undone_polls >= UNDONE_MOST {
                     self.refusal = Some(format!("something else controls it: {undone}"));
                 }
             }
-            None if self.written.is_some() && !is_write_due => {
-                (self.undone_polls, self.refusal) = (0, None);
+            None if self.written.is_some() && self.undone_polls > 0 => {
+                self.kept_polls += 1;
+                if self.kept_polls == KEPT_LEAST {
+                    (self.undone_polls, self.refusal) = (0, None);
+                }
             }
             None => {}
         }
@@ -202,7 +208,7 @@ impl Driver {
         self.metrics.writes_failed.inc_by(outcome.is_err().into());
         match outcome {
             // Only a poll shows that a set-point stays.
-            Ok(()) if self.undone_polls >= UNDONE_MOST && target != Target::Fallback => {}
+            Ok(()) if self.undone_polls >= UNDONE_MOST && !self.is_released(target) => {}
             Ok(()) => self.refusal = None,
             Err(Refused(why)) => {
                 // It must not stay on an earlier set-point. The first refusal is the one to tell.
@@ -233,6 +239,10 @@ impl Driver {
         };
         self.feed_at = time.map(|time| began + time / 2);
         self.session().command(mw, time).await
+    }
+
+    fn is_released(&self, target: Target) -> bool {
+        target == Target::Fallback && self.settings.fallback == Fallback::OwnControl
     }
 
     const fn session(&mut self) -> &mut Session {

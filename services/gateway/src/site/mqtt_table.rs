@@ -73,7 +73,7 @@ impl MqttTable {
         options.set_transport(transport);
         match (&self.user, self.password()?) {
             (Some(user), password) => {
-                drop(options.set_credentials(user, password.unwrap_or_default()))
+                options.set_credentials(user, password.unwrap_or_default());
             }
             (None, Some(_)) => return Err("mqtt has a password, but no `user`. Add it.".into()),
             (None, None) => {}
