@@ -59,7 +59,7 @@ PYTHON_DIRS = examples/python tests/devices/peers
 
 lint-python: .cache/python/installed
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check 'mypy>=2.5,<2.6' 'ruff>=0.17,<0.18'
-	$(PYTHON) -m ruff format --no-cache --check examples/python
+	$(PYTHON) -m ruff format --no-cache --check $(PYTHON_DIRS)
 	$(PYTHON) -m ruff check --no-cache $(PYTHON_DIRS)
 	$(PYTHON) -m mypy --strict --cache-dir .cache/mypy $(PYTHON_DIRS)
 

@@ -24,6 +24,10 @@ days: dict[str, dict[str, Any]] = {}
 lock = threading.Lock()
 
 
+def subscribe(client: Client, topic: str, *_: object) -> None:
+    client.subscribe(f"{topic}/command/+", qos=1)
+
+
 def take(client: Client, topic: str, message: MQTTMessage) -> None:
     """Answers every command, even one that it has had: the first receipt may have been lost."""
     if not message.payload:  # The gateway has taken a past day off the broker.
@@ -64,7 +68,7 @@ def main() -> None:
     flags = parser.parse_args()
 
     client = Client(CallbackAPIVersion.VERSION2, userdata=flags.topic)
-    client.on_connect = lambda *_: client.subscribe(f"{flags.topic}/command/+", qos=1)
+    client.on_connect = subscribe
     client.on_message = take
     if flags.user:
         client.username_pw_set(flags.user, os.environ["MQTT_PASSWORD"])

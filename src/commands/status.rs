@@ -31,7 +31,11 @@ impl Status {
     pub async fn run(self, Context { out, settings }: &Context) -> Outcome {
         let connection = settings.under(self.server)?.into();
         let mut status = vppflow_runtime::status(&connection).await?;
-        let gateways = Client::connect(&connection).await?.gateways().await?;
+        let gateways =
+            Client::connect(&connection).await?.gateways().await.unwrap_or_else(|error| {
+                status.problems.push(format!("cannot list the gateways: {error}"));
+                Vec::new()
+            });
         status.problems.extend(gateways.iter().filter(|it| !it.running).map(absence));
         out.either(&Printed { status: &status, gateways: &gateways }, || text(&status, &gateways))?;
         Ok(if status.problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

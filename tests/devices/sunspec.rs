@@ -160,6 +160,34 @@ fn a_point_that_the_device_lacks_is_named() {
     }
 }
 
+#[test]
+fn a_map_file_has_a_scale_factor_a_counter_and_a_register_for_the_fallback() {
+    let mut models = battery();
+    models["802"] = json!({"CtrlHb": 0});
+    let Some((rig, mut peer)) = Rig::start().zip(Peer::start(40_000, &models)) else { return };
+    let watts =
+        "type = 'i32', word_order = 'high_first', scale = 10, unit = 'W', positive = 'delivery'";
+    let map = format!(
+        "power = {{ address = 40080, type = 'i16', scale_factor_address = 40186, unit = 'W', positive = 'delivery' }}
+         faults = [{{ address = 40074, type = 'u16', values = [0, 6] }}]
+         prepare = [{{ address = 40248, type = 'u16', value = 1 }}]
+         setpoint = {{ address = 40249, {watts} }}
+         fallback = {{ address = 40251, {watts} }}
+         watchdog = {{ address = 40320, type = 'u16', kind = 'counter', then = 'fallback' }}"
+    );
+    std::fs::write(rig.path("map.toml"), map).unwrap();
+    let table = peer.table("map.toml", &format!("{BATTERY}fallback = 0.5"));
+    let _gateway = rig.gateway(&table.replace("= 600", "= 2"));
+    assert_eq!(rig.reading("r", |_| true), json!({"id": "r", "mw": "-0.25"}));
+    rig.accepted(rig.command(LONG, &[("r", "1.5")]));
+    let points = ["704.WSetMod", "704.WSet", "704.WSetRvrt"];
+    assert_eq!(points.map(|it| peer.point(it)), [1.0, 1_500_000.0, 500_000.0]);
+    let beat = peer.point("802.CtrlHb");
+    wait_for("the counter to move", || (peer.point("802.CtrlHb") > beat).then_some(()));
+    peer.point("701.InvSt 0");
+    assert_eq!(rig.fault("r"), "fault: register 40074 is 0");
+}
+
 /// The simulated plant is only worth trying things on if it has SunSpec right too.
 #[test]
 fn pysunspec2_reads_the_simulated_battery() {

@@ -35,8 +35,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use rust_decimal::Decimal;
-use rust_decimal::prelude::ToPrimitive;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -323,9 +321,4 @@ fn lock(station: &Mutex<Station>) -> MutexGuard<'_, Station> {
 
 fn now() -> Timestamp {
     Timestamp::new(jiff::Timestamp::now())
-}
-
-/// Devices work in floats. Figures become decimals again where they leave for the pool.
-fn float(value: Decimal) -> f64 {
-    value.to_f64().expect("every decimal has a nearest float")
 }

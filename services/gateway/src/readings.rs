@@ -10,6 +10,8 @@ use vppflow_domain::id::Id;
 
 /// How much of a fault's text goes to the pool.
 const FAULT_CHARS: usize = 200;
+/// The pool cannot read a larger figure, and would lose the whole message over one broken sensor.
+const FIGURE_MOST: f64 = 1e9;
 
 /// One answer of a device.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -72,7 +74,7 @@ impl Readings {
         if let Some(mw) = sample.mw {
             let since = meter.since.replace(now).unwrap_or(now);
             let seconds = now.saturating_duration_since(since).as_secs_f64();
-            meter.mw_seconds += mw * seconds;
+            meter.mw_seconds += mw.clamp(-FIGURE_MOST, FIGURE_MOST) * seconds;
             meter.seconds += seconds;
         }
         let printable =
@@ -143,7 +145,7 @@ impl Meter {
 /// MW or MWh, to the watt or watt-hour.
 pub(crate) fn decimal(value: f64) -> String {
     // Adding zero turns a negative zero into a plain one.
-    ((value * 1e6).round() / 1e6 + 0.0).to_string()
+    ((value.clamp(-FIGURE_MOST, FIGURE_MOST) * 1e6).round() / 1e6 + 0.0).to_string()
 }
 
 #[cfg(test)]
@@ -165,6 +167,11 @@ mod tests {
         fn take(&self, second: u64, trigger: Trigger) -> Value {
             json!(self.0.take(trigger, self.1 + Duration::from_secs(second)))
         }
+    }
+
+    #[test]
+    fn a_figure_is_always_one_that_the_pool_can_read() {
+        assert_eq!([-1e-9, 1.5e-5, 3e38].map(decimal), ["0", "0.000015", "1000000000"]);
     }
 
     #[test]

@@ -6,9 +6,7 @@ use std::time::Instant;
 
 use serde::Deserialize;
 use vppflow_domain::id::Id;
-use vppflow_domain::units::{Mw, Mwh};
 
-use crate::float;
 use crate::readings::{Readings, Sample};
 
 /// A unit speaks for the resources that the gateway's file gives it, and for no others.
@@ -29,9 +27,31 @@ struct Body {
 #[serde(deny_unknown_fields)]
 struct Given {
     id: Id,
-    mw: Option<Mw>,
-    stored_mwh: Option<Mwh>,
+    mw: Option<Figure>,
+    stored_mwh: Option<Figure>,
     fault: Option<String>,
+}
+
+/// Controllers work in floats, and print them with any number of digits.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a number, with or without quotes")]
+enum Figure {
+    Number(f64),
+    Text(String),
+}
+
+impl Figure {
+    fn value(self) -> Result<f64, String> {
+        match self {
+            Self::Number(number) => Ok(number),
+            Self::Text(text) => {
+                let number = text.parse().ok().filter(|it: &f64| it.is_finite());
+                number.ok_or_else(|| {
+                    format!("{:?} is not a number like \"-1.5\"", format!("{text:.20}"))
+                })
+            }
+        }
+    }
 }
 
 impl UnitReadings {
@@ -53,8 +73,8 @@ impl UnitReadings {
             return Err(format!("{id} is not in this unit's `resources` in the gateway's file"));
         }
         let sample = Sample {
-            mw: mw.map(|it| float(it.value())),
-            stored_mwh: stored_mwh.map(|it| float(it.value())),
+            mw: mw.map(Figure::value).transpose()?,
+            stored_mwh: stored_mwh.map(Figure::value).transpose()?,
             fault: fault.filter(|it| !it.trim().is_empty()),
         };
         self.readings.record(&id, sample, Instant::now());

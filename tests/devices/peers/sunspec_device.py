@@ -10,10 +10,12 @@ import json
 import sys
 from typing import Any
 
+from pymodbus.constants import ExcCodes
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 from sunspec2.device import Model  # type: ignore[import-untyped]
 
+WRITE_SEVERAL = 16
 # When a timer runs out, each of these points takes the value of another, or 0.
 REVERSIONS: dict[str, dict[str, str | None]] = {
     "704.WSetRvrtTms": {"704.WSet": "704.WSetRvrt", "704.WSetEna": "704.WSetEnaRvrt"},
@@ -57,7 +59,10 @@ class Device:
         count: int,
         registers: list[int],
         written: list[int] | list[bool] | None,
-    ) -> None:
+    ) -> ExcCodes | None:
+        # Like some real devices, it takes a single register only by the function made for that.
+        if function == WRITE_SEVERAL and count == 1:
+            return ExcCodes.ILLEGAL_FUNCTION
         words = self.words()
         registers[self.base - start : self.base - start + len(words)] = words
         data = b"".join(int(word).to_bytes(2) for word in written or [])
@@ -70,6 +75,7 @@ class Device:
             data, address = data[2 * point.len :], address + point.len
             if name in REVERSIONS:
                 self.start_timer(name, point.value)
+        return None
 
     def start_timer(self, name: str, seconds: int) -> None:
         if name in self.timers:

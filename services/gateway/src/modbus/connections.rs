@@ -117,8 +117,8 @@ impl Limit {
     }
 
     /// Lowers the planned flows that push against it, each by the same share. True if it did.
-    fn keep(&self, flows: &mut [Flow]) -> bool {
-        let (mut total, mut pushing, mut is_as_planned) = (0.0, 0.0, true);
+    fn keep(&self, flows: &mut [Flow], is_any_lowered: bool) -> bool {
+        let (mut total, mut pushing, mut is_as_planned) = (0.0, 0.0, !is_any_lowered);
         for &at in &self.below {
             match &flows[at] {
                 Flow::Planned(mw) => {
@@ -149,8 +149,8 @@ impl Limit {
 
 /// Lowers planned flows until each limit holds, whatever the other devices do.
 pub(crate) fn keep(limits: &[Limit], flows: &mut [Flow]) {
-    for _ in 0..ROUNDS_MOST {
-        if limits.iter().filter(|limit| limit.keep(flows)).count() == 0 {
+    for round in 0..ROUNDS_MOST {
+        if limits.iter().filter(|limit| limit.keep(flows, round > 0)).count() == 0 {
             return;
         }
     }
@@ -177,6 +177,15 @@ mod tests {
             keep(&line, &mut flows);
             assert_eq!(flows[..2], kept.map(Planned));
         }
+    }
+
+    #[test]
+    fn a_battery_that_charges_less_for_the_feeder_takes_its_solar_park_down_too() {
+        let limits = [limit(1.0, 6.0, &[0, 1]), limit(-1.0, 3.0, &[0, 1, 2, 3])];
+        let mut flows = [Planned(10.0), Planned(-4.0), Planned(-12.0), Anywhere(0.0..=0.0)];
+        keep(&limits, &mut flows);
+        let [Planned(solar), Planned(battery), Planned(other), _] = flows else { panic!() };
+        assert!(solar + battery < 6.001 && solar + battery + other > -3.001, "{flows:?}");
     }
 
     #[test]

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rust_decimal::prelude::ToPrimitive;
 use vppflow_domain::event::DispatchCommand;
 use vppflow_domain::id::Id;
 use vppflow_domain::time::{Date, Timestamp};
+use vppflow_domain::units::Mw;
 
+use crate::now;
 use crate::order::ends_everywhere;
-use crate::{float, now};
 
 pub(crate) const NEVER: i64 = i64::MAX;
 
@@ -30,8 +32,8 @@ pub(crate) fn steps(command: &DispatchCommand, resource: &Id) -> Vec<Step> {
     let length = i64::from(series.interval_minutes) * 60_000;
     // A command does not say when its day begins, but its permit runs to the day's end.
     let starts = (0..).map(|at| until - (series.values.len() as i64 - at) * length);
-    let step = |(start, mw): (i64, &Option<vppflow_domain::units::Mw>)| {
-        Some(Step { time: start.max(from)..start + length, mw: float((*mw)?.value()) })
+    let step = |(start, mw): (i64, &Option<Mw>)| {
+        Some(Step { time: start.max(from)..start + length, mw: (*mw)?.value().to_f64()? })
     };
     starts.zip(&series.values).filter_map(step).filter(|it| !it.time.is_empty()).collect()
 }
