@@ -4,8 +4,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use vppflow_devices::{Fault, Layout};
+use vppflow_domain::event::Event;
 use vppflow_sim::live::{LivePlant, Member, Setup};
 use vppflow_test_support::{PATIENCE, Process, nats_server};
 
@@ -37,8 +38,16 @@ async fn start(rig: &Rig, count: u32) -> Result<(Process, LivePlant, Vec<Member>
         poll_seconds: POLL.as_secs() as u8,
     };
     let plant = LivePlant::start(setup, &fleet).await?;
+    let (mut receipts, mut left) = (plant.watch("execution").await?, count);
     plant.award(sold_mw(&fleet)).await?;
-    until("the award is delivered", || is_covered(&fleet)).await?;
+    while left > 0 {
+        let event =
+            timeout(PATIENCE, receipts.next()).await.context("a unit gave no receipt")??;
+        if let Event::GatewayReceipt(receipt) = event.event.event()? {
+            ensure!(receipt.accepted, "{receipt:?}");
+            left -= 1;
+        }
+    }
     Ok((worker, plant, fleet))
 }
 
@@ -62,6 +71,7 @@ async fn until(what: &str, mut holds: impl FnMut() -> bool) -> Result<()> {
 pub async fn measure_fault(table: &mut Table) -> Result<()> {
     let rig = Rig::start(1).await?;
     let (_worker, plant, fleet) = start(&rig, 100).await?;
+    until("the award is delivered", || is_covered(&fleet)).await?;
     let mut trials = Vec::new();
     for (member, server) in fleet.iter().zip(&plant.devices.servers).take(TRIALS) {
         sleep(POLL).await;
