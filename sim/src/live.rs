@@ -5,6 +5,7 @@ mod operator;
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Child;
@@ -24,8 +25,8 @@ use crate::link::worker::{first_line, own_command};
 
 pub const POOL: &str = "live-demo";
 const INTERVAL_MINUTES: i64 = 15;
-/// An award is for the running interval, and this many in all.
-const AWARDED_INTERVALS: i64 = 8;
+/// An award is for these intervals, from noon to 14:00.
+const AWARDED: Range<i64> = 48..56;
 const PRICE_PER_MWH: u32 = 400;
 
 /// What a live plant is started on.
@@ -36,6 +37,9 @@ pub struct Setup<'a> {
     pub nats_server: &'a Path,
     pub vppflow: &'a Path,
     pub poll_seconds: u8,
+    /// How long after the pool is founded its clocks show noon. A day's first plan cannot start within
+    /// an interval, so the gateway must be up and the award planned by then.
+    pub seconds_to_noon: u8,
 }
 
 /// All of it ends when it is dropped.
@@ -58,12 +62,12 @@ impl LivePlant {
         let client = Client::connect(&Connection::to(setup.nats_url)).await?;
         let pool = POOL.parse().expect("it is a name");
         let operator = Operator { client, pool, key: KeyPair::new_user() };
-        // It is about noon there, so that the sun shines and the day does not end.
-        let hours_west = now().instant().as_second() / 3_600 % 24 - 12;
-        let zone = format!("Etc/GMT{hours_west:+}").parse().expect("there is such a zone");
+        let devices = Devices::start(POOL, members, dir.path(), setup.nats_server).await?;
+        let noon = now().plus_seconds(setup.seconds_to_noon.into()).instant().as_second();
+        let zone =
+            TimeZone::fixed((43_200 - noon % 86_400) as i32).expect("it is within 12 hours of UTC");
         found(&operator, &zone, members).await?;
 
-        let devices = Devices::start(POOL, members, dir.path(), setup.nats_server).await?;
         let top = format!("pool = \"{POOL}\"\npoll_seconds = {}\n", setup.poll_seconds);
         fs::write(dir.path().join("gateway.toml"), top + &devices.tables)?;
         let (mut results, log) =
@@ -95,19 +99,18 @@ impl LivePlant {
         Ok(plant)
     }
 
-    /// Sells that many MW for two hours from the running interval. The plan is approved as it comes.
+    /// Sells that many MW for two hours from noon. The plan is approved as it comes.
     pub async fn award(&self, mw: f64) -> Result<(), Error> {
         let date = self.zone.date_at(now());
-        let running = now().seconds_since(self.zone.instant(date, ClockTime::MIDNIGHT))
-            / 60
-            / INTERVAL_MINUTES;
+        if self.zone.clock_at(now()) >= ClockTime::at(12, 0) {
+            return Err(Error::Late);
+        }
         let series = |value: &dyn Fn(i64) -> f64| {
             let values = Vec::from_iter((0..24 * 60 / INTERVAL_MINUTES).map(value));
             json!({"interval_minutes": INTERVAL_MINUTES, "date": date, "values": values})
         };
         let mwh = mw * INTERVAL_MINUTES as f64 / 60.0;
-        let awarded =
-            |at| if (running..running + AWARDED_INTERVALS).contains(&at) { mwh } else { 0.0 };
+        let awarded = |at| if AWARDED.contains(&at) { mwh } else { 0.0 };
         let award = json!({
             "id": format!("{date}-{mw}"), "market_date": date, "awarded_mwh": series(&awarded),
             "clearing_price_per_mwh": series(&|_| PRICE_PER_MWH.into()),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use vppflow_devices::{Fault, Kind, Layout, Machine};
 use vppflow_sim::live::{LivePlant, Member, Protocol, Setup};
-use vppflow_test_support::{Server, nats_server};
+use vppflow_test_support::{Process, Server, finish, nats_server, vppflow};
 
 use crate::rig::wait_for;
 
@@ -19,7 +19,13 @@ fn a_battery_trips_and_a_load_on_mqtt_covers_for_it() {
         Member { id: "load".into(), machine, protocol: Protocol::Mqtt, cost_per_mwh: 200 },
     ];
     let (url, vppflow) = (server.url(), Path::new(env!("CARGO_BIN_EXE_vppflow")));
-    let setup = Setup { nats_url: &url, nats_server: &nats_server, vppflow, poll_seconds: 1 };
+    let setup = Setup {
+        nats_url: &url,
+        nats_server: &nats_server,
+        vppflow,
+        poll_seconds: 1,
+        seconds_to_noon: 20,
+    };
     let plant = server.runtime.block_on(LivePlant::start(setup, &fleet)).unwrap();
     let powers = || fleet.each_ref().map(|it| it.machine.mw());
 
@@ -27,4 +33,20 @@ fn a_battery_trips_and_a_load_on_mqtt_covers_for_it() {
     wait_for("the cheapest to deliver", || (powers() == [3.0, 1.0, 0.0]).then_some(()));
     fleet[0].machine.inject(Some(Fault::Trip));
     wait_for("the others to cover", || matches!(powers(), [0.0, 3.0, (1.0..)]).then_some(()));
+}
+
+#[test]
+fn the_live_demo_delivers_its_award_and_leaves_nothing_behind() {
+    let Some(nats_server) = nats_server() else { return };
+    let mut command = vppflow();
+    command.args(["demo", "--live", "--json", "--listen", "127.0.0.1:0"]);
+    let mut demo = Process::start(command.env("VPPFLOW_NATS_SERVER", nats_server));
+    let mut next = || serde_json::from_str::<serde_json::Value>(&demo.read_line()).unwrap();
+    let file = next()["gateway_file"].as_str().unwrap().to_owned();
+    let cheapest = serde_json::json!({"solar": "2.000", "battery-1": "3.000", "battery-2": "1.000", "cold-store": "0.000"});
+    while next()["mw"] != cheapest {}
+    let checked = finish(vppflow().args(["gateway", "check", &file]), "").success();
+    assert!(checked.contains("delivers 3 MW"), "{checked}");
+    demo.stop();
+    assert!(!Path::new(&file).exists());
 }

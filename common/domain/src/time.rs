@@ -199,13 +199,31 @@ impl fmt::Display for ClockTime {
     }
 }
 
-/// A zone of the IANA database.
+/// A zone of the IANA database, or a fixed offset.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TimeZone(tz::TimeZone);
 
-travels_as_text!(TimeZone, {"description": "A zone of the IANA database.", "type": "string"});
+travels_as_text!(TimeZone, {
+    "description": "A zone of the IANA database, or a fixed offset such as `UTC+05:37:12`.",
+    "type": "string"
+});
 
 impl TimeZone {
+    /// A zone that is always so many seconds east of UTC, if that is from -12 to +14 hours. With one,
+    /// a rehearsal on real clocks can have an interval begin at any moment.
+    pub fn fixed(seconds: i32) -> Option<Self> {
+        let offset = tz::Offset::from_seconds(seconds).ok()?;
+        (-12 * 3_600..=14 * 3_600).contains(&seconds).then(|| Self(tz::TimeZone::fixed(offset)))
+    }
+
+    fn parse_fixed(text: &str) -> Option<Self> {
+        let (sign, clock) = text.strip_prefix("UTC")?.split_at_checked(1)?;
+        let seconds =
+            clock.parse::<civil::Time>().ok()?.duration_since(civil::Time::MIN).as_secs() as i32;
+        Self::fixed(if sign == "-" { -seconds } else { seconds })
+            .filter(|it| it.to_string() == text)
+    }
+
     pub const fn rules(&self) -> &tz::TimeZone {
         &self.0
     }
@@ -238,13 +256,25 @@ impl FromStr for TimeZone {
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
         let zone = tz::TimeZone::get(text).ok().filter(|zone| zone.iana_name().is_some());
-        zone.map(Self).ok_or_else(|| Malformed::new(text, "a time zone such as \"Asia/Shanghai\""))
+        let zone = zone.map(Self).or_else(|| Self::parse_fixed(text));
+        zone.ok_or_else(|| Malformed::new(text, "a time zone such as \"Asia/Shanghai\""))
     }
 }
 
 impl fmt::Display for TimeZone {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.0.iana_name().unwrap_or_default())
+        if let Some(name) = self.0.iana_name() {
+            return formatter.write_str(name);
+        }
+        let east = self.0.to_offset(jiff::Timestamp::UNIX_EPOCH).seconds();
+        let (sign, seconds) = (if east < 0 { '-' } else { '+' }, east.abs());
+        write!(
+            formatter,
+            "UTC{sign}{:02}:{:02}:{:02}",
+            seconds / 3_600,
+            seconds / 60 % 60,
+            seconds % 60
+        )
     }
 }
 
@@ -263,6 +293,19 @@ mod tests {
     fn a_time_of_day_is_only_hours_and_minutes() {
         for text in ["09+08", "T0930", "09[a]", "09:30:00", "24:00"] {
             assert!(text.parse::<ClockTime>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_fixed_zone_has_one_spelling() {
+        let zone: TimeZone = "UTC-05:37:12".parse().unwrap();
+        let midnight = zone.instant("2026-03-15".parse().unwrap(), ClockTime::MIDNIGHT);
+        assert_eq!(
+            [zone.to_string(), midnight.to_string()],
+            ["UTC-05:37:12", "2026-03-15T05:37:12Z"]
+        );
+        for text in ["UTC+08:00", "UTC 05:37:12", "UTC+053712", "UTC-13:00:00", "UTC+01:00:00.5"] {
+            assert!(text.parse::<TimeZone>().is_err(), "{text}");
         }
     }
 

@@ -91,6 +91,8 @@ trait Device: Send + Sync + fmt::Debug {
 }
 
 type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+/// What runs for as long as the gateway does, once it is spawned.
+type Task = Pending<'static, ()>;
 
 /// Why an attempt failed, in words that hold no secret.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ use crate::finding::Finding;
 use crate::metrics::Metrics;
 use crate::order::Order;
 use crate::readings::{Readings, decimal};
-use crate::{Device, Pending, Undelivered, now};
+use crate::{Device, Pending, Task, Undelivered, now};
 
 /// The deliveries that may wait for one device: a day each.
 const ASKS_MOST: usize = 8;
@@ -54,7 +54,7 @@ pub(crate) fn assemble(
     connections: &Connections,
     readings: &Arc<Readings>,
     metrics: &Arc<Metrics>,
-) -> Result<(BTreeMap<Token, ModbusUnit>, Vec<Pending<'static, ()>>), String> {
+) -> Result<(BTreeMap<Token, ModbusUnit>, Vec<Task>), String> {
     let (count, mut groups) = (devices.len(), BTreeMap::<_, (Vec<_>, Vec<_>)>::new());
     for (unit, device) in devices {
         let top = connections.top(&device)?.cloned().ok_or_else(|| device.resource.clone());
@@ -62,7 +62,7 @@ pub(crate) fn assemble(
         units.push(unit);
         members.push(Arc::new(device));
     }
-    let (mut all, mut tasks) = (BTreeMap::<_, ModbusUnit>::new(), Vec::<Pending<'_, ()>>::new());
+    let (mut all, mut tasks) = (BTreeMap::<_, ModbusUnit>::new(), Vec::<Task>::new());
     for (units, members) in groups.into_values() {
         let limits = connections.limits(&Vec::from_iter(members.iter().map(Arc::as_ref)))?;
         for ((seat, settings), unit) in Group::seats(&members, limits).zip(members).zip(units) {

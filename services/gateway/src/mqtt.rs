@@ -73,9 +73,8 @@ impl MqttUnit {
             is_playing: watch::Sender::new(false),
             sending: tokio::sync::Mutex::default(),
         });
-        let hearers: [(_, fn(&Self, &Publish)); 2] =
-            [("receipt", Self::hear_receipt), ("readings", Self::hear_readings)];
-        for (name, hear) in hearers {
+        let receipt: fn(&Self, &Publish) = Self::hear_receipt;
+        for (name, hear) in [("receipt", receipt), ("readings", Self::hear_readings)] {
             let (topic, it) = (format!("{}/{name}", it.topic), Arc::clone(&it));
             connection.handlers.insert(topic, Box::new(move |message| hear(&it, message)));
         }

@@ -10,7 +10,7 @@ use vppflow_domain::id::Id;
 
 /// How much of a fault's text goes to the pool.
 const FAULT_CHARS: usize = 200;
-/// The pool cannot read a larger figure, and would lose the whole message over one broken sensor.
+/// The largest figure that a message may hold. A broken sensor can give any.
 const FIGURE_MOST: f64 = 1e9;
 
 /// One answer of a device.

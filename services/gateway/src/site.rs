@@ -28,7 +28,7 @@ use crate::mqtt::MqttUnit;
 use crate::mqtt::broker::Broker;
 use crate::readings::Readings;
 use crate::unit_readings::UnitReadings;
-use crate::{Device, Pending, modbus};
+use crate::{Device, Task, modbus};
 
 const DEFAULT_ATTEMPTS: NonZeroU32 = NonZeroU32::new(5).unwrap();
 const DEFAULT_TIMEOUT_SECONDS: u8 = 10;
@@ -52,9 +52,9 @@ pub struct Site {
     pub(crate) listen: Option<SocketAddr>,
     pub(crate) posters: HttpReadings,
     /// The tasks of the Modbus devices, which have not begun.
-    drivers: Vec<Pending<'static, ()>>,
+    drivers: Vec<Task>,
     /// The same for MQTT. They send nothing by themselves until the units play.
-    listeners: Vec<Pending<'static, ()>>,
+    listeners: Vec<Task>,
     resources: BTreeSet<Id>,
 }
 
@@ -115,7 +115,7 @@ impl Site {
         !self.resources.is_empty()
     }
 
-    pub(crate) fn take_tasks(&mut self) -> Vec<Pending<'static, ()>> {
+    pub(crate) fn take_tasks(&mut self) -> Vec<Task> {
         self.drivers.drain(..).chain(self.listeners.drain(..)).collect()
     }
 

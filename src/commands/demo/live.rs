@@ -51,6 +51,7 @@ pub fn run(context: &Context, program: ProgramSettings, flags: ConsoleSettings) 
         nats_server: &nats_server,
         vppflow: &vppflow,
         poll_seconds: 1,
+        seconds_to_noon: 15,
     };
     serving(async {
         let stop = worker::stop_asked(false)?;
@@ -79,8 +80,8 @@ fn introduce(context: &Context, plant: &LivePlant, page: &str, nats: &str) -> an
         json!({"pool": POOL, "console": page, "key": key, "nats": nats, "gateway_file": file});
     Ok(context.out.either(&started, || {
         format!(
-            "\nThe live pool {POOL} has sold {SOLD_MW} MW for two hours. Its gateway commands two batteries \
-             and a solar\npark over Modbus, and a cold store over MQTT. In {} s a battery trips. The demo \
+            "\nThe live pool {POOL} has sold {SOLD_MW} MW from noon, which on its clock is moments away.\nIts gateway commands two batteries \
+             and a solar park over Modbus, and a cold store over MQTT.\nIn {} s a battery trips. The demo \
              approves each plan.\n\nConsole: {page}\nSign in with: {}\nTry: vppflow gateway check {}\n\
              Ctrl-C ends the demo.\n",
             TRIP_AFTER.as_secs(),
