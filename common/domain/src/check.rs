@@ -79,6 +79,9 @@ pub enum CheckCode {
     AwardExceedsBid,
     /// Suspends a live pool's plan for a day that has an award but no released bid.
     NoBid,
+    /// Suspends a live pool's plan that gives work to a store whose level nobody has measured, and
+    /// on whose `initial_mwh` no person has approved a plan yet.
+    LevelUnmeasured,
     /// Suspends an agent's bid that has no evidence, in a pool with `policy.evidence`.
     EvidenceMissing,
     /// Suspends a bid whose trace does not support what the agent claims.

@@ -8,6 +8,7 @@ mod market_choice;
 mod metering;
 mod operation;
 mod setup;
+mod telemetry;
 mod trading;
 
 pub use archive_notice::ArchiveNotice;
@@ -15,6 +16,7 @@ pub use market_choice::{MarketChoice, MarketOverrides};
 pub use metering::*;
 pub use operation::*;
 pub use setup::*;
+pub use telemetry::*;
 pub use trading::*;
 
 pub use crate::narration::Narration;

@@ -3,6 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
+use crate::id::Token;
 use crate::{input, spelt_as_in_json};
 
 /// Hands the macro `$then` every kind of input: its body, its role, the module whose `decide`
@@ -30,6 +31,7 @@ macro_rules! input_kinds {
             PowerForecast(PowerForecast) Award      award::power_forecast    false,
             Receipt(Receipt)             Execution  execution::receipt       false,
             Execution(Execution)         Execution  execution::execution     false,
+            Telemetry(Telemetry)         Execution  execution::telemetry     false,
             Simulate(Simulate)           Execution  execution::simulate      false,
             Metering(Metering)           Metering   metering::metering       false,
             SiteReadings(SiteReadings)   Metering   metering::site_readings  false,
@@ -95,6 +97,13 @@ impl Role {
 
     /// The role that decides inputs with that last token. Unknown kinds fall to `Approval`.
     pub fn deciding(kind: &str) -> Self {
-        kind.parse().map_or(Self::Approval, Kind::role)
+        kind_and_sender(kind).0.parse().map_or(Self::Approval, Kind::role)
     }
+}
+
+/// Splits a last token such as `receipt@gateway-north`. A server's accounts add the user's name on
+/// the way in, so the sender cannot choose it.
+pub fn kind_and_sender(token: &str) -> (&str, Option<Token>) {
+    let stamped = token.split_once('@').and_then(|(kind, user)| Some((kind, user.parse().ok()?)));
+    stamped.map_or((token, None), |(kind, user)| (kind, Some(user)))
 }

@@ -17,6 +17,8 @@ pub const DEPTH: usize = 32;
 pub const TEXT_CHARS: usize = 1_000;
 /// Fields that are kept of a gateway's error, and texts that are kept for each field.
 pub const FIELD_ERRORS: usize = 8;
+/// Characters that are kept of a resource's fault.
+pub const FAULT_CHARS: usize = 200;
 /// Characters that are kept of a gateway's stack trace.
 pub const STACK_TRACE_CHARS: usize = 8_000;
 /// Resources in a pool.
@@ -62,7 +64,8 @@ pub const POWER_HISTORY_DAYS: i16 = 35;
 pub const CALENDAR_DATES: usize = 2_000;
 /// The multiple of a resource's rating at which a meter reading is refused.
 pub const IMPLAUSIBLE_RATINGS: i64 = 1_000;
-/// The multiple of a unit's rating at which its report is refused.
+/// The multiple of a unit's rating at which its report is refused, and of a resource's at which
+/// the power in its telemetry is dropped.
 pub const IMPLAUSIBLE_UNIT_RATINGS: i64 = 10;
 /// Ledger entries with an amount in one month. Past this, the month takes no more adjustments.
 pub const ENTRIES_IN_A_MONTH: usize = 100_000;

@@ -79,8 +79,12 @@ pub enum Code {
     /// their day is over, and a `closing` once its month is over. Check the date and the time zone.
     DayNotOver,
     /// A meter reading is at least 1,000 times the resource's rating, or a report is at least 10
-    /// times the unit's. Check the unit of measure, and whether the values are cumulative.
+    /// times the unit's, or a `telemetry` has no reading that is possible. Check the unit of measure,
+    /// and whether the values are cumulative.
     ImplausibleReading,
+    /// A gateway spoke for a unit that `policy.gateways` does not give it. List the unit there, or
+    /// send as the user that has it.
+    NotOwnUnit,
     /// A commanded site had too few earlier days for a baseline. Only release 0.1.0 refused a
     /// `metering` for that: the alert `baseline_missing` has taken its place.
     TooLittleHistory,

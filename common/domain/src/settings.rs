@@ -1,12 +1,14 @@
 //! A pool's standing settings: its market, its policy and its people.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::BaselinePolicy;
 use crate::evidence::Requirements;
-use crate::id::Id;
+use crate::id::{Id, Token};
 use crate::market::Market;
 use crate::spelt_as_in_json;
 use crate::units::{Mwh, Percent, Ratio};
@@ -64,6 +66,53 @@ pub struct Policy {
     /// What the trace that comes with an agent's bid must show. Left out, an agent needs none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Requirements>,
+    /// What counts as noise, and as silence, in what the plant says.
+    #[serde(skip_serializing_if = "TelemetryPolicy::is_default")]
+    pub telemetry: TelemetryPolicy,
+    /// The units that each gateway may speak for, by its NATS user's name without `@POOL`. Left out,
+    /// every gateway of the pool may speak for all of them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub gateways: BTreeMap<Token, BTreeSet<Token>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TelemetryPolicy {
+    /// An interval is off its set-point if it misses it by more than this, and by more than 5% of
+    /// the rating.
+    pub power_band_pct: Percent,
+    /// A store's level is corrected once it is off by more than this share of its capacity.
+    pub level_band_pct: Percent,
+    /// The least time from one re-plan for the plant's sake to the next. A fault does not wait.
+    pub replan_seconds: u32,
+    /// How long a device must be well before its alert resolves.
+    pub steady_minutes: u32,
+    /// A unit that has sent telemetry is silent after so many intervals and 5 minutes without any.
+    pub silent_after_intervals: u32,
+}
+
+impl Default for TelemetryPolicy {
+    fn default() -> Self {
+        Self {
+            power_band_pct: Percent::whole(15),
+            level_band_pct: Percent::whole(3),
+            replan_seconds: 300,
+            steady_minutes: 30,
+            silent_after_intervals: 2,
+        }
+    }
+}
+
+impl TelemetryPolicy {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Policy {
+    pub fn lets_speak(&self, gateway: &Token, unit: &Token) -> bool {
+        self.gateways.is_empty() || self.gateways.get(gateway).is_some_and(|it| it.contains(unit))
+    }
 }
 
 impl Default for Policy {
@@ -84,6 +133,8 @@ impl Default for Policy {
             receipt_timeout_seconds: 120,
             keep_stack_traces: false,
             evidence: None,
+            telemetry: TelemetryPolicy::default(),
+            gateways: BTreeMap::new(),
         }
     }
 }

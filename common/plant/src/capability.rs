@@ -1,11 +1,13 @@
 //! What the fleet can do on a day: its limits, its stored energy, and what it has been told.
 
 mod baseline;
+mod condition;
 mod connections;
 mod cycles;
 mod forecast;
 mod power;
 mod ramp;
+mod running;
 mod runs;
 mod stored_energy;
 mod trips;
@@ -24,6 +26,7 @@ use vppflow_domain::units::{Money, Mw, Ratio};
 use crate::{Asset, Fleet, Fulfilments, Scope};
 
 pub use baseline::{BaselineValidity, ValidUntil};
+pub use condition::{Condition, Derating};
 pub use connections::{Connections, Grid, GridNode, unknown_connection};
 pub use forecast::{ExpectedPower, PowerForecasts};
 pub use power::{Restriction, Restrictions};
@@ -38,6 +41,7 @@ pub struct FleetRecords {
     pub fleet: Arc<Fleet>,
     pub connections: Arc<Connections>,
     pub restrictions: Arc<Restrictions>,
+    pub condition: Condition,
     pub forecasts: Arc<PowerForecasts>,
     pub readings: Arc<Readings>,
     pub interruptions: Arc<Interruptions>,
@@ -155,7 +159,8 @@ impl FleetCapability {
         }
     }
 
-    fn setpoints(&self, resource: &Id) -> Option<&[Option<Mw>]> {
+    /// A resource's set-points in force, if it has any.
+    pub fn setpoints(&self, resource: &Id) -> Option<&[Option<Mw>]> {
         Some(match self.in_force.get(resource)? {
             &InForce::At { command, row } => &self.known.commands[command].setpoints[row].mw.values,
             InForce::Merged(values) => values,
@@ -208,7 +213,7 @@ impl FleetCapability {
 
     /// The share of its offered power that a resource can be counted on for.
     pub fn factor_of(&self, asset: &Asset) -> Ratio {
-        if self.is_forecast_sun(&asset.id) {
+        if self.is_forecast_sun(&asset.id) || self.is_silent(&asset.unit_id) {
             return Ratio::ONE;
         }
         self.known.fulfilments.of_resource(&asset.id, &asset.unit_id)
@@ -225,7 +230,8 @@ impl FleetCapability {
     }
 
     pub fn assets_in(&self, scope: &Scope, from: usize) -> Vec<Asset> {
-        self.resources_in(scope).map(|resource| self.asset(resource, from)).collect()
+        let start = self.day.start_of(from);
+        self.resources_in(scope).map(|resource| self.asset(resource, from, start)).collect()
     }
 
     fn resources_in<'a>(&'a self, scope: &'a Scope) -> Box<dyn Iterator<Item = &'a Resource> + 'a> {
@@ -259,7 +265,8 @@ impl FleetCapability {
         self.costed(resource, Vec::new(), Vec::new(), 0).running_cost(setpoints, self.day.hours())
     }
 
-    fn asset(&self, resource: &Resource, from: usize) -> Asset {
+    /// `now` is in the interval `from`.
+    fn asset(&self, resource: &Resource, from: usize, now: Timestamp) -> Asset {
         let (min_mw, max_mw) = self.power_limits(resource, from);
         let mut asset = Asset {
             departures: self.departures(resource, from),
@@ -270,8 +277,9 @@ impl FleetCapability {
         };
         self.rest_without_baseline(&mut asset);
         if let Some(energy) = &resource.energy {
-            self.add_store(&mut asset, resource, energy, from);
+            self.add_store(&mut asset, resource, energy, from, now);
         }
+        self.keep_to_accepted(&mut asset, from);
         asset
     }
 

@@ -66,6 +66,7 @@ impl Delivery {
         let none = UnitReport::default();
         for command in capability.commands() {
             let report = reports.0.get(&command.unit_id).map_or(&none, Arc::as_ref);
+            let command = &capability.as_owed(command);
             delivery.judge(&Unit { capability, command, report, meters });
         }
         delivery

@@ -94,6 +94,7 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
         }
         (Payload::Plan(_), Some(date)) => {
             alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
+            clearance.facts.into_iter().for_each(|fact| pool.record(fact));
             commands::deliver(pool, proposal.reference(), date, clearance.commands);
         }
         _ => {}

@@ -42,7 +42,12 @@ pub fn imbalance_in_force(
         let commanded = capability.commanded(&asset.id);
         let mut level = asset.store.map(|store| store.level).unwrap_or_default();
         for (step, total) in total[from..].iter_mut().enumerate() {
-            let mut mw = commanded(from + step).clamp(asset.min_mw[step], asset.max_mw[step]);
+            let (least, most) = (asset.min_mw[step], asset.max_mw[step]);
+            // A silent unit's limits are what it last accepted.
+            let mut mw = match capability.is_silent(&asset.unit_id) {
+                true => least + most,
+                false => commanded(from + step).clamp(least, most),
+            };
             if let Some(store) = asset.store {
                 level = store.after_leaving(level, asset.departure_at(step));
                 mw = store.sustainable(level, mw, hours).truncated();

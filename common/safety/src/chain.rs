@@ -1,17 +1,19 @@
 //! The stages in their order.
 
 use vppflow_domain::commitment::Product;
+use vppflow_domain::digest::Digest;
 use vppflow_domain::event::{Authority, CheckCode, DispatchCommand};
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
 use vppflow_domain::reason;
 use vppflow_domain::series::totals;
 use vppflow_domain::time::Timestamp;
 use vppflow_plant::FleetCapability;
-use vppflow_state::{Draft, ProposalState};
+use vppflow_state::{Draft, Fact, PlantFact, ProposalState};
 
 use crate::exposure::Exposure;
 use crate::plan_rules::{Judgement, PlanRules};
-use crate::{Objection, balance, bid_rules, evidence, gate, people, permit};
+use crate::running::RunningChange;
+use crate::{Objection, balance, bid_rules, evidence, gate, people, permit, unmeasured};
 
 /// A rejection lists at most this many breaches: a large fleet could have thousands alike.
 const BREACHES_LISTED: usize = 20;
@@ -40,12 +42,45 @@ pub struct Clearance {
     pub authority: Authority,
     /// For a plan, one for each unit that is or was commanded.
     pub commands: Vec<DispatchCommand>,
+    /// What else the release establishes.
+    pub facts: Vec<Fact>,
 }
 
 impl Clearance {
     const fn of(authority: Authority) -> Self {
-        Self { authority, commands: Vec::new() }
+        Self { authority, commands: Vec::new(), facts: Vec::new() }
     }
+
+    /// Adds the commands of a plan that takes effect at `time`.
+    fn command(
+        &mut self,
+        pool: &Draft<'_>,
+        capability: &FleetCapability,
+        (digest, plan): (Digest, &Plan),
+        start: Start,
+        time: Option<Timestamp>,
+    ) {
+        let running = RunningChange::of(capability, plan, time).filter(|_| start == Start::AtOnce);
+        let from = running
+            .as_ref()
+            .map_or_else(|| next_open(capability, plan, time), RunningChange::interval);
+        self.commands = permit::commands(pool, capability, digest, from, plan);
+        if let Some((change, at)) = running.zip(time) {
+            let (date, setpoints) = (capability.day().date(), change.interrupted());
+            self.facts.extend((!setpoints.is_empty()).then_some(Fact::Interrupted {
+                date,
+                at,
+                setpoints,
+            }));
+        }
+    }
+}
+
+/// When a plan takes effect.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    AtOnce,
+    NextInterval,
 }
 
 /// Runs a new proposal through the chain. `capability` is that of its day, if it has one, as the
@@ -103,11 +138,15 @@ pub fn examine_approved(
             }
         }
         (Payload::Plan(plan), Some(capability)) => {
-            if is_outdated(&capability, plan, time) {
+            let Some(start) = soonest_start(&capability, plan, time) else {
                 return Ruling::Suspended(Vec::new());
+            };
+            clearance.command(pool, &capability, (proposal.digest, plan), start, time);
+            let stores = unmeasured::unmeasured_stores(pool, &capability, plan);
+            if !stores.is_empty() {
+                let ids = stores.into_iter().map(|(id, _)| id).collect();
+                clearance.facts.push(PlantFact::LevelsApproved(ids).into());
             }
-            let from = capability.first_open(time).max(plan.first_open_interval);
-            clearance.commands = permit::commands(pool, &capability, proposal.digest, from, plan);
         }
         _ => {}
     }
@@ -117,8 +156,40 @@ pub fn examine_approved(
 /// Whether the intervals of a plan that are still ahead at `time` now breach a limit, as when a
 /// store has missed the charge that it was to deliver later.
 pub fn is_outdated(capability: &FleetCapability, plan: &Plan, time: Option<Timestamp>) -> bool {
-    let from = capability.first_open(time).max(plan.first_open_interval);
-    !PlanRules::new(capability, from, &capability.assets(from)).judge(plan).breaches.is_empty()
+    soonest_start(capability, plan, time).is_none()
+}
+
+/// A plan that was to start within an interval still does so when a person has taken some time over
+/// it. Within that same interval it is judged as of its making, and what the delay has left a store
+/// short of is then cut. Otherwise nobody could ever approve one that fills a store to the brim.
+fn soonest_start(
+    capability: &FleetCapability,
+    plan: &Plan,
+    time: Option<Timestamp>,
+) -> Option<Start> {
+    let holds_from = |capability: &FleetCapability, from| {
+        PlanRules::new(capability, from, &capability.assets(from)).judge(plan).breaches.is_empty()
+    };
+    let holds = |it: RunningChange<'_>| {
+        it.breaches().is_empty() && holds_from(&it.outcome(), it.interval() + 1)
+    };
+    let at_once = RunningChange::of(capability, plan, time).is_some_and(|change| {
+        let is_same_interval = change.interval() == plan.first_open_interval;
+        holds(change)
+            || (is_same_interval
+                && RunningChange::of(capability, plan, plan.starts_at).is_some_and(holds))
+    });
+    match at_once {
+        true => Some(Start::AtOnce),
+        false => {
+            holds_from(capability, next_open(capability, plan, time)).then_some(Start::NextInterval)
+        }
+    }
+}
+
+/// The plan's first interval that is wholly ahead.
+fn next_open(capability: &FleetCapability, plan: &Plan, time: Option<Timestamp>) -> usize {
+    capability.first_open(time.max(plan.starts_at)).max(plan.first_open_interval)
 }
 
 fn examine_bid(
@@ -150,14 +221,18 @@ fn examine_plan(
     trigger: Trigger,
 ) -> Ruling {
     let (day, from) = (capability.day(), capability.first_open(trigger.time));
-    let assets = capability.assets(from);
-    let rules = PlanRules::new(capability, from, &assets);
-    let Judgement { breaches, concerns: mut objections } = rules.judge(plan);
+    let running = RunningChange::of(capability, plan, trigger.time);
+    let changed = running.as_ref().map(RunningChange::outcome);
+    let ahead = changed.as_ref().unwrap_or(capability);
+    let assets = ahead.assets(from);
+    let rules = PlanRules::new(ahead, from, &assets);
+    let Judgement { mut breaches, concerns: mut objections } = rules.judge(plan);
+    breaches.extend(running.iter().flat_map(RunningChange::breaches));
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches.into_iter().take(BREACHES_LISTED).collect());
     }
     let mut total = totals(plan.allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
-    total[..from].copy_from_slice(&capability.commanded_total()[..from]);
+    total[..from].copy_from_slice(&ahead.commanded_total()[..from]);
     let commitments = pool.commitments(day.date());
     if !commitments.has_position()
         || balance::imbalance(&commitments, &plan.traded(total)) != plan.shortfall_mwh
@@ -172,7 +247,9 @@ fn examine_plan(
     let is_no_worse = || {
         let in_force = || {
             let sites = pool.own_use(day.date());
-            balance::imbalance_in_force(capability, from, &assets, &commitments, &sites)
+            let unchanged = changed.as_ref().map(|_| capability.assets(from));
+            let assets = unchanged.as_ref().unwrap_or(&assets);
+            balance::imbalance_in_force(capability, from, assets, &commitments, &sites)
         };
         // A plan for an earlier award is no yardstick: nobody has accepted falling short of this one.
         let state = pool.day(day.date());
@@ -188,13 +265,21 @@ fn examine_plan(
     for award in commitments.of(Product::DayAhead) {
         objections.extend(balance::award_against_bid(pool, day, award));
     }
+    objections.extend(unmeasured::objection(pool, capability, plan));
 
     let exposure = Exposure::of_plan(plan, day);
     match gate::pass(pool, proposal, exposure, trigger.time) {
-        Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance {
-            commands: permit::commands(pool, capability, proposal.digest, from, plan),
-            ..Clearance::of(authority)
-        }),
+        Ok(authority) if objections.is_empty() => {
+            let mut clearance = Clearance::of(authority);
+            clearance.command(
+                pool,
+                capability,
+                (proposal.digest, plan),
+                Start::AtOnce,
+                trigger.time,
+            );
+            Ruling::Cleared(clearance)
+        }
         Ok(_) => Ruling::Suspended(objections),
         Err(closed) => Ruling::Suspended([objections, closed].concat()),
     }

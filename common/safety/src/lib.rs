@@ -19,6 +19,8 @@ mod people;
 mod permit;
 mod plan_rules;
 mod powers;
+mod running;
+mod unmeasured;
 
 pub use balance::{imbalance, is_tolerated};
 pub use chain::{Clearance, Ruling, Trigger, examine, examine_approved, is_outdated};
@@ -30,3 +32,4 @@ pub use objection::Objection;
 pub use people::{check_admin, check_bookkeeper, check_decider, check_may_halt, check_own_word};
 pub use permit::{recall, reissue};
 pub use powers::grants;
+pub use unmeasured::unmeasured_stores;

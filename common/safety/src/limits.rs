@@ -7,7 +7,7 @@ pub mod own_use;
 mod power;
 mod ramp;
 mod runs;
-mod stored_energy;
+pub mod stored_energy;
 
 use vppflow_domain::proposal::Plan;
 use vppflow_domain::resource::Resource;
@@ -68,7 +68,9 @@ impl Schedule<'_> {
     /// A run or a ramp that the past began may be impossible to finish. A plan that was made for an
     /// earlier time knew nothing of it, and has no such excuse.
     fn breaking_off(&self, objection: Objection) -> Violation {
-        match self.from == self.plan.first_open_interval {
+        let first_whole =
+            self.plan.first_open_interval + usize::from(self.plan.starts_at.is_some());
+        match self.from == first_whole {
             true => Violation::Concern(objection),
             false => Violation::Breach(objection),
         }

@@ -34,7 +34,9 @@ const fn stage_of(code: CheckCode) -> Stage {
         Malformed | PowerLimit | PriceLimit | SegmentCount | SegmentSize | PriceOrder
         | CrossedPrices | NoPowerForecast | RampLimit | RunLimit => Stage::RuleCheck,
         EnergyLimit | FinalLevel | ReadyLevel | CycleLimit | ConnectionLimit | Shortfall
-        | NotConverged | OtherBid | AwardExceedsBid | NoBid => Stage::PowerBalance,
+        | NotConverged | OtherBid | AwardExceedsBid | NoBid | LevelUnmeasured => {
+            Stage::PowerBalance
+        }
         EvidenceMissing | EvidenceDiffers | EvidenceFallsShort | EvidenceIncomplete => {
             Stage::Evidence
         }

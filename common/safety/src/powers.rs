@@ -1,6 +1,9 @@
 //! Which changes to a pool's settings give a person, an agent or the software more power.
 
+use std::collections::BTreeSet;
+
 use vppflow_domain::evidence::Requirements;
+use vppflow_domain::id::Token;
 use vppflow_domain::settings::{Person, PersonKind, Policy, Settings};
 
 /// The paths of the settings in which `new` allows something that `old` does not.
@@ -34,12 +37,19 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
         reliability_alpha: _,
         aggregator_share_pct,
         baseline: _,
+        telemetry,
+        gateways,
     } = new;
     macro_rules! when {
         ($field:ident $is_looser:tt) => {
             (stringify!($field), *$field $is_looser old.$field)
         };
     }
+    let is_new = |(name, units): (&Token, &BTreeSet<Token>)| {
+        units.iter().any(|it| !old.lets_speak(name, it))
+    };
+    let speak_for_more =
+        !old.gateways.is_empty() && (gateways.is_empty() || gateways.iter().any(is_new));
     let fields = [
         when!(deviation_threshold_pct >),
         when!(suspend_after_deviations >),
@@ -55,6 +65,9 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
         when!(receipt_timeout_seconds >),
         ("keep_stack_traces", *keep_stack_traces && !old.keep_stack_traces),
         ("evidence", old.evidence.as_ref().is_some_and(|old| asks_less(old, evidence.as_ref()))),
+        // A wider band hides more, and a narrower one has the pool plan more often.
+        when!(telemetry !=),
+        ("gateways", speak_for_more),
     ];
     fields.into_iter().filter_map(|(name, is_looser)| is_looser.then_some(name))
 }

@@ -53,6 +53,11 @@ pub fn is_firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> bo
     pool.get::<Firing>(&key(pool, code, subject)).is_some()
 }
 
+/// That of the alert, if it is firing.
+pub fn severity(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> Option<Severity> {
+    firing(pool, code, subject).map(|line| line.alert.severity)
+}
+
 /// What each firing alert with that code is about.
 pub fn subjects(pool: &Draft<'_>, code: AlertCode) -> impl Iterator<Item = String> + use<> {
     let first = key(pool, code, "");

@@ -1,13 +1,14 @@
 //! A decision in the making.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use vppflow_domain::digest::Digest;
 use vppflow_domain::event::Event;
-use vppflow_domain::id::Id;
+use vppflow_domain::id::{Id, Token};
 use vppflow_domain::time::Timestamp;
 
-use crate::{Decision, Fact, Facts, Pool, Transition};
+use crate::{Decision, Fact, Facts, Failing, PlantFact, Pool, Transition};
 
 /// A pool that takes facts and shows them at once. Dropping it drops them all.
 #[derive(Debug)]
@@ -17,6 +18,7 @@ pub struct Draft<'a> {
     time: Option<Timestamp>,
     stored_at: Option<Timestamp>,
     signer: Option<Id>,
+    sender: Option<Token>,
     first_seq: u64,
     facts: Vec<Fact>,
     on_record: Option<&'a [Fact]>,
@@ -25,12 +27,31 @@ pub struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub fn new(pool: Pool<'a>, cause: String, time: Option<Timestamp>) -> Self {
         let (first_seq, facts) = (pool.next_seq(), Vec::new());
-        Self { first_seq, pool, cause, time, stored_at: None, signer: None, facts, on_record: None }
+        Self {
+            first_seq,
+            pool,
+            cause,
+            time,
+            stored_at: None,
+            signer: None,
+            sender: None,
+            facts,
+            on_record: None,
+        }
     }
 
     /// The same draft, for a live pool's input that the stream stored at that time.
     pub fn stored_at(self, stored_at: Option<Timestamp>) -> Self {
         Self { stored_at, ..self }
+    }
+
+    /// The same draft, for an input that the server says this NATS user sent.
+    pub fn sent_by(self, sender: Option<Token>) -> Self {
+        Self { sender, ..self }
+    }
+
+    pub const fn sender(&self) -> Option<&Token> {
+        self.sender.as_ref()
     }
 
     /// The same draft, for an input that led to these facts when it was first decided.
@@ -57,6 +78,28 @@ impl<'a> Draft<'a> {
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.facts.iter().filter_map(Fact::event)
+    }
+
+    /// What it has taken out or silenced, or has brought back.
+    pub fn changes_of_condition(&self) -> (BTreeSet<&Id>, BTreeSet<&Token>) {
+        let (mut resources, mut units) = (BTreeSet::new(), BTreeSet::new());
+        for fact in self.facts.iter().filter_map(Fact::plant) {
+            match fact {
+                PlantFact::OutageChanged(outage)
+                    if self.before().outage(&outage.of).is_some_and(|it| it.is_out())
+                        != outage.is_out() =>
+                {
+                    match &outage.of {
+                        Failing::Resource(id) => resources.insert(id),
+                        Failing::Unit(_, unit) => units.insert(unit),
+                    };
+                }
+                PlantFact::Derated { id, derating: Some(_) } => resources.extend([id]),
+                PlantFact::Silenced { of, .. } => units.extend([&of.unit]),
+                _ => {}
+            }
+        }
+        (resources, units)
     }
 
     /// The input's time. Without one, the input is on time.

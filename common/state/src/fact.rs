@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use vppflow_domain::baseline::Baseline;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::event::Event;
-use vppflow_domain::id::Id;
+use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::{
     Availability, Award, Contract, FleetChange, Metering, PowerForecast, Report, Verdict,
 };
@@ -16,11 +16,14 @@ use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::{Date, Month, Timestamp};
 use vppflow_domain::units::Mw;
-use vppflow_plant::{ClosingLevels, ClosingRunStates, ExpectedPower, Reading, ValidUntil};
+use vppflow_plant::{
+    ClosingLevels, ClosingRunStates, Derating, ExpectedPower, Reading, ValidUntil,
+};
 
 use crate::{
-    Alarm, Awaited, Lineage, Memory, PowerReadings, Review, ReviewKey, Scoring, Settlement,
-    SiteDay, Statements, Tenure, UnitResults,
+    Accepted, Alarm, Awaited, Correction, Failing, Lineage, Memory, Outage, PowerReadings,
+    ResourceStatus, Review, ReviewKey, Scoring, Settlement, Silence, SiteDay, Statements, Tenure,
+    Timer, UnitResults, UnitStatus,
 };
 
 /// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
@@ -96,7 +99,7 @@ pub enum Fact {
         from_interval: usize,
         halted: bool,
     },
-    /// These set-points held until `at`, within an interval, and are then cut or ended.
+    /// These set-points held until `at`, within an interval, and are then changed or ended.
     Interrupted {
         date: Date,
         at: Timestamp,
@@ -106,6 +109,7 @@ pub enum Fact {
         date: Date,
         reports: Vec<Report>,
     },
+    Plant(PlantFact),
     Metered(Metering),
     SitesRead {
         date: Date,
@@ -183,7 +187,62 @@ pub enum Fact {
     },
 }
 
+/// What the plant has said, and what is made of that. `None` removes a record.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlantFact {
+    Heard {
+        /// The input's time, or that of its readings if it has none.
+        at: Timestamp,
+        gateway: Option<Token>,
+        resources: BTreeMap<Id, Arc<ResourceStatus>>,
+        units: BTreeMap<Token, Arc<UnitStatus>>,
+    },
+    /// One interval of these units' reports, from their telemetry.
+    Measured {
+        date: Date,
+        interval: usize,
+        units: BTreeMap<Token, Mw>,
+    },
+    Answered {
+        date: Date,
+        unit: Token,
+        accepted: Accepted,
+    },
+    OutageChanged(Outage),
+    OutageForgotten(Failing),
+    Derated {
+        id: Id,
+        derating: Option<Derating>,
+    },
+    Silenced {
+        of: Silence,
+        is_silent: bool,
+    },
+    LevelsApproved(Vec<Id>),
+    CorrectionNoted {
+        id: Id,
+        correction: Option<Correction>,
+    },
+    /// The plans follow the plant from `at` on, and do so again at `next` at the earliest.
+    Corrected {
+        at: Timestamp,
+        next: Option<Timestamp>,
+    },
+    TimersSet(Vec<(Timer, Option<Timestamp>)>),
+}
+
+impl From<PlantFact> for Fact {
+    fn from(fact: PlantFact) -> Self {
+        Self::Plant(fact)
+    }
+}
+
 impl Fact {
+    pub const fn plant(&self) -> Option<&PlantFact> {
+        if let Self::Plant(fact) = self { Some(fact) } else { None }
+    }
+
     pub const fn event(&self) -> Option<&Event> {
         if let Self::Event(event) = self { Some(event) } else { None }
     }

@@ -18,7 +18,7 @@ mod tables;
 
 pub use decision::{BrokenChain, Decision, Facts};
 pub use draft::Draft;
-pub use fact::Fact;
+pub use fact::{Fact, PlantFact};
 pub use history::{Changes, History, InMemory, Key, Order, Overlay};
 pub use index::Index;
 pub use machine::{Machine, RawInput, Transition, answerable};

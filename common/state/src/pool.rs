@@ -7,6 +7,8 @@ mod fold_events;
 mod fold_forecasts;
 mod fold_mentions;
 mod fold_money;
+mod fold_plant;
+mod plant;
 mod proposals;
 
 pub use books::Register;

@@ -5,6 +5,7 @@ mod commands;
 mod governance;
 mod mentions;
 mod meters;
+mod plant;
 mod reviews;
 mod trading_day;
 
@@ -13,5 +14,6 @@ pub use commands::*;
 pub use governance::*;
 pub use mentions::*;
 pub use meters::*;
+pub use plant::*;
 pub use reviews::*;
 pub use trading_day::*;

@@ -11,10 +11,14 @@ use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
-    BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Fleet, Interruptions,
+    BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Derating, Fleet, Interruptions,
     PowerForecasts, Readings, Restrictions, UnitReport,
 };
 
+use crate::{
+    Accepted, Correction, GatewayHeard, LevelApproved, Outage, ResourceStatus, SetTimer, Silence,
+    TimerDue, UnitStatus,
+};
 use crate::{
     AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, EnvelopeState, Firing,
     FormerOwners, HaltKeys, Head, Index, LedgerLine, Lineage, Memory, MentionKey, Mentions, Meter,
@@ -90,6 +94,18 @@ tables! {
     "unit-report": (Date, String) => UnitReport,
     "awaited": Date => Awaited,
     "receipt": u64 => ReceiptLine,
+
+    "resource-status": Id => ResourceStatus,
+    "unit-status": String => UnitStatus,
+    "gateway-heard": String => GatewayHeard,
+    "outage": String => Outage,
+    "derating": Id => Derating,
+    "silence": String => Silence,
+    "accepted": String => Accepted,
+    "level-approved": Id => LevelApproved,
+    "correction": Id => Correction,
+    "timer-due": String => TimerDue,
+    "timer": (u64, String) => SetTimer,
 
     "day": Date => TradingDay,
     "prices": Date => DayPrices,

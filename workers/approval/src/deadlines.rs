@@ -69,6 +69,7 @@ fn next_deadline(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
     proposals
         .chain(envelopes)
         .chain(receipts)
+        .chain(pool.head().next_timer)
         .chain(others)
         .fold(timetable::next(pool, now), Timestamp::min)
 }

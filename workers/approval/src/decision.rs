@@ -63,8 +63,13 @@ fn check_can_release(pool: &Draft<'_>, proposal: &ProposalState) -> Result<(), R
     if let Some(date) = pool.proposal(proposal.seq).bid().and(proposal.market_date) {
         proposals::check_gate_is_open(pool, date)?;
     }
-    let is_over =
-        |date| pool.capability(date).first_open(pool.time()) == pool.market_day(date).intervals();
+    let is_over = |date| {
+        let day = pool.market_day(date);
+        let interrupts =
+            pool.proposal(proposal.seq).plan().is_some_and(|it| it.starts_at.is_some());
+        pool.capability(date).first_open(pool.time()) == day.intervals()
+            && !(interrupts && pool.time().is_some_and(|now| now < day.end()))
+    };
     if proposal.planned_day().is_some_and(is_over) {
         let cause = "names a plan whose last interval has begun";
         return Err(Refusal::at(Code::InvalidStatus, "proposal_id", cause)

@@ -6,12 +6,12 @@ use vppflow_domain::baseline::BaselinePolicy;
 use vppflow_domain::id::Token;
 use vppflow_domain::input::PoolDocument;
 use vppflow_domain::limits::{
-    BASELINE_DAYS, CALENDAR_DATES, PEOPLE_IN_A_POOL, POLICY_DAYS, SEGMENTS_IN_A_DIRECTION,
-    check_count, check_interval, check_range,
+    BASELINE_DAYS, CALENDAR_DATES, PEOPLE_IN_A_POOL, POLICY_DAYS, RESOURCES_IN_A_POOL,
+    SEGMENTS_IN_A_DIRECTION, check_count, check_interval, check_range,
 };
 use vppflow_domain::market::Market;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
-use vppflow_domain::settings::{Policy, Settings};
+use vppflow_domain::settings::{Policy, Settings, TelemetryPolicy};
 use vppflow_domain::units::{Mw, Mwh, Percent, Price, Ratio};
 use vppflow_safety::check_admin;
 use vppflow_state::Draft;
@@ -101,8 +101,21 @@ fn check_policy(policy: &Policy) -> Result<(), Refusal> {
     check_range(policy.aggregator_share_pct, shares, "policy.aggregator_share_pct")?;
     check_baseline(&policy.baseline)?;
     check_range(policy.receipt_timeout_seconds, 1..=86_400, "policy.receipt_timeout_seconds")?;
+    check_telemetry(&policy.telemetry)?;
+    let units = policy.gateways.values().map(|units| units.len().max(1)).sum();
+    check_count(units, RESOURCES_IN_A_POOL, "policy.gateways")?;
     policy.evidence.iter().try_for_each(|required| required.check("policy.evidence"))?;
     check_range(policy.approvals_required, 1..=PEOPLE_IN_A_POOL, "policy.approvals_required")
+}
+
+fn check_telemetry(policy: &TelemetryPolicy) -> Result<(), Refusal> {
+    let (path, shares) =
+        (|name| format!("policy.telemetry.{name}"), Percent::ZERO..=Percent::whole(100));
+    check_range(policy.power_band_pct, shares.clone(), path("power_band_pct"))?;
+    check_range(policy.level_band_pct, shares, path("level_band_pct"))?;
+    check_range(policy.replan_seconds, 1..=86_400, path("replan_seconds"))?;
+    check_range(policy.steady_minutes, 1..=1_440, path("steady_minutes"))?;
+    check_range(policy.silent_after_intervals, 1..=96, path("silent_after_intervals"))
 }
 
 fn check_baseline(

@@ -80,7 +80,5 @@ fn check_reading(resource: &Resource, stored: Mwh, path: &str) -> Result<(), Ref
         return Err(Refusal::at(Code::InvalidValue, path, cause)
             .remedy("Describe its store with a `resources` input first."));
     };
-    // A gauge may read a little over the nameplate. Far over it, the unit is wrong.
-    let most = (energy.capacity_mwh * Ratio::thousandths(1100)).rounded().min(Mwh::LARGEST);
-    check_range(stored, Mwh::ZERO..=most, path)
+    check_range(stored, Mwh::ZERO..=energy.highest_reading(), path)
 }

@@ -52,6 +52,9 @@ fn update_day(
     }
     let is_withdrawn = withdrawal::withdraw_permits(pool, &stale.envelopes, date);
     let trigger = planning::trigger(pool, stale, date, is_withdrawn);
+    if stale.approved_late.contains(&date) {
+        Cut::work_out(pool, date, &Scope::Fleet, stale.now).0.publish(pool);
+    }
     if changed.is_empty() && trigger.is_none() {
         return changed;
     }
@@ -59,13 +62,13 @@ fn update_day(
         changed = Scope::Fleet;
     }
     let (cut, capability) = Cut::work_out(pool, date, &changed, stale.now);
+    let for_the_plant = stale.by_the_plant || planning::is_pressing(pool, date);
     if let Some(trigger) = trigger {
-        planning::propose(pool, &capability, trigger, &Scope::Fleet);
+        planning::propose(pool, &capability, trigger, &Scope::Fleet, for_the_plant);
     } else {
         let earlier = before.capability(date);
-        let time = stale.plans_from;
         if let Some(trigger) =
-            planning::trigger_by_capability(pool, [&earlier, &capability], &changed, time)
+            planning::trigger_by_capability(pool, [&earlier, &capability], &changed, stale)
         {
             // Only then are they all that has changed since the commands in force were planned.
             let is_all = before.has_standing_plan(date) && !before.day(date).amended;
@@ -74,6 +77,7 @@ fn update_day(
                 &capability,
                 trigger,
                 if is_all { &changed } else { &Scope::Fleet },
+                for_the_plant,
             );
         }
     }

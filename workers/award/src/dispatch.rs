@@ -2,52 +2,100 @@
 
 mod misses;
 mod own_use;
+mod pinned;
+mod running;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use vppflow_domain::proposal::{Allocation, Plan};
 use vppflow_domain::series::totals;
+use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Money, Mw, Mwh};
 use vppflow_planner::dispatch::{Problem, Solution};
-use vppflow_planner::sites;
-use vppflow_plant::{Asset, FleetCapability, Scope};
+use vppflow_plant::{Asset, FleetCapability, Grid, Scope};
 
 use self::misses::Misses;
+use self::pinned::Pins;
+
+/// Where a plan's set-points come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Answer<'a> {
+    Solve,
+    /// In an audit: the plan that was proposed.
+    OnRecord(&'a Plan),
+    /// Those in force, and for a silent unit what it last accepted.
+    InForce,
+}
 
 /// Plans the intervals from `from` on, and leaves the earlier ones as they were commanded.
 pub fn plan(capability: &FleetCapability, from: usize, target: &[Mw]) -> Plan {
-    plan_with(capability, from, target, &Scope::Fleet, None)
+    plan_with(capability, from, target, &Scope::Fleet, Answer::Solve)
 }
 
-/// The same, with the set-points of the plan on record if there is one.
+/// Plans from the interval that is running at `now`, if that misses less than waiting for the next.
+pub(crate) fn plan_at_once(
+    capability: &FleetCapability,
+    now: Timestamp,
+    target: &[Mw],
+    changed: &Scope,
+    answer: Answer<'_>,
+) -> Plan {
+    let from = capability.day().begun_before(now);
+    let waiting = || plan_with(capability, from, target, changed, answer);
+    let Some(at_once) = running::plan(capability, now, target, changed, answer) else {
+        return waiting();
+    };
+    let is_short_later = at_once.shortfalls.iter().any(|run| run.last_interval >= from);
+    let other = (is_short_later && matches!(answer, Answer::Solve)).then(waiting);
+    other.filter(|it| it.shortfall_mwh < at_once.shortfall_mwh).unwrap_or(at_once)
+}
+
+/// The best set-points from the interval `from` on, which is where `target` begins.
+fn solve(
+    capability: &FleetCapability,
+    from: usize,
+    (assets, grid): (&[Asset], &Grid),
+    target: &[Mw],
+    changed: &Scope,
+    pins: Pins,
+) -> Solution {
+    let has_commands = capability.commands().next().is_some();
+    let in_force = has_commands.then(|| in_force(capability, from, assets));
+    let changed = Vec::from_iter((0..assets.len()).filter(|&at| changed.has(&assets[at].id)));
+    let (hours, in_force) = (capability.day().hours(), in_force.as_deref());
+    let problem = Problem { hours, target, assets, grid, in_force, changed: &changed };
+    let whole_day = || (capability.dependable(&capability.assets(0)), capability.grid(0));
+    pinned::solve(&problem, pins, whole_day)
+}
+
+fn in_force(capability: &FleetCapability, from: usize, assets: &[Asset]) -> Vec<Vec<Mw>> {
+    let ahead = |it: &Asset| {
+        (from..capability.day().intervals()).map(capability.commanded(&it.id)).collect()
+    };
+    assets.iter().map(ahead).collect()
+}
+
 pub(crate) fn plan_with(
     capability: &FleetCapability,
     from: usize,
     target: &[Mw],
     changed: &Scope,
-    on_record: Option<&Plan>,
+    answer: Answer<'_>,
 ) -> Plan {
     let day = capability.day();
     let assets = capability.dependable(&capability.assets(from));
-    let grid = capability.grid(from);
-    let ahead =
-        |asset: &Asset| (from..day.intervals()).map(capability.commanded(&asset.id)).collect();
-    let in_force: Option<Vec<Vec<Mw>>> =
-        capability.commands().next().map(|_| assets.iter().map(ahead).collect());
-    let changed = Vec::from_iter((0..assets.len()).filter(|&at| changed.has(&assets[at].id)));
-    let problem = Problem {
-        hours: day.hours(),
-        target: &target[from..],
-        assets: &assets,
-        grid: &grid,
-        in_force: in_force.as_deref(),
-        changed: &changed,
+    let (grid, pins) = (capability.grid(from), pinned::of_the_silent(capability, &assets));
+    let solution = match answer {
+        Answer::OnRecord(plan) => recorded_solution(plan, &assets, from),
+        Answer::Solve if from < day.intervals() => {
+            solve(capability, from, (&assets, &grid), &target[from..], changed, pins)
+        }
+        Answer::Solve | Answer::InForce => {
+            let mut setpoints = in_force(capability, from, &assets);
+            pins.into_iter().for_each(|(place, mw)| setpoints[place] = mw);
+            Solution { setpoints, converged: true }
+        }
     };
-    let whole_day = || (capability.dependable(&capability.assets(0)), capability.grid(0));
-    let solution = on_record.map_or_else(
-        || sites::solve(&problem, whole_day),
-        |plan| recorded_solution(plan, &assets, from),
-    );
 
     let mut allocations = Vec::with_capacity(assets.len());
     let mut cost = Money::ZERO;
@@ -73,6 +121,7 @@ pub(crate) fn plan_with(
         shortfall_mwh: Mwh::ZERO,
         cost: cost.rounded(),
         first_open_interval: from,
+        starts_at: None,
         shortfalls: Vec::new(),
         missed_levels: misses.missed_levels(),
         overloads: misses.overloads(),

@@ -1,15 +1,16 @@
 //! When a day needs a new plan, and the making of it.
 
 use serde_json::json;
-use vppflow_domain::event::Event;
-use vppflow_domain::proposal::{Payload, Timescale};
-use vppflow_domain::time::{Date, Timestamp};
+use vppflow_domain::event::{CheckCode, Event};
+use vppflow_domain::proposal::{Payload, Plan, Timescale};
+use vppflow_domain::time::Date;
 use vppflow_plant::{FleetCapability, Scope};
 use vppflow_proposals as proposals;
 use vppflow_proposals::potential;
 use vppflow_safety::Trigger;
 use vppflow_state::{Draft, Pool, ToolCall, ToolOutputs};
 
+use crate::dispatch::Answer;
 use crate::stale::Stale;
 use crate::{dispatch, plant_alerts, shortfall};
 
@@ -22,6 +23,7 @@ pub fn trigger(pool: &Draft<'_>, stale: &Stale, date: Date, is_withdrawn: bool) 
     let is_due = || {
         stale.resumed
             || (stale.to_check.contains(&date) && has_an_outdated_plan(pool, date))
+            || (stale.has_readings && waits_for_levels_that_are_known(pool, date))
             || (stale.clock_went_back && !is_well_planned(pool, date))
     };
     let can_be_released = pool.head().halt.is_none() && pool.running_days(time).contains(&date);
@@ -33,15 +35,23 @@ pub fn trigger_by_capability(
     pool: &Pool<'_>,
     [before, now]: [&FleetCapability; 2],
     changed: &Scope,
-    time: Option<Timestamp>,
+    stale: &Stale,
 ) -> Option<Trigger> {
+    let (time, day) = (stale.plans_from, now.day());
     let from = before.first_open(time);
+    let running = time.filter(|&time| stale.by_the_plant && day.ended_by(time) < from);
     let differs = || {
         let scope = now.with_neighbours(changed.clone());
-        now.assets_in(&scope, from) != before.assets_in(&scope, from)
+        let assets = |it: &FleetCapability| match running {
+            Some(time) => it.running_assets(&scope, time),
+            None => it.assets_in(&scope, from),
+        };
+        assets(now) != assets(before)
             || (scope == Scope::Fleet && now.grid(from) != before.grid(from))
     };
-    (pool.running_days(time).contains(&now.day().date()) && differs())
+    // In a halt the devices do as they like, and the resume plans from wherever that has left them.
+    let can_wait = stale.by_the_plant && pool.head().halt.is_some();
+    (!can_wait && pool.running_days(time).contains(&day.date()) && differs())
         .then_some(Trigger { time, replan: true })
 }
 
@@ -50,6 +60,24 @@ fn has_an_outdated_plan(pool: &Draft<'_>, date: Date) -> bool {
     let waiting = pool.waiting_plan(date).map(|state| pool.proposal(state.seq));
     let plan = waiting.as_ref().and_then(|proposal| proposal.plan());
     plan.is_some_and(|plan| vppflow_safety::is_outdated(&pool.capability(date), plan, pool.time()))
+}
+
+/// Whether the day's plan was suspended for stores that have all been read since.
+fn waits_for_levels_that_are_known(pool: &Draft<'_>, date: Date) -> bool {
+    let Some(waiting) = pool.waiting_plan(date) else { return false };
+    let was_unmeasured = waiting.suspension.is_some_and(|seq| {
+        matches!(&pool.output(seq).event, Event::ProposalSuspended(it)
+            if it.checks.iter().any(|check| check.code == CheckCode::LevelUnmeasured))
+    });
+    let is_known =
+        |plan| vppflow_safety::unmeasured_stores(pool, &pool.capability(date), plan).is_empty();
+    was_unmeasured && pool.proposal(waiting.seq).plan().is_some_and(is_known)
+}
+
+/// Whether the plan that waits was to start within an interval. One in its place should too.
+pub fn is_pressing(pool: &Pool<'_>, date: Date) -> bool {
+    let waiting = pool.waiting_plan(date).map(|state| pool.proposal(state.seq));
+    waiting.is_some_and(|it| it.plan().is_some_and(|plan| plan.starts_at.is_some()))
 }
 
 /// Whether a plan for the day's award is in force from now on, and has not been cut.
@@ -70,27 +98,49 @@ pub fn withdraw_if_for_another_award(pool: &mut Draft<'_>, date: Date) {
 
 /// Plans the intervals of a day that are still open, and hands the plan to the safety chain.
 /// `changed` holds every resource for which the plan in force may no longer be the best.
+///
+/// A plan `for_the_plant` follows what the plant has said. It may start in the running interval, and
+/// is proposed only if it changes something.
 pub fn propose(
     pool: &mut Draft<'_>,
     capability: &FleetCapability,
     trigger: Trigger,
     changed: &Scope,
+    for_the_plant: bool,
 ) {
     let (day, from) = (capability.day(), capability.first_open(trigger.time));
     let date = day.date();
     let commitments = pool.commitments(date);
-    if !commitments.has_position() || from == day.intervals() {
+    let state = pool.day(date);
+    let is_followed = pool.plan_in_force(date).is_some_and(|plan| plan.seq > state.awarded_at);
+    let is_optional = for_the_plant && trigger.replan && is_followed;
+    let at_once = trigger.time.filter(|&now| {
+        is_optional && day.ended_by(now) < from && !state.halted_intervals.contains(&(from - 1))
+    });
+    if !commitments.has_position() || (from == day.intervals() && at_once.is_none()) {
         return;
+    }
+
+    let target = commitments.position_mw();
+    let answer = match pool.recorded_answer(|event| event.proposal_for(date)?.plan()) {
+        Some(plan) => Answer::OnRecord(plan),
+        None if is_optional && pool.on_record().is_some() => Answer::InForce,
+        None => Answer::Solve,
+    };
+    let plan = match at_once {
+        Some(now) => dispatch::plan_at_once(capability, now, &target, changed, answer),
+        None => dispatch::plan_with(capability, from, &target, changed, answer),
+    };
+    if is_optional && !has_news(capability, &plan) {
+        let plan = dispatch::plan_with(capability, from, &target, changed, Answer::InForce);
+        pool.waiting_plan(date).into_iter().for_each(|it| proposals::supersede(pool, &it, None));
+        return watch(pool, capability, &plan);
     }
 
     let assessed = potential::assess(capability);
     let potential_call =
         potential::tool_call(capability, &assessed, ToolOutputs::Event(pool.next_seq()));
     pool.record(Event::PotentialAssessed(assessed.into()));
-
-    let target = commitments.position_mw();
-    let on_record = pool.recorded_answer(|event| event.proposal_for(date)?.plan());
-    let plan = dispatch::plan_with(capability, from, &target, changed, on_record);
     let target_mw = day.series(target.iter().map(|mw| mw.rounded()));
     let dispatch_call = ToolCall {
         tool: "dispatch-optimization".into(),
@@ -104,8 +154,18 @@ pub fn propose(
     let lineage = vec![potential_call, dispatch_call];
     let proposal = proposals::create(pool, Some((date, timescale)), Payload::Plan(plan), lineage);
     proposals::submit(pool, Some(capability), &proposal, trigger);
-    if let Some(plan) = proposal.plan() {
-        shortfall::watch_plan(pool, date, plan.shortfall_mwh);
-        plant_alerts::watch(pool, capability, plan);
-    }
+    proposal.plan().into_iter().for_each(|plan| watch(pool, capability, plan));
+}
+
+/// Whether a plan tells any unit something new that is there to hear it.
+fn has_news(capability: &FleetCapability, plan: &Plan) -> bool {
+    plan.allocations.iter().filter(|it| !capability.is_silent(&it.unit_id)).any(|it| {
+        let commanded = capability.commanded(&it.resource_id);
+        it.mw.values.iter().enumerate().any(|(at, &mw)| mw != commanded(at))
+    })
+}
+
+fn watch(pool: &mut Draft<'_>, capability: &FleetCapability, plan: &Plan) {
+    shortfall::watch_plan(pool, capability.day().date(), plan.shortfall_mwh);
+    plant_alerts::watch(pool, capability, plan);
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use vppflow_domain::event::{AlertCode, Authority, DispatchCommand, Event, Severity};
+use vppflow_domain::event::{AlertCode, Authority, Event, Severity};
 use vppflow_domain::id::Id;
+use vppflow_domain::reason::Reason;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, Mwh};
 use vppflow_domain::{own_use, reason};
-use vppflow_state::alerts::unit_day;
 use vppflow_state::{Draft, Fact, Pool, alerts};
 
 /// Judges the day by a plan that has just been made, unless the units go on with an earlier one.
@@ -16,13 +16,14 @@ pub(crate) fn watch_plan(pool: &mut Draft<'_>, date: Date, short: Mwh) {
         return;
     }
     if !vppflow_safety::is_tolerated(pool, date, short) {
-        alerts::raise(
-            pool,
-            AlertCode::Shortfall,
-            date,
-            Severity::Critical,
-            [reason::day_short(date, short)],
-        );
+        let is_proposed = pool.events().any(|event| event.proposal_for(date).is_some());
+        let reasons = [why_short(pool, date, short)];
+        match is_proposed {
+            true => alerts::raise(pool, AlertCode::Shortfall, date, Severity::Critical, reasons),
+            false => {
+                alerts::raise_if_news(pool, AlertCode::Shortfall, date, Severity::Critical, reasons)
+            }
+        }
     } else {
         alerts::resolve(pool, AlertCode::Shortfall, date);
     }
@@ -63,35 +64,39 @@ pub fn watch(pool: &mut Draft<'_>) {
     }
 }
 
-/// Judges the day by its commands in force, without the work of the units that refuse theirs.
+/// Judges the day by its commands in force, or for a silent unit by what it last accepted.
 fn watch_commands(pool: &mut Draft<'_>, date: Date) {
-    let Some(plan) = pool.plan_in_force(date).filter(|_| !pool.day(date).reviewed) else { return };
-    let from = pool.proposal(plan.seq).plan().map_or(0, |plan| plan.first_open_interval);
-    let capability = pool.capability(date);
-    let refuses_work = |command: &&DispatchCommand| {
-        command.mw.values[from..].iter().flatten().any(|mw| !mw.is_zero())
-            && alerts::is_firing(pool, AlertCode::CommandRefused, unit_day(&command.unit_id, date))
-    };
-    let refused: Vec<_> = capability.commands().filter(refuses_work).collect();
-    let mut total = capability.commanded_total();
-    for command in &refused {
-        for (total, mw) in total.iter_mut().zip(&command.mw.values).skip(from) {
-            *total -= mw.unwrap_or_default();
-        }
+    if pool.plan_in_force(date).is_none() || pool.day(date).reviewed {
+        return;
     }
-    let refusing: BTreeSet<_> = refused.iter().map(|command| &command.unit_id).collect();
-    let followed = |id: &Id, at: usize| match capability.resource(id) {
-        Some(it) if at >= from && refusing.contains(&it.unit_id) => Mw::ZERO,
+    let (capability, intervals) = (pool.capability(date), pool.market_day(date).intervals());
+    let (condition, from) = (capability.condition(), pool.day(date).reached);
+    let followed = |id: &Id, at: usize| match capability
+        .resource(id)
+        .and_then(|it| condition.silent.get(&it.unit_id))
+    {
+        Some(accepted) if at >= from => accepted.get(id).map_or(Mw::ZERO, |mw| mw[at]),
         _ => capability.commanded(id)(at),
     };
+    let mut total = capability.commanded_total();
+    let silent = capability.commands().filter(|it| capability.is_silent(&it.unit_id));
+    for id in silent.flat_map(|it| &it.setpoints).map(|it| &it.resource_id) {
+        (from..intervals)
+            .for_each(|at| total[at] += followed(id, at) - capability.commanded(id)(at));
+    }
     let total = own_use::traded(total, &pool.own_use(date), &followed);
     let short = vppflow_safety::imbalance(&pool.commitments(date), &total);
     if vppflow_safety::is_tolerated(pool, date, short) {
         return alerts::resolve(pool, AlertCode::Shortfall, date);
     }
-    let reason = match refused.first() {
-        None => reason::day_short(date, short),
-        Some(first) => reason::day_short_by_refusal(date, short, &first.unit_id, refused.len()),
-    };
+    let reason = why_short(pool, date, short);
     alerts::raise_if_news(pool, AlertCode::Shortfall, date, Severity::Critical, [reason]);
+}
+
+fn why_short(pool: &Pool<'_>, date: Date, short: Mwh) -> Reason {
+    let refusing = pool.condition(date).refusing;
+    match refusing.keys().next() {
+        None => reason::day_short(date, short),
+        Some(first) => reason::day_short_by_refusal(date, short, first, refusing.len()),
+    }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::Event;
 use vppflow_domain::time::{Date, Timestamp};
-use vppflow_plant::Scope;
-use vppflow_state::{Draft, Fact, Pool};
+use vppflow_plant::{Fleet, Scope};
+use vppflow_state::{Draft, Fact, PlantFact, Pool};
 
 #[derive(Debug, Default)]
 pub struct Stale {
@@ -21,6 +21,11 @@ pub struct Stale {
     pub to_check: BTreeSet<Date>,
     /// Other days whose levels are stale: stores were read or limited, or a plan was approved.
     pub touched: BTreeSet<Date>,
+    /// The days on which people have released a plan that was to start within an interval.
+    pub approved_late: BTreeSet<Date>,
+    pub has_readings: bool,
+    /// Whether the plans are to follow what the plant has said.
+    pub by_the_plant: bool,
     pub halted: bool,
     pub resumed: bool,
     pub clock_went_back: bool,
@@ -49,6 +54,7 @@ impl Stale {
                     // Nothing is known of a store before it is read, so a plan that stands changes
                     // from then on.
                     let waits = before.has_standing_plan(*date);
+                    stale.has_readings = true;
                     stale.resources.add(readings.keys());
                     readings
                         .values()
@@ -72,8 +78,16 @@ impl Stale {
                 }
                 Fact::Event(Event::ProposalReleased(it)) => {
                     let state = pool.proposal_named(&it.proposal.proposal_id);
-                    stale.touched.extend(state.and_then(|it| it.planned_day()));
+                    let Some((date, state)) = state.and_then(|it| Some((it.planned_day()?, it)))
+                    else {
+                        continue;
+                    };
+                    stale.touched.insert(date);
+                    if pool.proposal(state.seq).plan().is_some_and(|it| it.starts_at.is_some()) {
+                        stale.approved_late.insert(date);
+                    }
                 }
+                Fact::Plant(PlantFact::Corrected { at, .. }) => stale.follow_the_plant(pool, *at),
                 Fact::Event(Event::PoolHalted(halt)) => {
                     (stale.halted, stale.now) = (true, halt.since.or(stale.now))
                 }
@@ -85,6 +99,19 @@ impl Stale {
             }
         }
         stale
+    }
+
+    fn follow_the_plant(&mut self, pool: &Draft<'_>, at: Timestamp) {
+        let (resources, units) = pool.changes_of_condition();
+        self.by_the_plant = true;
+        self.resources.add(resources);
+        if !units.is_empty() {
+            let fleet = pool.read::<Fleet>(&());
+            self.resources
+                .add(fleet.0.values().filter(|it| units.contains(&it.unit_id)).map(|it| &it.id));
+        }
+        self.now = self.now.or(Some(at));
+        self.plans_from = self.plans_from.max(Some(at));
     }
 
     /// A notice without a time of its own counts from when it holds.

@@ -1,14 +1,16 @@
 //! Units report what they delivered. Later reports overlay earlier ones.
 
 use vppflow_domain::calendar::MarketDay;
+use vppflow_domain::id::Token;
 use vppflow_domain::input::{Execution, Report};
 use vppflow_domain::limits::{IMPLAUSIBLE_UNIT_RATINGS, check_distinct};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::units::Ratio;
-use vppflow_state::Draft;
+use vppflow_plant::FleetCapability;
+use vppflow_state::{Draft, ResourceStatus};
 
 use crate::released::ReleasedPlan;
-use crate::reports;
+use crate::{deratings, levels, reports};
 
 /// A unit's clock may be this far ahead of the server's.
 const EARLY_SECONDS: i64 = 60;
@@ -31,8 +33,44 @@ pub fn decide(pool: &mut Draft<'_>, execution: Execution) -> Result<(), Refusal>
     }
     let units: Vec<_> = execution.reports.iter().map(|report| report.unit_id.clone()).collect();
     plan.file(pool, execution.reports);
-    units.iter().for_each(|unit| reports::watch(pool, plan.date, unit));
+    let (before, capability) = (pool.before(), pool.capability_of(plan.date, &units));
+    for unit in &units {
+        let [old, new] = [&before, &**pool].map(|it| it.report(plan.date, unit));
+        let news = Vec::from_iter((0..day.intervals()).filter(|&at| old.at(at) != new.at(at)));
+        reports::watch(pool, &capability, unit, &news);
+        if !news.is_empty() && !pool.day(plan.date).reviewed {
+            learn(pool, &capability, unit, &news);
+        }
+    }
     Ok(())
+}
+
+/// Corrects the levels and the power of a unit's resources, unless their telemetry has done so.
+fn learn(pool: &mut Draft<'_>, capability: &FleetCapability, unit: &Token, news: &[usize]) {
+    let day = capability.day();
+    let (report, Some(command)) = (pool.report(day.date(), unit), pool.command(day.date(), unit))
+    else {
+        return;
+    };
+    let Some(last) = report.0.iter().rposition(Option::is_some) else { return };
+    let (end, part) = (day.start_of(last + 1), reports::part_of(capability, &command, &report));
+    let now = pool.clock().unwrap_or(end);
+    let ended =
+        (0..day.ended_by(now)).rfind(|&at| report.at(at).is_some()).filter(|at| news.contains(at));
+    for resource in command.setpoints.iter().filter_map(|it| capability.resource(&it.resource_id)) {
+        let id = &resource.id;
+        if pool.get::<ResourceStatus>(id).and_then(|it| it.power).is_some_and(|it| it.until >= end)
+        {
+            continue;
+        }
+        levels::infer(pool, capability, resource, (last, |at| part(id, at)), now);
+        // Without a time, nothing says that the report is of the present.
+        if let Some(delivered) =
+            ended.and_then(|at| Some((at, part(id, at)?))).filter(|_| pool.time().is_some())
+        {
+            deratings::watch(pool, capability, resource, delivered, now);
+        }
+    }
 }
 
 /// In a live pool, nothing has been delivered in an interval that is still ahead.

@@ -6,11 +6,21 @@
 pub mod execution;
 pub mod receipt;
 pub mod simulate;
+pub mod telemetry;
 
 // What the passing of time does
 pub mod time_outs;
+pub mod timers;
+
+// Its stage of the pass
+pub mod corrections;
 
 pub mod views;
 
+mod deratings;
+mod levels;
+mod outages;
 mod released;
 mod reports;
+mod senders;
+mod silence;

@@ -9,7 +9,10 @@ use vppflow_domain::input::Report;
 use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::time::Date;
-use vppflow_state::{Draft, Fact, Pool};
+use vppflow_plant::FleetCapability;
+use vppflow_state::{Draft, Fact, Pool, ProposalState};
+
+use crate::senders;
 
 /// A plan that was released, though another may have taken its place since.
 pub struct ReleasedPlan {
@@ -36,13 +39,14 @@ impl ReleasedPlan {
         Ok(Self { date, digest })
     }
 
-    /// Refuses a unit that has had no command for the day.
+    /// Refuses a unit that has had no command for the day, or is not the sender's.
     pub fn check_unit(
         &self,
-        pool: &Pool<'_>,
+        pool: &Draft<'_>,
         unit: &Token,
         path: impl Display,
     ) -> Result<(), Refusal> {
+        senders::check_own(pool, unit, &path)?;
         if pool.day(self.date).commands.contains_key(unit) {
             return Ok(());
         }
@@ -55,11 +59,30 @@ impl ReleasedPlan {
         let (date, units) =
             (self.date, Vec::from_iter(reports.iter().map(|it| it.unit_id.clone())));
         pool.record(Fact::Reported { date, reports });
-        let share = |unit: Token| {
-            let share = pool.report(date, &unit).fulfilment(&*pool.command(date, &unit)?)?;
-            Some((unit, share.rounded()))
+        self.announce(pool, &pool.capability_of(date, &units), units.iter());
+    }
+
+    /// The one that was released last for a day.
+    pub fn latest(pool: &Pool<'_>, date: Date) -> Option<Self> {
+        Some(Self {
+            date,
+            digest: pool.get::<ProposalState>(&pool.day(date).plan?)?.reference.digest,
+        })
+    }
+
+    /// Says how far these units have come.
+    pub fn announce<'a>(
+        &self,
+        pool: &mut Draft<'_>,
+        capability: &FleetCapability,
+        units: impl Iterator<Item = &'a Token>,
+    ) {
+        let share = |unit: &Token| {
+            let command = pool.command(self.date, unit)?;
+            let share = pool.report(self.date, unit).fulfilment(&capability.as_owed(&command))?;
+            Some((unit.clone(), share.rounded()))
         };
-        let fulfilment = units.into_iter().filter_map(share).collect();
+        let fulfilment = units.filter_map(share).collect();
         pool.record(Event::ExecutionRecorded(ExecutionRecorded {
             market_date: self.date,
             proposal_digest: self.digest,

@@ -1,11 +1,11 @@
 //! What a unit can have delivered, and what it should not have.
 
 use vppflow_domain::event::{AlertCode, DispatchCommand, Severity};
-use vppflow_domain::id::Token;
+use vppflow_domain::id::{Id, Token};
 use vppflow_domain::reason::{self, Reason};
-use vppflow_domain::time::Date;
+use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::units::{Mw, Ratio};
-use vppflow_plant::Interruptions;
+use vppflow_plant::{FleetCapability, Interruptions, UnitReport};
 use vppflow_state::alerts::unit_day;
 use vppflow_state::{Draft, Pool, alerts};
 
@@ -21,19 +21,83 @@ pub fn rating(pool: &Pool<'_>, command: &DispatchCommand) -> Mw {
     command.mw.values.iter().flatten().map(|mw| mw.abs()).fold(rating, Mw::max)
 }
 
-/// Alerts on a unit that reports working against its command, or during a halt.
-pub fn watch(pool: &mut Draft<'_>, date: Date, unit: &Token) {
-    let subject = unit_day(unit, date);
-    match pool.command(date, unit).and_then(|command| first_offence(pool, &command)) {
-        None => alerts::resolve(pool, AlertCode::DeliveryOff, subject),
-        Some(reason) => {
-            alerts::raise_if_news(
-                pool,
-                AlertCode::DeliveryOff,
-                subject,
-                Severity::Critical,
-                [reason],
-            );
+/// Whether that misses a set-point by more than the dead band.
+pub fn is_off(pool: &Pool<'_>, asked: Mw, delivered: Mw, rating: Mw) -> bool {
+    let missed = (delivered - asked).abs();
+    missed > rating * Ratio::thousandths(DEAD_BAND)
+        && missed > asked.abs() * pool.settings().policy.telemetry.power_band_pct.as_ratio()
+}
+
+/// A resource's part in what its unit reports: the unit's miss is shared by the sizes of the
+/// set-points. `None` without a report, or where the resource had no work.
+pub fn part_of<'a>(
+    capability: &'a FleetCapability,
+    command: &DispatchCommand,
+    report: &UnitReport,
+) -> impl Fn(&Id, usize) -> Option<Mw> + use<'a> {
+    let miss = |(at, delivered): (usize, &Option<Mw>)| {
+        let delivered = (*delivered)?;
+        let asked =
+            || command.setpoints.iter().map(|it| capability.mean_setpoint_in(&it.resource_id, at));
+        (delivered - asked().sum()).share_of(asked().map(Mw::abs).sum())
+    };
+    let misses = Vec::from_iter(report.0.iter().enumerate().map(miss));
+    move |id, at| {
+        let (miss, asked) = ((*misses.get(at)?)?, capability.mean_setpoint_in(id, at));
+        (!asked.is_zero()).then(|| (asked + asked.abs() * miss).rounded())
+    }
+}
+
+/// Alerts on a unit that is off its set-point, works against it, or works during a halt. `news` are
+/// the intervals that have just been reported.
+pub fn watch(pool: &mut Draft<'_>, capability: &FleetCapability, unit: &Token, news: &[usize]) {
+    let (code, date) = (AlertCode::DeliveryOff, capability.day().date());
+    let (subject, Some(command)) = (unit_day(unit, date), pool.command(date, unit)) else { return };
+    if let Some(reason) = first_offence(pool, &command) {
+        return alerts::raise_if_news(pool, code, subject, Severity::Critical, [reason]);
+    }
+    let (report, rating) = (pool.report(date, unit), rating(pool, &command));
+    let miss = |at: usize| {
+        let delivered = command.mw.values[at].and(report.at(at))?;
+        let asked = command
+            .setpoints
+            .iter()
+            .map(|it| capability.mean_setpoint_in(&it.resource_id, at))
+            .sum();
+        is_off(pool, asked, delivered, rating).then_some((at, asked, delivered))
+    };
+    let severity = |&(at, asked, delivered): &(usize, Mw, Mw)| {
+        let ids = command.setpoints.iter().map(|it| &it.resource_id);
+        let solar =
+            ids.filter(|id| capability.resource(id).is_some_and(|it| it.kind == ResourceKind::Pv));
+        let sun: Mw = solar.map(|id| capability.mean_setpoint_in(id, at)).sum();
+        let is_cloud = (asked - sun..asked).contains(&delivered);
+        if is_cloud { Severity::Warning } else { Severity::Critical }
+    };
+    let firing = alerts::severity(pool, code, &subject);
+    let worst = news
+        .iter()
+        .rev()
+        .filter_map(|&at| miss(at))
+        .max_by_key(|it| severity(it) == Severity::Critical);
+    if let Some(miss @ (at, asked, delivered)) = worst {
+        let severity = severity(&miss);
+        if firing.is_none_or(|it| it != severity && severity == Severity::Critical) {
+            let time = capability.day().label(at);
+            let reason =
+                reason::delivery_off_setpoint(unit, delivered, time, date, asked.rounded());
+            alerts::raise(pool, code, subject, severity, [reason]);
+        }
+    } else if firing.is_some() {
+        let settings = pool.settings();
+        let steady = settings
+            .policy
+            .telemetry
+            .steady_minutes
+            .div_ceil(settings.market.interval_minutes.into());
+        let latest = (0..report.0.len()).rev().filter(|&at| report.at(at).is_some());
+        if latest.take(steady as usize).all(|at| miss(at).is_none()) {
+            alerts::resolve(pool, code, subject);
         }
     }
 }

@@ -6,7 +6,9 @@ use vppflow_domain::event::AlertCode;
 use vppflow_domain::input::Failure;
 use vppflow_domain::time::Date;
 use vppflow_proposals::commands;
-use vppflow_state::{Awaited, Draft, Fact};
+use vppflow_state::{Awaited, Draft, Fact, Silence};
+
+use crate::silence;
 
 /// Gives up on the units that have not answered by the input's time.
 pub fn pass(pool: &mut Draft<'_>) {
@@ -23,7 +25,12 @@ pub fn pass(pool: &mut Draft<'_>) {
 }
 
 fn give_up(pool: &mut Draft<'_>, date: Date, mut awaited: Awaited) {
+    // Until a gateway has answered for the day, there is nobody to give the work to instead.
+    let can_move_work = pool.has_answers(date) && pool.plan_in_force(date).is_some();
     for unit in std::mem::take(&mut awaited.units) {
+        if can_move_work {
+            silence::begin(pool, Silence { date: Some(date), unit: unit.clone() });
+        }
         let silence = commands::alert_on_silence(pool, &unit, date);
         awaited.fail(&unit, Failure::new(AlertCode::ReceiptMissing, silence), pool.cause());
     }

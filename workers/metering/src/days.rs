@@ -7,7 +7,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::time::Date;
 use vppflow_plant::BaselineValidity;
-use vppflow_state::{Draft, Fact, Pool, Sites};
+use vppflow_state::{Draft, Fact, PlantFact, Pool, Sites};
 
 use crate::{baselines, review};
 
@@ -66,7 +66,9 @@ impl Stale {
                         .extend(ids.filter(|id| sites.0.contains_key(*id)).cloned());
                 }
                 Fact::Contracted { contract, .. } => stale.days.extend([contract.market_date]),
-                Fact::Reported { date, .. } => stale.days.extend([*date]),
+                Fact::Reported { date, .. } | Fact::Plant(PlantFact::Measured { date, .. }) => {
+                    stale.days.extend([*date])
+                }
                 Fact::PowerRead { date, readings } if !readings.loads.is_empty() => {
                     stale.days.extend(Some(*date).filter(|&it| !pool.own_use(it).is_empty()))
                 }

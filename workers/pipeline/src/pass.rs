@@ -13,12 +13,14 @@ use vppflow_state::Draft;
 /// Before the handler: the deadlines up to the input's time act, so that they bind it.
 pub fn let_time_pass(pool: &mut Draft<'_>) {
     execution::time_outs::pass(pool);
+    execution::timers::pass(pool);
     approval::deadlines::pass(pool);
 }
 
 /// After the handler has accepted the input.
 pub fn bring_up_to_date(pool: &mut Draft<'_>) {
     bid::price_alerts::watch(pool);
+    execution::corrections::take_up(pool);
     // Levels, cuts and plans
     award::days::bring_up_to_date(pool);
     award::shortfall::watch(pool);

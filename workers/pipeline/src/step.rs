@@ -14,8 +14,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use vppflow_approval::{autonomy, clock, deadlines, halt_keys};
 use vppflow_domain::event::{AlertCode, Event, InputHandled, Outcome, Severity};
-use vppflow_domain::id::Id;
-use vppflow_domain::kind::Kind;
+use vppflow_domain::id::{Id, Token};
+use vppflow_domain::kind::{Kind, kind_and_sender};
 use vppflow_domain::reason;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Mode, Settings};
@@ -41,6 +41,7 @@ struct Arrival<'a> {
     history: &'a dyn History,
     input: RawInput<'a>,
     kind: String,
+    sender: Option<Token>,
     id: Option<Id>,
     time: Option<Timestamp>,
     is_live: bool,
@@ -83,8 +84,9 @@ impl<'a> Arrival<'a> {
         let is_live = pool.is_live();
         // Servers' clocks differ, and a live pool's time does not go back by itself.
         let time = if is_live { input.at.max(pool.output(pool.head().seq).time) } else { None };
-        let kind = answerable(input.kind).into_owned();
-        Self { history, input, kind, id: None, time, is_live, on_record: None }
+        let (kind, sender) = kind_and_sender(input.kind);
+        let kind = answerable(kind).into_owned();
+        Self { history, input, kind, sender, id: None, time, is_live, on_record: None }
     }
 
     fn step_through(mut self, route: Route) -> Transition {
@@ -220,15 +222,17 @@ impl<'a> Arrival<'a> {
     fn draft_at(&self, time: Option<Timestamp>) -> Draft<'a> {
         let mut pool = Draft::new(Pool::open(self.input.pool, self.history), self.cause(), time)
             .stored_at(self.input.at.filter(|_| self.is_live))
+            .sent_by(self.sender.clone())
             .replaying(self.on_record);
         edition::adopt(&mut pool);
         pool
     }
 
-    /// A person who tries again does so under a new id, so any later success of theirs will do.
+    /// A person who tries again does so under a new id, so any later success of theirs will do. So
+    /// does a gateway, in every interval.
     fn alert_subject(&self) -> String {
         match self.kind.parse() {
-            Ok(Kind::Decision | Kind::Control) => format!("{}/-", self.kind),
+            Ok(Kind::Decision | Kind::Control | Kind::Telemetry) => format!("{}/-", self.kind),
             _ => self.cause(),
         }
     }

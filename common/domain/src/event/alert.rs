@@ -36,8 +36,9 @@ pub enum AlertCode {
     /// short, was approved late, or was refused by units. Resolves when that is no longer so, or
     /// when the day is reviewed.
     Shortfall,
-    /// Critical. A unit refused a command. Resolves when it accepts the day's latest command, or
-    /// when the day is reviewed.
+    /// Critical. A unit refused a command, and is taken out of that day. Resolves when it accepts the
+    /// day's latest command or, if it has refused again, once it has been back for `steady_minutes`.
+    /// Also resolves when the day is reviewed.
     CommandRefused,
     /// Critical. Bidding closed with no released bid. Resolves when an award comes, or when the day
     /// begins.
@@ -66,13 +67,25 @@ pub enum AlertCode {
     /// Critical. A person halted the pool. Resolves when a person resumes it.
     PoolHalted,
     /// An input was rejected. A warning, or critical for an `internal_error`. Resolves when an
-    /// input of the same kind and id is accepted. For a `decision`, a `control` or an input with no
-    /// id, any accepted input of that kind resolves it.
+    /// input of the same kind and id is accepted. For a `decision`, a `control`, a `telemetry` or an
+    /// input with no id, any accepted input of that kind resolves it.
     InputRejected,
-    /// Critical. A unit reports more than 5% of its rating in the opposite direction to its
-    /// command, or while the pool was halted. Resolves when the report is corrected, or when the
-    /// day is reviewed.
+    /// Critical, or a warning if the sun explains it. A unit missed its set-point by more than the
+    /// dead band, or reports power while the pool was halted. Resolves when the report is corrected,
+    /// or when the day is reviewed. Unless it worked against its command or in a halt, it also
+    /// resolves when it has kept to its set-points for `steady_minutes`.
     DeliveryOff,
+    /// Critical. A resource reports a fault, and is taken out. Resolves when it has been back for
+    /// `steady_minutes`, or is retired.
+    ResourceFault,
+    /// Critical. A unit's telemetry has stopped, though its gateway's has not. Resolves with its next
+    /// reading, or after 7 days.
+    UnitSilent,
+    /// Critical. A gateway's telemetry has stopped. Resolves with its next one, or after 7 days.
+    GatewaySilent,
+    /// Warning. A reading was impossible, or was of a resource that is not the sender's, and was
+    /// dropped. Resolves when there has been no other for `steady_minutes` and an interval.
+    ReadingDropped,
     /// Critical. The envelope that released today's plan was revoked or narrowed, and today's
     /// permits still hold. Resolves when the day ends, another plan is released, or the pool is
     /// halted.

@@ -86,6 +86,8 @@ enum GivenFailure {
 impl Failure {
     /// The code with which a gateway says that a unit gave no answer.
     pub const UNREACHABLE: &str = "unit_unreachable";
+    /// The code with which it says that it holds a halt, which the pool is about to hear of.
+    pub const HALTED: &str = "halted_at_gateway";
 
     /// Whether the unit said nothing. It may still be following an earlier command.
     pub fn is_silence(&self) -> bool {

@@ -22,6 +22,10 @@ pub struct Plan {
     /// The intervals before this one had begun, and are as they were commanded.
     #[serde(default)]
     pub first_open_interval: usize,
+    /// Only in a plan that changes the running interval, which is then the first open one: the time
+    /// from which it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts_at: Option<Timestamp>,
     /// Where the plan misses the award, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shortfalls: Vec<Shortfall>,

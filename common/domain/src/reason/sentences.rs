@@ -150,6 +150,20 @@ sentences! {
         "{unit} reports {mw} MW at {time} on {date}, while the pool was halted.";
     delivery_against_command(unit, mw, time, date, commanded)
         "{unit} reports {mw} MW at {time} on {date}, against its command of {commanded} MW.";
+    level_unmeasured(resource, mwh, count)
+        "The plan takes {resource} to hold {mwh} MWh, which nobody has measured ({count} such in all). Send its `stored_mwh`, or approve the plan if that is right.";
+    changed_within_interval(time, interval, resource)
+        "The plan changes {resource} within the interval from {time} (interval {interval}), and it can change only between intervals.";
+    delivery_off_setpoint(unit, mw, time, date, commanded)
+        "{unit} reports {mw} MW at {time} on {date}, and was set to {commanded} MW.";
+    resource_fault(resource, text)
+        "{resource} has a fault, and is taken out until it is back: {text}";
+    unit_sends_nothing(unit, time)
+        "{unit} has sent no reading since {time}. It gets no new work, and is counted on for what it last accepted.";
+    gateway_sends_nothing(gateway, time)
+        "The gateway {gateway} has sent nothing since {time}. Its units may still be following their permits.";
+    reading_dropped(resource, text)
+        "A reading of {resource} was dropped: {text}";
     load_overloads_connection(date, from, until, connection, mw, count)
         "On {date} from {from} to {until} the load at {connection} passes its import limit by up to {mw} MW, after all that the pool can do ({count} such in all).";
     efficiency_unstated(resource, count)

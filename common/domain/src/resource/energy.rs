@@ -134,6 +134,11 @@ impl Trip {
 }
 
 impl Energy {
+    /// A gauge may read a little over the nameplate. Far over it, the unit is wrong.
+    pub fn highest_reading(&self) -> Mwh {
+        (self.capacity_mwh * Ratio::thousandths(1100)).rounded().min(Mwh::LARGEST)
+    }
+
     pub const fn states_an_efficiency(&self) -> bool {
         self.charge_efficiency.is_some()
             || self.discharge_efficiency.is_some()

@@ -154,6 +154,19 @@ impl Grid {
         self.own_use(assets, setpoints).into_iter().map(of_site).collect()
     }
 
+    /// What is left of it beside flows that are settled. `sums` has them for each node.
+    pub fn beside(mut self, sums: &[Vec<Mw>]) -> Self {
+        for (at, (node, sums)) in self.nodes.iter_mut().zip(sums).enumerate() {
+            for bound in node.least_mw.iter_mut().chain(&mut node.most_mw) {
+                bound.iter_mut().zip(sums).for_each(|(mw, &sum)| *mw -= sum);
+            }
+            if self.tariffs.contains_key(&at) {
+                node.load_mw.iter_mut().zip(sums).for_each(|(mw, &sum)| *mw -= sum.min(*mw));
+            }
+        }
+        self
+    }
+
     pub fn nodes(&self) -> &[GridNode] {
         &self.nodes
     }

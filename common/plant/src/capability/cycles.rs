@@ -6,12 +6,14 @@ use vppflow_domain::units::{Mw, Mwh};
 use crate::FleetCapability;
 
 impl FleetCapability {
-    /// What it may still deliver from the interval `from` on. An interval that was cut counts whole.
+    /// What it may still deliver from the interval `from` on. An interval that was cut or raised
+    /// counts whole.
     pub fn deliverable(&self, resource: &Resource, from: usize) -> Option<Mwh> {
         let energy = resource.energy.as_ref()?;
         let allowed = energy.capacity_mwh * energy.max_cycles_per_day?;
         let commanded = self.commanded(&resource.id);
-        let followed = |at| self.uninterrupted(&resource.id, at).unwrap_or_else(|| commanded(at));
+        let followed =
+            |at| self.uninterrupted(&resource.id, at).unwrap_or_default().max(commanded(at));
         let delivered: Mw = (0..from).map(|at| followed(at).max(Mw::ZERO)).sum();
         Some((allowed - delivered * self.day.hours()).max(Mwh::ZERO))
     }

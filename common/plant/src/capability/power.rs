@@ -1,4 +1,4 @@
-//! Power limits: each resource's own, lowered by what `availability` has said of it.
+//! Power limits: each resource's own, lowered by what `availability` and the plant have said of it.
 
 use std::collections::BTreeMap;
 
@@ -59,6 +59,7 @@ impl FleetCapability {
         let mut least = self.limits(resource, &resource.min_mw, |given| &given.min_mw);
         let mut most = self.limits(resource, &resource.max_mw, |given| &given.max_mw);
         self.keep_to_forecast(&resource.id, &mut most);
+        self.keep_to_condition(resource, &mut least, &mut most);
         for away in self.absences(resource) {
             least[away.clone()].fill(Mw::ZERO);
             most[away].fill(Mw::ZERO);

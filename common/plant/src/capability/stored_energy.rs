@@ -41,7 +41,7 @@ pub struct Level {
     pub measured: bool,
 }
 
-/// The set-points of a day that were cut or ended within their interval. A command has one value
+/// The set-points of a day that were changed or ended within their interval. A command has one value
 /// for an interval, so it no longer shows what a resource did before then.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Interruptions(pub BTreeMap<Id, Vec<Interruption>>);
@@ -92,12 +92,19 @@ impl FleetCapability {
         resource: &Resource,
         energy: &Energy,
         from: usize,
+        now: Timestamp,
     ) {
-        let mut store = self.store_at(&asset.id, energy, self.day.start_of(from));
+        let mut store = self.store_at(&asset.id, energy, now);
+        if now > self.day.start_of(from) {
+            let passed = self.day.hours_between(self.day.start_of(from), now);
+            let gained = store.after(Mwh::ZERO, self.commanded(&asset.id)(from), passed);
+            store.level = (store.level - gained).clamp(store.floor, store.capacity);
+            asset.departures.retain(|it| it.step > 0);
+        }
         let for_tomorrow = self.level_for_tomorrow(resource, &store);
         store.end_level = store.end_level.max(for_tomorrow);
         let readings = self.readings_of(&asset.id);
-        let mut ahead = readings.iter().filter(|it| it.at > self.day.start_of(from));
+        let mut ahead = readings.iter().filter(|it| it.at > now);
         if let Some(first) = ahead.next() {
             let (last, steps) = (ahead.next_back().unwrap_or(first), asset.max_mw.len());
             let (before, after) =
@@ -129,15 +136,19 @@ impl FleetCapability {
     pub fn readings_of(&self, id: &Id) -> Vec<Reading> {
         let mut all = self.known.readings.0.get(id).cloned().unwrap_or_default();
         if let Some(energy) = self.resource(id).and_then(|it| it.energy.as_ref()) {
-            for Reading { at, stored_mwh } in &mut all {
-                let left = *stored_mwh - trips::still_to_use(energy, &self.day, *at);
-                *stored_mwh = left.max(energy.min_mwh.min(*stored_mwh));
-            }
+            all.iter_mut().for_each(|it| it.stored_mwh = self.once_back(energy, *it));
         }
         all
     }
 
-    fn level(&self, id: &Id, energy: &Energy, time: Timestamp) -> Level {
+    /// The level of a reading, less what a trip that is under way has still to take.
+    pub fn once_back(&self, energy: &Energy, Reading { at, stored_mwh }: Reading) -> Mwh {
+        let left = stored_mwh - trips::still_to_use(energy, &self.day, at);
+        left.max(energy.min_mwh.min(stored_mwh))
+    }
+
+    /// What a store holds at that time of the day.
+    pub fn level(&self, id: &Id, energy: &Energy, time: Timestamp) -> Level {
         self.roll(id, energy, time, |_, _| {})
     }
 

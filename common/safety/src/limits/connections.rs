@@ -32,7 +32,8 @@ pub fn check(
 ) -> Vec<Objection> {
     let (grid, day) = (capability.grid(from), capability.day());
     let mut found = vec![None; grid.nodes().len()];
-    for (step, at) in (from..day.intervals()).enumerate().filter(|_| !grid.nodes().is_empty()) {
+    let steps = schedules.first().map_or(0, |it| it.mw.len());
+    for (step, at) in (from..from + steps).enumerate().filter(|_| !grid.nodes().is_empty()) {
         let sums =
             sums(&grid, schedules.iter().map(|it| (it.asset.connection.as_ref(), it.mw[step])));
         for ((node, sum), found) in grid.nodes().iter().zip(sums).zip(&mut found) {

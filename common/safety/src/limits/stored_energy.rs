@@ -2,6 +2,8 @@
 
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::reason;
+use vppflow_domain::resource::Resource;
+use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Hours, Mw, Mwh, Ratio};
 use vppflow_plant::EnergyStore;
 
@@ -35,16 +37,38 @@ pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
         }
         let Some(&mw) = schedule.mw.get(step) else { break };
         level = store.after(store.after_leaving(level, departure), mw, hours);
-        let limit = level.clamp(store.floor, store.capacity);
-        if (level - limit).abs() > slack() {
-            let (level, (time, at)) = (level.rounded(), schedule.when(step));
-            let reason = reason::past_energy_limit(time, at, &asset.id, level, limit);
-            return Some(Violation::Breach(
-                Objection::new(CheckCode::EnergyLimit, reason).figures(level, limit),
-            ));
+        if let Some(breach) = check_bounds(schedule, &store, step, level) {
+            return Some(breach);
         }
     }
     concern
+}
+
+/// Holds the first set-point, from `now` to the end of its interval, against what the store holds now.
+pub fn check_rest_of_interval(
+    schedule: &Schedule<'_>,
+    resource: &Resource,
+    now: Timestamp,
+) -> Option<Violation> {
+    let day = schedule.capability.day();
+    let store = schedule.capability.store_at(&resource.id, resource.energy.as_ref()?, now);
+    let hours = day.hours_between(now, day.start_of(schedule.from + 1));
+    check_bounds(schedule, &store, 0, store.after(store.level, schedule.mw[0], hours))
+}
+
+/// `level` is that after the step.
+fn check_bounds(
+    schedule: &Schedule<'_>,
+    store: &EnergyStore,
+    step: usize,
+    level: Mwh,
+) -> Option<Violation> {
+    let limit = level.clamp(store.floor, store.capacity);
+    ((level - limit).abs() > slack()).then(|| {
+        let (level, (time, at)) = (level.rounded(), schedule.when(step));
+        let reason = reason::past_energy_limit(time, at, &schedule.asset.id, level, limit);
+        Violation::Breach(Objection::new(CheckCode::EnergyLimit, reason).figures(level, limit))
+    })
 }
 
 /// Holds the level when `step` starts against what is `wanted`, as far as the store's own power

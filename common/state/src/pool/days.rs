@@ -44,7 +44,7 @@ impl Pool<'_> {
         self.command_in(*self.day(date).commands.get(unit)?)
     }
 
-    fn command_in(&self, seq: u64) -> Option<Arc<DispatchCommand>> {
+    pub(super) fn command_in(&self, seq: u64) -> Option<Arc<DispatchCommand>> {
         match &self.output(seq).event {
             Event::DispatchCommand(command) => Some(Arc::clone(command)),
             _ => None,
@@ -166,14 +166,16 @@ impl Pool<'_> {
 
     /// How the latest day before this one ends, of those with commands or readings.
     pub fn opening(&self, date: Date) -> Opening {
-        let levels = self.last::<ClosingLevels>(..date);
         let run_states = self.last::<ClosingRunStates>(..date);
-        let days_since = |earlier: Date| (date.civil() - earlier.civil()).get_days() as usize - 1;
+        let run_states = run_states.map(|(of, it)| it.after_idle_days(days_between(of, date)));
+        Opening { run_states: run_states.unwrap_or_default(), ..self.opening_levels(date) }
+    }
+
+    pub(super) fn opening_levels(&self, date: Date) -> Opening {
+        let levels = self.last::<ClosingLevels>(..date);
         let (idle_days, levels) =
-            levels.map(|(it, levels)| (days_since(it), levels)).unwrap_or_default();
-        let run_states =
-            run_states.map(|(it, run_states)| run_states.after_idle_days(days_since(it)));
-        Opening { levels, idle_days, run_states: run_states.unwrap_or_default() }
+            levels.map(|(of, levels)| (days_between(of, date), levels)).unwrap_or_default();
+        Opening { levels, idle_days, ..Opening::default() }
     }
 
     pub fn capability(&self, date: Date) -> FleetCapability {
@@ -182,6 +184,7 @@ impl Pool<'_> {
             fleet: self.read(&()),
             connections: self.read(&()),
             restrictions: self.read(&()),
+            condition: self.condition(date),
             forecasts: self.read(&date),
             readings: self.read(&date),
             interruptions: self.read(&date),
@@ -206,4 +209,8 @@ impl Pool<'_> {
         }
         all
     }
+}
+
+fn days_between(earlier: Date, later: Date) -> usize {
+    (later.civil() - earlier.civil()).get_days() as usize - 1
 }

@@ -102,6 +102,7 @@ impl Pool<'_> {
                     });
                 }
             }
+            Fact::Plant(fact) => self.apply_plant(fact),
             Fact::Metered(metering) => self.meter(metering, cause),
             Fact::SitesRead { date, sites } => {
                 self.update(date, |Sites(all)| all.extend(sites.clone()))
@@ -199,6 +200,7 @@ impl Pool<'_> {
 
     /// So that a resource which later takes one of these ids starts afresh.
     fn forget(&mut self, retired: &BTreeSet<&Id>) {
+        retired.iter().for_each(|id| self.forget_status(id));
         self.amend(&(), |Restrictions(all)| all.retain(|id, _| !retired.contains(id)));
         self.amend(&(), |BaselineValidity(all)| all.retain(|id, _| !retired.contains(id)));
         for (date, _) in self.scan::<ClosingLevels>(.., Order::Descending, OPEN_DAYS + 1) {

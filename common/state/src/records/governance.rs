@@ -43,6 +43,12 @@ pub struct Head {
     pub last_profiles: Option<u64>,
     /// The edition of the rules that decides. Release 0.1.0 recorded none.
     pub rules: Option<u32>,
+    /// When the first of the plant's timers falls due.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_timer: Option<Timestamp>,
+    /// Until then, only a fault has the pool plan again for the plant's sake.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_correction: Option<Timestamp>,
 }
 
 /// The keys that gateways were last told to take a halt from.

@@ -1,0 +1,81 @@
+//! How what the plant has said changes a pool.
+
+use std::sync::Arc;
+
+use vppflow_domain::id::Id;
+use vppflow_domain::time::Timestamp;
+use vppflow_plant::{Derating, UnitReport};
+
+use crate::{
+    Correction, Failing, GatewayHeard, LevelApproved, Order, Outage, PlantFact, Pool,
+    ResourceStatus, SetTimer, Stored, Timer, TimerDue, UnitStatus,
+};
+
+impl Pool<'_> {
+    pub(super) fn apply_plant(&mut self, fact: &PlantFact) {
+        match fact {
+            PlantFact::Heard { at, gateway, resources, units } => {
+                gateway.iter().for_each(|name| self.put(&name.to_string(), GatewayHeard(*at)));
+                for (id, status) in resources {
+                    self.put::<ResourceStatus>(id, Arc::clone(status));
+                }
+                for (unit, status) in units {
+                    self.put::<UnitStatus>(&unit.to_string(), Arc::clone(status));
+                }
+            }
+            PlantFact::Measured { date, interval, units } => {
+                let intervals = self.market_day(*date).intervals();
+                for (unit, &mw) in units {
+                    self.update(&(*date, unit.to_string()), |UnitReport(known)| {
+                        known.resize(intervals, None);
+                        known[*interval] = Some(mw);
+                    });
+                }
+            }
+            PlantFact::Answered { date, unit, accepted } => {
+                self.put(&format!("{date}/{unit}"), *accepted)
+            }
+            PlantFact::OutageChanged(outage) => self.put(&outage.of.to_string(), outage.clone()),
+            PlantFact::OutageForgotten(of) => self.remove::<Outage>(&of.to_string()),
+            PlantFact::Derated { id, derating } => self.put_or_remove(id, *derating),
+            PlantFact::Silenced { of, is_silent } => {
+                self.put_or_remove(&of.to_string(), is_silent.then(|| of.clone()))
+            }
+            PlantFact::LevelsApproved(ids) => ids.iter().for_each(|id| self.put(id, LevelApproved)),
+            PlantFact::CorrectionNoted { id, correction } => self.put_or_remove(id, *correction),
+            PlantFact::Corrected { next, .. } => self.head.next_correction = *next,
+            PlantFact::TimersSet(timers) => {
+                timers.iter().for_each(|(timer, due)| self.set_timer(timer, *due));
+                let first = self.scan::<SetTimer>(.., Order::Ascending, 1).pop();
+                self.head.next_timer = first.map(|(_, it)| it.due);
+            }
+        }
+    }
+
+    pub(super) fn forget_status(&mut self, id: &Id) {
+        self.remove::<ResourceStatus>(id);
+        self.remove::<Derating>(id);
+        self.remove::<Correction>(id);
+        self.remove::<LevelApproved>(id);
+        self.remove::<Outage>(&Failing::Resource(id.clone()).to_string());
+    }
+
+    fn set_timer(&mut self, timer: &Timer, due: Option<Timestamp>) {
+        let name = timer.to_string();
+        let place = |due: Timestamp| (due.instant().as_microsecond().max(0) as u64, name.clone());
+        if let Some(earlier) = self.get::<TimerDue>(&name) {
+            self.remove::<SetTimer>(&place(earlier.0));
+        }
+        self.put_or_remove(&name, due.map(TimerDue));
+        if let Some(due) = due {
+            self.put(&place(due), SetTimer { due, timer: timer.clone() });
+        }
+    }
+
+    fn put_or_remove<T: Stored>(&mut self, index: &T::Index, value: Option<T>) {
+        match value {
+            Some(value) => self.put(index, value),
+            None => self.remove::<T>(index),
+        }
+    }
+}
