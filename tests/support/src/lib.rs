@@ -7,6 +7,7 @@ mod leaf;
 mod line;
 mod needs;
 mod process;
+mod s3;
 mod server;
 mod units;
 mod web;
@@ -20,6 +21,7 @@ pub use needs::{
     Faketime, checkout, mosquitto, nats_server, program, python_with, shared, skip, succeeds,
 };
 pub use process::{Finished, Process, finish, run_lines, signal, vppflow};
+pub use s3::S3;
 pub use server::{PATIENCE, Server};
 pub use units::Units;
 pub use web::{Reply, WebClient};
