@@ -6,6 +6,7 @@ mod console;
 mod devices;
 mod figures;
 mod history;
+mod imbalance;
 mod large_award;
 mod latency;
 mod limits;
@@ -54,6 +55,7 @@ enum Part {
     Roof,
     Fault,
     Polling,
+    Imbalance,
 }
 
 #[tokio::main]
@@ -75,6 +77,7 @@ async fn main() -> Result<()> {
             Part::LargeAward => large_award::measure(table).await,
             Part::Fault => devices::measure_fault(table).await,
             Part::Polling => devices::measure_polling(table).await,
+            Part::Imbalance => imbalance::measure(table),
             Part::Roof => roof::measure(table),
             Part::Console => console::measure(table).await,
         }

@@ -12,14 +12,14 @@ use vppflow_test_support::checkout;
 
 use crate::figures::{Table, Target};
 
-const FILE: &str = "shared/data/sites/pv-and-load-2019.csv";
+pub const FILE: &str = "shared/data/sites/pv-and-load-2019.csv";
 /// A bid is made on the day before, so the latest readings are of the day before that.
 const DAYS_UNKNOWN: usize = 1;
 /// Intervals are night if the sun is below the horizon in them, and in so many on each side.
 const TWILIGHT_INTERVALS: usize = 2;
 
 pub fn measure(table: &mut Table) -> Result<()> {
-    let Ok(text) = std::fs::read_to_string(checkout().with_file_name("").join(FILE)) else {
+    let Some(text) = text() else {
         table.leave_out("roof", format_args!("../{FILE} is absent"));
         return Ok(());
     };
@@ -70,16 +70,19 @@ pub fn measure(table: &mut Table) -> Result<()> {
     Ok(())
 }
 
+pub fn text() -> Option<String> {
+    std::fs::read_to_string(checkout().with_file_name("").join(FILE)).ok()
+}
+
 /// Each row ends a quarter of an hour, so the first belongs to the year before.
-fn read(text: &str) -> Result<Vec<(MarketDay, Vec<Mw>)>> {
+pub fn readings(text: &str) -> Result<Vec<Mw>> {
     let reading =
         |row: &str| Some(row.split(',').nth(1)?.parse::<Mw>().ok()? * Ratio::thousandths(1));
-    let all = text
-        .lines()
-        .skip(2)
-        .map(reading)
-        .collect::<Option<Vec<_>>>()
-        .context("a row is not a reading")?;
+    text.lines().skip(2).map(reading).collect::<Option<_>>().context("a row is not a reading")
+}
+
+fn read(text: &str) -> Result<Vec<(MarketDay, Vec<Mw>)>> {
+    let all = readings(text)?;
     let (zone, mut date) = ("Europe/Zurich".parse()?, "2019-01-01".parse::<Date>()?);
     let (mut days, mut rest) = (Vec::new(), &all[..]);
     loop {

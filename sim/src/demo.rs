@@ -1,7 +1,7 @@
 //! A month in the life of a mixed fleet: clouds come, a unit fails, autonomy is lost, and a person
 //! gives it back.
 
-mod plant;
+pub mod plant;
 mod report;
 mod story;
 

@@ -214,6 +214,10 @@ impl<'a> Desk<'a> {
         self.send(Kind::Metering, date, metering)
     }
 
+    pub const fn has_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     /// Leaves those proposals in the inbox for good.
     pub fn leave(&mut self, is_left: impl Fn(&Proposal) -> bool) {
         self.waiting.retain(|proposal| !is_left(proposal));

@@ -48,6 +48,11 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
             ["Resource", "Unit", "Kind", "Max MW", "Min MW", "MWh", "Cost", "Reliability"],
             resource,
         ),
+        View::Now => rows(
+            items,
+            ["Resource", "Unit", "State", "Set MW", "MW", "MWh", "Last reading", "Fault"],
+            now,
+        ),
         View::Connections => {
             rows(items, ["Connection", "Parent", "Export MW", "Import MW", "Load MW"], connection)
         }
@@ -184,6 +189,19 @@ fn resource(it: ResourceItem) -> [String; 8] {
         or_blank(it.energy.as_ref().map(|energy| energy.capacity_mwh)),
         it.cost_per_mwh.to_string(),
         or_blank(it.reliability_score),
+    ]
+}
+
+fn now(it: NowItem) -> [String; 8] {
+    [
+        it.resource_id.to_string(),
+        it.unit_id.to_string(),
+        it.state.to_string(),
+        or_blank(it.setpoint_mw),
+        or_blank(it.measured_mw),
+        or_blank(it.stored_mwh),
+        or_blank(it.heard_at),
+        or_blank(it.fault),
     ]
 }
 

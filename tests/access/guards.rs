@@ -4,7 +4,7 @@ use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use vppflow_domain::kind::Kind;
-use vppflow_test_support::PATIENCE;
+use vppflow_test_support::{PATIENCE, finish};
 
 use crate::site::{ROLES, Raw, Site};
 
@@ -32,7 +32,7 @@ async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
     for (role, kinds) in ROLES.into_iter().zip([
         operators,
         publishers,
-        "gateway_halt receipt execution",
+        "gateway_halt receipt execution telemetry",
         "narration",
         "",
     ]) {
@@ -48,6 +48,56 @@ async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
         }
         assert_eq!(stored.join(" "), kinds, "{role}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gateways_user_speaks_for_its_own_units_alone() {
+    let Some(site) = Site::start().await else { return };
+    site.dispatch("a");
+    let day = site.run("operator@a", "show a receipts --json").success();
+    let plan = serde_json::from_str::<Value>(&day).unwrap()["items"][0]["proposal_digest"].take();
+    let sent = std::cell::Cell::new(0);
+    let send = |user: &str, kind: &str, mut body: Value| {
+        body["id"] = json!(format!("input-{}", sent.replace(sent.get() + 1)));
+        let done = finish(&mut site.vppflow(user, &format!("send a {kind} -")), body.to_string());
+        done.stdout + &done.stderr
+    };
+    let fault = |id| json!({"id": id, "fault": "tripped"});
+    let read = |of: &[Value]| json!({"at": "2026-03-15T02:00:00Z", "resources": of});
+    let series = json!({"interval_minutes": 60, "date": "2026-03-15", "values": vec![0; 24]});
+    let report = json!({"unit_id": "site-a", "delivered_mw": series});
+    let of_site_a = [
+        ("receipt", json!({"proposal_digest": plan, "unit_id": "site-a", "accepted": true})),
+        (
+            "execution",
+            json!({"proposal_digest": plan, "market_date": "2026-03-15", "reports": [report]}),
+        ),
+        ("telemetry", read(&[json!({"id": "battery"})])),
+    ];
+    let check = |own: &str, other: &str| {
+        for (kind, body) in &of_site_a {
+            let [taken, refused] = [own, other].map(|user| send(user, kind, body.clone()));
+            assert!(taken.to_lowercase().contains("accepted"), "{taken}");
+            assert!(refused.contains("not_own_unit"), "{refused}");
+        }
+    };
+    check("gateway@a", "gateway-2@a");
+    // Its own unit's fault is heard, and the other's is not.
+    let mixed = send("gateway-2@a", "telemetry", read(&[fault("battery"), fault("cold-store")]));
+    assert!(
+        mixed.contains("reading_dropped") && mixed.contains("cold-store has a fault"),
+        "{mixed}"
+    );
+    assert!(!mixed.contains("battery has a fault"), "{mixed}");
+    let other = site.raw("gateway-2@a").await;
+    assert!(other.request("vpp.in.a.telemetry@gateway", "{}").await.is_none());
+
+    let file = std::fs::read_to_string(site.dir.path().join("pool.toml")).unwrap();
+    let listed = "\n[policy.gateways]\ngateway-2 = ['site-a']\n";
+    std::fs::write(site.dir.path().join("pool.toml"), format!("revision = 2\n{file}{listed}"))
+        .unwrap();
+    site.run("operator@a", "send a pool pool.toml").success();
+    check("gateway-2@a", "gateway@a");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -76,7 +76,7 @@ async fn a_gateway_gets_its_commands_with_no_worker_running_and_answers_them() {
         gateway.publish(&pool, "receipt", receipt.to_string().into()).await.unwrap();
     }
     commands.done().await.unwrap();
-    assert_eq!(site.stored("VPP_IN").await["vpp.shard.0.a.receipt"], 2);
+    assert_eq!(site.stored("VPP_IN").await["vpp.shard.0.a.receipt@gateway"], 2);
 }
 
 #[tokio::test(flavor = "multi_thread")]

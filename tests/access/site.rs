@@ -36,7 +36,7 @@ impl Site {
     pub async fn start_with(more: &str) -> Option<Self> {
         let (program, dir) = (nats_server()?, tempfile::tempdir().unwrap());
         let of_pools = ROLES.map(|role| format!("{role}@a {role}@b")).join(" ");
-        users(dir.path(), &format!("add worker console admin {of_pools}")).success();
+        users(dir.path(), &format!("add worker console admin gateway-2@a {of_pools}")).success();
         let config = format!("include secrets/nats/accounts.conf\n{more}");
         let server = LocalServer::start_with(&program, dir.path(), None, &config).await.unwrap();
         let mut site = Self { workers: Vec::new(), server, dir };

@@ -82,8 +82,8 @@ pub enum Code {
     /// times the unit's, or a `telemetry` has no reading that is possible. Check the unit of measure,
     /// and whether the values are cumulative.
     ImplausibleReading,
-    /// A gateway spoke for a unit that `policy.gateways` does not give it. List the unit there, or
-    /// send as the user that has it.
+    /// A gateway's user spoke for another user's unit. Send as the user that has it, or list each
+    /// user's units in `policy.gateways`.
     NotOwnUnit,
     /// A commanded site had too few earlier days for a baseline. Only release 0.1.0 refused a
     /// `metering` for that: the alert `baseline_missing` has taken its place.

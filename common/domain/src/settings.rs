@@ -70,7 +70,7 @@ pub struct Policy {
     #[serde(skip_serializing_if = "TelemetryPolicy::is_default")]
     pub telemetry: TelemetryPolicy,
     /// The units that each gateway may speak for, by its NATS user's name without `@POOL`. Left out,
-    /// every gateway of the pool may speak for all of them.
+    /// a unit belongs to the first user that speaks for it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub gateways: BTreeMap<Token, BTreeSet<Token>>,
 }
@@ -106,12 +106,6 @@ impl Default for TelemetryPolicy {
 impl TelemetryPolicy {
     fn is_default(&self) -> bool {
         *self == Self::default()
-    }
-}
-
-impl Policy {
-    pub fn lets_speak(&self, gateway: &Token, unit: &Token) -> bool {
-        self.gateways.is_empty() || self.gateways.get(gateway).is_some_and(|it| it.contains(unit))
     }
 }
 

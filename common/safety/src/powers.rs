@@ -46,10 +46,10 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
         };
     }
     let is_new = |(name, units): (&Token, &BTreeSet<Token>)| {
-        units.iter().any(|it| !old.lets_speak(name, it))
+        old.gateways.get(name).is_none_or(|listed| !units.is_subset(listed))
     };
     let speak_for_more =
-        !old.gateways.is_empty() && (gateways.is_empty() || gateways.iter().any(is_new));
+        gateways.iter().any(is_new) || (gateways.is_empty() && !old.gateways.is_empty());
     let fields = [
         when!(deviation_threshold_pct >),
         when!(suspend_after_deviations >),

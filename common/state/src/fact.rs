@@ -1,6 +1,6 @@
 //! What a decision establishes. State is nothing but the fold of these.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -203,6 +203,11 @@ pub enum PlantFact {
         date: Date,
         interval: usize,
         units: BTreeMap<Token, Mw>,
+    },
+    /// That NATS user speaks for these units.
+    Claimed {
+        user: Token,
+        units: BTreeSet<Token>,
     },
     Answered {
         date: Date,

@@ -17,16 +17,13 @@ use vppflow_plant::{
 };
 
 use crate::{
-    Accepted, Correction, GatewayHeard, LevelApproved, Outage, ResourceStatus, SetTimer, Silence,
-    TimerDue, UnitStatus,
-};
-use crate::{
-    AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, EnvelopeState, Firing,
-    FormerOwners, HaltKeys, Head, Index, LedgerLine, Lineage, Memory, MentionKey, Mentions, Meter,
-    MonthEntries, Narrated, PowerReadings, PricedDays, ProposalByDigest, ProposalById,
-    ProposalState, Ratings, ReceiptLine, RejectionLine, RemovedApprovers, Retired, Review,
-    ReviewKey, Scores, Scoring, Settlement, Sites, Sources, Statements, TradingDay, UnitResults,
-    Unstated, UsedName,
+    Accepted, AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, Correction,
+    EnvelopeState, Firing, FormerOwners, GatewayHeard, HaltKeys, Head, Index, LedgerLine,
+    LevelApproved, Lineage, Memory, MentionKey, Mentions, Meter, MonthEntries, Narrated, Outage,
+    PowerReadings, PricedDays, ProposalByDigest, ProposalById, ProposalState, Ratings, ReceiptLine,
+    RejectionLine, RemovedApprovers, ResourceStatus, Retired, Review, ReviewKey, Scores, Scoring,
+    SetTimer, Settlement, Silence, Sites, Sources, Statements, TimerDue, TradingDay, UnitGateway,
+    UnitResults, UnitStatus, Unstated, UsedName,
 };
 
 /// A type that has a table.
@@ -98,6 +95,7 @@ tables! {
 
     "resource-status": Id => ResourceStatus,
     "unit-status": String => UnitStatus,
+    "unit-gateway": String => UnitGateway,
     "gateway-heard": String => GatewayHeard,
     "outage": String => Outage,
     "derating": Id => Derating,

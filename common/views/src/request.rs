@@ -41,6 +41,8 @@ pub enum View {
     Envelopes,
     /// The resources as they are now, by id.
     Resources,
+    /// Each resource by id: its set-point, its last readings, and how far plans count on it.
+    Now,
     /// The connections as they are now, by id.
     Connections,
     /// For `market_date`, the forecast of each connection's load and each resource's output, and
@@ -116,7 +118,7 @@ pub struct Request {
 }
 
 impl View {
-    pub const ALL: [Self; 28] = [
+    pub const ALL: [Self; 29] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
@@ -129,6 +131,7 @@ impl View {
         Self::Proposals,
         Self::Envelopes,
         Self::Resources,
+        Self::Now,
         Self::Connections,
         Self::PowerForecasts,
         Self::Reviews,

@@ -21,8 +21,13 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn of(resource: &Id, Sample { mw, stored_mwh, fault }: Sample) -> Self {
-        let (mw, stored_mwh) = (mw.map(decimal), stored_mwh.map(decimal));
-        Self { resource_id: Some(resource.clone()), mw, stored_mwh, fault, ..Self::default() }
+        let figures = [("mw", mw), ("stored_mwh", stored_mwh)];
+        let unreadable = figures.iter().filter(|(_, it)| it.is_some_and(f64::is_nan));
+        let errors =
+            unreadable.map(|(field, _)| format!("its `{field}` is not a number.")).collect();
+        let [mw, stored_mwh] = figures.map(|(_, it)| it.filter(|it| !it.is_nan()).map(decimal));
+        let resource_id = Some(resource.clone());
+        Self { resource_id, mw, stored_mwh, fault, errors, notes: Vec::new() }
     }
 
     pub(crate) fn error(resource: Option<&Id>, error: String) -> Self {

@@ -17,7 +17,7 @@ use vppflow_domain::time::Date;
 use self::broker::{Broker, Connection};
 use crate::Undelivered::{self, Refused, Unreachable};
 use crate::finding::Finding;
-use crate::order::{Order, ends_everywhere};
+use crate::order::Order;
 use crate::unit_readings::UnitReadings;
 use crate::{Device, Pending, now};
 
@@ -101,7 +101,7 @@ impl MqttUnit {
     /// Publishes that day's command, and takes those of past days off the broker.
     async fn send(&self, date: Date) {
         let _in_order = self.sending.lock().await;
-        let is_over = |date: &Date, _: &mut Day| ends_everywhere(*date) <= now();
+        let is_over = |date: &Date, _: &mut Day| date.ends_everywhere() <= now();
         let past = Vec::from_iter(
             self.days().extract_if(.., is_over).map(|(date, _)| (date, String::new())),
         );

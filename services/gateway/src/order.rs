@@ -12,9 +12,8 @@ use vppflow_domain::time::{Date, Timestamp};
 
 use crate::now;
 
-/// A gateway is not told its market's zone. These are the first and the last to see a date.
+/// A gateway is not told its market's zone. This is the first to see a date.
 const FIRST_ZONE: Offset = Offset::constant(14);
-const LAST_ZONE: Offset = Offset::constant(-12);
 
 /// A `DispatchCommand` event that is known to be readable. It is stored as that event.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,7 +42,7 @@ impl Order {
                 return Checked::Ignored;
             }
         };
-        if ends_everywhere(command.market_date) <= now() {
+        if command.market_date.ends_everywhere() <= now() {
             return Checked::Ignored;
         }
         let order = Self::new(&command, event);
@@ -85,7 +84,7 @@ impl Order {
 
     /// A halt does not say when its day ends.
     pub(crate) fn day_ends(&self) -> Timestamp {
-        if self.is_halt() { ends_everywhere(self.date) } else { self.permit.not_after() }
+        if self.is_halt() { self.date.ends_everywhere() } else { self.permit.not_after() }
     }
 
     /// An event's `id` alone does not tell, since a restored pool uses it again.
@@ -143,7 +142,7 @@ fn fault(command: &DispatchCommand, pool: &Token, subject: &str) -> Option<Strin
     let (from, until) = (permit.not_before(), permit.not_after());
     let mut series = setpoints.iter().map(|setpoint| &setpoint.mw).chain([mw]);
     // A halt before its day begins has an empty permit, at the time of the halt.
-    let is_of_the_day = midnight(*date, FIRST_ZONE) <= from && until <= ends_everywhere(*date);
+    let is_of_the_day = begins_anywhere(*date) <= from && until <= date.ends_everywhere();
     Some(if *mode != Mode::Live {
         "it is a simulation's".into()
     } else if subject != format!("vpp.out.{pool}.dispatch.{unit_id}") {
@@ -157,11 +156,7 @@ fn fault(command: &DispatchCommand, pool: &Token, subject: &str) -> Option<Strin
     })
 }
 
-pub(crate) fn ends_everywhere(date: Date) -> Timestamp {
-    midnight(date.plus_days(1), LAST_ZONE)
-}
-
-fn midnight(date: Date, zone: Offset) -> Timestamp {
-    let instant = zone.to_timestamp(date.civil().into());
+fn begins_anywhere(date: Date) -> Timestamp {
+    let instant = FIRST_ZONE.to_timestamp(date.civil().into());
     Timestamp::new(instant.expect("a date is far from the ends of the calendar"))
 }

@@ -16,7 +16,8 @@ const FIGURE_MOST: f64 = 1e9;
 /// One answer of a device.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Sample {
-    /// It counts as the mean since the sample before.
+    /// It counts as the mean since the sample before. `NaN` stands for a figure that is impossible,
+    /// and spoils the mean, so that the pool drops that and is not misled by it.
     pub(crate) mw: Option<f64>,
     pub(crate) stored_mwh: Option<f64>,
     pub(crate) fault: Option<String>,
@@ -184,6 +185,17 @@ mod tests {
         assert_eq!(it.take(51, Trigger::Change), json!([]));
         // 2 MW for 10 s, and -1 MW for 30 s.
         assert_eq!(it.take(52, Trigger::IntervalEnd), json!([{"id": "a", "mw": "-0.25"}]));
+    }
+
+    #[test]
+    fn an_impossible_power_spoils_its_own_mean_and_no_later_one() {
+        let it = Clocked(Readings::default(), Instant::now());
+        for (second, mw) in [(0, 1.0), (5, f64::NAN), (10, 1.0)] {
+            it.record(second, "a", mw, None);
+        }
+        assert_eq!(it.take(10, Trigger::IntervalEnd), json!([{"id": "a", "mw": "NaN"}]));
+        it.record(15, "a", 2.0, None);
+        assert_eq!(it.take(15, Trigger::IntervalEnd), json!([{"id": "a", "mw": "2"}]));
     }
 
     #[test]

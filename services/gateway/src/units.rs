@@ -17,7 +17,7 @@ use vppflow_domain::time::{Date, Timestamp};
 use crate::courier::{Courier, Progress, TaskReport};
 use crate::held::{Held, Hold};
 use crate::intervals::Intervals;
-use crate::order::{Order, ends_everywhere};
+use crate::order::Order;
 use crate::{Site, Undelivered, now};
 use vppflow_connector::Error;
 use vppflow_connector::db::{Change, ServiceDb};
@@ -178,7 +178,7 @@ impl Units {
 
     /// Removes the dates for which no command is taken any more.
     pub(crate) fn forget_past_days(&mut self) {
-        let past = self.days.extract_if(.., |(_, date), _| ends_everywhere(*date) <= now());
+        let past = self.days.extract_if(.., |(_, date), _| date.ends_everywhere() <= now());
         self.changed.extend(past.map(|(key, _)| key));
     }
 

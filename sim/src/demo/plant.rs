@@ -41,12 +41,8 @@ pub fn set_up(desk: &mut Desk<'_>) -> Result<(), Error> {
         "people": [{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "admin", "finance"]}],
     });
     desk.send(Kind::Pool, POOL, pool)?;
-    let north = json!({"id": CONNECTION, "export_mw": CONNECTION_MW, "import_mw": CONNECTION_MW});
-    desk.send(
-        Kind::Resources,
-        1,
-        json!({"resources": fleet(&desk.market), "connections": [north]}),
-    )?;
+    let fleet = json!({"resources": fleet(&desk.market), "connections": connections()});
+    desk.send(Kind::Resources, 1, fleet)?;
     let energy = Bounds { max_energy_mwh: Some(Mwh::whole(800)), ..Bounds::default() };
     desk.allow("env-bids", ProposalType::Bid, energy, OPERATOR)?;
     let power = Bounds { max_total_mw: Some(Mw::whole(50)), ..Bounds::default() };
@@ -93,7 +89,11 @@ fn park(market: &Market) -> Value {
     })
 }
 
-fn fleet(market: &Market) -> Value {
+pub fn connections() -> Value {
+    json!([{"id": CONNECTION, "export_mw": CONNECTION_MW, "import_mw": CONNECTION_MW}])
+}
+
+pub fn fleet(market: &Market) -> Value {
     let daily = |kw: fn(i64) -> i64| -> Vec<Mw> {
         let starts = (0..MINUTES_IN_AN_ORDINARY_DAY as i64).step_by(market.interval_minutes.into());
         starts.map(|minute| Mw::thousandths(kw(minute))).collect()

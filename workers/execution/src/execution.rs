@@ -10,7 +10,7 @@ use vppflow_plant::FleetCapability;
 use vppflow_state::{Draft, ResourceStatus};
 
 use crate::released::ReleasedPlan;
-use crate::{deratings, levels, reports};
+use crate::{deratings, levels, reports, senders};
 
 /// A unit's clock may be this far ahead of the server's.
 const EARLY_SECONDS: i64 = 60;
@@ -32,6 +32,7 @@ pub fn decide(pool: &mut Draft<'_>, execution: Execution) -> Result<(), Refusal>
         check_plausible(pool, &day, report, &path)?;
     }
     let units: Vec<_> = execution.reports.iter().map(|report| report.unit_id.clone()).collect();
+    senders::claim(pool, &units);
     plan.file(pool, execution.reports);
     let (before, capability) = (pool.before(), pool.capability_of(plan.date, &units));
     for unit in &units {

@@ -14,7 +14,7 @@ use vppflow_state::alerts::unit_day;
 use vppflow_state::{Accepted, Awaited, Draft, Failing, PlantFact, Silence, alerts};
 
 use crate::released::ReleasedPlan;
-use crate::{outages, silence};
+use crate::{outages, senders, silence};
 
 pub fn decide(pool: &mut Draft<'_>, mut receipt: Receipt) -> Result<(), Refusal> {
     let plan = ReleasedPlan::find(pool, receipt.proposal_digest)?;
@@ -22,6 +22,7 @@ pub fn decide(pool: &mut Draft<'_>, mut receipt: Receipt) -> Result<(), Refusal>
     if let Some(holds) = receipt.holds_revision {
         check_range(holds, receipt.revision.unwrap_or(1)..=REVISION_MOST, "holds_revision")?;
     }
+    senders::claim(pool, [&receipt.unit_id]);
     let keeps_traces = pool.settings().policy.keep_stack_traces;
     receipt.error = receipt.error.map(|error| abridged(error, keeps_traces));
     receive(pool, receipt);

@@ -17,7 +17,7 @@ use vppflow_state::{Draft, Failing, PlantFact, ResourceStatus, UnitStatus, alert
 
 use self::checks::Usable;
 use self::power::Meter;
-use crate::{levels, outages, silence, timers};
+use crate::{levels, outages, senders, silence, timers};
 
 /// A record from further ahead than this was made by a clock that has gone back since.
 const SKEW_MINUTES: i64 = 5;
@@ -30,6 +30,7 @@ pub fn decide(pool: &mut Draft<'_>, telemetry: Telemetry) -> Result<(), Refusal>
     let at = telemetry.at.map_or(now, |at| at.min(now));
     let (fleet, gateway) = (pool.read::<Fleet>(&()), telemetry.gateway.clone());
     let readings = checks::usable(pool, &fleet, &telemetry, now)?;
+    senders::claim(pool, readings.iter().map(|it| &it.resource.unit_id));
 
     let mut meter = Meter::new(pool, readings.iter().map(|it| &it.resource.unit_id), at);
     let (mut resources, mut units) = (BTreeMap::new(), BTreeMap::new());
@@ -37,8 +38,8 @@ pub fn decide(pool: &mut Draft<'_>, telemetry: Telemetry) -> Result<(), Refusal>
     for Usable { resource, mw, stored_mwh, fault } in readings {
         let known = pool.get::<ResourceStatus>(&resource.id);
         let known = known.filter(|it| !pool.is_live() || it.at <= now.plus_minutes(SKEW_MINUTES));
-        let mut status =
-            known.map_or(ResourceStatus { at, level: None, power: None }, Arc::unwrap_or_clone);
+        let unheard = ResourceStatus { at, level: None, power: None, fault: None };
+        let mut status = known.map_or(unheard, Arc::unwrap_or_clone);
         if let Some(stored_mwh) = stored_mwh.filter(|_| status.level.is_none_or(|it| it.at <= at)) {
             status.level = Some(Reading { at, stored_mwh });
             levels.push((resource, Reading { at, stored_mwh }));
@@ -47,7 +48,7 @@ pub fn decide(pool: &mut Draft<'_>, telemetry: Telemetry) -> Result<(), Refusal>
             status.power = Some(meter.add(resource, status.power, mw));
         }
         if status.at <= at {
-            status.at = at;
+            (status.at, status.fault) = (at, fault.clone());
             watch_fault(pool, &resource.id, fault, [now, time]);
             let new = || UnitStatus {
                 at,

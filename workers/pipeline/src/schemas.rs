@@ -155,6 +155,7 @@ fn reply(view: View) -> Value {
         View::Envelopes => Reply::<Envelope>::json_schema,
         View::Connections => Reply::<GridConnection>::json_schema,
         View::Resources => Reply::<ResourceItem>::json_schema,
+        View::Now => Reply::<NowItem>::json_schema,
         View::PowerForecasts => Reply::<PowerForecastItem>::json_schema,
         View::Reviews => Reply::<Dated<ReviewItem>>::json_schema,
         View::Reports => Reply::<ReportItem>::json_schema,

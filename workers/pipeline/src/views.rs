@@ -60,6 +60,7 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal
         View::Cards => page.of_list(cards::cards(pool, needed(request.audience, "audience")?)),
         View::Ledger => metering::ledger(pool, page),
         View::Resources => approval::resources(pool, page),
+        View::Now => execution::now(pool, page),
         View::Connections => approval::connections(pool, page, request.connection_id.as_ref()),
         View::PowerForecasts => {
             award::power_forecasts(pool, page, needed(request.market_date, "market_date")?)

@@ -8,7 +8,7 @@ use vppflow_plant::{Derating, UnitReport};
 
 use crate::{
     Correction, Failing, GatewayHeard, LevelApproved, Order, Outage, PlantFact, Pool,
-    ResourceStatus, SetTimer, Stored, Timer, TimerDue, UnitStatus,
+    ResourceStatus, SetTimer, Stored, Timer, TimerDue, UnitGateway, UnitStatus,
 };
 
 impl Pool<'_> {
@@ -31,6 +31,9 @@ impl Pool<'_> {
                         known[*interval] = Some(mw);
                     });
                 }
+            }
+            PlantFact::Claimed { user, units } => {
+                units.iter().for_each(|unit| self.put(&unit.to_string(), UnitGateway(user.clone())))
             }
             PlantFact::Answered { date, unit, accepted } => {
                 self.put(&format!("{date}/{unit}"), *accepted)

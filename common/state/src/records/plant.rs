@@ -17,6 +17,8 @@ pub struct ResourceStatus {
     pub level: Option<Reading>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub power: Option<PowerSoFar>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
 }
 
 /// The mean from the start of the interval that is running at `until`, up to then.
@@ -45,6 +47,10 @@ pub struct IntervalSum {
     /// How many of the resources that had work are in it.
     pub working: usize,
 }
+
+/// The NATS user that speaks for a unit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnitGateway(pub Token);
 
 /// When a gateway's last telemetry came.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

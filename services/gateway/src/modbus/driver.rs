@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
+use vppflow_domain::limits::IMPLAUSIBLE_UNIT_RATINGS;
 
 use super::group::{Health, Seat, Target};
 use super::schedule::millisecond;
@@ -120,6 +121,7 @@ impl Driver {
             Ok(None) if self.refusal.is_none() => return Ok(()),
             Ok(sample) => {
                 let mut sample = sample.clone().unwrap_or_default();
+                sample.mw = sample.mw.map(|mw| self.possible(mw));
                 let health = match (&self.refusal, &sample.fault) {
                     (Some(_), _) => Health::Refusing,
                     (None, Some(_)) => Health::Faulted,
@@ -239,6 +241,12 @@ impl Driver {
         };
         self.feed_at = time.map(|time| began + time / 2);
         self.session().command(mw, time).await
+    }
+
+    /// One wild sample would pass for a likely figure once it is in an interval's mean.
+    fn possible(&self, mw: f64) -> f64 {
+        let rating = self.settings.rating_mw.end().max(-self.settings.rating_mw.start());
+        if mw.abs() < rating * IMPLAUSIBLE_UNIT_RATINGS as f64 { mw } else { f64::NAN }
     }
 
     fn is_released(&self, target: Target) -> bool {

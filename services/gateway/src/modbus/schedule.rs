@@ -10,7 +10,6 @@ use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::Mw;
 
 use crate::now;
-use crate::order::ends_everywhere;
 
 pub(crate) const NEVER: i64 = i64::MAX;
 
@@ -52,7 +51,7 @@ pub(crate) struct Due {
 
 impl Schedule {
     pub(crate) fn set(&mut self, date: Date, steps: Vec<Step>) {
-        self.0.retain(|date, _| now() < ends_everywhere(*date));
+        self.0.retain(|date, _| now() < date.ends_everywhere());
         self.0.insert(date, steps);
     }
 
