@@ -60,10 +60,10 @@ steps:
   - do: award
     with: {mwh: 3.0}
     keep: {plan: ProposalCreated}
-  - name: A twentieth of its 24 MW is noise
+  - name: A twentieth of its 24 MW is noise, so this is only off its set-point
     do: report
     with: {of: $plan, mw: {all_day: null, 00:00-00:15: -1.2}}
-    expect: {Alert: none}
+    expect: {Alert.reason_codes.code: [delivery_off_setpoint]}
   - do: report
     with: {of: $plan, mw: {all_day: null, 00:15-00:30: -12}}
     expect: {Alert: {code: delivery_off, state: FIRING, summary: {contains: "-12 MW at 00:15"}}}
@@ -71,7 +71,7 @@ steps:
     with: {of: $plan, mw: {all_day: null, 00:30-00:45: 12}}
     expect: {Alert: none}
   - do: report
-    with: {of: $plan, mw: {all_day: null, 00:15-00:30: 12}}
+    with: {of: $plan, mw: {all_day: null, 00:00-00:30: 12}}
     expect: {Alert: {code: delivery_off, state: RESOLVED}}
 
 ---

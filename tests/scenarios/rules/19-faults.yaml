@@ -14,11 +14,15 @@ steps:
       DispatchCommand:
         - {unit_id: u1, mw: {date: $day, all_day: 6, 10:00-24:00: 0}}
         - {unit_id: u2, mw: {date: $day, all_day: 0, 10:00-24:00: 6}}
-  - name: 6 MW for 20 minutes and for 40 are just what each was told
+  - query: now
+    expect:
+      - {resource_id: cheap, state: FAULTED, setpoint_mw: 0, fault: "oil pressure {low}", heard_at: $day 10:20}
+      - {resource_id: dear, state: AVAILABLE, setpoint_mw: 6, fault: null, heard_at: null}
+  - name: 6 MW for 20 minutes and for 40 are just what each was told, and the one that was cut owes nothing
     do: read
     at: $day 11:00
     with: {of: [{id: cheap, mw: 2, fault: oil pressure}, {id: dear, mw: 4}]}
-    expect: {types: [ExecutionRecorded, InputHandled], ExecutionRecorded.fulfilment: {u1: 1, u2: 1}}
+    expect: {types: [ExecutionRecorded, InputHandled], ExecutionRecorded.fulfilment: {exactly: {u2: 1}}}
   - name: It is back, and takes over with the next interval
     do: read
     at: $day 11:30

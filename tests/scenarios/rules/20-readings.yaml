@@ -52,7 +52,7 @@ steps:
     expect:
       Alert.0.code: delivery_off
       ExecutionRecorded.fulfilment: {ub: 0.5}
-      DispatchCommand.mw: {date: $day, all_day: 0, 00:00-04:00: -2, 01:00-02:00: -1, 18:00-19:00: 4, 19:00-20:00: 2}
+      DispatchCommand.mw: {date: $day, all_day: 0, 00:00-01:00: -2, 01:00-02:00: -1, 02:00-04:00: -2, 18:00-19:00: 4, 19:00-20:00: 2}
   - do: read
     at: $day 02:00
     with: {of: [{id: b, mw: -1, stored_mwh: 2}]}
@@ -62,7 +62,7 @@ steps:
     at: $day 03:00
     with: {of: [{id: b, mw: -1, stored_mwh: 3}]}
     expect:
-      DispatchCommand.mw: {date: $day, all_day: 0, 00:00-04:00: -1, 00:00-01:00: -2, 02:00-03:00: -2, 18:00-19:00: 4}
+      DispatchCommand.mw: {date: $day, all_day: 0, 00:00-01:00: -2, 01:00-02:00: -1, 02:00-03:00: -2, 03:00-04:00: -1, 18:00-19:00: 4}
 
 ---
 scenario: Without a gauge, a store's level follows its power
@@ -188,7 +188,7 @@ steps:
     with: {of: [{id: b, mw: 1e30, stored_mwh: 7}]}
     expect: {Alert.code: shortfall, DispatchCommand.mw: {date: $day, all_day: 0, 00:00-04:00: -2, 18:00-19:00: 4, 19:00-20:00: 3}}
   - advance: 90m
-    expect: {Alert.last: {key: drill/reading_dropped/b, state: RESOLVED}}
+    expect: {Alert.some: {key: drill/reading_dropped/b, state: RESOLVED}}
 
 ---
 scenario: An input with no usable reading is rejected

@@ -49,7 +49,7 @@ steps:
     with: {gateway: north, of: [{id: dear, mw: 0}]}
     expect: {Alert: {code: gateway_silent, state: RESOLVED}}
   - advance: 10m
-    expect: {Alert: {key: drill/unit_silent/u1}}
+    expect: {Alert.0.key: drill/unit_silent/u1}
   - name: After a week they are taken to be gone
     advance: 8d
     expect: {Alert.some: {key: drill/unit_silent/u1, state: RESOLVED}}

@@ -88,7 +88,7 @@ fn follow_answer(pool: &mut Draft<'_>, unit: &Token, date: Date, failure: Option
         }
         Some(it) if it.is_silence() => return,
         Some(it) if can_work && it.code.as_str() != Failure::HALTED => {
-            drop(outages::fail(pool, of, now))
+            outages::fail(pool, of, now);
         }
         Some(_) => {}
         None => outages::clear(pool, of, time),

@@ -11,10 +11,8 @@ impl FleetCapability {
     pub fn deliverable(&self, resource: &Resource, from: usize) -> Option<Mwh> {
         let energy = resource.energy.as_ref()?;
         let allowed = energy.capacity_mwh * energy.max_cycles_per_day?;
-        let commanded = self.commanded(&resource.id);
-        let followed =
-            |at| self.uninterrupted(&resource.id, at).unwrap_or_default().max(commanded(at));
-        let delivered: Mw = (0..from).map(|at| followed(at).max(Mw::ZERO)).sum();
+        let delivered: Mw =
+            (0..from).map(|at| self.highest_setpoint(&resource.id, at).max(Mw::ZERO)).sum();
         Some((allowed - delivered * self.day.hours()).max(Mwh::ZERO))
     }
 }

@@ -27,11 +27,7 @@ impl FleetCapability {
         let Some(mw) = self.setpoints(&resource.id).and_then(|all| all[interval]) else {
             return false;
         };
-        let has_run = || {
-            let all = self.known.interruptions.0.get(&resource.id).into_iter().flatten();
-            all.filter(|it| self.day.ended_by(it.at) == interval).any(|it| it.mw > Mw::ZERO)
-        };
-        let is_resting = resource.min_rest_minutes > Some(0) && mw <= Mw::ZERO && has_run();
+        let is_resting = resource.min_rest_minutes > Some(0) && mw <= Mw::ZERO && self.has_run_in(&resource.id, interval);
         self.is_silent(&resource.unit_id)
             || !(resource.ramp_mw_per_minute.is_some()
                 || resource.min_run_minutes > Some(0)

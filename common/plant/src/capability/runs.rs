@@ -132,9 +132,9 @@ impl FleetCapability {
         (from..).zip(self.power_limits(resource, from).1).take_while(goes_on).count()
     }
 
-    /// Whether it was to deliver in an interval, before any cut within that.
+    /// Whether it was to deliver in any part of an interval.
     pub fn has_run_in(&self, id: &Id, interval: usize) -> bool {
-        self.uninterrupted(id, interval).unwrap_or_else(|| self.commanded(id)(interval)) > Mw::ZERO
+        self.highest_setpoint(id, interval) > Mw::ZERO
     }
 
     /// How each resource ends the day, if the commands in force are carried out.

@@ -178,7 +178,7 @@ impl FleetCapability {
             while now < over {
                 let earlier = interruptions.iter().find(|it| now < it.at && it.at < interval_end);
                 let mw = earlier.map_or_else(|| commanded(at), |it| it.mw);
-                if mw.is_zero() {
+                if mw.is_zero() && earlier.is_none() {
                     break;
                 }
                 let next = edges.clone().filter(|&edge| edge > now).fold(over, Timestamp::min);
@@ -201,10 +201,11 @@ impl FleetCapability {
         Level { mwh: (carried.mwh - used).max(energy.min_mwh.min(carried.mwh)), ..carried }
     }
 
-    /// The set-point that a resource followed in an interval before it was cut or ended.
-    pub(super) fn uninterrupted(&self, id: &Id, interval: usize) -> Option<Mw> {
-        let mut all = self.known.interruptions.0.get(id)?.iter();
-        all.find(|it| self.day.ended_by(it.at) == interval).map(|it| it.mw)
+    /// The highest of the set-points that a resource had within an interval.
+    pub(super) fn highest_setpoint(&self, id: &Id, interval: usize) -> Mw {
+        let all = self.known.interruptions.0.get(id).into_iter().flatten();
+        let earlier = all.filter(|it| self.day.ended_by(it.at) == interval).map(|it| it.mw);
+        earlier.fold(self.commanded(id)(interval), Mw::max)
     }
 }
 
