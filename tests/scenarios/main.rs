@@ -1,15 +1,20 @@
 //! Every scenario here and every drill in `examples`, each as a test of its own.
 //!
-//! All run in process. The founding cases, the drills and those in `on-a-server` also run through
-//! a server, where they must give the very bytes that `vppflow run` gives for their inputs.
+//! All run in process, and are audited. The founding cases, the drills and those in `on-a-server`
+//! also run through a server, where they must give the very bytes that `vppflow run` gives for their inputs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
+use vppflow_domain::time::Timestamp;
+use vppflow_pipeline::Pipeline;
 use vppflow_scenario::{Scenario, load};
+use vppflow_state::{InMemory, Machine, RawInput};
 use vppflow_test_support::{checkout, finish, nats_server, vppflow};
 
 const DIRECTORIES: [&str; 2] = ["tests/scenarios", "examples/drills"];
@@ -68,8 +73,36 @@ fn play(file: &str, name: &str, server: Option<&Path>, status: &str) -> Result<(
     }
     // A live pool's events have the server's time, which no replay of the scenario's inputs has.
     let inputs = read("inputs.jsonl")?;
-    if server.is_some() && !inputs.contains(r#""mode":"LIVE""#) {
+    if server.is_none() {
+        audit(&inputs)?;
+    } else if !inputs.contains(r#""mode":"LIVE""#) {
         assert_eq!(read("outputs.jsonl")?, finish(vppflow().args(["run", "-"]), inputs).success());
+    }
+    Ok(())
+}
+
+/// An audit takes the planner's answers from the record, and must arrive at each decision again.
+fn audit(inputs: &str) -> Result<(), Failed> {
+    #[derive(Deserialize)]
+    struct Line {
+        pool: String,
+        kind: Option<String>,
+        at: Option<Timestamp>,
+        body: Option<Box<RawValue>>,
+        raw: Option<String>,
+    }
+    let mut history = InMemory::default();
+    for line in inputs.lines() {
+        let Line { pool, kind: Some(kind), at, body, raw } = serde_json::from_str(line)? else {
+            continue;
+        };
+        let body = raw.or(body.map(|it| it.get().into())).unwrap_or_default();
+        let input = RawInput { pool: &pool, kind: &kind, body: body.as_bytes(), at };
+        let step = Pipeline.step(&history, input);
+        if Pipeline.replay(&history, input, &step.decision).decision.hash != step.decision.hash {
+            return Err(format!("An audit decides this otherwise: {line}").into());
+        }
+        history.commit(step.changes);
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod cycles;
 mod forecast;
 mod power;
 mod ramp;
+mod response;
 mod running;
 mod runs;
 mod stored_energy;
@@ -31,6 +32,7 @@ pub use connections::{Connections, Grid, GridNode, unknown_connection};
 pub use forecast::{ExpectedPower, PowerForecasts};
 pub use power::{Restriction, Restrictions};
 pub use ramp::Ramp;
+pub use response::{Response, Responses, Trim};
 pub use runs::{ClosingRunStates, InitialState, RunState, Switching};
 pub use stored_energy::{ClosingLevels, Interruption, Interruptions, Level, Reading, Readings};
 pub use trips::check_trips;
@@ -44,6 +46,7 @@ pub struct FleetRecords {
     pub condition: Condition,
     pub forecasts: Arc<PowerForecasts>,
     pub readings: Arc<Readings>,
+    pub responses: Arc<Responses>,
     pub interruptions: Arc<Interruptions>,
     pub opening: Opening,
     /// Those in force.
@@ -216,7 +219,10 @@ impl FleetCapability {
         if self.is_forecast_sun(&asset.id) || self.is_silent(&asset.unit_id) {
             return Ratio::ONE;
         }
-        self.known.fulfilments.of_resource(&asset.id, &asset.unit_id)
+        self.before_response(
+            &asset.id,
+            self.known.fulfilments.of_resource(&asset.id, &asset.unit_id),
+        )
     }
 
     /// The share of its offered power that a unit can be counted on for.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::commitment::{Commitment, Commitments};
+use vppflow_domain::commitment::Commitment;
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::own_use::{self, OwnUse};
 use vppflow_domain::proposal::Plan;
@@ -20,11 +20,10 @@ use crate::Objection;
 /// A day's shortfall counts as rounding up to so many kWh, and up to a thousandth of its award.
 const MOST_ROUNDING_KWH: i64 = 5;
 
-/// The total absolute imbalance of a day's power against its position.
-pub fn imbalance(commitments: &Commitments, total: &[Mw]) -> Mwh {
-    let missed =
-        commitments.position_mw().into_iter().zip(total).map(|(target, &mw)| (target - mw).abs());
-    (missed.sum::<Mw>() * commitments.day.hours()).rounded()
+/// The total absolute imbalance of a day's power against its target.
+pub fn imbalance(day: &MarketDay, target: &[Mw], total: &[Mw]) -> Mwh {
+    let missed = target.iter().zip(total).map(|(&target, &mw)| (target - mw).abs());
+    (missed.sum::<Mw>() * day.hours()).rounded()
 }
 
 /// The imbalance if the commands in force stayed, and each resource kept to them as far as it can.
@@ -32,7 +31,7 @@ pub fn imbalance_in_force(
     capability: &FleetCapability,
     from: usize,
     assets: &[Asset],
-    commitments: &Commitments,
+    target: &[Mw],
     sites: &[OwnUse],
 ) -> Mwh {
     let hours = capability.day().hours();
@@ -56,7 +55,11 @@ pub fn imbalance_in_force(
             *total += mw;
         }
     }
-    imbalance(commitments, &own_use::traded(total, sites, &|id, at| capability.commanded(id)(at)))
+    imbalance(
+        capability.day(),
+        target,
+        &own_use::traded(total, sites, &|id, at| capability.commanded(id)(at)),
+    )
 }
 
 /// Whether a day may miss its award by that much without a person.

@@ -233,9 +233,9 @@ fn examine_plan(
     }
     let mut total = totals(plan.allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
     total[..from].copy_from_slice(&ahead.commanded_total()[..from]);
-    let commitments = pool.commitments(day.date());
+    let (commitments, target) = (pool.commitments(day.date()), pool.target_mw(day.date()));
     if !commitments.has_position()
-        || balance::imbalance(&commitments, &plan.traded(total)) != plan.shortfall_mwh
+        || balance::imbalance(day, &target, &plan.traded(total)) != plan.shortfall_mwh
         || rules.cost(plan) != plan.cost
     {
         let reason = reason::plan_malformed();
@@ -249,7 +249,7 @@ fn examine_plan(
             let sites = pool.own_use(day.date());
             let unchanged = changed.as_ref().map(|_| capability.assets(from));
             let assets = unchanged.as_ref().unwrap_or(&assets);
-            balance::imbalance_in_force(capability, from, assets, &commitments, &sites)
+            balance::imbalance_in_force(capability, from, assets, &target, &sites)
         };
         // A plan for an earlier award is no yardstick: nobody has accepted falling short of this one.
         let state = pool.day(day.date());

@@ -17,7 +17,7 @@ use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::{Date, Month, Timestamp};
 use vppflow_domain::units::Mw;
 use vppflow_plant::{
-    ClosingLevels, ClosingRunStates, Derating, ExpectedPower, Reading, ValidUntil,
+    ClosingLevels, ClosingRunStates, Derating, ExpectedPower, Reading, Response, Trim, ValidUntil,
 };
 
 use crate::{
@@ -219,6 +219,14 @@ pub enum PlantFact {
     Derated {
         id: Id,
         derating: Option<Derating>,
+    },
+    Responded {
+        date: Date,
+        stores: BTreeMap<Id, Response>,
+    },
+    Trimmed {
+        date: Date,
+        trim: Trim,
     },
     Silenced {
         of: Silence,

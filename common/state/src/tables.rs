@@ -13,7 +13,7 @@ use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
     BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Derating, Fleet, Interruptions,
-    PowerForecasts, Readings, Restrictions, UnitReport,
+    PowerForecasts, Readings, Responses, Restrictions, Trim, UnitReport,
 };
 
 use crate::{
@@ -99,6 +99,8 @@ tables! {
     "gateway-heard": String => GatewayHeard,
     "outage": String => Outage,
     "derating": Id => Derating,
+    "responses": Date => Responses,
+    "trim": Date => Trim,
     "silence": String => Silence,
     "accepted": String => Accepted,
     "level-approved": Id => LevelApproved,

@@ -35,7 +35,7 @@ steps:
   - advance: 29m
     expect: {Alert: none}
   - advance: 1m
-    expect: {Alert: {code: resource_fault, state: RESOLVED}}
+    expect: {Alert.0: {code: resource_fault, state: RESOLVED}}
 
 ---
 scenario: A store that steps in is planned from what the rest of the interval takes out of it

@@ -244,11 +244,81 @@ steps:
     with: {of: [{id: roof, mw: 1}]}
     expect:
       Alert: {code: delivery_off, severity: warning}
-      DispatchCommand.last: {unit_id: u2, mw: {date: $day, all_day: 0, 11:00-12:00: 6}}
-  - do: read
+      DispatchCommand.last: {unit_id: u2, mw: {date: $day, all_day: 0, 11:00-13:00: 6}}
+  - query: now
+    expect: {last: {resource_id: roof, state: DERATED, setpoint_mw: 2, measured_mw: 1}}
+  - name: It keeps up, so it is tried at 0.25 × 1.2 + 0.03 of 8 MW
+    do: read
     at: $day 12:00
     with: {of: [{id: roof, mw: 2}]}
-    expect: {Alert: {code: delivery_off, state: RESOLVED}}
+    expect:
+      Alert: {code: delivery_off, state: RESOLVED}
+      DispatchCommand.last: {unit_id: u2, mw: {date: $day, all_day: 0, 11:00-12:00: 6, 12:00-13:00: 5.36}}
+
+---
+scenario: A solar park that nothing can make up for is not held to what it last gave
+steps:
+  - do: set up
+    with: {fleet: [{id: roof, unit_id: u1, kind: PV, max_mw: 10, cost_per_mwh: 0}]}
+  - send: power_forecast
+    body: {market_date: $day, resources: [{id: roof, expected_mw: {all_day: 0, 10:00-14:00: 8}}]}
+  - do: award
+    with: {mw: {all_day: 0, 10:00-14:00: 9}}
+    keep: {plan: ProposalCreated}
+  - do: approve
+    with: {plan: $plan}
+  - name: 0.25 × 1.3 + 0.1 of 8 MW, for two hours
+    do: read
+    at: $day 11:00
+    with: {of: [{id: roof, mw: 2}]}
+    expect: {DispatchCommand.mw: {date: $day, all_day: 0, 10:00-11:00: 8, 11:00-13:00: 3.4, 13:00-14:00: 8}}
+
+---
+scenario: A store that steadily gives a tenth less is made up for, and is not taken to run out early
+steps:
+  - do: set up
+    with:
+      fleet:
+        - {id: b, unit_id: ub, kind: STORAGE, max_mw: 4, min_mw: 0, cost_per_mwh: 10, energy: {capacity_mwh: 40, initial_mwh: 16, final_mwh: 0, round_trip_efficiency: 1}}
+        - $dear
+  - do: read
+    at: $day 10:00
+    with: {of: [{id: b, stored_mwh: 16}]}
+  - do: award
+    with: {mw: {all_day: 0, 10:00-14:00: 4}}
+  - name: One interval may be noise
+    do: read
+    at: $day 11:00
+    with: {of: [{id: b, mw: 3.6, stored_mwh: 12.4}]}
+    expect: {types: [ExecutionRecorded, InputHandled]}
+  - name: Its level is 2% off, and its power says why
+    do: read
+    at: $day 12:00
+    with: {of: [{id: b, mw: 3.6, stored_mwh: 8.8}]}
+    expect:
+      Alert: none
+      ProposalCreated.payload: {shortfall_mwh: 0, trim_mw: {date: $day, all_day: 0, 12:00-14:00: 0.4}}
+      DispatchCommand.some: {unit_id: u2, mw: {date: $day, all_day: 0, 00:00-10:00: null, 12:00-14:00: 0.4}}
+  - name: That is what it is now expected to do
+    do: read
+    at: 1h
+    with: {of: [{id: b, mw: 3.6, stored_mwh: $mwh}]}
+    each: [{mwh: 5.2}, {mwh: 1.6}]
+    expect: {types: [ExecutionRecorded, InputHandled]}
+  - name: The next day starts afresh, from what is left
+    do: award
+    with: {date: $next, mw: {all_day: 0, 10:00-11:00: 4}}
+    expect: {DispatchCommand.last: {unit_id: ub, mw: {date: $next, all_day: 0, 10:00-11:00: 1.6}}}
+
+---
+scenario: A store that is steadily 3% short plans nothing while its level is within the band
+steps:
+  - do: a battery cycles beside a generator
+  - do: read
+    at: 1h
+    with: {of: [{id: b, mw: -1.94, stored_mwh: $mwh}]}
+    each: [{mwh: 1.94}, {mwh: 3.88}, {mwh: 5.82}, {mwh: 7.76}]
+    expect: {types: [ExecutionRecorded, InputHandled]}
 
 ---
 scenario: In a halt, what devices do by themselves raises nothing and plans nothing

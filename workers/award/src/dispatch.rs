@@ -122,6 +122,7 @@ pub(crate) fn plan_with(
         cost: cost.rounded(),
         first_open_interval: from,
         starts_at: None,
+        trim_mw: None,
         shortfalls: Vec::new(),
         missed_levels: misses.missed_levels(),
         overloads: misses.overloads(),

@@ -4,11 +4,12 @@ use serde_json::json;
 use vppflow_domain::event::{CheckCode, Event};
 use vppflow_domain::proposal::{Payload, Plan, Timescale};
 use vppflow_domain::time::Date;
-use vppflow_plant::{FleetCapability, Scope};
+use vppflow_domain::units::Mw;
+use vppflow_plant::{FleetCapability, Scope, Trim};
 use vppflow_proposals as proposals;
 use vppflow_proposals::potential;
 use vppflow_safety::Trigger;
-use vppflow_state::{Draft, Pool, ToolCall, ToolOutputs};
+use vppflow_state::{Draft, PlantFact, Pool, ToolCall, ToolOutputs};
 
 use crate::dispatch::Answer;
 use crate::stale::Stale;
@@ -121,7 +122,8 @@ pub fn propose(
         return;
     }
 
-    let target = commitments.position_mw();
+    let trim = trim(pool, capability, from, is_followed);
+    let target = pool.target_mw(date);
     let answer = match pool.recorded_answer(|event| event.proposal_for(date)?.plan()) {
         Some(plan) => Answer::OnRecord(plan),
         None if is_optional && pool.on_record().is_some() => Answer::InForce,
@@ -137,6 +139,7 @@ pub fn propose(
         return watch(pool, capability, &plan);
     }
 
+    let plan = Plan { trim_mw: trim.map(|mw| day.series(mw)), ..plan };
     let assessed = potential::assess(capability);
     let potential_call =
         potential::tool_call(capability, &assessed, ToolOutputs::Event(pool.next_seq()));
@@ -155,6 +158,28 @@ pub fn propose(
     let proposal = proposals::create(pool, Some((date, timescale)), Payload::Plan(plan), lineage);
     proposals::submit(pool, Some(capability), &proposal, trigger);
     proposal.plan().into_iter().for_each(|plan| watch(pool, capability, plan));
+}
+
+/// Has the intervals from `from` on allow for what the stores will miss of the set-points in force,
+/// if those are for the present award. Gives the day's trim, if it has any.
+fn trim(
+    pool: &mut Draft<'_>,
+    capability: &FleetCapability,
+    from: usize,
+    is_followed: bool,
+) -> Option<Vec<Mw>> {
+    let (day, date) = (capability.day(), capability.day().date());
+    let earlier = pool.read::<Trim>(&date);
+    let trim = (0..day.intervals()).map(|at| match at >= from {
+        true if is_followed => capability.expected_miss(at),
+        true => Mw::ZERO.rounded(),
+        false => earlier.0.get(at).copied().unwrap_or_default().rounded(),
+    });
+    let trim = Some(Vec::from_iter(trim)).filter(|all| all.iter().any(|mw| !mw.is_zero()));
+    if trim.as_deref().unwrap_or_default() != earlier.0 {
+        pool.record(PlantFact::Trimmed { date, trim: Trim(trim.clone().unwrap_or_default()) });
+    }
+    trim
 }
 
 /// Whether a plan tells any unit something new that is there to hear it.

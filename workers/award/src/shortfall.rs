@@ -85,7 +85,7 @@ fn watch_commands(pool: &mut Draft<'_>, date: Date) {
             .for_each(|at| total[at] += followed(id, at) - capability.commanded(id)(at));
     }
     let total = own_use::traded(total, &pool.own_use(date), &followed);
-    let short = vppflow_safety::imbalance(&pool.commitments(date), &total);
+    let short = vppflow_safety::imbalance(capability.day(), &pool.target_mw(date), &total);
     if vppflow_safety::is_tolerated(pool, date, short) {
         return alerts::resolve(pool, AlertCode::Shortfall, date);
     }

@@ -11,6 +11,8 @@ use vppflow_domain::time::{Date, Timestamp};
 use vppflow_plant::Reading;
 use vppflow_state::{Correction, Draft, Fact, Order, PlantFact, Timer, alerts};
 
+use crate::responses;
+
 /// The first time from `now` on at which the plans may follow anything less than a fault.
 pub(crate) fn next_chance(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
     let latest = now.plus_seconds(pool.settings().policy.telemetry.replan_seconds.into());
@@ -19,19 +21,20 @@ pub(crate) fn next_chance(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
     next.map_or(now, |next| next.max(now))
 }
 
-/// Changes what waits for a resource, and has it taken up by `due`.
+/// Changes what waits for a resource, and has it taken up by `due`, or else along with another.
 pub(crate) fn note(
     pool: &mut Draft<'_>,
     id: &Id,
-    due: Timestamp,
+    due: Option<Timestamp>,
     change: impl FnOnce(&mut Correction),
 ) {
     let mut correction = *pool.read::<Correction>(id);
     change(&mut correction);
     let correction = Some(correction).filter(|it| it.level.is_some() || it.derating.is_some());
     pool.record(PlantFact::CorrectionNoted { id: id.clone(), correction });
-    if correction.is_some() && pool.timer(&Timer::Corrections).is_none_or(|set| due < set) {
-        set_timer(pool, Timer::Corrections, Some(due));
+    let is_sooner = |due| pool.timer(&Timer::Corrections).is_none_or(|set| due < set);
+    if correction.is_some() && due.is_some_and(is_sooner) {
+        set_timer(pool, Timer::Corrections, due);
     }
 }
 
@@ -92,8 +95,9 @@ fn apply(pool: &mut Draft<'_>) -> bool {
         }
     }
     pool.record(PlantFact::TimersSet(timers));
-    levels
-        .into_iter()
-        .for_each(|(date, readings)| pool.record(Fact::LevelsRead { date, readings }));
+    for (date, readings) in levels {
+        responses::take_up(pool, date, readings.keys());
+        pool.record(Fact::LevelsRead { date, readings });
+    }
     !all.is_empty()
 }

@@ -2,15 +2,41 @@
 
 use vppflow_domain::resource::{Energy, Resource};
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::{Mw, Mwh};
+use vppflow_domain::units::{Mw, Mwh, Ratio};
 use vppflow_plant::{EnergyStore, FleetCapability, Reading, Readings};
-use vppflow_state::{Correction, Draft, ResourceStatus};
+use vppflow_state::{Correction, Draft, Pool, ResourceStatus};
 
-use crate::corrections;
+use crate::{corrections, responses};
+
+/// What a level calls for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Need {
+    Nothing,
+    /// It goes into the next plan that is made for another reason.
+    NextPlan,
+    Replan,
+}
 
 /// How far a store's level may be off before it is corrected.
-pub fn band(pool: &Draft<'_>, energy: &Energy) -> Mwh {
+fn band(pool: &Pool<'_>, energy: &Energy) -> Mwh {
     energy.capacity_mwh * pool.settings().policy.telemetry.level_band_pct.as_ratio()
+}
+
+/// A store that has been read as empty or full since then lacks energy for its set-point, not power.
+pub fn has_run_out(
+    pool: &Pool<'_>,
+    resource: &Resource,
+    level: Option<Reading>,
+    asked: Mw,
+    since: Timestamp,
+) -> bool {
+    resource.energy.as_ref().zip(level.filter(|it| it.at > since)).is_some_and(|(energy, level)| {
+        let room = match asked < Mw::ZERO {
+            true => energy.capacity_mwh - level.stored_mwh,
+            false => level.stored_mwh - energy.min_mwh,
+        };
+        room <= band(pool, energy)
+    })
 }
 
 /// A gauge's reading. The first one counts however close it is to the level that was assumed.
@@ -24,8 +50,16 @@ pub fn read(
     let Some(energy) = &resource.energy else { return };
     let expected = capability.level(&resource.id, energy, reading.at);
     let found = capability.once_back(energy, reading).min(energy.capacity_mwh);
-    let is_off = !expected.measured || (found - expected.mwh).abs() > band(pool, energy);
-    correct(pool, capability, resource, reading, is_off, now);
+    let (drift, band) = ((found - expected.mwh).abs(), band(pool, energy));
+    let response = responses::news(pool, capability.day().date(), &resource.id);
+    // A drift that the store's power explains is no error of its gauge, and will only grow.
+    let is_explained = response.is_some_and(|it| it.is_clear) && drift * Ratio::whole(3) > band;
+    let need = match !expected.measured || drift > band || is_explained {
+        true => Need::Replan,
+        false if response.is_some() => Need::NextPlan,
+        false => Need::Nothing,
+    };
+    correct(pool, capability, resource, reading, need, now);
 }
 
 /// Whether it is a store whose level has not been read since then.
@@ -56,21 +90,15 @@ pub fn infer(
         return;
     }
     let store = capability.store_at(id, energy, at);
-    let gain = |mw| store.after(Mwh::ZERO, mw, day.hours());
-    let more = (from..until)
-        .filter_map(|at| Some(gain(delivered(at)?) - gain(capability.mean_setpoint_in(id, at))));
+    let planned = |at| store.after(Mwh::ZERO, capability.mean_setpoint_in(id, at), day.hours());
+    let gain = |mw| EnergyStore::of(energy, store.level).after(Mwh::ZERO, mw, day.hours());
+    let more = (from..until).filter_map(|at| Some(gain(delivered(at)?) - planned(at)));
     let found = (store.level + more.sum()).clamp(store.floor, store.capacity);
     let is_off = (found - store.level).abs() > band(pool, energy);
+    let need = if is_off { Need::Replan } else { Need::Nothing };
     // On a trip the level says what it comes back with, which is not what a gauge would read.
     if !capability.absences(resource).any(|away| away.start < until && until < away.end) {
-        correct(
-            pool,
-            capability,
-            resource,
-            Reading { at, stored_mwh: found.rounded() },
-            is_off,
-            now,
-        );
+        correct(pool, capability, resource, Reading { at, stored_mwh: found.rounded() }, need, now);
     }
 }
 
@@ -79,11 +107,11 @@ fn correct(
     capability: &FleetCapability,
     resource: &Resource,
     reading: Reading,
-    is_off: bool,
+    need: Need,
     now: Timestamp,
 ) {
     let (id, waiting) = (&resource.id, pool.read::<Correction>(&resource.id).level);
-    if !is_off && waiting.is_none() {
+    if need == Need::Nothing && waiting.is_none() {
         return;
     }
     let of_its_day = pool.read::<Readings>(&pool.settings().market.time_zone.date_at(reading.at));
@@ -93,7 +121,8 @@ fn correct(
     }
     let next = corrections::next_chance(pool, now);
     let due = if fails_before(capability, resource, reading, next) { now } else { next };
-    corrections::note(pool, id, due, |it| it.level = is_off.then_some(reading));
+    let level = (need != Need::Nothing).then_some(reading);
+    corrections::note(pool, id, (need == Need::Replan).then_some(due), |it| it.level = level);
 }
 
 /// Whether its set-points run it empty or full by that time. The cut for that does not wait.

@@ -22,5 +22,6 @@ mod levels;
 mod outages;
 mod released;
 mod reports;
+mod responses;
 mod senders;
 mod silence;

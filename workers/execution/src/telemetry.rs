@@ -38,7 +38,7 @@ pub fn decide(pool: &mut Draft<'_>, telemetry: Telemetry) -> Result<(), Refusal>
     for Usable { resource, mw, stored_mwh, fault } in readings {
         let known = pool.get::<ResourceStatus>(&resource.id);
         let known = known.filter(|it| !pool.is_live() || it.at <= now.plus_minutes(SKEW_MINUTES));
-        let unheard = ResourceStatus { at, level: None, power: None, fault: None };
+        let unheard = ResourceStatus { at, level: None, power: None, fault: None, work: None };
         let mut status = known.map_or(unheard, Arc::unwrap_or_clone);
         if let Some(stored_mwh) = stored_mwh.filter(|_| status.level.is_none_or(|it| it.at <= at)) {
             status.level = Some(Reading { at, stored_mwh });
@@ -67,6 +67,7 @@ pub fn decide(pool: &mut Draft<'_>, telemetry: Telemetry) -> Result<(), Refusal>
         }
         resources.insert(resource.id.clone(), Arc::new(status));
     }
+    meter.count_work(pool, &mut resources);
     silence::hear(pool, gateway.as_ref(), units.keys(), at, now);
     let reports = meter.sum_up(pool, &mut units);
     let units = units.into_iter().map(|(unit, status)| (unit, status.into())).collect();

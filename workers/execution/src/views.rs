@@ -6,7 +6,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::Mw;
+use vppflow_domain::units::{Mw, Ratio};
 use vppflow_plant::{Derating, Fleet};
 use vppflow_state::{Failing, Pool, ReceiptLine, ResourceStatus, Silence};
 use vppflow_views::{NowItem, PageBuilder, ResourceState, dated};
@@ -50,7 +50,7 @@ fn state(
         ResourceState::Refusing
     } else if is_silent(None) || is_silent(Some(date)) {
         ResourceState::Silent
-    } else if pool.get::<Derating>(id).is_some_and(|it| now < it.until) {
+    } else if pool.get::<Derating>(id).is_some_and(|it| now < it.until && it.share < Ratio::ONE) {
         ResourceState::Derated
     } else {
         ResourceState::Available

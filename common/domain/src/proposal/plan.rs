@@ -26,6 +26,10 @@ pub struct Plan {
     /// from which it does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub starts_at: Option<Timestamp>,
+    /// What the plan asks for beyond the award, since stores have been doing that much less than they
+    /// are told. It does not count as a shortfall.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trim_mw: Option<Series<Mw>>,
     /// Where the plan misses the award, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shortfalls: Vec<Shortfall>,

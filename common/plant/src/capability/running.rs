@@ -27,7 +27,9 @@ impl FleetCapability {
         let Some(mw) = self.setpoints(&resource.id).and_then(|all| all[interval]) else {
             return false;
         };
-        let is_resting = resource.min_rest_minutes > Some(0) && mw <= Mw::ZERO && self.has_run_in(&resource.id, interval);
+        let is_resting = resource.min_rest_minutes > Some(0)
+            && mw <= Mw::ZERO
+            && self.has_run_in(&resource.id, interval);
         self.is_silent(&resource.unit_id)
             || !(resource.ramp_mw_per_minute.is_some()
                 || resource.min_run_minutes > Some(0)

@@ -101,7 +101,7 @@ impl FleetCapability {
             store.level = (store.level - gained).clamp(store.floor, store.capacity);
             asset.departures.retain(|it| it.step > 0);
         }
-        let for_tomorrow = self.level_for_tomorrow(resource, &store);
+        let for_tomorrow = self.level_for_tomorrow(resource, &EnergyStore::of(energy, store.level));
         store.end_level = store.end_level.max(for_tomorrow);
         let readings = self.readings_of(&asset.id);
         let mut ahead = readings.iter().filter(|it| it.at > now);
@@ -115,7 +115,7 @@ impl FleetCapability {
             } else {
                 store = EnergyStore {
                     end_level: store.end_level,
-                    ..EnergyStore::of(energy, last.stored_mwh)
+                    ..self.store(&asset.id, energy, last.stored_mwh)
                 };
                 0..after
             };
@@ -128,7 +128,7 @@ impl FleetCapability {
 
     /// A resource's store at that time of the day.
     pub fn store_at(&self, id: &Id, energy: &Energy, time: Timestamp) -> EnergyStore {
-        EnergyStore::of(energy, self.level(id, energy, time).mwh)
+        self.store(id, energy, self.level(id, energy, time).mwh)
     }
 
     /// What a store was read to hold within the day, in order. One that was read on a trip is taken
@@ -168,7 +168,7 @@ impl FleetCapability {
         let interruptions = self.known.interruptions.0.get(id).map_or(&[][..], Vec::as_slice);
         let edges = restrictions.iter().flat_map(|it| [Some(it.from), it.until]).flatten();
         let edges = edges.chain(interruptions.iter().map(|it| it.at));
-        let (store, commanded) = (EnergyStore::of(energy, start.mwh), self.commanded(id));
+        let (store, commanded) = (self.store(id, energy, start.mwh), self.commanded(id));
         let (mut mwh, departures) = (store.level, trips::departures(energy, &self.day));
         for at in self.day.ended_by(now)..self.day.begun_before(end) {
             let leaves = |it: &&Departure| it.step == at && now == self.day.start_of(at);

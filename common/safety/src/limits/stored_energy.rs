@@ -138,13 +138,14 @@ pub fn cut(commanded: &mut Commanded<'_>) {
     for (at, mw) in (from..).zip(&mut commanded.mw) {
         let (mut since, end) = (now.max(day.start_of(at)), day.start_of(at + 1));
         if let Some(reading) = readings.next_if(|reading| reading.at == since) {
-            store = EnergyStore::of(energy, reading.stored_mwh);
+            store = capability.store(&resource.id, energy, reading.stored_mwh);
         }
         let departure = departures.iter().find(|it| it.step == at && since == day.start_of(at));
         store.level = store.after_leaving(store.level, departure);
         while let Some(reading) = readings.next_if(|reading| reading.at < end) {
             *mw = sustainable(&store, *mw, day.hours_between(since, reading.at));
-            (store, since) = (EnergyStore::of(energy, reading.stored_mwh), reading.at);
+            (store, since) =
+                (capability.store(&resource.id, energy, reading.stored_mwh), reading.at);
         }
         let hours = day.hours_between(since, end);
         *mw = sustainable(&store, *mw, hours);

@@ -187,6 +187,7 @@ impl Pool<'_> {
             condition: self.condition(date),
             forecasts: self.read(&date),
             readings: self.read(&date),
+            responses: self.read(&date),
             interruptions: self.read(&date),
             opening: self.opening(date),
             commands: day.commands.values().filter_map(|&seq| self.command_in(seq)).collect(),

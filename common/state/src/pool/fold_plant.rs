@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use vppflow_domain::id::Id;
 use vppflow_domain::time::Timestamp;
-use vppflow_plant::{Derating, UnitReport};
+use vppflow_plant::{Derating, Responses, UnitReport};
 
 use crate::{
     Correction, Failing, GatewayHeard, LevelApproved, Order, Outage, PlantFact, Pool,
@@ -41,6 +41,10 @@ impl Pool<'_> {
             PlantFact::OutageChanged(outage) => self.put(&outage.of.to_string(), outage.clone()),
             PlantFact::OutageForgotten(of) => self.remove::<Outage>(&of.to_string()),
             PlantFact::Derated { id, derating } => self.put_or_remove(id, *derating),
+            PlantFact::Responded { date, stores } => {
+                self.update(date, |Responses(all)| all.extend(stores.clone()))
+            }
+            PlantFact::Trimmed { date, trim } => self.put(date, trim.clone()),
             PlantFact::Silenced { of, is_silent } => {
                 self.put_or_remove(&of.to_string(), is_silent.then(|| of.clone()))
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::Mw;
-use vppflow_plant::{Condition, Derating, FleetCapability, FleetRecords};
+use vppflow_plant::{Condition, Derating, FleetCapability, FleetRecords, Trim};
 
 use crate::{Accepted, Failing, Order, Outage, Pool, Silence, Stored, Timer, TimerDue};
 
@@ -46,12 +46,20 @@ impl Pool<'_> {
             restrictions: self.read(&()),
             forecasts: self.read(&date),
             readings: self.read(&date),
+            responses: self.read(&date),
             interruptions: self.read(&date),
             opening: self.opening_levels(date),
             commands: units.into_iter().filter_map(|unit| self.command(date, unit)).collect(),
             ..FleetRecords::default()
         };
         FleetCapability::new(self.market_day(date), known)
+    }
+
+    /// What a day's set-points are to add up to: its position, and what its stores will miss.
+    pub fn target_mw(&self, date: Date) -> Vec<Mw> {
+        let mut target = self.commitments(date).position_mw();
+        target.iter_mut().zip(&self.read::<Trim>(&date).0).for_each(|(mw, &more)| *mw += more);
+        target
     }
 
     /// Which resources are not well on that day.

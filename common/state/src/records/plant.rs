@@ -19,6 +19,23 @@ pub struct ResourceStatus {
     pub power: Option<PowerSoFar>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work: Option<DaysWork>,
+}
+
+/// Of the intervals of a day in which a store kept within the dead band.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct DaysWork {
+    pub date: Date,
+    /// Its charging, and its discharging.
+    pub sides: [WorkSums; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct WorkSums {
+    pub intervals: usize,
+    pub asked: Mw,
+    pub done: Mw,
 }
 
 /// The mean from the start of the interval that is running at `until`, up to then.

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use vppflow_domain::id::Token;
+use vppflow_domain::id::{Id, Token};
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Mw, Ratio, WATT_PLACES};
 use vppflow_plant::FleetCapability;
-use vppflow_state::{Draft, IntervalSum, PlantFact, PowerSoFar, UnitStatus};
+use vppflow_state::{Draft, IntervalSum, PlantFact, PowerSoFar, ResourceStatus, UnitStatus};
 
 use crate::released::ReleasedPlan;
-use crate::{deratings, levels, reports, silence};
+use crate::{deratings, levels, reports, responses, silence};
 
 /// For so many intervals a unit's sum stays open for its resources that report later than others.
 const OPEN_SUMS: usize = 4;
@@ -111,6 +111,15 @@ impl<'a> Meter<'a> {
             self.days[it.day].setpoints(&it.resource.id).is_some_and(|mw| mw[it.interval].is_some())
         };
         self.closed.iter().filter(is_set)
+    }
+
+    /// Adds the intervals to what their stores have done that day.
+    pub fn count_work(&self, pool: &Draft<'_>, statuses: &mut BTreeMap<Id, Arc<ResourceStatus>>) {
+        for &Closed { resource, day, interval, mw } in self.commanded() {
+            if let Some(status) = statuses.get_mut(&resource.id).map(Arc::make_mut) {
+                responses::count(pool, &self.days[day], (resource, status), (interval, mw));
+            }
+        }
     }
 
     /// Adds the intervals to their units' sums, and gives those in which every resource that had
