@@ -2,12 +2,16 @@
 
 mod baseline;
 mod closing;
+mod commands;
 mod console;
 mod devices;
 mod figures;
 mod history;
 mod imbalance;
+mod input_cost;
 mod large_award;
+mod large_day;
+mod large_pool;
 mod latency;
 mod limits;
 mod oracle;
@@ -33,7 +37,7 @@ struct Options {
     #[arg(value_delimiter = ',')]
     parts: Vec<Part>,
     /// How many pools trade for a year in the part `history`
-    #[arg(long, default_value_t = 10)]
+    #[arg(long, default_value_t = 100)]
     history_pools: usize,
     /// Cargo passes this
     #[arg(long, hide = true)]
@@ -50,6 +54,8 @@ enum Part {
     Planning,
     Limits,
     LargeAward,
+    InputCost,
+    LargeDay,
     Closing,
     Console,
     Roof,
@@ -78,6 +84,8 @@ async fn main() -> Result<()> {
             Part::Fault => devices::measure_fault(table).await,
             Part::Polling => devices::measure_polling(table).await,
             Part::Imbalance => imbalance::measure(table),
+            Part::InputCost => input_cost::measure(table).await,
+            Part::LargeDay => large_day::measure(table).await,
             Part::Roof => roof::measure(table),
             Part::Console => console::measure(table).await,
         }

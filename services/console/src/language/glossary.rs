@@ -101,6 +101,7 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("settlement_missing", "Not settled", "尚未结算"),
     ("reading_doubtful", "A doubtful reading", "读数可疑"),
     ("price_out_of_range", "Price out of range", "价格越限"),
+    ("consumer_behind", "Subscriber behind", "订阅方读取滞后"),
     ("input_rejected", "Input rejected", "输入被拒绝"),
     ("delivery_off", "Delivery off its set-point", "出力偏离设定值"),
     ("resource_fault", "A resource has a fault", "资源故障"),
