@@ -1,7 +1,8 @@
 //! A month of a pool that runs the plant, through the real pipeline.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use vppflow_domain::event::Event;
 use vppflow_domain::input::Award;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::resource::ResourceKind;
@@ -81,6 +82,8 @@ pub fn play(
             missed += float(delivered - mwh / hours).abs() * INTERVAL_MINUTES as f64 / 60.0;
         }
     }
+    let rejected = run.desk.news.iter().find(|it| matches!(it.1, Event::ProposalRejected(_)));
+    ensure!(rejected.is_none(), "the safety chain rejected the pool's own plan: {rejected:?}");
     Ok((missed, awards))
 }
 
