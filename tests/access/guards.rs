@@ -83,12 +83,10 @@ async fn a_gateways_user_speaks_for_its_own_units_alone() {
     };
     check("gateway@a", "gateway-2@a");
     // Its own unit's fault is heard, and the other's is not.
-    let mixed = send("gateway-2@a", "telemetry", read(&[fault("battery"), fault("cold-store")]));
-    assert!(
-        mixed.contains("reading_dropped") && mixed.contains("cold-store has a fault"),
-        "{mixed}"
-    );
-    assert!(!mixed.contains("battery has a fault"), "{mixed}");
+    send("gateway-2@a", "telemetry", read(&[fault("battery"), fault("cold-store")]));
+    let alerts = site.run("operator@a", "show a alerts").success();
+    assert!(alerts.contains("reading_dropped") && alerts.contains("cold-store has a"), "{alerts}");
+    assert!(!alerts.contains("battery has a fault"), "{alerts}");
     let other = site.raw("gateway-2@a").await;
     assert!(other.request("vpp.in.a.telemetry@gateway", "{}").await.is_none());
 

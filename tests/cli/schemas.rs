@@ -99,6 +99,8 @@ pub fn every_kind() -> Pool {
         "execution",
         json!({"market_date": DAY, "proposal_digest": plan["digest"], "reports": reports}),
     );
+    let readings = json!([{"id": "b", "mw": "0", "stored_mwh": "0", "fault": "hot"}]);
+    pool.send("telemetry", json!({"at": at("12:00"), "gateway": "north", "resources": readings}));
     for date in ["2026-03-14", DAY] {
         let sites =
             json!([{"id": "g", "readings": flat(date, "7"), "opening": "7", "event": false}]);

@@ -1,12 +1,13 @@
 //! A backtest under way: the pool's inputs in their order, and what the plant makes of each day.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::iter::successors;
 use std::sync::Arc;
 
 use serde_json::json;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::time::{ClockTime, Date};
 use vppflow_domain::units::Mwh;
 use vppflow_plant::FleetCapability;
@@ -124,10 +125,19 @@ impl<'a> Replay<'a> {
         latest.is_none()
     }
 
-    /// Those of the stores that had to give way, which the pool cannot work out from its commands.
+    /// Those of the stores that had to give way, which the pool cannot work out from its commands. It
+    /// cannot tell them from the others of their units by a report, so those are read too.
     fn report_levels(&mut self, operation: &Operation<'_>) -> Result<(), Error> {
+        let strayed = operation.resources.iter().filter(|it| it.has_strayed).map(|it| it.resource);
+        let units = strayed.filter(|it| it.kind != ResourceKind::Pv).map(|it| &it.unit_id);
+        let units = BTreeSet::from_iter(units);
         let reading = |it: &Operated<'_>| {
-            let level = it.asset.store.filter(|_| it.has_strayed)?.level.max(Mwh::ZERO);
+            let level = it
+                .asset
+                .store
+                .filter(|_| units.contains(&it.resource.unit_id))?
+                .level
+                .max(Mwh::ZERO);
             Some(json!({"id": it.resource.id, "stored_mwh": level.rounded_to(READING_PLACES)}))
         };
         let resources = Vec::from_iter(operation.resources.iter().filter_map(reading));

@@ -66,6 +66,59 @@ fn simulate_a_pool(server: &Server) {
     }
 }
 
+/// A simulation and a live pool of their own, which leave what the plant has said.
+fn follow_a_plant(server: &Server) {
+    let send = |pool: &str, kind: &str, body: Value| {
+        let (pool, body) = (pool.parse().unwrap(), body.to_string());
+        server.runtime.block_on(server.client.send(&pool, kind, body.into(), PATIENCE)).unwrap();
+    };
+    let fleet = json!([
+        battery("b", "u1", 4, 8),
+        generator("g", "u2", 9, 100),
+        generator("h", "u3", 9, 200)
+    ]);
+    let mut setup = Setup::fleet(fleet.clone());
+    (setup.pool["id"], setup.plan_envelope["scope"]["resource_set"]) =
+        (json!("plant"), json!("plant"));
+    send("plant", "pool", setup.pool);
+    send("plant", "envelope", setup.plan_envelope);
+    send("plant", "resources", json!({"id": "fleet", "resources": fleet}));
+    let sold = runs(DAY, &[(0..4, "-1"), (4..96, "1")]);
+    send("plant", "award", with(award_of(sold), json!({"id": "a"})));
+    let store = |mwh: &str| json!({"id": "b", "mw": "-3.6", "stored_mwh": mwh});
+    for (clock, resources) in [
+        ("00:15", json!([store("0.9"), {"id": "h"}])),
+        ("00:30", json!([store("1.8")])),
+        ("02:00", json!([{"id": "g", "mw": "0"}, {"id": "b", "fault": "hot"}])),
+        ("02:01", json!([{"id": "b", "stored_mwh": "8", "fault": "hot"}])),
+    ] {
+        let body =
+            json!({"id": clock, "received_at": at(clock), "gateway": "g", "resources": resources});
+        send("plant", "telemetry@gateway", body);
+    }
+
+    let key = run(server, "key new plant.nk", &Value::Null);
+    let lead = json!({"id": LEAD, "kind": "HUMAN", "roles": ["ops-lead", "admin"], "public_key": key.trim()});
+    let date = Timestamp::new(jiff::Timestamp::now());
+    let date = "Asia/Shanghai".parse::<TimeZone>().unwrap().date_at(date).plus_days(2).to_string();
+    for (kind, body) in [
+        ("pool", json!({"mode": "LIVE", "policy": {"auto_bid": false}, "people": [lead]})),
+        ("resources", json!({"resources": [battery("b", "u1", 4, 8)]})),
+        ("award", award_of(runs(&date, &[(0..4, "-1")]))),
+    ] {
+        run(server, &format!("send live-plant {kind} - --id first --key plant.nk"), &body);
+    }
+    let plan = ask(server, "live-plant", "proposals", &json!({}))["items"][0].take();
+    run(
+        server,
+        &format!("approve live-plant {} --key plant.nk", plan["id"].as_str().unwrap()),
+        &Value::Null,
+    );
+    let receipt =
+        json!({"id": "r", "proposal_digest": plan["digest"], "unit_id": "u1", "accepted": true});
+    send("live-plant", "receipt", receipt);
+}
+
 /// Releases a plan for two units, and leaves it waiting for their receipts.
 pub fn command_a_live_pool(server: &Server) {
     let key = run(server, "key new lead.nk", &Value::Null);
@@ -138,6 +191,7 @@ fn an_archive_of_this_build_has_a_record_of_every_table() {
     let sizes = ["--shards", "2", "--input-bytes", "64MiB", "--output-bytes", "64MiB"];
     let worker = server.worker("worker", &sizes);
     simulate_a_pool(&server);
+    follow_a_plant(&server);
     command_a_live_pool(&server);
     // Each has stored what it is sending by the time that its request comes.
     let (device, alertmanager) = (Mock::start(), Mock::start());

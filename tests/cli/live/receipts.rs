@@ -13,13 +13,22 @@ fn busy() -> Option<Value> {
     )
 }
 
+/// An award of all 20 MW, so that no other plan can take the place of one that is refused.
+fn with_no_unit_to_spare(policy: Value) -> (Pool, Value) {
+    let mut pool = start(setup(policy));
+    pool.send("bid_request", json!({"market_date": DAY}));
+    pool.set_time(&eve("16:00"));
+    let plan = pool.send("award", award(DAY, "5"))["ProposalCreated"].clone();
+    (pool, plan)
+}
+
 #[test]
 fn a_plan_is_confirmed_once_all_have_answered_and_the_first_failure_wins() {
-    let mut pool = start(setup(json!({})));
-    let plan = pool.trade();
+    let (mut pool, plan) = with_no_unit_to_spare(json!({}));
     assert_eq!(column(&pool.events().all("DispatchCommand"), "mode"), ["LIVE", "LIVE"]);
-    pool.send("receipt", with(receipt(&plan, "u1", busy()), json!({"id": "first"})));
-    pool.send("receipt", receipt(&plan, "u1", Some(json!("Still no."))));
+    let cut = pool.send("receipt", with(receipt(&plan, "u1", busy()), json!({"id": "first"})));
+    let again = receipt(&plan, "u1", Some(json!("Still no.")));
+    pool.send("receipt", with(again, json!({"revision": revision(&cut)})));
     assert_eq!(pool.column("proposals", "status")[1], "RELEASED");
     let confirmed = &pool.send("receipt", receipt(&plan, "u2", None))["ProposalConfirmed"];
     let error = json!({"code": "busy", "message": "No.", "field_errors": {"mw": ["too high"]}});
@@ -33,8 +42,7 @@ fn a_plan_is_confirmed_once_all_have_answered_and_the_first_failure_wins() {
 
 #[test]
 fn a_plan_fails_when_nobody_accepts_in_time() {
-    let mut pool = start(setup(json!({"keep_stack_traces": true})));
-    let plan = pool.trade();
+    let (mut pool, plan) = with_no_unit_to_spare(json!({"keep_stack_traces": true}));
     pool.send("receipt", receipt(&plan, "u1", busy()));
     assert!(!pool.tick(&eve("16:01")).has("ProposalFailed"));
     let failed = pool.tick(&eve("16:02"))["ProposalFailed"].clone();
@@ -99,15 +107,23 @@ fn with_an_idle_unit() -> (Pool, Value) {
 }
 
 #[test]
-fn a_plan_has_failed_and_the_award_is_short_when_only_an_idle_unit_accepts() {
+fn a_plan_has_failed_when_only_an_idle_unit_accepts_and_that_one_gets_the_work() {
     let (mut pool, plan) = with_an_idle_unit();
     let refused = pool.send("receipt", receipt(&plan, "u1", busy()));
     assert_eq!(refused["ProposalFailed"]["failed_records"][0]["record_id"], "u1");
-    let short = refused.all("Alert").pop().unwrap();
-    assert!(short["summary"].as_str().unwrap().contains("192.000 MWh short"), "{short}");
-    assert_eq!(pool.firing(), ["command_refused", "shortfall"]);
-    pool.send("receipt", receipt(&plan, "u1", None));
+    let commands = column(&refused.all("DispatchCommand"), "mw");
+    assert_eq!(commands, [flat(DAY, "0.000"), flat(DAY, "8.000")]);
+    assert_eq!(pool.firing(), ["command_refused"]);
+    pool.send("receipt", receipt(&refused["ProposalCreated"], "u1", None));
     assert_eq!(pool.firing(), [""; 0]);
+}
+
+#[test]
+fn the_award_is_short_by_what_a_unit_refuses_and_no_other_can_take() {
+    let (mut pool, plan) = with_no_unit_to_spare(json!({}));
+    let short = pool.send("receipt", receipt(&plan, "u1", busy())).all("Alert").pop().unwrap();
+    assert!(short["summary"].as_str().unwrap().contains("240.000 MWh short"), "{short}");
+    assert_eq!(pool.firing(), ["command_refused", "shortfall"]);
 }
 
 #[test]
@@ -121,17 +137,16 @@ fn a_unit_that_cannot_be_reached_has_not_refused() {
 }
 
 #[test]
-fn a_cut_overtakes_a_refused_command_and_must_be_answered() {
+fn a_refused_command_is_cut_and_the_cut_must_be_answered() {
     let mut setup = setup(json!({"auto_bid": false}));
     setup.plan_envelope["scope"]["timescales"] = json!(["DAY_AHEAD"]);
     let mut pool = start(setup);
     let plan = pool.trade();
     let of_the_plan = revision(&pool.events());
     pool.send("receipt", receipt(&plan, "u2", None));
-    pool.send("receipt", receipt(&plan, "u1", busy()));
+    pool.send("receipt", receipt(&plan, "u1", None));
     pool.set_time(&at("06:05"));
-    let out = json!({"from": at("06:05"), "resources": [{"id": "a", "max_mw": "0"}]});
-    let cut = pool.send("availability", out);
+    let cut = pool.send("receipt", receipt(&plan, "u1", busy()));
     assert!(cut.has("ProposalSuspended") && revision(&cut) > of_the_plan);
     assert_eq!(cut["DispatchCommand"]["mw"]["values"][24], "0.000");
 

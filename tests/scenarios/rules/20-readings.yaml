@@ -65,6 +65,30 @@ steps:
       DispatchCommand.mw: {date: $day, all_day: 0, 00:00-01:00: -2, 01:00-02:00: -1, 02:00-03:00: -2, 03:00-04:00: -1, 18:00-19:00: 4}
 
 ---
+scenario: What a report lacks is put down to the sun first, and it replaces no reading
+steps:
+  - do: set up
+    with: {fleet: [$battery, {id: roof, unit_id: ub, kind: PV, max_mw: 10, cost_per_mwh: 0}]}
+  - send: power_forecast
+    body: {market_date: $day, resources: [{id: roof, expected_mw: {all_day: 0, 10:00-12:00: 6}}]}
+  - do: award
+    with: {mw: {all_day: 0, 10:00-12:00: 2, 18:00-20:00: 4}}
+    keep: {plan: ProposalCreated}
+  - name: The roof gave 4 of its 6 MW, so the battery is full
+    do: report
+    at: $day 16:00
+    with: {unit: ub, mw: {all_day: null, 10:00-12:00: 0}}
+    expect: {DispatchCommand: none}
+  - do: notice
+    with: {from: $next 00:00, of: {id: b, stored_mwh: 1}}
+  - name: By this it would hold 4 MWh
+    do: report
+    with: {unit: ub, mw: {all_day: 0, 18:00-20:00: 2}}
+  - do: award
+    with: {date: $next, mw: {all_day: 0, 18:00-19:00: 4}}
+    expect: {ProposalCreated.payload.shortfall_mwh: 3}
+
+---
 scenario: Without a gauge, a store's level follows its power
 steps:
   - do: a battery cycles

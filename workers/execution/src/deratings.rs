@@ -9,7 +9,7 @@ use vppflow_domain::units::{Mw, Ratio};
 use vppflow_plant::{Derating, FleetCapability};
 use vppflow_state::{Correction, Draft, Failing, ResourceStatus};
 
-use crate::{corrections, levels, reports};
+use crate::{corrections, dead_band};
 
 /// How long the first one lasts. Each that follows at once lasts twice as long as the last.
 const FIRST_MINUTES: i64 = 60;
@@ -60,8 +60,8 @@ fn judge(
 ) -> Option<Derating> {
     let [start, end] = [interval, interval + 1].map(|at| capability.day().start_of(at));
     let level = || pool.get::<ResourceStatus>(&resource.id)?.level;
-    if !reports::is_off(pool, asked, done, resource.rating())
-        || levels::has_run_out(pool, resource, level(), asked, start)
+    if !dead_band::is_off(pool, asked, done, resource.rating())
+        || dead_band::has_run_out(pool, resource, level(), asked, start)
     {
         return None;
     }

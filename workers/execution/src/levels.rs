@@ -1,12 +1,12 @@
 //! Holding what a store is found to hold against what its plans take it to.
 
-use vppflow_domain::resource::{Energy, Resource};
+use vppflow_domain::resource::Resource;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Mw, Mwh, Ratio};
 use vppflow_plant::{EnergyStore, FleetCapability, Reading, Readings};
-use vppflow_state::{Correction, Draft, Pool, ResourceStatus};
+use vppflow_state::{Correction, Draft, ResourceStatus};
 
-use crate::{corrections, responses};
+use crate::{corrections, dead_band, responses};
 
 /// What a level calls for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,28 +15,6 @@ enum Need {
     /// It goes into the next plan that is made for another reason.
     NextPlan,
     Replan,
-}
-
-/// How far a store's level may be off before it is corrected.
-fn band(pool: &Pool<'_>, energy: &Energy) -> Mwh {
-    energy.capacity_mwh * pool.settings().policy.telemetry.level_band_pct.as_ratio()
-}
-
-/// A store that has been read as empty or full since then lacks energy for its set-point, not power.
-pub fn has_run_out(
-    pool: &Pool<'_>,
-    resource: &Resource,
-    level: Option<Reading>,
-    asked: Mw,
-    since: Timestamp,
-) -> bool {
-    resource.energy.as_ref().zip(level.filter(|it| it.at > since)).is_some_and(|(energy, level)| {
-        let room = match asked < Mw::ZERO {
-            true => energy.capacity_mwh - level.stored_mwh,
-            false => level.stored_mwh - energy.min_mwh,
-        };
-        room <= band(pool, energy)
-    })
 }
 
 /// A gauge's reading. The first one counts however close it is to the level that was assumed.
@@ -50,7 +28,7 @@ pub fn read(
     let Some(energy) = &resource.energy else { return };
     let expected = capability.level(&resource.id, energy, reading.at);
     let found = capability.once_back(energy, reading).min(energy.capacity_mwh);
-    let (drift, band) = ((found - expected.mwh).abs(), band(pool, energy));
+    let (drift, band) = ((found - expected.mwh).abs(), dead_band::of_level(pool, energy));
     let response = responses::news(pool, capability.day().date(), &resource.id);
     // A drift that the store's power explains is no error of its gauge, and will only grow.
     let is_explained = response.is_some_and(|it| it.is_clear) && drift * Ratio::whole(3) > band;
@@ -86,7 +64,9 @@ pub fn infer(
     let gauged = pool.get::<ResourceStatus>(id).and_then(|status| status.level).map(|it| it.at);
     let known = capability.readings_of(id).iter().map(|it| it.at).rfind(|&it| it <= at).max(gauged);
     let from = known.map_or(0, |it| day.begun_before(it));
-    if from >= until {
+    // The end of a day is read on the next.
+    let next = pool.read::<Readings>(&day.zone().date_at(at));
+    if from >= until || next.0.get(id).into_iter().flatten().any(|it| it.at == at) {
         return;
     }
     let store = capability.store_at(id, energy, at);
@@ -94,7 +74,7 @@ pub fn infer(
     let gain = |mw| EnergyStore::of(energy, store.level).after(Mwh::ZERO, mw, day.hours());
     let more = (from..until).filter_map(|at| Some(gain(delivered(at)?) - planned(at)));
     let found = (store.level + more.sum()).clamp(store.floor, store.capacity);
-    let is_off = (found - store.level).abs() > band(pool, energy);
+    let is_off = (found - store.level).abs() > dead_band::of_level(pool, energy);
     let need = if is_off { Need::Replan } else { Need::Nothing };
     // On a trip the level says what it comes back with, which is not what a gauge would read.
     if !capability.absences(resource).any(|away| away.start < until && until < away.end) {

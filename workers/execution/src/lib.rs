@@ -17,6 +17,7 @@ pub mod corrections;
 
 pub mod views;
 
+mod dead_band;
 mod deratings;
 mod levels;
 mod outages;

@@ -4,13 +4,12 @@ use vppflow_domain::event::{AlertCode, DispatchCommand, Severity};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::resource::ResourceKind;
-use vppflow_domain::units::{Mw, Ratio};
+use vppflow_domain::units::Mw;
 use vppflow_plant::{FleetCapability, Interruptions, UnitReport};
 use vppflow_state::alerts::unit_day;
 use vppflow_state::{Draft, Pool, alerts};
 
-/// Less than this share of a unit's rating, in thousandths, is noise or its own consumption.
-const DEAD_BAND: i64 = 50;
+use crate::dead_band::{self, is_off};
 
 /// The most that a commanded unit can deliver or absorb. Its resources may have been derated or
 /// retired since it was told to.
@@ -21,31 +20,33 @@ pub fn rating(pool: &Pool<'_>, command: &DispatchCommand) -> Mw {
     command.mw.values.iter().flatten().map(|mw| mw.abs()).fold(rating, Mw::max)
 }
 
-/// Whether that misses a set-point by more than the dead band.
-pub fn is_off(pool: &Pool<'_>, asked: Mw, delivered: Mw, rating: Mw) -> bool {
-    let missed = (delivered - asked).abs();
-    missed > rating * Ratio::thousandths(DEAD_BAND)
-        && missed > asked.abs() * pool.settings().policy.telemetry.power_band_pct.as_ratio()
-}
-
-/// A resource's part in what its unit reports: the unit's miss is shared by the sizes of the
-/// set-points. `None` without a report, or where the resource had no work.
+/// A resource's part in what its unit reports. What is lacking is put down to the sun first, and the
+/// rest is shared by the sizes of the set-points. `None` without a report, or where it had no work.
 pub fn part_of<'a>(
     capability: &'a FleetCapability,
     command: &DispatchCommand,
     report: &UnitReport,
 ) -> impl Fn(&Id, usize) -> Option<Mw> + use<'a> {
-    let miss = |(at, delivered): (usize, &Option<Mw>)| {
-        let delivered = (*delivered)?;
-        let asked =
-            || command.setpoints.iter().map(|it| capability.mean_setpoint_in(&it.resource_id, at));
-        (delivered - asked().sum()).share_of(asked().map(Mw::abs).sum())
+    let misses = |(at, delivered): (usize, &Option<Mw>)| {
+        let (mut missed, mut work) = ((*delivered)?, [Mw::ZERO; 2]);
+        for id in command.setpoints.iter().map(|it| &it.resource_id) {
+            let asked = capability.mean_setpoint_in(id, at);
+            missed -= asked;
+            work[usize::from(is_solar(capability, id))] += asked.abs();
+        }
+        let of_the_sun = missed.clamp(-work[1], Mw::ZERO);
+        Some([(missed - of_the_sun).share_of(work[0]), of_the_sun.share_of(work[1])])
     };
-    let misses = Vec::from_iter(report.0.iter().enumerate().map(miss));
+    let misses = Vec::from_iter(report.0.iter().enumerate().map(misses));
     move |id, at| {
-        let (miss, asked) = ((*misses.get(at)?)?, capability.mean_setpoint_in(id, at));
+        let miss = (*misses.get(at)?)?[usize::from(is_solar(capability, id))]?;
+        let asked = capability.mean_setpoint_in(id, at);
         (!asked.is_zero()).then(|| (asked + asked.abs() * miss).rounded())
     }
+}
+
+fn is_solar(capability: &FleetCapability, id: &Id) -> bool {
+    capability.resource(id).is_some_and(|it| it.kind == ResourceKind::Pv)
 }
 
 /// Alerts on a unit that is off its set-point, works against it, or works during a halt. `news` are
@@ -68,8 +69,7 @@ pub fn watch(pool: &mut Draft<'_>, capability: &FleetCapability, unit: &Token, n
     };
     let severity = |&(at, asked, delivered): &(usize, Mw, Mw)| {
         let ids = command.setpoints.iter().map(|it| &it.resource_id);
-        let solar =
-            ids.filter(|id| capability.resource(id).is_some_and(|it| it.kind == ResourceKind::Pv));
+        let solar = ids.filter(|id| is_solar(capability, id));
         let sun: Mw = solar.map(|id| capability.mean_setpoint_in(id, at)).sum();
         let is_cloud = (asked - sun..asked).contains(&delivered);
         if is_cloud { Severity::Warning } else { Severity::Critical }
@@ -110,7 +110,7 @@ fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<Reason> {
     let interrupted =
         command.setpoints.iter().filter_map(|it| interruptions.0.get(&it.resource_id));
     let interrupted: Vec<_> = interrupted.flatten().map(|it| day.ended_by(it.at)).collect();
-    let noise = rating(pool, command) * Ratio::thousandths(DEAD_BAND);
+    let noise = dead_band::of_power(rating(pool, command));
     report.0.iter().enumerate().find_map(|(at, delivered)| {
         let delivered = delivered.filter(|mw| mw.abs() > noise && !interrupted.contains(&at))?;
         let time = day.label(at);

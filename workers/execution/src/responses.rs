@@ -10,7 +10,7 @@ use vppflow_domain::units::{Mw, Ratio};
 use vppflow_plant::{FleetCapability, Response, Responses};
 use vppflow_state::{DaysWork, Draft, PlantFact, Pool, ResourceStatus};
 
-use crate::levels;
+use crate::dead_band;
 
 /// In thousandths: what a store must have been asked for, of its rating, to say anything. At less,
 /// its own consumption would pass for a share.
@@ -42,7 +42,7 @@ pub fn count(
         && asked.abs() >= resource.rating() * Ratio::thousandths(LEAST_WORK)
         && (done - asked).abs() < asked.abs() * band
         && status.fault.is_none()
-        && !levels::has_run_out(pool, resource, status.level, asked, day.start_of(interval));
+        && !dead_band::has_run_out(pool, resource, status.level, asked, day.start_of(interval));
     if is_telling {
         let (date, side) = (day.date(), usize::from(asked > Mw::ZERO));
         let none = DaysWork { date, sides: Default::default() };

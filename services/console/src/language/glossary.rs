@@ -147,6 +147,7 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("simulation_only", "Only for simulations", "仅限仿真"),
     ("gate_closed", "Bidding has closed", "申报已截止"),
     ("day_not_over", "The day is not over", "运行日尚未结束"),
+    ("not_own_unit", "Another gateway's unit", "其他网关的单元"),
     ("implausible_reading", "An implausible reading", "读数不合理"),
     ("too_little_history", "Too little history for a baseline", "历史数据不足，无法计算基线"),
     ("month_closed", "The month is closed", "该月已关账"),
