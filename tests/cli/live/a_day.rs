@@ -1,6 +1,6 @@
 //! One live day from end to end: a server, a worker, a gateway, two devices and Alertmanager.
 
-use vppflow_test_support::{Alertmanager, Mock, Process, Server};
+use vppflow_test_support::{Alertmanager, Mock, Process, Request, Server};
 
 use super::on_a_server::Site;
 use super::*;
@@ -16,7 +16,10 @@ fn names(firing: &[Value]) -> Vec<Value> {
 fn a_suspended_award_wakes_people_and_reaches_the_devices() {
     let Some((server, alertmanager)) = Server::start().zip(Alertmanager::start()) else { return };
     let _worker = server.worker("worker", &["--shards", "1"]);
-    let site = Site::set_up(server, json!({"approvals_required": 2, "auto_bid": false}), json!({}));
+    // A unit that has refused gets work again after `replan_seconds`.
+    let policy =
+        json!({"approvals_required": 2, "auto_bid": false, "telemetry": {"replan_seconds": 1}});
+    let site = Site::set_up(server, policy, json!({}));
     let run = |command: String| site.run(&command, &Value::Null);
     let inbox = || {
         column(
@@ -64,32 +67,29 @@ fn a_suspended_award_wakes_people_and_reaches_the_devices() {
     assert!(approve(plan, RISK).contains("DispatchCommand"));
 
     assert_eq!(devices[0].request().answer(200, "")["data"]["mw"], flat(&site.tomorrow, "10.000"));
-    devices[1].request().answer(409, "In maintenance");
+    // It refuses its plan, and the cut that takes it out.
+    let is_cut =
+        |it: Request| it.answer(409, "In maintenance")["data"]["mw"]["values"][0] == "0.000";
+    while !is_cut(devices[1].request()) {}
     let failed = &site.first("ProposalConfirmed", |_| true)["data"]["failed_records"];
     assert_eq!(column(failed.as_array().unwrap(), "record_id"), ["u2"]);
     alertmanager.firing_once(|firing| names(firing).contains(&json!("command_refused")));
 
     // The unit that refused is still being asked, so it may first see an earlier revision again.
-    let accept = |revision: u64| {
-        devices.each_ref().map(|device| {
-            let of = |it: &Value| it["data"]["permit"]["revision"].as_u64().unwrap();
+    let accept = |wanted: [Value; 2]| {
+        for (device, mw) in devices.iter().zip(wanted) {
             let mut requests = std::iter::repeat_with(|| device.request());
-            let request = requests.find(|it| of(&it.json()) > revision).unwrap();
-            let command = request.answer(200, "");
-            (of(&command), command["data"]["mw"]["values"][0].clone())
-        })
+            requests.find(|it| it.json()["data"]["mw"]["values"][0] == mw).unwrap().answer(200, "");
+        }
     };
-    let of_the_plan =
-        site.first("DispatchCommand", |_| true)["data"]["permit"]["revision"].as_u64();
     let halt = format!("halt {POOL} --key {LEAD}.nk");
     let halting = Process::start(site.server.vppflow().args(halt.split(' ')));
-    let [(of_the_halt, first), (_, second)] = accept(of_the_plan.unwrap());
+    accept([Value::Null, Value::Null]);
     assert!(halting.wait().success());
-    assert_eq!([first, second], [Value::Null, Value::Null]);
     alertmanager.firing_once(|firing| names(firing).contains(&json!("pool_halted")));
     run(format!("resume {POOL} --key {RISK}.nk"));
     site.run(&format!("send {POOL} award - --id corrected"), &award(&site.tomorrow, "3"));
-    assert_eq!(accept(of_the_halt).map(|(_, mw)| mw), ["10.000", "2.000"]);
+    accept([json!("10.000"), json!("2.000")]);
     alertmanager.firing_once(<[Value]>::is_empty);
     run(format!("audit {POOL}"));
 }

@@ -157,7 +157,7 @@ fn a_refused_command_is_cut_and_the_cut_must_be_answered() {
         format!("{POOL}/receipt_missing/u1/{DAY}")
     );
     pool.send("receipt", answer(revision(&cut)));
-    assert_eq!(pool.firing(), ["shortfall", "proposal_suspended"]);
+    assert_eq!(pool.firing(), ["proposal_suspended", "shortfall"]);
 }
 
 #[test]
