@@ -72,9 +72,7 @@ pub struct Opening {
 impl Opening {
     /// The resources that open otherwise in the other.
     pub fn differences(&self, other: &Self) -> Scope {
-        fn differing<'a, T: PartialEq>(
-            [one, two]: [&'a BTreeMap<Id, T>; 2],
-        ) -> impl Iterator<Item = &'a Id> {
+        fn differing<T: PartialEq>([one, two]: [&BTreeMap<Id, T>; 2]) -> impl Iterator<Item = &Id> {
             let changed = one.iter().filter(|(id, it)| two.get(*id) != Some(it)).map(|(id, _)| id);
             changed.chain(two.keys().filter(|id| !one.contains_key(*id)))
         }

@@ -119,6 +119,7 @@ pub(crate) struct Inquiry {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "each is sent once, and none is kept")]
 pub(crate) enum Found {
     Here(StateView),
     /// The id of a worker that follows the shard.

@@ -121,11 +121,14 @@ impl<'a> Through<'a> {
     }
 }
 
+/// Its sequence and its `dataref`.
+type StandingEvent = (u64, Option<String>);
+
 /// The events that say how things stand: commands in force, firing alerts, and who may halt.
 #[derive(Default)]
 struct Standing {
-    /// By subject and by what it is about: the latest event if that stays, with its `dataref`.
-    latest: BTreeMap<(String, String), Option<(u64, Option<String>)>>,
+    /// By subject and by what it is about: the latest event, if that stays.
+    latest: BTreeMap<(String, String), Option<StandingEvent>>,
     others: BTreeSet<u64>,
 }
 

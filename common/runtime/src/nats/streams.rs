@@ -147,7 +147,7 @@ impl Streams {
 /// A worker of an earlier format could not read what this one writes. Once the streams have this
 /// format, none starts.
 async fn refuse_earlier_workers(link: &Link, streams: &Streams) -> Result<(), Error> {
-    if streams.outputs.config["metadata"][FORMAT_KEY] == FORMAT.to_string() {
+    if streams.outputs.config["metadata"][FORMAT_KEY].as_str() == Some(&FORMAT.to_string()) {
         return Ok(());
     }
     let earlier = presence::roll_call(link).await?.into_iter().filter(|it| it.format < FORMAT);
