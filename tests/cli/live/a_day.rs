@@ -1,6 +1,6 @@
 //! One live day from end to end: a server, a worker, a gateway, two devices and Alertmanager.
 
-use vppflow_test_support::{Alertmanager, Mock, Process, Request, Server};
+use vppflow_test_support::{Alertmanager, Mock, PATIENCE, Process, Request, Server};
 
 use super::on_a_server::Site;
 use super::*;
@@ -75,21 +75,26 @@ fn a_suspended_award_wakes_people_and_reaches_the_devices() {
     assert_eq!(column(failed.as_array().unwrap(), "record_id"), ["u2"]);
     alertmanager.firing_once(|firing| names(firing).contains(&json!("command_refused")));
 
-    // The unit that refused is still being asked, so it may first see an earlier revision again.
-    let accept = |wanted: [Value; 2]| {
-        for (device, mw) in devices.iter().zip(wanted) {
-            let mut requests = std::iter::repeat_with(|| device.request());
-            requests.find(|it| it.json()["data"]["mw"]["values"][0] == mw).unwrap().answer(200, "");
+    // From here on both take whatever comes: an earlier revision again, or one halt twice.
+    let accepted = devices.map(|device| {
+        let (tell, accepted) = std::sync::mpsc::channel();
+        device
+            .serve(move |it| drop(tell.send(it.answer(200, "")["data"]["mw"]["values"][0].take())));
+        accepted
+    });
+    let await_setpoints = |wanted: [Value; 2]| {
+        for (accepted, mw) in accepted.iter().zip(wanted) {
+            while accepted.recv_timeout(PATIENCE).unwrap() != mw {}
         }
     };
     let halt = format!("halt {POOL} --key {LEAD}.nk");
     let halting = Process::start(site.server.vppflow().args(halt.split(' ')));
-    accept([Value::Null, Value::Null]);
+    await_setpoints([Value::Null, Value::Null]);
     assert!(halting.wait().success());
     alertmanager.firing_once(|firing| names(firing).contains(&json!("pool_halted")));
     run(format!("resume {POOL} --key {RISK}.nk"));
     site.run(&format!("send {POOL} award - --id corrected"), &award(&site.tomorrow, "3"));
-    accept([json!("10.000"), json!("2.000")]);
+    await_setpoints([json!("10.000"), json!("2.000")]);
     alertmanager.firing_once(<[Value]>::is_empty);
     run(format!("audit {POOL}"));
 }
