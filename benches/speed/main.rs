@@ -4,8 +4,10 @@ mod baseline;
 mod closing;
 mod commands;
 mod console;
+mod devices;
 mod figures;
 mod history;
+mod imbalance;
 mod input_cost;
 mod large_award;
 mod large_day;
@@ -57,6 +59,9 @@ enum Part {
     Closing,
     Console,
     Roof,
+    Fault,
+    Polling,
+    Imbalance,
 }
 
 #[tokio::main]
@@ -76,6 +81,9 @@ async fn main() -> Result<()> {
             Part::Limits => limits::measure(table),
             Part::Closing => closing::measure(table).await,
             Part::LargeAward => large_award::measure(table).await,
+            Part::Fault => devices::measure_fault(table).await,
+            Part::Polling => devices::measure_polling(table).await,
+            Part::Imbalance => imbalance::measure(table),
             Part::InputCost => input_cost::measure(table).await,
             Part::LargeDay => large_day::measure(table).await,
             Part::Roof => roof::measure(table),

@@ -12,17 +12,18 @@ use vppflow_domain::prices::DayPrices;
 use vppflow_domain::settings::Settings;
 use vppflow_domain::time::{Date, Month};
 use vppflow_plant::{
-    BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Fleet, Interruptions,
-    PowerForecasts, Readings, Restrictions, UnitReport,
+    BaselineValidity, ClosingLevels, ClosingRunStates, Connections, Derating, Fleet, Interruptions,
+    PowerForecasts, Readings, Responses, Restrictions, Trim, UnitReport,
 };
 
 use crate::{
-    AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, EnvelopeState, Firing,
-    FormerOwners, HaltKeys, Head, Index, LedgerLine, Lineage, Memory, MentionKey, Mentions, Meter,
-    MonthEntries, Narrated, PowerReadings, PricedDays, ProposalByDigest, ProposalById,
-    ProposalState, Ratings, ReceiptLine, RejectionLine, RemovedApprovers, Retired, Review,
-    ReviewKey, Scores, Scoring, Settlement, Sites, Sources, Statements, TradingDay, UnitResults,
-    Unstated, UsedName,
+    Accepted, AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, Correction,
+    EnvelopeState, Firing, FormerOwners, GatewayHeard, HaltKeys, Head, Index, LedgerLine,
+    LevelApproved, Lineage, Memory, MentionKey, Mentions, Meter, MonthEntries, Narrated, Outage,
+    PowerReadings, PricedDays, ProposalByDigest, ProposalById, ProposalState, Ratings, ReceiptLine,
+    RejectionLine, RemovedApprovers, ResourceStatus, Retired, Review, ReviewKey, Scores, Scoring,
+    SetTimer, Settlement, Silence, Sites, Sources, Statements, TimerDue, TradingDay, UnitGateway,
+    UnitResults, UnitStatus, Unstated, UsedName,
 };
 
 /// A type that has a table.
@@ -91,6 +92,21 @@ tables! {
     "unit-report": (Date, String) => UnitReport,
     "awaited": Date => Awaited,
     "receipt": u64 => ReceiptLine,
+
+    "resource-status": Id => ResourceStatus,
+    "unit-status": String => UnitStatus,
+    "unit-gateway": String => UnitGateway,
+    "gateway-heard": String => GatewayHeard,
+    "outage": String => Outage,
+    "derating": Id => Derating,
+    "responses": Date => Responses,
+    "trim": Date => Trim,
+    "silence": String => Silence,
+    "accepted": String => Accepted,
+    "level-approved": Id => LevelApproved,
+    "correction": Id => Correction,
+    "timer-due": String => TimerDue,
+    "timer": (u64, String) => SetTimer,
 
     "day": Date => TradingDay,
     "prices": Date => DayPrices,

@@ -41,7 +41,7 @@ pub struct Level {
     pub measured: bool,
 }
 
-/// The set-points of a day that were cut or ended within their interval. A command has one value
+/// The set-points of a day that were changed or ended within their interval. A command has one value
 /// for an interval, so it no longer shows what a resource did before then.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Interruptions(pub BTreeMap<Id, Vec<Interruption>>);
@@ -92,12 +92,19 @@ impl FleetCapability {
         resource: &Resource,
         energy: &Energy,
         from: usize,
+        now: Timestamp,
     ) {
-        let mut store = self.store_at(&asset.id, energy, self.day.start_of(from));
-        let for_tomorrow = self.level_for_tomorrow(resource, &store);
+        let mut store = self.store_at(&asset.id, energy, now);
+        if now > self.day.start_of(from) {
+            let passed = self.day.hours_between(self.day.start_of(from), now);
+            let gained = store.after(Mwh::ZERO, self.commanded(&asset.id)(from), passed);
+            store.level = (store.level - gained).clamp(store.floor, store.capacity);
+            asset.departures.retain(|it| it.step > 0);
+        }
+        let for_tomorrow = self.level_for_tomorrow(resource, &EnergyStore::of(energy, store.level));
         store.end_level = store.end_level.max(for_tomorrow);
         let readings = self.readings_of(&asset.id);
-        let mut ahead = readings.iter().filter(|it| it.at > self.day.start_of(from));
+        let mut ahead = readings.iter().filter(|it| it.at > now);
         if let Some(first) = ahead.next() {
             let (last, steps) = (ahead.next_back().unwrap_or(first), asset.max_mw.len());
             let (before, after) =
@@ -108,7 +115,7 @@ impl FleetCapability {
             } else {
                 store = EnergyStore {
                     end_level: store.end_level,
-                    ..EnergyStore::of(energy, last.stored_mwh)
+                    ..self.store(&asset.id, energy, last.stored_mwh)
                 };
                 0..after
             };
@@ -121,7 +128,7 @@ impl FleetCapability {
 
     /// A resource's store at that time of the day.
     pub fn store_at(&self, id: &Id, energy: &Energy, time: Timestamp) -> EnergyStore {
-        EnergyStore::of(energy, self.level(id, energy, time).mwh)
+        self.store(id, energy, self.level(id, energy, time).mwh)
     }
 
     /// What a store was read to hold within the day, in order. One that was read on a trip is taken
@@ -129,15 +136,19 @@ impl FleetCapability {
     pub fn readings_of(&self, id: &Id) -> Vec<Reading> {
         let mut all = self.known.readings.0.get(id).cloned().unwrap_or_default();
         if let Some(energy) = self.resource(id).and_then(|it| it.energy.as_ref()) {
-            for Reading { at, stored_mwh } in &mut all {
-                let left = *stored_mwh - trips::still_to_use(energy, &self.day, *at);
-                *stored_mwh = left.max(energy.min_mwh.min(*stored_mwh));
-            }
+            all.iter_mut().for_each(|it| it.stored_mwh = self.once_back(energy, *it));
         }
         all
     }
 
-    fn level(&self, id: &Id, energy: &Energy, time: Timestamp) -> Level {
+    /// The level of a reading, less what a trip that is under way has still to take.
+    pub fn once_back(&self, energy: &Energy, Reading { at, stored_mwh }: Reading) -> Mwh {
+        let left = stored_mwh - trips::still_to_use(energy, &self.day, at);
+        left.max(energy.min_mwh.min(stored_mwh))
+    }
+
+    /// What a store holds at that time of the day.
+    pub fn level(&self, id: &Id, energy: &Energy, time: Timestamp) -> Level {
         self.roll(id, energy, time, |_, _| {})
     }
 
@@ -157,7 +168,7 @@ impl FleetCapability {
         let interruptions = self.known.interruptions.0.get(id).map_or(&[][..], Vec::as_slice);
         let edges = restrictions.iter().flat_map(|it| [Some(it.from), it.until]).flatten();
         let edges = edges.chain(interruptions.iter().map(|it| it.at));
-        let (store, commanded) = (EnergyStore::of(energy, start.mwh), self.commanded(id));
+        let (store, commanded) = (self.store(id, energy, start.mwh), self.commanded(id));
         let (mut mwh, departures) = (store.level, trips::departures(energy, &self.day));
         for at in self.day.ended_by(now)..self.day.begun_before(end) {
             let leaves = |it: &&Departure| it.step == at && now == self.day.start_of(at);
@@ -167,7 +178,7 @@ impl FleetCapability {
             while now < over {
                 let earlier = interruptions.iter().find(|it| now < it.at && it.at < interval_end);
                 let mw = earlier.map_or_else(|| commanded(at), |it| it.mw);
-                if mw.is_zero() {
+                if mw.is_zero() && earlier.is_none() {
                     break;
                 }
                 let next = edges.clone().filter(|&edge| edge > now).fold(over, Timestamp::min);
@@ -190,10 +201,11 @@ impl FleetCapability {
         Level { mwh: (carried.mwh - used).max(energy.min_mwh.min(carried.mwh)), ..carried }
     }
 
-    /// The set-point that a resource followed in an interval before it was cut or ended.
-    pub(super) fn uninterrupted(&self, id: &Id, interval: usize) -> Option<Mw> {
-        let mut all = self.known.interruptions.0.get(id)?.iter();
-        all.find(|it| self.day.ended_by(it.at) == interval).map(|it| it.mw)
+    /// The highest of the set-points that a resource had within an interval.
+    pub(super) fn highest_setpoint(&self, id: &Id, interval: usize) -> Mw {
+        let all = self.known.interruptions.0.get(id).into_iter().flatten();
+        let earlier = all.filter(|it| self.day.ended_by(it.at) == interval).map(|it| it.mw);
+        earlier.fold(self.commanded(id)(interval), Mw::max)
     }
 }
 
