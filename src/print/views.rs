@@ -50,7 +50,16 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
         ),
         View::Now => rows(
             items,
-            ["Resource", "Unit", "State", "Set MW", "MW", "MWh", "Last reading", "Fault"],
+            [
+                "Resource",
+                "Unit",
+                "State",
+                "Set MW",
+                "Interval's mean MW",
+                "MWh",
+                "Last reading",
+                "Fault",
+            ],
             now,
         ),
         View::Connections => {

@@ -8,6 +8,7 @@ use vppflow_test_support::{S3, finish};
 
 use crate::archive_files::ARCHIVE;
 use crate::audit::count;
+use crate::backup::copy;
 use crate::dice;
 use crate::rig::{Rig, Setting};
 use crate::workload::{Input, demo_month, fleet, full_award, trading_days};
@@ -172,6 +173,50 @@ fn nothing_leaves_while_the_archive_is_away_or_damaged() {
     rig.wait_for("room", |rig| percent_full(rig) < 50);
     rig.await_status(0, "All is well.");
     rig.audit();
+}
+
+#[test]
+fn a_copy_of_the_archive_is_refused_once_it_is_behind() {
+    let Some(mut rig) = Rig::start(1) else { return };
+    let inputs = trading_days(200, &mut dice());
+    rig.start_worker("a", SMALL_STREAMS);
+    rig.stop_workers();
+    copy(&rig, ARCHIVE, &rig, "copy");
+    rig.start_worker("b", &["--archive", "copy"]);
+    rig.await_status(0, "/copy.");
+    rig.stop_workers();
+
+    rig.start_worker("reading", &[]);
+    rig.await_status(1, "no worker archives");
+    // A worker that has state starts even if it cannot reach the archive, and then notes no place.
+    rig.play(&inputs[..5]);
+    rig.stop_workers();
+    fs::rename(rig.path(ARCHIVE), rig.path("away")).unwrap();
+    rig.start_worker("reading", SMALL_STREAMS);
+    fs::rename(rig.path("away"), rig.path(ARCHIVE)).unwrap();
+    rig.play(&inputs[5..]);
+    rig.await_status(0, "/archive.");
+
+    let late = rig.run(&["worker", "--dir", "late", "--archive", "copy"]);
+    assert!(late.code == Some(1) && late.stderr.contains("If this is a copy"), "{late:?}");
+    rig.audit();
+}
+
+#[test]
+fn a_backlog_of_inputs_goes_into_whole_files() {
+    let Some(mut rig) = Rig::start(1) else { return };
+    let flags = ["--archive", ARCHIVE, "--input-bytes", "4MiB"];
+    rig.start_worker("a", &flags);
+    rig.stop_workers();
+    let inputs = trading_days(600, &mut dice());
+    rig.offer(&inputs);
+    rig.wait_for("a backlog", |rig| rig.traffic().seen().acknowledged.len() == inputs.len());
+    rig.start_worker("a", &flags);
+    rig.wait_for("every result", |rig| rig.traffic().is_settled());
+    rig.wait_for("a file", |rig| !rig.archive_files(INPUTS).is_empty());
+    // A file is a sixteenth of the stream. Messages differ in size, so this allows for half of that.
+    let most = rig.bytes_in(INPUTS) / (128 << 10);
+    assert!(rig.archive_files(INPUTS).len() as u64 <= most, "more than {most} files");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 use vppflow_client::wire::names::{INPUT_SEQ, INPUTS, OUTPUTS, pool_and_kind};
-use vppflow_client::wire::{Lookup, Reader, Stored, header_number, objects, persist};
+use vppflow_client::wire::{Lookup, RETRY_PAUSE, Reader, Stored, header_number, objects, persist};
 use vppflow_domain::digest::Digest;
 use vppflow_domain::output::CloudEvent;
 use vppflow_test_support::{PATIENCE, run_lines};
@@ -90,7 +90,9 @@ impl Rig {
             while messages.keys().next_back().copied() < last {
                 match reader.read().await {
                     Ok(read) => messages.extend(read.into_iter().map(|it| (it.seq, it))),
-                    Err(error) => assert!(error.is_passing(), "{error}"),
+                    // Each try makes a consumer, of which a server allows only so many.
+                    Err(error) if error.is_passing() => tokio::time::sleep(RETRY_PAUSE).await,
+                    Err(error) => panic!("{error}"),
                 }
             }
             messages

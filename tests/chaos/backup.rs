@@ -68,6 +68,11 @@ fn a_backup_taken_amid_traffic_restores_the_pools_and_their_archive_elsewhere() 
     fs::write(&file, &whole[1..]).unwrap();
     assert!(restored.run(&restore).stderr.contains("its copy of VPP_OUT is damaged"));
     fs::write(&file, whole).unwrap();
+    let folder = restored.path("backup/archive").read_dir().unwrap().next().unwrap().unwrap();
+    let (files, away) = (folder.path().join(OUTPUTS), restored.path("away"));
+    fs::rename(&files, &away).unwrap();
+    assert!(restored.run(&restore).stderr.contains("is missing or damaged. Use another backup"));
+    fs::rename(away, files).unwrap();
     restored.run(&restore).success();
     carry_on(restored, ARCHIVING, &before, &inputs);
 }

@@ -51,7 +51,7 @@ fn a_person_signs_in_and_halts_with_no_worker() {
     browser.sees("A halt goes to the gateways all the same.");
     browser.confirm("Halt the pool");
     browser.has("//tr[td = 'u' and td = 'Yes' and td = 'Its permit has ended']");
-    browser.sees("Every unit is under its own control.");
+    browser.sees("Every unit is under its own control, or at its fallback.");
     assert_eq!(units.permits("u"), 0);
 
     // Being among the pool's people is not enough for that page.
@@ -72,5 +72,5 @@ fn a_unit_that_was_not_told_is_shown_until_it_confirms() {
 
     let _gateway = gateway(&site, &units);
     browser.has("//tr[td = 'u' and td = 'Yes']");
-    browser.sees("Every unit is under its own control.");
+    browser.sees("Every unit is under its own control, or at its fallback.");
 }

@@ -6,10 +6,10 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tokio::time::sleep;
 
 use crate::watch::durable::MARK;
+use crate::wire::consumers;
 use crate::wire::names::OUTPUTS;
 use crate::{Client, Error};
 
@@ -26,12 +26,6 @@ pub struct GatewayStatus {
     pub running: bool,
     /// The pool's commands and controls that it has not taken.
     pub waiting: u64,
-}
-
-#[derive(Deserialize)]
-struct Page {
-    total: usize,
-    consumers: Option<Vec<Consumer>>,
 }
 
 #[derive(Deserialize)]
@@ -77,16 +71,8 @@ impl Client {
     }
 
     async fn look_for_gateways(&self) -> Result<Vec<(GatewayStatus, Floor)>, Error> {
-        let (call, mut consumers) = (format!("CONSUMER.LIST.{OUTPUTS}"), Vec::new());
-        loop {
-            let page: Page = self.link.api(&call, &json!({"offset": consumers.len()})).await?;
-            let listed = page.consumers.unwrap_or_default();
-            let is_last = listed.is_empty() || consumers.len() + listed.len() >= page.total;
-            consumers.extend(listed);
-            if is_last {
-                return Ok(consumers.into_iter().filter_map(Consumer::gateway).collect());
-            }
-        }
+        let all = consumers(&self.link, OUTPUTS).await?;
+        Ok(all.into_iter().filter_map(Consumer::gateway).collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! vppflow's use of NATS, which clients and workers share. An application needs none of it.
 
 mod backlog;
+mod consumers;
 mod link;
 mod liveness;
 pub mod names;
@@ -16,6 +17,7 @@ use tokio::time::{Instant, sleep};
 use vppflow_domain::time::Timestamp;
 
 pub use backlog::Backlog;
+pub use consumers::consumers;
 pub use link::replies::{REPLY_TIME, Silence};
 pub use link::{Link, Lookup, StreamInfo, StreamState, decode};
 pub use liveness::Upload;

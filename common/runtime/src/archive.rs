@@ -18,7 +18,7 @@ mod tests;
 mod trim;
 
 use serde_json::{Value, json};
-use vppflow_client::wire::names::CATALOGUE;
+use vppflow_client::wire::names::{CATALOGUE, INPUTS, OUTPUTS};
 use vppflow_client::wire::{Link, StreamInfo};
 
 pub(crate) use self::archiver::Archiver;
@@ -99,15 +99,23 @@ impl Archive {
         streams::update(&self.link, catalogue, config).await
     }
 
-    /// Refuses a place that the other workers do not write to, such as each machine's own directory.
+    /// Refuses a place that the other workers do not write to: each machine's own directory, or a
+    /// copy that has fallen behind. Since a file is added only after this, one place has them all.
     pub(crate) async fn check(&self) -> Result<(), Error> {
-        match self.files.has(&self.marker).await? {
-            true => Ok(()),
-            false => Err(self.files.failed(format_args!(
-                "it is not these streams' archive, since it lacks {}",
-                self.marker
-            ))),
+        if !self.files.has(&self.marker).await? {
+            let cause = format!("it is not these streams' archive, since it lacks {}", self.marker);
+            let remedy = "Name with --archive the one place that all workers share, \
+                          which `vppflow status` shows";
+            return Err(self.files.error(cause, remedy));
         }
+        for stream in [OUTPUTS, INPUTS] {
+            if let Some(Chunk { file, .. }) = Chunk::last(&self.link, stream).await?.value
+                && !self.files.has(&file.name).await?
+            {
+                return Err(self.files.lacks(&file.name));
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn marker(&self) -> &str {

@@ -77,9 +77,21 @@ impl Backup {
         private
             .create(dir)
             .map_err(|cause| cannot(format!("{cause}. Name a place where you can write")))?;
+        // Half a backup is of no use, and would be in the way of the next try.
+        let filled = Self::fill(&link, archive, dir, with_archive).await;
+        filled.inspect_err(|_| _ = std::fs::remove_dir_all(dir))
+    }
+
+    async fn fill(
+        link: &Link,
+        archive: Option<&str>,
+        dir: &Path,
+        with_archive: bool,
+    ) -> Result<Self, Error> {
+        let cannot = |cause: String| Error::CannotBackUp { dir: dir.into(), cause };
         for _ in 0..ATTEMPTS {
-            let archive = Archive::find(&link, archive).await?;
-            let Some(mut backup) = Self::copy_streams(&link, archive.as_ref(), dir).await? else {
+            let archive = Archive::find(link, archive).await?;
+            let Some(mut backup) = Self::copy_streams(link, archive.as_ref(), dir).await? else {
                 continue;
             };
             if let Some(archive) = archive.filter(|_| with_archive) {

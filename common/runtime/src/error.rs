@@ -47,11 +47,8 @@ pub enum Error {
          Stop them all first; inputs wait meanwhile, and nothing is lost."
     )]
     EarlierWorkers(String),
-    #[error(
-        "cannot use the archive at {location}: {cause}. Name with --archive the one place that all \
-         workers share, and check that it can be reached and written."
-    )]
-    Archive { location: String, cause: String },
+    #[error("cannot use the archive at {location}: {cause}. {remedy}.")]
+    Archive { location: String, cause: String, remedy: &'static str },
     #[error("the streams are being restored. If that has failed, run `vppflow restore` again.")]
     BeingRestored,
     #[error("cannot back up to {}: {cause}.", dir.display())]

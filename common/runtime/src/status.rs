@@ -124,7 +124,13 @@ pub async fn status(connection: &Connection) -> Result<Status, Error> {
     if let Some(catalogue) = &streams.catalogue {
         let archived_through =
             Chunk::last(&link, OUTPUTS).await?.value.map_or(0, |chunk| chunk.through);
-        let location = archive::location(&catalogue.config).into();
+        let location: String = archive::location(&catalogue.config).into();
+        let is_named = |worker: &Heartbeat| worker.archives || worker.archive_fault.is_some();
+        if !heartbeats.is_empty() && !heartbeats.iter().any(is_named) {
+            problems.push(format!(
+                "no worker archives, so the streams will fill: start one with --archive {location}"
+            ));
+        }
         archive =
             Some(ArchiveStatus { location, archived_through, trimmed_through: streams.trimmed });
         problems.extend(archive::consumers_behind(&link).await?);

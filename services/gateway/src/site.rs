@@ -332,6 +332,7 @@ mod tests {
     fn a_wrong_map_is_refused_by_its_register() {
         let unwatched = MAP.split("[watchdog]").next().unwrap();
         for (map, cause) in [
+            (MAP.replacen("= 203", "= 201", 1), "overlaps holding register 201 (watchdog)"),
             (MAP.replacen("word_order = \"low_first\"", "", 1), "`power` at 100 has two words"),
             (
                 MAP.replace("\"i32\"", "\"u32\""),

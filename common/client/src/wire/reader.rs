@@ -10,6 +10,16 @@ use super::pull::{Delivery, Puller};
 use super::{Link, Lookup, Stored, code};
 use crate::Error;
 
+/// A reader's consumer is named by this and a unique token of that length.
+const PREFIX: &str = "vppflow-";
+const UNIQUE_LENGTH: usize = 22;
+
+pub(super) fn is_readers_name(consumer: &str) -> bool {
+    consumer.strip_prefix(PREFIX).is_some_and(|rest| {
+        rest.len() == UNIQUE_LENGTH && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    })
+}
+
 /// Messages in one pull, and so in one read.
 const BATCH: u64 = 256;
 /// The server forgets a consumer that has not been pulled from for this long.
@@ -112,7 +122,7 @@ impl Reader {
         struct Created {
             num_pending: u64,
         }
-        let name = format!("vppflow-{}", self.link.unique());
+        let name = format!("{PREFIX}{}", self.link.unique());
         let config = json!({
             "name": name,
             "filter_subjects": self.subjects,

@@ -20,7 +20,7 @@ use crate::Error;
 use crate::nats::buckets;
 use crate::nats::leftovers::event_seq;
 use crate::nats::streams::{self, TRIMMED};
-use crate::nats::survey::survey;
+use crate::nats::survey::waiting_from;
 
 /// A chunk ends at about this many bytes, or at this part of its stream or bucket.
 const CHUNK_BYTES: u64 = 64 << 20;
@@ -131,29 +131,44 @@ async fn copy(archive: &Archive, storage: &Storage, shards: u16, all: bool) -> R
     loop {
         let last = Chunk::last(link, name).await?;
         let after = last.value.as_ref().map_or(0, |chunk| chunk.through);
-        let waiting = stream.state.last_seq.saturating_sub(after).min(stream.state.messages);
-        if waiting == 0 {
+        if !is_due(archive, storage, after, stream.state.last_seq, all).await? {
             return Ok(());
         }
-        if !all && waiting * (stream.state.bytes / stream.state.messages) < storage.chunk_bytes() {
-            let first =
-                persist(PATIENCE, || link.get(name, Lookup::First("vpp.>", after + 1))).await?;
-            if stream
-                .ts
-                .zip(first)
-                .is_none_or(|(now, first)| now.seconds_since(first.time) < CHUNK_SECONDS)
-            {
-                return Ok(());
-            }
+        // Inputs that wait for a decision do not count, or a backlog would give endless tiny files.
+        let end = end(archive, storage, shards).await?;
+        if !is_due(archive, storage, after, end.min(stream.state.last_seq), all).await? {
+            return Ok(());
         }
         archive.check().await?;
-        let end = end(archive, storage, shards).await?;
         let Some(chunk) = write_chunk(archive, storage, after, end).await? else { return Ok(()) };
         if !last.append(link, &chunk).await? {
             return Ok(());
         }
         tracing::info!(stream = name, through = chunk.through, file = chunk.file.name, "archived");
+        // A worker may have named a copy, which is now behind.
+        archive.note_location(&persist(PATIENCE, || link.stream(CATALOGUE, None)).await?).await?;
     }
+}
+
+/// Whether the messages between those sequences are to go into a file now.
+async fn is_due(
+    archive: &Archive,
+    storage: &Storage,
+    after: u64,
+    through: u64,
+    all: bool,
+) -> Result<bool, Error> {
+    let Storage { name, stream, .. } = storage;
+    let count = through.saturating_sub(after).min(stream.state.messages);
+    if count == 0 {
+        return Ok(false);
+    }
+    if all || count * (stream.state.bytes / stream.state.messages) >= storage.chunk_bytes() {
+        return Ok(true);
+    }
+    let first = || archive.link.get(name, Lookup::First("vpp.>", after + 1));
+    let first = stream.ts.zip(persist(PATIENCE, first).await?);
+    Ok(first.is_some_and(|(now, first)| now.seconds_since(first.time) >= CHUNK_SECONDS))
 }
 
 /// The last message that may be archived: the last record, or the input before the first that waits.
@@ -167,10 +182,9 @@ async fn end(
             persist(PATIENCE, || archive.link.get(OUTPUTS, Lookup::Last("vpp.journal.*"))).await?;
         return Ok(record.map_or(0, |it| it.seq));
     }
-    let surveys =
-        try_join_all((0..shards).map(|shard| survey(&archive.link, shard, shards))).await?;
-    let waiting = surveys.iter().filter_map(|survey| Some(survey.next.first()?.seq - 1));
-    Ok(waiting.fold(stream.state.last_seq, u64::min))
+    let waiting = (0..shards).map(|shard| waiting_from(&archive.link, shard, shards));
+    let waiting = try_join_all(waiting).await?.into_iter().flatten();
+    Ok(waiting.map(|seq| seq - 1).fold(stream.state.last_seq, u64::min))
 }
 
 /// Stores a file with messages between those sequences, and reads it back.

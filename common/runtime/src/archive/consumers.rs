@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use vppflow_client::wire::names::{INPUTS, OUTPUTS, pool_and_kind};
-use vppflow_client::wire::{Link, Lookup, PATIENCE, Stored, code, persist};
+use vppflow_client::wire::{Link, Lookup, PATIENCE, Stored, code, consumers, persist};
 use vppflow_client::{Client, Error as NatsError};
 use vppflow_domain::id::Token;
 use vppflow_domain::input::ArchiveNotice;
@@ -79,26 +79,6 @@ impl Consumer {
     }
 }
 
-async fn list(link: &Link, stream: &str) -> Result<Vec<Consumer>, NatsError> {
-    #[derive(Deserialize)]
-    struct Page {
-        consumers: Option<Vec<Consumer>>,
-        #[serde(default)]
-        missing: Vec<String>,
-    }
-    let (call, mut all) = (format!("CONSUMER.LIST.{stream}"), Vec::new());
-    loop {
-        let request = json!({ "offset": all.len() });
-        let page: Page = persist(PATIENCE, || link.api(&call, &request)).await?;
-        // The workers' own are on one server each, and are not durable.
-        if let Some(name) = page.missing.iter().find(|name| !name.starts_with("vppflow-")) {
-            return Err(NatsError::unavailable(format!("the consumer {name} does not answer")));
-        }
-        let Some(consumers) = page.consumers.filter(|it| !it.is_empty()) else { return Ok(all) };
-        all.extend(consumers);
-    }
-}
-
 /// The sequence up to which the stream may be trimmed now, at most `wanted`. A consumer that is in
 /// the way gets an alert, and `may_force` passes it once that alert is out.
 pub(super) async fn hold_back(
@@ -109,7 +89,8 @@ pub(super) async fn hold_back(
     shards: u16,
 ) -> Result<u64, Error> {
     let mut allowed = wanted;
-    for consumer in list(link, stream).await?.iter().filter(|it| it.waiting() > 0) {
+    let all: Vec<Consumer> = persist(PATIENCE, || consumers(link, stream)).await?;
+    for consumer in all.iter().filter(|it| it.waiting() > 0) {
         let Some(name) = &consumer.config.durable_name else { continue };
         let Some(next) = consumer.next(link, stream).await?.filter(|it| it.seq <= wanted) else {
             continue;

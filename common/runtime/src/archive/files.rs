@@ -48,6 +48,7 @@ impl Files {
         let failed = |cause: &dyn Display| Error::Archive {
             location: location.into(),
             cause: cause.to_string(),
+            remedy: "Correct --archive, or for S3 the AWS_ variables",
         };
         let (store, root, location): (Arc<dyn ObjectStore>, _, _) = match location.strip_prefix(S3)
         {
@@ -95,8 +96,25 @@ impl Files {
         &self.location
     }
 
+    /// The store itself has failed.
     pub(crate) fn failed(&self, cause: impl Display) -> Error {
-        Error::Archive { location: self.location.clone(), cause: cause.to_string() }
+        let remedy = if self.location.starts_with(S3) {
+            "Check that the bucket exists, and check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, \
+             AWS_ENDPOINT and AWS_ALLOW_HTTP"
+        } else {
+            "Check that this user can read and write it, and that its disk has room"
+        };
+        self.error(cause, remedy)
+    }
+
+    pub(crate) fn error(&self, cause: impl Display, remedy: &'static str) -> Error {
+        Error::Archive { location: self.location.clone(), cause: cause.to_string(), remedy }
+    }
+
+    pub(crate) fn lacks(&self, name: &str) -> Error {
+        let remedy = "If this is a copy or another place, name with --archive the one that all \
+                      workers share. Otherwise copy that file from a backup";
+        self.error(format_args!("it lacks {name}"), remedy)
     }
 
     fn path(&self, name: &str) -> Path {
@@ -171,7 +189,8 @@ impl Files {
         to.flush().await.map_err(|cause| self.failed(cause))?;
         match Digest::from(hasher) == file.digest {
             true => Ok(()),
-            false => Err(self.failed(format_args!("{} is damaged", file.name))),
+            false => Err(self
+                .error(format_args!("{} is damaged", file.name), "Copy that file from a backup")),
         }
     }
 
@@ -180,7 +199,10 @@ impl Files {
         name: &str,
     ) -> Result<impl Stream<Item = Result<Bytes, Error>> + use<'_>, Error> {
         let path = self.path(name);
-        let size = self.store.head(&path).await.map_err(|cause| self.failed(cause))?.size;
+        let size = match self.store.head(&path).await {
+            Err(object_store::Error::NotFound { .. }) => return Err(self.lacks(name)),
+            found => found.map_err(|cause| self.failed(cause))?.size,
+        };
         let starts = futures_util::stream::iter((0..size).step_by(PART_BYTES as usize));
         Ok(
             starts.then(move |start| {

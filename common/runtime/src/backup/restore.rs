@@ -110,6 +110,13 @@ impl Restore<'_> {
         for copy in &backup.streams {
             transfer::check(copy, self.dir).await?;
         }
+        let files = backup.files_in(self.dir)?;
+        for file in backup.archive.iter().filter(|_| backup.has_archive) {
+            files.verify(file).await.map_err(|_| {
+                let name = &file.name;
+                self.cannot(format!("its copy of {name} is missing or damaged. Use another backup"))
+            })?;
+        }
         Ok(backup)
     }
 
@@ -136,9 +143,7 @@ impl Restore<'_> {
         }
         for name in backup.marker.iter().chain(backup.archive.iter().map(|file| &file.name)) {
             if !files.has(name).await? {
-                return Err(
-                    files.failed(format_args!("it lacks {name}, and the backup has no copy"))
-                );
+                return Err(files.lacks(name));
             }
         }
         Ok(())

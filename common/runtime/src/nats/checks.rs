@@ -39,10 +39,12 @@ pub(crate) fn filling(stream: &StreamInfo) -> Option<String> {
 
 /// Refuses streams that have lost anything which deciding depends on.
 pub(crate) async fn check_whole(link: &Link, streams: &Streams) -> Result<(), Error> {
-    // Inputs that are decided and archived while they are being counted look lost, that once.
-    for _ in (1..STRIKES).filter(|_| streams.catalogue.is_some()) {
+    // Inputs look lost for a moment if they are archived while they are being counted, or are
+    // counted on a replica that is still catching up, as after a restore.
+    let strikes = if streams::replicas(&streams.inputs) > 1 { 10 * STRIKES } else { STRIKES };
+    for _ in (1..strikes).filter(|_| streams.catalogue.is_some()) {
         match count_again(link, streams).await {
-            Err(Error::InputsLost { .. }) => {}
+            Err(Error::InputsLost { .. }) => tokio::time::sleep(STRIKE_INTERVAL).await,
             checked => return checked,
         }
     }

@@ -54,6 +54,25 @@ pub(crate) async fn survey(link: &Link, shard: ShardId, shards: u16) -> Result<S
     Ok(Survey { mark, waiting, next: next.into_iter().map(StoredInput::from).collect() })
 }
 
+/// The sequence of the shard's first input that waits. It counts nothing, so unlike a survey it costs
+/// the server little however many wait.
+pub(crate) async fn waiting_from(
+    link: &Link,
+    shard: ShardId,
+    shards: u16,
+) -> Result<Option<u64>, Error> {
+    let (mark, subjects) = (last_mark(link, shard).await?, [inputs_subject(shard), STRAYS.into()]);
+    let mut after = mark.busy.iter().map(|it| it.through).fold(mark.cursor, u64::min);
+    while let Some(input) = first(link, &subjects, after).await? {
+        let is_own = shard_of_input(&input.subject, shards) == shard;
+        if is_own && input.seq > mark.decided_through(pool_and_kind(&input.subject).0) {
+            return Ok(Some(input.seq));
+        }
+        after = input.seq;
+    }
+    Ok(None)
+}
+
 /// The first input on any of those subjects after that sequence.
 async fn first(
     link: &Link,

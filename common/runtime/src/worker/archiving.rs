@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use vppflow_client::wire::Link;
 
 use crate::Error;
@@ -17,6 +17,8 @@ use crate::journal::ShardId;
 const INTERVAL: Duration = Duration::from_millis(500);
 /// The pause after a failure, and between two looks for an archive that another worker has made.
 const LONG_INTERVAL: Duration = Duration::from_secs(5);
+/// How often a worker makes sure that its place is still the archive.
+const CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
 /// What the engine says that this worker is to do.
 #[derive(Clone, Debug, Default)]
@@ -62,9 +64,11 @@ impl Archiving {
             return std::future::pending().await;
         }
         let (mut archiver, mut is_sound) = (Archiver::default(), false);
+        let mut checked_at = Instant::now();
         loop {
             let round = async {
-                if !is_sound {
+                if !is_sound || checked_at.elapsed() >= CHECK_INTERVAL {
+                    checked_at = Instant::now();
                     // One that cannot reach it leaves the work to another.
                     let checked = archive.check().await;
                     self.health.send_modify(|health| health.archives = checked.is_ok());

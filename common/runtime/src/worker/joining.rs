@@ -11,7 +11,7 @@ use vppflow_client::wire::{Link, RETRY_PAUSE};
 use vppflow_domain::digest::Digest;
 use vppflow_state::Machine;
 
-use super::archiving::Archiving;
+use super::archiving::{Archiving, Health};
 use super::driver::Driver;
 use super::report::Reporter;
 use crate::archive::Archive;
@@ -147,6 +147,7 @@ impl Joiner {
             archive: config.archive.clone(),
         };
         // A chunk's reading must not queue in front of a commit, and may meet such an input too.
+        health.send_modify(|health: &mut Health| health.archives = config.archive.is_some());
         let archiving = Archiving {
             link: Link::open(&config.connection, "vppflow worker's archive").await?,
             named: config.archive.clone(),

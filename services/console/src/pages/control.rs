@@ -165,7 +165,11 @@ pub fn verdict(t: Language, is_known: bool, states: &States) -> String {
             "No unit is known to have stopped. {remedy}",
             "无法确认任何单元已停止。{remedy}"
         ),
-        (true, 0) => say!(t, "Every unit is under its own control.", "所有单元均已恢复本地控制。"),
+        (true, 0) => say!(
+            t,
+            "Every unit is under its own control, or at its fallback.",
+            "所有单元均已恢复本地控制或回退设定值。"
+        ),
         (true, _) => say!(
             t,
             "{missing} of {all} units have not confirmed the halt, and may still run. {remedy}",

@@ -25,7 +25,12 @@ async fn read(settings: &Arc<Settings>) -> Result<Finding, Undelivered> {
     finding.errors.extend(implausible(settings, &session, &sample));
     match session.read_controls().await {
         Ok(mw) => {
-            finding.notes.extend(mw.map(|it| format!("set-point register: {} MW", decimal(it))))
+            finding.notes.extend(mw.map(|it| format!("set-point register: {} MW", decimal(it))));
+            if mw.zip(sample.mw).is_some_and(|(set, measured)| set * measured < 0.0) {
+                let doubt = "it does the opposite of its set-point: if it is following that, \
+                             one `positive` is wrong";
+                finding.notes.push(doubt.into());
+            }
         }
         Err(failure) => finding.errors.push(failure.failure().message),
     }

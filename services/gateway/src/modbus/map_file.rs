@@ -139,7 +139,7 @@ impl MapFile {
         let (size, sign) = in_mw(it.scale, it.unit, it.positive);
         let power = Register { factor: size * sign, ..it.register("power", size)? };
         let fallback = self.fallback.as_ref().map(|it| setpoint("fallback", it)).transpose()?;
-        Ok(Map {
+        let map = Map {
             power: measure(power, it.table, it.scale_factor_address)?,
             level: self.level.as_ref().map(|it| it.measure(capacity_mwh)).transpose()?,
             faults: self.faults.iter().map(FaultEntry::fault).collect::<Result<_, _>>()?,
@@ -150,8 +150,29 @@ impl MapFile {
             enable: constants("enable", &self.enable)?,
             release: constants("release", &self.release)?,
             found: None,
-        })
+        };
+        refuse_overlaps(&map).map(|()| map)
     }
+}
+
+/// What is written with a set-point must not overwrite it, or the watchdog.
+fn refuse_overlaps(map: &Map) -> Result<(), String> {
+    let mut own = Vec::from_iter(&map.setpoint);
+    if let Some(Watchdog { register, then, .. }) = &map.watchdog {
+        own.push(register);
+        if let Expiry::Setpoint(fallback) = then {
+            own.push(fallback);
+        }
+    }
+    for (at, one) in own.iter().enumerate() {
+        let enable = map.enable.iter().map(|it| &it.register);
+        for other in own[at + 1..].iter().copied().chain(enable) {
+            if u32::from(one.address.max(other.address)) < one.end().min(other.end()) {
+                return Err(format!("{one} overlaps {other}. Check their `address` and `type`."));
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Level {
