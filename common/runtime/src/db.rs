@@ -1,6 +1,7 @@
 //! A worker's redb: the fold of the journal, up to a position for each shard.
 
 mod base;
+mod blocks;
 mod cache;
 mod segment;
 mod view;
@@ -17,6 +18,7 @@ use redb::{
 };
 use vppflow_state::{Alarm, Changes, Head, Order, Stored, key_of};
 
+use self::blocks::BlockCache;
 use self::cache::{Cache, Entry};
 use crate::Error;
 use crate::error::catch_panic;
@@ -73,6 +75,7 @@ pub(crate) struct StateDb {
     dir: PathBuf,
     database: Database,
     cache: Cache,
+    blocks: BlockCache,
     bases: Mutex<BTreeMap<ShardId, Arc<Base>>>,
     written: Mutex<BTreeMap<ShardId, u64>>,
 }
@@ -115,8 +118,8 @@ impl StateDb {
     }
 
     pub(crate) fn over(database: Database, dir: &Path) -> Result<Self, Error> {
-        let (cache, bases, written) = Default::default();
-        let store = Self { dir: dir.into(), database, cache, bases, written };
+        let (cache, blocks, bases, written) = Default::default();
+        let store = Self { dir: dir.into(), database, cache, blocks, bases, written };
         let found = store.label("format", &FORMAT.to_string())?;
         let found = found.parse().map_err(|cause| store.failed(cause))?;
         if found > FORMAT {

@@ -12,7 +12,7 @@ use vppflow_domain::proposal::{EnvelopeAction, RequestEvidence, StreakDay};
 use vppflow_domain::reason;
 use vppflow_domain::settings::Policy;
 use vppflow_domain::time::Timestamp;
-use vppflow_state::{Draft, EnvelopeState, Pool, Review, ReviewKey};
+use vppflow_state::{Draft, EnvelopeState, Order, Pool, Review, ReviewKey};
 
 use crate::envelope_changes;
 
@@ -92,7 +92,13 @@ pub(crate) fn counted_reviews(
     pool: &Pool<'_>,
     state: &EnvelopeState,
 ) -> impl Iterator<Item = (ReviewKey, Arc<Review>)> {
-    successors(pool.last::<Review>(..), |(key, _)| pool.last(..*key))
+    let latest = pool.scan::<Review>(.., Order::Descending, 1);
+    // Most streaks end soon, so each page is only twice as long as the one before.
+    let earlier = |page: &Vec<(ReviewKey, Arc<Review>)>| {
+        Some(pool.scan(..page.last()?.0, Order::Descending, 2 * page.len()))
+    };
+    successors(Some(latest), earlier)
+        .flatten()
         .take(REVIEWS_SEARCHED)
         .filter(|(_, review)| review.standing != Standing::Idle)
         .take_while(|(_, review)| review.since >= state.counted_from)
@@ -105,6 +111,9 @@ fn streak(
     standing: Standing,
     count: usize,
 ) -> Option<RequestEvidence> {
+    if pool.head().reviews < count {
+        return None;
+    }
     let mut days: Vec<StreakDay> = counted_reviews(pool, state)
         .take_while(|(_, review)| review.standing == standing)
         .filter_map(|(key, review)| {

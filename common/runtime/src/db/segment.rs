@@ -8,12 +8,12 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use bytes::{Buf, Bytes};
 use serde::{Deserialize, Serialize};
 use vppflow_domain::digest::Digest;
 
+use super::blocks::BlockCache;
 use crate::journal::fnv;
 
 /// A block ends once its records have this many bytes, and where a table ends.
@@ -29,8 +29,6 @@ pub(crate) struct Segment {
     pub(crate) bytes: u64,
     path: PathBuf,
     pub(super) blocks: Vec<Block>,
-    /// Neighbours are mostly read together.
-    last_read: Mutex<Option<(u64, Bytes)>>,
     /// Its file goes when its last reader does.
     is_retired: AtomicBool,
 }
@@ -67,7 +65,7 @@ impl Segment {
         let mut index = vec![0; (end - start) as usize];
         file.read_exact_at(&mut index, start)?;
         let blocks = postcard::from_bytes(&zstd::decode_all(&index[..])?).map_err(invalid)?;
-        Ok(Self { digest, bytes, path, blocks, last_read: None.into(), is_retired: false.into() })
+        Ok(Self { digest, bytes, path, blocks, is_retired: false.into() })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -84,17 +82,12 @@ impl Segment {
         (&block.first[..] <= key && block.hashes.contains(&short_hash(key))).then_some(block)
     }
 
-    pub(super) fn read(&self, block: &Block) -> io::Result<impl Iterator<Item = Pair> + use<>> {
-        let last_read = || self.last_read.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = last_read().clone().filter(|(offset, _)| *offset == block.offset);
-        let mut plain = known.map_or_else(|| self.decompress(block), |(_, plain)| Ok(plain))?;
-        if plain.len() <= 2 * BLOCK_BYTES {
-            *last_read() = Some((block.offset, plain.clone()));
-        }
-        Ok(std::iter::from_fn(move || {
-            let (key, value) = (plain.try_get_u16().ok()?, plain.try_get_u32().ok()?);
-            Some((plain.split_to(key.into()), plain.split_to(value as usize)))
-        }))
+    pub(super) fn read(
+        &self,
+        block: &Block,
+        cache: &BlockCache,
+    ) -> io::Result<impl Iterator<Item = Pair> + use<>> {
+        cache.get_or_read((self.digest, block.offset), || self.decompress(block)).map(pairs_in)
     }
 
     fn decompress(&self, block: &Block) -> io::Result<Bytes> {
@@ -106,11 +99,18 @@ impl Segment {
     }
 
     pub(super) fn pairs(&self) -> impl Iterator<Item = io::Result<Pair>> {
-        self.blocks.iter().flat_map(|block| match self.read(block) {
-            Ok(pairs) => Vec::from_iter(pairs.map(Ok)),
+        self.blocks.iter().flat_map(|block| match self.decompress(block) {
+            Ok(plain) => Vec::from_iter(pairs_in(plain).map(Ok)),
             Err(error) => vec![Err(error)],
         })
     }
+}
+
+fn pairs_in(mut plain: Bytes) -> impl Iterator<Item = Pair> {
+    std::iter::from_fn(move || {
+        let (key, value) = (plain.try_get_u16().ok()?, plain.try_get_u32().ok()?);
+        Some((plain.split_to(key.into()), plain.split_to(value as usize)))
+    })
 }
 
 impl Drop for Segment {

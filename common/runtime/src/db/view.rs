@@ -126,7 +126,9 @@ impl Stored<'_> {
             if let Some(known) = known.filter(|it| it.segment == Some(segment.digest)) {
                 return Ok(Some(known.record));
             }
-            if let Some((_, value)) = segment.read(block)?.find(|(own, _)| own == key) {
+            if let Some((_, value)) =
+                segment.read(block, &self.view.store.blocks)?.find(|(own, _)| own == key)
+            {
                 let value = Some(value).filter(|it| !it.is_empty());
                 return value
                     .map(|value| self.decode(key, &value, Some(segment.digest)))
@@ -173,7 +175,10 @@ impl Stored<'_> {
                 Order::Ascending => unread[age].split_off_first(),
                 Order::Descending => unread[age].split_off_last(),
             };
-            for (key, value) in segments[age].read(block)?.filter(|(key, _)| holds(range, key)) {
+            for (key, value) in segments[age]
+                .read(block, &self.view.store.blocks)?
+                .filter(|(key, _)| holds(range, key))
+            {
                 let is_newest = found
                     .get(&key[..])
                     .is_none_or(|it| matches!(it, Found::InBase(older, _) if *older > age));

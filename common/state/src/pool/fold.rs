@@ -244,7 +244,9 @@ impl Pool<'_> {
     }
 
     fn keep_review(&mut self, key: ReviewKey, review: &Arc<Review>, memories: &[Memory]) {
-        for topic in self.get::<Review>(&key).iter().flat_map(|replaced| &replaced.topics) {
+        let replaced = self.get::<Review>(&key);
+        self.head.reviews += usize::from(replaced.is_none());
+        for topic in replaced.iter().flat_map(|it| &it.topics) {
             self.remove::<Memory>(&(topic.clone(), key));
         }
         for memory in memories {

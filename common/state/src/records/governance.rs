@@ -37,6 +37,8 @@ pub struct Head {
     /// The days whose commands lack receipts, and until when those are waited for.
     pub awaiting: BTreeMap<Date, Timestamp>,
     pub firing_alerts: u64,
+    /// How many reviews there are. A correction adds none.
+    pub reviews: usize,
     /// The `seq` of the latest `SituationForecast`.
     pub last_forecast: Option<u64>,
     /// The `seq` of the latest `ResourceProfileUpdated`.
