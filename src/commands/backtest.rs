@@ -1,4 +1,5 @@
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -56,6 +57,9 @@ pub struct Backtest {
     /// Write each resource's set-points and what it delivered there, as CSV
     #[arg(long, value_name = "FILE")]
     save_setpoints: Option<PathBuf>,
+    /// Print a line such as "day 3 of 358" on standard error after each day
+    #[arg(long)]
+    progress: bool,
     #[command(flatten)]
     table: TableFlags,
 }
@@ -100,12 +104,16 @@ impl Backtest {
         let setpoints = save_setpoints.as_deref().map(create).transpose()?;
 
         // It draws on standard error, and only if that is a terminal.
-        let bar = ProgressBar::new(history.days.len().saturating_sub(LEARNING_DAYS) as u64)
+        let days = history.days.len().saturating_sub(LEARNING_DAYS);
+        let bar = ProgressBar::new(days as u64)
             .with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} days, {eta} left")?)
             .with_finish(ProgressFinish::AndClear);
         let report = backtest::run(&history, &portfolio, &actuals, move |day| {
             setpoints.iter().try_for_each(|file| day.write_csv(file, bar.position() == 0))?;
             bar.inc(1);
+            if self.progress {
+                writeln!(std::io::stderr(), "day {} of {days}", bar.position())?;
+            }
             Ok(())
         })?;
 

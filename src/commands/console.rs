@@ -62,8 +62,9 @@ pub async fn connect(
             Ok(json!(status.map_err(|error| error.to_string())?).to_string())
         })
     });
+    let program = std::env::current_exe()?;
     Ok(async move {
-        console.serve(client, survey).await?;
+        console.serve(client, survey, program).await?;
         Ok(ExitCode::SUCCESS)
     })
 }

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use anyhow::{Context as _, ensure};
 use clap::Args;
 use serde_json::json;
-use vppflow_domain::digest::Digest;
 use vppflow_domain::id::Token;
 use vppflow_domain::refusal::quoted;
 use vppflow_domain::statement::{MonthStatus, MonthSummary, OwnerStatement};
@@ -41,12 +40,12 @@ impl Statement {
         }
         let remote = reach.pool(context, pool).await?;
         let (summary, owners) = fetch(&remote, month, owner.clone()).await?;
-        if out.is_empty() {
-            out = default_files(&remote.pool, &summary, owner.as_deref());
-        }
         let (pool, only_for) = (remote.pool.as_str(), owner.as_deref());
+        let of = MonthStatement { pool, summary: &summary, owners: &owners, only_for };
+        if out.is_empty() {
+            out = ["xlsx", "csv"].map(|it| format!("{}.{it}", of.file_stem()).into()).into();
+        }
         for file in &out {
-            let of = MonthStatement { pool, summary: &summary, owners: &owners, only_for };
             std::fs::write(file, statement(of, Format::of(file)?)?)
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
@@ -81,17 +80,4 @@ async fn fetch(
         "something was booked for {month} while it was being read. Run the command again."
     );
     Ok((before, owners))
-}
-
-/// A draft, or one owner's statement, never takes the place of the pool's.
-fn default_files(pool: &Token, summary: &MonthSummary, owner: Option<&str>) -> Vec<PathBuf> {
-    let mut name = format!("{pool}-{}", summary.month);
-    if let Some(owner) = owner {
-        let letters = owner.chars().filter(|it| it.is_alphanumeric()).take(40).collect::<String>();
-        name = format!("{name}-{letters}-{:.6}", Digest::of_bytes(owner.as_bytes()));
-    }
-    if summary.status == MonthStatus::Open {
-        name.push_str("-draft");
-    }
-    ["xlsx", "csv"].map(|extension| format!("{name}.{extension}").into()).into()
 }

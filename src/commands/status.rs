@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use bytesize::ByteSize;
 use clap::Args;
 use serde::Serialize;
-use vppflow_client::{Client, GatewayStatus};
+use vppflow_client::{Client, Service, ServiceStatus};
 use vppflow_runtime::{ShardStatus, StorageStatus, WorkerStatus};
 
 use super::Outcome;
@@ -24,7 +24,7 @@ pub struct Status {
 struct Printed<'a> {
     #[serde(flatten)]
     status: &'a vppflow_runtime::Status,
-    gateways: &'a [GatewayStatus],
+    gateways: &'a [ServiceStatus],
 }
 
 impl Status {
@@ -32,24 +32,26 @@ impl Status {
         let connection = settings.under(self.server)?.into();
         let mut status = vppflow_runtime::status(&connection).await?;
         let gateways =
-            Client::connect(&connection).await?.gateways().await.unwrap_or_else(|error| {
-                status.problems.push(format!("cannot list the gateways: {error}"));
-                Vec::new()
-            });
+            Client::connect(&connection).await?.services(&[Service::Gateway]).await.unwrap_or_else(
+                |error| {
+                    status.problems.push(format!("cannot list the gateways: {error}"));
+                    Vec::new()
+                },
+            );
         status.problems.extend(gateways.iter().filter(|it| !it.running).map(absence));
         out.either(&Printed { status: &status, gateways: &gateways }, || text(&status, &gateways))?;
         Ok(if status.problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 
-fn absence(GatewayStatus { pool, consumer, .. }: &GatewayStatus) -> String {
+fn absence(ServiceStatus { pool, consumer, .. }: &ServiceStatus) -> String {
     format!(
         "a gateway of {pool} is not running, or cannot reach NATS: start it. If it is gone for \
          good, delete its consumer {consumer} on VPP_OUT"
     )
 }
 
-fn text(status: &vppflow_runtime::Status, gateways: &[GatewayStatus]) -> String {
+fn text(status: &vppflow_runtime::Status, gateways: &[ServiceStatus]) -> String {
     let mut parts = Vec::new();
     if !status.workers.is_empty() {
         let header = ["Worker", "Version", "Roles", "Shards owned", "Shards followed"];
@@ -93,7 +95,7 @@ fn worker(it: &WorkerStatus) -> [String; 5] {
     ]
 }
 
-fn gateway(it: &GatewayStatus) -> [String; 4] {
+fn gateway(it: &ServiceStatus) -> [String; 4] {
     let running = if it.running { "yes" } else { "NO" };
     [it.consumer.clone(), it.pool.clone(), running.into(), grouped(it.waiting)]
 }

@@ -1,5 +1,6 @@
 //! Views, as tables.
 
+mod plant;
 mod totals;
 
 use serde::de::DeserializeOwned;
@@ -62,6 +63,10 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
             ],
             now,
         ),
+        View::Units => Ok(plant::units(typed(items)?)),
+        View::Loadings => Ok(plant::loadings(typed(items)?)),
+        View::Overview => Ok(plant::overview(serde_json::from_str(items[0].get())?)),
+        View::ResourceDay => Ok(plant::resource_day(serde_json::from_str(items[0].get())?)),
         View::Connections => {
             rows(items, ["Connection", "Parent", "Export MW", "Import MW", "Load MW"], connection)
         }

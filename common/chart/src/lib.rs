@@ -51,6 +51,8 @@ pub struct Plot {
     marks: Vec<(&'static str, &'static str, String)>,
     /// What shows when the pointer rests on each slot. There may be none.
     pub tips: Vec<String>,
+    /// A line at the present: its place in percent, and its label.
+    pub present: Option<(Decimal, String)>,
 }
 
 impl askama::filters::HtmlSafe for Plot {}
@@ -103,6 +105,7 @@ impl Chart {
             marks: marks.filter(|(.., path)| !path.is_empty()).collect(),
             across: self.across.into_iter().map(across).collect(),
             tips: Vec::new(),
+            present: None,
         })
     }
 }

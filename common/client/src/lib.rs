@@ -3,21 +3,21 @@
 
 mod connection;
 mod error;
-mod gateways;
 mod halt;
 mod inputs;
 mod pools;
 mod publish;
 mod query;
 mod send;
+mod services;
 mod watch;
 pub mod wire;
 
 pub use connection::Connection;
 pub use error::Error;
-pub use gateways::GatewayStatus;
 pub use halt::{HaltListener, HaltPatience, HaltReport, Heard, Journal, UnitState};
 pub use inputs::{Inputs, StoredInput};
+pub use services::{Service, ServiceStatus};
 pub use watch::{Progress, Received, Start, Watch, Watcher};
 
 /// A connection to the servers. It reconnects without end, and its clones share one socket.

@@ -22,6 +22,11 @@ pub enum Profile {
     DeLu,
 }
 
+impl Profile {
+    pub const ALL: [Self; 5] =
+        [Self::Hubei, Self::Shandong, Self::Shanxi, Self::Guangdong, Self::DeLu];
+}
+
 spelt_as_in_json!(Profile);
 
 /// The rules of the market that a pool trades in.

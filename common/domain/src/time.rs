@@ -131,6 +131,8 @@ pub struct Timestamp(jiff::Timestamp);
 travels_as_text!(Timestamp, {"type": "string", "format": "date-time"}, CalendarText);
 
 impl Timestamp {
+    pub const EPOCH: Self = Self(jiff::Timestamp::UNIX_EPOCH);
+
     pub const fn new(instant: jiff::Timestamp) -> Self {
         Self(instant)
     }

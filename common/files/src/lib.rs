@@ -29,4 +29,4 @@ mod words;
 
 pub use error::FileError;
 pub use options::{DateOrder, DecimalMark, Labels, Options, Positive, Sign};
-pub use text::{Encoding, decode, open_lines, read_long_text, read_text};
+pub use text::{Encoding, MAX_FILE_BYTES, decode, open_lines, read_long_text, read_text};

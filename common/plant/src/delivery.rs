@@ -35,6 +35,21 @@ impl UnitReport {
 #[derive(Clone, Debug, Default)]
 pub struct Reports(pub BTreeMap<Token, Arc<UnitReport>>);
 
+impl Reports {
+    /// Their sum in each interval, rounded. It is empty without any.
+    pub fn total(&self) -> Vec<Option<Mw>> {
+        let mut sums = Vec::<Option<Mw>>::new();
+        for UnitReport(report) in self.0.values().map(Arc::as_ref) {
+            sums.resize(sums.len().max(report.len()), None);
+            for (sum, mw) in sums.iter_mut().zip(report).filter_map(|(sum, mw)| Some((sum, (*mw)?)))
+            {
+                *sum.get_or_insert_default() += mw;
+            }
+        }
+        sums.into_iter().map(|sum| sum.map(Mw::rounded)).collect()
+    }
+}
+
 /// A day's commands in force, held against its reports and meters. Halted intervals have no command.
 #[derive(Debug, Default)]
 pub struct Delivery {

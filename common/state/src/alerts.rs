@@ -8,9 +8,9 @@ use vppflow_domain::id::Token;
 use vppflow_domain::reason::{Reason, in_english};
 use vppflow_domain::time::Date;
 
-use crate::{AlertLine, Draft, Firing, Order};
+use crate::{AlertLine, Draft, Firing, Order, Pool};
 
-fn key(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> String {
+fn key(pool: &Pool<'_>, code: AlertCode, subject: impl Display) -> String {
     format!("{}/{code}/{subject}", pool.id())
 }
 
@@ -40,7 +40,7 @@ pub fn raise_if_news(
     }
 }
 
-fn firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> Option<Arc<AlertLine>> {
+fn firing(pool: &Pool<'_>, code: AlertCode, subject: impl Display) -> Option<Arc<AlertLine>> {
     pool.get(&pool.get::<Firing>(&key(pool, code, subject))?.0)
 }
 
@@ -49,7 +49,7 @@ pub fn unit_day(unit: &Token, date: Date) -> String {
     format!("{unit}/{date}")
 }
 
-pub fn is_firing(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> bool {
+pub fn is_firing(pool: &Pool<'_>, code: AlertCode, subject: impl Display) -> bool {
     pool.get::<Firing>(&key(pool, code, subject)).is_some()
 }
 

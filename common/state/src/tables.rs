@@ -18,7 +18,7 @@ use vppflow_plant::{
 
 use crate::{
     Accepted, AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, Correction,
-    EnvelopeState, Firing, FormerOwners, GatewayHeard, HaltKeys, Head, Index, LedgerLine,
+    EnvelopeState, Faults, Firing, FormerOwners, GatewayHeard, HaltKeys, Head, Index, LedgerLine,
     LevelApproved, Lineage, Memory, MentionKey, Mentions, Meter, MonthEntries, Narrated, Outage,
     PowerReadings, PricedDays, ProposalByDigest, ProposalById, ProposalState, Ratings, ReceiptLine,
     RejectionLine, RemovedApprovers, ResourceStatus, Retired, Review, ReviewKey, Scores, Scoring,
@@ -94,6 +94,7 @@ tables! {
     "receipt": u64 => ReceiptLine,
 
     "resource-status": Id => ResourceStatus,
+    "faults": Id => Faults,
     "unit-status": String => UnitStatus,
     "unit-gateway": String => UnitGateway,
     "gateway-heard": String => GatewayHeard,

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::{Mw, Mwh};
+use vppflow_domain::units::{Mw, Mwh, Percent};
 
-/// One resource, as of the pool's latest input that had a time.
+/// One resource.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NowItem {
     pub resource_id: Id,
@@ -24,7 +24,9 @@ pub struct NowItem {
 }
 
 /// How far plans count on a resource. The first that applies is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ResourceState {
     /// It has a fault, or had one too recently to get work.
@@ -35,8 +37,50 @@ pub enum ResourceState {
     Silent,
     /// It fell short of its set-point, and is asked for less for a while.
     Derated,
+    /// An `availability` keeps it below its own limits.
+    Restricted,
     /// Nothing is known against it.
     Available,
 }
 
 vppflow_domain::spelt_as_in_json!(ResourceState);
+
+/// One unit, summed over its resources.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct UnitNow {
+    pub unit_id: Token,
+    /// That of its worst resource.
+    pub state: ResourceState,
+    /// That resource.
+    pub resource_id: Id,
+    pub resources: usize,
+    /// `null` while it controls itself.
+    pub setpoint_mw: Option<Mw>,
+    /// The mean of its latest measured interval, or of as much of it as has been read. `null` if
+    /// that ended over two intervals ago.
+    pub delivered_mw: Option<Mw>,
+    /// Its mean set-point over that same time.
+    pub asked_mw: Option<Mw>,
+    /// The last readings of its stores.
+    pub stored_mwh: Option<Mwh>,
+    /// That of the stores that have been read.
+    pub capacity_mwh: Option<Mwh>,
+    pub fault: Option<String>,
+    /// The time of its last reading.
+    pub heard_at: Option<Timestamp>,
+}
+
+/// What flows out of a connection: the power of the resources below it, less the expected load.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Loading {
+    pub connection_id: Id,
+    /// By the set-points, and by the readings of resources that have none.
+    pub commanded_mw: Mw,
+    /// By the readings, and by the set-points of resources that have none. `null` if none is read.
+    pub measured_mw: Option<Mw>,
+    pub export_mw: Option<Mw>,
+    pub import_mw: Option<Mw>,
+    /// The higher of the two flows, against the limit in its direction. `null` without that limit.
+    /// Any flow past a limit of zero counts as 999.
+    pub loading_pct: Option<Percent>,
+}

@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use vppflow_domain::id::Id;
-use vppflow_domain::time::{Date, Month};
+use vppflow_domain::id::{Id, Token};
+use vppflow_domain::time::{Date, Month, Timestamp};
 
 use crate::{Audience, Cursor};
 
@@ -43,6 +43,15 @@ pub enum View {
     Resources,
     /// Each resource by id: its set-point, its last readings, and how far plans count on it.
     Now,
+    /// Each unit, the worst first: by its state, and then by how far it is off its set-point.
+    Units,
+    /// Each connection, the most loaded first.
+    Loadings,
+    /// One item: the running day's position, commands and reports, the worst units and connections,
+    /// the gateways, and what is due next.
+    Overview,
+    /// One item, for `resource_id`: its limits, set-points and levels through a day, and its faults.
+    ResourceDay,
     /// The connections as they are now, by id.
     Connections,
     /// For `market_date`, the forecast of each connection's load and each resource's output, and
@@ -96,17 +105,27 @@ pub struct Request {
     pub reversed: bool,
     /// Required by `lineage` and `trace`. It picks one item of `proposals` or `briefings`.
     pub proposal_id: Option<Id>,
-    /// Picks one item of `reliability`.
+    /// Required by `resource_day`. It picks one item of `reliability` or `resources`.
     pub resource_id: Option<Id>,
+    /// Narrows `now` to that unit's resources.
+    pub unit_id: Option<Token>,
+    /// Narrows `units` to those whose name, or one of whose resources' ids, contains this.
+    pub matching: Option<String>,
+    /// The moment that `now`, `units`, `loadings`, `overview` and `resource_day` show: unless given,
+    /// the time of the pool's latest input that had one. Readings are always the latest.
+    pub at: Option<Timestamp>,
     /// Narrows `connections` to that one and those above it, nearest first.
     pub connection_id: Option<Id>,
-    /// Required by `day` and `power_forecasts`. It narrows `settlements` and `baselines` to that day.
+    /// Required by `day` and `power_forecasts`. It narrows `settlements` and `baselines` to that day,
+    /// and picks the day of `resource_day`.
     pub market_date: Option<Date>,
     /// Required by `tool_calls`. It picks one item of `events`.
     pub seq: Option<u64>,
     /// Narrows `alerts` to those that are firing, and lists them by key.
     #[serde(default)]
     pub firing: bool,
+    /// Picks one item of `alerts`, if it is firing.
+    pub key: Option<String>,
     /// Required by `cards`.
     pub audience: Option<Audience>,
     /// Picks one item of `reports`.
@@ -118,7 +137,7 @@ pub struct Request {
 }
 
 impl View {
-    pub const ALL: [Self; 29] = [
+    pub const ALL: [Self; 33] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
@@ -132,6 +151,10 @@ impl View {
         Self::Envelopes,
         Self::Resources,
         Self::Now,
+        Self::Units,
+        Self::Loadings,
+        Self::Overview,
+        Self::ResourceDay,
         Self::Connections,
         Self::PowerForecasts,
         Self::Reviews,

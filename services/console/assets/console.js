@@ -29,12 +29,12 @@ function find(selector, type, within = document) {
 
 /**
  * @param {string} path
- * @param {object} body
- * @returns {Promise<Record<string, string>>}
+ * @param {object} body A form's data, or what is to go as JSON.
+ * @returns {Promise<Record<string, any>>}
  */
 async function post(path, body = {}) {
-  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const reply = await fetch(path, request).catch(() => undefined);
+  const json = { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const reply = await fetch(path, { method: "POST", ...(body instanceof FormData ? { body } : json) }).catch(() => undefined);
   const answer = reply && (await reply.json().catch(() => undefined));
   if (reply && reply.ok && answer) return answer;
   throw new Refusal(answer ? answer.message : `${words.unreachable}${reply ? ` (HTTP ${reply.status})` : ""}`);
@@ -71,6 +71,36 @@ function confirmed(button) {
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
+/**
+ * Sends an input of the form's kind, signed if the pool is live.
+ * @param {HTMLFormElement} form
+ * @param {Record<string, unknown>} given
+ */
+async function publish(form, given) {
+  const { pool, kind, signer } = form.dataset;
+  /** @type {Record<string, unknown>} */
+  const body = { id: `${kind}-${crypto.randomUUID()}`, ...given };
+  if (signer) {
+    const expiry = new Date(Date.now() + SIGNED_MILLISECONDS).toISOString();
+    const value = await sign(await ownKey(), canonical({ pool, kind, expires_at: expiry, body }));
+    body.signature = { by: signer, expires_at: expiry, value };
+  }
+  await post(`/pools/${pool}/inputs/${kind}`, body);
+}
+
+/** @type {{ bodies: Record<string, unknown>[], sent: number }} The inputs that the preview shows. */
+let draft = { bodies: [], sent: 0 };
+/** How often the form has changed. A preview of what it no longer says must not be sent. */
+let edits = 0;
+
+function dropPreview() {
+  const preview = document.getElementById("preview");
+  edits += 1;
+  if (!preview) return;
+  preview.replaceChildren();
+  preview.hidden = true;
+}
+
 /** @type {Record<string, (form: HTMLFormElement, button: HTMLButtonElement) => Promise<void>>} */
 const deeds = {
   async "import-key"() {
@@ -100,22 +130,51 @@ const deeds = {
     location.assign("/");
   },
 
+  async search(form) {
+    const { name, value } = find("input", HTMLInputElement, form);
+    location.search = String(new URLSearchParams({ [name]: value.trim() }));
+  },
+
   async publish(form, button) {
-    const { pool, kind, signer, then = "" } = form.dataset;
-    const body = { ...JSON.parse(form.dataset.body || ""), id: `${kind}-${crypto.randomUUID()}` };
-    const note = find("textarea", HTMLTextAreaElement, form);
-    if (note.value.trim()) body[note.name] = note.value.trim();
+    const body = JSON.parse(form.dataset.body || "");
+    for (const note of form.querySelectorAll("textarea")) if (note.value.trim()) body[note.name] = note.value.trim();
+    for (const tick of form.querySelectorAll("input")) body[tick.name] = tick.checked;
     if (button.name) body[button.name] = button.value;
     if (!(await confirmed(button))) return;
-    if (signer) {
-      const expiry = new Date(Date.now() + SIGNED_MILLISECONDS).toISOString();
-      const value = await sign(await ownKey(), canonical({ pool, kind, expires_at: expiry, body }));
-      body.signature = { by: signer, expires_at: expiry, value };
+    await publish(form, body);
+    location.assign(form.dataset.then || "");
+  },
+
+  async draft(form, button) {
+    dropPreview();
+    const [data, editsThen] = [new FormData(form), edits];
+    if ([...data.values()].some((it) => it instanceof File && it.size > Number(words.fileMib) * 2 ** 20)) {
+      throw new Refusal(`${words.tooLarge}${words.fileMib}`);
     }
-    await post(`/pools/${pool}/inputs/${kind}`, body);
-    location.assign(then);
+    data.set("action", button.value);
+    const { html, bodies, then } = await post(location.href, data);
+    if (then) return location.assign(then);
+    if (edits !== editsThen) return;
+    const preview = find("#preview", HTMLElement);
+    // The server's own markup, in which users' text is escaped.
+    [preview.innerHTML, preview.hidden, draft] = [html, false, { bodies, sent: 0 }];
+    preview.focus({ preventScroll: true });
+    preview.scrollIntoView();
+  },
+
+  async send(form) {
+    const sending = draft;
+    try {
+      for (; sending.sent < sending.bodies.length; sending.sent++) await publish(form, sending.bodies[sending.sent]);
+    } catch (error) {
+      if (!(error instanceof Refusal && sending.sent > 0)) throw error;
+      throw new Refusal(`${error.message} ${words.partsSent}${sending.sent} / ${sending.bodies.length}`);
+    }
+    location.assign(form.dataset.then || "");
   },
 };
+
+document.addEventListener("input", dropPreview);
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;

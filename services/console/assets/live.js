@@ -1,16 +1,21 @@
 // Keeps the page up to date, without taking away what a person is reading or typing.
 
+import { countDown } from "./countdown.js";
+
 /** The elements that are replaced, by id. */
-const PARTS = ["links", "halt", "main"];
+const PARTS = ["urgent", "links", "halt", ...(document.querySelector("main[data-form]") ? [] : ["main"])];
 const RETRY_MILLISECONDS = 1000;
 /** A phone that has changed networks would otherwise wait on a dead connection. */
 const PATIENCE_MILLISECONDS = 30 * 1000;
+/** The console says something every 5 s. */
+const SILENCE_MILLISECONDS = 15 * 1000;
 
 /** Each part as the server last sent it. */
 const sent = new Map(PARTS.map((id) => [id, markup(document, id)]));
 /** @type {EventSource | undefined} */
 let news;
 let timer = 0;
+let silence = 0;
 let isAsking = false;
 let hasMissedNews = false;
 /** Once the proposals on it would move, only the person moves the page on. */
@@ -76,6 +81,8 @@ function replace(part, html) {
     return `${within && within.id} ${element.tagName} ${alike.indexOf(element)}`;
   };
   const typed = new Map([...part.querySelectorAll("textarea")].map((it) => [it.id, it.value]));
+  const ticked = new Set([...part.querySelectorAll("input:checked")].map(nameOf));
+  const scrolled = new Map([...part.querySelectorAll(".scroll")].map((it) => [nameOf(it), [it.scrollLeft, it.scrollTop]]));
   const opened = new Map([...part.querySelectorAll("details")].map((it) => [nameOf(it), it.open]));
   const active = document.activeElement;
   const focused = active && part.contains(active) ? { tag: active.tagName, name: nameOf(active) } : undefined;
@@ -83,13 +90,16 @@ function replace(part, html) {
   part.innerHTML = html;
   part.querySelectorAll("textarea").forEach((it) => (it.value = typed.get(it.id) || ""));
   part.querySelectorAll("details").forEach((it) => (it.open = Boolean(opened.get(nameOf(it)))));
+  part.querySelectorAll("input").forEach((it) => (it.checked = ticked.has(nameOf(it))));
+  part.querySelectorAll(".scroll").forEach((it) => ([it.scrollLeft, it.scrollTop] = scrolled.get(nameOf(it)) || [0, 0]));
+  countDown();
   const same = focused && [...part.querySelectorAll(focused.tag)].find((it) => nameOf(it) === focused.name);
   if (same instanceof HTMLElement) same.focus({ preventScroll: true });
 }
 
 /** Whether the person is typing, confirming or waiting for a result. */
 function isBusy() {
-  return document.querySelector("textarea:focus, dialog[open], form[aria-busy]") !== null;
+  return document.querySelector("textarea:focus, [type=search]:focus, dialog[open], form[aria-busy]") !== null;
 }
 
 /** @returns {Promise<number>} The milliseconds until it is to be done again; zero for never. */
@@ -136,11 +146,25 @@ function later(milliseconds) {
   if (milliseconds > 0) timer = setTimeout(refresh, milliseconds);
 }
 
+/** A connection can die without a word, and the page would then look current. */
+function expectPulse() {
+  clearTimeout(silence);
+  silence = setTimeout(() => {
+    if (document.hidden) return;
+    notice("stale", true);
+    if (news) news.close();
+    refresh();
+  }, SILENCE_MILLISECONDS);
+}
+
 function listen() {
   const path = document.body.dataset.live;
   if (!path || document.hidden || (news && news.readyState !== EventSource.CLOSED)) return;
   news = new EventSource(path);
+  expectPulse();
+  news.addEventListener("pulse", expectPulse);
   news.onmessage = ({ data }) => {
+    expectPulse();
     notice("stale", data === "unknown");
     if (data !== document.body.dataset.version) refresh();
   };
@@ -148,6 +172,8 @@ function listen() {
 }
 
 export function keepUpToDate() {
+  countDown();
+  setInterval(countDown, 1000);
   const seconds = Number(document.body.dataset.reload);
   if (seconds === 0) return;
   // A browser has only a few connections to a host, so a tab that is out of sight gives up its own.

@@ -18,9 +18,12 @@ use crate::error::PageError;
 use crate::halts::HaltAuthority;
 use crate::language::{Language, say};
 use crate::pages::control::verdict;
-use crate::visit::{PoolVisit, Visit};
+use crate::visit::{PoolVisit, UPLOADS, Visit};
 
 const RESULT_TIME: Duration = Duration::from_secs(30);
+/// Beside decisions, controls and uploads.
+const FROM_FORMS: [Kind; 5] =
+    [Kind::Acknowledgement, Kind::Availability, Kind::BidRequest, Kind::Closing, Kind::Envelope];
 
 type Done = Result<Json<Value>, PageError>;
 
@@ -41,7 +44,11 @@ pub async fn publish(
     };
     let me = match &authority {
         Some(authority) => authority.person.clone(),
-        None => PoolVisit::from_request_parts(&mut parts, app).await?.person.id,
+        None => {
+            let at = PoolVisit::from_request_parts(&mut parts, app).await?;
+            check_authority(&at, kind, &body)?;
+            at.person.id
+        }
     };
     check(t, kind, me.as_str(), &body)?;
     tracing::info!(%pool, %kind, by = me.as_str(), "publishing an input");
@@ -64,22 +71,42 @@ fn signed_halt(kind: Kind, body: &Value) -> Option<Id> {
     Id::deserialize(&body["id"]).ok().filter(|_| is_one)
 }
 
+/// The pool judges a decision and a control itself. The other kinds it would take from a publisher
+/// unsigned, or in a simulation from anyone.
+fn check_authority(at: &PoolVisit, kind: Kind, body: &Value) -> Result<(), PageError> {
+    if matches!(kind, Kind::Decision | Kind::Control) {
+        return Ok(());
+    }
+    if !UPLOADS.contains(&kind) && !FROM_FORMS.contains(&kind) {
+        return Err(PageError::NotFound);
+    }
+    at.require(kind)?;
+    if at.status.settings.is_live() && body["signature"]["by"] != at.person.id.as_str() {
+        return Err(PageError::Denied(say!(
+            at.t,
+            "A live pool takes this only with your signature. Sign in again with your key.",
+            "实盘资源池只接受带有你本人签名的操作。请重新用密钥登录。"
+        )));
+    }
+    Ok(())
+}
+
 fn check(t: Language, kind: Kind, me: &str, body: &Value) -> Result<(), PageError> {
-    let by = match kind {
-        Kind::Decision => &body["approver"]["id"],
-        Kind::Control => &body["by"],
-        _ => return Err(PageError::NotFound),
+    let is_mine = match kind {
+        Kind::Decision => body["approver"]["id"] == me,
+        Kind::Control | Kind::Closing | Kind::Acknowledgement => body["by"] == me,
+        Kind::Envelope => body["approval"] == json!({"approved_by": [me]}),
+        _ => true,
     };
     // A simulation would take any name at its word.
-    if by != me {
+    if !is_mine {
         return Err(PageError::Denied(say!(
             t,
             "You are signed in as {me}, and this is in another name. Reload the page.",
             "你当前以 {me} 的身份登录，而此操作使用了其他名字。请刷新页面。"
         )));
     }
-    let mut notes = ["comment", "reason"].into_iter().filter_map(|field| body[field].as_str());
-    if notes.any(holds_a_seed) {
+    if holds_a_seed(&body.to_string()) {
         return Err(PageError::Denied(say!(
             t,
             "That text holds a secret key, and would be kept for ever. Nothing was published.",

@@ -1,9 +1,10 @@
 //! A chart with its caption, and the table of its figures.
 
 use askama::Template;
+use rust_decimal::Decimal;
 use vppflow_chart::{Form, Plot, Values};
 use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::time::Date;
+use vppflow_domain::time::{Date, Timestamp};
 
 use crate::figure::Figure;
 use crate::language::Language;
@@ -14,6 +15,7 @@ pub struct Chart {
     /// The name of each row of the table.
     slots: Vec<String>,
     columns: Vec<(&'static str, Values)>,
+    present: Option<(Decimal, String)>,
 }
 
 #[derive(Template)]
@@ -36,13 +38,29 @@ fn decimals(values: &[impl Figure]) -> Values {
 impl Chart {
     pub fn of_day(t: Language, day: &MarketDay) -> Self {
         let slots = (0..day.intervals()).map(|at| day.label(at)).collect();
-        Self { t, marks: vppflow_chart::Chart::of_day(day), slots, columns: Vec::new() }
+        Self {
+            t,
+            marks: vppflow_chart::Chart::of_day(day),
+            slots,
+            columns: Vec::new(),
+            present: None,
+        }
     }
 
     pub fn of_dates(t: Language, dates: impl Iterator<Item = Date>) -> Self {
         let slots: Vec<_> = dates.map(|date| t.short_date(&date)).collect();
         let marks = vppflow_chart::Chart::of_names(slots.iter().map(|name| (name.clone(), 1)));
-        Self { t, marks, slots, columns: Vec::new() }
+        Self { t, marks, slots, columns: Vec::new(), present: None }
+    }
+
+    /// With a line at that time, if it is within the day.
+    pub fn at(self, day: &MarketDay, now: Option<Timestamp>) -> Self {
+        let Some(now) = now else { return self };
+        let [passed, length] =
+            [now, day.end()].map(|it| Decimal::from(it.seconds_since(day.start())));
+        let place = (Decimal::ONE_HUNDRED * passed / length).round_dp(2);
+        let is_within = (day.start()..day.end()).contains(&now);
+        Self { present: is_within.then(|| (place, day.zone().clock_at(now).to_string())), ..self }
     }
 
     pub fn steps(self, name: &'static str, class: &'static str, values: &[impl Figure]) -> Self {
@@ -87,6 +105,7 @@ impl Chart {
             columns.iter().zip(cells).fold(slot.clone(), line)
         };
         let mut plot = self.marks.plot(&title)?;
+        plot.present = self.present;
         plot.tips = rows.iter().map(tip).collect();
         Some(Drawing { t: self.t, title, unit: unit.into(), plot, columns, rows })
     }

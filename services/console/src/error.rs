@@ -13,6 +13,9 @@ pub enum PageError {
     NotFound,
     /// The console will not do it, for this reason.
     Denied(String),
+    /// A form or a file is wrong, in this way.
+    Invalid(String),
+    TooLarge(String),
     /// The pipeline would not do it, for this reason.
     Rejected(String),
     CutOff,
@@ -37,6 +40,8 @@ impl PageError {
             Self::SignIn => StatusCode::UNAUTHORIZED,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::Denied(_) => StatusCode::FORBIDDEN,
+            Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Rejected(_) => StatusCode::CONFLICT,
             Self::CutOff | Self::NoWorker | Self::Busy => StatusCode::SERVICE_UNAVAILABLE,
             Self::Undecided | Self::Unconfirmed(_) => StatusCode::GATEWAY_TIMEOUT,
@@ -56,7 +61,11 @@ impl PageError {
 
     pub fn advice(&self, t: Language) -> String {
         match self {
-            Self::Denied(why) | Self::Rejected(why) | Self::Unconfirmed(why) => why.clone(),
+            Self::Denied(why)
+            | Self::Invalid(why)
+            | Self::TooLarge(why)
+            | Self::Rejected(why)
+            | Self::Unconfirmed(why) => why.clone(),
             Self::SignIn => say!(
                 t,
                 "Your session has ended. Reload the page, and sign in again.",
@@ -104,6 +113,7 @@ impl From<vppflow_client::Error> for PageError {
             NoWorker | NoStreams => Self::NoWorker,
             NoResult { .. } => Self::Undecided,
             Unavailable(_) | NoJetStream => Self::CutOff,
+            error @ TooLarge { .. } => Self::TooLarge(error.to_string()),
             other => Self::fault(other),
         }
     }

@@ -10,7 +10,7 @@ use vppflow_views::Status;
 use crate::error::PageError;
 use crate::language::Language;
 use crate::live;
-use crate::visit::{Caller, PoolVisit};
+use crate::visit::{Caller, PoolVisit, UPLOADS, may_send};
 
 /// Times that are left run down, and a worker may go without any event saying so.
 const RELOAD_SECONDS: u32 = 30;
@@ -29,6 +29,8 @@ pub struct Frame<'a> {
     live: Option<(String, u64)>,
     /// Zero for never.
     reload_seconds: u32,
+    /// Whether only its menu is kept up to date, since a person is filling it in.
+    is_form: bool,
     body: String,
 }
 
@@ -42,7 +44,7 @@ struct Link {
 impl<'a> Frame<'a> {
     pub fn new(caller: &'a Caller, title: impl Into<String>) -> Self {
         let (t, title, body) = (caller.t, title.into(), String::new());
-        Self { t, caller, title, pool: None, live: None, reload_seconds: 0, body }
+        Self { t, caller, title, pool: None, live: None, reload_seconds: 0, is_form: false, body }
     }
 
     /// With that pool's menu.
@@ -52,12 +54,20 @@ impl<'a> Frame<'a> {
 
     /// For a page that shows those pools, and hears of their changes at `path`.
     pub fn following(self, path: String, pools: &[Arc<Status>]) -> Self {
-        Self { live: Some((path, live::version(pools))), reload_seconds: RELOAD_SECONDS, ..self }
+        Self {
+            live: Some((path, live::version(&self.caller.app, pools))),
+            reload_seconds: RELOAD_SECONDS,
+            ..self
+        }
     }
 
     /// For a page that changes with no event.
     pub fn reloading_often(self) -> Self {
         Self { reload_seconds: OFTEN_RELOAD_SECONDS, ..self }
+    }
+
+    pub fn for_a_form(self) -> Self {
+        Self { is_form: true, ..self }
     }
 
     pub fn around(self, body: &impl Template) -> Html<String> {
@@ -69,12 +79,14 @@ impl<'a> Frame<'a> {
         self.caller.link_with("language", Some(self.t.pick("zh-Hans", "en")))
     }
 
-    fn menu(&self, status: &Status) -> [(&'static str, Vec<Link>); 5] {
+    fn menu(&self, status: &Status, person: &Person) -> [(&'static str, Vec<Link>); 5] {
         let (t, home) = (self.t, format!("/pools/{}", status.pool));
         let here = self.caller.path.strip_prefix(&home).unwrap_or(&self.caller.path);
         let section = match here.split('/').nth(1).unwrap_or_default() {
-            "proposals" => "",
+            "proposals" => "inbox",
             "resource" => "resources",
+            "forms" if here == "/forms/upload" => "forms/upload",
+            "units" | "loadings" => "",
             section => section,
         };
         let link = |name: &str, english, chinese| Link {
@@ -86,23 +98,25 @@ impl<'a> Frame<'a> {
                 _ => format!("{home}/{name}"),
             },
             count: match name {
-                "" => status.inbox as u64,
+                "inbox" => status.inbox as u64,
                 "alerts" => status.firing_alerts,
                 _ => 0,
             },
             is_current: name == section,
         };
-        let control =
-            if status.halted { ("Resume", "恢复运行") } else { ("Halt", "紧急停止") };
-        let urgent = vec![
-            link("", "Inbox", "待办"),
+        let mut urgent = vec![
+            link("", "Now", "实时"),
+            link("inbox", "Inbox", "待办"),
             link("alerts", "Alerts", "告警"),
-            link("control", control.0, control.1),
         ];
+        if UPLOADS.iter().any(|&kind| may_send(person, kind)) {
+            urgent.push(link("forms/upload", "Upload", "上传"));
+        }
         let insights = vec![
             link("trading-desk", "Trading desk", "交易台"),
             link("resource-pool", "Resource pool", "资源池概览"),
             link("operations", "Operations", "运营看板"),
+            link("backtests", "Backtests", "回测"),
         ];
         let books = vec![
             link("days", "Days", "运行日"),

@@ -84,9 +84,10 @@ impl Halts {
         authority: Option<&HaltAuthority>,
         (id, body): (Id, &Value),
     ) -> Result<Arc<HaltReport>, PageError> {
+        let is_of_the_pool = body["unit_ids"].is_null();
         let (body, patience) = (body.to_string().into(), HaltPatience::for_units(HALT_TIME));
         let report = Arc::new(pools.client()?.halt(pool, &id, body, patience).await?);
-        if !report.journal.is_rejection() {
+        if is_of_the_pool && !report.journal.is_rejection() {
             let (after, report) = (authority.and_then(HaltAuthority::seq), Arc::clone(&report));
             self.sent().insert(pool.clone(), Sent { id, after, report });
         }

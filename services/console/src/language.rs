@@ -41,6 +41,12 @@ pub struct Phrase {
 
 impl askama::filters::HtmlSafe for Phrase {}
 
+impl Phrase {
+    pub fn into_text(self) -> String {
+        self.text
+    }
+}
+
 /// Of a text that is in the page's language already.
 impl From<String> for Phrase {
     fn from(text: String) -> Self {

@@ -1,12 +1,17 @@
 //! The operator's console: pages rendered from the pipeline's views, and inputs that people sign.
 //!
-//! It keeps nothing on disk, holds nobody's key, and changes state only by publishing inputs.
+//! It keeps nothing on disk but a file that it is reading, holds nobody's key, and changes state only by publishing inputs.
 
 mod acts;
+mod backtests;
 mod chart;
+mod downloads;
+mod drafts;
 mod error;
 mod error_page;
 mod figure;
+mod filled;
+mod form;
 mod frame;
 mod guard;
 mod halts;
@@ -17,24 +22,32 @@ mod pages;
 mod pools;
 mod readiness;
 mod routes;
+mod services;
 mod sessions;
 mod sign_in;
+mod table_options;
 mod visit;
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use tokio::sync::Semaphore;
 use vppflow_client::Client;
 
+use crate::backtests::Backtests;
 pub use crate::guard::PublicUrl;
 use crate::guard::Reach;
 use crate::halts::Halts;
 use crate::live::ChangeFeed;
 use crate::pages::workers::Surveys;
 use crate::pools::Pools;
+use crate::services::Services;
 use crate::sessions::Sessions;
+
+const FILES_AT_ONCE: usize = 2;
 
 /// Gives what `vppflow status --json` prints, or why it cannot. That is the runtime's to work out.
 pub type Survey = Box<dyn Fn() -> BoxFuture<'static, Result<String, String>> + Send + Sync>;
@@ -63,6 +76,10 @@ struct App {
     halts: Halts,
     changes: ChangeFeed,
     surveys: Surveys,
+    services: Services,
+    backtests: Backtests,
+    /// A turn to take in and read a file. It bounds the memory and the cores that files can take.
+    reading: Arc<Semaphore>,
 }
 
 impl Console {
@@ -85,8 +102,14 @@ impl Console {
         self.public_url.as_ref().map_or(format!("http://{local}"), PublicUrl::to_string)
     }
 
-    /// Answers until it is dropped. It outlasts any fault of NATS or of the workers.
-    pub async fn serve(self, client: Client, survey: Survey) -> Result<(), Error> {
+    /// Answers until it is dropped. It outlasts any fault of NATS or of the workers. `program` is
+    /// `vppflow` itself, which runs the backtests.
+    pub async fn serve(
+        self,
+        client: Client,
+        survey: Survey,
+        program: PathBuf,
+    ) -> Result<(), Error> {
         let is_local = self.address.ip().is_loopback();
         if !is_local && self.public_url.is_none() {
             tracing::warn!("with no --public-url, the console answers only to loopback's names");
@@ -98,11 +121,15 @@ impl Console {
             halts: Halts::default(),
             changes: ChangeFeed::new(),
             surveys: Surveys::new(survey),
+            services: Services::default(),
+            backtests: Backtests::new(program),
+            reading: Semaphore::new(FILES_AT_ONCE).into(),
         });
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
         tokio::select! {
             served = axum::serve(listener, routes::router(&app)).into_future() => Ok(served?),
             never = app.changes.beat(&app.pools) => match never {},
+            never = app.services.watch(&app.pools) => match never {},
         }
     }
 }

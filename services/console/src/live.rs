@@ -12,11 +12,14 @@ use tokio::sync::watch;
 use vppflow_domain::id::Token;
 use vppflow_views::Status;
 
+use crate::App;
 use crate::error::PageError;
 use crate::pools::{Counts, Pools};
 use crate::visit::{PoolVisit, Visit};
 
 const BEAT: Duration = Duration::from_millis(500);
+/// A page that hears nothing for three of these says that it is out of date.
+const PULSE: Duration = Duration::from_secs(5);
 /// More pages than this do without, and are only reloaded at intervals.
 const LISTENERS_MOST: usize = 1_000;
 
@@ -39,9 +42,9 @@ impl ChangeFeed {
     }
 }
 
-/// A number that changes whenever one of those pools does.
-pub fn version<'a>(pools: impl IntoIterator<Item = &'a Arc<Status>>) -> u64 {
-    pools.into_iter().map(|pool| pool.seq).sum()
+/// A number that changes whenever one of those pools does, or a gateway or a forwarder.
+pub fn version(app: &App, pools: &[Arc<Status>]) -> u64 {
+    pools.iter().map(|pool| pool.seq).sum::<u64>() + app.services.changes()
 }
 
 pub async fn of_all(visit: Visit) -> Result<Response, PageError> {
@@ -63,7 +66,9 @@ fn listen(visit: Visit, only: Option<Token>) -> Result<Response, PageError> {
     });
     // nginx would otherwise hold events back to fill its buffer.
     let unbuffered = [("x-accel-buffering", "no")];
-    Ok((unbuffered, Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+    let pulse =
+        KeepAlive::new().interval(PULSE).event(Event::default().event("pulse").data("pulse"));
+    Ok((unbuffered, Sse::new(events).keep_alive(pulse)).into_response())
 }
 
 struct Listener {
@@ -82,7 +87,7 @@ impl Listener {
             let news = match self.pools(counts).await {
                 Some(mut pools) => {
                     pools.retain(|pool| who.person(&pool.settings).is_some());
-                    (!pools.is_empty()).then(|| version(&pools).to_string())?
+                    (!pools.is_empty()).then(|| version(&self.visit.app, &pools).to_string())?
                 }
                 None => "unknown".into(),
             };

@@ -1,6 +1,7 @@
 //! Who asks: anyone, someone who is signed in, or one of a pool's people.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::ops::Deref;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -12,18 +13,22 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::form_urlencoded;
 use vppflow_domain::id::Token;
+use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Market;
-use vppflow_domain::settings::Person;
+use vppflow_domain::settings::{Person, PersonKind};
 use vppflow_domain::time::Timestamp;
 use vppflow_views::{Page, Status};
 
 use crate::App;
 use crate::error::PageError;
 use crate::guard::Entrance;
-use crate::language::Language;
+use crate::language::{Language, say};
 use crate::sessions::Identity;
 
 pub const LANGUAGE_COOKIE: &str = "vppflow-language";
+/// The kinds of input that can come as a file.
+pub const UPLOADS: [Kind; 5] =
+    [Kind::Award, Kind::Prices, Kind::Metering, Kind::SiteReadings, Kind::Resources];
 
 /// Anyone who has got past the guard.
 pub struct Caller {
@@ -198,4 +203,56 @@ impl PoolVisit {
     pub fn decides(&self) -> bool {
         self.person.acts_as(Person::DECIDER)
     }
+
+    pub fn may(&self, kind: Kind) -> bool {
+        may_send(&self.person, kind)
+    }
+
+    /// Refuses someone whose roles do not allow that kind of input.
+    pub fn require(&self, kind: Kind) -> Result<(), PageError> {
+        let roles = kind.signer_roles().join(self.t.pick(" or ", " 或 "));
+        self.may(kind).then_some(()).ok_or_else(|| {
+            PageError::Denied(match roles.as_str() {
+                "" => say!(self.t, "Only a human may do this.", "此操作须由人工执行。"),
+                _ => say!(
+                    self.t,
+                    "This takes a human with the role {roles}.",
+                    "此操作须由具有 {roles} 角色的人员执行。"
+                ),
+            })
+        })
+    }
+
+    /// The present, in a live pool. A simulation has a time of its own, which its views know.
+    pub fn clock(&self) -> Option<Timestamp> {
+        self.status.settings.is_live().then(|| Timestamp::new(jiff::Timestamp::now()))
+    }
+
+    /// Every item of a view.
+    pub async fn all<T: DeserializeOwned>(
+        &self,
+        view: &str,
+        mut request: Value,
+    ) -> Result<Vec<T>, PageError> {
+        let mut items = Vec::new();
+        loop {
+            let page = self.ask(view, request.clone()).await?;
+            items.extend(page.items);
+            let Some(next) = page.next else { return Ok(items) };
+            request["after"] = json!(next);
+        }
+    }
+
+    /// The address of one of the pool's pages, with one parameter.
+    pub fn link(&self, page: &str, name: &str, value: impl Display) -> String {
+        let value =
+            String::from_iter(form_urlencoded::byte_serialize(value.to_string().as_bytes()));
+        format!("{}/{page}?{name}={value}", self.home())
+    }
+}
+
+pub fn may_send(person: &Person, kind: Kind) -> bool {
+    let roles = kind.signer_roles();
+    person.kind == PersonKind::Human
+        && (roles.is_empty() || roles.iter().any(|role| person.acts_as(role)))
 }

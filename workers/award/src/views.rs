@@ -12,7 +12,7 @@ use vppflow_domain::series::absolute_energy;
 use vppflow_domain::settlement::SettledInterval;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh};
-use vppflow_plant::{Fleet, PowerForecasts, Reports};
+use vppflow_plant::{Fleet, PowerForecasts};
 use vppflow_state::{Pool, Review, ReviewKey, TradingDay};
 use vppflow_views::{
     DayCurves, DaySummary, PageBuilder, PowerForecastItem, SettlementParts, narrative,
@@ -104,7 +104,7 @@ pub fn day(pool: &Pool<'_>, date: Date) -> DayCurves {
             .filter(|_| !sites.is_empty())
             .map(used)
             .collect(),
-        delivered_mw: delivered(&pool.reports(date)),
+        delivered_mw: pool.reports(date).total(),
         metered_mw: latest_review(pool, date).map(|it| it.metered_mw.clone()).unwrap_or_default(),
         stored_mwh: stored.into_iter().flatten().map(Mwh::rounded).collect(),
         capacity_mwh: capacity_mwh.rounded(),
@@ -123,10 +123,4 @@ fn settlement(pool: &Pool<'_>, date: Date) -> Option<SettlementParts> {
         real_time_amount: sum(|it| it.real_time_amount),
         own_use: latest.terms.own_use,
     })
-}
-
-fn delivered(Reports(units): &Reports) -> Vec<Option<Mw>> {
-    let reports = |at: usize| units.values().filter_map(move |unit| unit.at(at));
-    let total = |at: usize| reports(at).reduce(|sum, mw| sum + mw).map(Mw::rounded);
-    (0..units.values().map(|unit| unit.0.len()).max().unwrap_or(0)).map(total).collect()
 }

@@ -39,6 +39,10 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal
         return Err(crate::step::unknown_pool(pool.id()));
     }
     let page = PageBuilder::new(&request)?;
+    let moment = || {
+        pool.get::<Settings>(&()).ok_or_else(|| crate::step::unknown_pool(pool.id()))?;
+        Ok::<_, Refusal>(execution::Moment::of(pool, request.at))
+    };
     match view {
         View::Status => page.of_list([status::status(pool)?]),
         View::Inbox => approval::inbox(pool, page),
@@ -59,8 +63,15 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal
         View::Envelopes => approval::envelopes(pool, page),
         View::Cards => page.of_list(cards::cards(pool, needed(request.audience, "audience")?)),
         View::Ledger => metering::ledger(pool, page),
-        View::Resources => approval::resources(pool, page),
-        View::Now => execution::now(pool, page),
+        View::Resources => approval::resources(pool, page, request.resource_id.as_ref()),
+        View::Now => execution::now(&moment()?, page, request.unit_id.as_ref()),
+        View::Units => page.of_list(execution::units(&moment()?, request.matching.as_deref())),
+        View::Loadings => page.of_list(execution::loadings(&moment()?)),
+        View::Overview => page.of_list([execution::overview(&moment()?)]),
+        View::ResourceDay => {
+            let id = needed(request.resource_id.as_ref(), "resource_id")?;
+            page.of_list(execution::resource_day(&moment()?, id, request.market_date))
+        }
         View::Connections => approval::connections(pool, page, request.connection_id.as_ref()),
         View::PowerForecasts => {
             award::power_forecasts(pool, page, needed(request.market_date, "market_date")?)
@@ -73,7 +84,7 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal
         View::Months => metering::months(pool, page, &request),
         View::Statements => metering::statements(pool, page, &request),
         View::Receipts => execution::receipts(pool, page),
-        View::Alerts => records::alerts(pool, page, request.firing),
+        View::Alerts => records::alerts(pool, page, request.firing, request.key.as_ref()),
         View::Rejected => records::rejected(pool, page),
         View::Events => records::events(pool, page, request.seq),
     }

@@ -1,5 +1,6 @@
 //! A month's statements as tables: a workbook of four sheets, or the lines alone as CSV.
 
+use vppflow_domain::digest::Digest;
 use vppflow_domain::statement::*;
 use vppflow_domain::units::Money;
 
@@ -29,6 +30,20 @@ pub struct MonthStatement<'a> {
 }
 
 /// The file's bytes.
+impl MonthStatement<'_> {
+    /// A file's name, without its extension. A draft, or one owner's statement, never takes the place
+    /// of the pool's.
+    pub fn file_stem(&self) -> String {
+        let mut name = format!("{}-{}", self.pool, self.summary.month);
+        if let Some(owner) = self.only_for {
+            let letters =
+                String::from_iter(owner.chars().filter(|it| it.is_alphanumeric()).take(40));
+            name = format!("{name}-{letters}-{:.6}", Digest::of_bytes(owner.as_bytes()));
+        }
+        if self.summary.status == MonthStatus::Open { name + "-draft" } else { name }
+    }
+}
+
 pub fn statement(of: MonthStatement<'_>, format: Format) -> Result<Vec<u8>, FileError> {
     match format {
         Format::Csv => as_csv(&of.lines()),

@@ -67,6 +67,16 @@ impl FleetCapability {
         (least.split_off(from), most.split_off(from))
     }
 
+    /// Whether an `availability` keeps it below its own limits in that interval.
+    pub fn is_restricted(&self, resource: &Resource, interval: usize) -> bool {
+        let is_lowered = |rated: &PowerLimit, side| {
+            self.limits(resource, rated, side)[interval] != rated.at(self.slots[interval])
+        };
+        self.known.restrictions.0.contains_key(&resource.id)
+            && (is_lowered(&resource.max_mw, |given| &given.max_mw)
+                || is_lowered(&resource.min_mw, |given| &given.min_mw))
+    }
+
     /// One side of a resource's limits. A later restriction replaces an earlier one in the
     /// intervals that it covers whole; in one that it only touches, the tighter holds.
     fn limits(

@@ -7,7 +7,7 @@ use vppflow_domain::time::Timestamp;
 use vppflow_plant::{Derating, Responses, UnitReport};
 
 use crate::{
-    Correction, Failing, GatewayHeard, LevelApproved, Order, Outage, PlantFact, Pool,
+    Correction, Failing, Faults, GatewayHeard, LevelApproved, Order, Outage, PlantFact, Pool,
     ResourceStatus, SetTimer, Stored, Timer, TimerDue, UnitGateway, UnitStatus,
 };
 
@@ -17,6 +17,10 @@ impl Pool<'_> {
             PlantFact::Heard { at, gateway, resources, units } => {
                 gateway.iter().for_each(|name| self.put(&name.to_string(), GatewayHeard(*at)));
                 for (id, status) in resources {
+                    let (known, fault) = (self.get::<ResourceStatus>(id), status.fault.as_deref());
+                    if known.as_ref().and_then(|it| it.fault.as_deref()) != fault {
+                        self.update(id, |faults: &mut Faults| faults.change(fault, status.at));
+                    }
                     self.put::<ResourceStatus>(id, Arc::clone(status));
                 }
                 for (unit, status) in units {
@@ -61,6 +65,7 @@ impl Pool<'_> {
 
     pub(super) fn forget_status(&mut self, id: &Id) {
         self.remove::<ResourceStatus>(id);
+        self.remove::<Faults>(id);
         self.remove::<Derating>(id);
         self.remove::<Correction>(id);
         self.remove::<LevelApproved>(id);

@@ -23,6 +23,28 @@ pub struct ResourceStatus {
     pub work: Option<DaysWork>,
 }
 
+/// A resource's latest faults, newest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Faults(pub Vec<FaultSpell>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FaultSpell {
+    pub fault: String,
+    pub from: Timestamp,
+    pub until: Option<Timestamp>,
+}
+
+impl Faults {
+    const KEPT: usize = 20;
+
+    /// From `at` on it has that fault, or none.
+    pub(crate) fn change(&mut self, fault: Option<&str>, at: Timestamp) {
+        self.0.first_mut().into_iter().for_each(|it| it.until = it.until.or(Some(at)));
+        self.0.splice(..0, fault.map(|it| FaultSpell { fault: it.into(), from: at, until: None }));
+        self.0.truncate(Self::KEPT);
+    }
+}
+
 /// Of the intervals of a day in which a store kept within the dead band.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct DaysWork {

@@ -17,6 +17,12 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("FRI", "Fri", "周五"),
     ("SAT", "Sat", "周六"),
     ("SUN", "Sun", "周日"),
+    ("FAULTED", "Fault", "故障"),
+    ("REFUSING", "Refusing", "拒绝指令"),
+    ("SILENT", "Silent", "失联"),
+    ("DERATED", "Derated", "降额"),
+    ("RESTRICTED", "Outage", "停运或受限"),
+    ("AVAILABLE", "Available", "可用"),
     // Proposals and envelopes
     ("BID", "Bid", "申报"),
     ("DISPATCH_PLAN", "Dispatch plan", "调度计划"),

@@ -1,12 +1,16 @@
 //! What went wrong: alerts, and inputs that were rejected.
 
+use std::cmp::Reverse;
+
 use askama::Template;
 use serde_json::json;
 use vppflow_domain::event::{AlertCode, AlertState, InputHandled, Severity};
+use vppflow_domain::kind::Kind;
 use vppflow_domain::time::Date;
 use vppflow_views::{AlertItem, Dated};
 
 use super::{ROWS, tone};
+use crate::error::PageError;
 use crate::frame::Shown;
 use crate::language::Language;
 use crate::pager::Pager;
@@ -24,36 +28,64 @@ struct Alerts<'a> {
 
 pub async fn alerts(at: PoolVisit) -> Shown {
     let (t, is_history) = (at.t, at.given("history").is_some());
-    let request = json!({"firing": !is_history, "reversed": true});
-    let mut page = at.page::<AlertItem>("alerts", ROWS, request).await?;
-    if !is_history {
-        page.items.sort_by_key(|it| {
-            [Severity::Info, Severity::Warning].map(|low| it.alert.severity == low)
-        });
-    }
-    let pager = at.pager(&page.next);
-    at.show(t.pick("Alerts", "告警"), &Alerts { t, at: &at, is_history, alerts: page.items, pager })
+    let (alerts, pager) = if is_history || at.given("key").is_some() {
+        let page = at
+            .page("alerts", ROWS, json!({"reversed": is_history, "key": at.given("key")}))
+            .await?;
+        (page.items, at.pager(&page.next))
+    } else {
+        let all = worst_first(&at).await?;
+        let (shown, pager) = at.part_of(&all, ROWS);
+        (shown.to_vec(), pager)
+    };
+    at.show(t.pick("Alerts", "告警"), &Alerts { t, at: &at, is_history, alerts, pager })
+}
+
+/// Those that are firing: first what nobody has acknowledged, then by severity, then the newest.
+pub async fn worst_first(at: &PoolVisit) -> Result<Vec<AlertItem>, PageError> {
+    let mut all: Vec<AlertItem> =
+        at.all("alerts", json!({"firing": true, "limit": u32::MAX})).await?;
+    all.sort_by_key(|it| {
+        let lowness = [Severity::Info, Severity::Warning].map(|low| it.alert.severity == low);
+        (it.acknowledged.is_some(), lowness, Reverse(it.raised_at))
+    });
+    Ok(all)
 }
 
 impl Alerts<'_> {
     /// The page on which it can be dealt with.
     fn link(&self, item: &AlertItem) -> String {
         let subject = item.alert.key.splitn(3, '/').nth(2).unwrap_or_default();
+        let first = subject.split('/').next().unwrap_or_default();
         let page = match item.alert.code {
-            AlertCode::ProposalSuspended => format!("proposals/{subject}"),
-            AlertCode::EnvelopeSuspended => "envelopes".into(),
-            AlertCode::QuorumRecovery => {
-                format!("proposals/{}", subject.split('/').next().unwrap_or_default())
+            AlertCode::ProposalSuspended | AlertCode::QuorumRecovery => {
+                format!("/proposals/{first}")
             }
-            AlertCode::PoolHalted | AlertCode::PermitOutlastsEnvelope => "control".into(),
-            AlertCode::EfficiencyMissing => "resources".into(),
-            AlertCode::InputRejected => "rejected".into(),
+            AlertCode::EnvelopeSuspended => "/envelopes".into(),
+            AlertCode::PoolHalted | AlertCode::PermitOutlastsEnvelope => "/control".into(),
+            AlertCode::EfficiencyMissing | AlertCode::ResourceFault => {
+                return self.at.link("resource", "id", subject);
+            }
+            AlertCode::UnitSilent
+            | AlertCode::UnitHalted
+            | AlertCode::CommandRefused
+            | AlertCode::ReceiptMissing => {
+                format!("/units/{first}")
+            }
+            AlertCode::InputRejected => "/rejected".into(),
             _ => match subject.split('/').find_map(|part| part.parse::<Date>().ok()) {
-                Some(date) => format!("days/{date}"),
-                None => "days".into(),
+                Some(date) => format!("/days/{date}"),
+                None => String::new(),
             },
         };
-        format!("{}/{page}", self.at.home())
+        self.at.home() + &page
+    }
+
+    fn acknowledgement(&self, item: &AlertItem) -> Option<String> {
+        let is_open = item.alert.state == AlertState::Firing && item.acknowledged.is_none();
+        let body = json!({"key": item.alert.key, "by": self.at.person.id});
+        (is_open && !self.is_history && self.at.may(Kind::Acknowledgement))
+            .then(|| body.to_string())
     }
 }
 

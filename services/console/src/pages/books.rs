@@ -4,6 +4,7 @@ use askama::Template;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use vppflow_domain::event::LedgerEntry;
+use vppflow_domain::kind::Kind;
 use vppflow_domain::statement::{MonthStatus, MonthSummary, OwnerStatement, StatementLine};
 use vppflow_domain::time::Month;
 use vppflow_views::Dated;
@@ -71,6 +72,10 @@ pub async fn month(at: PoolVisit) -> Shown {
 }
 
 impl Owners<'_> {
+    fn closing(&self) -> String {
+        json!({"month": self.month.month, "by": self.at.person.id}).to_string()
+    }
+
     fn link(&self, statement: &OwnerStatement) -> String {
         let encoded = |name| format!("?name={}", utf8_percent_encode(name, NON_ALPHANUMERIC));
         let query = statement.owner.as_deref().map(encoded).unwrap_or_default();

@@ -3,6 +3,7 @@
 use askama::Template;
 use serde_json::json;
 use vppflow_domain::event::{Event, ReviewCompleted};
+use vppflow_domain::kind::Kind;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::time::Date;
 use vppflow_views::{DayCurves, DaySummary, Narrative, SettlementParts};
@@ -64,9 +65,17 @@ pub async fn one(at: PoolVisit) -> Shown {
     at.show(t.date(&date), &DayPage { t, at: &at, day, review, settlement, narrative, charts })
 }
 
+impl DayPage<'_> {
+    fn takes_a_bid(&self) -> bool {
+        let is_open = |now| now < self.at.market().gate_closure(self.day.market_date);
+        self.at.may(Kind::BidRequest)
+            && self.at.clock().map_or(self.day.awarded_mwh.is_none(), is_open)
+    }
+}
+
 fn charts(at: &PoolVisit, it: &DayCurves) -> [Option<Drawing>; 4] {
     let (t, day) = (at.t, at.market().day(it.summary.market_date));
-    let chart = || Chart::of_day(t, &day);
+    let chart = || Chart::of_day(t, &day).at(&day, at.clock());
     let fan = match &it.forecast {
         None => chart(),
         Some(fan) => chart()

@@ -4,6 +4,7 @@ use askama::Template;
 use serde_json::json;
 use vppflow_domain::envelope::{Bounds, Envelope, EnvelopeStatus};
 use vppflow_domain::event::Standing;
+use vppflow_domain::kind::Kind;
 use vppflow_views::EnvelopeStreak;
 
 use super::{ROWS, tone};

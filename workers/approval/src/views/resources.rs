@@ -12,10 +12,15 @@ use vppflow_views::PageBuilder;
 /// A resource, with its current `reliability_score`.
 pub type ResourceItem = Resource;
 
-pub fn resources(pool: &Pool<'_>, page: PageBuilder) -> Result<PageBuilder, Refusal> {
+pub fn resources(
+    pool: &Pool<'_>,
+    page: PageBuilder,
+    only: Option<&Id>,
+) -> Result<PageBuilder, Refusal> {
     let (fleet, scores) = (pool.read::<Fleet>(&()), pool.read::<Scores>(&()));
     let rest = fleet.0.range::<Id, _>((page.after::<Id>()?, Bound::Unbounded));
-    Ok(page.fill(rest.map(|(id, resource)| {
+    let asked = rest.filter(|(id, _)| only.is_none_or(|only| *id == only));
+    Ok(page.fill(asked.map(|(id, resource)| {
         let reliability_score = scores.0.get(id).map(|score| score.value);
         (id.clone(), ResourceItem { reliability_score, ..Resource::clone(resource) })
     })))

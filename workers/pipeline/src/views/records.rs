@@ -28,13 +28,16 @@ pub fn alerts(
     pool: &Pool<'_>,
     page: PageBuilder,
     only_firing: bool,
+    only: Option<&String>,
 ) -> Result<PageBuilder, Refusal> {
     let item = |line: Arc<AlertLine>| AlertItem {
         alert: line.alert.clone(),
         raised_at: line.raised_at,
         resolved_at: line.resolved_at,
     };
-    if only_firing {
+    if let Some(key) = only {
+        page.of_list(pool.get::<Firing>(key).and_then(|firing| pool.get(&firing.0)).map(item))
+    } else if only_firing {
         page.of_table::<Firing, _>(pool, |_, firing| pool.get(&firing.0).map(item))
     } else {
         page.of_table(pool, |_, line| item(line))
