@@ -14,10 +14,14 @@ fn routes(site: &Site, pool: &str) -> Vec<String> {
     let plan = &site.view(pool, "inbox")[0];
     let text = |field: &str| plan[field].as_str().unwrap();
     let source = include_str!("../../services/console/src/routes.rs");
-    let paths = source.split('"').filter(|it| it.starts_with("/pools/") && !it.contains("{kind}"));
+    let paths = source.split('"').filter(|it| it.starts_with("/pools/"));
+    // What these lead to is made, and asked for by others, in the tests of each.
+    let paths =
+        paths.filter(|it| !["{kind}", "{run}", "/bid/"].iter().any(|part| it.contains(part)));
     let filled = |path: &str| {
         let path = path.replace("{pool}", pool).replace("{id}", text("proposal_id"));
-        let path = path.replace("{month}", "2026-03");
+        let path =
+            path.replace("{month}", "2026-03").replace("{unit}", "u").replace("{format}", "csv");
         path.replace("{seq}", "1").replace("{date}", text("market_date")) + "?id=plain&name=Owner"
     };
     paths.map(filled).collect()
@@ -36,6 +40,7 @@ fn every_route_shows_a_pool_only_to_its_people() {
         "resource_id": "plain", "by": ADMIN,
     });
     site.send("north", Kind::Adjustment, fee);
+    site.send("north", Kind::Resources, json!({"connections": [{"id": "plain"}, {"id": MARKUP}]}));
     site.award("north", 5);
 
     let (own, other) = (site.signed_in(LEAD), site.signed_in("other"));

@@ -2,11 +2,15 @@
 //!
 //! They are a few lines each. fantoccini would add 23 crates to every build of the tests.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use vppflow_test_support::{PATIENCE, Process, WebClient, program};
+
+use crate::site::key;
 
 /// What WebDriver calls an element's reference.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
@@ -101,7 +105,53 @@ impl Browser {
     /// Presses a button or follows a link, by keyboard.
     #[track_caller]
     pub fn press(&self, label: &str) {
-        self.fill(&format!("//main//*[self::button or self::a][. = \"{label}\"]"), ENTER);
+        self.follow(&format!("//main//*[self::button or self::a][. = \"{label}\"]"));
+    }
+
+    #[track_caller]
+    pub fn follow(&self, xpath: &str) {
+        self.fill(xpath, ENTER);
+    }
+
+    #[track_caller]
+    pub fn sign_in(&self, url: &str, person: &str) {
+        self.open(url);
+        self.fill("//input[@id='seed']", &key(person).seed().unwrap());
+        self.press("Sign in");
+    }
+
+    /// Demands that the page fits a phone, with Halt and the alerts in view at its end too.
+    /// `VPPFLOW_SCREENSHOTS` names a directory for pictures of it: at a desk, and dark on a phone.
+    #[track_caller]
+    pub fn check_page(&self, name: &str) {
+        let script = "scrollTo(0, 1e6);
+            const boxes = [...document.querySelectorAll('#urgent a')].map((it) => it.getBoundingClientRect());
+            scrollTo(0, 0);
+            const shown = boxes.filter((it) => it.top >= 0 && it.left >= 0 && it.right <= 390 && it.height > 30);
+            return [document.documentElement.scrollWidth, shown.length]";
+        assert_eq!(self.run(script, &Value::Null), json!([390, 2]), "{name}");
+        let Some(dir) = std::env::var_os("VPPFLOW_SCREENSHOTS") else { return };
+        let tell = |command: &str, params| {
+            self.call("goog/cdp/execute", &json!({"cmd": command, "params": params})).unwrap()
+        };
+        let resize = |width, height: Value| {
+            let size =
+                json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+            tell("Emulation.setDeviceMetricsOverride", size);
+        };
+        for (width, scheme) in [(1280, "light"), (390, "dark")] {
+            tell(
+                "Emulation.setEmulatedMedia",
+                json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+            );
+            resize(width, json!(844));
+            resize(width, self.run("return document.documentElement.scrollHeight", &Value::Null));
+            let png = BASE64_STANDARD
+                .decode(tell("Page.captureScreenshot", json!({}))["data"].as_str().unwrap());
+            std::fs::write(Path::new(&dir).join(format!("{name}-{width}.png")), png.unwrap())
+                .unwrap();
+        }
+        resize(390, json!(844));
     }
 
     /// Presses a button, and the one that then asks to confirm it.

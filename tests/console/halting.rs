@@ -31,12 +31,6 @@ fn gateway(site: &Site, units: &Units) -> Process {
     gateway
 }
 
-fn sign_in(site: &Site, browser: &Browser) {
-    browser.open(&site.url);
-    browser.fill("//input[@id='seed']", &key(LEAD).seed().unwrap());
-    browser.press("Sign in");
-}
-
 #[test]
 fn a_person_signs_in_and_halts_with_no_worker() {
     let (Some((mut site, browser)), units) = (start(), Units::start()) else { return };
@@ -46,7 +40,7 @@ fn a_person_signs_in_and_halts_with_no_worker() {
     assert_eq!(units.permits("u"), 1);
     site.worker = None;
 
-    sign_in(&site, &browser);
+    browser.sign_in(&site.url, LEAD);
     browser.press("Halt north");
     browser.sees("A halt goes to the gateways all the same.");
     browser.confirm("Halt the pool");
@@ -62,8 +56,8 @@ fn a_person_signs_in_and_halts_with_no_worker() {
 #[test]
 fn a_unit_that_was_not_told_is_shown_until_it_confirms() {
     let (Some((site, browser)), units) = (start(), Units::start()) else { return };
-    sign_in(&site, &browser);
-    browser.has("//h1[starts-with(., 'Inbox')]");
+    browser.sign_in(&site.url, LEAD);
+    browser.has("//h1[starts-with(., 'Now')]");
     browser.open(&format!("{}/pools/north/control", site.url));
     browser.confirm("Halt the pool");
     browser.has("//*[@id = 'refusal' and not(@hidden)]/span[contains(., 'may still run')]");

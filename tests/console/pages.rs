@@ -27,7 +27,7 @@ fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
     let (demo, url, printed) =
         serve(vppflow().args(["demo", "--serve"]).env("VPPFLOW_NATS_SERVER", server));
     let english = named(&url, "ops-lead");
-    let inbox = page(&english, "/pools/demo");
+    let inbox = page(&english, "/pools/demo/inbox");
     // The 800 MWh and the 50 MW, times 1.2; and from the award at 16:00 to the next day's end.
     for text in [
         "Short of the award",
@@ -75,7 +75,9 @@ fn the_demo_leaves_an_inbox_and_every_link_leads_to_a_page_in_chinese() {
         let links = between(&page, "href=\"", "\"").filter(|link| link.starts_with('/'));
         // One event of each ten keeps this quick.
         let links = links.filter(|it| {
-            !it.starts_with("/assets") && (!it.contains("/events/") || it.ends_with('0'))
+            !it.starts_with("/assets")
+                && !it.contains("/bid/")
+                && (!it.contains("/events/") || it.ends_with('0'))
         });
         ahead.extend(links.filter(|&link| seen.insert(link.to_owned())).map(str::to_owned));
     }
@@ -102,7 +104,7 @@ fn a_long_list_comes_whole_a_page_at_a_time() {
         let list = page(&lead, &format!("/pools/trial/resources{query}"));
         let rows: Vec<_> = between(&list, "<td><a href=\"", "</a>").collect();
         let (link, name) = rows[0].split_once("\">").unwrap();
-        assert!(page(&lead, &format!("/pools/trial/{link}")).contains(&format!("<h1>{name}</h1>")));
+        assert!(page(&lead, link).contains(&format!("<h1>{name}</h1>")));
         listed.extend(rows.iter().map(|row| row.split_once("\">").unwrap().1.to_owned()));
         sizes.push(rows.len());
         next = between(&list, "rel=\"next\" href=\"", "\"").next().map(str::to_owned);
@@ -138,8 +140,8 @@ fn limits_show_beside_their_resource_and_beside_the_plan_that_runs_into_them() {
         let page = page(client, &format!("/pools/trial{path}"));
         parts.iter().for_each(|part| assert!(page.contains(part), "{part} is not in {page}"));
     };
-    has(&english, "/resources", &["<td>bay</td>", "All connections"]);
-    has(&english, "/resources?connections", &["<td>yard</td>", ">7.25<"]);
+    has(&english, "/resources", &[">bay</a></td>", "All connections"]);
+    has(&english, "/resources?connections", &[">yard</a></td>", ">7.25<"]);
     has(&english, "/resource?id=chp", &["Shortest run", "120 min", ">1.5<", ">7.25<"]);
     has(&english, "/resource?id=bus", &["81.0%", "Every day, 00:00 to 06:00"]);
     let misses = [
@@ -147,11 +149,11 @@ fn limits_show_beside_their_resource_and_beside_the_plan_that_runs_into_them() {
         "bus would leave at 00:00",
         "works passes its import limit by up to 2",
     ];
-    has(&english, "", &misses);
+    has(&english, "/inbox", &misses);
     let chinese = english.with("accept-language", "zh-CN");
     has(&chinese, "/resource?id=chp", &["最短运行时间", "上网限值"]);
-    has(&chinese, "", &["works 的负荷超出下网限值"]);
-    assert!(!page(&chinese, "/pools/trial").contains("<span lang=\"en\">"));
+    has(&chinese, "/inbox", &["works 的负荷超出下网限值"]);
+    assert!(!page(&chinese, "/pools/trial/inbox").contains("<span lang=\"en\">"));
 }
 
 #[test]
@@ -160,7 +162,7 @@ fn it_says_what_to_do_with_no_pool_no_worker_and_no_server() {
     assert!(visitor(&site.url).get("/").body.contains("There is no pool yet"));
     site.revise("trial", "SIMULATION", 1, &[LEAD]);
     let lead = named(&site.url, LEAD);
-    assert!(page(&lead, "/pools/trial").contains("Nothing waits for you"));
+    assert!(page(&lead, "/pools/trial/inbox").contains("Nothing waits for you"));
     let mut news = lead.get("/pools/trial/live");
     assert_eq!(news.event().unwrap(), "1");
 
@@ -200,7 +202,7 @@ fn a_request_to_widen_says_what_it_would_have_released() {
     site.award("trial", 6);
     let (lead, plan) = (named(&site.url, LEAD), site.view("trial", "inbox")[0].take());
     // 5 of the 6 MW are allowed.
-    assert!(page(&lead, "/pools/trial").contains("<rect width=\"83%\""));
+    assert!(page(&lead, "/pools/trial/inbox").contains("<rect width=\"83%\""));
 
     let (id, date) = (&plan["proposal_id"], &plan["market_date"]);
     send(
@@ -209,7 +211,7 @@ fn a_request_to_widen_says_what_it_would_have_released() {
     );
     let metered = json!({"interval_minutes": 60, "date": date, "values": vec![6; 24]});
     send(Kind::Metering, json!({"market_date": date, "metered_mw": metered}));
-    let inbox = page(&lead, "/pools/trial");
+    let inbox = page(&lead, "/pools/trial/inbox");
     for text in [">5 MW<", "<b>6 MW</b>", "would have released 1 of the 1", id.as_str().unwrap()] {
         assert!(inbox.contains(text), "{text}");
     }

@@ -10,8 +10,8 @@ use vppflow_domain::digest::Digest;
 use vppflow_domain::event::{Event, InputHandled};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::signature::Signable;
-use vppflow_domain::time::{TimeZone, Timestamp};
-use vppflow_test_support::{PATIENCE, Process, Server, WebClient};
+use vppflow_domain::time::{Date, TimeZone, Timestamp};
+use vppflow_test_support::{PATIENCE, Process, Reply, Server, WebClient};
 
 pub const ADMIN: &str = "admin";
 pub const LEAD: &str = "ops-lead";
@@ -24,7 +24,7 @@ pub fn key(person: &str) -> KeyPair {
     KeyPair::new_from_raw(KeyPairType::User, seed).unwrap()
 }
 
-fn now() -> Timestamp {
+pub fn now() -> Timestamp {
     Timestamp::new(jiff::Timestamp::now())
 }
 
@@ -51,6 +51,27 @@ pub fn proof(client: &WebClient, origin: &str, person: &str) -> Value {
     let message = format!("vppflow console sign-in\n{origin}\n{}", challenge.as_str().unwrap());
     let signature = BASE64_URL_SAFE_NO_PAD.encode(key(person).sign(message.as_bytes()).unwrap());
     json!({"public_key": key(person).public_key(), "challenge": challenge, "signature": signature})
+}
+
+/// Posts a form as a browser does. A field whose name has a `:` is a file, with its name after that.
+pub fn submit(client: &WebClient, path: &str, fields: &[(&str, &str)]) -> Reply {
+    let part = |(name, value): &(&str, &str)| {
+        let name = name.replace(':', "\"; filename=\"");
+        format!("--edge\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n")
+    };
+    let body = String::from_iter(fields.iter().map(part)) + "--edge--\r\n";
+    client.with("content-type", "multipart/form-data; boundary=edge").call("POST", path, &body)
+}
+
+/// A table with a row for each hour of those days.
+pub fn hourly(
+    headings: &str,
+    dates: impl IntoIterator<Item = Date>,
+    cells: impl Fn(usize) -> String,
+) -> String {
+    let hours = dates.into_iter().flat_map(|date| (0..24).map(move |hour| (date, hour)));
+    let rows = hours.map(|(date, hour)| format!("{date},{hour:02}:00,{}\n", cells(hour)));
+    format!("date,time,{headings}\n{}", String::from_iter(rows))
 }
 
 pub struct Site {

@@ -163,6 +163,7 @@ function listen() {
   news = new EventSource(path);
   expectPulse();
   news.addEventListener("pulse", expectPulse);
+  if (document.getElementById("services")) news.addEventListener("services", refresh);
   news.onmessage = ({ data }) => {
     expectPulse();
     notice("stale", data === "unknown");

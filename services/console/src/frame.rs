@@ -54,11 +54,7 @@ impl<'a> Frame<'a> {
 
     /// For a page that shows those pools, and hears of their changes at `path`.
     pub fn following(self, path: String, pools: &[Arc<Status>]) -> Self {
-        Self {
-            live: Some((path, live::version(&self.caller.app, pools))),
-            reload_seconds: RELOAD_SECONDS,
-            ..self
-        }
+        Self { live: Some((path, live::version(pools))), reload_seconds: RELOAD_SECONDS, ..self }
     }
 
     /// For a page that changes with no event.

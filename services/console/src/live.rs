@@ -12,7 +12,6 @@ use tokio::sync::watch;
 use vppflow_domain::id::Token;
 use vppflow_views::Status;
 
-use crate::App;
 use crate::error::PageError;
 use crate::pools::{Counts, Pools};
 use crate::visit::{PoolVisit, Visit};
@@ -42,9 +41,9 @@ impl ChangeFeed {
     }
 }
 
-/// A number that changes whenever one of those pools does, or a gateway or a forwarder.
-pub fn version(app: &App, pools: &[Arc<Status>]) -> u64 {
-    pools.iter().map(|pool| pool.seq).sum::<u64>() + app.services.changes()
+/// A number that changes whenever one of those pools does.
+pub fn version(pools: &[Arc<Status>]) -> u64 {
+    pools.iter().map(|pool| pool.seq).sum()
 }
 
 pub async fn of_all(visit: Visit) -> Result<Response, PageError> {
@@ -59,15 +58,20 @@ fn listen(visit: Visit, only: Option<Token>) -> Result<Response, PageError> {
     if visit.app.changes.0.receiver_count() >= LISTENERS_MOST {
         return Err(PageError::Busy);
     }
-    let listener = Listener { beats: visit.app.changes.0.subscribe(), visit, only, said: None };
+    let listener = Listener {
+        beats: visit.app.changes.0.subscribe(),
+        visit,
+        only,
+        said: None,
+        services: None,
+    };
     let events = stream::unfold(listener, async |mut listener: Listener| {
-        let event = Event::default().data(listener.news().await?);
+        let event = listener.news().await?;
         Some((Ok::<_, Infallible>(event), listener))
     });
     // nginx would otherwise hold events back to fill its buffer.
     let unbuffered = [("x-accel-buffering", "no")];
-    let pulse =
-        KeepAlive::new().interval(PULSE).event(Event::default().event("pulse").data("pulse"));
+    let pulse = KeepAlive::new().interval(PULSE).event(Event::default().event("pulse").data("-"));
     Ok((unbuffered, Sse::new(events).keep_alive(pulse)).into_response())
 }
 
@@ -76,23 +80,30 @@ struct Listener {
     only: Option<Token>,
     beats: watch::Receiver<Option<Arc<Counts>>>,
     said: Option<String>,
+    /// Whether each of the pool's gateways and forwarders was running.
+    services: Option<Vec<bool>>,
 }
 
 impl Listener {
-    /// The next version, or `unknown`. `None` once the session ends, or no pool lists the person.
-    async fn news(&mut self) -> Option<String> {
+    /// The next version, or `unknown`, or that a service has changed. `None` once the session ends, or no pool lists the person.
+    async fn news(&mut self) -> Option<Event> {
         loop {
             self.beats.changed().await.ok()?;
             let (who, counts) = (self.visit.identity()?, self.beats.borrow().clone());
             let news = match self.pools(counts).await {
                 Some(mut pools) => {
                     pools.retain(|pool| who.person(&pool.settings).is_some());
-                    (!pools.is_empty()).then(|| version(&self.visit.app, &pools).to_string())?
+                    (!pools.is_empty()).then(|| version(&pools).to_string())?
                 }
                 None => "unknown".into(),
             };
             if self.said.replace(news.clone()).is_none_or(|said| said != news) {
-                return Some(news);
+                return Some(Event::default().data(news));
+            }
+            let services = self.only.as_ref().and_then(|pool| self.visit.app.services.of(pool));
+            let services = services.map(|all| all.iter().map(|it| it.running).collect());
+            if std::mem::replace(&mut self.services, services) != self.services {
+                return Some(Event::default().event("services").data("-"));
             }
         }
     }

@@ -2,12 +2,13 @@
 //! so it is done beside the pages, for as long as any is open.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 use vppflow_client::{Service, ServiceStatus};
+use vppflow_domain::id::Token;
 
 use crate::pools::Pools;
 
@@ -18,30 +19,18 @@ const FRESH: Duration = Duration::from_secs(20);
 #[derive(Default)]
 pub struct Services {
     wanted: Notify,
-    found: Mutex<Found>,
-}
-
-#[derive(Default)]
-struct Found {
-    latest: Option<(Instant, Arc<[ServiceStatus]>)>,
-    changes: u64,
-}
-
-impl Found {
-    fn fresh(&self) -> Option<Arc<[ServiceStatus]>> {
-        self.latest.clone().filter(|(at, _)| at.elapsed() < FRESH).map(|(_, all)| all)
-    }
+    found: Mutex<Option<(Instant, Vec<ServiceStatus>)>>,
 }
 
 impl Services {
-    /// `None` until they have been looked for.
-    pub fn latest(&self) -> Option<Arc<[ServiceStatus]>> {
-        self.asked().fresh()
-    }
-
-    /// How often one has come, gone, started or stopped.
-    pub fn changes(&self) -> u64 {
-        self.asked().changes
+    /// Those that serve the pool, any that is not running first. `None` until they have been looked for.
+    pub fn of(&self, pool: &Token) -> Option<Vec<ServiceStatus>> {
+        self.wanted.notify_one();
+        let found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        let (_, all) = found.as_ref().filter(|(at, _)| at.elapsed() < FRESH)?;
+        let mut own = Vec::from_iter(all.iter().filter(|it| it.serves(pool.as_str())).cloned());
+        own.sort_by_key(|it| it.running);
+        Some(own)
     }
 
     pub async fn watch(&self, pools: &Pools) -> Infallible {
@@ -50,24 +39,10 @@ impl Services {
             if let Ok(client) = pools.client()
                 && let Ok(all) = client.services(&[Service::Gateway, Service::Forwarder]).await
             {
-                let states = |all: &[ServiceStatus]| {
-                    Vec::from_iter(all.iter().map(|it| (it.consumer.clone(), it.running)))
-                };
-                let mut found = self.found();
-                found.changes +=
-                    u64::from(found.fresh().is_none_or(|known| states(&known) != states(&all)));
-                found.latest = Some((Instant::now(), all.into()));
+                *self.found.lock().unwrap_or_else(PoisonError::into_inner) =
+                    Some((Instant::now(), all));
             }
             sleep(PAUSE).await;
         }
-    }
-
-    fn asked(&self) -> MutexGuard<'_, Found> {
-        self.wanted.notify_one();
-        self.found()
-    }
-
-    fn found(&self) -> MutexGuard<'_, Found> {
-        self.found.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

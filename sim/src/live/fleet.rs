@@ -80,14 +80,14 @@ pub struct Devices {
     /// Those of the Modbus members, in their order.
     pub servers: Vec<ModbusServer>,
     /// The gateway's file, without its top.
-    pub(super) tables: String,
+    pub tables: String,
     _controllers: Vec<Controller>,
     _broker: Option<LocalServer>,
 }
 
 impl Devices {
     /// If a member speaks MQTT, `nats_server` is started as its broker.
-    pub(super) async fn start(
+    pub async fn start(
         pool: &str,
         members: &[Member],
         dir: &Path,

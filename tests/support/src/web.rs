@@ -73,11 +73,9 @@ impl Reply {
         serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("{self:?}"))
     }
 
-    /// The data of the next server-sent event that is news; `None` once the server has ended the stream.
+    /// The data of the next server-sent event that has any; `None` once the server has ended the stream.
     pub fn event(&mut self) -> Option<String> {
         let mut lines = (&mut self.rest).lines().map(|line| line.expect("the stream goes on"));
-        lines.find_map(|line| {
-            Some(line.strip_prefix("data: ").filter(|&it| it != "pulse")?.to_owned())
-        })
+        lines.find_map(|line| Some(line.strip_prefix("data: ").filter(|&it| it != "-")?.to_owned()))
     }
 }

@@ -54,11 +54,7 @@ pub async fn page(at: PoolVisit) -> Shown {
             && !has_its_place(it.alert.code)
     });
     alerts.truncate(ALERTS_SHOWN);
-    let services = at.app.services.latest().map(|all| {
-        let mut own = Vec::from_iter(all.iter().filter(|it| it.serves(at.pool.as_str())).cloned());
-        own.sort_by_key(|it| it.running);
-        own
-    });
+    let services = at.app.services.of(&at.pool);
     let page = Now {
         t,
         at: &at,
