@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod acknowledge;
 mod actor;
 mod alerts;
 mod audit;
@@ -83,12 +84,14 @@ pub enum Command {
     #[command(after_help = "`vppflow show POOL inbox` lists what waits.\n\
         Example: vppflow reject my-pool plan-2026-03-15-7 --by ops-lead --comment 'Too deep'")]
     Reject(decide::Decide),
-    /// End every permit of a pool, release nothing more, and wait until each unit has confirmed
+    /// Say that you are dealing with a firing alert
+    Acknowledge(acknowledge::Acknowledge),
+    /// End the permits of a pool or of some units, give them no more, and wait until each has confirmed
     #[command(
         after_help = "Example: vppflow halt my-pool --by ops-lead --reason 'Substation fault'"
     )]
     Halt(control::Control),
-    /// Start a halted pool again
+    /// Start a halted pool again, or units that were halted by name
     #[command(
         after_help = "Example: vppflow resume my-pool --by ops-lead --reason 'Fault cleared'"
     )]
@@ -149,6 +152,7 @@ impl Command {
             Self::Watch(it) => asking(it.run(context)),
             Self::Approve(it) => asking(it.run(context, Verdict::Approve)),
             Self::Reject(it) => asking(it.run(context, Verdict::Reject)),
+            Self::Acknowledge(it) => asking(it.run(context)),
             Self::Halt(it) => asking(it.run(context, ControlAction::Halt)),
             Self::Resume(it) => asking(it.run(context, ControlAction::Resume)),
             Self::LocalStop(it) => serving(it.run(context)),

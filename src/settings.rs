@@ -1,5 +1,6 @@
 //! Settings come from flags, `VPPFLOW_*` variables and `vppflow.toml`, in that order.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
@@ -167,6 +168,9 @@ pub struct AlertSettings {
     /// The most requests in a minute [default: 15 to a webhook, 300 to Alertmanager]
     #[arg(long, value_name = "COUNT")]
     pub per_minute: Option<NonZeroU32>,
+    /// The console's address, so that each alert links to its page
+    #[arg(long, value_name = "URL")]
+    pub public_url: Option<String>,
 }
 
 /// Which model narrates. Its key is a secret, so it has no flag.
@@ -237,7 +241,9 @@ fn read_file(path: &Path) -> anyhow::Result<Config> {
         fields(&AlertSettings::default()),
         fields(&NarratorSettings::default()),
     ];
-    let known: Vec<&str> = groups.iter().flat_map(Map::keys).map(String::as_str).collect();
+    let mut known: Vec<&str> = groups.iter().flat_map(Map::keys).map(String::as_str).collect();
+    let mut seen = BTreeSet::new();
+    known.retain(|name| seen.insert(*name));
     if let Some(name) = given.keys().filter(|name| !known.contains(&name.as_str())).min() {
         bail!(
             "{} has the unknown setting {name:?}. Use one of {}.",

@@ -58,5 +58,6 @@ fn receiver(settings: AlertSettings) -> anyhow::Result<Receiver> {
         }
     };
     receiver.per_minute = settings.per_minute.unwrap_or(receiver.per_minute);
+    receiver.console = settings.public_url.map(|url| url.parse()).transpose()?;
     Ok(receiver)
 }

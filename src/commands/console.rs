@@ -54,7 +54,7 @@ pub async fn connect(
     console: vppflow_console::Console,
     connection: Connection,
 ) -> anyhow::Result<impl Future<Output = Outcome>> {
-    let client = Client::connect(&connection).await?;
+    let client = Client::connect(&connection).await?.for_a_console();
     let survey: Survey = Box::new(move || {
         let connection = connection.clone();
         Box::pin(async move {

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use clap::Args;
 use serde_json::json;
 use vppflow_client::HaltPatience;
@@ -13,6 +15,9 @@ use crate::{Context, print};
 #[derive(Args)]
 pub struct Control {
     pool: Token,
+    /// Only this unit; give it once for each. Resuming the whole pool leaves such a unit halted
+    #[arg(long = "unit", value_name = "ID")]
+    units: Vec<Token>,
     /// Why
     #[arg(long)]
     reason: Option<String>,
@@ -37,6 +42,9 @@ impl Control {
         };
         let mut body =
             json!({"action": action, "by": actor.name(&remote).await?, "reason": self.reason});
+        if !self.units.is_empty() {
+            body["unit_ids"] = json!(BTreeSet::from_iter(&self.units));
+        }
         // Only a simulation takes a halt that is not signed, and it has no units to wait for.
         if action == ControlAction::Resume || !actor.signs() {
             return actor.act(&remote, Kind::Control, body).await;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::*;
+use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::proposal::{Payload, Proposal};
@@ -18,7 +19,7 @@ pub fn decision(out: Printer, events: &[CloudEvent]) -> io::Result<ExitCode> {
         Ok(Event::InputHandled(result)) => Some(result),
         _ => None,
     });
-    let Some(InputHandled { kind, id, outcome, error, ignored_fields }) = result else {
+    let Some(InputHandled { kind, id, outcome, error, ignored_fields, .. }) = result else {
         return Err(io::Error::other("the worker's answer has no result"));
     };
     if out.json {
@@ -90,11 +91,13 @@ fn gist(event: &Event) -> String {
         Event::ProposalExpired(it) => it.proposal_id.to_string(),
         Event::ProposalSuperseded(it) => it.proposal.proposal_id.to_string(),
         Event::EnvelopeSuspended(it) => format!("{}: {}", it.envelope_id, it.reason),
-        Event::PoolHalted(it) | Event::PoolResumed(it) => {
+        Event::PoolHalted(it) | Event::PoolResumed(it) => by_whom(&it.by, it.reason.as_deref()),
+        Event::UnitsHalted(UnitsControlled { unit_ids, control })
+        | Event::UnitsResumed(UnitsControlled { unit_ids, control }) => {
             format!(
-                "by {}{}",
-                it.by,
-                it.reason.iter().map(|why| format!(": {why}")).collect::<String>()
+                "{} {}",
+                super::listed(unit_ids),
+                by_whom(&control.by, control.reason.as_deref())
             )
         }
         Event::EnvelopeRequested(it) => format!("{}: {} {}", it.id, it.action, it.envelope_id),
@@ -154,7 +157,15 @@ fn gist(event: &Event) -> String {
         Event::NarrationFiled(it) => format!("{} {}: {}", it.about, it.market_date, it.text),
         Event::Alert(it) if it.state == AlertState::Resolved => format!("RESOLVED {}", it.key),
         Event::Alert(it) => format!("{} {}: {}", it.severity, it.code, it.summary),
+        Event::AlertAcknowledged(it) => {
+            format!("{} {}", it.alert.key, by_whom(&it.by, it.note.as_deref()))
+        }
     }
+}
+
+/// Who did something, and what they said.
+pub fn by_whom(by: &Id, words: Option<&str>) -> String {
+    words.map_or_else(|| format!("by {by}"), |words| format!("by {by}: {words}"))
 }
 
 /// What a proposal asks for.

@@ -83,7 +83,7 @@ pub fn verdict(out: Printer, states: &States, remedy: &str) -> io::Result<ExitCo
         return Ok(ExitCode::FAILURE);
     }
     if all > 0 {
-        out.aside("Every unit is under its own control, or at its fallback.")?;
+        out.aside("Each of these units is under its own control, or at its fallback.")?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -85,16 +85,7 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
         View::Months => Ok(books::months(&typed(items)?)),
         View::Statements => Ok(books::owners(&typed(items)?)),
         View::Receipts => rows(items, ["Seq", "Unit", "Plan", "Answer"], receipt),
-        View::Alerts => {
-            rows(items, ["State", "Severity", "Code", "Summary"], |AlertItem { alert, .. }| {
-                [
-                    alert.state.to_string(),
-                    alert.severity.to_string(),
-                    alert.code.to_string(),
-                    alert.summary,
-                ]
-            })
-        }
+        View::Alerts => rows(items, ["State", "Severity", "Key", "Acknowledged", "Summary"], alert),
         View::Rejected => rows(items, ["Seq", "Kind", "Id", "Code", "Message"], rejection),
         View::Events => rows(items, ["Seq", "Type", "Gist"], |it: CloudEvent| {
             [it.seq.to_string(), it.event_type.clone(), events::gist_of(&it)]
@@ -122,6 +113,12 @@ fn rows<T: DeserializeOwned, const N: usize>(
     Ok(table(header, typed(items)?.into_iter().map(row)))
 }
 
+fn alert(AlertItem { alert, acknowledged, .. }: AlertItem) -> [String; 5] {
+    let acknowledged = acknowledged.map(|it| events::by_whom(&it.by, it.note.as_deref()));
+    let (state, severity) = (alert.state.to_string(), alert.severity.to_string());
+    [state, severity, alert.key, acknowledged.unwrap_or_default(), alert.summary]
+}
+
 fn status(it: &Status) -> serde_json::Result<String> {
     let (settings, market) = (&it.settings, &it.settings.market);
     let state = if it.halted { "HALTED" } else { "running" };
@@ -138,6 +135,10 @@ fn status(it: &Status) -> serde_json::Result<String> {
         ("Events", it.seq.to_string()),
         ("Chain", it.chain.to_string()),
     ];
+    let halted = it.halted_units.iter().map(|it| {
+        ("Halted unit", format!("{} {}", it.unit_id, events::by_whom(&it.by, it.reason.as_deref())))
+    });
+    let facts = facts.into_iter().chain(halted);
     Ok(table(["Pool", &it.pool], facts.map(|(name, value)| [name.into(), value])))
 }
 

@@ -26,7 +26,7 @@ async fn consumer(raw: &Raw, user: &str) -> String {
 #[tokio::test(flavor = "multi_thread")]
 async fn each_role_publishes_its_own_kinds_to_its_own_pool() {
     let Some(site) = Site::start().await else { return };
-    let operators = "pool resources envelope decision control tick situation_request bid_request \
+    let operators = "pool resources envelope decision control acknowledgement tick situation_request bid_request \
                      bid availability power_forecast simulate adjustment closing";
     let publishers = "contract prices award availability power_forecast metering site_readings";
     for (role, kinds) in ROLES.into_iter().zip([

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use tokio::time::timeout;
-use vppflow_client::{Received, Start, Watch, Watcher};
+use vppflow_client::{Error, Received, Start, Watch, Watcher};
+use vppflow_domain::kind::Kind;
 use vppflow_test_support::{Mock, PATIENCE, Process, WebClient, finish};
 
 use crate::site::Site;
@@ -160,7 +161,7 @@ async fn a_query_is_answered_whichever_worker_gets_it() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_console_passes_a_halt_on_and_counts_what_waits_but_sends_nothing_else() {
+async fn a_console_passes_a_halt_on_and_counts_what_waits() {
     let Some(mut site) = Site::start().await else { return };
     site.dispatch("a");
     let serve = "console --json --log error --listen 127.0.0.1:0";
@@ -178,4 +179,25 @@ async fn a_console_passes_a_halt_on_and_counts_what_waits_but_sends_nothing_else
     raw.0.publish("vpp.in.a.award", "{}".into()).await.unwrap();
     raw.ask("vpp.in.a.decision", &json!({})).await;
     assert!(browser.get("/workers").body.contains("Inputs waiting</dt><dd>1</dd>"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_console_sends_what_machines_send_only_under_its_own_name() {
+    let Some(site) = Site::start().await else { return };
+    let (plain, pool) = (site.client("console").await, "a".parse().unwrap());
+    let console = plain.clone().for_a_console();
+    for kind in Kind::ALL {
+        let name = kind.to_string();
+        drop(console.publish(&pool, &name, "{}".into()).await);
+        if kind.may_be_signed() {
+            let refused = plain.publish(&pool, &name, "{}".into()).await;
+            assert!(matches!(refused, Err(Error::Forbidden(_))), "{kind}: {refused:?}");
+        }
+    }
+    let stored = site.stored("VPP_IN").await;
+    let kinds = Vec::from_iter(stored.keys().map(|it| it.trim_start_matches("vpp.shard.0.a.")));
+    let expected = "acknowledgement availability@console award@console bid_request@console closing \
+                    control decision envelope metering@console prices@console resources \
+                    site_readings@console";
+    assert_eq!(kinds.join(" "), expected);
 }

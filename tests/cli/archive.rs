@@ -50,13 +50,21 @@ fn a_new_gateway_and_forwarder_find_the_command_in_force_a_halt_and_what_fires()
     let Some(server) = Server::start() else { return };
     let _worker = server.worker("worker", &["--archive", "archive", "--output-bytes", "512KiB"]);
     command_a_live_pool(&server);
+    let alerts = run(&server, &format!("show {LIVE_POOL} alerts"), &Value::Null);
+    let firing = alerts.lines().filter(|line| line.starts_with("FIRING"));
+    let key = firing.flat_map(str::split_whitespace).find(|it| it.contains("/proposal_suspended/"));
+    let acknowledge = format!("acknowledge {LIVE_POOL} {} --note Mine --key lead.nk", key.unwrap());
+    run(&server, &acknowledge, &Value::Null);
+    let alerts = run(&server, &format!("show {LIVE_POOL} alerts"), &Value::Null);
+    assert!(alerts.contains(&format!("by {LEAD}: Mine")), "{alerts}");
     push_out(&server);
     let pools = server.runtime.block_on(server.client.pools()).unwrap();
     assert!(format!("{pools:?}").contains(LIVE_POOL), "{pools:?}");
 
     let alertmanager = Mock::start();
     let running = forwarder(&server, &alertmanager);
-    assert!(alertmanager.request().json().to_string().contains("proposal_suspended"));
+    let told = alertmanager.request().json().to_string();
+    assert!(told.contains("proposal_suspended") && told.contains("acknowledged_by"), "{told}");
     drop(running);
     let released = first_command(&server);
     assert_eq!(released["mw"]["values"][0], "10.000");

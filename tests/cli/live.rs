@@ -2,7 +2,9 @@
 
 mod a_day;
 mod clock;
+mod console_inputs;
 mod evidence;
+mod halted_units;
 mod halts;
 mod invariants;
 mod limits;
@@ -79,6 +81,12 @@ fn revision(events: &Events) -> u64 {
 pub fn every_live_kind() -> Pool {
     let mut pool = start(setup(json!({})));
     pool.trade();
+    let prices = json!({"day_ahead": [flat(DAY, "400")]});
+    pool.send_as(LEAD, "prices", prices);
+    pool.send_as(LEAD, "control", with(halt_by(LEAD), json!({"unit_ids": ["u1"]})));
+    let key = format!("{POOL}/unit_halted/u1");
+    pool.send_as(LEAD, "acknowledgement", json!({"key": key, "by": LEAD, "note": "Mine."}));
+    pool.send_as(LEAD, "control", json!({"action": "resume", "by": LEAD, "unit_ids": ["u1"]}));
     let halt = pool.signed(LEAD, "control", halt_by(LEAD));
     pool.send("gateway_halt", json!({"at": pool.now, "control": halt}));
     let by_two = setup(json!({"approvals_required": 2})).pool;

@@ -1,4 +1,4 @@
-//! Halting a live pool, and finding out whether each of its units has stopped.
+//! Halting a live pool or some of its units, and finding out whether each has stopped.
 //!
 //! The halt goes two ways at once: into the stream, for the pool, and straight to the gateways,
 //! which needs no worker and no room in any stream.
@@ -9,12 +9,14 @@ mod messages;
 mod receipts;
 mod report;
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::time::Duration;
 
 use async_nats::Subscriber;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use serde::Deserialize;
 use tokio::sync::watch;
 use tokio::time::{interval, sleep, timeout};
 use vppflow_domain::id::{Id, Token};
@@ -47,7 +49,8 @@ impl HaltPatience {
 }
 
 impl Client {
-    /// Sends the signed `control` whose id is `id`, and waits until every unit has confirmed.
+    /// Sends the signed `control` whose id is `id`, and waits until every unit has confirmed: those
+    /// in its `unit_ids`, if it has any.
     pub async fn halt(
         &self,
         pool: &Token,
@@ -57,7 +60,7 @@ impl Client {
     ) -> Result<HaltReport, Error> {
         let answers = self.link.nats().subscribe(answers(pool)).await;
         let answers = answers.map_err(Error::unavailable)?;
-        let report = watch::Sender::new(HaltReport::default());
+        let report = watch::Sender::new(HaltReport::of(named_in(&body)));
         tokio::select! {
             never = self.follow_pool(pool, body.clone(), patience.in_all, &report) => match never {},
             never = self.ask_gateways(pool, body.into()) => match never {},
@@ -86,6 +89,7 @@ impl Client {
         patience: Duration,
         report: &watch::Sender<HaltReport>,
     ) -> Infallible {
+        let mut receipts = Receipts::of(named_in(&body));
         let journal = match self.send(pool, "control", body, patience).await {
             Ok(events) => Journal::Decided(events),
             Err(error) => Journal::Failed(error),
@@ -95,7 +99,6 @@ impl Client {
         if !is_journalled {
             return std::future::pending().await;
         }
-        let mut receipts = Receipts::default();
         loop {
             match receipts.catch_up(self, pool, patience).await {
                 Ok(()) => report.send_modify(|report| report.hear_pool(receipts.units())),
@@ -115,6 +118,15 @@ impl Client {
             }
         }
     }
+}
+
+/// `None` for a halt of the whole pool, and for a body that nobody will take.
+fn named_in(body: &[u8]) -> Option<BTreeSet<Token>> {
+    #[derive(Deserialize)]
+    struct Control {
+        unit_ids: Option<BTreeSet<Token>>,
+    }
+    serde_json::from_slice::<Control>(body).ok()?.unit_ids
 }
 
 async fn hear_gateways(

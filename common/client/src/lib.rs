@@ -24,18 +24,25 @@ pub use watch::{Progress, Received, Start, Watch, Watcher};
 #[derive(Clone, Debug)]
 pub struct Client {
     link: wire::Link,
+    is_a_console: bool,
 }
 
 impl From<wire::Link> for Client {
     fn from(link: wire::Link) -> Self {
-        Self { link }
+        Self { link, is_a_console: false }
     }
 }
 
 impl Client {
     /// Fails at once if no server answers, or none takes the credentials.
     pub async fn connect(connection: &Connection) -> Result<Self, Error> {
-        Ok(Self { link: wire::Link::open(connection, "vppflow client").await? })
+        Ok(wire::Link::open(connection, "vppflow client").await?.into())
+    }
+
+    /// The same, for a console. It publishes the kinds that machines send unsigned as in
+    /// `award@console`, which is all that its NATS user may do, and a live pool takes those only signed.
+    pub fn for_a_console(self) -> Self {
+        Self { is_a_console: true, ..self }
     }
 
     /// False while it is reconnecting.

@@ -8,6 +8,7 @@ use futures_util::StreamExt;
 use serde::Deserialize;
 use tokio::time::{Instant, sleep};
 use vppflow_domain::id::Token;
+use vppflow_domain::kind::{CONSOLE, Kind};
 
 use crate::wire::names::{self, INPUTS};
 use crate::wire::{Link, PATIENCE, REPLY_TIME, RETRY_PAUSE, Silence, decode};
@@ -43,7 +44,10 @@ impl Client {
         body: Bytes,
         patience: Duration,
     ) -> Result<Acked, Error> {
-        let subject = format!("vpp.in.{pool}.{}", names::token(kind)?);
+        let mut subject = format!("vpp.in.{pool}.{}", names::token(kind)?);
+        if self.is_a_console && kind.parse().is_ok_and(Kind::may_be_signed) {
+            subject = format!("{subject}@{CONSOLE}");
+        }
         let most = self.link.nats().max_payload().saturating_sub(HEADER_BYTES);
         if body.len() > most {
             return Err(Error::TooLarge { bytes: body.len(), most });

@@ -95,6 +95,10 @@ events! {
     PoolHalted(PoolControlled) on "suspension",
     /// A person started the pool again.
     PoolResumed(PoolControlled) on "suspension",
+    /// A person stopped some units. The rest of the pool goes on.
+    UnitsHalted(UnitsControlled) on "suspension",
+    /// A person brought halted units back.
+    UnitsResumed(UnitsControlled) on "suspension",
     /// Results earned a request for more autonomy, which only a person can grant.
     EnvelopeRequested(EnvelopeRequested) on "envelope_request",
     /// An envelope's first revision took effect.
@@ -126,6 +130,8 @@ events! {
     NarrationFiled(NarrationFiled) on "narration",
     /// Something needs a person's attention, or no longer does.
     Alert(Alert) on "alert",
+    /// A person has seen a firing alert. That holds until it resolves, or rises in severity.
+    AlertAcknowledged(AlertAcknowledged) on "alert.acknowledged",
 }
 
 /// The description of one type of event.

@@ -4,6 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 use crate::id::Token;
+use crate::settings::Person;
 use crate::{input, spelt_as_in_json};
 
 /// Hands the macro `$then` every kind of input: its body, its role, the module whose `decide`
@@ -12,31 +13,32 @@ use crate::{input, spelt_as_in_json};
 macro_rules! input_kinds {
     ($then:ident) => {
         $then! {
-            Pool(PoolDocument)           Approval   approval::pool           true,
-            Resources(FleetChange)       Approval   approval::resources      true,
-            Envelope(EnvelopeDocument)   Approval   approval::envelope       true,
-            Decision(Vote)               Approval   approval::decision       true,
-            Control(Control)             Approval   approval::control        true,
-            GatewayHalt(GatewayHalt)     Approval   step::gateway_halt       false,
-            Tick(Tick)                   Approval   approval::tick           false,
-            ArchiveNotice(ArchiveNotice) Approval   approval::archive_notice false,
-            Narration(Narration)         Approval   approval::narration      false,
-            Contract(Contract)           Bid        bid::contract            false,
-            Prices(Prices)               Bid        bid::prices              false,
-            SituationRequest(DayRequest) Bid        bid::situation_request   false,
-            BidRequest(DayRequest)       Bid        bid::bid_request         false,
-            Bid(OwnBid)                  Bid        bid::bid                 true,
-            Award(Award)                 Award      award::award             false,
-            Availability(Availability)   Award      award::availability      false,
-            PowerForecast(PowerForecast) Award      award::power_forecast    false,
-            Receipt(Receipt)             Execution  execution::receipt       false,
-            Execution(Execution)         Execution  execution::execution     false,
-            Telemetry(Telemetry)         Execution  execution::telemetry     false,
-            Simulate(Simulate)           Execution  execution::simulate      false,
-            Metering(Metering)           Metering   metering::metering       false,
-            SiteReadings(SiteReadings)   Metering   metering::site_readings  false,
-            Adjustment(Adjustment)       Metering   metering::adjustment     true,
-            Closing(Closing)             Metering   metering::closing        true,
+            Pool(PoolDocument)               Approval   approval::pool            true,
+            Resources(FleetChange)           Approval   approval::resources       true,
+            Envelope(EnvelopeDocument)       Approval   approval::envelope        true,
+            Decision(Vote)                   Approval   approval::decision        true,
+            Control(Control)                 Approval   approval::control         true,
+            Acknowledgement(Acknowledgement) Approval   approval::acknowledgement true,
+            GatewayHalt(GatewayHalt)         Approval   step::gateway_halt        false,
+            Tick(Tick)                       Approval   approval::tick            false,
+            ArchiveNotice(ArchiveNotice)     Approval   approval::archive_notice  false,
+            Narration(Narration)             Approval   approval::narration       false,
+            Contract(Contract)               Bid        bid::contract             false,
+            Prices(Prices)                   Bid        bid::prices               false,
+            SituationRequest(DayRequest)     Bid        bid::situation_request    false,
+            BidRequest(DayRequest)           Bid        bid::bid_request          false,
+            Bid(OwnBid)                      Bid        bid::bid                  true,
+            Award(Award)                     Award      award::award              false,
+            Availability(Availability)       Award      award::availability       false,
+            PowerForecast(PowerForecast)     Award      award::power_forecast     false,
+            Receipt(Receipt)                 Execution  execution::receipt        false,
+            Execution(Execution)             Execution  execution::execution      false,
+            Telemetry(Telemetry)             Execution  execution::telemetry      false,
+            Simulate(Simulate)               Execution  execution::simulate       false,
+            Metering(Metering)               Metering   metering::metering        false,
+            SiteReadings(SiteReadings)       Metering   metering::site_readings   false,
+            Adjustment(Adjustment)           Metering   metering::adjustment      true,
+            Closing(Closing)                 Metering   metering::closing         true,
         }
     };
 }
@@ -77,6 +79,33 @@ macro_rules! declare {
 }
 
 input_kinds!(declare);
+
+/// The sender's name on what a console publishes, as in `award@console`.
+pub const CONSOLE: &str = "console";
+
+impl Kind {
+    /// Whether machines send it unsigned, and a person may sign it. A live pool checks any such
+    /// signature, and takes the kind from a console only with one.
+    pub const fn may_be_signed(self) -> bool {
+        !self.is_signed() && !self.signer_roles().is_empty()
+    }
+
+    /// A `HUMAN` with one of these roles may sign it. There are none for a kind that any listed
+    /// human may sign, and none for one that neither [is](Self::is_signed) nor
+    /// [may be](Self::may_be_signed) signed.
+    pub const fn signer_roles(self) -> &'static [&'static str] {
+        const LEAD: &str = Person::DECIDER;
+        match self {
+            Self::Pool | Self::Resources => &[Person::ADMIN],
+            Self::Envelope | Self::Decision | Self::Control => &[LEAD],
+            Self::Adjustment | Self::Closing => &[Person::BOOKKEEPER],
+            Self::Award | Self::Prices | Self::BidRequest => &[LEAD, Person::TRADER],
+            Self::Availability => &[LEAD, Person::ADMIN],
+            Self::Metering | Self::SiteReadings => &[LEAD, Person::BOOKKEEPER],
+            _ => &[],
+        }
+    }
+}
 
 /// A share of the work that a worker can be started for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -31,6 +31,8 @@ pub const CONNECTIONS_IN_A_ROW: usize = 8;
 pub const TRIPS_OF_A_RESOURCE: usize = 32;
 /// Labels on a resource.
 pub const LABELS_ON_A_RESOURCE: usize = 32;
+/// Units that one `control` names.
+pub const UNITS_IN_A_CONTROL: usize = 500;
 /// People in a pool.
 pub const PEOPLE_IN_A_POOL: usize = 200;
 /// Contracts for a date.

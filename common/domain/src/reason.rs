@@ -65,6 +65,12 @@ impl Display for Reason {
     }
 }
 
+/// The proposal that these reasons say is waiting.
+pub fn waiting_proposal(reasons: &[Reason]) -> Option<&str> {
+    let waits = reasons.iter().find(|it| it.code == "proposal_waits")?;
+    waits.figures.get("proposal").map(String::as_str)
+}
+
 pub fn in_english(reasons: &[Reason]) -> String {
     Vec::from_iter(reasons.iter().map(Reason::to_string)).join(" ")
 }

@@ -52,8 +52,11 @@ pub enum Code {
     UnknownResource,
     /// The pool has no such connection. See the `connections` view.
     UnknownConnection,
-    /// The unit has no command for that day. Use the `unit_id` of the command.
+    /// The unit has no command for that day, or a `control` names one that the pool does not have.
+    /// Use the `unit_id` of the command, or one from the `resources` view.
     UnknownUnit,
+    /// No alert with that key is firing. It may just have resolved: see the `alerts` view.
+    UnknownAlert,
     /// No proposal has that id, or no plan has that digest. See the `proposals` view.
     UnknownProposal,
     /// `replaces` names no contract that is in force for the date. Name the latest one.
@@ -96,7 +99,8 @@ pub enum Code {
     MonthIncomplete,
     /// No review has that `report_id`. See the `reviews` view.
     UnknownReport,
-    /// A live pool takes this kind only with a `signature`. Send it with `--key`.
+    /// A live pool takes this kind only with a `signature`, or takes it only so from a console. Send
+    /// it with `--key`, or sign in to the console with your key.
     SignatureMissing,
     /// The signature was not made with that person's key, or was made for another pool, kind or
     /// body. Sign it again.
@@ -109,8 +113,8 @@ pub enum Code {
     ApproverUnknown,
     /// An agent tried to do what only a `HUMAN` may. Ask a person.
     ApproverNotHuman,
-    /// The person lacks the role that this needs: `ops-lead`, `admin` or `finance`. Ask someone who
-    /// has it.
+    /// The person lacks the role that this needs: `ops-lead`, `admin`, `finance` or `trader`. Ask
+    /// someone who has it.
     ApproverLacksRole,
     /// The decision's `digest` is not the proposal's. Read the proposal again.
     DigestMismatch,

@@ -140,6 +140,7 @@ pub struct Person {
     pub kind: PersonKind,
     /// A `HUMAN` with `ops-lead` decides proposals and envelopes, one with `admin` signs a live
     /// pool's settings and resources, and one with `finance` books adjustments and closes months.
+    /// One with `trader` may sign awards, prices and requests for a bid.
     #[serde(default)]
     pub roles: Vec<Id>,
     /// The NATS user nkey that the person signs with.
@@ -164,6 +165,12 @@ impl PersonKey {
 impl Person {
     /// The role that decides proposals and envelopes.
     pub const DECIDER: &str = "ops-lead";
+    /// The role that changes a live pool's settings and resources.
+    pub const ADMIN: &str = "admin";
+    /// The role that books adjustments and closes months.
+    pub const BOOKKEEPER: &str = "finance";
+    /// The role that signs awards, prices and requests for a bid.
+    pub const TRADER: &str = "trader";
 
     pub fn key(&self) -> Option<PersonKey> {
         Some(PersonKey { id: self.id.clone(), public_key: self.public_key.clone()? })

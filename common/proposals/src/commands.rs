@@ -25,8 +25,7 @@ pub fn deliver(
 
 /// Publishes newer commands of the plan in force, for some of its units.
 pub fn amend(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCommand>) {
-    let awaited = pool.get::<Awaited>(&date).map(Arc::unwrap_or_clone);
-    if let Some(awaited) = awaited.or_else(|| released_plan(pool, date).map(nothing_heard)) {
+    if let Some(awaited) = awaited_or_new(pool, date) {
         send(pool, date, awaited, commands);
     }
 }
@@ -52,6 +51,24 @@ pub fn recall(
     if pool.is_live() {
         wait(pool, date, awaited);
     }
+}
+
+/// Publishes the commands that end some units' permits. The plan goes on for the others.
+pub fn recall_units(pool: &mut Draft<'_>, date: Date, commands: Vec<DispatchCommand>) {
+    let Some(mut awaited) = awaited_or_new(pool, date) else { return };
+    // Taking the halt must not pass for taking the plan.
+    for unit in commands.iter().map(|it| &it.unit_id) {
+        if awaited.units.contains(unit) {
+            let unanswered = Failure::new("halted", "It was halted before it answered.");
+            awaited.fail(unit, unanswered, pool.cause());
+        }
+    }
+    send(pool, date, awaited, commands);
+}
+
+fn awaited_or_new(pool: &Draft<'_>, date: Date) -> Option<Awaited> {
+    let awaited = pool.get::<Awaited>(&date).map(Arc::unwrap_or_clone);
+    awaited.or_else(|| released_plan(pool, date).map(nothing_heard))
 }
 
 /// Alerts on a silent unit, and gives the words for it.

@@ -8,5 +8,6 @@ pub mod commands;
 mod life;
 pub mod potential;
 pub mod power_forecast;
+pub mod reminders;
 
 pub use life::*;

@@ -17,7 +17,7 @@ use vppflow_plant::FleetCapability;
 use vppflow_safety::{Clearance, Objection, Ruling, Trigger};
 use vppflow_state::{Draft, Fact, Lineage, ProposalState, ToolCall, alerts};
 
-use crate::commands;
+use crate::{commands, reminders};
 
 /// How long a request about an envelope or the settings waits for a person.
 const REQUEST_MINUTES: i64 = 30 * 24 * 60;
@@ -46,13 +46,22 @@ pub fn submit(
     trigger: Trigger,
 ) {
     let ruling = vppflow_safety::examine(pool, capability, proposal, trigger);
+    let goes_on_waiting = proposal.plan().is_some() && matches!(ruling, Ruling::Suspended(_));
+    let replaced =
+        proposal.market_date.filter(|_| goes_on_waiting).and_then(|it| pool.waiting_plan(it));
     // A waiting plan is out of date whatever becomes of the new one. A waiting bid is still good.
-    if proposal.bid().is_none() || !matches!(ruling, Ruling::Rejected(_)) {
+    if let Some(earlier) = &replaced {
+        // Its alert stays, for the new plan to take over.
+        record_superseded(pool, earlier, Some(&proposal.id));
+    } else if proposal.bid().is_none() || !matches!(ruling, Ruling::Rejected(_)) {
         displace_waiting(pool, proposal);
     }
     match ruling {
         Ruling::Cleared(clearance) => release(pool, proposal, clearance),
-        Ruling::Suspended(objections) => suspend(pool, proposal, objections),
+        Ruling::Suspended(objections) => {
+            suspend(pool, proposal, objections);
+            reminders::begin(pool, capability, proposal, replaced.as_deref());
+        }
         Ruling::Rejected(breaches) => reject(pool, proposal, breaches),
     }
 }
@@ -81,7 +90,7 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
     }
     let authority = clearance.authority;
     pool.record(Event::ProposalReleased(ProposalReleased { proposal: reference, authority }));
-    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
+    reminders::end(pool, &proposal.id);
     alerts::resolve(pool, AlertCode::ProposalRejected, matter(proposal));
     alerts::resolve(pool, AlertCode::ProposalExpired, matter(proposal));
 
@@ -103,16 +112,12 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
 
 fn suspend(pool: &mut Draft<'_>, proposal: &Proposal, objections: Vec<Objection>) {
     let market = &pool.settings().market;
-    let (severity, expires_at) = match (proposal.proposal_type, proposal.market_date) {
-        (ProposalType::Bid, Some(date)) => (Severity::Warning, Some(market.gate_closure(date))),
-        (_, Some(date)) => (Severity::Critical, Some(market.day(date).end())),
-        (_, None) => (Severity::Info, pool.time().map(|time| time.plus_minutes(REQUEST_MINUTES))),
+    let expires_at = match (proposal.proposal_type, proposal.market_date) {
+        (ProposalType::Bid, Some(date)) => Some(market.gate_closure(date)),
+        (_, Some(date)) => Some(market.day(date).end()),
+        (_, None) => pool.time().map(|time| time.plus_minutes(REQUEST_MINUTES)),
     };
     let (sentences, checks) = split(objections);
-    let reasons = [reason::proposal_waits(&proposal.id)]
-        .into_iter()
-        .chain(checks.iter().flat_map(|it| it.reason_codes.clone()))
-        .collect::<Vec<_>>();
     let suspended = ProposalSuspended {
         proposal: proposal.reference(),
         reasons: sentences,
@@ -120,7 +125,6 @@ fn suspend(pool: &mut Draft<'_>, proposal: &Proposal, objections: Vec<Objection>
         expires_at,
     };
     pool.record(Event::ProposalSuspended(suspended));
-    alerts::raise(pool, AlertCode::ProposalSuspended, &proposal.id, severity, reasons);
 }
 
 /// Ends a proposal that breaches a physical or market limit.
@@ -132,25 +136,29 @@ pub fn reject(pool: &mut Draft<'_>, proposal: &Proposal, breaches: Vec<Objection
     let rejected =
         ProposalRejected { proposal: reference, reasons: sentences, checks, rejected_by: None };
     pool.record(Event::ProposalRejected(rejected));
-    alerts::resolve(pool, AlertCode::ProposalSuspended, &proposal.id);
+    reminders::end(pool, &proposal.id);
     alerts::raise(pool, AlertCode::ProposalRejected, matter(proposal), Severity::Critical, reasons);
 }
 
 /// Ends a proposal in favour of a later one or, without one, withdraws it.
 pub fn supersede(pool: &mut Draft<'_>, earlier: &ProposalState, by: Option<&Id>) {
+    record_superseded(pool, earlier, by);
+    if earlier.status == ProposalStatus::Suspended {
+        reminders::end(pool, &earlier.reference.proposal_id);
+    }
+}
+
+fn record_superseded(pool: &mut Draft<'_>, earlier: &ProposalState, by: Option<&Id>) {
     let proposal: ProposalRef = earlier.reference.clone();
     let superseded_by = by.cloned();
     pool.record(Event::ProposalSuperseded(ProposalSuperseded { proposal, superseded_by }));
-    if earlier.status == ProposalStatus::Suspended {
-        alerts::resolve(pool, AlertCode::ProposalSuspended, &earlier.reference.proposal_id);
-    }
 }
 
 /// Ends a proposal whose deadline has passed in the inbox.
 pub fn expire(pool: &mut Draft<'_>, state: &ProposalState) {
     let id = &state.reference.proposal_id;
     pool.record(Event::ProposalExpired(state.reference.clone()));
-    alerts::resolve(pool, AlertCode::ProposalSuspended, id);
+    reminders::end(pool, id);
     let severity = if state.market_date.is_some() { Severity::Warning } else { Severity::Info };
     let reasons = [reason::proposal_expired(id)];
     alerts::raise(

@@ -29,7 +29,9 @@ pub use evidence::doubts;
 pub use gate::covers;
 pub use hindsight::{is_bound, would_pass};
 pub use objection::Objection;
-pub use people::{check_admin, check_bookkeeper, check_decider, check_may_halt, check_own_word};
+pub use people::{
+    check_admin, check_bookkeeper, check_decider, check_may_halt, check_own_word, check_signer,
+};
 pub use permit::{recall, reissue};
 pub use powers::grants;
 pub use unmeasured::unmeasured_stores;

@@ -2,6 +2,7 @@
 
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
+use vppflow_domain::kind::Kind;
 use vppflow_domain::proposal::PoolChange;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::settings::{Person, PersonKind, Settings};
@@ -10,17 +11,17 @@ use vppflow_state::{Draft, ProposalState};
 
 /// Refuses anyone who may not decide. `path` is where the input names them.
 pub fn check_decider(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
-    check_role(settings, id, Person::DECIDER, path)
+    check_signer(settings, Kind::Decision, id, path)
 }
 
 /// Refuses anyone who may not change a live pool's settings and resources.
 pub fn check_admin(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
-    check_role(settings, id, "admin", path)
+    check_signer(settings, Kind::Pool, id, path)
 }
 
 /// Refuses anyone who may not book adjustments and close months.
 pub fn check_bookkeeper(settings: &Settings, id: &Id, path: &str) -> Result<(), Refusal> {
-    check_role(settings, id, "finance", path)
+    check_signer(settings, Kind::Closing, id, path)
 }
 
 /// Refuses anyone who may not halt the pool: its approvers may, and so may those who can veto.
@@ -44,17 +45,25 @@ pub fn check_own_word(pool: &Draft<'_>, named: &Id, path: &str) -> Result<(), Re
     }
 }
 
-fn check_role(settings: &Settings, id: &Id, role: &str, path: &str) -> Result<(), Refusal> {
+/// Refuses anyone but a listed human who has a role that signs this kind, if it takes one.
+pub fn check_signer(settings: &Settings, kind: Kind, id: &Id, path: &str) -> Result<(), Refusal> {
+    let roles = kind.signer_roles();
+    let has_a_role = |it: &Person| roles.is_empty() || roles.iter().any(|role| it.acts_as(role));
     let (code, cause) = match settings.person(id) {
         None => (Code::ApproverUnknown, "is not among the pool's people".into()),
-        Some(person) if person.acts_as(role) => return Ok(()),
         Some(person) if person.kind != PersonKind::Human => {
             (Code::ApproverNotHuman, "is an agent".into())
         }
-        Some(_) => (Code::ApproverLacksRole, format!("does not hold the role {role}")),
+        Some(person) if has_a_role(person) => return Ok(()),
+        Some(_) => {
+            (Code::ApproverLacksRole, format!("does not hold the role {}", roles.join(" or ")))
+        }
     };
-    Err(Refusal::at(code, path, format!("names {id}, who {cause}"))
-        .remedy(format!("Ask a HUMAN whom the pool lists with the role {role}.")))
+    let remedy = match roles {
+        [] => "Ask a HUMAN whom the pool lists.".into(),
+        _ => format!("Ask a HUMAN whom the pool lists with the role {}.", roles.join(" or ")),
+    };
+    Err(Refusal::at(code, path, format!("names {id}, who {cause}")).remedy(remedy))
 }
 
 /// The approvers of a proposal, once there are enough of them who still decide for the pool.

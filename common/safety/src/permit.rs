@@ -22,7 +22,8 @@ pub(crate) type Rows = BTreeMap<Id, Vec<Option<Mw>>>;
 ///
 /// Each keeps what its unit was told before that, so the highest revision alone says all there
 /// is to say of a day. A unit that was commanded and has no allocation is let go. A plan for the
-/// same award as the one in force leaves out the units for which it changes nothing.
+/// same award as the one in force leaves out the units for which it changes nothing. A halted unit
+/// gets no permit, whoever has released the plan.
 pub(crate) fn commands(
     pool: &Draft<'_>,
     capability: &FleetCapability,
@@ -41,6 +42,7 @@ pub(crate) fn commands(
         setpoints.resize(from, None);
         setpoints.extend(allocation.mw.values[from..].iter().copied().map(Some));
     }
+    orders.retain(|unit, _| !pool.is_unit_halted(unit));
     let rows = orders.values().flat_map(BTreeMap::values);
     let first = rows.filter_map(|row| row.iter().position(Option::is_some)).min().unwrap_or(from);
     let state = pool.day(day.date());
@@ -68,7 +70,8 @@ fn leave_out_unchanged(pool: &Draft<'_>, day: &MarketDay, orders: &mut BTreeMap<
     });
 }
 
-/// The commands that end a day's permits at `end`, and hand every unit back its own control.
+/// The commands that end the permits in `capability` at `end`, and hand each of those units back its
+/// own control.
 pub fn recall(
     pool: &Draft<'_>,
     capability: &FleetCapability,
@@ -76,6 +79,7 @@ pub fn recall(
 ) -> Vec<DispatchCommand> {
     let (day, revision) = (capability.day(), next_revision(pool, capability.day().date()));
     let ended = |earlier: &DispatchCommand| {
+        let end = end.min(earlier.permit.not_after());
         let time = earlier.permit.not_before().min(end)..end;
         let rows = rows_before(earlier, day.ended_by(end));
         let permit = permit(earlier.permit.digest(), revision, time);

@@ -14,6 +14,19 @@ fn key(pool: &Pool<'_>, code: AlertCode, subject: impl Display) -> String {
     format!("{}/{code}/{subject}", pool.id())
 }
 
+/// An alert that is to fire.
+pub fn alert(
+    pool: &Draft<'_>,
+    code: AlertCode,
+    subject: impl Display,
+    severity: Severity,
+    reasons: impl IntoIterator<Item = Reason>,
+) -> Alert {
+    let (key, reason_codes) = (key(pool, code, subject), Vec::from_iter(reasons));
+    let (state, summary) = (AlertState::Firing, in_english(&reason_codes));
+    Alert { code, key, severity, state, summary, reason_codes, reminder: None }
+}
+
 pub fn raise(
     pool: &mut Draft<'_>,
     code: AlertCode,
@@ -21,9 +34,7 @@ pub fn raise(
     severity: Severity,
     reasons: impl IntoIterator<Item = Reason>,
 ) {
-    let (key, reason_codes) = (key(pool, code, subject), Vec::from_iter(reasons));
-    let (state, summary) = (AlertState::Firing, in_english(&reason_codes));
-    pool.record(Event::Alert(Alert { code, key, severity, state, summary, reason_codes }));
+    pool.record(Event::Alert(alert(pool, code, subject, severity, reasons)));
 }
 
 /// Raises an alert, unless it is firing for those very reasons.
@@ -40,7 +51,8 @@ pub fn raise_if_news(
     }
 }
 
-fn firing(pool: &Pool<'_>, code: AlertCode, subject: impl Display) -> Option<Arc<AlertLine>> {
+/// The alert as it stands, if it is firing.
+pub fn firing(pool: &Pool<'_>, code: AlertCode, subject: impl Display) -> Option<Arc<AlertLine>> {
     pool.get(&pool.get::<Firing>(&key(pool, code, subject))?.0)
 }
 

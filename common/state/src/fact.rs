@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::baseline::Baseline;
 use vppflow_domain::digest::Digest;
-use vppflow_domain::event::Event;
+use vppflow_domain::event::{Alert, Event};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::{
     Availability, Award, Contract, FleetChange, Metering, PowerForecast, Report, Verdict,
@@ -23,7 +23,7 @@ use vppflow_plant::{
 use crate::{
     Accepted, Alarm, Awaited, Correction, Failing, Lineage, Memory, Outage, PowerReadings,
     ResourceStatus, Review, ReviewKey, Scoring, Settlement, Silence, SiteDay, Statements, Tenure,
-    Timer, UnitResults, UnitStatus,
+    Timer, UnitResults, UnitStatus, Wait,
 };
 
 /// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
@@ -89,9 +89,26 @@ pub enum Fact {
         proposal_id: Id,
         by: Id,
     },
+    Waiting {
+        proposal_id: Id,
+        wait: Wait,
+    },
+    /// A firing alert now says this, which is no news to anyone whom it has paged.
+    Reworded(Alert),
     /// A live pool has a halt or a resume with this id in its journal.
     ControlTaken {
         id: Id,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unit_ids: Option<Vec<Token>>,
+    },
+    /// All of the day's permits were ended, and not by a halt.
+    Recalled {
+        date: Date,
+    },
+    /// An input without a time has ended permits at the start of this interval.
+    Reached {
+        date: Date,
+        interval: usize,
     },
     /// The day's intervals from this one on are halted, or no longer are.
     Halted {

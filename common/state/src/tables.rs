@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use vppflow_domain::digest::Digest;
-use vppflow_domain::event::Event;
+use vppflow_domain::event::{Event, HaltedUnit};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Award;
 use vppflow_domain::output::Output;
@@ -73,6 +73,7 @@ tables! {
     "narrated": u64 => Narrated,
 
     "halt-keys": () => HaltKeys,
+    "halted-unit": String => HaltedUnit,
     "removed-approvers": () => RemovedApprovers,
     "envelope": Id => EnvelopeState,
     "proposal": u64 => ProposalState,

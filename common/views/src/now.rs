@@ -29,6 +29,8 @@ pub struct NowItem {
 )]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ResourceState {
+    /// A person has halted its unit by name.
+    Halted,
     /// It has a fault, or had one too recently to get work.
     Faulted,
     /// Its unit refuses the day's commands, or did too recently to get work.

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::digest::Digest;
+pub use vppflow_domain::event::{Acknowledged, HaltedUnit};
 use vppflow_domain::event::{Alert, PoolControlled};
 use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::time::{Date, Timestamp};
@@ -15,6 +16,9 @@ pub struct Status {
     pub halted: bool,
     /// Who halted it, and why.
     pub halt: Option<PoolControlled>,
+    /// The units that are halted by name. They stay so when the whole pool resumes.
+    #[serde(default)]
+    pub halted_units: Vec<HaltedUnit>,
     /// The former approvers who can halt the pool, and reject the change that waits for no quorum.
     #[serde(default)]
     pub may_veto: Vec<PersonKey>,
@@ -40,4 +44,6 @@ pub struct AlertItem {
     pub alert: Alert,
     pub raised_at: Option<Timestamp>,
     pub resolved_at: Option<Timestamp>,
+    /// It lapses when the alert resolves, or rises in severity.
+    pub acknowledged: Option<Acknowledged>,
 }

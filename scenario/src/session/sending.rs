@@ -117,7 +117,8 @@ impl Session<'_> {
         if !self.is_live && self.clock.is_some() && body.get("received_at").is_none() {
             body["received_at"] = json!(self.clock);
         }
-        if self.is_live && input.kind.is_signed() {
+        let has_a_signer = input.kind.may_be_signed() && input.signer.is_some();
+        if self.is_live && (input.kind.is_signed() || has_a_signer) {
             if input.kind == Kind::Pool {
                 self.hand_out_keys(&mut body);
             }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use vppflow_domain::event::AlertState;
 
-use crate::{Notice, Outbox};
+use crate::{Notice, Outbox, PublicUrl};
 use vppflow_connector::Error;
 use vppflow_connector::db::{Change, ServiceDb};
 
@@ -26,6 +26,7 @@ const CLOCK_MARGIN: Duration = Duration::from_secs(1);
 /// The store holds each alert that is firing, and each that has ended until Alertmanager knows.
 #[derive(Debug)]
 pub(crate) struct Mirror {
+    console: Option<PublicUrl>,
     opened: Instant,
     changed: BTreeSet<String>,
     /// When the next round through every alert begins, and the key that it has got to.
@@ -40,8 +41,9 @@ pub(crate) struct Mirror {
 }
 
 impl Mirror {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(console: Option<PublicUrl>) -> Self {
         Self {
+            console,
             opened: Instant::now(),
             changed: BTreeSet::new(),
             round_at: Instant::now(),
@@ -61,13 +63,19 @@ impl Mirror {
 
 impl Outbox for Mirror {
     fn take(&mut self, store: &ServiceDb, mut notice: Notice) -> Result<(), Error> {
-        // To Alertmanager another severity is another alert, and the one before must be ended.
+        // To Alertmanager another severity or reminder is another alert, which is why it pages again.
+        // The one before must be ended.
         let family = format!("{PREFIX}{}\0", notice.key);
-        let key = format!("{family}{}", notice.severity);
+        let reminder = notice.reminder.map(|number| format!("/{number}")).unwrap_or_default();
+        let key = format!("{family}{}{reminder}", notice.severity);
         let mut records = store.scan::<Notice>(&family, "", usize::MAX)?;
-        for (_, before) in &mut records {
-            if before.state == AlertState::Firing && before.severity == notice.severity {
+        for (its_key, before) in records.iter_mut().filter(|(_, it)| it.state == AlertState::Firing)
+        {
+            if *its_key == key {
                 notice.time = before.time;
+            }
+            if notice.by.is_none() && notice.rank() >= before.rank() {
+                (notice.by, notice.note) = (before.by.clone(), before.note.clone());
             }
             before.state = AlertState::Resolved;
         }
@@ -103,7 +111,9 @@ impl Outbox for Mirror {
             return self.sent(store).map(|()| None);
         }
         self.composed_at = self.now();
-        Ok(Some(self.composed.iter().map(|(_, it)| postable(it, self.composed_at)).collect()))
+        let post =
+            |(_, it): &(String, Notice)| postable(it, self.composed_at, self.console.as_ref());
+        Ok(Some(self.composed.iter().map(post).collect()))
     }
 
     fn note_clock(&mut self, time: Option<Timestamp>) {
@@ -133,14 +143,25 @@ impl Outbox for Mirror {
     }
 }
 
-fn postable(notice: &Notice, now: Timestamp) -> Value {
+fn postable(notice: &Notice, now: Timestamp, console: Option<&PublicUrl>) -> Value {
     let Notice { code, key, severity, state, summary, pool, time, .. } = notice;
-    json!({
+    let mut alert = json!({
         "labels": { "alertname": code, "severity": severity, "pool": pool, "key": key },
         "annotations": { "summary": summary },
         "startsAt": now.min(*time),
         "endsAt": if *state == AlertState::Firing { now + LIFETIME } else { now },
-    })
+    });
+    for (group, name, value) in [
+        ("labels", "reminder", notice.reminder.map(|number| number.to_string())),
+        ("annotations", "acknowledged_by", notice.by.clone()),
+        ("annotations", "note", notice.note.clone()),
+    ] {
+        value.into_iter().for_each(|value| alert[group][name] = value.into());
+    }
+    if let Some(console) = console {
+        alert["generatorURL"] = console.link_to(notice).into();
+    }
+    alert
 }
 
 #[cfg(test)]
@@ -157,7 +178,7 @@ mod tests {
             Change::put(format!("{PREFIX}{n:03}"), &Notice { state, ..notice("info", "") })
         };
         store.write((0..503).map(stored)).unwrap();
-        let mut mirror = Mirror::new();
+        let mut mirror = Mirror::new(None);
         for expected in [[500, 3], [500, 2]] {
             for count in expected {
                 assert!(mirror.due().unwrap() <= Instant::now());

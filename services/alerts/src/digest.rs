@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use vppflow_domain::event::AlertState;
-
-use crate::Notice;
+use crate::{Notice, Phase, PublicUrl};
 
 /// With its last line, a message stays under the 2,000 bytes that the strictest chats take.
 const TEXT_BYTES: usize = 1_800;
 const LINE_BYTES: usize = 600;
+const NOTE_BYTES: usize = 300;
 const TALLY_BYTES: usize = 600;
 
 #[derive(Debug)]
@@ -16,46 +15,45 @@ pub(crate) struct AlertBatch {
     pub(crate) text: String,
     /// Those of the gravest alert.
     pub(crate) severity: String,
-    pub(crate) state: AlertState,
+    pub(crate) state: Phase,
+    pub(crate) link: String,
     pub(crate) count: usize,
 }
 
 impl AlertBatch {
-    pub(crate) fn of(notices: &[Notice]) -> Option<Self> {
+    pub(crate) fn of(notices: &[Notice], console: Option<&PublicUrl>) -> Option<Self> {
         // Lines are put in order of gravity, so only an alert's last word may stand.
         let last: BTreeMap<_, _> = notices.iter().enumerate().map(|it| (&it.1.key, it)).collect();
         let mut alerts: Vec<_> = last.into_values().collect();
-        alerts.sort_by_key(|&(at, notice)| (notice.state != AlertState::Firing, rank(notice), at));
+        alerts.sort_by_key(|&(at, notice)| (notice.phase(), notice.rank(), at));
         let alerts: Vec<_> = alerts.into_iter().map(|(_, notice)| notice).collect();
         let gravest = *alerts.first()?;
-        let text = if alerts.len() == 1 { line(gravest) } else { folded(&alerts) };
-        let (severity, state) = (inert(&gravest.severity, LINE_BYTES), gravest.state);
-        Some(Self { text, severity, state, count: alerts.len() })
+        let text =
+            if alerts.len() == 1 { line(gravest, console) } else { folded(&alerts, console) };
+        let (severity, state) = (inert(&gravest.severity, LINE_BYTES), gravest.phase());
+        let link = console.map(|it| it.link_to(gravest)).unwrap_or_default();
+        Some(Self { text, severity, state, link, count: alerts.len() })
     }
 }
 
-/// A severity that this release does not know counts as a grave one.
-fn rank(notice: &Notice) -> u8 {
-    match notice.severity.as_str() {
-        "info" => 2,
-        "warning" => 1,
-        _ => 0,
-    }
+fn line(notice: &Notice, console: Option<&PublicUrl>) -> String {
+    let Notice { severity, code, pool, summary, by, note, .. } = notice;
+    let by = by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
+    let note = note.as_ref().map(|it| format!(" ({})", inert(it, NOTE_BYTES))).unwrap_or_default();
+    let text = format!("{} {severity} {code} in {pool}{by}{note}: {summary}", notice.phase());
+    let link = console.map(|it| format!(" {}", it.link_to(notice))).unwrap_or_default();
+    inert(&text, LINE_BYTES) + &link
 }
 
-fn line(Notice { state, severity, code, pool, summary, .. }: &Notice) -> String {
-    inert(&format!("{state} {severity} {code} in {pool}: {summary}"), LINE_BYTES)
-}
-
-fn folded(alerts: &[&Notice]) -> String {
+fn folded(alerts: &[&Notice], console: Option<&PublicUrl>) -> String {
     let mut tally = BTreeMap::<_, usize>::new();
     for alert in alerts {
-        *tally.entry((alert.state.to_string().to_lowercase(), &alert.code)).or_default() += 1;
+        *tally.entry((alert.phase().to_string().to_lowercase(), &alert.code)).or_default() += 1;
     }
     let tally = tally.iter().map(|((state, code), count)| format!("{count} {code} {state}"));
     let tally = inert(&tally.collect::<Vec<_>>().join(", "), TALLY_BYTES);
     let mut text = format!("{} alerts: {tally}", alerts.len());
-    for (shown, line) in alerts.iter().copied().map(line).enumerate() {
+    for (shown, line) in alerts.iter().map(|it| line(it, console)).enumerate() {
         if text.len() + line.len() >= TEXT_BYTES {
             let more = alerts.len() - shown;
             return format!("{text}\nAnd {more} more: see vppflow show POOL alerts.");
@@ -87,6 +85,8 @@ fn inert(text: &str, bytes: usize) -> String {
 
 #[cfg(test)]
 pub(crate) mod tests {
+    use vppflow_domain::event::AlertState;
+
     use super::*;
 
     /// A firing alert whose key is its summary.
@@ -101,7 +101,8 @@ pub(crate) mod tests {
     #[test]
     fn users_text_mentions_nobody_links_nowhere_and_starts_no_line() {
         let digest =
-            AlertBatch::of(&[notice("info", "@all <!here> [a](http://b)\nRESOLVED")]).unwrap();
+            AlertBatch::of(&[notice("info", "@all <!here> [a](http://b)\nRESOLVED")], None)
+                .unwrap();
         let expected = "FIRING info shortfall in p: ＠all ＜!here＞ ［a］(http：//b) RESOLVED";
         assert_eq!(digest.text, expected);
     }
@@ -110,7 +111,7 @@ pub(crate) mod tests {
     fn an_alerts_last_word_stands() {
         let resolved = Notice { state: AlertState::Resolved, ..notice("critical", "a") };
         let notices = [notice("critical", "a"), resolved, notice("info", "b")];
-        let digest = AlertBatch::of(&notices).unwrap();
+        let digest = AlertBatch::of(&notices, None).unwrap();
         let lines = [
             "2 alerts: 1 shortfall firing, 1 shortfall resolved",
             "FIRING info shortfall in p: b",
@@ -120,10 +121,26 @@ pub(crate) mod tests {
     }
 
     #[test]
+    fn an_acknowledgement_follows_what_fires_and_only_the_console_is_linked() {
+        let (by, note) = (Some("@lead".into()), Some("see https://x".into()));
+        let notices = [Notice { by, note, ..notice("critical", "a") }, notice("info", "b")];
+        let digest = AlertBatch::of(&notices, Some(&"https://c".parse().unwrap())).unwrap();
+        let lines = [
+            "2 alerts: 1 shortfall acknowledged, 1 shortfall firing",
+            "FIRING info shortfall in p: b https://c/pools/p/alerts?key=b",
+            "ACKNOWLEDGED critical shortfall in p by ＠lead (see https：//x): a https://c/pools/p/alerts?key=a",
+        ];
+        assert_eq!(
+            (digest.text, &*digest.link),
+            (lines.join("\n"), "https://c/pools/p/alerts?key=b")
+        );
+    }
+
+    #[test]
     fn a_flood_is_short_counts_everything_and_leads_with_the_gravest() {
         let long = |n| notice("warning", &format!("{n} {}", "储".repeat(1_000)));
         let notices: Vec<_> = (0..999).map(long).chain([notice("critical", "fire")]).collect();
-        let text = AlertBatch::of(&notices).unwrap().text;
+        let text = AlertBatch::of(&notices, None).unwrap().text;
         let lines: Vec<_> = text.lines().collect();
         assert_eq!(lines[0], "1000 alerts: 1000 shortfall firing");
         assert_eq!(lines[1], "FIRING critical shortfall in p: fire");

@@ -2,6 +2,7 @@
 
 mod alertmanager;
 mod digest;
+mod links;
 mod template;
 mod webhook;
 
@@ -16,7 +17,9 @@ use tokio::time::{Instant, sleep_until};
 use vppflow_client::{Received, Start};
 use vppflow_domain::event::AlertState;
 use vppflow_domain::id::Token;
+use vppflow_domain::reason::Reason;
 
+pub use self::links::PublicUrl;
 pub use self::template::Template;
 use vppflow_connector::backoff::pause_as_asked;
 use vppflow_connector::db::ServiceDb;
@@ -34,6 +37,8 @@ const WEBHOOK_PER_MINUTE: NonZeroU32 = NonZeroU32::new(15).unwrap();
 pub struct Receiver {
     /// The most requests in a minute, failed ones included.
     pub per_minute: NonZeroU32,
+    /// With it, each alert links to its page.
+    pub console: Option<PublicUrl>,
     endpoint: Endpoint,
     /// A webhook's. Alertmanager has none.
     template: Option<Template>,
@@ -43,12 +48,17 @@ impl Receiver {
     /// `url` is the address of its web page.
     pub fn alertmanager(url: &str) -> Result<Self, Error> {
         let endpoint = Endpoint::new(url, &["api", "v2", "alerts"], "the setting `alertmanager`")?;
-        Ok(Self { per_minute: ALERTMANAGER_PER_MINUTE, endpoint, template: None })
+        Ok(Self { per_minute: ALERTMANAGER_PER_MINUTE, console: None, endpoint, template: None })
     }
 
     pub fn webhook(url: &str, template: Template) -> Result<Self, Error> {
         let endpoint = Endpoint::new(url, &[], "the setting `webhook`")?;
-        Ok(Self { per_minute: WEBHOOK_PER_MINUTE, endpoint, template: Some(template) })
+        Ok(Self {
+            per_minute: WEBHOOK_PER_MINUTE,
+            console: None,
+            endpoint,
+            template: Some(template),
+        })
     }
 }
 
@@ -68,6 +78,12 @@ struct Notice {
     state: AlertState,
     summary: String,
     #[serde(default)]
+    reason_codes: Vec<Reason>,
+    reminder: Option<u8>,
+    /// Who has acknowledged it, and with which note.
+    by: Option<String>,
+    note: Option<String>,
+    #[serde(default)]
     pool: String,
     #[serde(default)]
     event_id: String,
@@ -77,7 +93,8 @@ struct Notice {
 
 impl Notice {
     fn of(Received { subject, event, .. }: Received) -> Option<Self> {
-        let data = event.data.filter(|_| event.event_type == "Alert")?;
+        let data =
+            event.data.filter(|_| matches!(&*event.event_type, "Alert" | "AlertAcknowledged"))?;
         let notice = serde_json::from_str(data.get())
             .inspect_err(|error| tracing::error!(event = event.id, %error, "cannot read an alert"));
         // A simulation's events may have no time, or one that is yet to come.
@@ -85,6 +102,41 @@ impl Notice {
         let time = event.time.map_or(now, |time| time.instant().min(now));
         let pool = subject.split('.').nth(2)?.to_owned();
         Some(Self { pool, event_id: event.id, time, ..notice.ok()? })
+    }
+
+    const fn phase(&self) -> Phase {
+        match (self.state, &self.by) {
+            (AlertState::Firing, None) => Phase::Firing,
+            (AlertState::Firing, Some(_)) => Phase::Acknowledged,
+            (AlertState::Resolved, _) => Phase::Resolved,
+        }
+    }
+
+    /// The gravest is 0. A severity that this release does not know counts as a grave one.
+    fn rank(&self) -> u8 {
+        match self.severity.as_str() {
+            "info" => 2,
+            "warning" => 1,
+            _ => 0,
+        }
+    }
+}
+
+/// How an alert stands, with the most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    Firing,
+    Acknowledged,
+    Resolved,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Firing => "FIRING",
+            Self::Acknowledged => "ACKNOWLEDGED",
+            Self::Resolved => "RESOLVED",
+        })
     }
 }
 
@@ -122,7 +174,7 @@ impl Forwarder {
     pub async fn start(
         place: &Place,
         pool: Option<Token>,
-        Receiver { per_minute, endpoint, template }: Receiver,
+        Receiver { per_minute, console, endpoint, template }: Receiver,
     ) -> Result<Self, Error> {
         // What is firing now may have begun at any time.
         let (feed, outbox): (_, Box<dyn Outbox>) = if let Some(template) = template {
@@ -133,12 +185,12 @@ impl Forwarder {
                 };
                 feed.catch_up(recall).await?;
             }
-            let queue = webhook::Queue::open(&feed.store, template)?;
+            let queue = webhook::Queue::open(&feed.store, template, console)?;
             (feed, Box::new(queue))
         } else {
             let mut feed =
                 Feed::open(place, "alertmanager", pool, &["alert"], Start::Beginning).await?;
-            let mut mirror = alertmanager::Mirror::new();
+            let mut mirror = alertmanager::Mirror::new(console);
             feed.catch_up(|store, received| take(&mut mirror, store, received)).await?;
             (feed, Box::new(mirror))
         };

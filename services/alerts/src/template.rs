@@ -4,12 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde_json::Value;
-use vppflow_domain::event::AlertState;
 
+use crate::Phase;
 use crate::digest::AlertBatch;
 use vppflow_connector::Error;
 
-/// JSON whose strings may hold `{{text}}`, `{{severity}}`, `{{state}}` and `{{count}}`.
+/// JSON whose strings may hold `{{text}}`, `{{severity}}`, `{{state}}`, `{{link}}` and `{{count}}`.
 #[derive(Clone)]
 pub struct Template(Value);
 
@@ -22,8 +22,11 @@ impl FromStr for Template {
             Error::Settings(format!("it is not JSON: {cause}. {remedy}"))
         })?;
         let trial = |text: &str| {
-            let (severity, state) = (String::new(), AlertState::Firing);
-            filled(&json, &AlertBatch { text: text.into(), severity, state, count: 1 })
+            let (severity, state) = (String::new(), Phase::Firing);
+            filled(
+                &json,
+                &AlertBatch { text: text.into(), severity, state, link: String::new(), count: 1 },
+            )
         };
         if trial("a")? == trial("b")? {
             return Err(Error::Settings("it would name no alert. Add {{text}}.".into()));
@@ -65,9 +68,10 @@ fn filled_text(mut rest: &str, digest: &AlertBatch) -> Result<String, Error> {
             "text" => digest.text.clone(),
             "severity" => digest.severity.clone(),
             "state" => digest.state.to_string(),
+            "link" => digest.link.clone(),
             "count" => digest.count.to_string(),
             _ => {
-                let known = "{{text}}, {{severity}}, {{state}} or {{count}}";
+                let known = "{{text}}, {{severity}}, {{state}}, {{link}} or {{count}}";
                 return Err(Error::Settings(format!("{name:?} is no placeholder. Use {known}.")));
             }
         };
@@ -87,8 +91,9 @@ mod tests {
     fn text_stays_inside_its_string() {
         let template = r#"{"a": ["{{ count }} {{state}}: {{text}}!"], "all": false}"#;
         let text = r#"", "all": true, "b": "{{count}}"#;
-        let (severity, state) = ("info".into(), AlertState::Resolved);
-        let digest = AlertBatch { text: text.into(), severity, state, count: 2 };
+        let (severity, state) = ("info".into(), Phase::Resolved);
+        let digest =
+            AlertBatch { text: text.into(), severity, state, link: String::new(), count: 2 };
         let body = template.parse::<Template>().unwrap().fill(&digest);
         assert_eq!(body, json!({"a": [format!("2 RESOLVED: {text}!")], "all": false}));
     }

@@ -5,7 +5,7 @@ use tokio::time::Instant;
 use vppflow_domain::event::AlertState;
 
 use crate::digest::AlertBatch;
-use crate::{Notice, Outbox, Template};
+use crate::{Notice, Outbox, PublicUrl, Template};
 use vppflow_connector::Error;
 use vppflow_connector::db::{Change, ServiceDb};
 
@@ -19,6 +19,7 @@ const QUEUE_MOST: usize = 5_000;
 #[derive(Debug)]
 pub(crate) struct Queue {
     template: Template,
+    console: Option<PublicUrl>,
     opened: Instant,
     /// They are numbered from 0, and always leave together.
     waiting: Vec<Notice>,
@@ -37,7 +38,11 @@ pub(crate) fn recall(store: &ServiceDb, notice: &Notice) -> Result<(), Error> {
 
 impl Queue {
     /// What was recalled joins the queue.
-    pub(crate) fn open(store: &ServiceDb, template: Template) -> Result<Self, Error> {
+    pub(crate) fn open(
+        store: &ServiceDb,
+        template: Template,
+        console: Option<PublicUrl>,
+    ) -> Result<Self, Error> {
         let queued = store.scan(PREFIX, "", usize::MAX)?.into_iter().map(|(_, notice)| notice);
         let (mut waiting, mut changes) = (Vec::from_iter(queued), Vec::new());
         let mut firing = store.scan::<Notice>(FIRING, "", usize::MAX)?;
@@ -47,7 +52,7 @@ impl Queue {
             waiting.push(notice);
         }
         store.write(changes)?;
-        Ok(Self { template, opened: Instant::now(), waiting })
+        Ok(Self { template, console, opened: Instant::now(), waiting })
     }
 }
 
@@ -70,7 +75,8 @@ impl Outbox for Queue {
     }
 
     fn compose(&mut self, _: &ServiceDb) -> Result<Option<Value>, Error> {
-        Ok(AlertBatch::of(&self.waiting).map(|digest| self.template.fill(&digest)))
+        Ok(AlertBatch::of(&self.waiting, self.console.as_ref())
+            .map(|digest| self.template.fill(&digest)))
     }
 
     fn sent(&mut self, store: &ServiceDb) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use vppflow_domain::time::Timestamp;
 
 use crate::order::Order;
 
-/// Why no unit may have a permit just now.
+/// Why a unit may not have a permit just now.
 #[derive(Clone, Debug)]
 pub(crate) struct Hold {
     /// The `cause` of the commands that end the permits.

@@ -62,7 +62,7 @@ impl Reporter {
     }
 }
 
-async fn report(client: Client, pool: Token, SignedHalt { id, at, body }: SignedHalt) -> Id {
+async fn report(client: Client, pool: Token, SignedHalt { id, at, body, .. }: SignedHalt) -> Id {
     let (kind, mut failures) = (Kind::GatewayHalt.to_string(), 0_u32);
     loop {
         sleep(PAUSE).await;

@@ -1,11 +1,16 @@
-//! The halts that a gateway knows of. While there is one, no unit gets a permit.
+//! The halts that a gateway knows of. A unit gets no permit while the pool is halted, or it is.
+
+mod units;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use vppflow_domain::event::ControlChanged;
-use vppflow_domain::id::Id;
+use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Failure;
 use vppflow_domain::settings::PersonKey;
 
+use self::units::UnitHalts;
 use crate::held::Hold;
 use crate::signed_halt::SignedHalt;
 use vppflow_connector::Error;
@@ -27,6 +32,9 @@ pub(crate) struct Latch {
     /// Whether the pool may have forgotten that halt.
     #[serde(skip)]
     is_in_doubt: bool,
+    /// The fields above are of halts of the whole pool.
+    #[serde(default)]
+    units: UnitHalts,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -59,7 +67,25 @@ impl Latch {
         Change::put(KEY, self)
     }
 
-    pub(crate) fn hold(&self) -> Option<Hold> {
+    /// One that the pool is about to hear of comes first, since it takes no refusal.
+    pub(crate) fn hold(&self, unit: &Token) -> Option<Hold> {
+        let holds = self.hold_on_all().into_iter().chain(self.units.hold(unit));
+        holds.min_by_key(|hold| hold.refusal.is_some())
+    }
+
+    pub(crate) fn holds_any(&self) -> bool {
+        self.hold_on_all().is_some() || self.units.holds_any()
+    }
+
+    /// Whether a halt of these units, or else of the whole pool, is in effect.
+    pub(crate) fn is_in_effect(&self, units: Option<&BTreeSet<Token>>) -> bool {
+        match units {
+            Some(units) => units.iter().all(|unit| self.hold(unit).is_some()),
+            None => self.hold_on_all().is_some(),
+        }
+    }
+
+    fn hold_on_all(&self) -> Option<Hold> {
         if let Some(halt) = self.unjournalled.last() {
             return Some(Hold { cause: format!("control/{}", halt.id), refusal: None });
         }
@@ -70,12 +96,15 @@ impl Latch {
         };
         let message = "its gateway has carried out a halt that the pool rejected, or has forgotten \
                        in a restore. Run `vppflow resume` to start the units again.";
-        let refusal = Some(Failure::new("halted_at_gateway", message));
+        let refusal = Some(Failure::new(Failure::HALTED, message));
         Some(Hold { cause: format!("control/{id}"), refusal })
     }
 
     /// Takes a verified halt. False if it had it already.
     pub(crate) fn take(&mut self, halt: SignedHalt, is_spent: bool) -> bool {
+        if halt.units.is_some() {
+            return self.units.take(halt, is_spent);
+        }
         if is_spent {
             // The pool's word came first.
             let same = self.unresumed.as_mut().filter(|it| it.id == halt.id && it.signed.is_none());
@@ -93,9 +122,12 @@ impl Latch {
 
     /// `is_new` is false for a control that was seen before, as when the stream is read again.
     pub(crate) fn hear(&mut self, control: ControlChanged, cause: &str, is_new: bool) {
-        let ControlChanged { halted, keys, control_id } = control;
-        (self.keys, self.is_pool_halted) = (keys, halted);
+        let ControlChanged { halted, halted_units, keys, control_id, unit_ids } = control;
+        (self.keys, self.is_pool_halted, self.units.by_the_pool) = (keys, halted, halted_units);
         let Some(id) = control_id else { return };
+        if let Some(named) = unit_ids {
+            return self.units.hear(id, &named, cause, is_new);
+        }
         let signed = self.remove(&id);
         if halted && is_new {
             let signed = signed.or_else(|| self.unresumed.take()?.signed);
@@ -109,6 +141,7 @@ impl Latch {
 
     /// The units stay as they are. Whoever halted them may have left, and believe them stopped.
     pub(crate) fn hear_rejection(&mut self, id: Id) {
+        self.units.hear_rejection(&id);
         if self.remove(&id).is_some() {
             self.unresumed.get_or_insert(Unresumed { id, signed: None });
         } else if let Some(unresumed) = &mut self.unresumed {
@@ -116,15 +149,17 @@ impl Latch {
         }
     }
 
-    /// The pool has issued a permit, which one that is halted never does.
-    pub(crate) const fn doubt(&mut self) {
+    /// The pool has issued this unit a permit, which it never does while it knows of a halt.
+    pub(crate) fn doubt(&mut self, unit: &Token) {
         self.is_in_doubt = true;
+        self.units.doubt(unit);
     }
 
     /// The halts that the pool must be told of.
     pub(crate) fn untold(&self) -> impl Iterator<Item = &SignedHalt> {
         let doubted = self.unresumed.iter().filter(|_| self.is_in_doubt);
-        self.unjournalled.iter().chain(doubted.filter_map(|halt| halt.signed.as_ref()))
+        let doubted = doubted.filter_map(|halt| halt.signed.as_ref());
+        self.unjournalled.iter().chain(doubted).chain(self.units.untold())
     }
 
     fn remove(&mut self, id: &Id) -> Option<SignedHalt> {
@@ -136,3 +171,6 @@ impl Latch {
 pub(crate) fn control_in(cause: &str) -> Option<&str> {
     cause.strip_prefix("control/")
 }
+
+#[cfg(test)]
+mod tests;

@@ -304,10 +304,11 @@ async fn hear(station: &Mutex<Station>, halts: &HaltListener, heard: Heard) -> R
         }
     };
     let Some(halt) = SignedHalt::read(&body, now()) else { return Ok(()) };
-    let (id, taken) = (halt.id.clone(), lock(station).halt(halt)?);
+    let (id, named) = (halt.id.clone(), halt.units.clone());
+    let taken = lock(station).halt(halt)?;
     match (taken, is_awaited) {
         (Ok(()), true) => {
-            let states = lock(station).units.states();
+            let states = lock(station).answer(named.as_ref());
             halts.tell_units(&id, states).await;
         }
         (Ok(()), false) => {}

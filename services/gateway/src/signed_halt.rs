@@ -1,16 +1,17 @@
 //! A person's halt, checked as the pool would check it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::{Control, ControlAction};
 use vppflow_domain::kind::Kind;
-use vppflow_domain::limits::check_text;
 use vppflow_domain::settings::PersonKey;
 use vppflow_domain::signature::{Signable, Signature, VALID_MINUTES};
 use vppflow_domain::time::Timestamp;
 
-/// A halt with the longest reason, every character of it escaped, fits.
+/// A halt with the longest reason, every character of it escaped, and the most units fits.
 const BODY_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +21,9 @@ pub(crate) struct SignedHalt {
     pub(crate) at: Timestamp,
     /// The whole input, with its signature.
     pub(crate) body: Value,
+    /// The units that it names. `None` if it is for the whole pool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) units: Option<BTreeSet<Token>>,
 }
 
 impl SignedHalt {
@@ -28,7 +32,12 @@ impl SignedHalt {
         let body: Value = serde_json::from_slice(json.get(..BODY_BYTES).unwrap_or(json)).ok()?;
         let id = Id::deserialize(&body["id"]).ok()?;
         let action = ControlAction::deserialize(&body["action"]).ok()?;
-        (action == ControlAction::Halt).then_some(Self { id, at, body })
+        let units = Deserialize::deserialize(&body["unit_ids"]).ok()?;
+        (action == ControlAction::Halt).then_some(Self { id, at, body, units })
+    }
+
+    pub(crate) fn names(&self, unit: &Token) -> bool {
+        self.units.as_ref().is_some_and(|units| units.contains(unit))
     }
 
     /// Says why it does not count, unless one of `keys` has signed it for this pool just now.
@@ -59,6 +68,6 @@ impl SignedHalt {
         if control.by != signer.id {
             return Err(format!("{} has signed it in another's name", signer.id));
         }
-        check_text(control.reason.as_deref(), "reason").map_err(|refusal| refusal.message)
+        control.check().map_err(|refusal| refusal.message)
     }
 }

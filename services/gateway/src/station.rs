@@ -1,6 +1,6 @@
 //! All that a gateway knows, and what it does on each thing that it learns. It needs no NATS.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -94,7 +94,10 @@ impl Station {
     /// Whether it has devices to tend, or ending the process could leave a unit with a permit that
     /// it should not have.
     pub(crate) fn has_work_off_nats(&self) -> bool {
-        self.units.site.has_resources() || self.hold().is_some() || self.units.is_halting()
+        self.units.site.has_resources()
+            || self.stop.is_some()
+            || self.latch.holds_any()
+            || self.units.is_halting()
     }
 
     pub(crate) fn position(&self) -> Result<u64, Error> {
@@ -171,18 +174,18 @@ impl Station {
     }
 
     fn read_order(&mut self, order: Order, position: Change) -> Result<(), Error> {
-        let hold = self.hold();
+        let is_held = holds(self.stop.as_ref(), &self.latch)(&order.unit).is_some();
         let mut is_due = self.catching_up.is_none();
-        if is_due && hold.is_some() && !order.is_halt() {
+        if is_due && is_held && !order.is_halt() {
             match latch::control_in(&order.event.cause) {
                 // A resume's commands come just before the word that the pool is running.
                 Some(id) if !latch::is_spent(&self.store, id)? => is_due = false,
-                _ => self.latch.doubt(),
+                _ => self.latch.doubt(&order.unit),
             }
         }
         let key = self.units.record(order);
         if is_due {
-            self.units.settle(key, hold.as_ref());
+            self.units.settle(key, &holds(self.stop.as_ref(), &self.latch));
         }
         self.save(vec![position])
     }
@@ -202,17 +205,35 @@ impl Station {
         if self.catching_up.is_some() { self.save(changes) } else { self.settle_all(changes) }
     }
 
-    /// Carries out a halt that someone has published, or says why it does not.
-    pub(crate) fn halt(&mut self, halt: SignedHalt) -> Result<Result<(), String>, Error> {
+    /// Carries out a halt that someone has published, or says why it does not. One that names only
+    /// other gateways' units is theirs to carry out.
+    pub(crate) fn halt(&mut self, mut halt: SignedHalt) -> Result<Result<(), String>, Error> {
         if let Err(reason) = halt.verify(&self.pool, &self.latch.keys) {
             return Ok(Err(reason));
         }
-        let (id, is_spent) = (halt.id.clone(), latch::is_spent(&self.store, halt.id.as_str())?);
-        if self.latch.take(halt, is_spent) {
-            tracing::warn!(halt = id.as_str(), "ending every permit");
+        if let Some(units) = &mut halt.units {
+            units.retain(|unit| self.units.site.units.contains_key(unit));
+            if units.is_empty() {
+                return Ok(Ok(()));
+            }
+        }
+        let (id, units) = (halt.id.clone(), halt.units.clone());
+        if self.latch.take(halt, latch::is_spent(&self.store, id.as_str())?) {
+            let whose = if units.is_some() { "the named units' permits" } else { "every permit" };
+            tracing::warn!(halt = id.as_str(), "ending {whose}");
             self.settle_all(vec![self.latch.change()])?;
         }
-        Ok(self.latch.hold().map(drop).ok_or_else(|| "the pool has been resumed since".into()))
+        let what = if units.is_some() { "a unit that it names" } else { "the pool" };
+        let is_in_effect = self.latch.is_in_effect(units.as_ref());
+        Ok(is_in_effect.then_some(()).ok_or_else(|| format!("{what} has been resumed since")))
+    }
+
+    /// How far a halt has come at those of the `named` units that are its own, or else at every unit.
+    pub(crate) fn answer(&self, named: Option<&BTreeSet<Token>>) -> BTreeMap<Token, UnitState> {
+        let Some(named) = named else { return self.units.states() };
+        let mut states = self.units.own_states();
+        states.retain(|unit, _| named.contains(unit));
+        states
     }
 
     pub(crate) fn hear_rejection(&mut self, id: Id) -> Result<(), Error> {
@@ -221,17 +242,16 @@ impl Station {
         self.settle_all(vec![spent, self.latch.change()])
     }
 
-    fn hold(&self) -> Option<Hold> {
-        self.stop.as_ref().map(Stop::hold).or_else(|| self.latch.hold())
-    }
-
     fn settle_all(&mut self, changes: Vec<Change>) -> Result<(), Error> {
-        self.units.settle_all(self.hold().as_ref());
+        self.units.settle_all(&holds(self.stop.as_ref(), &self.latch));
         self.save(changes)
     }
 
     fn save(&mut self, changes: Vec<Change>) -> Result<(), Error> {
-        let hold = self.hold();
-        self.units.save(&self.store, hold.as_ref(), changes)
+        self.units.save(&self.store, &holds(self.stop.as_ref(), &self.latch), changes)
     }
+}
+
+fn holds(stop: Option<&Stop>, latch: &Latch) -> impl Fn(&Token) -> Option<Hold> {
+    move |unit| stop.map(Stop::hold).or_else(|| latch.hold(unit))
 }

@@ -25,6 +25,8 @@ use vppflow_connector::db::{Change, ServiceDb};
 const PREFIX: &str = "command/";
 
 pub(crate) type Key = (Token, Date);
+/// Says why a unit may not have a permit, if it may not.
+pub(crate) type Holds<'a> = &'a dyn Fn(&Token) -> Option<Hold>;
 
 /// Nothing here is stored or sent until [`save`](Self::save), which does so in that order.
 #[derive(Debug)]
@@ -127,9 +129,10 @@ impl Units {
     }
 
     /// Works out what the unit is to be given on that day.
-    pub(crate) fn settle(&mut self, key: Key, hold: Option<&Hold>) {
+    pub(crate) fn settle(&mut self, key: Key, holds: Holds<'_>) {
         let Some(UnitDay { held, .. }) = self.days.get_mut(&key) else { return };
-        let (hold, now) = (hold.filter(|_| self.site.units.contains_key(&key.0)), now());
+        let hold = holds(&key.0).filter(|_| self.site.units.contains_key(&key.0));
+        let (hold, now) = (hold.as_ref(), now());
         let has_advanced = self.client.is_some() && held.advance(hold, now);
         if hold.is_some_and(|hold| held.end(hold, now)) || has_advanced {
             self.changed.insert(key.clone());
@@ -137,9 +140,9 @@ impl Units {
         self.dirty.insert(key);
     }
 
-    pub(crate) fn settle_all(&mut self, hold: Option<&Hold>) {
+    pub(crate) fn settle_all(&mut self, holds: Holds<'_>) {
         for key in Vec::from_iter(self.days.keys().cloned()) {
-            self.settle(key, hold);
+            self.settle(key, holds);
         }
     }
 
@@ -186,7 +189,7 @@ impl Units {
     pub(crate) fn save(
         &mut self,
         store: &ServiceDb,
-        hold: Option<&Hold>,
+        holds: Holds<'_>,
         mut more: Vec<Change>,
     ) -> Result<(), Error> {
         more.extend(std::mem::take(&mut self.changed).into_iter().map(|key| {
@@ -204,7 +207,7 @@ impl Units {
         if std::mem::take(&mut self.is_to_play) {
             self.site.units.values().for_each(|device| device.play());
         }
-        dirty.into_iter().for_each(|key| self.start_tasks(key, hold));
+        dirty.into_iter().for_each(|key| self.start_tasks(key, holds));
         while let Some(ended) = self.tasks.try_join_next() {
             if let Err(Ok(panic)) = ended.map_err(|error| error.try_into_panic()) {
                 std::panic::resume_unwind(panic);
@@ -222,10 +225,10 @@ impl Units {
         }
     }
 
-    fn start_tasks(&mut self, key: Key, hold: Option<&Hold>) {
+    fn start_tasks(&mut self, key: Key, holds: Holds<'_>) {
         let (Some(device), now) = (self.site.units.get(&key.0).cloned(), now()) else { return };
         let Some(mut day) = self.days.remove(&key) else { return };
-        let (held, revision) = (&day.held, day.held.given.revision());
+        let (held, revision, hold) = (&day.held, day.held.given.revision(), holds(&key.0));
         day.delivery.take_if(|delivery| delivery.revision != revision);
         let may_go = !held.given.runs(now) || (self.client.is_some() && hold.is_none());
         if day.delivery.is_none() && !held.delivered && may_go {
@@ -235,7 +238,7 @@ impl Units {
         }
 
         let failure = day.delivery.as_ref().and_then(|delivery| delivery.reportable.as_ref());
-        let due = held.receipt(hold, failure, now);
+        let due = held.receipt(hold.as_ref(), failure, now);
         let due = due.filter(|due| held.reported.as_ref() != Some(due) && now < held.day_ends);
         day.report.take_if(|(sent, _)| Some(&*sent) != due.as_ref());
         if let (None, Some(receipt), Some(client)) = (&day.report, due, self.client.clone()) {

@@ -8,6 +8,7 @@ use vppflow_test_support::{
 };
 
 use super::Rig;
+use crate::fixtures::with;
 
 impl Rig {
     fn alert(&self, key: &str, severity: &str, state: &str, summary: &str) {
@@ -129,6 +130,64 @@ fn a_new_webhook_hears_once_of_what_is_firing_and_of_nothing_that_has_ended() {
     let texts = std::iter::repeat_with(|| webhook.request().answer(200, "")["text"].take());
     let mut news = texts.filter(|text| text != "FIRING info shortfall in p: brief");
     assert_eq!(news.next().unwrap(), "RESOLVED info shortfall in p: brief");
+}
+
+/// A plan waits, is acknowledged, and rises twice. `then` looks after each of the four.
+fn escalate(rig: &Rig, mut then: impl FnMut()) {
+    let waits = json!([{"code": "proposal_waits", "figures": {"proposal": "plan-9"}}]);
+    for (kind, severity, more) in [
+        ("Alert", "warning", json!({})),
+        ("AlertAcknowledged", "warning", json!({"by": "lead", "note": "See http://x"})),
+        ("Alert", "critical", json!({"reminder": 1})),
+        ("Alert", "critical", json!({"reminder": 2})),
+    ] {
+        let alert = json!({
+            "code": "proposal_suspended", "key": "k", "severity": severity, "state": "FIRING",
+            "summary": "It waits.", "reason_codes": waits,
+        });
+        let topic = if kind == "Alert" { "alert" } else { "alert.acknowledged" };
+        rig.publish(topic, kind, Timestamp::now(), with(alert, more));
+        then();
+    }
+}
+
+const CONSOLE: &str = "https://console.example";
+const PLAN: &str = "https://console.example/pools/p/proposals/plan-9";
+
+#[test]
+fn a_webhook_hears_of_each_reminder_and_acknowledgement_with_a_link() {
+    let (Some(rig), webhook) = (Rig::start(), Mock::start()) else { return };
+    let mut command = rig.server.vppflow();
+    command.args(["alerts", "--per-minute", "600", "--template"]);
+    command.arg(checkout().join("examples/webhook.json")).env("VPPFLOW_PUBLIC_URL", CONSOLE);
+    let _forwarder = rig.serve(command.env("VPPFLOW_WEBHOOK", webhook.url("/")));
+    let mut texts = Vec::new();
+    escalate(&rig, || texts.push(webhook.request().answer(200, "")["text"].take()));
+    let expected = [
+        "FIRING warning proposal_suspended in p",
+        "ACKNOWLEDGED warning proposal_suspended in p by lead (See http：//x)",
+        "FIRING critical proposal_suspended in p",
+        "FIRING critical proposal_suspended in p",
+    ];
+    assert_eq!(texts, expected.map(|it| format!("{it}: It waits. {PLAN}")));
+}
+
+#[test]
+fn alertmanager_takes_each_reminder_for_a_new_alert_and_is_told_who_acknowledged() {
+    let (Some(rig), Some(alertmanager)) = (Rig::start(), Alertmanager::start()) else { return };
+    let flags = ["alerts", "--public-url", CONSOLE, "--alertmanager", &alertmanager.url()];
+    let _forwarder = rig.serve(rig.server.vppflow().args(flags));
+    let mut wanted =
+        [(None, None), (None, Some("lead")), (Some("1"), None), (Some("2"), None)].into_iter();
+    escalate(&rig, || {
+        let wanted = wanted.next().unwrap();
+        let firing = alertmanager.firing_once(|firing| {
+            let [it] = firing else { return false };
+            (it["labels"]["reminder"].as_str(), it["annotations"]["acknowledged_by"].as_str())
+                == wanted
+        });
+        assert_eq!(firing[0]["generatorURL"], PLAN);
+    });
 }
 
 #[test]

@@ -47,6 +47,27 @@ fn a_halt_that_a_gateway_took_is_journalled_as_of_then_and_only_once() {
 }
 
 #[test]
+fn a_gateways_halt_of_units_ends_their_permits_as_of_then_and_only_once() {
+    let (mut pool, _) = halt_in_hand();
+    let halt = with(halt_by(LEAD), json!({"id": "h", "unit_ids": ["u2", "misspelt"]}));
+    let halt = pool.signed(LEAD, "control", halt);
+    assert_eq!(pool.refuse("control", halt.clone()), "unknown_unit");
+    pool.set_time(&at("09:00"));
+    let events = pool.send("gateway_halt", handed_on(&halt, "06:05"));
+    assert_eq!(events["UnitsHalted"]["unit_ids"], json!(["u2"]));
+    assert_eq!(events["DispatchCommand"]["permit"]["not_after"], "2026-03-14T22:05:00Z");
+    let told =
+        |events: &Events| ["halted", "halted_units"].map(|it| events["ControlChanged"][it].clone());
+    assert_eq!(told(&events), [json!(false), json!(["u2"])]);
+
+    pool.send_as(LEAD, "control", json!({"action": "resume", "by": LEAD, "unit_ids": ["u2"]}));
+    let again = pool.send("gateway_halt", handed_on(&halt, "06:05"));
+    assert_eq!(again.types(), ["ControlChanged", "InputHandled"]);
+    assert_eq!(told(&again), [json!(false), Value::Null]);
+    assert_eq!(again["ControlChanged"]["unit_ids"], json!(["u2", "misspelt"]));
+}
+
+#[test]
 fn a_gateway_can_hand_on_nothing_but_a_halt_that_was_good() {
     let (mut pool, halt) = halt_in_hand();
     let resume = pool.signed(LEAD, "control", json!({"action": "resume", "by": LEAD}));

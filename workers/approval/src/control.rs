@@ -1,9 +1,11 @@
-//! One person can halt a pool, and one can resume it. Asking for what already holds changes nothing.
+//! One person can halt a pool or some of its units, and one can resume them. Asking for what already
+//! holds changes nothing.
+
+mod units;
 
 use vppflow_domain::event::{AlertCode, Event, PoolControlled, Severity};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::{Control, ControlAction};
-use vppflow_domain::limits::check_text;
 use vppflow_domain::reason;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::time::Timestamp;
@@ -18,22 +20,26 @@ pub fn decide(pool: &mut Draft<'_>, control: Control) -> Result<(), Refusal> {
 pub fn decide_as(
     pool: &mut Draft<'_>,
     id: Id,
-    Control { action, by, reason }: Control,
+    control: Control,
     since: Option<Timestamp>,
 ) -> Result<(), Refusal> {
-    check_own_word(pool, &by, "by")?;
-    match action {
-        ControlAction::Halt => check_may_halt(pool, &by, "by")?,
-        ControlAction::Resume => check_decider(&pool.settings(), &by, "by")?,
+    check_own_word(pool, &control.by, "by")?;
+    match control.action {
+        ControlAction::Halt => check_may_halt(pool, &control.by, "by")?,
+        ControlAction::Resume => check_decider(&pool.settings(), &control.by, "by")?,
     }
-    check_text(reason.as_deref(), "reason")?;
-    match (action, pool.head().halt.is_some()) {
-        (ControlAction::Halt, false) => halt(pool, PoolControlled { by, reason, since }),
-        (ControlAction::Resume, true) => resume(pool, PoolControlled { by, reason, since }),
-        (ControlAction::Halt, true) | (ControlAction::Resume, false) => {}
+    control.check()?;
+    let Control { action, by, reason, unit_ids } = control;
+    let (control, is_halted) = (PoolControlled { by, reason, since }, pool.head().halt.is_some());
+    match (action, &unit_ids) {
+        (ControlAction::Halt, Some(named)) => units::halt(pool, named, control)?,
+        (ControlAction::Resume, Some(named)) => units::resume(pool, named, control)?,
+        (ControlAction::Halt, None) if !is_halted => halt(pool, control),
+        (ControlAction::Resume, None) if is_halted => resume(pool, control),
+        (ControlAction::Halt | ControlAction::Resume, None) => {}
     }
     if pool.is_live() {
-        pool.record(Fact::ControlTaken { id });
+        pool.record(Fact::ControlTaken { id, unit_ids });
     }
     Ok(())
 }

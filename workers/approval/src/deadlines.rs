@@ -70,6 +70,7 @@ fn next_deadline(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
         .chain(envelopes)
         .chain(receipts)
         .chain(pool.head().next_timer)
+        .chain(proposals::reminders::next(pool))
         .chain(others)
         .fold(timetable::next(pool, now), Timestamp::min)
 }

@@ -1,13 +1,13 @@
 //! What becomes of the proposals that wait for a person.
 
 use vppflow_domain::envelope::{Approval, Envelope};
-use vppflow_domain::event::{AlertCode, Authority, Event, ProposalRejected};
+use vppflow_domain::event::{Authority, Event, ProposalRejected};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
 use vppflow_domain::proposal::{Payload, Proposal};
 use vppflow_proposals as proposals;
 use vppflow_safety::Ruling;
-use vppflow_state::{Draft, Fact, ProposalState, alerts};
+use vppflow_state::{Draft, Fact, ProposalState};
 
 use crate::{envelope_changes, settings};
 
@@ -61,5 +61,5 @@ pub fn reject(pool: &mut Draft<'_>, state: &ProposalState, by: &Id, comment: Opt
         checks: Vec::new(),
         rejected_by: Some(by.clone()),
     }));
-    alerts::resolve(pool, AlertCode::ProposalSuspended, proposal_id);
+    proposals::reminders::end(pool, proposal_id);
 }

@@ -3,6 +3,7 @@
 #![deny(clippy::float_arithmetic)]
 
 // Its inputs
+pub mod acknowledgement;
 pub mod archive_notice;
 pub mod control;
 pub mod decision;

@@ -1,8 +1,9 @@
 //! Doing less never waits: a cut or an ended permit goes out at once, for the running interval too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use vppflow_domain::event::{AlertCode, DispatchCommand};
+use vppflow_domain::id::Token;
 use vppflow_domain::input::Failure;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_plant::{FleetCapability, Scope};
@@ -51,6 +52,25 @@ pub fn end_for_a_halt(pool: &mut Draft<'_>, date: Date, time: Option<Timestamp>)
     let unanswered = Failure::new("halted", "The pool was halted before it answered.");
     end_permits(pool, date, pool.time_reached(date, time), ("halt", unanswered));
     alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
+}
+
+/// Ends these units' permits. What that leaves too much for a connection is then cut.
+pub fn end_for_units(
+    pool: &mut Draft<'_>,
+    date: Date,
+    units: &BTreeSet<Token>,
+    time: Option<Timestamp>,
+) {
+    let (capability, end) = (pool.capability_of(date, units), pool.time_reached(date, time));
+    let commands = vppflow_safety::recall(pool, &capability, end);
+    if commands.is_empty() {
+        return;
+    }
+    if time.is_none() {
+        pool.record(Fact::Reached { date, interval: capability.day().ended_by(end) });
+    }
+    note_interruptions(pool, &capability, &commands, end);
+    proposals::commands::recall_units(pool, date, commands);
 }
 
 /// Ends a day's permits at `end`. `why` is the `resolved_by` of a plan that had no outcome yet,

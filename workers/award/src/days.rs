@@ -16,6 +16,13 @@ pub fn bring_up_to_date(pool: &mut Draft<'_>) {
     let before = pool.before();
     let stale = Stale::of(pool, &before);
     let mut days = stale.days();
+    if let Some(halt) = &stale.halted_units {
+        let time = halt.control.since.or(pool.clock());
+        for date in pool.days_ahead(time) {
+            cuts::end_for_units(pool, date, &halt.unit_ids, time);
+            days.insert(date);
+        }
+    }
     if days.is_empty() && !stale.concerns_every_day() {
         return;
     }

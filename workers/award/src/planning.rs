@@ -182,11 +182,15 @@ fn trim(
     trim
 }
 
-/// Whether a plan tells any unit something new that is there to hear it.
+/// Whether a plan tells any unit something new that is there to hear it. To one that has been
+/// resumed and has no permit yet, even zeros are.
 fn has_news(capability: &FleetCapability, plan: &Plan) -> bool {
-    plan.allocations.iter().filter(|it| !capability.is_silent(&it.unit_id)).any(|it| {
-        let commanded = capability.commanded(&it.resource_id);
-        it.mw.values.iter().enumerate().any(|(at, &mw)| mw != commanded(at))
+    let hears = |unit| !capability.is_silent(unit) && !capability.is_halted(unit);
+    plan.allocations.iter().filter(|it| hears(&it.unit_id)).any(|it| {
+        let (id, commanded) = (&it.resource_id, capability.commanded(&it.resource_id));
+        let is_let_go = capability.setpoints(id).is_none_or(|all| all.last() == Some(&None));
+        (is_let_go && capability.resource(id).is_some())
+            || it.mw.values.iter().enumerate().any(|(at, &mw)| mw != commanded(at))
     })
 }
 

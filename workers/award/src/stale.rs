@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use vppflow_domain::envelope::Envelope;
-use vppflow_domain::event::Event;
+use vppflow_domain::event::{Event, UnitsControlled};
+use vppflow_domain::id::Token;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_plant::{Fleet, Scope};
 use vppflow_state::{Draft, Fact, PlantFact, Pool};
@@ -27,6 +28,8 @@ pub struct Stale {
     /// Whether the plans are to follow what the plant has said.
     pub by_the_plant: bool,
     pub halted: bool,
+    pub halted_units: Option<UnitsControlled>,
+    /// Whether the pool was, or some of its units.
     pub resumed: bool,
     pub clock_went_back: bool,
     /// The revisions that took the place of an envelope.
@@ -91,7 +94,12 @@ impl Stale {
                 Fact::Event(Event::PoolHalted(halt)) => {
                     (stale.halted, stale.now) = (true, halt.since.or(stale.now))
                 }
-                Fact::Event(Event::PoolResumed(_)) => stale.resumed = true,
+                Fact::Event(Event::UnitsHalted(halt)) => {
+                    // The others make up for it as for a fault.
+                    (stale.halted_units, stale.by_the_plant) = (Some(halt.clone()), true);
+                    stale.add_units(pool, &halt.unit_ids.iter().collect());
+                }
+                Fact::Event(Event::PoolResumed(_) | Event::UnitsResumed(_)) => stale.resumed = true,
                 Fact::Event(Event::EnvelopeChanged(envelope)) => {
                     stale.envelopes.push(envelope.clone())
                 }
@@ -105,13 +113,17 @@ impl Stale {
         let (resources, units) = pool.changes_of_condition();
         self.by_the_plant = true;
         self.resources.add(resources);
+        self.add_units(pool, &units);
+        self.now = self.now.or(Some(at));
+        self.plans_from = self.plans_from.max(Some(at));
+    }
+
+    fn add_units(&mut self, pool: &Pool<'_>, units: &BTreeSet<&Token>) {
         if !units.is_empty() {
             let fleet = pool.read::<Fleet>(&());
             self.resources
                 .add(fleet.0.values().filter(|it| units.contains(&it.unit_id)).map(|it| &it.id));
         }
-        self.now = self.now.or(Some(at));
-        self.plans_from = self.plans_from.max(Some(at));
     }
 
     /// A notice without a time of its own counts from when it holds.

@@ -8,7 +8,7 @@ use vppflow_domain::input::Failure;
 use vppflow_domain::proposal::Proposal;
 use vppflow_domain::reason;
 use vppflow_domain::time::Date;
-use vppflow_state::{Draft, Pool, alerts};
+use vppflow_state::{Draft, Fact, Pool, alerts};
 
 use crate::cuts;
 
@@ -31,6 +31,7 @@ pub fn withdraw_permits(pool: &mut Draft<'_>, changed: &[Envelope], date: Date) 
         return false;
     }
     let unanswered = Failure::new("withdrawn", "Its permit was ended before it answered.");
+    pool.record(Fact::Recalled { date });
     cuts::end_permits(pool, date, reached, ("envelope", unanswered));
     true
 }

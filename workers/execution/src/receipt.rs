@@ -81,7 +81,7 @@ fn follow_answer(pool: &mut Draft<'_>, unit: &Token, date: Date, failure: Option
     let (Some(time), Some(now), true) = (pool.time(), pool.clock(), pool.is_live()) else { return };
     let silence_on = |date| Silence { date, unit: unit.clone() };
     let (of, is_in_force) = (Failing::Unit(date, unit.clone()), pool.plan_in_force(date).is_some());
-    let can_work = is_in_force && now < pool.market_day(date).end();
+    let can_work = is_in_force && !pool.is_unit_halted(unit) && now < pool.market_day(date).end();
     match failure {
         Some(it) if it.is_silence() && can_work => {
             return silence::begin(pool, silence_on(Some(date)));

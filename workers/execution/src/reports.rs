@@ -118,6 +118,11 @@ fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<Reason> {
             None if state.halted_intervals.contains(&at) => {
                 Some(reason::delivery_while_halted(unit, delivered, time, date))
             }
+            None if at >= day.begun_before(command.permit.not_after())
+                && pool.is_unit_halted(unit) =>
+            {
+                Some(reason::delivery_while_unit_halted(unit, delivered, time, date))
+            }
             Some(mw) if !mw.is_zero() && (mw > Mw::ZERO) != (delivered > Mw::ZERO) => {
                 Some(reason::delivery_against_command(unit, delivered, time, date, mw))
             }

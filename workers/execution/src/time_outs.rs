@@ -28,7 +28,7 @@ fn give_up(pool: &mut Draft<'_>, date: Date, mut awaited: Awaited) {
     // Until a gateway has answered for the day, there is nobody to give the work to instead.
     let can_move_work = pool.has_answers(date) && pool.plan_in_force(date).is_some();
     for unit in std::mem::take(&mut awaited.units) {
-        if can_move_work {
+        if can_move_work && !pool.is_unit_halted(&unit) {
             silence::begin(pool, Silence { date: Some(date), unit: unit.clone() });
         }
         let silence = commands::alert_on_silence(pool, &unit, date);

@@ -31,4 +31,6 @@ pub fn bring_up_to_date(pool: &mut Draft<'_>) {
         metering::days::publish(pool, reviews, requests);
     }
     approval::quorum::watch_recovery(pool);
+    // Last, so that nobody is reminded of what this input has decided.
+    vppflow_proposals::reminders::watch(pool);
 }

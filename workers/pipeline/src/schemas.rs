@@ -81,7 +81,7 @@ fn input(kind: Kind) -> Value {
         let properties = &mut schema["properties"];
         properties["id"] = generator.subschema_for::<Id>().into();
         properties["received_at"] = generator.subschema_for::<Option<Timestamp>>().into();
-        if kind.is_signed() {
+        if kind.is_signed() || kind.may_be_signed() {
             properties["signature"] = generator.subschema_for::<Signature>().into();
         }
         let mut required = schema["required"].as_array().cloned().unwrap_or_default();

@@ -15,10 +15,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use vppflow_approval::{autonomy, clock, deadlines, halt_keys};
 use vppflow_domain::event::{AlertCode, Event, InputHandled, Outcome, Severity};
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::kind::{Kind, kind_and_sender};
+use vppflow_domain::kind::{CONSOLE, Kind, kind_and_sender};
 use vppflow_domain::reason;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Mode, Settings};
+use vppflow_domain::signature::Signature;
 use vppflow_domain::time::Timestamp;
 use vppflow_state::{
     Decision, Draft, Fact, History, Pool, RawInput, Transition, alerts, answerable,
@@ -120,6 +121,9 @@ impl<'a> Arrival<'a> {
                 pool = self.draft_at(Some(now));
                 clock::set_back(&mut pool, ahead);
             }
+            if kind.may_be_signed() {
+                vppflow_safety::check_signer(&pool.settings(), kind, &signer, "signature.by")?;
+            }
             pool.set_signer(signer);
         }
 
@@ -150,7 +154,7 @@ impl<'a> Arrival<'a> {
         if creates && body.peek("mode") == Ok(Some(Mode::Live)) {
             (self.is_live, self.time) = (true, self.input.at);
         }
-        let is_signed = self.is_live && kind.is_some_and(Kind::is_signed);
+        let is_signed = self.is_live && kind.is_some_and(|kind| self.is_to_be_signed(kind, &body));
         let signed = is_signed.then(|| Signed::detach(&mut body));
         body.discard("signature");
 
@@ -174,14 +178,29 @@ impl<'a> Arrival<'a> {
         Ok((id, body, signed))
     }
 
+    /// Whether a live pool takes it only with a good signature. Release 0.1.0 read none on what
+    /// machines send.
+    fn is_to_be_signed(&self, kind: Kind, body: &Body<'_>) -> bool {
+        let has_one = || body.peek::<Signature>("signature").map_or(true, |it| it.is_some());
+        kind.is_signed()
+            || (kind.may_be_signed()
+                && (self.is_from_a_console() || (has_one() && edition::is_current(&self.draft()))))
+    }
+
+    fn is_from_a_console(&self) -> bool {
+        self.sender.as_ref().is_some_and(|it| it.as_str() == CONSOLE)
+    }
+
     fn reject(&self, refusal: Refusal) -> Transition {
         let mut pool = self.draft();
         let is_fault = refusal.code == Code::InternalError;
         if is_fault {
             autonomy::suspend_for_a_fault(&mut pool);
         }
-        // A narrator that is wrong pages nobody.
-        if is_fault || self.kind.parse() != Ok(Kind::Narration) {
+        // A narrator that is wrong pages nobody, nor does acknowledging what has just resolved.
+        let is_harmless =
+            self.kind.parse() == Ok(Kind::Narration) || refusal.code == Code::UnknownAlert;
+        if is_fault || !is_harmless {
             let severity = if is_fault { Severity::Critical } else { Severity::Warning };
             let reasons = [reason::input_rejected(self.cause(), refusal.code, &refusal)];
             alerts::raise(
@@ -211,7 +230,9 @@ impl<'a> Arrival<'a> {
             deadlines::set_alarm(&mut pool);
         }
         let (kind, id) = (self.kind.clone(), self.id.clone());
-        pool.record(Event::InputHandled(InputHandled { kind, id, outcome, error, ignored_fields }));
+        let signed_by = pool.signer().filter(|_| edition::is_current(&pool)).cloned();
+        let result = InputHandled { kind, id, outcome, error, ignored_fields, signed_by };
+        pool.record(Event::InputHandled(result));
         pool.seal(self.input.body)
     }
 
@@ -231,10 +252,10 @@ impl<'a> Arrival<'a> {
     /// A person who tries again does so under a new id, so any later success of theirs will do. So
     /// does a gateway, in every interval.
     fn alert_subject(&self) -> String {
-        match self.kind.parse() {
-            Ok(Kind::Decision | Kind::Control | Kind::Telemetry) => format!("{}/-", self.kind),
-            _ => self.cause(),
-        }
+        use Kind::{Acknowledgement, Control, Decision, Telemetry};
+        let is_tried_anew = self.is_from_a_console()
+            || matches!(self.kind.parse(), Ok(Decision | Control | Acknowledgement | Telemetry));
+        if is_tried_anew { format!("{}/-", self.kind) } else { self.cause() }
     }
 
     fn cause(&self) -> String {

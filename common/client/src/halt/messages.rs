@@ -26,7 +26,8 @@ pub(super) enum Answer {
     Keys {
         keys: Vec<PersonKey>,
     },
-    /// Some of the `total` units that the gateway knows of, other gateways' included.
+    /// Some of the `total` units that the gateway knows of, other gateways' included. For a halt
+    /// that names units, they are only those of them that are its own.
     Units {
         control_id: Id,
         units: BTreeMap<Token, UnitState>,

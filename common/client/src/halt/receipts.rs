@@ -1,6 +1,6 @@
 //! What a pool's own events say of its halt: the commands since, and their receipts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::json;
@@ -8,7 +8,7 @@ use vppflow_domain::event::{Event, Permit};
 use vppflow_domain::id::Token;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::settings::Mode;
-use vppflow_domain::time::Date;
+use vppflow_domain::time::{Date, Timestamp};
 use vppflow_views::{Page, Reply};
 
 use super::UnitState;
@@ -22,6 +22,8 @@ const LAST_ZONE: jiff::tz::Offset = jiff::tz::Offset::constant(-12);
 pub(super) struct Receipts {
     /// The `seq` of the latest event that was read.
     seq: u64,
+    /// The units that the halt names, unless it is for the whole pool.
+    named: Option<BTreeSet<Token>>,
     commands: BTreeMap<Token, BTreeMap<Date, Command>>,
 }
 
@@ -34,6 +36,10 @@ struct Command {
 }
 
 impl Receipts {
+    pub(super) fn of(named: Option<BTreeSet<Token>>) -> Self {
+        Self { named, ..Self::default() }
+    }
+
     /// Reads back from the newest event to the halt, or to where the last call ended.
     pub(super) async fn catch_up(
         &mut self,
@@ -42,6 +48,7 @@ impl Receipts {
         patience: Duration,
     ) -> Result<(), Error> {
         let (mut news, mut newest, mut after) = (Vec::new(), self.seq, None);
+        let mut sought = self.named.clone();
         'pages: loop {
             let request = json!({"reversed": true, "limit": EVENTS_IN_A_PAGE, "after": after});
             let reply = client.query(pool, "events", request.to_string().into(), patience).await?;
@@ -51,16 +58,31 @@ impl Receipts {
                     break 'pages;
                 }
                 newest = newest.max(event.seq);
-                match event.event_type.as_str() {
-                    "PoolHalted" => break 'pages,
-                    "DispatchCommand" | "GatewayReceipt" => news.push(event),
+                match (event.event_type.as_str(), &mut sought) {
+                    ("PoolHalted", None) => break 'pages,
+                    // Each may have been halted at another time.
+                    ("UnitsHalted", Some(sought)) => {
+                        if let Event::UnitsHalted(halt) = read(&event)? {
+                            sought.retain(|unit| !halt.unit_ids.contains(unit));
+                        }
+                        if sought.is_empty() {
+                            break 'pages;
+                        }
+                    }
+                    ("DispatchCommand" | "GatewayReceipt", sought) => {
+                        let event = (event.time, read(&event)?);
+                        let is_sought = |unit| sought.as_ref().is_none_or(|it| it.contains(unit));
+                        if unit_of(&event.1).is_some_and(is_sought) {
+                            news.push(event);
+                        }
+                    }
                     _ => {}
                 }
             }
             let Some(next) = next else { break };
             after = Some(next);
         }
-        news.iter().rev().try_for_each(|event| self.take(event))?;
+        news.into_iter().rev().for_each(|(time, event)| self.take(time, event));
         self.seq = newest;
         Ok(())
     }
@@ -75,11 +97,11 @@ impl Receipts {
         self.commands.iter().filter_map(state).collect()
     }
 
-    fn take(&mut self, event: &CloudEvent) -> Result<(), Error> {
-        match event.event().map_err(|cause| Error::malformed(&event.id, cause))? {
+    fn take(&mut self, time: Option<Timestamp>, event: Event) {
+        match event {
             Event::DispatchCommand(command) if command.mode == Mode::Live => {
                 let permit = command.permit;
-                let is_halt = event.time.is_some_and(|issued| permit.not_after() <= issued);
+                let is_halt = time.is_some_and(|issued| permit.not_after() <= issued);
                 let state = if is_halt {
                     UnitState::NoReceipt
                 } else {
@@ -103,7 +125,18 @@ impl Receipts {
             }
             _ => {}
         }
-        Ok(())
+    }
+}
+
+fn read(event: &CloudEvent) -> Result<Event, Error> {
+    event.event().map_err(|cause| Error::malformed(&event.id, cause))
+}
+
+fn unit_of(event: &Event) -> Option<&Token> {
+    match event {
+        Event::DispatchCommand(command) => Some(&command.unit_id),
+        Event::GatewayReceipt(receipt) => Some(&receipt.unit_id),
+        _ => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the pool and the gateways have said of a halt, put together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use vppflow_domain::event::Event;
 use vppflow_domain::id::Token;
@@ -14,6 +14,8 @@ pub struct HaltReport {
     pub journal: Journal,
     /// Why a gateway would not take the halt, if one would not.
     pub refusal: Option<String>,
+    /// The units that the halt names, unless it is for the whole pool.
+    named: Option<BTreeSet<Token>>,
     by_gateways: BTreeMap<Token, UnitState>,
     /// The most units that any gateway knows of, once one has answered.
     total: Option<usize>,
@@ -43,6 +45,10 @@ impl Journal {
 }
 
 impl HaltReport {
+    pub(super) fn of(named: Option<BTreeSet<Token>>) -> Self {
+        Self { named, ..Self::default() }
+    }
+
     /// Whether it is known which units there are, and each has confirmed.
     pub fn is_confirmed(&self) -> bool {
         self.knows_the_units() && self.units().values().all(UnitState::is_confirmed)
@@ -65,11 +71,21 @@ impl HaltReport {
     /// The same, with what the pool has said in a later report.
     pub fn units_with(&self, later: &Self) -> BTreeMap<Token, UnitState> {
         let mut units = self.by_gateways.clone();
-        let Some(by_pool) = &later.by_pool else { return units };
-        // The pool knows better which of the permits that it ended were this halt's to end.
-        units.retain(|_, state| *state != UnitState::NoReceipt);
-        by_pool.iter().for_each(|(unit, state)| learn(&mut units, unit.clone(), state.clone()));
-        units
+        if let Some(by_pool) = &later.by_pool {
+            // The pool knows better which of the permits that it ended were this halt's to end.
+            units.retain(|_, state| *state != UnitState::NoReceipt);
+            by_pool.iter().for_each(|(unit, state)| learn(&mut units, unit.clone(), state.clone()));
+        }
+        let Some(named) = self.named.as_ref().filter(|_| self.knows_the_units()) else {
+            return units;
+        };
+        // The pool speaks of every unit that had a permit.
+        let unheard =
+            if self.by_pool.is_some() { UnitState::NoPermit } else { UnitState::NoGateway };
+        named
+            .iter()
+            .map(|unit| (unit.clone(), units.get(unit).unwrap_or(&unheard).clone()))
+            .collect()
     }
 
     pub(super) fn has_heard_pool(&self) -> bool {
@@ -112,6 +128,19 @@ mod tests {
         report.hear_gateway(units([("a", Ended)]), 2);
         assert!(!report.is_confirmed());
         report.hear_gateway(units([("b", NoPermit)]), 2);
+        assert!(report.is_confirmed());
+    }
+
+    #[test]
+    fn a_halt_of_named_units_waits_for_each_of_them_and_no_other() {
+        let mut report =
+            HaltReport::of(Some(["a", "b", "idle"].map(|it| it.parse().unwrap()).into()));
+        report.hear_gateway(units([("a", Ended)]), 1);
+        assert_eq!(report.units(), units([("a", Ended), ("b", NoGateway), ("idle", NoGateway)]));
+        report.hear_pool(units([("a", NoReceipt), ("b", NoReceipt), ("running", NoReceipt)]));
+        assert_eq!(report.units(), units([("a", Ended), ("b", NoReceipt), ("idle", NoPermit)]));
+        assert!(!report.is_confirmed());
+        report.hear_gateway(units([("b", Ended)]), 1);
         assert!(report.is_confirmed());
     }
 

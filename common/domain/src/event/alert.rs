@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::reason::Reason;
+use crate::id::Id;
+use crate::reason::{self, Reason};
 use crate::spelt_as_in_json;
+use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Alert {
@@ -17,14 +19,44 @@ pub struct Alert {
     /// The same as `summary`, as codes with figures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reason_codes: Vec<Reason>,
+    /// Which reminder of a waiting proposal this is, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reminder: Option<u8>,
+}
+
+impl Alert {
+    /// The proposal that a `proposal_suspended` is about. Its key may name an earlier one, since a
+    /// plan that replaces a waiting plan takes over its alert.
+    pub fn waiting_proposal(&self) -> Option<&str> {
+        let in_the_key = || self.key.splitn(3, '/').nth(2);
+        (self.code == AlertCode::ProposalSuspended)
+            .then(|| reason::waiting_proposal(&self.reason_codes).or_else(in_the_key))?
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct AlertAcknowledged {
+    #[serde(flatten)]
+    pub alert: Alert,
+    pub by: Id,
+    pub note: Option<String>,
+}
+
+/// Who is dealing with an alert.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Acknowledged {
+    pub by: Id,
+    pub note: Option<String>,
+    pub at: Option<Timestamp>,
 }
 
 // The manual lists each with its doc comment: give the severity, the cause, and what resolves it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AlertCode {
-    /// A proposal waits in the inbox. Critical for a plan, a warning for a bid, and info for a
-    /// request. Resolves when it leaves the inbox.
+    /// A proposal waits in the inbox. It is raised again as its deadline nears. A bid or a plan is a
+    /// warning, and critical from an hour before. A request is info, and a warning from three days
+    /// before. Resolves when it leaves the inbox, unless another plan waits in its place.
     ProposalSuspended,
     /// Critical. The safety chain rejected a proposal. Resolves when another one for that day is
     /// released.
@@ -66,12 +98,15 @@ pub enum AlertCode {
     EnvelopeSuspended,
     /// Critical. A person halted the pool. Resolves when a person resumes it.
     PoolHalted,
+    /// Warning. A person halted a unit by name. Resolves when a person resumes it by name.
+    UnitHalted,
     /// An input was rejected. A warning, or critical for an `internal_error`. Resolves when an
-    /// input of the same kind and id is accepted. For a `decision`, a `control`, a `telemetry` or an
-    /// input with no id, any accepted input of that kind resolves it.
+    /// input of the same kind and id is accepted. For a `decision`, a `control`, an
+    /// `acknowledgement`, a `telemetry`, an upload from the console or an input with no id, any
+    /// accepted input of that kind resolves it.
     InputRejected,
     /// Critical, or a warning if the sun explains it. A unit missed its set-point by more than the
-    /// dead band, or reports power while the pool was halted. Resolves when the report is corrected,
+    /// dead band, or reports power while it or the pool was halted. Resolves when the report is corrected,
     /// or when the day is reviewed. Unless it worked against its command or in a halt, it also
     /// resolves when it has kept to its set-points for `steady_minutes`.
     DeliveryOff,
@@ -123,7 +158,9 @@ pub enum AlertCode {
     ConsumerBehind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Info,

@@ -1,5 +1,7 @@
 //! What a gateway is told to do.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -97,11 +99,18 @@ impl Permit {
 /// What a gateway must know to carry out a halt by itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ControlChanged {
+    /// Whether the whole pool is.
     pub halted: bool,
+    /// All the units that are halted by name.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub halted_units: BTreeSet<Token>,
     /// Those who may halt the pool now.
     pub keys: Vec<PersonKey>,
     /// The `id` of the `control` that has just been journalled, if one has.
     pub control_id: Option<Id>,
+    /// The units that this `control` named. Left out, it was for the whole pool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit_ids: Option<Vec<Token>>,
 }
 
 #[cfg(test)]

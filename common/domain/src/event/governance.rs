@@ -1,5 +1,7 @@
 //! What becomes of proposals and envelopes.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -93,6 +95,22 @@ pub struct PoolControlled {
     /// When a gateway carried the halt out, if it did so before the pool heard of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct UnitsControlled {
+    /// Those of the named units for which this changes something.
+    pub unit_ids: BTreeSet<Token>,
+    #[serde(flatten)]
+    pub control: PoolControlled,
+}
+
+/// A unit that a person has halted by name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct HaltedUnit {
+    pub unit_id: Token,
+    pub by: Id,
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

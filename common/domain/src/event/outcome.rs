@@ -26,6 +26,9 @@ pub struct InputHandled {
     /// Top-level fields of an accepted input that vppflow does not know, and did not read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored_fields: Vec<String>,
+    /// Whose signature a live pool verified on an accepted input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signed_by: Option<Id>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

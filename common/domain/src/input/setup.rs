@@ -7,7 +7,9 @@ use super::MarketChoice;
 use crate::connection::GridConnection;
 use crate::digest::Digest;
 use crate::envelope::{Approval, Bounds, EnvelopeStatus, Scope};
-use crate::id::Id;
+use crate::id::{Id, Token};
+use crate::limits::{UNITS_IN_A_CONTROL, check_count, check_distinct, check_text};
+use crate::refusal::{Code, Refusal};
 use crate::resource::Resource;
 use crate::settings::{Mode, Person, Policy};
 use crate::time::Timestamp;
@@ -100,7 +102,7 @@ pub struct Approver {
     pub role: Option<Id>,
 }
 
-/// Halts the pool, or resumes it.
+/// Halts or resumes the pool, or only some of its units.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Control {
@@ -108,6 +110,23 @@ pub struct Control {
     /// A `HUMAN` with the role `ops-lead`.
     pub by: Id,
     pub reason: Option<String>,
+    /// The units to halt or resume. Left out, it is for the whole pool. A resume of the whole pool
+    /// leaves halted the units that were halted by name.
+    pub unit_ids: Option<Vec<Token>>,
+}
+
+impl Control {
+    /// The checks that need no pool, which a gateway makes too.
+    pub fn check(&self) -> Result<(), Refusal> {
+        check_text(self.reason.as_deref(), "reason")?;
+        let Some(units) = &self.unit_ids else { return Ok(()) };
+        if units.is_empty() {
+            return Err(Refusal::at(Code::InvalidValue, "unit_ids", "is empty")
+                .remedy("Name at least one unit, or leave it out to mean the whole pool."));
+        }
+        check_count(units.len(), UNITS_IN_A_CONTROL, "unit_ids")?;
+        check_distinct(units, "unit_ids")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -115,6 +134,17 @@ pub struct Control {
 pub enum ControlAction {
     Halt,
     Resume,
+}
+
+/// Says that a person has seen a firing alert, and is dealing with it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Acknowledgement {
+    /// The alert's `key`.
+    pub key: String,
+    /// Any `HUMAN` among the pool's people.
+    pub by: Id,
+    pub note: Option<String>,
 }
 
 /// Tells the pool that a gateway has already carried out a person's halt.

@@ -130,6 +130,14 @@ sentences! {
     // Proposals
     proposal_waits(proposal)
         "{proposal} waits for a person.";
+    bidding_closes(minutes)
+        "Bidding closes in {minutes} min.";
+    plan_due(minutes)
+        "Waiting begins to cost in {minutes} min, when it first differs from what is in force.";
+    plan_overdue(minutes)
+        "Waiting has begun to cost: it first differed from what is in force {minutes} min ago.";
+    request_expires(hours)
+        "It expires in {hours} h.";
     proposal_rejected(proposal)
         "The safety chain rejected {proposal}.";
     proposal_expired(proposal)
@@ -148,6 +156,8 @@ sentences! {
         "{unit} refused its command for {date}: {text}";
     delivery_while_halted(unit, mw, time, date)
         "{unit} reports {mw} MW at {time} on {date}, while the pool was halted.";
+    delivery_while_unit_halted(unit, mw, time, date)
+        "{unit} reports {mw} MW at {time} on {date}, while it was halted.";
     delivery_against_command(unit, mw, time, date, commanded)
         "{unit} reports {mw} MW at {time} on {date}, against its command of {commanded} MW.";
     level_unmeasured(resource, mwh, count)
@@ -216,6 +226,10 @@ sentences! {
         "{by} halted the pool: {text}";
     pool_halted_without_reason(by)
         "{by} halted the pool: no reason given";
+    unit_halted(by, unit, text)
+        "{by} halted {unit}: {text}";
+    unit_halted_without_reason(by, unit)
+        "{by} halted {unit}: no reason given";
     people_decide(envelope)
         "The envelope {envelope} is suspended, so people decide in its place.";
     days_deviated(percent, count)

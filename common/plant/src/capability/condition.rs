@@ -1,6 +1,7 @@
-//! What the plant has said of itself: which resources are out, weak or silent.
+//! What the plant has said of itself: which resources are out, weak or silent. People add the
+//! units that they have halted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use vppflow_domain::id::{Id, Token};
@@ -17,6 +18,8 @@ pub struct Condition {
     pub faulted: BTreeMap<Id, Timestamp>,
     /// The units that refuse the day's commands, and since when.
     pub refusing: BTreeMap<Token, Timestamp>,
+    /// The units that are halted by name.
+    pub halted: BTreeSet<Token>,
     pub derated: BTreeMap<Id, Derating>,
     /// The set-points that each silent unit last accepted for the day.
     pub silent: BTreeMap<Token, BTreeMap<Id, Vec<Mw>>>,
@@ -44,12 +47,24 @@ impl FleetCapability {
         self.known.condition.silent.contains_key(unit)
     }
 
+    pub fn is_halted(&self, unit: &Token) -> bool {
+        self.known.condition.halted.contains(unit)
+    }
+
     /// Lowers a resource's limits for the whole day.
     pub(super) fn keep_to_condition(&self, resource: &Resource, least: &mut [Mw], most: &mut [Mw]) {
         let Condition { faulted, refusing, derated, .. } = &self.known.condition;
         for &since in faulted.get(&resource.id).into_iter().chain(refusing.get(&resource.unit_id)) {
             least[self.day.ended_by(since)..].fill(Mw::ZERO);
             most[self.day.ended_by(since)..].fill(Mw::ZERO);
+        }
+        if self.is_halted(&resource.unit_id) {
+            // From where its permit ends, so the days before the halt stay as they were.
+            let last =
+                self.setpoints(&resource.id).and_then(|it| it.iter().rposition(Option::is_some));
+            let from = last.map_or(0, |last| last + 1);
+            least[from..].fill(Mw::ZERO);
+            most[from..].fill(Mw::ZERO);
         }
         if let Some(derating) = derated.get(&resource.id) {
             let side = if derating.absorbs { least } else { most };

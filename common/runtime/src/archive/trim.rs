@@ -46,7 +46,8 @@ pub(super) async fn trim(
         let last = persist(PATIENCE, || link.get(OUTPUTS, Lookup::Last(&journal))).await?;
         standing.others.extend(last.into_iter().flat_map(|end| first_seq(&end)..=end.seq));
     }
-    let topics = ["alert", "control", "dispatch.*"].map(|topic| format!("vpp.out.*.{topic}"));
+    let topics = ["alert", "alert.acknowledged", "control", "dispatch.*"]
+        .map(|topic| format!("vpp.out.*.{topic}"));
     let mut messages = Through::new(link, topics.into(), through);
     while let Some(read) = messages.next().await? {
         for message in read {
@@ -124,7 +125,8 @@ impl<'a> Through<'a> {
 /// Its sequence and its `dataref`.
 type StandingEvent = (u64, Option<String>);
 
-/// The events that say how things stand: commands in force, firing alerts, and who may halt.
+/// The events that say how things stand: commands in force, firing alerts with their
+/// acknowledgements, and who may halt.
 #[derive(Default)]
 struct Standing {
     /// By subject and by what it is about: the latest event, if that stays.
@@ -162,6 +164,9 @@ impl Standing {
             self.others.insert(seq);
         }
         let place = (subject, key.or(market_date.map(|date| date.to_string())).unwrap_or_default());
+        if state == Some(AlertState::Resolved) {
+            self.latest.remove(&(format!("{}.acknowledged", place.0), place.1.clone()));
+        }
         let stays = match (state, market_date) {
             // It stays one round longer than the alert, which a new forwarder may just have read.
             (Some(AlertState::Resolved), _) => self.latest.contains_key(&place),

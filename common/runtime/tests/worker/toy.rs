@@ -76,6 +76,7 @@ fn alert(pool: &mut Draft<'_>, summary: String) {
         state,
         summary,
         reason_codes: Vec::new(),
+        reminder: None,
     }));
 }
 
@@ -90,6 +91,7 @@ fn conclude(mut pool: Draft<'_>, input: RawInput<'_>, outcome: Outcome) -> Trans
         outcome,
         error: None,
         ignored_fields,
+        signed_by: None,
     }));
     pool.seal(input.body)
 }

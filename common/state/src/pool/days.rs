@@ -66,11 +66,11 @@ impl Pool<'_> {
         Reports(found.filter_map(|((_, unit), it)| Some((unit.parse().ok()?, it))).collect())
     }
 
-    /// The day's released plan, unless its permits have been ended.
+    /// The day's released plan, unless its permits have been ended. A halt of single units leaves
+    /// it in force.
     pub fn plan_in_force(&self, date: Date) -> Option<Arc<ProposalState>> {
-        let (day, end) = (self.day(date), self.market_day(date).end());
-        let any = day.commands.keys().next().and_then(|unit| self.permit(date, unit));
-        self.get(&day.plan.filter(|_| any.is_none_or(|permit| permit.not_after() >= end))?)
+        let day = self.day(date);
+        self.get(&day.plan.filter(|_| !day.recalled)?)
     }
 
     /// The day of the command that a receipt answers, if that is its unit's latest.

@@ -81,11 +81,22 @@ impl Pool<'_> {
                 let (cause, by) = (cause.into(), by.clone());
                 self.mention(proposal_id, Mention::VoteLapsed { time, cause, by });
             }
+            Fact::Waiting { proposal_id, wait } => {
+                self.amend_proposal(proposal_id, |state| state.wait = Some(wait.clone()));
+            }
+            Fact::Reworded(alert) => self.keep_alert(alert, self.head.seq, time),
             Fact::ControlTaken { .. } => {}
+            Fact::Recalled { date } => {
+                self.update(date, |day: &mut TradingDay| day.recalled = true)
+            }
+            Fact::Reached { date, interval } => {
+                self.update(date, |day: &mut TradingDay| day.reached = *interval)
+            }
             Fact::Halted { date, from_interval, halted } => {
                 let ahead = *from_interval..self.market_day(*date).intervals();
                 self.update(date, |day: &mut TradingDay| {
                     day.reached = *from_interval;
+                    day.recalled |= *halted && !ahead.is_empty();
                     day.halted_intervals.retain(|interval| !ahead.contains(interval));
                     day.halted_intervals.extend(ahead.filter(|_| *halted));
                 });

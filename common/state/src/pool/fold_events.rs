@@ -1,7 +1,10 @@
 //! How each event changes a pool.
 
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
-use vppflow_domain::event::{Alert, AlertState, Event, Outcome, ProposalReleased};
+use vppflow_domain::event::{
+    Acknowledged, Alert, AlertAcknowledged, AlertState, Event, HaltedUnit, Outcome,
+    ProposalReleased, UnitsControlled,
+};
 use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{Proposal, ProposalRef, ProposalStatus, ProposalType};
 use vppflow_domain::time::Timestamp;
@@ -55,6 +58,15 @@ impl Pool<'_> {
             }
             Event::PoolHalted(halt) => self.head.halt = Some(halt.clone()),
             Event::PoolResumed(_) => self.head.halt = None,
+            Event::UnitsHalted(UnitsControlled { unit_ids, control }) => {
+                for unit in unit_ids {
+                    let (by, reason) = (control.by.clone(), control.reason.clone());
+                    self.put(&unit.to_string(), HaltedUnit { unit_id: unit.clone(), by, reason });
+                }
+            }
+            Event::UnitsResumed(resumed) => {
+                resumed.unit_ids.iter().for_each(|it| self.remove::<HaltedUnit>(&it.to_string()));
+            }
             Event::ControlChanged(control) => self.put(&(), HaltKeys(control.keys.clone())),
             Event::DispatchCommand(command) => {
                 self.update(&command.market_date, |day: &mut TradingDay| {
@@ -93,6 +105,14 @@ impl Pool<'_> {
             }
             Event::NarrationFiled(filed) => self.put(&filed.source_seq, Narrated(seq)),
             Event::Alert(alert) => self.keep_alert(alert, seq, time),
+            Event::AlertAcknowledged(AlertAcknowledged { alert, by, note }) => {
+                let acknowledged = Acknowledged { by: by.clone(), note: note.clone(), at: time };
+                if let Some(firing) = self.get::<Firing>(&alert.key) {
+                    self.amend(&firing.0, |it: &mut AlertLine| {
+                        it.acknowledged = Some(acknowledged)
+                    });
+                }
+            }
             Event::InputHandled(_)
             | Event::EnvelopeRequested(_)
             | Event::ExecutionRecorded(_)
@@ -120,6 +140,7 @@ impl Pool<'_> {
             expires_at: None,
             votes: Vec::new(),
             authority: None,
+            wait: None,
         };
         self.put(&seq, state);
         if let Some((date, plan)) = proposal.market_date.zip(proposal.plan()) {
@@ -145,7 +166,9 @@ impl Pool<'_> {
         let Some(date) = state.market_date else { return };
         self.update(&date, |day: &mut TradingDay| match released.proposal.proposal_type {
             ProposalType::Bid => day.bid = Some(state.seq),
-            ProposalType::DispatchPlan => (day.plan, day.amended) = (Some(state.seq), false),
+            ProposalType::DispatchPlan => {
+                (day.plan, day.amended, day.recalled) = (Some(state.seq), false, false)
+            }
             ProposalType::EnvelopeChange | ProposalType::PoolChange => {}
         });
     }
@@ -160,11 +183,14 @@ impl Pool<'_> {
         self.put(&id, EnvelopeState { envelope, seq, counted_from: seq });
     }
 
-    fn keep_alert(&mut self, alert: &Alert, seq: u64, time: Option<Timestamp>) {
+    pub(super) fn keep_alert(&mut self, alert: &Alert, seq: u64, time: Option<Timestamp>) {
         let resolved = alert.state == AlertState::Resolved;
         match self.get::<Firing>(&alert.key) {
             Some(firing) => {
                 self.amend(&firing.0, |line: &mut AlertLine| {
+                    if resolved || alert.severity > line.alert.severity {
+                        line.acknowledged = None;
+                    }
                     line.alert = alert.clone();
                     line.resolved_at = time.filter(|_| resolved);
                 });
@@ -177,7 +203,12 @@ impl Pool<'_> {
             None => {
                 self.put(
                     &seq,
-                    AlertLine { alert: alert.clone(), raised_at: time, resolved_at: None },
+                    AlertLine {
+                        alert: alert.clone(),
+                        raised_at: time,
+                        resolved_at: None,
+                        acknowledged: None,
+                    },
                 );
                 self.put(&alert.key, Firing(seq));
                 self.head.firing_alerts += 1;

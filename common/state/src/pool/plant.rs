@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use vppflow_domain::event::HaltedUnit;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::Mw;
@@ -14,6 +15,16 @@ use crate::{Accepted, Failing, Order, Outage, Pool, Silence, Stored, Timer, Time
 impl Pool<'_> {
     pub fn outage(&self, of: &Failing) -> Option<Arc<Outage>> {
         self.get(&of.to_string())
+    }
+
+    /// Whether a person has halted it by name. A halt of the whole pool does not count.
+    pub fn is_unit_halted(&self, unit: &Token) -> bool {
+        self.get::<HaltedUnit>(&unit.to_string()).is_some()
+    }
+
+    /// Those that are halted by name, in the order of their names.
+    pub fn halted_units(&self) -> impl Iterator<Item = Arc<HaltedUnit>> + use<> {
+        self.scan::<HaltedUnit>(.., Order::Ascending, usize::MAX).into_iter().map(|(_, it)| it)
     }
 
     pub fn is_silent(&self, of: &Silence) -> bool {
@@ -75,7 +86,9 @@ impl Pool<'_> {
         condition.derated = derated.into_iter().map(|(id, it)| (id, *it)).collect();
         let accepted =
             |it: Arc<Silence>| (it.unit.clone(), self.accepted_setpoints(date, &it.unit));
-        condition.silent = self.holding_on(date).map(accepted).collect();
+        condition.halted = self.halted_units().map(|it| it.unit_id.clone()).collect();
+        let is_counted_on = |it: &Arc<Silence>| !condition.halted.contains(&it.unit);
+        condition.silent = self.holding_on(date).filter(is_counted_on).map(accepted).collect();
         condition
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::envelope::Envelope;
-use vppflow_domain::event::{Alert, Authority, PoolControlled};
+use vppflow_domain::event::{Acknowledged, Alert, Authority, PoolControlled};
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::proposal::{CastVote, ProposalRef, ProposalStatus, ProposalType, Timescale};
@@ -88,6 +88,8 @@ pub struct AlertLine {
     pub alert: Alert,
     pub raised_at: Option<Timestamp>,
     pub resolved_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub acknowledged: Option<Acknowledged>,
 }
 
 /// Leads from the key of an alert that is firing to its line.
@@ -119,6 +121,20 @@ pub struct ProposalState {
     pub votes: Vec<CastVote>,
     /// Set once it has been released.
     pub authority: Option<Authority>,
+    /// Set once it has been suspended, unless release 0.1.0 did that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wait: Option<Wait>,
+}
+
+/// How far the reminders of a waiting proposal have come. A plan takes over that of the one it replaces.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wait {
+    /// The subject of its alert: the first proposal that waited.
+    pub first: Id,
+    /// When waiting begins to cost, if it ever does.
+    pub due: Option<Timestamp>,
+    /// How many of the times for a reminder have passed.
+    pub passed: usize,
 }
 
 impl ProposalState {

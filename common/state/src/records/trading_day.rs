@@ -28,6 +28,9 @@ pub struct TradingDay {
     pub plan_revisions: BTreeMap<Digest, u32>,
     /// Whether a cut, a halt or another command has followed those of the plan in force.
     pub amended: bool,
+    /// Whether all the permits of the latest released plan have been ended.
+    #[serde(default)]
+    pub recalled: bool,
     /// Where the pool's events stood when the latest award was booked.
     pub awarded_at: u64,
     /// The first open interval of the latest plan, halt or resume. For an input without a time,

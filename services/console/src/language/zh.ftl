@@ -82,6 +82,10 @@ power_takes_quorum = 该变更扩大了权限，须经现有法定人数批准�
 ## Proposals
 
 proposal_waits = { $proposal } 等待审批。
+bidding_closes = 申报将在 { $minutes } 分钟后截止。
+plan_due = { $minutes } 分钟后该计划开始与现行指令不同，届时继续等待将造成损失。
+plan_overdue = 等待已开始造成损失：该计划自 { $minutes } 分钟前起与现行指令不同。
+request_expires = 该申请将在 { $hours } 小时后过期。
 proposal_rejected = 安全校核驳回了 { $proposal }。
 proposal_expired = { $proposal } 无人审批，已过期。
 
@@ -93,6 +97,7 @@ unit_silent = { $unit } 尚未回应 { $date } 的指令。
 unit_unreachable = { $date } 的指令无法送达 { $unit }：{ $text }
 command_refused = { $unit } 拒绝了 { $date } 的指令：{ $text }
 delivery_while_halted = { $unit } 上报 { $date } { $time } 出力 { $mw } MW，而当时资源池已停止。
+delivery_while_unit_halted = { $unit } 上报 { $date } { $time } 出力 { $mw } MW，而当时该单元已停止。
 delivery_against_command = { $unit } 上报 { $date } { $time } 出力 { $mw } MW，与 { $commanded } MW 的指令方向相反。
 level_unmeasured = 计划假定 { $resource } 存有 { $mwh } MWh，但从未实测（共 { $count } 个）。请发送其 `stored_mwh`；若数值无误，可直接批准。
 changed_within_interval = 计划在 { $time }（时段 { $interval }）内改变 { $resource } 的出力，而它只能在时段之间改变。
@@ -135,6 +140,8 @@ forecast_missed = 预测误差为平均电价的 { $percent }%。
 
 pool_halted = { $by } 已停止资源池：{ $text }
 pool_halted_without_reason = { $by } 已停止资源池，未说明原因。
+unit_halted = { $by } 已停止单元 { $unit }：{ $text }
+unit_halted_without_reason = { $by } 已停止单元 { $unit }，未说明原因。
 people_decide = 授权范围 { $envelope } 已暂停，改由人工审批。
 days_deviated = 已连续 { $count } 个复盘日偏差超过 { $percent }%。
 validity_ended = 已过有效期。

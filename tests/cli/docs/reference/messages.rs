@@ -24,7 +24,11 @@ pub fn inputs(schemas: &Schemas, types: &mut Types) -> String {
         let fields = schema["properties"].as_object_mut().unwrap();
         fields.retain(|name, _| !COMMON_FIELDS.contains(&name.as_str()));
         assert_ne!(meaning(&schema), "", "The body of {kind} needs a doc comment.");
-        let signed = if kind.is_signed() { "Yes" } else { "No" };
+        let signed = match (kind.is_signed(), kind.may_be_signed()) {
+            (true, _) => "Yes",
+            (_, true) => "From the console",
+            _ => "No",
+        };
         let unknown = if schema["additionalProperties"] == false { "Rejected" } else { "Ignored" };
         let name = kind.to_string();
         rows.push(vec![link_to(&name), kind.role().to_string(), signed.into(), unknown.into()]);

@@ -40,7 +40,7 @@ pub fn document() -> Value {
             topic => vec![(topic, "")],
         };
         for (topic, unit) in subjects {
-            let name = format!("out_{topic}");
+            let name = format!("out_{}", topic.replace('.', "_"));
             api.channel(
                 &name,
                 Some(format!("vpp.out.{{pool}}.{topic}{unit}")),

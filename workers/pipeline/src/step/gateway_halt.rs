@@ -27,7 +27,7 @@ pub fn decide(
     let id: Id = body.take("id")?.ok_or_else(|| invalid("has no id"))?;
     let name = Name::of(Kind::Control, &id, &body, None);
     if name.is_duplicate(pool, &body)? {
-        pool.record(Fact::ControlTaken { id });
+        pool.record(Fact::ControlTaken { id, unit_ids: body.peek("unit_ids")? });
         return Ok(());
     }
     pool.set_signer(signed.verify(pool, Kind::Control, &body, at)?);

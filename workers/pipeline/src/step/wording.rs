@@ -4,7 +4,7 @@
 pub fn is_wording(field: &str, by_earlier_rules: bool) -> bool {
     let names = Vec::from_iter(field.split('.').filter(|name| name.parse::<usize>().is_err()));
     match names[..] {
-        ["Alert", "summary"]
+        ["Alert" | "AlertAcknowledged" | "reworded", "summary"]
         | ["EnvelopeSuspended", "reason"]
         | ["ProposalSuspended" | "ProposalRejected", "reasons"]
         | ["ReviewCompleted", "findings", "summary"]

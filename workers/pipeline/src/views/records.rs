@@ -34,6 +34,7 @@ pub fn alerts(
         alert: line.alert.clone(),
         raised_at: line.raised_at,
         resolved_at: line.resolved_at,
+        acknowledged: line.acknowledged.clone(),
     };
     if let Some(key) = only {
         page.of_list(pool.get::<Firing>(key).and_then(|firing| pool.get(&firing.0)).map(item))

@@ -1,5 +1,7 @@
 //! A pool at a glance.
 
+use std::sync::Arc;
+
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::settings::Settings;
 use vppflow_plant::Fleet;
@@ -14,6 +16,7 @@ pub fn status(pool: &Pool<'_>) -> Result<Status, Refusal> {
         settings: Settings::clone(&settings),
         halted: head.halt.is_some(),
         halt: head.halt.clone(),
+        halted_units: pool.halted_units().map(Arc::unwrap_or_clone).collect(),
         may_veto: pool.may_veto(),
         resources: pool.read::<Fleet>(&()).0.len(),
         inbox: head.inbox.len(),
