@@ -1,6 +1,7 @@
 # docker compose up -d --scale award=3    one server, workers for each role, and the console
 # docker compose up -d worker             one server, and workers with every role
 # docker compose up -d cluster-worker     three servers, and workers with every role
+# docker compose up -d gateway alerts     also a gateway and an alert forwarder, once they are set up
 #
 # First run `deploy/users add worker console admin`. docs/deploy.md has the settings.
 
@@ -57,8 +58,29 @@ x-console: &console
   command: console --listen 0.0.0.0:8480
   env_file: ${VPPFLOW_SECRETS:-./deploy/secrets}/console.env
   restart: unless-stopped
+  # A backtest is a child process, and keeps its files there.
+  tmpfs: ["/tmp:size=256m,mode=1777"]
+  init: true
   healthcheck:
     test: [CMD, vppflow, ready, --metrics, "127.0.0.1:8480"]
+
+x-connector: &connector
+  <<: *confined
+  image: *image
+  restart: unless-stopped
+  ports: ["127.0.0.1::9464"]
+
+x-gateway: &gateway
+  <<: *connector
+  command: gateway /etc/vppflow/gateway.toml --metrics 0.0.0.0:9464
+  env_file: ${VPPFLOW_GATEWAY_ENV:-./deploy/no-user.env}
+  # Two for each unit, and one for each Modbus device.
+  ulimits: { nofile: 65536 }
+
+x-alerts: &alerts
+  <<: *connector
+  command: alerts --metrics 0.0.0.0:9464
+  env_file: ${VPPFLOW_ALERTS_ENV:-./deploy/no-user.env}
 
 services:
   # Builds the workers' image, once for all of them. Then it hands the servers' volumes to their
@@ -111,6 +133,28 @@ services:
     depends_on:
       nats: { condition: service_healthy }
 
+  gateway:
+    <<: *gateway
+    profiles: [gateway]
+    environment: &gateway-settings
+      VPPFLOW_NATS: nats://nats:4222
+      VPPFLOW_LOG: ${VPPFLOW_LOG:-}
+    volumes:
+      - &gateway-files ${VPPFLOW_SECRETS:-./deploy/secrets}/gateway:/etc/vppflow:ro
+      - gateway:/var/lib/vppflow
+    depends_on:
+      nats: { condition: service_healthy }
+
+  alerts:
+    <<: *alerts
+    profiles: [alerts]
+    environment: *console-settings
+    volumes:
+      - &alerts-files ${VPPFLOW_SECRETS:-./deploy/secrets}/alerts:/etc/vppflow:ro
+      - alerts:/var/lib/vppflow
+    depends_on:
+      nats: { condition: service_healthy }
+
   worker:
     <<: *worker
     profiles: [all-roles]
@@ -158,8 +202,30 @@ services:
     ports: ["127.0.0.1:${VPPFLOW_CLUSTER_CONSOLE_PORT:-8481}:8480"]
     depends_on: *servers
 
+  cluster-gateway:
+    <<: *gateway
+    profiles: [cluster]
+    environment:
+      <<: *gateway-settings
+      VPPFLOW_NATS: *cluster
+    volumes: [*gateway-files, "cluster-gateway:/var/lib/vppflow"]
+    depends_on: *servers
+
+  cluster-alerts:
+    <<: *alerts
+    profiles: [cluster]
+    environment:
+      <<: *console-settings
+      VPPFLOW_NATS: *cluster
+    volumes: [*alerts-files, "cluster-alerts:/var/lib/vppflow"]
+    depends_on: *servers
+
 volumes:
+  alerts:
   archive:
+  cluster-alerts:
+  cluster-gateway:
+  gateway:
   nats:
   nats-1:
   nats-2:

@@ -32,6 +32,9 @@ struct Cli {
     /// Print only JSON on standard output
     #[arg(long, global = true, help_heading = "General")]
     json: bool,
+    /// List every event that an input led to, and every interval of a proposal
+    #[arg(long, global = true, help_heading = "General")]
+    long: bool,
     /// The settings file [default: vppflow.toml, if there is one]
     #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
     config: Option<PathBuf>,
@@ -50,8 +53,8 @@ impl Context {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, json, config } = Cli::parse();
-    let out = Printer { json };
+    let Cli { command, json, long, config } = Cli::parse();
+    let out = Printer { json, long };
     let outcome = Layers::load(config).and_then(|settings| command.run(&Context { out, settings }));
     outcome.unwrap_or_else(|error| print::failure(&error))
 }

@@ -2,6 +2,8 @@
 
 pub mod audit;
 pub mod books;
+pub mod briefing;
+pub mod decision;
 pub mod events;
 pub mod evidence;
 pub mod halt;
@@ -22,6 +24,8 @@ pub use vppflow_domain::figure::grouped;
 #[derive(Clone, Copy, Debug)]
 pub struct Printer {
     pub json: bool,
+    /// Whether to list what would otherwise be summed up.
+    pub long: bool,
 }
 
 impl Printer {

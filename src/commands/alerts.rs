@@ -1,9 +1,11 @@
+use std::net::SocketAddr;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Context as _;
 use clap::Args;
 use serde_json::json;
-use vppflow_alerts::{Forwarder, Receiver, Template};
+use vppflow_alerts::{Forwarder, Metrics, Receiver, Template};
 use vppflow_domain::id::Token;
 
 use super::Outcome;
@@ -16,8 +18,11 @@ use crate::settings::AlertSettings;
 #[derive(Args)]
 #[command(after_help = "Example: vppflow alerts --alertmanager http://127.0.0.1:9093 --dir alerts")]
 pub struct Alerts {
-    /// [default: every pool]
+    /// [default: that of a user such as subscriber@POOL, or else every pool]
     pool: Option<Token>,
+    /// Serve /metrics, /healthz and /readyz there
+    #[arg(long, value_name = "ADDRESS")]
+    metrics: Option<SocketAddr>,
     #[command(flatten)]
     settings: AlertSettings,
     #[command(flatten)]
@@ -30,15 +35,23 @@ impl Alerts {
         let mut stop = Box::pin(stop_asked(self.flags.attached)?);
         let receiver = receiver(context.settings.under(self.settings)?)?;
         let (place, to) = (self.flags.place(context)?, receiver.to_string());
+        let pool = self.pool.or_else(|| place.pool_of_user());
+        let metrics = Arc::<Metrics>::default();
+        let (address, _serving) = match self.metrics {
+            Some(address) => Some(Arc::clone(&metrics).serve(address).await?).unzip(),
+            None => (None, None),
+        };
         let forwarder = tokio::select! {
-            started = Forwarder::start(&place, self.pool.clone(), receiver) => started?,
+            started = Forwarder::start(&place, pool.clone(), receiver) => started?,
             () = &mut stop => return Ok(ExitCode::SUCCESS),
         };
-        context.out.either(&json!({"pool": self.pool, "receiver": to}), || {
-            let whose = self.pool.as_ref().map_or("every pool", Token::as_str);
+        let mut started = json!({"pool": pool, "receiver": to});
+        address.iter().for_each(|address| started["metrics"] = json!(address));
+        context.out.either(&started, || {
+            let whose = pool.as_ref().map_or("every pool", Token::as_str);
             format!("The alerts of {whose} go to {to}.")
         })?;
-        forwarder.run_until(stop).await?;
+        forwarder.run_until(stop, &metrics).await?;
         Ok(ExitCode::SUCCESS)
     }
 }

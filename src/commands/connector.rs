@@ -12,7 +12,8 @@ use crate::settings::{LogSettings, ServerSettings};
 
 #[derive(Args)]
 pub struct ConnectorFlags {
-    /// The name of its durable consumer [default: one made up for the directory]
+    /// The name of its durable consumer [default: that of a user such as gateway@POOL, or else one
+    /// made up for the directory]
     #[arg(long, value_name = "NAME")]
     durable: Option<String>,
     /// Also stop when standard input ends, so as not to outlive the program that started it

@@ -8,7 +8,7 @@ use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::Verdict;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::proposal::ProposalStatus;
-use vppflow_pipeline::views::{InboxItem, ProposalItem, Request, Status, View};
+use vppflow_pipeline::views::{ProposalItem, Request, Status, View};
 use vppflow_views::Briefing;
 
 use super::Outcome;
@@ -50,14 +50,14 @@ impl Decide {
             proposal.id
         );
 
-        context.out.aside(print::proposal::detail(&proposal, &settings.market))?;
-        let inbox: Vec<InboxItem> = remote.typed(View::Inbox, Request::default()).await?;
-        for item in inbox.iter().filter(|item| item.suspension.proposal.proposal_id == proposal.id)
-        {
-            item.suspension
-                .reasons
-                .iter()
-                .try_for_each(|why| context.out.note(format!("It waits because: {why}")))?;
+        let (out, market) = (context.out, &settings.market);
+        out.aside(print::proposal::detail(&proposal, market, out.long))?;
+        let briefing: Briefing = remote.one(View::Briefings, named()).await?;
+        print::briefing::text(&briefing, market).iter().try_for_each(|text| out.aside(text))?;
+        let suspension =
+            briefing.suspension.filter(|_| briefing.status == ProposalStatus::Suspended);
+        for why in suspension.iter().flat_map(|it| &it.data.reasons) {
+            out.note(format!("It waits because: {why}"))?;
         }
         if actor.signs() && !self.yes && stdin().is_terminal() {
             eprint!("Sign as {by}? [y/N] ");

@@ -1,3 +1,4 @@
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -27,6 +28,9 @@ pub struct Gateway {
     /// The pool, and how to reach each unit, in TOML
     #[arg(required = true)]
     file: Option<PathBuf>,
+    /// Serve /metrics, /healthz and /readyz there [default: the file's `metrics`]
+    #[arg(long, value_name = "ADDRESS")]
+    metrics: Option<SocketAddr>,
     #[command(flatten)]
     flags: ConnectorFlags,
 }
@@ -56,7 +60,8 @@ impl Gateway {
         }
         let mut stop = Box::pin(stop_asked(self.flags.attached)?);
         let place = self.flags.place(context)?;
-        let site = read_site(&self.file.expect("it is required"))?;
+        let mut site = read_site(&self.file.expect("it is required"))?;
+        site.metrics_address = self.metrics.or(site.metrics_address);
         let (pool, units) = (site.pool.clone(), site.unit_count());
         let mut gateway = gateway::Gateway::open(place, site).await?;
         let served = async {

@@ -74,7 +74,7 @@ impl Remote {
     /// Publishes an input, and prints what it led to.
     pub async fn send(&self, kind: Kind, body: Vec<u8>) -> Outcome {
         let events = self.client.send(&self.pool, &kind.to_string(), body, self.timeout).await?;
-        Ok(print::events::decision(self.out, &events)?)
+        Ok(print::decision::print(self.out, &events)?)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::print::{plain, wrong_usage};
     after_help = "The exit status is 1 when it is not.\nExample: vppflow ready --metrics 127.0.0.1:9464"
 )]
 pub struct Ready {
-    /// Where the worker serves /readyz
+    /// Where the worker, gateway, forwarder or console serves /readyz
     #[arg(long, value_name = "ADDRESS")]
     metrics: Option<SocketAddr>,
 }

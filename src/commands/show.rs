@@ -1,13 +1,22 @@
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::Context as _;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use vppflow_domain::envelope::{EnvelopeStatus, Scope};
 use vppflow_domain::id::{Id, Token};
+use vppflow_domain::input::EnvelopeDocument;
+use vppflow_domain::kind::Kind;
+use vppflow_domain::market::Market;
+use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::time::{Date, Month};
-use vppflow_pipeline::views::{Audience, Cursor, Request, Status, View};
+use vppflow_files::message::{self, Stamp};
+use vppflow_pipeline::body::Body;
+use vppflow_pipeline::views::{Audience, Cursor, EnvelopeTrial, InboxItem, Request, Status, View};
 
 use super::Outcome;
-use super::query::Reach;
+use super::query::{Items, Reach, Remote};
 use crate::Context;
 use crate::print::{self, wrong_usage};
 
@@ -50,6 +59,9 @@ pub struct Show {
     /// The one owner, for `statements`
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
+    /// For `envelope_trial`: the envelope's file, as `vppflow send` would take it
+    #[arg(long, value_name = "FILE")]
+    envelope: Option<PathBuf>,
     /// Show at most this many items [default: all]
     #[arg(long, value_name = "COUNT")]
     limit: Option<usize>,
@@ -64,7 +76,8 @@ impl Show {
     pub async fn run(self, context: &Context) -> Outcome {
         let Self { pool, view, audience, limit, after, reversed, seq, firing, reach, .. } = self;
         let Self { proposal: proposal_id, resource: resource_id, report: report_id, .. } = self;
-        let Self { date: market_date, connection: connection_id, month, owner, .. } = self;
+        let Self { date: market_date, connection: connection_id, month, owner, envelope, .. } =
+            self;
         match view {
             View::Lineage | View::Trace if proposal_id.is_none() => {
                 Err(wrong_usage(&format!("`{view}` needs --proposal ID")))
@@ -76,6 +89,9 @@ impl Show {
                 Err(wrong_usage(&format!("`{view}` needs --date DATE")))
             }
             View::ToolCalls if seq.is_none() => Err(wrong_usage("`tool_calls` needs --seq SEQ")),
+            View::EnvelopeTrial if envelope.is_none() => {
+                Err(wrong_usage("`envelope_trial` needs --envelope FILE"))
+            }
             _ => Ok(()),
         }?;
         let request = Request {
@@ -92,22 +108,18 @@ impl Show {
             report_id,
             month,
             owner,
+            envelope: envelope.as_deref().map(read_trial).transpose()?,
         };
         let remote = reach.pool(context, pool).await?;
         let reply = remote.items(view, request).await?;
         if context.out.json {
             context.out.as_json(&reply)?;
         } else {
-            let text = if view == View::Settlements && !reply.items.is_empty() {
-                let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
-                print::books::settlements(
-                    &print::views::typed(&reply.items)?,
-                    Some(&settings.market),
-                )
-            } else {
-                print::views::text(view, &reply.items)?
-            };
-            context.out.line(text)?;
+            let market = async || market_of(&remote).await;
+            context.out.line(print::views::text(view, &reply.items, market).await?)?;
+            if view == View::Inbox {
+                brief_on_plans(context, &remote, &reply).await?;
+            }
             reply
                 .next
                 .iter()
@@ -115,4 +127,35 @@ impl Show {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+async fn market_of(remote: &Remote) -> anyhow::Result<Market> {
+    let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
+    Ok(settings.market)
+}
+
+/// Says of each plan in the inbox why it was made, and what it changes.
+async fn brief_on_plans(context: &Context, remote: &Remote, inbox: &Items) -> anyhow::Result<()> {
+    let waiting = print::views::typed::<InboxItem>(&inbox.items)?.into_iter();
+    let waiting = waiting.map(|it| it.suspension.proposal);
+    for plan in waiting.filter(|it| it.proposal_type == ProposalType::DispatchPlan) {
+        let named = Request { proposal_id: Some(plan.proposal_id), ..Request::default() };
+        let briefing = remote.one(View::Briefings, named).await?;
+        if let Some(text) = print::briefing::text(&briefing, &market_of(remote).await?) {
+            context.out.line(format!("\n{text}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn read_trial(file: &Path) -> anyhow::Result<EnvelopeTrial> {
+    let name = || file.display().to_string();
+    let json = message::read(file, Kind::Envelope, &Stamp::default())?;
+    let json = json.with_context(|| format!("{} is a table. Write it as TOML or JSON.", name()))?;
+    let mut body = Body::read(json.as_bytes()).with_context(name)?;
+    ["id", "received_at", "signature"].into_iter().for_each(|field| body.discard(field));
+    let (EnvelopeDocument { scope, bounds, status, .. }, _) = body.parse().with_context(name)?;
+    let Scope { proposal_type, mut timescales, .. } = scope;
+    timescales.retain(|_| status != EnvelopeStatus::Revoked);
+    Ok(EnvelopeTrial { proposal_type, timescales, bounds })
 }

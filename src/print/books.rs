@@ -14,14 +14,14 @@ const OWNERS_SHOWN: usize = 20;
 
 /// A row for each revision. When all are of one day, the intervals of the latest follow, by the
 /// clock of the `market`.
-pub fn settlements(all: &[Breakdown], market: Option<&Market>) -> String {
+pub fn settlements(all: &[Breakdown], market: &Market) -> String {
     let row = |it: &Breakdown| {
         let (date, revision) = (it.market_date.to_string(), it.revision.to_string());
         [date, revision, grouped(it.amount), grouped(it.total), listed(&it.inputs)]
     };
     let revisions = table(["Date", "Revision", "Booked", "Total", "Inputs"], all.iter().map(row));
     let latest = all.last().filter(|last| last.market_date == all[0].market_date);
-    let Some((latest, market)) = latest.zip(market) else {
+    let Some(latest) = latest else {
         return revisions;
     };
     let row = |it: &SettledInterval| {

@@ -1,59 +1,24 @@
 //! Events, a line each.
 
-use std::io;
-use std::process::ExitCode;
-
 use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::*;
 use vppflow_domain::id::Id;
-use vppflow_domain::kind::Kind;
 use vppflow_domain::output::CloudEvent;
 use vppflow_domain::proposal::{Payload, Proposal};
 use vppflow_domain::units::Mw;
 
-use super::{Printer, grouped, plain};
+use super::grouped;
 
-/// Prints what an input led to, and gives the exit status for its result.
-pub fn decision(out: Printer, events: &[CloudEvent]) -> io::Result<ExitCode> {
-    let result = events.last().and_then(|last| match last.event() {
-        Ok(Event::InputHandled(result)) => Some(result),
-        _ => None,
-    });
-    let Some(InputHandled { kind, id, outcome, error, ignored_fields, .. }) = result else {
-        return Err(io::Error::other("the worker's answer has no result"));
-    };
-    if out.json {
-        events.iter().try_for_each(|event| out.as_json(event))?;
-    } else {
-        let name = id.map_or_else(|| kind.clone(), |id| id.to_string());
-        let word = outcome.to_string().to_lowercase();
-        match &error {
-            Some(error) => {
-                eprintln!("{word}: {} ({})\n  {}", plain(&name), error.code, plain(&error.message))
-            }
-            None => {
-                out.note(format!("{word}: {name}"))?;
-                let caused = &events[..events.len() - 1];
-                caused.iter().try_for_each(|event| out.note(format!("  {}", line(event))))?;
-            }
-        }
-        if outcome == Outcome::Duplicate {
-            let remedy = match kind.parse() {
-                Ok(Kind::Pool | Kind::Envelope) => "To change it, send its next `revision`.",
-                _ => "To apply it again, give it a new id.",
-            };
-            out.note(format!("  It was accepted before, so nothing changed. {remedy}"))?;
-        }
-        if !ignored_fields.is_empty() {
-            out.note(format!("  Not known, and not read: {}.", ignored_fields.join(", ")))?;
-        }
-    }
-    Ok(if error.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-}
+/// The gist of a plan's outcome names this many of the units that failed.
+const FAILURES_NAMED: usize = 5;
 
 /// The event's type, and the gist of its data.
 pub fn line(event: &CloudEvent) -> String {
-    format!("{:<22}  {}", event.event_type, gist_of(event))
+    aligned(&event.event_type, &gist_of(event))
+}
+
+pub fn aligned(event_type: &str, text: &str) -> String {
+    format!("{event_type:<22}  {text}")
 }
 
 pub fn gist_of(event: &CloudEvent) -> String {
@@ -76,11 +41,11 @@ fn gist(event: &Event) -> String {
             format!("{} by {}", it.proposal.proposal_id, authority(&it.authority))
         }
         Event::ProposalConfirmed(it) | Event::ProposalFailed(it) => {
-            let failed = it
-                .failed_records
-                .iter()
-                .map(|it| format!("; {}: {}", it.record_id, it.error.message));
-            format!("{}{}", it.proposal.proposal_id, failed.collect::<String>())
+            let named = it.failed_records.iter().take(FAILURES_NAMED);
+            let named = named.map(|it| format!("; {}: {}", it.record_id, it.error.message));
+            let more = it.failed_records.len().saturating_sub(FAILURES_NAMED);
+            let more = (more > 0).then(|| format!("; and {} more", grouped(more)));
+            format!("{}{}", it.proposal.proposal_id, named.chain(more).collect::<String>())
         }
         Event::ProposalRejected(it) => {
             format!("{}: {}", it.proposal.proposal_id, it.reasons.join(" "))

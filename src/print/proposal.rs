@@ -3,26 +3,37 @@
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::proposal::{
-    ChangedSetting, EnvelopeAction, EnvelopeChange, Payload, PoolChange, Proposal,
+    Bid, ChangedSetting, EnvelopeAction, EnvelopeChange, Payload, PoolChange, Proposal,
 };
-use vppflow_domain::segment::Segment;
+use vppflow_domain::segment::{Segment, most_bought, most_sold};
 use vppflow_domain::series::totals;
+use vppflow_domain::units::Mw;
 
 use super::{events, evidence, listed, plain, table};
 
-pub fn detail(proposal: &Proposal, market: &Market) -> String {
+/// A table of a day that would have more rows than this is summed up, unless it is asked for.
+const ROWS: usize = 12;
+
+pub fn detail(proposal: &Proposal, market: &Market, long: bool) -> String {
+    let fitted = |rows: Vec<[String; 3]>, heading: &str, summary: String| match rows.len() {
+        count if count > ROWS && !long => {
+            format!("{summary} With --long, all {count} steps are listed.")
+        }
+        _ => table(["From", "Until", heading], rows),
+    };
     let day = proposal.market_date.map(|date| market.day(date));
     let body = match (&proposal.payload, day) {
         (Payload::Plan(plan), Some(day)) => {
             let total =
                 totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
-            by_time(&day, "MW", total.into_iter().map(|mw| mw.rounded().to_string()))
+            let rows = by_time(&day, total.iter().map(|mw| mw.rounded().to_string()));
+            fitted(rows, "MW", extremes(&day, &total))
         }
         (Payload::Bid(bid), Some(day)) => {
             let heading = format!("MW, at {} for a MWh", market.currency);
             let steps = bid.segments.iter().map(|steps| listed(steps.iter().map(segment)));
             let audit = bid.evidence.as_deref().map(|it| format!("\n{}", evidence::audit(it)));
-            by_time(&day, &heading, steps) + &audit.unwrap_or_default()
+            fitted(by_time(&day, steps), &heading, reach(bid, market)) + &audit.unwrap_or_default()
         }
         (Payload::EnvelopeChange(change), _) => {
             let (scope, days) = (&change.envelope.scope, &change.evidence.days);
@@ -85,12 +96,34 @@ fn segment(segment: &Segment) -> String {
 }
 
 /// A row for each run of intervals that are alike and not empty.
-fn by_time(day: &MarketDay, heading: &str, intervals: impl Iterator<Item = String>) -> String {
+fn by_time(day: &MarketDay, intervals: impl Iterator<Item = String>) -> Vec<[String; 3]> {
     let intervals: Vec<_> = intervals.enumerate().collect();
     let runs = intervals.chunk_by(|one, next| one.1 == next.1).filter(|run| !run[0].1.is_empty());
     let row = |run: &[(usize, String)]| {
         let [from, until] = [run[0].0, run[0].0 + run.len()].map(|at| day.label(at));
         [from, until, run[0].1.clone()]
     };
-    table(["From", "Until", heading], runs.map(row))
+    runs.map(row).collect()
+}
+
+fn extremes(day: &MarketDay, total: &[Mw]) -> String {
+    let [lowest, highest] = [total.iter().min(), total.iter().max()].map(|found| {
+        let at = total.iter().position(|mw| Some(mw) == found).unwrap_or_default();
+        format!("{} MW at {}", total[at].rounded(), day.label(at))
+    });
+    format!("The total is lowest with {lowest}, and highest with {highest}.")
+}
+
+fn reach(bid: &Bid, market: &Market) -> String {
+    let most = |side: fn(&[Segment]) -> Mw| {
+        bid.segments.iter().map(|steps| side(steps).abs()).max().unwrap_or_default().rounded()
+    };
+    let prices = bid.segments.iter().flatten().map(|it| it.price_per_mwh);
+    let [lowest, highest] = [prices.clone().min(), prices.max()].map(Option::unwrap_or_default);
+    format!(
+        "It sells up to {} MW and buys up to {} MW, at prices from {lowest} to {highest} {} for a MWh.",
+        most(most_sold),
+        most(most_bought),
+        market.currency
+    )
 }

@@ -9,7 +9,9 @@ use vppflow_domain::connection::GridConnection;
 use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{InputHandled, LedgerEntry};
 use vppflow_domain::input::Receipt;
+use vppflow_domain::market::Market;
 use vppflow_domain::output::CloudEvent;
+use vppflow_domain::reason::in_english;
 use vppflow_domain::refusal::shortened;
 use vppflow_domain::resource::PowerLimit;
 use vppflow_domain::series::absolute_energy;
@@ -23,18 +25,23 @@ const TOOL_CHARS: usize = 70;
 
 type Items<'a> = &'a [Box<RawValue>];
 
-pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
+/// `market` is asked only by a view that tells the time of day.
+pub async fn text(
+    view: View,
+    items: Items<'_>,
+    market: impl AsyncFnOnce() -> anyhow::Result<Market>,
+) -> anyhow::Result<String> {
     if items.is_empty() {
         return Ok(format!("Nothing in {view}."));
     }
-    match view {
+    let text = match view {
         View::Status => status(&serde_json::from_str(items[0].get())?),
         View::Cards => cards(items),
         View::Ledger => rows(items, ["Date", "Kind", "MWh", "Amount", "Reference"], ledger),
         View::Inbox => rows(items, ["Proposal", "Expires", "Approved by", "Why it waits"], inbox),
-        View::Briefings => totals::briefings(items),
+        View::Briefings => totals::briefings(items, &market().await?),
         View::Days => totals::days(items),
-        View::Day => Ok(totals::day(&serde_json::from_str(items[0].get())?)),
+        View::Day => Ok(totals::day(&serde_json::from_str(items[0].get())?, &market().await?)),
         View::Reliability => totals::reliability(items),
         View::Streaks => totals::streaks(items),
         View::ToolCalls => totals::tool_calls(items),
@@ -43,6 +50,11 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
             items,
             ["Envelope", "Revision", "Status", "Covers", "Bounds", "Approved by"],
             envelope,
+        ),
+        View::EnvelopeTrial => rows(
+            items,
+            ["Proposal", "Status", "Went out alone", "Would go out alone", "Why not"],
+            trial,
         ),
         View::Resources => rows(
             items,
@@ -80,7 +92,7 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
             Ok(typed(items)?.iter().map(report::text).collect::<Vec<_>>().join("\n\n\n"))
         }
         View::Memory => rows(items, ["Topic", "Days", "Since", "Cost", "Latest", "Lesson"], memory),
-        View::Settlements => Ok(books::settlements(&typed(items)?, None)),
+        View::Settlements => Ok(books::settlements(&typed(items)?, &market().await?)),
         View::Baselines => Ok(books::baselines(&typed(items)?)),
         View::Months => Ok(books::months(&typed(items)?)),
         View::Statements => Ok(books::owners(&typed(items)?)),
@@ -98,7 +110,8 @@ pub fn text(view: View, items: Items<'_>) -> serde_json::Result<String> {
                 shortened(it.outputs.get(), TOOL_CHARS),
             ]
         }),
-    }
+    };
+    Ok(text?)
 }
 
 pub fn typed<T: DeserializeOwned>(items: Items<'_>) -> serde_json::Result<Vec<T>> {
@@ -192,6 +205,12 @@ fn envelope(it: Envelope) -> [String; 6] {
         format!("{}{}", it.bounds, or_blank(it.valid_until.map(|end| format!(", until {end}"))));
     let approvers = listed(it.approval.approved_by);
     [it.id.to_string(), it.revision.to_string(), it.status.to_string(), covers, bounds, approvers]
+}
+
+fn trial(it: TrialItem) -> [String; 5] {
+    let [did, would] =
+        [it.released_alone, it.would_release].map(|yes| if yes { "yes" } else { "no" }.into());
+    [it.proposal_id.to_string(), it.status.to_string(), did, would, in_english(&it.reasons)]
 }
 
 fn resource(it: ResourceItem) -> [String; 8] {

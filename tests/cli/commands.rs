@@ -80,6 +80,78 @@ fn a_suspended_plan_is_seen_and_approved() {
     }
 }
 
+/// The words of each line, so that a table's padding does not count.
+fn words(text: &str) -> Vec<String> {
+    text.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" ")).collect()
+}
+
+#[test]
+fn an_award_to_many_units_is_summed_up_unless_the_long_form_is_asked_for() {
+    let Some(operator) = Operator::start() else { return };
+    let fleet =
+        Vec::from_iter((0..47).map(|at| generator(&format!("g{at}"), &format!("u{at}"), 1, 9)));
+    let send = |kind: &str, flags: &str, body: serde_json::Value| {
+        words(&operator.give(&format!("send {POOL} {kind} - {flags}"), &body.to_string()).success())
+    };
+    send("resources", "--id more", json!({"resources": fleet}));
+    let short = send("award", "--id a", award(DAY, "5"));
+    assert_eq!(short.len(), 9, "{short:#?}");
+    for line in ["DispatchCommand 48 units on 2026-03-15", "GatewayReceipt 48 accepted"] {
+        assert!(short.contains(&line.into()), "{short:#?}");
+    }
+    assert_eq!(short[8], "That sums up 101 events. With --long, each has a line.");
+    assert_eq!(send("award", "--id b --long", award("2026-03-16", "5")).len(), 102);
+    assert_eq!(send("award", "--id c --json", award("2026-03-17", "5")).len(), 102);
+
+    let day = words(&operator.run(&format!("show {POOL} day --date {DAY}")).success());
+    assert!(day[2].starts_with("00:00 ") && day[97].starts_with("23:45 "), "{day:#?}");
+}
+
+#[test]
+fn a_re_plan_says_why_it_was_made_and_what_it_changes() {
+    let Some(operator) = Operator::start() else { return };
+    let send = |kind: &str, body: serde_json::Value| {
+        operator.give(&format!("send {POOL} {kind} -"), &body.to_string()).success()
+    };
+    send("resources", json!({"id": "more", "resources": [generator("cheap", "u", 10, 100)]}));
+    send("award", with(award(DAY, "2"), json!({"id": "a"})));
+    let scope = json!({"proposal_type": "DISPATCH_PLAN", "timescales": ["DAY_AHEAD"], "resource_set": POOL});
+    let narrower = with(Setup::default().plan_envelope, json!({"revision": 2, "scope": scope}));
+    send("envelope", narrower.clone());
+    let fault = json!({"id": "cheap", "fault": "tripped"});
+    send("telemetry", json!({"id": "t", "received_at": at("18:00"), "resources": [fault]}));
+
+    let inbox = operator.run(&format!("show {POOL} inbox")).success();
+    let rows = Vec::from_iter(inbox.lines().filter(|line| line.starts_with("plan-")));
+    let [id] = Vec::from_iter(rows.iter().filter_map(|row| row.split(' ').next()))[..] else {
+        panic!("{inbox}")
+    };
+    // 8 MW for the last 6 hours move from one unit to the other.
+    let expected = [
+        &format!("Why {id} was made:"),
+        "cheap has had a fault since 18:00 (tripped).",
+        "What it changes:",
+        "Unit From Until MWh before MWh after Largest change, MW",
+        "agg-unit-01 18:00 24:00 0.000 48.000 8.000",
+        "u 18:00 24:00 48.000 0.000 -8.000",
+    ];
+    let trial = format!("show {POOL} envelope_trial --envelope -");
+    let tried = words(&operator.give(&trial, &narrower.to_string()).success());
+    assert_eq!(
+        tried[1],
+        format!("{id} SUSPENDED no no No envelope covers a DISPATCH_PLAN for INTRADAY.")
+    );
+    assert!(tried[2].ends_with("CONFIRMED yes yes"), "{tried:#?}");
+
+    let (briefings, approve) =
+        (format!("show {POOL} briefings"), format!("approve {POOL} {id} --by {LEAD}"));
+    for text in
+        [inbox.clone(), operator.run(&briefings).success(), operator.run(&approve).success()]
+    {
+        assert!(words(&text).windows(expected.len()).any(|lines| lines == expected), "{text}");
+    }
+}
+
 #[test]
 fn a_durable_watch_goes_on_where_it_stopped() {
     let Some(operator) = Operator::start() else { return };

@@ -7,6 +7,7 @@ mod bids;
 mod books;
 mod commands;
 mod connectors;
+mod dashboard;
 mod demo;
 mod docs;
 mod fixtures;

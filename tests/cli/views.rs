@@ -87,3 +87,24 @@ fn each_pool_has_a_chain_of_its_own() {
     assert_eq!(chain(&[one, ("other", "{}"), two]), chain(&[one, two]));
     assert_ne!(chain(&[(POOL, r#"{"id": "1"}"#), two]), chain(&[one, two]));
 }
+
+#[test]
+fn a_briefing_is_bounded_and_keeps_a_place_for_a_small_unit_that_was_cut() {
+    let named = |at: i32, mw, cost| generator(&format!("g{at:02}"), &format!("u{at:02}"), mw, cost);
+    let fleet = (0..25).map(|at| named(at, 2, 100)).chain([named(25, 1, 50)]);
+    let fleet = fleet.chain((26..51).map(|at| named(at, 2, 200)));
+    let mut pool = Setup { resources: json!(Vec::from_iter(fleet)), ..Setup::default() }.start();
+    pool.send("award", award(DAY, "5.25"));
+    // Ten units of 2 MW give way to ten that have become cheaper, and the one of 1 MW is retired.
+    let cheaper = Vec::from_iter((26..36).map(|at| named(at, 2, 10)).chain([named(36, 1, 20)]));
+    pool.send("resources", json!({"resources": cheaper, "retire": ["g25"]}));
+    let plan = pool.view("proposals").pop().unwrap();
+    let briefing = &pool.ask("briefings", json!({"proposal_id": plan["id"]}))["items"][0];
+
+    let causes = briefing["causes"].as_array().unwrap();
+    assert_eq!(causes[5..], [json!({"code": "more_causes", "figures": {"count": "7"}})]);
+    let changes = briefing["changes"].as_array().unwrap();
+    assert!(briefing["changed_units"].as_u64().unwrap() >= 22 && changes.len() == 20);
+    assert_eq!([&changes[19]["unit_id"], &changes[19]["largest_mw"]], ["u25", "-1.000"]);
+    assert_eq!(changes[0]["largest_mw"].as_str().unwrap().trim_start_matches('-'), "2.000");
+}

@@ -11,7 +11,7 @@ use vppflow_test_support::{WebClient, finish};
 
 use crate::docker::{docker, run};
 use crate::month::Month;
-use crate::stack::{Container, Stack, eventually};
+use crate::stack::{Container, GATEWAY, Stack, eventually};
 
 #[test]
 fn a_service_for_each_role_scales_and_its_volume_outlasts_its_containers() {
@@ -35,9 +35,40 @@ fn a_service_for_each_role_scales_and_its_volume_outlasts_its_containers() {
     month.assert_equals_its_replay();
     assert!(stack.compose("exec -T bid vppflow status").ends_with("All is well."));
 
-    let console = stack.running().into_iter().find(|it| it.service == "console").unwrap();
+    let console = stack.container("console");
     let page = WebClient::to(&console.published(8480).unwrap()).get("/").body;
     assert!(page.contains("Use your key") && !page.contains("ops-lead"), "{page}");
+    // As a backtest does. Nothing else can be written.
+    run(&mut console.exec("vppflow demo --in-process --save-inputs /tmp/inputs"));
+    assert_ne!(finish(&mut console.exec("mkdir /inputs"), "").code, Some(0));
+}
+
+#[test]
+fn a_gateway_and_a_forwarder_join_as_a_pools_users_and_keep_their_state() {
+    let Some(stack) = Stack::new(Some("all-roles")) else { return };
+    stack.up("--scale worker=1 worker");
+    // Nothing listens there, in their own containers.
+    let (nowhere, secret) = ("http://127.0.0.1:1", "A".repeat(32));
+    stack.connect(
+        &format!("pool = 'demo'\n[units.u]\nurl = '{nowhere}'\nsecret = '{secret}'\n"),
+        nowhere,
+    );
+    stack.up("gateway alerts");
+    assert_runs_safely(&stack, "alerts gateway nats worker");
+    let variables = stack.container("alerts").inspect()["Config"]["Env"].to_string();
+    assert!(variables.contains("VPPFLOW_PUBLIC_URL=https://console.example"));
+
+    // With an empty directory, each would be refused the consumer that it has made.
+    stack.compose("rm --stop --force -v gateway alerts");
+    stack.up("gateway alerts");
+    let status = stack.compose("exec -T worker vppflow status");
+    assert!(status.contains(GATEWAY) && status.ends_with("All is well."), "{status}");
+    Month::on(&stack).send(0);
+    let alerts = stack.container("alerts");
+    eventually("the month's first alert finds no receiver", || {
+        let ready = finish(&mut alerts.exec("vppflow ready"), "");
+        (ready.stdout == "Not ready: its receiver takes no alerts\n").then_some(())
+    });
 }
 
 #[test]
@@ -113,13 +144,15 @@ fn leads_the_journal(server: &&Container) -> bool {
     streams.any(|it| it["name"] == "VPP_OUT" && it["cluster"]["leader"] == server.service)
 }
 
-/// Just those services run, none as root or with a port off loopback, and servers sync each write.
+/// Just those services run, confined, none as root or with a port off loopback, and servers sync each write.
 fn assert_runs_safely(stack: &Stack, services: &str) {
     let mut running = stack.running();
     running.sort_by(|one, other| one.service.cmp(&other.service));
     assert_eq!(Vec::from_iter(running.iter().map(|it| &*it.service)).join(" "), services);
     for container in &running {
         assert_eq!(run(&mut container.exec("busybox id -u")), "10001", "{container:?}");
+        let host = &container.inspect()["HostConfig"];
+        assert!(host["ReadonlyRootfs"] == true && host["CapDrop"][0] == "ALL", "{container:?}");
         let ports = &container.inspect()["NetworkSettings"]["Ports"];
         let bound = ports.as_object().unwrap().values().filter_map(|it| it.as_array()).flatten();
         assert_eq!(Vec::from_iter(bound.map(|it| &it["HostIp"])), ["127.0.0.1"], "{container:?}");

@@ -30,6 +30,6 @@ fn without_any_one_program_each_layout_is_skipped() {
         }
         let ran = finish(&mut tests, "");
         let skipped = ran.stderr.matches("SKIPPED: ").count();
-        assert!(ran.code == Some(0) && skipped == 3, "without {hidden}: {ran:?}");
+        assert!(ran.code == Some(0) && skipped == 4, "without {hidden}: {ran:?}");
     }
 }

@@ -1,6 +1,9 @@
 //! `compose.yaml`, brought up as a project of its own.
 
+use std::fs::File;
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -12,6 +15,7 @@ use crate::docker::{docker, find_compose, find_stand_in_server, import_stand_in,
 
 /// A user of the demo's pool.
 pub const SUBSCRIBER: &str = "subscriber@demo";
+pub const GATEWAY: &str = "gateway@demo";
 const POLL_PAUSE: Duration = Duration::from_millis(250);
 const LOG_LINES: &str = "40";
 
@@ -54,11 +58,36 @@ impl Stack {
         let mut users = Command::new(checkout().join("deploy/users"));
         run(users
             .env("VPPFLOW_SECRETS", &secrets)
-            .args(["add", "worker", "console", "admin", SUBSCRIBER]));
+            .args(["add", "worker", "console", "admin", SUBSCRIBER, GATEWAY]));
         let secrets = format!("VPPFLOW_SECRETS={}\n", secrets.display());
         let settings = format!("{images}{ports}{secrets}VPPFLOW_IMAGE={project}:built\n");
         std::fs::write(stack.dir.path().join(".env"), settings).unwrap();
         Some(stack)
+    }
+
+    /// Sets up the gateway and the forwarder as docs/deploy.md says, with those files.
+    pub fn connect(&self, gateway_file: &str, receiver: &str) {
+        let secrets = self.dir.path().join("secrets");
+        let append = |path: PathBuf, text: String| {
+            let file = File::options().create(true).append(true).open(path);
+            file.and_then(|mut file| file.write_all(text.as_bytes())).unwrap();
+        };
+        for service in ["gateway", "alerts"] {
+            std::fs::create_dir(secrets.join(service)).unwrap();
+        }
+        append(secrets.join("gateway/gateway.toml"), gateway_file.into());
+        let [gateway, alerts] = [GATEWAY, SUBSCRIBER].map(|it| secrets.join(format!("{it}.env")));
+        let settings = format!(
+            "VPPFLOW_GATEWAY_ENV={}\nVPPFLOW_ALERTS_ENV={}\nVPPFLOW_PUBLIC_URL=https://console.example\n",
+            gateway.display(),
+            alerts.display()
+        );
+        append(self.dir.path().join(".env"), settings);
+        append(alerts, format!("VPPFLOW_ALERTMANAGER={receiver}\n"));
+    }
+
+    pub fn container(&self, service: &str) -> Container {
+        self.running().into_iter().find(|it| it.service == service).expect("it runs")
     }
 
     /// Compose, with none of the machine's own settings or overrides.
@@ -101,7 +130,8 @@ impl Stack {
 
     fn password(&self, user: &str) -> String {
         let file = self.dir.path().join(format!("secrets/{user}.env"));
-        std::fs::read_to_string(file).unwrap().trim_end().rsplit('=').next().unwrap().into()
+        let file = std::fs::read_to_string(file).unwrap();
+        file.lines().find_map(|line| line.strip_prefix("VPPFLOW_PASSWORD=")).unwrap().into()
     }
 
     /// Runs a command as the user `admin`, in a container of its own that has `/backups`.
@@ -137,7 +167,10 @@ impl Drop for Stack {
         let label = format!("--filter=label={}", self.project);
         let prune = |what: &[&str]| finish(Command::new("docker").args(what).arg(&label), "");
         for removed in [
-            finish(&mut self.command("down --volumes --timeout 1"), ""),
+            finish(
+                &mut self.command("--profile gateway --profile alerts down --volumes --timeout 1"),
+                "",
+            ),
             prune(&["container", "prune", "--force"]),
             prune(&["image", "prune", "--force", "--all"]),
         ] {

@@ -75,6 +75,50 @@ fn a_person_signs_an_approval_and_sees_it_released() {
 }
 
 #[test]
+fn a_re_plan_is_headed_by_its_cause_and_shows_what_changes_and_who_failed() {
+    let Some((site, browser)) = start() else { return };
+    let spare = json!({"id": "spare", "unit_id": "v", "kind": "GENERATOR", "max_mw": "10", "cost_per_mwh": "500"});
+    site.send("north", Kind::Resources, json!({"resources": [spare]}));
+    site.award("north", 5);
+    sign_in(&browser, LEAD);
+    let open = |at: usize, language: &str| {
+        let id = site.view("north", "proposals")[at]["id"].take();
+        let id = id.as_str().unwrap();
+        browser.open(&format!("{}/pools/north/proposals/{id}?language={language}", site.url));
+    };
+    open(0, "en");
+    browser.has("//h2[starts-with(., 'Dispatch plan for')]");
+    browser.confirm("Approve");
+    browser.sees("Released on the word of ops-lead.");
+
+    let digest = site.view("north", "proposals")[0]["digest"].take();
+    let error = json!({"code": "unit_refused", "message": MARKUP});
+    for (unit, error) in [("v", Value::Null), ("u", error)] {
+        let receipt = json!({"proposal_digest": digest, "unit_id": unit, "accepted": error.is_null(), "error": error});
+        site.send("north", Kind::Receipt, receipt);
+    }
+    let texts = |selector: &str| {
+        let script =
+            "return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)";
+        browser.run(script, &json!(selector))
+    };
+    open(0, "en");
+    browser.sees("Units that did not take it (1)");
+    assert_eq!(texts(".why li:has(.tag.bad) p"), json!(["u Refused", MARKUP]));
+
+    // 5 MW for 24 hours move from one unit to the other.
+    let changes = ["u", "00:00–24:00", "120 → 0", "-5", "v", "00:00–24:00", "0 → 120", "+5"];
+    for (language, heading) in [("en", "u refused its command: "), ("zh", "u 拒绝了指令：")] {
+        open(1, language);
+        assert_eq!(texts(".case h2"), json!([format!("{heading}{MARKUP}")]));
+        assert_eq!(texts(".why td"), json!(changes));
+        assert_eq!(texts("#injected"), json!([]));
+        assert_eq!(run(&browser, "return document.documentElement.scrollWidth"), 390);
+    }
+    assert_eq!(texts(".why h3"), json!(["任务有变化的单元 (2)", "没有适用的授权范围"]));
+}
+
+#[test]
 fn a_question_about_a_proposal_is_taken_back_when_that_is_replaced() {
     let Some((site, browser)) = start() else { return };
     site.award("north", 5);

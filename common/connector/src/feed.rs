@@ -22,13 +22,26 @@ pub const REMEDY: &str = "Use the same as before, or another --dir.";
 /// A record that a store has from its making until it has first caught up.
 const IS_NEW: &str = "is-new";
 
+/// Of the roles that `deploy/users` gives for one pool.
+const ROLES_THAT_READ: [&str; 4] = ["gateway", "narrator", "operator", "subscriber"];
+
 /// Where a connector reads, and where it keeps its state.
 #[derive(Clone, Debug)]
 pub struct Place {
     pub connection: Connection,
     pub dir: PathBuf,
-    /// The consumer's name. Without one, a new directory gets a new consumer.
+    /// The consumer's name. Without one, a new directory gets its user's consumer, or a new one.
     pub durable: Option<String>,
+}
+
+impl Place {
+    /// The pool of a user such as `subscriber-chat@north`. Such a user can read no other, and has
+    /// one consumer, of its own name.
+    pub fn pool_of_user(&self) -> Option<Token> {
+        let (name, pool) = self.connection.user.as_ref()?.split_once('@')?;
+        let role = name.split('-').next()?;
+        pool.parse().ok().filter(|_| ROLES_THAT_READ.contains(&role))
+    }
 }
 
 #[derive(Debug)]
@@ -65,6 +78,7 @@ impl Feed {
         store.require("pool", pool.as_ref().map_or("*", Token::as_str), REMEDY)?;
         let known = store.label("consumer")?;
         let durable = place.durable.clone().or_else(|| known.clone());
+        let durable = durable.or_else(|| place.pool_of_user().and(place.connection.user.clone()));
         let durable = durable.unwrap_or_else(|| format!("{name}-{}", nonce()));
         if known.is_some() {
             store.require("consumer", &durable, REMEDY)?;

@@ -6,6 +6,7 @@ pub mod db;
 mod error;
 pub mod feed;
 pub mod http;
+pub mod server;
 
 pub use error::Error;
 pub use feed::Place;

@@ -78,11 +78,12 @@ impl MarketDay {
 
     /// The same as [`TimeZone::label`] has it. The interval after the last starts at 24:00.
     pub fn label(&self, interval: usize) -> String {
-        if interval == self.intervals() {
-            "24:00".into()
-        } else {
-            self.zone.label(self.start_of(interval))
-        }
+        self.label_at(self.start_of(interval))
+    }
+
+    /// The same, for any time of the day.
+    pub fn label_at(&self, time: Timestamp) -> String {
+        if time == self.end { "24:00".into() } else { self.zone.label(time) }
     }
 
     /// What the clocks show when the interval ends. The day's last one ends at 24:00.
@@ -114,11 +115,6 @@ impl MarketDay {
     pub fn begun_before(&self, time: Timestamp) -> usize {
         let ended = self.ended_by(time);
         (ended + usize::from(self.start_of(ended) < time)).min(self.intervals())
-    }
-
-    /// Names an interval for a person: `10:15 (interval 41)`.
-    pub fn describe(&self, interval: usize) -> String {
-        format!("{} (interval {interval})", self.clock(interval))
     }
 
     fn interval_seconds(&self) -> i64 {

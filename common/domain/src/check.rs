@@ -77,7 +77,9 @@ pub enum CheckCode {
     OtherBid,
     /// Suspends a plan whose award is larger than the bid in some interval.
     AwardExceedsBid,
-    /// Suspends a live pool's plan for a day that has an award but no released bid.
+    /// Suspends a live pool's plan for a day that has an award but no released bid. Like
+    /// `other_bid` and `award_exceeds_bid`, it does not hold up a re-plan once people have released
+    /// a plan for that award.
     NoBid,
     /// Suspends a live pool's plan that gives work to a store whose level nobody has measured, and
     /// on whose `initial_mwh` no person has approved a plan yet.

@@ -3,6 +3,7 @@
 mod plan;
 mod pool_change;
 mod status;
+mod unit_change;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 pub use plan::{Allocation, MissedLevel, Overload, Plan, Shortfall, ShortfallCause};
 pub use pool_change::{ChangedSetting, PoolChange, Recovery};
 pub use status::{CastVote, ProposalStatus};
+pub use unit_change::UnitChange;
 
 use crate::check::Check;
 use crate::digest::Digest;

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reason {
     pub code: String,
-    /// By name. The one named `text` holds words: a person's, a device's, or an error's.
+    /// By name. The one named `text` holds words: a person's, a device's, or an error's. Beside a
+    /// clock time, `interval`, `first` and `last` number the day's intervals from 0, for programs.
     pub figures: BTreeMap<String, String>,
 }
 
@@ -81,11 +82,15 @@ mod tests {
 
     use super::*;
 
+    /// People are told the clock time instead.
+    const INTERVAL_NUMBERS: [&str; 3] = ["interval", "first", "last"];
+
     #[test]
-    fn each_sentence_names_its_own_figures_and_no_others() {
+    fn each_sentence_names_its_own_figures_and_no_interval_by_its_number() {
         for Sentence { code, figures, english } in SENTENCES {
             let named: BTreeSet<_> = english.split(['{', '}']).skip(1).step_by(2).collect();
-            assert_eq!(named, figures.iter().copied().collect(), "{code}");
+            let told = figures.iter().copied().filter(|it| !INTERVAL_NUMBERS.contains(it));
+            assert_eq!(named, told.collect(), "{code}");
         }
     }
 

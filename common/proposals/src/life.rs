@@ -46,6 +46,9 @@ pub fn submit(
     trigger: Trigger,
 ) {
     let ruling = vppflow_safety::examine(pool, capability, proposal, trigger);
+    if let Some(exposure) = vppflow_safety::exposure_of(pool, proposal) {
+        pool.record(Fact::Weighed { proposal_id: proposal.id.clone(), exposure });
+    }
     let goes_on_waiting = proposal.plan().is_some() && matches!(ruling, Ruling::Suspended(_));
     let replaced =
         proposal.market_date.filter(|_| goes_on_waiting).and_then(|it| pool.waiting_plan(it));

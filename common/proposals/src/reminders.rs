@@ -11,7 +11,7 @@ use vppflow_domain::proposal::{Plan, Proposal, ProposalType};
 use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::time::Timestamp;
 use vppflow_plant::FleetCapability;
-use vppflow_state::{Draft, Fact, Pool, ProposalState, Wait, alerts};
+use vppflow_state::{Draft, Fact, Pool, ProposalState, Replan, Wait, alerts};
 
 const CODE: AlertCode = AlertCode::ProposalSuspended;
 const HOUR: i64 = 60;
@@ -154,10 +154,11 @@ fn urgency(state: &ProposalState, due: Timestamp, now: Timestamp) -> Reason {
     }
 }
 
-/// That it waits, how urgent that is, and why it was stopped.
+/// That it waits, how urgent that is, what caused it, and why it was stopped.
 fn reasons(pool: &Pool<'_>, state: &ProposalState, urgency: Option<Reason>) -> Vec<Reason> {
     let mut reasons = vec![reason::proposal_waits(&state.reference.proposal_id)];
     reasons.extend(urgency);
+    reasons.extend(pool.get::<Replan>(&state.seq).iter().flat_map(|it| it.causes.reasons()));
     let suspension = state.suspension.map(|seq| pool.output(seq));
     if let Some(Event::ProposalSuspended(it)) = suspension.as_ref().map(|it| &it.event) {
         reasons.extend(it.checks.iter().flat_map(|check| check.reason_codes.clone()));

@@ -124,7 +124,7 @@ pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Commitment) -
         // Exchanges publish MWh to three places, which a quarter of a kW does not fit into.
         let (awarded, offered) = (awarded.rounded(), (side * day.hours()).rounded());
         (awarded.abs() > offered.abs()).then(|| {
-            let reason = reason::award_exceeds_bid(day.clock(at), at, awarded, offered);
+            let reason = reason::award_exceeds_bid(day.label(at), at, awarded, offered);
             Objection::new(CheckCode::AwardExceedsBid, reason).figures(awarded, offered)
         })
     }));

@@ -1,11 +1,11 @@
 //! The limits that the market and the fleet put on a bid.
 
+use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::market::Market;
 use vppflow_domain::proposal::Bid;
 use vppflow_domain::reason;
 use vppflow_domain::segment::{Segment, most_bought, most_sold};
-use vppflow_domain::time::ClockTime;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
 
@@ -23,7 +23,7 @@ pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec
     let (assets, grid) = (capability.assets(0), capability.grid(0));
     let mut found: Vec<Objection> = Vec::new();
     for (at, segments) in bid.segments.iter().enumerate() {
-        let orders = Orders { market, segments, at, time: day.clock(at) };
+        let orders = Orders { market, segments, at, day };
         let checks = [
             orders.within_fleet(grid.reach(&assets, at)),
             orders.within_price_limits(),
@@ -56,18 +56,22 @@ struct Orders<'a> {
     market: &'a Market,
     segments: &'a [Segment],
     at: usize,
-    time: ClockTime,
+    day: &'a MarketDay,
 }
 
 type Checked = Result<(), Objection>;
 
 impl Orders<'_> {
+    fn time(&self) -> String {
+        self.day.label(self.at)
+    }
+
     fn within_fleet(&self, (least, most): (Mw, Mw)) -> Checked {
         let (sold, bought) = (most_sold(self.segments), most_bought(self.segments));
         let (reason, mw, limit) = if sold > most {
-            (reason::bid_sells_too_much(self.time, self.at, sold, most), sold, most)
+            (reason::bid_sells_too_much(self.time(), self.at, sold, most), sold, most)
         } else if bought < least {
-            (reason::bid_buys_too_much(self.time, self.at, -bought, -least), bought, least)
+            (reason::bid_buys_too_much(self.time(), self.at, -bought, -least), bought, least)
         } else {
             return Ok(());
         };
@@ -80,7 +84,7 @@ impl Orders<'_> {
             return Ok(());
         };
         let (least, most) = self.market.bid_prices().into_inner();
-        let reason = reason::bid_price_outside(self.time, self.at, price, least, most);
+        let reason = reason::bid_price_outside(self.time(), self.at, price, least, most);
         Err(Objection::new(CheckCode::PriceLimit, reason).figures(price, price.clamp(least, most)))
     }
 
@@ -88,7 +92,7 @@ impl Orders<'_> {
         let least = self.market.min_quantity_mw;
         let mut sizes = self.segments.iter().map(|segment| segment.mw.abs());
         let Some(mw) = sizes.find(|&mw| mw < least || mw.is_zero()) else { return Ok(()) };
-        let reason = reason::bid_segment_small(self.time, self.at, mw, least);
+        let reason = reason::bid_segment_small(self.time(), self.at, mw, least);
         Err(Objection::new(CheckCode::SegmentSize, reason).figures(mw, least))
     }
 
@@ -98,7 +102,7 @@ impl Orders<'_> {
         if count <= most {
             return Ok(());
         }
-        let reason = reason::bid_segments_many(self.time, self.at, count, most);
+        let reason = reason::bid_segments_many(self.time(), self.at, count, most);
         Err(Objection::new(CheckCode::SegmentCount, reason).figures(count, most))
     }
 
@@ -110,7 +114,7 @@ impl Orders<'_> {
         if !self.market.ascending_prices || (rises(true) && rises(false)) {
             return Ok(());
         }
-        Err(Objection::new(CheckCode::PriceOrder, reason::bid_prices_fall(self.time, self.at)))
+        Err(Objection::new(CheckCode::PriceOrder, reason::bid_prices_fall(self.time(), self.at)))
     }
 
     fn uncrossed(&self) -> Checked {
@@ -120,7 +124,7 @@ impl Orders<'_> {
         };
         match (prices(false).max(), prices(true).min()) {
             (Some(buys), Some(sells)) if buys >= sells => {
-                let reason = reason::bid_prices_cross(self.time, self.at, buys, sells);
+                let reason = reason::bid_prices_cross(self.time(), self.at, buys, sells);
                 Err(Objection::new(CheckCode::CrossedPrices, reason).figures(buys, sells))
             }
             _ => Ok(()),

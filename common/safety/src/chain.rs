@@ -10,10 +10,9 @@ use vppflow_domain::time::Timestamp;
 use vppflow_plant::FleetCapability;
 use vppflow_state::{Draft, Fact, PlantFact, ProposalState};
 
-use crate::exposure::Exposure;
 use crate::plan_rules::{Judgement, PlanRules};
 use crate::running::RunningChange;
-use crate::{Objection, balance, bid_rules, evidence, gate, people, permit, unmeasured};
+use crate::{Objection, balance, bid_rules, evidence, exposure, gate, people, permit, unmeasured};
 
 /// A rejection lists at most this many breaches: a large fleet could have thousands alike.
 const BREACHES_LISTED: usize = 20;
@@ -203,7 +202,7 @@ fn examine_bid(
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches);
     }
-    let exposure = Exposure::of_bid(bid, capability.day());
+    let exposure = exposure::of_bid(pool, bid, capability.day());
     let mut objections = evidence::of_bid(&pool.settings(), bid);
     objections.extend(bid_rules::empty_without_a_forecast(capability, bid));
     match gate::pass(pool, proposal, exposure, trigger.time) {
@@ -244,6 +243,9 @@ fn examine_plan(
 
     objections.truncate(BREACHES_LISTED);
     let tolerance = pool.settings().policy.shortfall_tolerance_mwh;
+    // A plan for an earlier award is no yardstick: nobody has accepted anything of this one.
+    let state = pool.day(day.date());
+    let is_award_accepted = trigger.replan && state.plan > Some(state.awarded_at);
     let is_no_worse = || {
         let in_force = || {
             let sites = pool.own_use(day.date());
@@ -251,9 +253,7 @@ fn examine_plan(
             let assets = unchanged.as_ref().unwrap_or(&assets);
             balance::imbalance_in_force(capability, from, assets, &target, &sites)
         };
-        // A plan for an earlier award is no yardstick: nobody has accepted falling short of this one.
-        let state = pool.day(day.date());
-        trigger.replan && state.plan > Some(state.awarded_at) && plan.shortfall_mwh <= in_force()
+        is_award_accepted && plan.shortfall_mwh <= in_force()
     };
     if !balance::is_tolerated(pool, day.date(), plan.shortfall_mwh) && !is_no_worse() {
         objections.push(balance::shortfall(day, plan, tolerance));
@@ -262,12 +262,15 @@ fn examine_plan(
         let reason = reason::not_converged();
         objections.push(Objection::new(CheckCode::NotConverged, reason));
     }
-    for award in commitments.of(Product::DayAhead) {
-        objections.extend(balance::award_against_bid(pool, day, award));
+    // Whoever released the plan in force has weighed this award against this bid.
+    if !(is_award_accepted && state.plan > state.bid) {
+        for award in commitments.of(Product::DayAhead) {
+            objections.extend(balance::award_against_bid(pool, day, award));
+        }
     }
     objections.extend(unmeasured::objection(pool, capability, plan));
 
-    let exposure = Exposure::of_plan(plan, day);
+    let exposure = exposure::of_plan(plan, day);
     match gate::pass(pool, proposal, exposure, trigger.time) {
         Ok(authority) if objections.is_empty() => {
             let mut clearance = Clearance::of(authority);

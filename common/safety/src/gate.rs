@@ -3,14 +3,13 @@
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::event::{Authority, CheckCode};
-use vppflow_domain::proposal::{Bid, Proposal, Timescale};
+use vppflow_domain::proposal::{Proposal, ProposalType, Timescale};
 use vppflow_domain::reason;
 use vppflow_domain::time::Timestamp;
-use vppflow_domain::units::{Percent, Price};
-use vppflow_state::Pool;
+use vppflow_state::{Exposure, Pool};
 
 use crate::Objection;
-use crate::exposure::{Excess, Exposure};
+use crate::exposure::{self, Excess, excesses};
 
 pub fn pass(
     pool: &Pool<'_>,
@@ -23,34 +22,39 @@ pub fn pass(
         return Err(vec![Objection::new(CheckCode::PoolHalted, reason)]);
     }
     let envelope = standing_envelope(pool, proposal, time).map_err(|closed| vec![closed])?;
-    let (id, bounds) = (&envelope.id, envelope.bounds);
-    let (mut closed, mut excesses) = (Vec::new(), exposure.excesses(bounds));
+    let mut closed = past_its_bounds(&envelope, proposal.proposal_type, exposure);
     if let Some(date) = proposal.plan().and(proposal.market_date) {
         closed.extend(outlasting(&pool.market_day(date), &envelope));
     }
-    if let Some((limit, bid)) = bounds.price_deviation_pct.zip(proposal.bid()) {
-        let code = CheckCode::PriceDeviationPct;
-        match price_deviation(pool, proposal, bid) {
-            Some(pct) if pct <= limit => {}
-            Some(pct) => {
-                let (value, limit) = (pct.rounded().to_string(), limit.to_string());
-                excesses.push(Excess { code, value, limit });
-            }
-            None => {
-                let reason = reason::no_forecast_to_bound(id);
-                closed.push(Objection::new(code, reason));
-            }
-        }
-    }
-    if excesses.is_empty() && closed.is_empty() {
+    if closed.is_empty() {
         return Ok(Authority::Envelope { envelope_id: envelope.id, revision: envelope.revision });
     }
-    Err(excesses.into_iter().map(|it| past_a_bound(it, &envelope)).chain(closed).collect())
+    Err(closed)
+}
+
+/// One for each bound that does not hold, or cannot be shown to.
+pub fn past_its_bounds(
+    envelope: &Envelope,
+    kind: ProposalType,
+    exposure: Exposure,
+) -> Vec<Objection> {
+    let lacks_a_forecast = kind == ProposalType::Bid
+        && envelope.bounds.price_deviation_pct.is_some()
+        && exposure.price_deviation.is_none();
+    let unbounded = lacks_a_forecast.then(|| {
+        Objection::new(CheckCode::PriceDeviationPct, reason::no_forecast_to_bound(&envelope.id))
+    });
+    let passed = excesses(exposure, envelope.bounds).into_iter();
+    passed.map(|it| past_a_bound(it, envelope)).chain(unbounded).collect()
+}
+
+pub fn uncovered(kind: ProposalType, timescale: Timescale) -> Objection {
+    Objection::new(CheckCode::NoEnvelope, reason::no_envelope(kind, timescale))
 }
 
 /// Whether an envelope, as people have now written it, still speaks for a plan that it released.
 pub fn covers(envelope: &Envelope, proposal: &Proposal, day: &MarketDay) -> bool {
-    let is_inside = |plan| Exposure::of_plan(plan, day).excesses(envelope.bounds).is_empty();
+    let is_inside = |plan| excesses(exposure::of_plan(plan, day), envelope.bounds).is_empty();
     envelope.status != EnvelopeStatus::Revoked
         && is_in_scope(envelope, proposal)
         && outlasting(day, envelope).is_none()
@@ -88,8 +92,7 @@ fn standing_envelope(
     let (kind, timescale) = (proposal.proposal_type, proposal.timescale);
     let mut envelopes = pool.envelopes().into_iter().map(|state| state.envelope.clone());
     let Some(envelope) = envelopes.find(|envelope| is_in_scope(envelope, proposal)) else {
-        let reason = reason::no_envelope(kind, timescale.unwrap_or(Timescale::DayAhead));
-        return Err(Objection::new(CheckCode::NoEnvelope, reason));
+        return Err(uncovered(kind, timescale.unwrap_or(Timescale::DayAhead)));
     };
     let id = &envelope.id;
     if envelope.status != EnvelopeStatus::Active {
@@ -101,17 +104,4 @@ fn standing_envelope(
         return Err(Objection::new(CheckCode::EnvelopeLapsed, reason));
     }
     Ok(envelope)
-}
-
-/// How far the furthest price lies from the p50 forecast, in percent of its mean absolute value.
-fn price_deviation(pool: &Pool<'_>, proposal: &Proposal, bid: &Bid) -> Option<Percent> {
-    let p50 = pool.price_forecast(proposal.market_date?)?.p50.values;
-    let gaps = bid.segments.iter().zip(&p50).flat_map(|(segments, &expected)| {
-        segments.iter().map(move |segment| (segment.price_per_mwh - expected).abs())
-    });
-    let widest = gaps.max().unwrap_or_default();
-    let mean = Price::mean(p50.iter().map(|price| price.abs()))?;
-    // Against a forecast of all zeros, any gap is as wide as can be.
-    let unbounded = if widest.is_zero() { Percent::ZERO } else { Percent::LARGEST };
-    Some(widest.share_of(mean).map_or(unbounded, |share| share.in_percent()))
 }

@@ -26,8 +26,9 @@ pub use balance::{imbalance, is_tolerated};
 pub use chain::{Clearance, Ruling, Trigger, examine, examine_approved, is_outdated};
 pub use cut::cut;
 pub use evidence::doubts;
+pub use exposure::exposure_of;
 pub use gate::covers;
-pub use hindsight::{is_bound, would_pass};
+pub use hindsight::{is_bound, reasons_against, would_pass};
 pub use objection::Objection;
 pub use people::{
     check_admin, check_bookkeeper, check_decider, check_may_halt, check_own_word, check_signer,

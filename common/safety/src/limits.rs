@@ -11,7 +11,7 @@ pub mod stored_energy;
 
 use vppflow_domain::proposal::Plan;
 use vppflow_domain::resource::Resource;
-use vppflow_domain::time::{ClockTime, Timestamp};
+use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::Mw;
 use vppflow_plant::{Asset, FleetCapability};
 
@@ -61,8 +61,8 @@ pub fn cut_resource(commanded: &mut Commanded<'_>) {
 
 impl Schedule<'_> {
     /// The clock and the day's interval at a step.
-    fn when(&self, step: usize) -> (ClockTime, usize) {
-        (self.capability.day().clock(self.from + step), self.from + step)
+    fn when(&self, step: usize) -> (String, usize) {
+        (self.capability.day().label(self.from + step), self.from + step)
     }
 
     /// A run or a ramp that the past began may be impossible to finish. A plan that was made for an

@@ -96,7 +96,7 @@ impl<'a> RunningChange<'a> {
     }
 
     fn cannot_change(&self, id: &Id) -> Objection {
-        let time = self.capability.day().clock(self.interval);
+        let time = self.capability.day().label(self.interval);
         Objection::new(
             CheckCode::Malformed,
             reason::changed_within_interval(time, self.interval, id),

@@ -21,9 +21,9 @@ use vppflow_plant::{
 };
 
 use crate::{
-    Accepted, Alarm, Awaited, Correction, Failing, Lineage, Memory, Outage, PowerReadings,
-    ResourceStatus, Review, ReviewKey, Scoring, Settlement, Silence, SiteDay, Statements, Tenure,
-    Timer, UnitResults, UnitStatus, Wait,
+    Accepted, Alarm, Awaited, Correction, Exposure, Failing, Lineage, Memory, Outage,
+    PowerReadings, Replan, ResourceStatus, Review, ReviewKey, Scoring, Settlement, Silence,
+    SiteDay, Statements, Tenure, Timer, UnitResults, UnitStatus, Wait,
 };
 
 /// A fact is an event wherever subscribers have a use for it. The rest are only journalled.
@@ -77,6 +77,14 @@ pub enum Fact {
     Traced {
         proposal_id: Id,
         lineage: Arc<Lineage>,
+    },
+    Weighed {
+        proposal_id: Id,
+        exposure: Exposure,
+    },
+    Replanned {
+        proposal_id: Id,
+        replan: Arc<Replan>,
     },
     Voted {
         proposal_id: Id,

@@ -6,6 +6,7 @@ mod governance;
 mod mentions;
 mod meters;
 mod plant;
+mod proposals;
 mod reviews;
 mod trading_day;
 
@@ -15,5 +16,6 @@ pub use governance::*;
 pub use mentions::*;
 pub use meters::*;
 pub use plant::*;
+pub use proposals::*;
 pub use reviews::*;
 pub use trading_day::*;

@@ -18,12 +18,12 @@ use vppflow_plant::{
 
 use crate::{
     Accepted, AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, Correction,
-    EnvelopeState, Faults, Firing, FormerOwners, GatewayHeard, HaltKeys, Head, Index, LedgerLine,
-    LevelApproved, Lineage, Memory, MentionKey, Mentions, Meter, MonthEntries, Narrated, Outage,
-    PowerReadings, PricedDays, ProposalByDigest, ProposalById, ProposalState, Ratings, ReceiptLine,
-    RejectionLine, RemovedApprovers, ResourceStatus, Retired, Review, ReviewKey, Scores, Scoring,
-    SetTimer, Settlement, Silence, Sites, Sources, Statements, TimerDue, TradingDay, UnitGateway,
-    UnitResults, UnitStatus, Unstated, UsedName,
+    EnvelopeState, Exposure, Faults, Firing, FormerOwners, GatewayHeard, HaltKeys, Head, Index,
+    LedgerLine, LevelApproved, Lineage, Memory, MentionKey, Mentions, Meter, MonthEntries,
+    Narrated, Outage, PowerReadings, PricedDays, ProposalByDigest, ProposalById, ProposalState,
+    Ratings, ReceiptLine, RejectionLine, RemovedApprovers, Replan, ResourceStatus, Retired, Review,
+    ReviewKey, Scores, Scoring, SetTimer, Settlement, Silence, Sites, Sources, Statements,
+    TimerDue, TradingDay, UnitGateway, UnitResults, UnitStatus, Unstated, UsedName,
 };
 
 /// A type that has a table.
@@ -80,6 +80,8 @@ tables! {
     "proposal-id": Id => ProposalById,
     "proposal-digest": Digest => ProposalByDigest,
     "lineage": u64 => Lineage,
+    "exposure": u64 => Exposure,
+    "replan": u64 => Replan,
     "mentions": MentionKey => Mentions,
 
     "fleet": () => Fleet,
@@ -145,9 +147,8 @@ impl Record {
     pub fn is_read_soon(&self) -> bool {
         match self {
             Self::Output(output) => matches!(output.event, Event::DispatchCommand(_)),
-            Self::Mentions(_) | Self::ReceiptLine(_) | Self::UsedName(_) | Self::Lineage(_) => {
-                false
-            }
+            Self::Mentions(_) | Self::ReceiptLine(_) | Self::UsedName(_) => false,
+            Self::Lineage(_) | Self::Exposure(_) | Self::Replan(_) => false,
             _ => true,
         }
     }

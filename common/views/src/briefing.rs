@@ -3,11 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::event::{Authority, ProposalSuspended};
-use vppflow_domain::id::Id;
+use vppflow_domain::id::{Id, Token};
+pub use vppflow_domain::proposal::UnitChange;
 use vppflow_domain::proposal::{
     CastVote, EnvelopeChange, MissedLevel, Overload, PoolChange, ProposalRef, ProposalStatus,
     Shortfall,
 };
+use vppflow_domain::reason::Reason;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Money, Mw, Mwh};
 
@@ -31,10 +33,36 @@ pub struct Briefing {
     pub as_of: Option<Timestamp>,
     /// The released proposal of the same type and day, if that is another and its permits were not ended.
     pub in_force: Option<Id>,
+    /// Why the day was planned again, the gravest first. It is empty for a day's first plan. A plan
+    /// that replaces a waiting one has that one's causes too. After five, one more counts the rest.
+    #[serde(default)]
+    pub causes: Vec<Reason>,
+    /// How it differed from the plan in force when it was made: at most 20 units, the largest
+    /// change first.
+    #[serde(default)]
+    pub changes: Vec<UnitChange>,
+    /// How many units it changes in all.
+    #[serde(default)]
+    pub changed_units: usize,
+    /// The first 20 units that did not take a released plan.
+    #[serde(default)]
+    pub failed_units: Vec<FailedUnit>,
+    /// How many did not in all.
+    #[serde(default)]
+    pub failed_count: usize,
     pub plan: Option<PlanOutline>,
     pub bid: Option<BidOutline>,
     pub envelope_change: Option<EnvelopeChange>,
     pub pool_change: Option<PoolChange>,
+}
+
+/// A unit that refused its command, or did not answer it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FailedUnit {
+    pub unit_id: Token,
+    pub code: Id,
+    /// In the words of its gateway, or of the pool if no answer came.
+    pub message: String,
 }
 
 /// A plan's totals, with a value for each interval in each list.

@@ -13,6 +13,7 @@ mod reply;
 mod request;
 mod status;
 mod track_record;
+mod trial;
 
 pub use briefing::*;
 pub use cards::*;
@@ -26,3 +27,4 @@ pub use reply::*;
 pub use request::{Request, View};
 pub use status::*;
 pub use track_record::*;
+pub use trial::*;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::time::{Date, Month, Timestamp};
 
-use crate::{Audience, Cursor};
+use crate::{Audience, Cursor, EnvelopeTrial};
 
 /// The last token of a query's subject.
 // The manual lists each with its doc comment.
@@ -20,7 +20,8 @@ pub enum View {
     /// The proposals that wait for a person, with the reasons and the deadline of each.
     Inbox,
     /// The inbox with the nearest deadline first, summed up for the person who decides: a plan's
-    /// award, power and potential, a bid's volume, and the money at stake. `proposal_id` picks one.
+    /// award, power and potential, what caused it and what it changes, a bid's volume, and the money
+    /// at stake. `proposal_id` picks one.
     Briefings,
     /// Each day by date: its released bid and plan, its energy, its deviation and its money.
     Days,
@@ -39,6 +40,8 @@ pub enum View {
     Proposals,
     /// The envelopes as they are now, by id.
     Envelopes,
+    /// The latest 50 bids or plans, newest first, and whether `envelope` would have released each.
+    EnvelopeTrial,
     /// The resources as they are now, by id.
     Resources,
     /// Each resource by id: its set-point, its last readings, and how far plans count on it.
@@ -134,10 +137,12 @@ pub struct Request {
     pub month: Option<Month>,
     /// Narrows `statements` to that owner.
     pub owner: Option<String>,
+    /// Required by `envelope_trial`.
+    pub envelope: Option<EnvelopeTrial>,
 }
 
 impl View {
-    pub const ALL: [Self; 33] = [
+    pub const ALL: [Self; 34] = [
         Self::Status,
         Self::Ledger,
         Self::Inbox,
@@ -149,6 +154,7 @@ impl View {
         Self::ToolCalls,
         Self::Proposals,
         Self::Envelopes,
+        Self::EnvelopeTrial,
         Self::Resources,
         Self::Now,
         Self::Units,

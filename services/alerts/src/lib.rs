@@ -3,6 +3,7 @@
 mod alertmanager;
 mod digest;
 mod links;
+mod metrics;
 mod template;
 mod webhook;
 
@@ -20,6 +21,7 @@ use vppflow_domain::id::Token;
 use vppflow_domain::reason::Reason;
 
 pub use self::links::PublicUrl;
+pub use self::metrics::Metrics;
 pub use self::template::Template;
 use vppflow_connector::backoff::pause_as_asked;
 use vppflow_connector::db::ServiceDb;
@@ -199,7 +201,12 @@ impl Forwarder {
     }
 
     /// Serves until `stop`. What the receiver does not have by then is sent after the next start.
-    pub async fn run_until(mut self, stop: impl Future<Output = ()>) -> Result<(), Error> {
+    pub async fn run_until(
+        mut self,
+        stop: impl Future<Output = ()>,
+        metrics: &Metrics,
+    ) -> Result<(), Error> {
+        metrics.client.get_or_init(|| self.feed.client.clone());
         let (mut stop, mut not_before, mut failures) = (pin!(stop), Instant::now(), 0_u32);
         loop {
             let due = self.outbox.due().map(|due| due.max(not_before));
@@ -220,6 +227,7 @@ impl Forwarder {
                         self.outbox.sent(&self.feed.store)?;
                         self.spacing
                     };
+                    metrics.count_request(failures > 0);
                     not_before = Instant::now() + pause;
                 }
                 received = self.feed.next(), if self.outbox.has_room() => {

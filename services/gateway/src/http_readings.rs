@@ -9,8 +9,8 @@ use hyper::{Method, Request, Response, StatusCode};
 use ring::hmac;
 use vppflow_domain::id::Token;
 
-use crate::server::reply;
 use crate::unit_readings::UnitReadings;
+use vppflow_connector::server::reply;
 
 /// How far a request's timestamp may be from the gateway's clock.
 const TOLERANCE_SECONDS: u64 = 300;

@@ -17,7 +17,6 @@ mod mqtt;
 mod order;
 mod outbox;
 mod readings;
-mod server;
 mod signed_halt;
 mod site;
 mod station;
@@ -55,7 +54,7 @@ use self::telemetry::Telemetry;
 pub use self::uplink::Uplink;
 use vppflow_connector::db::{Change, ServiceDb};
 use vppflow_connector::feed::Feed;
-use vppflow_connector::{Error, Place};
+use vppflow_connector::{Error, Place, server};
 
 /// That of the store's file, and the beginning of a consumer's name that is made up.
 const NAME: &str = "gateway";

@@ -3,19 +3,17 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use hyper::header::{CONTENT_TYPE, HeaderValue};
-use hyper::{Response, StatusCode};
+use hyper::Response;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
 use vppflow_client::Client;
+use vppflow_connector::server::{add, monitor};
 
 use crate::readings::Readings;
-use crate::server::reply;
 
 /// The loop reports many times a second. After this long without, it is taken to have stopped.
 const LOOP_SILENCE: Duration = Duration::from_secs(15);
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 #[derive(Debug)]
 pub(crate) struct Metrics {
@@ -39,11 +37,6 @@ pub(crate) struct Metrics {
 
 impl Metrics {
     pub(crate) fn new(readings: Arc<Readings>) -> Self {
-        fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
-            let metric = M::default();
-            registry.register(name, help, metric.clone());
-            metric
-        }
         let mut registry = Registry::with_prefix("vppflow_gateway");
         let to = &mut registry;
         Self {
@@ -70,25 +63,11 @@ impl Metrics {
     }
 
     pub(crate) fn respond(&self, path: &str) -> Response<String> {
-        let fault = match path {
-            "/metrics" => return self.encode(),
-            "/healthz" => self.unhealthy(),
-            "/readyz" => self.unhealthy().or_else(|| self.unready()),
-            _ => return reply(StatusCode::NOT_FOUND, "Try /metrics, /healthz or /readyz."),
-        };
-        fault.map_or(reply(StatusCode::OK, "ok"), |it| reply(StatusCode::SERVICE_UNAVAILABLE, it))
-    }
-
-    fn encode(&self) -> Response<String> {
         let (answering, faulted) = self.readings.counts();
         self.answering.set(answering as i64);
         self.faulted.set(faulted as i64);
         self.nats_away.set((!self.client.get().is_some_and(Client::is_connected)).into());
-        let mut response = Response::new(String::new());
-        prometheus_client::encoding::text::encode(response.body_mut(), &self.registry)
-            .expect("a string takes any text");
-        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(OPEN_METRICS));
-        response
+        monitor(path, &self.registry, self.unhealthy(), self.unready())
     }
 
     /// Why it should be restarted, if it should. NATS being away is no reason.

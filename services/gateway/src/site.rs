@@ -48,7 +48,7 @@ pub struct Site {
     pub(crate) units: BTreeMap<Token, Arc<dyn Device>>,
     pub(crate) readings: Arc<Readings>,
     pub(crate) metrics: Arc<Metrics>,
-    pub(crate) metrics_address: Option<SocketAddr>,
+    pub metrics_address: Option<SocketAddr>,
     pub(crate) listen: Option<SocketAddr>,
     pub(crate) posters: HttpReadings,
     /// The tasks of the Modbus devices, which have not begun.

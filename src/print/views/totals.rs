@@ -1,16 +1,17 @@
 //! The views that sum a proposal, a day or a track record up, as tables.
 
+use vppflow_domain::market::Market;
 use vppflow_domain::refusal::shortened;
 use vppflow_pipeline::views::*;
 
-use super::{Items, TOOL_CHARS, or_blank, rows};
-use crate::print::{grouped, listed, table};
+use super::{Items, TOOL_CHARS, or_blank, rows, typed};
+use crate::print::{briefing, grouped, listed, table};
 
 type Text = serde_json::Result<String>;
 
-pub fn briefings(items: Items<'_>) -> Text {
+pub fn briefings(items: Items<'_>, market: &Market) -> Text {
     let header = ["Proposal", "Status", "MWh", "Value", "MWh short", "In force"];
-    rows(items, header, |it: Briefing| {
+    let row = |it: &Briefing| {
         let (plan, bid) = (it.plan.as_ref(), it.bid.as_ref());
         let energy = plan.map(|plan| plan.awarded_mwh).or(bid.map(|bid| bid.energy_mwh));
         let value =
@@ -21,9 +22,12 @@ pub fn briefings(items: Items<'_>) -> Text {
             or_blank(energy.map(grouped)),
             or_blank(value.map(grouped)),
             or_blank(plan.map(|plan| grouped(plan.shortfall_mwh))),
-            or_blank(it.in_force),
+            or_blank(it.in_force.as_ref()),
         ]
-    })
+    };
+    let all: Vec<Briefing> = typed(items)?;
+    let details = all.iter().filter_map(|it| briefing::text(it, market));
+    Ok(details.fold(table(header, all.iter().map(row)), |text, it| format!("{text}\n\n{it}")))
 }
 
 pub fn days(items: Items<'_>) -> Text {
@@ -40,7 +44,8 @@ pub fn days(items: Items<'_>) -> Text {
     })
 }
 
-pub fn day(it: &DayCurves) -> String {
+pub fn day(it: &DayCurves, market: &Market) -> String {
+    let day = market.day(it.summary.market_date);
     let row = |at: usize| {
         let figures = [
             or_blank(it.forecast.as_ref().and_then(|it| it.p50.values.get(at))),
@@ -52,7 +57,7 @@ pub fn day(it: &DayCurves) -> String {
             or_blank(it.metered_mw.get(at)),
         ];
         std::array::from_fn(|cell| match cell {
-            0 => at.to_string(),
+            0 => day.label(at),
             _ => figures[cell - 1].clone(),
         })
     };
@@ -63,7 +68,7 @@ pub fn day(it: &DayCurves) -> String {
         it.metered_mw.len(),
     ];
     let header = [
-        "Interval",
+        "From",
         "Forecast\nprice",
         "Day-ahead\nprice",
         "Real-time\nprice",

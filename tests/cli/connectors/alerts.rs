@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use vppflow_test_support::{
-    Alertmanager, Faketime, Mock, Process, checkout, finish, program, vppflow,
+    Alertmanager, Faketime, Mock, Process, WebClient, checkout, finish, program, vppflow,
 };
 
 use super::Rig;
@@ -268,6 +268,33 @@ fn a_secret_in_a_flag_or_no_receiver_is_wrong_usage() {
         let refused = finish(vppflow().arg("alerts").args(flags), "");
         assert!(refused.code == Some(2) && refused.stderr.contains(cause), "{refused:?}");
         assert!(!refused.stderr.contains("HUSH"));
+    }
+}
+
+#[test]
+fn a_forwarder_is_not_ready_while_its_receiver_takes_no_alerts() {
+    let (Some(rig), webhook) = (Rig::start(), Mock::start()) else { return };
+    let mut command = rig.server.vppflow();
+    command.args("alerts --json --attached --dir state --log error --per-minute 6000".split(' '));
+    command.args(["--metrics", "127.0.0.1:0", "--template"]);
+    command.arg(checkout().join("examples/webhook.json")).env("VPPFLOW_WEBHOOK", webhook.url("/"));
+    let mut forwarder = Process::start(&mut command);
+    let started: Value = serde_json::from_str(&forwarder.read_line()).unwrap();
+    let monitor = WebClient::to(started["metrics"].as_str().unwrap());
+
+    // Each request shows that the answer to the one before has been counted.
+    rig.alert("a", "critical", "FIRING", "");
+    webhook.request().answer(500, "");
+    let again = webhook.request();
+    assert_eq!(monitor.get("/readyz").body, "its receiver takes no alerts\n");
+    assert_eq!(monitor.get("/healthz").status, 200);
+    again.answer(200, "");
+    rig.alert("b", "critical", "FIRING", "");
+    let _unanswered = webhook.request();
+    assert_eq!(monitor.get("/readyz").status, 200);
+    let metrics = monitor.get("/metrics").body;
+    for sample in ["requests_total 2", "requests_failed_total 1", "nats_away 0"] {
+        assert!(metrics.contains(&format!("vppflow_forwarder_{sample}\n")), "{metrics}");
     }
 }
 

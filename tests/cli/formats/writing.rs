@@ -159,6 +159,9 @@ fn views(server: &Server) -> String {
                 View::Day | View::PowerForecasts => json!({"market_date": proposal["market_date"]}),
                 View::ToolCalls => json!({"seq": 10}),
                 View::Cards => json!({"audience": "TRADING_DESK"}),
+        View::EnvelopeTrial => json!({"envelope": {
+            "proposal_type": "BID", "timescales": ["DAY_AHEAD"], "bounds": {"max_total_mw": "5"},
+        }}),
                 _ => json!({}),
             };
             let mut reply = ask(server, pool, &view.to_string(), &request);

@@ -185,6 +185,9 @@ fn request(view: View) -> Value {
         View::Lineage | View::Trace => json!({"proposal_id": proposal}),
         View::ToolCalls => json!({"seq": 12}),
         View::Cards => json!({"audience": "TRADING_DESK"}),
+        View::EnvelopeTrial => json!({"envelope": {
+            "proposal_type": "BID", "timescales": ["DAY_AHEAD"], "bounds": {"max_total_mw": "5"},
+        }}),
         View::Statements | View::Settlements => json!({"month": "2026-03"}),
         _ => json!({}),
     }

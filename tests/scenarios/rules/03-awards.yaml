@@ -39,7 +39,7 @@ steps:
       ProposalCreated.payload.shortfalls: [{first_interval: 20, last_interval: 21, mwh: "2.000", cause: STORED_ENERGY}]
       ProposalSuspended.reasons.0: >-
         The plan is 2.000 MWh short of the award, and the policy tolerates 0 MWh. From 05:00 to 05:30
-        (intervals 20 to 21) the stores are too empty or too full, for 2.000 MWh.
+        the stores are too empty or too full, for 2.000 MWh.
 
 ---
 scenario: A store that cannot refill is named, and gets as near as it can

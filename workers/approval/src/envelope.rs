@@ -1,7 +1,7 @@
 //! An envelope that is new, wider or reactivated takes as many people as any approval.
 //! Narrowing or revoking one takes a single person.
 
-use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
+use vppflow_domain::envelope::{Bounds, Envelope, EnvelopeStatus};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::EnvelopeDocument;
 use vppflow_domain::limits::{check_distinct, check_range};
@@ -68,10 +68,7 @@ fn check_terms(pool: &Pool<'_>, envelope: &Envelope) -> Result<(), Refusal> {
             "Use ACTIVE or REVOKED.",
         );
     }
-    if !matches!(scope.proposal_type, ProposalType::Bid | ProposalType::DispatchPlan) {
-        let cause = format!("is {}, which only people decide", scope.proposal_type);
-        return invalid("scope.proposal_type", &cause, "Use BID or DISPATCH_PLAN.");
-    }
+    check_type(scope.proposal_type, "scope.proposal_type")?;
     if scope.timescales.is_empty() {
         return invalid("scope.timescales", "is empty", "List DAY_AHEAD, INTRADAY or both.");
     }
@@ -79,14 +76,27 @@ fn check_terms(pool: &Pool<'_>, envelope: &Envelope) -> Result<(), Refusal> {
         let remedy = format!("Use {}.", pool.id());
         return invalid("scope.resource_set", "is not the pool's id", &remedy);
     }
+    check_bounds(bounds, "bounds")
+}
+
+pub(crate) fn check_type(proposal_type: ProposalType, path: &str) -> Result<(), Refusal> {
+    if matches!(proposal_type, ProposalType::Bid | ProposalType::DispatchPlan) {
+        return Ok(());
+    }
+    let cause = format!("is {proposal_type}, which only people decide");
+    Err(Refusal::at(Code::InvalidValue, path, cause).remedy("Use BID or DISPATCH_PLAN."))
+}
+
+pub(crate) fn check_bounds(bounds: &Bounds, path: &str) -> Result<(), Refusal> {
     let energy = bounds.max_energy_mwh.unwrap_or_default();
-    check_range(energy, Mwh::ZERO..=Mwh::LARGEST, "bounds.max_energy_mwh")?;
+    check_range(energy, Mwh::ZERO..=Mwh::LARGEST, format_args!("{path}.max_energy_mwh"))?;
     let power = bounds.max_total_mw.unwrap_or_default();
-    check_range(power, Mw::ZERO..=Mw::LARGEST, "bounds.max_total_mw")?;
+    check_range(power, Mw::ZERO..=Mw::LARGEST, format_args!("{path}.max_total_mw"))?;
     let cost = bounds.max_cost.unwrap_or_default();
-    check_range(cost, Money::ZERO..=Money::LARGEST, "bounds.max_cost")?;
-    let deviation = bounds.price_deviation_pct.unwrap_or_default();
-    check_range(deviation, Percent::ZERO..=Percent::LARGEST, "bounds.price_deviation_pct")
+    check_range(cost, Money::ZERO..=Money::LARGEST, format_args!("{path}.max_cost"))?;
+    let (deviation, range) =
+        (bounds.price_deviation_pct.unwrap_or_default(), Percent::ZERO..=Percent::LARGEST);
+    check_range(deviation, range, format_args!("{path}.price_deviation_pct"))
 }
 
 fn check_approvers(pool: &Pool<'_>, approvers: &[Id]) -> Result<(), Refusal> {

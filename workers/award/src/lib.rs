@@ -13,6 +13,8 @@ pub mod shortfall;
 
 pub mod views;
 
+mod causes;
+mod changes;
 mod cuts;
 pub mod dispatch;
 mod levels;

@@ -9,11 +9,11 @@ use vppflow_plant::{FleetCapability, Scope, Trim};
 use vppflow_proposals as proposals;
 use vppflow_proposals::potential;
 use vppflow_safety::Trigger;
-use vppflow_state::{Draft, PlantFact, Pool, ToolCall, ToolOutputs};
+use vppflow_state::{Draft, Fact, PlantFact, Pool, Replan, ToolCall, ToolOutputs};
 
 use crate::dispatch::Answer;
 use crate::stale::Stale;
-use crate::{dispatch, plant_alerts, shortfall};
+use crate::{causes, changes, dispatch, plant_alerts, shortfall};
 
 /// Why the day needs a plan whatever the fleet can do, if it does.
 pub fn trigger(pool: &Draft<'_>, stale: &Stale, date: Date, is_withdrawn: bool) -> Option<Trigger> {
@@ -155,7 +155,14 @@ pub fn propose(
     let has_begun = pool.time().or(trigger.time).map_or(from > 0, is_during);
     let timescale = if has_begun { Timescale::Intraday } else { Timescale::DayAhead };
     let lineage = vec![potential_call, dispatch_call];
+    let replan = causes::of(pool, day).map(|causes| {
+        let (changes, changed_units) = changes::of(pool, capability, &plan);
+        Replan { causes, changes, changed_units }
+    });
     let proposal = proposals::create(pool, Some((date, timescale)), Payload::Plan(plan), lineage);
+    if let Some(replan) = replan {
+        pool.record(Fact::Replanned { proposal_id: proposal.id.clone(), replan: replan.into() });
+    }
     proposals::submit(pool, Some(capability), &proposal, trigger);
     proposal.plan().into_iter().for_each(|plan| watch(pool, capability, plan));
 }

@@ -153,6 +153,7 @@ fn reply(view: View) -> Value {
         View::ToolCalls => Reply::<ToolCallItem>::json_schema,
         View::Proposals => Reply::<ProposalItem>::json_schema,
         View::Envelopes => Reply::<Envelope>::json_schema,
+        View::EnvelopeTrial => Reply::<TrialItem>::json_schema,
         View::Connections => Reply::<GridConnection>::json_schema,
         View::Resources => Reply::<ResourceItem>::json_schema,
         View::Now => Reply::<NowItem>::json_schema,

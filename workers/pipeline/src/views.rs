@@ -61,6 +61,9 @@ fn page(pool: &Pool<'_>, view: &str, body: &[u8]) -> Result<PageBuilder, Refusal
         }
         View::Trace => approval::trace(pool, page, &needed(request.proposal_id, "proposal_id")?),
         View::Envelopes => approval::envelopes(pool, page),
+        View::EnvelopeTrial => {
+            approval::envelope_trial(pool, page, &needed(request.envelope, "envelope")?)
+        }
         View::Cards => page.of_list(cards::cards(pool, needed(request.audience, "audience")?)),
         View::Ledger => metering::ledger(pool, page),
         View::Resources => approval::resources(pool, page, request.resource_id.as_ref()),

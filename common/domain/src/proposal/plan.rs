@@ -106,7 +106,7 @@ impl Plan {
 impl Shortfall {
     pub fn reason(&self, day: &MarketDay) -> Reason {
         let (first, last, mwh) = (self.first_interval, self.last_interval, self.mwh);
-        let (from, until) = (day.clock(first), day.end_of(last));
+        let (from, until) = (day.label(first), day.label(last + 1));
         let id = self.limit_of.as_ref().map_or("", Id::as_str);
         match self.cause {
             ShortfallCause::Power => reason::short_of_power(from, until, first, last, mwh),

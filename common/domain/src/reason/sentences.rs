@@ -5,19 +5,19 @@ sentences! {
     bid_malformed()
         "The bid does not cover its day, or misstates its energy.";
     bid_sells_too_much(time, interval, mw, limit)
-        "At {time} (interval {interval}) the bid sells {mw} MW, and the fleet can do {limit} MW.";
+        "At {time} the bid sells {mw} MW, and the fleet can do {limit} MW.";
     bid_buys_too_much(time, interval, mw, limit)
-        "At {time} (interval {interval}) the bid buys {mw} MW, and the fleet can do {limit} MW.";
+        "At {time} the bid buys {mw} MW, and the fleet can do {limit} MW.";
     bid_price_outside(time, interval, price, least, most)
-        "At {time} (interval {interval}) the bid has the price {price}, outside the market's {least} to {most}.";
+        "At {time} the bid has the price {price}, outside the market's {least} to {most}.";
     bid_segment_small(time, interval, mw, least)
-        "At {time} (interval {interval}) the bid has a segment of {mw} MW, and the market's smallest is {least} MW.";
+        "At {time} the bid has a segment of {mw} MW, and the market's smallest is {least} MW.";
     bid_segments_many(time, interval, count, most)
-        "At {time} (interval {interval}) the bid has {count} segments in one direction, and the market allows {most}.";
+        "At {time} the bid has {count} segments in one direction, and the market allows {most}.";
     bid_prices_fall(time, interval)
-        "At {time} (interval {interval}) the bid has falling prices, and the market wants them rising.";
+        "At {time} the bid has falling prices, and the market wants them rising.";
     bid_prices_cross(time, interval, buys, sells)
-        "At {time} (interval {interval}) the bid buys at up to {buys} and sells from {sells}, so it trades with itself.";
+        "At {time} the bid buys at up to {buys} and sells from {sells}, so it trades with itself.";
 
     // Which limit a plan breaks
     plan_malformed()
@@ -29,9 +29,9 @@ sentences! {
     commanded_through_another_unit(resource)
         "The plan commands {resource} through a unit that it is not part of.";
     past_power_limit(time, interval, resource, mw, limit)
-        "At {time} (interval {interval}) {resource} is set to {mw} MW, past its {limit} MW.";
+        "At {time} {resource} is set to {mw} MW, past its {limit} MW.";
     past_energy_limit(time, interval, resource, mwh, limit)
-        "After {time} (interval {interval}) {resource} would hold {mwh} MWh, past its {limit} MWh.";
+        "After {time} {resource} would hold {mwh} MWh, past its {limit} MWh.";
     below_final_level(resource, mwh, required)
         "{resource} would end the day with {mwh} MWh, below its {required} MWh.";
     not_ready_to_leave(resource, time, date, mwh, required)
@@ -41,45 +41,45 @@ sentences! {
     past_cycle_limit(resource, mwh, limit)
         "{resource} would deliver {mwh} MWh more, and its cycles for the day leave {limit} MWh.";
     past_ramp_limit(time, interval, resource, mw, limit)
-        "At {time} (interval {interval}) {resource} would change by {mw} MW, and its ramp allows {limit} MW.";
+        "At {time} {resource} would change by {mw} MW, and its ramp allows {limit} MW.";
     below_min_run_mw(time, interval, resource, mw, limit)
-        "At {time} (interval {interval}) {resource} is set to {mw} MW, and runs only from {limit} MW.";
+        "At {time} {resource} is set to {mw} MW, and runs only from {limit} MW.";
     run_too_short(time, interval, resource, minutes)
-        "At {time} (interval {interval}) {resource} would stop {minutes} minutes before its shortest run is over.";
+        "At {time} {resource} would stop {minutes} minutes before its shortest run is over.";
     rest_too_short(time, interval, resource, minutes)
-        "At {time} (interval {interval}) {resource} would start {minutes} minutes before its rest is over.";
+        "At {time} {resource} would start {minutes} minutes before its rest is over.";
     call_too_long(time, interval, resource)
-        "At {time} (interval {interval}) {resource} would run past its longest call.";
+        "At {time} {resource} would run past its longest call.";
     past_export_limit(time, interval, connection, mw, limit)
-        "At {time} (interval {interval}) {connection} would export {mw} MW, past its {limit} MW.";
+        "At {time} {connection} would export {mw} MW, past its {limit} MW.";
     past_import_limit(time, interval, connection, mw, limit)
-        "At {time} (interval {interval}) {connection} would import {mw} MW, past its {limit} MW.";
+        "At {time} {connection} would import {mw} MW, past its {limit} MW.";
 
     // Why a plan misses its award
     plan_short(mwh, tolerance)
         "The plan is {mwh} MWh short of the award, and the policy tolerates {tolerance} MWh.";
     short_of_power(from, until, first, last, mwh)
-        "From {from} to {until} (intervals {first} to {last}) power runs out, for {mwh} MWh.";
+        "From {from} to {until} power runs out, for {mwh} MWh.";
     short_of_energy(from, until, first, last, mwh)
-        "From {from} to {until} (intervals {first} to {last}) the stores are too empty or too full, for {mwh} MWh.";
+        "From {from} to {until} the stores are too empty or too full, for {mwh} MWh.";
     short_by_resolution(from, until, first, last, mwh)
-        "From {from} to {until} (intervals {first} to {last}) the award is finer than a kW, for {mwh} MWh.";
+        "From {from} to {until} the award is finer than a kW, for {mwh} MWh.";
     short_in_the_past(from, until, first, last, mwh)
-        "From {from} to {until} (intervals {first} to {last}) the time has passed, for {mwh} MWh.";
+        "From {from} to {until} the time has passed, for {mwh} MWh.";
     short_by_connection(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) the connection {id} is at its limit, for {mwh} MWh.";
+        "From {from} to {until} the connection {id} is at its limit, for {mwh} MWh.";
     short_by_cycles(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) {id} has used the day's cycles, for {mwh} MWh.";
+        "From {from} to {until} {id} has used the day's cycles, for {mwh} MWh.";
     short_by_ramp(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) {id} cannot ramp fast enough, for {mwh} MWh.";
+        "From {from} to {until} {id} cannot ramp fast enough, for {mwh} MWh.";
     short_by_runs(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) {id} is held by its limits on runs, rests and calls, for {mwh} MWh.";
+        "From {from} to {until} {id} is held by its limits on runs, rests and calls, for {mwh} MWh.";
     short_by_trip(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) {id} is away, or must be ready for a trip, for {mwh} MWh.";
+        "From {from} to {until} {id} is away, or must be ready for a trip, for {mwh} MWh.";
     short_by_own_use(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) {id} covers its own load first and buys nothing in the market, for {mwh} MWh.";
+        "From {from} to {until} {id} covers its own load first and buys nothing in the market, for {mwh} MWh.";
     short_by_baseline(from, until, first, last, mwh, id)
-        "From {from} to {until} (intervals {first} to {last}) {id} is rested for want of a baseline, for {mwh} MWh.";
+        "From {from} to {until} {id} is rested for want of a baseline, for {mwh} MWh.";
     not_converged()
         "The optimiser did not converge: the plan is safe, but may be far from the best.";
     award_names_another_bid(named, released)
@@ -89,7 +89,57 @@ sentences! {
     award_without_bid(date)
         "No bid was released for {date}, and yet there is an award.";
     award_exceeds_bid(time, interval, awarded, offered)
-        "At {time} (interval {interval}) the award is {awarded} MWh, and the bid only {offered} MWh.";
+        "At {time} the award is {awarded} MWh, and the bid only {offered} MWh.";
+
+    // Why a day is planned again
+    cause_resumed(by)
+        "{by} resumed the pool.";
+    cause_award(mwh, before)
+        "A new award of {mwh} MWh replaces the one of {before} MWh.";
+    cause_envelope(envelope)
+        "The envelope {envelope} no longer covers the plan that it released.";
+    cause_fault(resource, time, text)
+        "{resource} has had a fault since {time} ({text}).";
+    cause_fault_over(resource)
+        "{resource} is back from its fault.";
+    cause_refusal(unit, text)
+        "{unit} refused its command: {text}";
+    cause_refusal_over(unit)
+        "{unit} takes commands again.";
+    cause_unit_silent(unit)
+        "{unit} has fallen silent, and gets no new work.";
+    cause_unit_heard(unit)
+        "{unit} has been heard from again.";
+    cause_declared_out(resource, time)
+        "{resource} is declared out from {time}.";
+    cause_delivery_limit(resource, mw, time)
+        "{resource} can deliver up to {mw} MW from {time}.";
+    cause_absorption_limit(resource, mw, time)
+        "{resource} can absorb up to {mw} MW from {time}.";
+    cause_derated(resource, percent, until)
+        "{resource} fell short, and is counted on for {percent}% of its power until {until}.";
+    cause_resource_added(resource)
+        "{resource} has joined the fleet.";
+    cause_resource_changed(resource)
+        "The description of {resource} has changed.";
+    cause_resource_retired(resource)
+        "{resource} has been retired.";
+    cause_connection_changed(connection)
+        "The connection {connection} has changed.";
+    cause_forecast(id)
+        "There is a new power forecast for {id}.";
+    cause_level(resource, mwh, time)
+        "{resource} holds {mwh} MWh at {time}.";
+    cause_starts_otherwise(resource)
+        "A change to an earlier day leaves {resource} in another state at the start of this one.";
+    cause_other_day()
+        "A change to another day alters what the fleet can do on this one.";
+    cause_outdated(proposal)
+        "{proposal} waited until it could no longer be carried out.";
+    cause_clock()
+        "The pool's time was ahead, and has gone back.";
+    more_causes(count)
+        "Further causes: at least {count}.";
 
     // Evidence
     evidence_missing(agent)
@@ -163,7 +213,7 @@ sentences! {
     level_unmeasured(resource, mwh, count)
         "The plan takes {resource} to hold {mwh} MWh, which nobody has measured ({count} such in all). Send its `stored_mwh`, or approve the plan if that is right.";
     changed_within_interval(time, interval, resource)
-        "The plan changes {resource} within the interval from {time} (interval {interval}), and it can change only between intervals.";
+        "The plan changes {resource} within the interval from {time}, and it can change only between intervals.";
     delivery_off_setpoint(unit, mw, time, date, commanded)
         "{unit} reports {mw} MW at {time} on {date}, and was set to {commanded} MW.";
     resource_fault(resource, text)

@@ -44,8 +44,8 @@ pub fn check(
             let flow_at = |sum: Mw| (sum - node.load_mw[step]).abs().rounded();
             let (flow, limit) = (flow_at(sum), flow_at(bound.as_ref().map_or(sum, |it| it[step])));
             let reason = match sum > Mw::ZERO {
-                true => reason::past_export_limit(day.clock(at), at, &node.id, flow, limit),
-                false => reason::past_import_limit(day.clock(at), at, &node.id, flow, limit),
+                true => reason::past_export_limit(day.label(at), at, &node.id, flow, limit),
+                false => reason::past_import_limit(day.label(at), at, &node.id, flow, limit),
             };
             *found = Some(Objection::new(CheckCode::ConnectionLimit, reason).figures(flow, limit));
         }

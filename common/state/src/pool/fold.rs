@@ -21,8 +21,8 @@ use vppflow_plant::{
 
 use crate::{
     Awaited, Contracts, Fact, FormerOwners, Lineage, Memory, Mention, Order, Pool, PowerReadings,
-    RemovedApprovers, Retired, Review, ReviewKey, Score, Scores, Scoring, Settlement, Sites,
-    Sources, Statements, TradingDay, UnitResults, UsedName,
+    RemovedApprovers, Replan, Retired, Review, ReviewKey, Score, Scores, Scoring, Settlement,
+    Sites, Sources, Statements, TradingDay, UnitResults, UsedName,
 };
 
 impl Pool<'_> {
@@ -68,6 +68,16 @@ impl Pool<'_> {
             Fact::Traced { proposal_id, lineage } => {
                 if let Some(proposal) = self.proposal_named(proposal_id) {
                     self.put::<Lineage>(&proposal.seq, Arc::clone(lineage));
+                }
+            }
+            Fact::Weighed { proposal_id, exposure } => {
+                if let Some(proposal) = self.proposal_named(proposal_id) {
+                    self.put(&proposal.seq, *exposure);
+                }
+            }
+            Fact::Replanned { proposal_id, replan } => {
+                if let Some(proposal) = self.proposal_named(proposal_id) {
+                    self.put::<Replan>(&proposal.seq, Arc::clone(replan));
                 }
             }
             Fact::Voted { proposal_id, by, verdict, comment } => {

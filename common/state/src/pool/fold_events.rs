@@ -36,8 +36,8 @@ impl Pool<'_> {
                 self.set_status(&suspended.proposal, Suspended);
             }
             Event::ProposalReleased(released) => self.release(released),
-            Event::ProposalConfirmed(resolved) => self.set_status(&resolved.proposal, Confirmed),
-            Event::ProposalFailed(resolved) => self.set_status(&resolved.proposal, Failed),
+            Event::ProposalConfirmed(resolved) => self.resolve(&resolved.proposal, Confirmed, seq),
+            Event::ProposalFailed(resolved) => self.resolve(&resolved.proposal, Failed, seq),
             Event::ProposalExpired(proposal) => self.set_status(proposal, Expired),
             Event::ProposalSuperseded(old) => self.set_status(&old.proposal, Superseded),
             Event::ProposalRejected(rejected) => {
@@ -141,6 +141,7 @@ impl Pool<'_> {
             votes: Vec::new(),
             authority: None,
             wait: None,
+            outcome: None,
         };
         self.put(&seq, state);
         if let Some((date, plan)) = proposal.market_date.zip(proposal.plan()) {
@@ -156,6 +157,11 @@ impl Pool<'_> {
         } else {
             self.head.inbox.remove(&found.0);
         }
+    }
+
+    fn resolve(&mut self, plan: &ProposalRef, status: ProposalStatus, seq: u64) {
+        self.set_status(plan, status);
+        self.amend_proposal(&plan.proposal_id, |state| state.outcome = Some(seq));
     }
 
     fn release(&mut self, released: &ProposalReleased) {

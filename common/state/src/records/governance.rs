@@ -121,6 +121,9 @@ pub struct ProposalState {
     pub votes: Vec<CastVote>,
     /// Set once it has been released.
     pub authority: Option<Authority>,
+    /// The event that confirmed a plan, or said that it had failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<u64>,
     /// Set once it has been suspended, unless release 0.1.0 did that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wait: Option<Wait>,

@@ -51,6 +51,33 @@ award_names_no_released_bid = 中标结果指向申报 { $named }，但 { $date 
 award_without_bid = { $date } 没有已下发的申报，却收到了中标结果。
 award_exceeds_bid = { $time } 的中标量为 { $awarded } MWh，而申报量只有 { $offered } MWh。
 
+## Why a day is planned again
+
+cause_resumed = { $by } 恢复了资源池。
+cause_award = 新的中标量 { $mwh } MWh 取代了原来的 { $before } MWh。
+cause_envelope = 授权范围 { $envelope } 已不再涵盖它下发的计划。
+cause_fault = { $resource } 自 { $time } 起故障（{ $text }）。
+cause_fault_over = { $resource } 已从故障中恢复。
+cause_refusal = { $unit } 拒绝了指令：{ $text }
+cause_refusal_over = { $unit } 已重新接受指令。
+cause_unit_silent = { $unit } 已失联，不再分配新任务。
+cause_unit_heard = { $unit } 已恢复通信。
+cause_declared_out = { $resource } 已申报自 { $time } 起停运。
+cause_delivery_limit = { $resource } 自 { $time } 起最多可出力 { $mw } MW。
+cause_absorption_limit = { $resource } 自 { $time } 起最多可吸收 { $mw } MW。
+cause_derated = { $resource } 出力不足，{ $until } 前按其功率的 { $percent }% 计。
+cause_resource_added = { $resource } 已加入资源池。
+cause_resource_changed = { $resource } 的参数已变更。
+cause_resource_retired = { $resource } 已退出资源池。
+cause_connection_changed = 并网点 { $connection } 已变更。
+cause_forecast = { $id } 有了新的功率预测。
+cause_level = { $resource } 在 { $time } 的电量为 { $mwh } MWh。
+cause_starts_otherwise = 此前运行日的变化改变了 { $resource } 在当日开始时的状态。
+cause_other_day = 其他运行日的变化改变了资源池当日的能力。
+cause_outdated = { $proposal } 等待过久，已无法执行。
+cause_clock = 资源池的时间曾经超前，现已回调。
+more_causes = 另有至少 { $count } 项原因。
+
 ## Evidence
 
 evidence_missing = 智能体 { $agent } 未提供策略所要求的证据。
@@ -100,7 +127,7 @@ delivery_while_halted = { $unit } 上报 { $date } { $time } 出力 { $mw } MW�
 delivery_while_unit_halted = { $unit } 上报 { $date } { $time } 出力 { $mw } MW，而当时该单元已停止。
 delivery_against_command = { $unit } 上报 { $date } { $time } 出力 { $mw } MW，与 { $commanded } MW 的指令方向相反。
 level_unmeasured = 计划假定 { $resource } 存有 { $mwh } MWh，但从未实测（共 { $count } 个）。请发送其 `stored_mwh`；若数值无误，可直接批准。
-changed_within_interval = 计划在 { $time }（时段 { $interval }）内改变 { $resource } 的出力，而它只能在时段之间改变。
+changed_within_interval = 计划在 { $time } 起的时段内改变 { $resource } 的出力，而它只能在时段之间改变。
 delivery_off_setpoint = { $unit } 报告 { $date } { $time } 的出力为 { $mw } MW，而设定值为 { $commanded } MW。
 resource_fault = { $resource } 发生故障，恢复前不再参与调度：{ $text }
 unit_sends_nothing = { $unit } 自 { $time } 起没有读数。不再给它新任务，并按它最后接受的指令计算。

@@ -1,5 +1,6 @@
 //! The inbox, and one proposal: why it was stopped, what is at stake, and the decision.
 
+mod changes;
 mod misses;
 
 use askama::Template;
@@ -10,6 +11,7 @@ use vppflow_domain::event::{Authority, Check, CheckCode};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Verdict;
 use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, PoolChange, ProposalStatus};
+use vppflow_domain::reason::Reason;
 use vppflow_domain::time::Timestamp;
 use vppflow_views::{Briefing, ToolCallItem};
 
@@ -167,6 +169,23 @@ impl Case<'_> {
             unit,
             allowed: filled(limit, value),
         })
+    }
+
+    /// The gravest first.
+    fn causes(&self) -> Vec<Phrase> {
+        let phrase = |it: &Reason| self.t.phrase(&it.to_string(), std::slice::from_ref(it));
+        self.it.causes.iter().map(phrase).collect()
+    }
+
+    fn changes(&self) -> Vec<changes::Row> {
+        let day = self.it.market_date.map(|date| self.at.market().day(date));
+        day.map_or_else(Vec::new, |day| changes::rows(&day, &self.it.changes))
+    }
+
+    /// For a list that shows only some of `count`.
+    fn unlisted(&self, count: &usize, listed: usize) -> Option<String> {
+        let more = count.checked_sub(listed).filter(|more| *more > 0)?.tidy();
+        Some(say!(self.t, "And {more} more.", "另有 {more} 个。"))
     }
 
     fn misses(&self) -> Vec<Phrase> {

@@ -31,8 +31,7 @@ pub fn weigh(
         if !suspended.checks.iter().any(is_bound) {
             continue;
         }
-        if !would_pass(&pool.proposal(seq), &pool.market_day(market_date), &suspended.checks, wider)
-        {
+        if !would_pass(pool, &pool.proposal(seq), &suspended.checks, wider) {
             evidence.would_still_wait += 1;
             continue;
         }

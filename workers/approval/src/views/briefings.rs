@@ -1,8 +1,10 @@
 //! Proposals in totals: what a person needs to decide one, however large the fleet.
 
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
 use serde::Deserialize;
+use vppflow_domain::event::{Event, FailedRecord};
 use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{Bid, Plan};
 use vppflow_domain::refusal::Refusal;
@@ -10,11 +12,12 @@ use vppflow_domain::segment::{cleared, most_bought, most_sold};
 use vppflow_domain::series::{Series, absolute_energy, totals};
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Hours, Money, Mw, Price};
-use vppflow_state::{Lineage, Pool, ProposalState, ToolCall, ToolOutputs};
-use vppflow_views::{BidOutline, Briefing, PageBuilder, PlanOutline, dated};
+use vppflow_state::{Awaited, Lineage, Pool, ProposalState, Replan, ToolCall, ToolOutputs};
+use vppflow_views::{BidOutline, Briefing, FailedUnit, PageBuilder, PlanOutline, dated};
 
 /// Of a plan's missed levels, and of its overloads.
 const MISSES_LISTED: usize = 20;
+const FAILURES_LISTED: usize = 20;
 
 /// One proposal, or those of the inbox with the nearest deadline first.
 pub fn briefings(
@@ -44,6 +47,8 @@ fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
     let plan_in_force = date.and_then(|date| pool.plan_in_force(date)).map(|plan| plan.seq);
     let released = if proposal.bid().is_some() { day.bid } else { plan_in_force };
     let in_force = released.filter(|&seq| seq != state.seq).and_then(|seq| pool.proposal_id(seq));
+    let Replan { causes, changes, changed_units } = Arc::unwrap_or_clone(pool.read(&state.seq));
+    let failed = failures(pool, state);
     Briefing {
         proposal: state.reference.clone(),
         seq: state.seq,
@@ -54,11 +59,32 @@ fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
         suspension: state.suspension.and_then(|seq| dated!(pool, seq, ProposalSuspended)),
         as_of: pool.head().time,
         in_force,
+        causes: causes.reasons(),
+        changes,
+        changed_units,
+        failed_count: failed.len(),
+        failed_units: failed.into_iter().take(FAILURES_LISTED).map(failed_unit).collect(),
         plan: proposal.plan().zip(date).and_then(|(it, date)| plan(pool, state.seq, date, it)),
         bid: proposal.bid().zip(date).map(|(it, date)| bid(pool, date, it)),
         envelope_change: proposal.envelope_change().cloned(),
         pool_change: proposal.pool_change().cloned(),
     }
+}
+
+/// Those of its outcome or, while other units have yet to answer, those so far.
+fn failures(pool: &Pool<'_>, state: &ProposalState) -> Vec<FailedRecord> {
+    match state.outcome.map(|seq| pool.output(seq).event.clone()) {
+        Some(Event::ProposalConfirmed(it) | Event::ProposalFailed(it)) => it.failed_records,
+        _ => {
+            let awaited = state.planned_day().and_then(|date| pool.get::<Awaited>(&date));
+            let awaited = awaited.filter(|it| it.plan == state.reference);
+            awaited.map(|it| it.failed.clone()).unwrap_or_default()
+        }
+    }
+}
+
+fn failed_unit(FailedRecord { record_id, error, .. }: FailedRecord) -> FailedUnit {
+    FailedUnit { unit_id: record_id, code: error.code, message: error.message }
 }
 
 fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutline> {

@@ -10,11 +10,11 @@ pub fn is_wording(field: &str, by_earlier_rules: bool) -> bool {
         | ["ReviewCompleted", "findings", "summary"]
         | ["reviewed", "memories", "text"]
         | ["InputHandled", "error", "message"]
-        | [.., "reason_codes", "figures", "text"] => true,
+        | [.., "reason_codes" | "reason", "figures", "text"] => true,
         // Which fields are at fault counts, and what is said of each does not.
         ["InputHandled", "error", "field_errors", ..] => field.ends_with(".0"),
-        // The first release had only the sentences.
-        [.., "reason_codes"] => by_earlier_rules,
+        // The first release had only the sentences, and noted nothing beside a proposal.
+        [.., "reason_codes"] | ["weighed" | "replanned"] => by_earlier_rules,
         _ => false,
     }
 }

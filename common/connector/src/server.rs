@@ -11,19 +11,22 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
+use prometheus_client::registry::{Metric, Registry};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use vppflow_client::wire::RETRY_PAUSE;
-use vppflow_connector::Error;
+
+use crate::Error;
 
 const CONNECTIONS_MOST: usize = 256;
 const HEAD_BYTES: usize = 16 << 10;
 const BODY_BYTES: usize = 256 << 10;
 const REQUEST_TIME: Duration = Duration::from_secs(5);
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-/// `field` is the one in the gateway's file that gives the address.
-pub(crate) async fn bind(address: SocketAddr, field: &str) -> Result<TcpListener, Error> {
+/// `field` is the setting that gives the address.
+pub async fn bind(address: SocketAddr, field: &str) -> Result<TcpListener, Error> {
     TcpListener::bind(address).await.map_err(|cause| {
         Error::Settings(format!(
             "cannot listen on {address}: {cause}. Give `{field}` another address."
@@ -31,7 +34,7 @@ pub(crate) async fn bind(address: SocketAddr, field: &str) -> Result<TcpListener
     })
 }
 
-pub(crate) async fn serve(
+pub async fn serve(
     listener: TcpListener,
     respond: impl Fn(Request<Bytes>) -> Response<String> + Clone + Send + Sync + 'static,
 ) {
@@ -68,10 +71,41 @@ async fn answer(
     })
 }
 
-pub(crate) fn reply(status: StatusCode, line: &str) -> Response<String> {
+pub fn reply(status: StatusCode, line: &str) -> Response<String> {
     let mut response = Response::new(format!("{line}\n"));
     *response.status_mut() = status;
     let plain = HeaderValue::from_static("text/plain; charset=utf-8");
     response.headers_mut().insert(CONTENT_TYPE, plain);
+    response
+}
+
+/// A new metric, which `registry` shows from now on.
+pub fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+/// The answer at a `metrics` address, with why the service is not healthy, and not ready.
+pub fn monitor(
+    path: &str,
+    registry: &Registry,
+    unhealthy: Option<&str>,
+    unready: Option<&str>,
+) -> Response<String> {
+    let fault = match path {
+        "/metrics" => return encode(registry),
+        "/healthz" => unhealthy,
+        "/readyz" => unhealthy.or(unready),
+        _ => return reply(StatusCode::NOT_FOUND, "Try /metrics, /healthz or /readyz."),
+    };
+    fault.map_or(reply(StatusCode::OK, "ok"), |it| reply(StatusCode::SERVICE_UNAVAILABLE, it))
+}
+
+fn encode(registry: &Registry) -> Response<String> {
+    let mut response = Response::new(String::new());
+    prometheus_client::encoding::text::encode(response.body_mut(), registry)
+        .expect("a string takes any text");
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(OPEN_METRICS));
     response
 }
