@@ -19,6 +19,8 @@ fn start() -> Option<(Site, Browser)> {
 fn sign_in(browser: &Browser, person: &str) {
     browser.fill("//input[@id='seed']", &key(person).seed().unwrap());
     browser.press("Sign in");
+    browser.has("//h1[. = 'Now']");
+    run(browser, "location.pathname += '/inbox'");
     browser.has("//h1[starts-with(., 'Inbox')]");
 }
 
@@ -200,10 +202,10 @@ fn the_script_signs_as_other_languages_do_and_reads_a_key_however_it_was_saved()
     fs::write(&path, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
     browser.fill("//input[@id='key-file']", path.to_str().unwrap());
     browser.press("Sign in");
-    browser.has("//h1[starts-with(., 'Inbox')]");
+    browser.has("//h1[. = 'Now']");
 
     // Once a session has ended, one press is enough.
     run(&browser, "return fetch('/session/end', {method: 'POST'}).then(() => null)");
     browser.press("Continue");
-    browser.has("//h1[starts-with(., 'Inbox')]");
+    browser.has("//h1[. = 'Now']");
 }

@@ -62,6 +62,24 @@ impl Found<'_> {
             Fact::Event(Event::PoolResumed(it)) => {
                 self.add(CauseTopic::Control, "", reason::cause_resumed(&it.by));
             }
+            Fact::Event(Event::UnitsHalted(it)) => {
+                for unit in &it.unit_ids {
+                    self.add(
+                        CauseTopic::Control,
+                        unit,
+                        reason::cause_unit_halted(&it.control.by, unit),
+                    );
+                }
+            }
+            Fact::Event(Event::UnitsResumed(it)) => {
+                for unit in &it.unit_ids {
+                    self.add(
+                        CauseTopic::Control,
+                        unit,
+                        reason::cause_unit_resumed(&it.control.by, unit),
+                    );
+                }
+            }
             Fact::Event(Event::EnvelopeChanged(it)) => self.read_envelope(&it.id),
             Fact::Awarded(award) if award.market_date == date => self.read_award(award),
             Fact::Restricted(notice) => self.read_notice(notice),

@@ -92,6 +92,10 @@ sentences! {
         "At {time} the award is {awarded} MWh, and the bid only {offered} MWh.";
 
     // Why a day is planned again
+    cause_unit_halted(by, unit)
+        "{by} halted the unit {unit}.";
+    cause_unit_resumed(by, unit)
+        "{by} resumed the unit {unit}.";
     cause_resumed(by)
         "{by} resumed the pool.";
     cause_award(mwh, before)

@@ -53,6 +53,8 @@ award_exceeds_bid = { $time } 的中标量为 { $awarded } MWh，而申报量只
 
 ## Why a day is planned again
 
+cause_unit_halted = { $by } 停止了单元 { $unit }。
+cause_unit_resumed = { $by } 恢复了单元 { $unit }。
 cause_resumed = { $by } 恢复了资源池。
 cause_award = 新的中标量 { $mwh } MWh 取代了原来的 { $before } MWh。
 cause_envelope = 授权范围 { $envelope } 已不再涵盖它下发的计划。
