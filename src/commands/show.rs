@@ -10,7 +10,7 @@ use vppflow_domain::input::EnvelopeDocument;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Market;
 use vppflow_domain::proposal::ProposalType;
-use vppflow_domain::time::{Date, Month};
+use vppflow_domain::time::{Date, Month, Timestamp};
 use vppflow_files::message::{self, Stamp};
 use vppflow_pipeline::body::Body;
 use vppflow_pipeline::views::{Audience, Cursor, EnvelopeTrial, InboxItem, Request, Status, View};
@@ -29,9 +29,18 @@ pub struct Show {
     /// The proposal, for `lineage`, `trace`, `proposals` and `briefings`
     #[arg(long, value_name = "ID")]
     proposal: Option<Id>,
-    /// The resource, for `reliability`
+    /// The resource, for `resource_day`, `resources` and `reliability`
     #[arg(long, value_name = "ID")]
     resource: Option<Id>,
+    /// The unit, for `now`
+    #[arg(long, value_name = "ID")]
+    unit: Option<Token>,
+    /// For `units`: only those whose name, or a resource's id, contains this
+    #[arg(long, value_name = "TEXT")]
+    matching: Option<String>,
+    /// The moment, for `now`, `units`, `loadings`, `overview` and `resource_day`
+    #[arg(long, value_name = "TIME")]
+    at: Option<Timestamp>,
     /// For `connections`: that one, and those above it
     #[arg(long, value_name = "ID")]
     connection: Option<Id>,
@@ -88,6 +97,9 @@ impl Show {
             View::Day | View::PowerForecasts if market_date.is_none() => {
                 Err(wrong_usage(&format!("`{view}` needs --date DATE")))
             }
+            View::ResourceDay if resource_id.is_none() => {
+                Err(wrong_usage("`resource_day` needs --resource ID"))
+            }
             View::ToolCalls if seq.is_none() => Err(wrong_usage("`tool_calls` needs --seq SEQ")),
             View::EnvelopeTrial if envelope.is_none() => {
                 Err(wrong_usage("`envelope_trial` needs --envelope FILE"))
@@ -100,6 +112,10 @@ impl Show {
             reversed,
             proposal_id,
             resource_id,
+            unit_id: self.unit,
+            matching: self.matching,
+            at: self.at,
+            key: None,
             connection_id,
             market_date,
             seq,

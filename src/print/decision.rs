@@ -20,7 +20,7 @@ pub fn print(out: Printer, events: &[CloudEvent]) -> io::Result<ExitCode> {
         Ok(Event::InputHandled(result)) => Some(result),
         _ => None,
     });
-    let Some(InputHandled { kind, id, outcome, error, ignored_fields }) = result else {
+    let Some(InputHandled { kind, id, outcome, error, ignored_fields, .. }) = result else {
         return Err(io::Error::other("the worker's answer has no result"));
     };
     if out.json {

@@ -8,7 +8,7 @@ use serde_json::json;
 use vppflow_client::{Error, HaltReport, Journal, UnitState};
 use vppflow_domain::id::Token;
 
-use super::{Printer, events, plain, table};
+use super::{Printer, decision, plain, table};
 
 type States = BTreeMap<Token, UnitState>;
 
@@ -43,7 +43,7 @@ pub fn report(out: Printer, report: &HaltReport) -> io::Result<ExitCode> {
 
 fn journal(out: Printer, report: &HaltReport) -> io::Result<()> {
     let state = match &report.journal {
-        Journal::Decided(decision) => return events::decision(out, decision).map(drop),
+        Journal::Decided(events) => return decision::print(out, events).map(drop),
         Journal::Undecided | Journal::Failed(Error::NoResult { .. }) => {
             "no worker has decided it yet. See `vppflow status`.".into()
         }

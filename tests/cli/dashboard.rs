@@ -3,10 +3,15 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use vppflow_client::Connection;
 use vppflow_client::wire::RETRY_PAUSE;
+use vppflow_domain::kind::Role;
+use vppflow_pipeline::Pipeline;
+use vppflow_runtime::{Worker, WorkerConfig};
 use vppflow_test_support::{Mock, PATIENCE, Process, Server, WebClient, checkout, finish, program};
 
 use crate::fixtures::Setup;
@@ -62,7 +67,11 @@ fn every_query_and_legend_names_only_what_is_exported() {
         (process, WebClient::to(&address))
     };
     // With one role it covers for the others, so that those counters have their labels too.
-    let worker = start("worker metering --dir worker --shards 1");
+    let mut config = WorkerConfig::new(Connection::to(server.url()), server.path("worker"));
+    (config.roles, config.shards) = (vec![Role::Metering], Some(1));
+    config.metrics = "127.0.0.1:0".parse().ok();
+    let running = server.runtime.block_on(Worker::start(config, Arc::new(Pipeline))).unwrap();
+    let worker = WebClient::to(&running.metrics_address().unwrap().to_string());
     for (kind, body) in Setup::default().inputs() {
         finish(server.vppflow().args(["send", POOL, kind, "-"]), body.to_string()).success();
     }
@@ -70,10 +79,11 @@ fn every_query_and_legend_names_only_what_is_exported() {
     let site =
         format!("pool = '{POOL}'\n[units.u]\nurl = '{}'\nsecret = '{secret}'", peer.url("/"));
     fs::write(server.path("gateway.toml"), site).unwrap();
-    let gateway = start("gateway gateway.toml --dir gateway");
-    let forwarder = start(&format!("alerts --dir alerts --alertmanager {}", peer.url("")));
+    let (_gateway, gateway) = start("gateway gateway.toml --dir gateway");
+    let (_forwarder, forwarder) =
+        start(&format!("alerts --dir alerts --alertmanager {}", peer.url("")));
 
-    let scrape = |(_, client): &(Process, WebClient)| client.get("/metrics").body;
+    let scrape = |client: &WebClient| client.get("/metrics").body;
     // A worker measures the streams in its own time.
     let started = Instant::now();
     while !scrape(&worker).contains("vppflow_stream_max_bytes{") {

@@ -6,16 +6,17 @@ use vppflow_domain::market::Market;
 use vppflow_domain::proposal::Bid;
 use vppflow_domain::reason;
 use vppflow_domain::segment::{Segment, most_bought, most_sold};
+use vppflow_domain::series::absolute_energy;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
 
 use crate::Objection;
-use crate::exposure::Exposure;
 
 /// The first breach of each kind.
 pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec<Objection> {
     let day = capability.day();
-    let energy = Exposure::of_bid(bid, day).energy.rounded();
+    let sizes: Vec<Mw> = bid.segments.iter().flatten().map(|it| it.mw).collect();
+    let energy = absolute_energy(&sizes, day.hours());
     if bid.segments.len() != day.intervals() || bid.energy_mwh != energy {
         let reason = reason::bid_malformed();
         return vec![Objection::new(CheckCode::Malformed, reason)];

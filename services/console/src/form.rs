@@ -9,7 +9,6 @@ use crate::visit::PoolVisit;
 #[derive(Template)]
 #[template(path = "form.html")]
 pub struct Form {
-    pub t: Language,
     pub lead: String,
     /// Links to its siblings: each with its label, and whether it is this one.
     pub tabs: Vec<(&'static str, String, bool)>,
@@ -52,7 +51,7 @@ pub enum Control {
 impl Form {
     pub fn new(t: Language, lead: impl Into<String>, fields: Vec<Field>) -> Self {
         let buttons = vec![(t.pick("Preview", "预览"), "")];
-        Self { t, lead: lead.into(), tabs: Vec::new(), fields, folded: None, buttons }
+        Self { lead: lead.into(), tabs: Vec::new(), fields, folded: None, buttons }
     }
 
     pub fn show(&self, at: &PoolVisit, title: impl Into<String>) -> Shown {
