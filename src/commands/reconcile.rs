@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use vppflow_domain::id::Token;
+use vppflow_domain::product::Product;
 use vppflow_domain::units::Money;
 use vppflow_files::reconcile::{self, Books};
 use vppflow_files::{Options, Sign};
@@ -22,6 +23,9 @@ pub struct Reconcile {
     pool: Token,
     /// The exchange's statement: a table with an amount for each interval, or for each day
     file: PathBuf,
+    /// The statement has only this product, such as FCR, DAY_AHEAD or IMBALANCE; give it again for another [default: all]
+    #[arg(long, value_name = "NAME")]
+    product: Vec<Product>,
     /// Amounts this near count as the same
     #[arg(long, value_name = "AMOUNT", default_value = "0")]
     tolerance: Money,
@@ -61,7 +65,8 @@ impl Reconcile {
         }
         let ledger = remote.typed(View::Ledger, Request::default()).await?;
         let books = Books { market: &settings.market, settlements: &settlements, ledger: &ledger };
-        let result = statement.compare(books, self.tolerance)?;
+        let only = self.product.into_iter().collect();
+        let result = statement.compare_products(books, &only, self.tolerance)?;
 
         context.out.either(&result, || books::reconciliation(&result, &settings.market))?;
         Ok(if result.agrees { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -1,13 +1,18 @@
 //! Settlements, statements and reconciliations, as a bookkeeper reads them.
 
+use std::collections::BTreeSet;
+
+use vppflow_domain::by_product::ByProduct;
 use vppflow_domain::market::Market;
+use vppflow_domain::owner_terms::{ShareBasis, StatedTerms};
+use vppflow_domain::product::Product;
 use vppflow_domain::settlement::{Breakdown, SettledInterval};
 use vppflow_domain::statement::{MonthStatus, MonthSummary, OwnerStatement, Share};
 use vppflow_domain::units::{Money, Mw};
 use vppflow_files::reconcile::{DayDifference, DayFinding, IntervalDifference, Reconciliation};
 use vppflow_pipeline::views::BaselineItem;
 
-use super::{grouped, listed, or_blank, plain, table};
+use super::{grouped, listed, or_blank, plain, table, table_of};
 
 /// How many owners `statement` prints. Its files have them all.
 const OWNERS_SHOWN: usize = 20;
@@ -24,30 +29,38 @@ pub fn settlements(all: &[Breakdown], market: &Market) -> String {
     let Some(latest) = latest else {
         return revisions;
     };
+    let others: BTreeSet<_> = latest.intervals.iter().flat_map(|it| it.products.keys()).collect();
     let row = |it: &SettledInterval| {
-        [
-            market.time_zone.label(it.start),
-            grouped(it.contracted_mwh),
-            grouped(it.awarded_mwh),
-            grouped(it.metered_mwh),
+        let position = [it.contracted_mwh, it.awarded_mwh].into_iter();
+        let energies = position.chain(others.iter().map(|product| it.of(product).mwh.unrounded()));
+        let mut row = vec![market.time_zone.label(it.start)];
+        row.extend(energies.chain([it.metered_mwh]).map(grouped));
+        row.extend([
             or_blank(it.day_ahead_price_per_mwh.map(grouped)),
             grouped(it.real_time_price_per_mwh),
             grouped(it.amount),
             grouped(it.change),
-        ]
+        ]);
+        row
     };
-    let header = [
-        "From",
-        "Contract MWh",
-        "Award MWh",
-        "Meter MWh",
-        "Day-ahead",
-        "Real-time",
-        "Amount",
-        "Change",
-    ];
-    let intervals = table(header, latest.intervals.iter().map(row));
-    format!("{revisions}\n\nRevision {}:\n{intervals}", latest.revision)
+    let of_others = Vec::from_iter(others.iter().map(|product| format!("{product} MWh")));
+    let mut header = vec!["From", "Contract MWh", "Award MWh"];
+    header.extend(of_others.iter().map(String::as_str));
+    header.extend(["Meter MWh", "Day-ahead", "Real-time", "Amount", "Change"]);
+    let intervals = table_of(&header, latest.intervals.iter().map(row).collect());
+    let products = products(&(latest.by_product.clone() + latest.reserve_income.clone()));
+    format!("{revisions}\n\nRevision {}:\n{intervals}{products}", latest.revision)
+}
+
+/// A paragraph on what each product earned, unless all is of the day-ahead auction and its contracts.
+pub fn products(all: &ByProduct) -> String {
+    let ordinary = [Product::CONTRACT, Product::DAY_AHEAD, Product::IMBALANCE];
+    if all.iter().all(|(product, _)| ordinary.contains(product)) {
+        return String::new();
+    }
+    let rows = all.iter().map(|(product, amount)| [product.to_string(), grouped(amount)]);
+    let rows = rows.chain([["In all".into(), grouped(all.total().rounded())]]);
+    format!("\n\n{}", table(["Product", "Income"], rows))
 }
 
 pub fn baselines(all: &[BaselineItem]) -> String {
@@ -73,14 +86,42 @@ pub fn owners(all: &[OwnerStatement]) -> String {
     let row = |it: &OwnerStatement| {
         let Share { delivered_mwh, imbalance_amount, income, aggregator_share, payable, .. } =
             it.total;
-        let [imbalance, income, kept, payable] =
-            [imbalance_amount, income, aggregator_share, payable].map(grouped);
         let owner = it.owner.clone().unwrap_or_else(|| "(no owner)".into());
-        [it.month.to_string(), owner, grouped(delivered_mwh), imbalance, income, kept, payable]
+        let mut row = vec![it.month.to_string(), owner, grouped(delivered_mwh)];
+        row.extend([imbalance_amount, income, aggregator_share, payable].map(grouped));
+        row
     };
-    let header =
-        ["Month", "Owner", "Delivered MWh", "Imbalance", "Income", "Aggregator", "Payable"];
-    table(header, all.iter().map(row))
+    let mut header =
+        vec!["Month", "Owner", "Delivered MWh", "Imbalance", "Income", "Aggregator", "Payable"];
+    let mut rows = Vec::from_iter(all.iter().map(row));
+    if all.iter().any(|it| !it.total.reserve_amount.is_zero()) {
+        header.insert(4, "Reserve");
+        for (row, it) in rows.iter_mut().zip(all) {
+            row.insert(4, grouped(it.total.reserve_amount.rounded()));
+        }
+    }
+    let terms = Vec::from_iter(all.iter().map(|it| or_blank(it.terms.map(terms))));
+    if terms.iter().any(|it| !it.is_empty()) {
+        header.push("Terms");
+        rows.iter_mut().zip(terms).for_each(|(row, terms)| row.push(terms));
+    }
+    table_of(&header, rows)
+}
+
+/// Nothing, for an owner who gets all.
+fn terms(it: StatedTerms) -> String {
+    let basis = match it.aggregator_share_of {
+        ShareBasis::Margin => "margin",
+        ShareBasis::Income => "income",
+        ShareBasis::IncomeOrLoss => "income or loss",
+    };
+    let share = Some(it.aggregator_share_pct).filter(|pct| !pct.is_zero());
+    let parts = [
+        share.map(|pct| format!("{pct}% of {basis}")),
+        it.fee_per_month.map(|fee| format!("fee {}", grouped(fee))),
+        it.floor_per_month.map(|floor| format!("floor {}", grouped(floor))),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }
 
 pub fn statement(summary: &MonthSummary, all: &[OwnerStatement]) -> String {
@@ -93,7 +134,8 @@ pub fn statement(summary: &MonthSummary, all: &[OwnerStatement]) -> String {
         more => format!("\n… and {more} more."),
     };
     let shown = owners(&all[..all.len().min(OWNERS_SHOWN)]);
-    format!("{} {state}. {}\n\n{shown}{more}", summary.month, split(summary))
+    let products = products(&summary.by_product);
+    format!("{} {state}. {}{products}\n\n{shown}{more}", summary.month, split(summary))
 }
 
 /// Whose a month's income is.

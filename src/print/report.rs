@@ -4,9 +4,9 @@ use vppflow_domain::event::Gap;
 use vppflow_pipeline::views::{ReportItem, ReviewItem};
 use vppflow_state::UnitResult;
 
-use super::{grouped, narrated, or_blank, plain, table};
+use super::{books, grouped, narrated, or_blank, plain, table};
 
-pub fn text(ReportItem { review, settled, units, .. }: &ReportItem) -> String {
+pub fn text(ReportItem { review, settled, by_product, units, .. }: &ReportItem) -> String {
     let ReviewItem { review, narrative } = &review.data;
     let deviation = review.deviation_pct.map_or("Nothing was awarded.".into(), |pct| {
         format!("The meter deviated from the award by {pct}%.")
@@ -17,8 +17,9 @@ pub fn text(ReportItem { review, settled, units, .. }: &ReportItem) -> String {
     let (id, date, standing) = (&review.report_id, review.market_date, review.standing);
     let findings = review.findings.iter().map(|it| format!("\n  {}", plain(&it.summary)));
     let mut parts = vec![format!(
-        "{id}\n{date} is {standing}. {deviation} {settled}{}",
-        findings.collect::<String>()
+        "{id}\n{date} is {standing}. {deviation} {settled}{}{}",
+        findings.collect::<String>(),
+        books::products(by_product)
     )];
     parts.extend(narrative.clone().map(|words| plain(&narrated(words))));
     parts.extend(review.gap.map(gap));
@@ -33,15 +34,17 @@ pub fn text(ReportItem { review, settled, units, .. }: &ReportItem) -> String {
 
 fn gap(gap: Gap) -> String {
     let rows = [
-        ("With perfect foresight", gap.perfect_foresight),
-        ("  lost to the forecast", gap.forecast),
-        ("  lost to capacity", gap.capacity),
-        ("  lost to response", gap.response),
-        ("Earned", gap.earned),
+        ("With perfect foresight", Some(gap.perfect_foresight)),
+        ("  lost to reserve", gap.reserve),
+        ("  lost to the forecast", Some(gap.forecast)),
+        ("  lost to intraday deals", gap.intraday),
+        ("  lost to capacity", Some(gap.capacity)),
+        ("  lost to response", Some(gap.response)),
+        ("Earned", Some(gap.earned)),
     ];
     table(
         ["After the resources' costs", "Amount"],
-        rows.map(|(name, amount)| [name.into(), grouped(amount)]),
+        rows.into_iter().filter_map(|(name, amount)| Some([name.into(), grouped(amount?)])),
     )
 }
 

@@ -17,12 +17,12 @@ use crate::pool::{Events, Pool};
 const MONTH: &str = "2026-03";
 
 /// Two generators of 10 MW: the north's at a cost of 100, and the south's at 300. The aggregator
-/// keeps a tenth.
+/// keeps a tenth of every gain and loss.
 fn setup() -> Setup {
     let north = with(generator("a", "u1", 10, 100), json!({"owner": "North"}));
     let south = with(generator("b", "u2", 10, 300), json!({"owner": "South"}));
     Setup::fleet(json!([north, south]))
-        .policy(json!({"aggregator_share_pct": "10"}))
+        .policy(json!({"aggregator_share_pct": "10", "aggregator_share_of": "INCOME_OR_LOSS"}))
         .with_bookkeeper()
 }
 

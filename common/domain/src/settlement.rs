@@ -1,30 +1,50 @@
-//! What a day earned, interval by interval: Qc·Pc + (Qda − Qc)·Pda + (Qm − Qda)·Prt.
+//! What a day earned, interval by interval: Qc·Pc + (Qda − Qc)·Pda + ΣQi·Pi + (Qm − Qda − ΣQi)·Prt,
+//! where Qi is an intraday award, a trade or an activation.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::Sum;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::by_product::ByProduct;
 use crate::calendar::MarketDay;
 use crate::own_use::OwnUseValue;
+use crate::product::Product;
 use crate::time::{Date, Timestamp};
 use crate::units::{Money, Mwh, Price};
 
 /// The figures that a day is settled on, one of each for every settled interval.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Terms {
     pub interval_minutes: u16,
     pub contracted_mwh: Vec<Mwh>,
     /// Qc·Pc, summed over the contracts.
     pub contract_amount: Vec<Money>,
+    /// In the day-ahead auction.
     pub awarded_mwh: Vec<Mwh>,
+    /// The intraday awards, and the trades.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub intraday: BTreeMap<Product, Vec<Traded>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub activations: BTreeMap<Product, Vec<Traded>>,
     pub metered_mwh: Vec<Mwh>,
     /// It may be unknown only where nothing is traded at it.
     pub day_ahead: Vec<Option<Price>>,
+    /// With `dual_prices`, that of the side on which the pool was.
     pub real_time: Vec<Price>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dual_prices: bool,
     /// It is left out of `metered_mwh`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub own_use: Option<OwnUseValue>,
+}
+
+/// What a product traded in a settled interval, and what that came to at its own prices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Traded {
+    pub mwh: Mwh,
+    pub amount: Money,
 }
 
 /// One settled interval. Nothing in it is rounded.
@@ -32,18 +52,23 @@ pub struct Terms {
 pub struct SettledInterval {
     pub start: Timestamp,
     pub contracted_mwh: Mwh,
+    /// In the day-ahead auction.
     pub awarded_mwh: Mwh,
+    /// ΣQi and ΣQi·Pi of each other product: an intraday auction, `TRADE`, or a reserve's activations.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub products: BTreeMap<Product, Traded>,
     pub metered_mwh: Mwh,
     /// `null` if it is unknown, and nothing was traded at it.
     pub day_ahead_price_per_mwh: Option<Price>,
+    /// Where being long and being short have a price each, that of the side on which the pool was.
     pub real_time_price_per_mwh: Price,
     /// Qc·Pc, summed over the contracts.
     pub contract_amount: Money,
     /// (Qda − Qc)·Pda
     pub day_ahead_amount: Money,
-    /// (Qm − Qda)·Prt
+    /// (Qm − Qda − ΣQi)·Prt
     pub real_time_amount: Money,
-    /// The sum of the three.
+    /// The sum of the three, and of `products`.
     pub amount: Money,
     /// What this revision adds to the one before.
     pub change: Money,
@@ -61,6 +86,13 @@ pub struct Breakdown {
     pub amount: Money,
     /// The intervals' amounts, summed and then rounded.
     pub total: Money,
+    /// The parts of `total`.
+    #[serde(default)]
+    pub by_product: ByProduct,
+    /// What the day's reserve earns for its capacity, as it stands now. That has ledger entries of
+    /// its own, and is not in `total`.
+    #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+    pub reserve_income: ByProduct,
     /// `<kind>/<id>` of each input that a figure came from.
     pub inputs: BTreeSet<String>,
     pub interval_minutes: u16,
@@ -73,6 +105,27 @@ impl Terms {
         (0..self.real_time.len()).map(|at| self.amount(at)).sum::<Money>().rounded()
     }
 
+    /// The parts of that total.
+    pub fn by_product(&self) -> ByProduct {
+        let interval = |at: usize| {
+            let own = [Product::CONTRACT, Product::DAY_AHEAD, Product::IMBALANCE];
+            let others = self.others(at).map(|(product, it)| (product.clone(), it.amount));
+            own.into_iter().zip(self.parts(at)).chain(others)
+        };
+        ByProduct::from_iter((0..self.real_time.len()).flat_map(interval)).rounded_together()
+    }
+
+    /// Whether energy was traded in anything but contracts and the day-ahead auction.
+    pub fn has_other_products(&self) -> bool {
+        !self.intraday.is_empty() || !self.activations.is_empty()
+    }
+
+    /// The meter, less the whole position. Positive is long.
+    pub fn imbalance_mwh(&self, at: usize) -> Mwh {
+        let beside_the_award = self.metered_mwh[at] - self.awarded_mwh[at];
+        self.others(at).fold(beside_the_award, |rest, (_, it)| rest - it.mwh)
+    }
+
     /// Each interval, and what it adds to the `earlier` terms of the day.
     pub fn intervals(&self, day: &MarketDay, earlier: Option<&Self>) -> Vec<SettledInterval> {
         let interval = |at: usize| {
@@ -82,6 +135,9 @@ impl Terms {
                 start: day.start().plus_minutes(at as i64 * i64::from(self.interval_minutes)),
                 contracted_mwh: self.contracted_mwh[at].unrounded(),
                 awarded_mwh: self.awarded_mwh[at].unrounded(),
+                products: (self.others(at).filter(|(_, it)| *it != Traded::default()))
+                    .map(|(product, it)| (product.clone(), it.unrounded()))
+                    .collect(),
                 metered_mwh: self.metered_mwh[at].unrounded(),
                 day_ahead_price_per_mwh: self.day_ahead[at].map(Price::unrounded),
                 real_time_price_per_mwh: self.real_time[at].unrounded(),
@@ -103,7 +159,11 @@ impl Terms {
     }
 
     fn amount(&self, at: usize) -> Money {
-        self.parts(at).into_iter().sum()
+        self.parts(at).into_iter().chain(self.others(at).map(|(_, it)| it.amount)).sum()
+    }
+
+    fn others(&self, at: usize) -> impl Iterator<Item = (&Product, Traded)> {
+        self.intraday.iter().chain(&self.activations).map(move |(product, all)| (product, all[at]))
     }
 
     fn parts(&self, at: usize) -> [Money; 3] {
@@ -111,7 +171,38 @@ impl Terms {
         [
             self.contract_amount[at],
             (awarded - contracted) * self.day_ahead[at].unwrap_or_default(),
-            (self.metered_mwh[at] - awarded) * self.real_time[at],
+            self.imbalance_mwh(at) * self.real_time[at],
         ]
+    }
+}
+
+impl Traded {
+    fn unrounded(self) -> Self {
+        Self { mwh: self.mwh.unrounded(), amount: self.amount.unrounded() }
+    }
+}
+
+impl Sum for Traded {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, it| Self {
+            mwh: sum.mwh + it.mwh,
+            amount: sum.amount + it.amount,
+        })
+    }
+}
+
+impl SettledInterval {
+    /// One product's energy and amount in it.
+    pub fn of(&self, product: &Product) -> Traded {
+        let position = self.awarded_mwh + self.products.values().map(|it| it.mwh).sum();
+        let own = [
+            (Product::CONTRACT, self.contracted_mwh, self.contract_amount),
+            (Product::DAY_AHEAD, self.awarded_mwh, self.day_ahead_amount),
+            (Product::IMBALANCE, self.metered_mwh - position, self.real_time_amount),
+        ];
+        match own.into_iter().find(|it| it.0 == *product) {
+            Some((_, mwh, amount)) => Traded { mwh, amount },
+            None => self.products.get(product).copied().unwrap_or_default(),
+        }
     }
 }

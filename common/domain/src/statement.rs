@@ -1,13 +1,16 @@
 //! A month's statement: what the pool earned, and whose it is.
 
+use std::collections::BTreeMap;
 use std::iter::Sum;
 use std::ops::{Add, Sub};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::by_product::ByProduct;
 use crate::event::LedgerEntry;
 use crate::id::Id;
+use crate::owner_terms::{OwnerTerms, ShareBasis, StatedTerms};
 use crate::spelt_as_in_json;
 use crate::time::Month;
 use crate::units::{Money, Mwh, Percent};
@@ -23,7 +26,17 @@ pub struct MonthSummary {
     pub income: Money,
     /// The part of `income` that is for months which were closed before.
     pub for_earlier_months: Money,
+    /// The parts of `income`, but for the adjustments. A reserve has its capacity and its activations.
+    #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+    pub by_product: ByProduct,
     pub aggregator_share_pct: Percent,
+    /// Left out in a month that release 0.1.0 closed, where it is `INCOME_OR_LOSS`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aggregator_share_of: Option<ShareBasis>,
+    /// The terms of the owners who have their own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub owner_terms: BTreeMap<String, OwnerTerms>,
+    /// All that it keeps: its shares and fees, less what the floors add.
     pub aggregator_share: Money,
     /// The sum over all owners.
     pub payable: Money,
@@ -61,6 +74,9 @@ pub struct OwnerStatement {
     pub status: MonthStatus,
     /// `null` for resources that have no owner, and for income that falls to no resource.
     pub owner: Option<String>,
+    /// Those of the statement's own month. Left out in one that release 0.1.0 closed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<StatedTerms>,
     /// The sums of its lines.
     #[serde(flatten)]
     pub total: Share,
@@ -69,7 +85,7 @@ pub struct OwnerStatement {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StatementLine {
-    /// `null` for income that falls to no resource, since none moved any energy.
+    /// `null` for an owner's fee and floor, and for income that falls to no resource.
     pub resource_id: Option<Id>,
     /// The statement's own month, or a closed one that the line corrects.
     pub for_month: Month,
@@ -77,11 +93,15 @@ pub struct StatementLine {
     pub share: Share,
 }
 
+fn is_zero<T: Default + PartialEq>(figure: &T) -> bool {
+    *figure == T::default()
+}
+
 /// Declares a record of figures that add up field by field.
 macro_rules! figures {
     ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $unit:ty,)+ }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         pub struct $name {
             $($(#[$field_doc])* pub $field: $unit),+
         }
@@ -126,6 +146,18 @@ figures! {
         energy_amount: Money,
         /// What its straying earned or cost beyond that, at real-time prices.
         imbalance_amount: Money,
+        /// What the reserve that it held earned for its capacity.
+        #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+        reserves: ByProduct,
+        /// What its own trades and its activations earned beyond day-ahead prices.
+        #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+        trades: ByProduct,
+        /// Its running costs, of what crossed the meter.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        cost: Money,
+        /// The energy, in either direction, that no meter of its own shows.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        estimated_mwh: Mwh,
     }
 }
 
@@ -140,12 +172,31 @@ figures! {
         energy_amount: Money,
         /// What its straying earned or cost beyond that, at real-time prices.
         imbalance_amount: Money,
+        /// What the reserve that it held earned for its capacity. Left out if it is zero.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        reserve_amount: Money,
+        /// What its own trades and its activations earned beyond day-ahead prices. Left out if it is zero.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        trading_amount: Money,
+        /// Those two together, by product.
+        #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+        by_product: ByProduct,
         /// The fees, penalties and credits that name it.
         adjustment_amount: Money,
         /// Its part of the pool's other income and costs, by its energy.
         pooled_amount: Money,
-        /// The sum of the four amounts.
+        /// The sum of the amounts.
         income: Money,
+        /// Its running costs, where the aggregator takes a share of the margin. They are not paid out.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        cost: Money,
+        /// The owner's `fee_per_month`. Left out if it is zero.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        fee: Money,
+        /// What the aggregator adds to reach the owner's `floor_per_month`. Left out if it is zero.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        floor_top_up: Money,
+        /// All that the aggregator keeps: its share and `fee`, less `floor_top_up`.
         aggregator_share: Money,
         /// `income` less `aggregator_share`. When it is negative, the owner pays.
         payable: Money,

@@ -1,11 +1,15 @@
 //! A trading day, in totals.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use vppflow_domain::by_product::ByProduct;
 use vppflow_domain::event::Standing;
 use vppflow_domain::id::Id;
 use vppflow_domain::own_use::OwnUseValue;
 use vppflow_domain::prices::Quantiles;
+use vppflow_domain::product::Product;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Percent, Price};
 
@@ -15,8 +19,11 @@ use crate::Narrative;
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DaySummary {
     pub market_date: Date,
-    /// The released bid.
+    /// The released day-ahead bid.
     pub bid_id: Option<Id>,
+    /// The released bids of the other products.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bid_ids: BTreeMap<Product, Id>,
     /// The plan in force.
     pub plan_id: Option<Id>,
     /// The bid and the plan that wait for a person.
@@ -29,8 +36,11 @@ pub struct DaySummary {
     pub deviation_pct: Option<Percent>,
     /// The `seq` of its latest `ReviewCompleted`.
     pub review_seq: Option<u64>,
-    /// The settlement and its corrections, summed.
+    /// The settlement, its corrections and `reserve_income`, summed.
     pub booked: Option<Money>,
+    /// What its reserve earns for its capacity. That is booked as soon as it is awarded.
+    #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+    pub reserve_income: ByProduct,
 }
 
 /// A day's curves. Each list is empty, or has a value for every interval.
@@ -65,14 +75,17 @@ pub struct DayCurves {
     pub narrative: Option<Narrative>,
 }
 
-/// The three parts of a day's latest settlement, each summed and then rounded.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+/// The parts of a day's latest settlement, each summed and then rounded.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SettlementParts {
     /// 1 is the settlement, and each later one a correction.
     pub revision: u64,
     pub contract_amount: Money,
     pub day_ahead_amount: Money,
     pub real_time_amount: Money,
+    /// Those of the intraday auctions, of `TRADE`, and of each reserve's activations.
+    #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+    pub other_amounts: ByProduct,
     /// What sites with a retail price used themselves. It is in none of the amounts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub own_use: Option<OwnUseValue>,

@@ -28,12 +28,9 @@ fn a_later_correction_comes_in_the_next_statement_at_the_share_of_its_own_month(
             json!({"resources": [with(generator("b", "u2", 10, 300), json!({"owner": "East"}))]}),
         );
         pool.send("metering", readings(DAY, "10", "6"));
-        // The south had delivered all. The contract's loss is now shared as 240 to 144.
+        // The south had delivered all. The contract's loss stays shared as it was.
         let figures = "for_month delivered_mwh imbalance_amount pooled_amount income payable";
-        let corrections = [
-            "North 2026-03 0.000 0.00 156.86 156.86 141.17",
-            "South 2026-03 48.000 3921.60 -156.86 23843.14 21458.83",
-        ];
+        let corrections = ["South 2026-03 48.000 3921.60 0.00 24000.00 21600.00"];
         assert_eq!(lines(pool, "2026-04", figures), corrections);
         let april = close(pool, "2026-04");
         assert_eq!(
@@ -45,7 +42,7 @@ fn a_later_correction_comes_in_the_next_statement_at_the_share_of_its_own_month(
 
         // The correction is taken back, and May undoes April.
         pool.send("metering", readings(DAY, "10", "4"));
-        assert_eq!(lines(pool, "2026-05", "payable"), ["North -141.17", "South -21458.83"]);
+        assert_eq!(lines(pool, "2026-05", "payable"), ["South -21600.00"]);
         assert_eq!(march(pool), closed);
         assert_eq!(pool.column("months", "status"), ["CLOSED", "CLOSED", "OPEN"]);
     });

@@ -43,6 +43,7 @@ fn fleet(rng: &mut Rng, hourly: bool) -> Setup {
     let share = format!("{}e-2", rng.u32(0..=10_000));
     let mut setup = Setup::fleet(resources).policy(json!({
         "aggregator_share_pct": share, "suspend_after_deviations": 999, "shortfall_tolerance_mwh": "9999",
+        "owner_terms": {"x": {"fee_per_month": "12.34", "floor_per_month": "0"}, "y": {"aggregator_share_of": "INCOME"}},
     }));
     setup.pool["market"] = json!({"hourly_settlement": hourly});
     setup.with_bookkeeper()

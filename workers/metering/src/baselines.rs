@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use vppflow_domain::baseline::{Baseline, BaselinePolicy};
-use vppflow_domain::commitment::Commitments;
 use vppflow_domain::id::Id;
 use vppflow_domain::limits::BASELINE_REACH_DAYS;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Mw, WATT_PLACES};
 use vppflow_plant::{BaselineValidity, Fleet, FleetCapability, ValidUntil};
 use vppflow_state::{Baselines, Draft, Fact, Meter, Order, Pool, SiteDay, Sites, TradingDay};
+
+use crate::reserves::Activated;
 
 /// A resource that had its own `metered_mw` within so many days is taken to need no baseline.
 const OWN_METER_DAYS: i16 = 31;
@@ -36,20 +37,26 @@ impl QuietDays {
 /// When sites were asked to draw otherwise on a day.
 pub(crate) struct Calls<'o> {
     capability: &'o FleetCapability,
-    /// Of a day without commands: its plan was never released, or its award came after its review.
-    uncommanded: Option<Commitments>,
+    /// The position of a day without commands: its plan was never released, or its award came after its review.
+    uncommanded: Option<Vec<Mw>>,
+    activated: Activated,
 }
 
 impl<'o> Calls<'o> {
     pub(crate) fn of(pool: &Pool<'_>, capability: &'o FleetCapability) -> Self {
-        Self { capability, uncommanded: pool.uncommanded(capability.day().date()) }
+        let date = capability.day().date();
+        let uncommanded = pool.uncommanded(date).map(|it| it.scheduled_mw());
+        Self { capability, uncommanded, activated: Activated::of(pool, date) }
     }
 
     pub(crate) fn intervals(&self, site: &Id) -> impl Fn(usize) -> bool {
-        let commanded = self.capability.commanded(site);
-        move |at| match &self.uncommanded {
-            Some(commitments) => !commitments.position_mwh(at).is_zero(),
-            None => !commanded(at).is_zero(),
+        let (commanded, activated) = (self.capability.commanded(site), self.activated.power(site));
+        move |at| {
+            !activated(at).is_zero()
+                || match &self.uncommanded {
+                    Some(scheduled) => !scheduled[at].is_zero(),
+                    None => !commanded(at).is_zero(),
+                }
         }
     }
 

@@ -79,6 +79,9 @@ impl Stale {
                     stale.sites.entry(*date).or_default().extend(sites.keys().cloned())
                 }
                 Fact::Awarded(award) => called.extend([award.market_date]),
+                Fact::Traded { trade, .. } => called.extend([trade.market_date]),
+                Fact::ReserveSold { date, .. } => called.extend([*date]),
+                Fact::Activated(activation) => called.extend([activation.market_date]),
                 Fact::Event(Event::DispatchCommand(command)) => {
                     called.extend([command.market_date])
                 }
@@ -100,4 +103,6 @@ impl Stale {
 fn has_new_prices(pool: &Pool<'_>, date: Date) -> bool {
     let [before, now] = [&pool.before(), pool].map(|it| it.read::<DayPrices>(&date));
     (&before.day_ahead, &before.real_time) != (&now.day_ahead, &now.real_time)
+        || before.real_time_long != now.real_time_long
+        || before.real_time_short != now.real_time_short
 }

@@ -17,6 +17,7 @@ mod baselines;
 mod checks;
 mod membership;
 mod meters;
+mod reserves;
 mod review;
 mod settlement;
 mod statements;

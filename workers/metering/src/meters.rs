@@ -14,6 +14,7 @@ use vppflow_plant::FleetCapability;
 use vppflow_state::{Baselines, Draft, Meter, Pool, PowerReadings, Sites, alerts};
 
 use crate::baselines::{self, Calls};
+use crate::reserves::Activated;
 
 pub(crate) use doubts::watch;
 
@@ -25,17 +26,21 @@ pub(crate) struct Readout {
     pub sites: Vec<OwnUse>,
     /// Of each resource that has a meter, or a site with a baseline.
     pub own: BTreeMap<Id, Vec<Mw>>,
+    pub activated: Activated,
     /// The inputs that `total` came from.
     pub inputs: BTreeSet<String>,
 }
 
 impl Readout {
-    /// A resource's power by its own meter. Without one, it counts as having followed its commands.
+    /// A resource's power by its own meter. Without one, it counts as having done as it was asked.
     pub fn power_of<'a>(
         &'a self,
         capability: &'a FleetCapability,
     ) -> impl Fn(&Id, usize) -> Mw + 'a {
-        |id, at| self.own.get(id).map_or_else(|| capability.commanded(id)(at), |mw| mw[at])
+        |id, at| match self.own.get(id) {
+            Some(mw) => mw[at],
+            None => capability.commanded(id)(at) + self.activated.power(id)(at),
+        }
     }
 }
 
@@ -75,22 +80,28 @@ pub(crate) fn read(pool: &mut Draft<'_>, capability: &FleetCapability) -> Result
             );
         }
     }
-    let sites = sites_as_measured(pool, capability);
+    let (sites, activated) = (sites_as_measured(pool, capability), Activated::of(pool, date));
     if let Some(total) = &meter.total {
         // A pool's total is what the market sees, so the sites' meters have netted their own use.
-        let mut readout =
-            Readout { total: Vec::new(), sites, own, inputs: [total.input.clone()].into() };
+        let mut readout = Readout {
+            total: Vec::new(),
+            sites,
+            own,
+            activated,
+            inputs: [total.input.clone()].into(),
+        };
         let used = |at| own_use::total(&readout.sites, at, &readout.power_of(capability));
         readout.total = total.mw.iter().enumerate().map(|(at, &mw)| mw + used(at)).collect();
         return Ok(readout);
     }
-    let mut unread =
-        capability.working().filter(|id| !own.contains_key(*id) && !lacking.contains(id));
-    if let Some(first) = unread.next() {
-        return Err(reason::reading_missing(date, first, 1 + unread.count()));
+    let only_activated = activated.0.keys().filter(|id| !capability.is_working(id));
+    let is_unread = |id: &&Id| !own.contains_key(*id) && !lacking.contains(id);
+    let unread = Vec::from_iter(capability.working().chain(only_activated).filter(is_unread));
+    if let Some(&first) = unread.first() {
+        return Err(reason::reading_missing(date, first, unread.len()));
     }
     let total = totals(own.values().map(Vec::as_slice), capability.day().intervals());
-    Ok(Readout { total, sites, own, inputs: inputs.into_iter().cloned().collect() })
+    Ok(Readout { total, sites, own, activated, inputs: inputs.into_iter().cloned().collect() })
 }
 
 fn sites_as_measured(pool: &Pool<'_>, capability: &FleetCapability) -> Vec<OwnUse> {

@@ -1,5 +1,6 @@
 //! The review of a metered day: what happened, and what it earned.
 
+mod day_ahead_alone;
 mod findings;
 mod gap;
 mod lessons;
@@ -133,6 +134,7 @@ fn close_alerts(pool: &mut Draft<'_>, date: Date) {
         AlertCode::PowerForecastMissing,
         AlertCode::SiteRested,
         AlertCode::StoreNotReady,
+        AlertCode::ReserveNotHeld,
         AlertCode::ConnectionOverloaded,
     ] {
         alerts::resolve(pool, code, date);

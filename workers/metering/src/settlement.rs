@@ -35,13 +35,13 @@ pub(crate) fn settle(
     let date = capability.day().date();
     let terms = settle_for_the_pool(pool, capability, readout, reference)?;
     let resources = performance::of_resources(pool, capability, readout, &terms);
-    let known = pool.read::<Contributions>(&date);
+    let (known, nothing) = (pool.read::<Contributions>(&date), Contribution::default());
     let gone = known.0.keys().filter(|id| !resources.contains_key(*id));
     let changed: BTreeMap<Id, Contribution> = (resources.iter())
-        .map(|(id, resource)| (id, resource.contribution))
-        .chain(gone.map(|id| (id, Contribution::default())))
-        .filter(|(id, now)| known.0.get(*id).copied().unwrap_or_default() != *now)
-        .map(|(id, now)| (id.clone(), now))
+        .map(|(id, resource)| (id, &resource.contribution))
+        .chain(gone.map(|id| (id, &nothing)))
+        .filter(|&(id, now)| known.0.get(id).unwrap_or(&nothing) != now)
+        .map(|(id, now)| (id.clone(), now.clone()))
         .collect();
     if !changed.is_empty() {
         pool.record(Fact::Contributed { date, changed });
@@ -75,19 +75,22 @@ pub(crate) fn set_pending(pool: &mut Draft<'_>, date: Date, pending: bool) {
 }
 
 fn book(pool: &mut Draft<'_>, date: Date, mut settlement: Settlement, reference: Id) {
-    let total = settlement.terms.total();
-    let (revision, kind, amount) = match pool.settlement(date) {
-        None => (1, LedgerKind::Settlement, total),
-        Some((_, earlier)) if earlier.terms == settlement.terms => return,
-        Some((last, earlier)) => (last + 1, LedgerKind::Correction, total - earlier.terms.total()),
+    let (now, none) = (&settlement.terms, Terms::default());
+    let latest = pool.settlement(date);
+    let (revision, kind, earlier) = match &latest {
+        None => (1, LedgerKind::Settlement, &none),
+        Some((_, earlier)) if earlier.terms == *now => return,
+        Some((last, earlier)) => (last + 1, LedgerKind::Correction, &earlier.terms),
     };
+    let amount = now.total() - earlier.total();
     if revision == 1 || !amount.is_zero() {
+        let mut entry = LedgerEntry::new(kind, date, reference);
+        entry.amount = Some(amount.rounded());
+        if now.has_other_products() || earlier.has_other_products() {
+            entry.by_product = (now.by_product() - earlier.by_product()).rounded();
+        }
         settlement.entry_seq = Some(pool.next_seq());
-        let entry = LedgerEntry::new(kind, date, reference);
-        pool.record(Event::LedgerEntryAdded(LedgerEntry {
-            amount: Some(amount.rounded()),
-            ..entry
-        }));
+        pool.record(Event::LedgerEntryAdded(entry));
     }
     pool.record(Fact::Settled { date, revision, settlement: settlement.into() });
 }

@@ -1,20 +1,27 @@
 //! A month's statements. A closed month never changes: what it comes to later, less what has
 //! been stated for it, goes into the next one.
 
+mod corrections;
+mod first_release;
 mod shares;
+mod stated;
+mod terms;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use shares::Holder;
-use vppflow_domain::event::Event;
+use stated::Stated;
+pub use stated::closed_summary;
+use terms::MonthTerms;
+use vppflow_domain::by_product::ByProduct;
+use vppflow_domain::event::LedgerKind;
 use vppflow_domain::id::Id;
 use vppflow_domain::statement::{
     MonthStatus, MonthSummary, OwnerStatement, Share, StatedEntry, StatementLine,
 };
 use vppflow_domain::time::Month;
 use vppflow_domain::units::Money;
-use vppflow_state::{ClosedMonth, MonthEntries, Order, Pool, Statements, Unstated};
+use vppflow_state::{ClosedMonth, MonthEntries, Order, Pool, Settlement, Statements, Unstated};
 
 /// The months that have something to state and are not closed, in order.
 pub fn open_months(pool: &Pool<'_>) -> Vec<Month> {
@@ -28,19 +35,13 @@ pub fn open_months(pool: &Pool<'_>) -> Vec<Month> {
     months
 }
 
-/// The summary that a month was closed with.
-pub fn closed_summary(pool: &Pool<'_>, ClosedMonth(seq): ClosedMonth) -> Arc<MonthSummary> {
-    match &pool.output(seq).event {
-        Event::MonthClosed(summary) => Arc::clone(summary),
-        other => unreachable!("event {seq} is a {}, and closed no month", other.name()),
-    }
-}
-
 /// The statements of a month that is not yet closed, as they stand. It is for the one who closes
 /// it to record them.
 pub fn draw_up(pool: &Pool<'_>, month: Month, closed_by: Option<Id>) -> (MonthSummary, Statements) {
     let settings = pool.settings();
-    let aggregator_share_pct = settings.policy.aggregator_share_pct;
+    let terms = MonthTerms::of_policy(&settings.policy);
+    // Only an audit closes a month for a pool that has not taken up later rules.
+    let is_by_first_release = closed_by.is_some() && pool.head().rules.is_none();
     let status = if closed_by.is_some() { MonthStatus::Closed } else { MonthStatus::Open };
     let mut lines = BTreeMap::<Option<String>, Vec<StatementLine>>::new();
     let mut add = |for_month, shares: BTreeMap<Holder, Share>| {
@@ -50,21 +51,29 @@ pub fn draw_up(pool: &Pool<'_>, month: Month, closed_by: Option<Id>) -> (MonthSu
             lines.entry(holder.owner).or_default().push(line);
         }
     };
-    add(month, shares::of_month(pool, month, aggregator_share_pct));
+    if is_by_first_release {
+        add(month, first_release::shares(pool, month, terms.share_pct));
+    } else {
+        add(month, terms.apply(pool, month, shares::of_month(pool, month, None).shares));
+    }
     let mut seqs = pool.read::<MonthEntries>(&month).0.clone();
     if let Some((_, last)) = pool.last::<ClosedMonth>(..).filter(|(last, _)| last.next() == month) {
         for (earlier, _) in pool.scan::<Unstated>(..month, Order::Ascending, usize::MAX) {
-            add(earlier, correction(pool, earlier));
+            let stated = Stated::of(pool, earlier);
+            let correct =
+                if is_by_first_release { first_release::correction } else { corrections::lines };
+            add(earlier, correct(pool, &stated));
             seqs.extend(pool.read::<MonthEntries>(&earlier).0.iter().filter(|&&seq| seq > last.0));
         }
     }
 
-    let owner = |(owner, lines): (_, Vec<StatementLine>)| {
-        let total = lines.iter().map(|line| line.share).sum::<Share>().rounded();
-        OwnerStatement { month, status, owner, total, lines }
+    let owner = |(owner, lines): (Option<String>, Vec<StatementLine>)| {
+        let total = lines.iter().map(|line| line.share.clone()).sum::<Share>().rounded();
+        let terms = (!is_by_first_release).then(|| terms.of(owner.as_deref()));
+        OwnerStatement { month, status, owner, terms, total, lines }
     };
     let owners: Vec<OwnerStatement> = lines.into_iter().map(owner).collect();
-    let total = owners.iter().map(|owner| owner.total).sum::<Share>().rounded();
+    let total = owners.iter().map(|owner| owner.total.clone()).sum::<Share>().rounded();
     let register = pool.register();
     let stated = |seq| {
         let entry = pool.ledger_entry(seq);
@@ -88,7 +97,14 @@ pub fn draw_up(pool: &Pool<'_>, month: Month, closed_by: Option<Id>) -> (MonthSu
         currency: settings.market.currency.clone(),
         income: sum_before(month.next()),
         for_earlier_months: sum_before(month),
-        aggregator_share_pct,
+        by_product: if is_by_first_release {
+            ByProduct::EMPTY
+        } else {
+            by_product(pool, month, &entries)
+        },
+        aggregator_share_pct: terms.share_pct,
+        aggregator_share_of: (!is_by_first_release).then_some(terms.share_of),
+        owner_terms: settings.policy.owner_terms.clone(),
         aggregator_share: total.aggregator_share,
         payable: total.payable,
         without_owner: owners
@@ -103,21 +119,29 @@ pub fn draw_up(pool: &Pool<'_>, month: Month, closed_by: Option<Id>) -> (MonthSu
     (summary, Statements(owners))
 }
 
-/// What a closed month comes to now, less what statements have said of it. The aggregator's
-/// share stays the one that the month was closed under.
-fn correction(pool: &Pool<'_>, month: Month) -> BTreeMap<Holder, Share> {
-    let closings = pool.scan::<ClosedMonth>(month.., Order::Ascending, usize::MAX);
-    let mut shares =
-        shares::of_month(pool, month, closed_summary(pool, *closings[0].1).aggregator_share_pct);
-    for (closed, _) in closings {
-        for statement in &pool.read::<Statements>(&closed).0 {
-            for line in statement.lines.iter().filter(|line| line.for_month == month) {
-                let holder =
-                    Holder { owner: statement.owner.clone(), resource: line.resource_id.clone() };
-                let share = shares.entry(holder).or_default();
-                *share = *share - line.share;
+/// What a month's `entries` come to, but for the adjustments.
+fn by_product(pool: &Pool<'_>, month: Month, entries: &[StatedEntry]) -> ByProduct {
+    let parts = |StatedEntry { seq, entry, .. }: &StatedEntry| {
+        let date = entry.market_date;
+        match entry.kind {
+            LedgerKind::Reserve => {
+                ByProduct::from_iter(entry.amount.map(|amount| (entry.product.clone(), amount)))
             }
+            LedgerKind::Settlement | LedgerKind::Correction if date.month() != month => {
+                let all = pool.scan::<Settlement>(
+                    (date, 0)..=(date, u64::MAX),
+                    Order::Descending,
+                    usize::MAX,
+                );
+                let from_its_own = all.iter().skip_while(|(_, it)| it.entry_seq != Some(*seq));
+                let with_the_one_before = from_its_own.take(2).map(|(_, it)| it.terms.by_product());
+                with_the_one_before.reduce(|own, before| own - before).unwrap_or_default()
+            }
+            _ => ByProduct::EMPTY,
         }
-    }
-    shares
+    };
+    // A revision that only moves money between products has no entry, so these go by the latest.
+    let own_days =
+        month.days().filter_map(|date| Some(pool.settlement(date)?.1.terms.by_product()));
+    own_days.chain(entries.iter().map(parts)).sum::<ByProduct>().rounded()
 }

@@ -12,7 +12,8 @@ use crate::units::{Money, Mwh, Percent, Ratio};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ReviewCompleted {
     pub market_date: Date,
-    /// Σ|metered − awarded| ÷ Σ|awarded|; `null` when nothing was awarded.
+    /// Σ|metered − activated − awarded| ÷ Σ|awarded|, where all auctions and trades count as awarded.
+    /// `null` when nothing was.
     pub deviation_pct: Option<Percent>,
     pub standing: Standing,
     /// Whether it replaces an earlier review of the day.
@@ -28,13 +29,14 @@ pub struct ReviewCompleted {
     pub envelope_requests: Vec<RequestRef>,
 }
 
-/// Why a day earned less than it could have. The three causes add up to `perfect_foresight` less
+/// Why a day earned less than it could have. The causes add up to `perfect_foresight` less
 /// `earned`, and one that is negative worked in the pool's favour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Gap {
-    /// The most that the fleet could have earned with its contracts, knowing the day-ahead prices.
+    /// The most that the fleet could have earned with its contracts and in the day-ahead auction,
+    /// knowing its prices.
     pub perfect_foresight: Money,
-    /// The settlement, less the resources' costs of what they delivered.
+    /// The settlement and the income from reserve, less the resources' costs of what they delivered.
     pub earned: Money,
     /// Lost by a position other than the best for the prices that came.
     pub forecast: Money,
@@ -42,6 +44,13 @@ pub struct Gap {
     pub capacity: Money,
     /// Lost by delivering other than what was commanded.
     pub response: Money,
+    /// On a day with reserve: what its room kept the fleet from earning day-ahead, less what its
+    /// capacity and its activations earned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reserve: Option<Money>,
+    /// On a day with intraday awards or trades: what they lost against the day-ahead position alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intraday: Option<Money>,
 }
 
 /// How a day counts toward a streak.

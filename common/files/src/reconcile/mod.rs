@@ -1,5 +1,6 @@
 //! The exchange's statement, held against the pool's own books.
 
+mod products;
 mod reading;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,7 @@ use rust_decimal::Decimal;
 use serde::Serialize;
 use vppflow_domain::event::{LedgerEntry, LedgerKind};
 use vppflow_domain::market::Market;
+use vppflow_domain::product::Product;
 use vppflow_domain::settlement::{Breakdown, SettledInterval};
 use vppflow_domain::spelt_as_in_json;
 use vppflow_domain::time::{Date, Timestamp};
@@ -97,14 +99,59 @@ impl ExchangeStatement {
 
     /// Amounts count as the same within `tolerance`, and always within half a fen.
     pub fn compare(&self, books: Books<'_>, tolerance: Money) -> Result<Reconciliation, FileError> {
+        self.compare_products(books, &BTreeSet::new(), tolerance)
+    }
+
+    /// The same for a statement of only those products. If none is named, it is of them all.
+    pub fn compare_products(
+        &self,
+        books: Books<'_>,
+        only: &BTreeSet<Product>,
+        tolerance: Money,
+    ) -> Result<Reconciliation, FileError> {
+        products::check(only, books.market)?;
         let tolerance = tolerance.max(Money::thousandths(5));
         let in_range = books.settlements.iter().filter(|it| self.dates().contains(&it.market_date));
         let settled: BTreeMap<Date, &Breakdown> = in_range.map(|it| (it.market_date, it)).collect();
-        let dates: BTreeSet<&Date> = settled.keys().chain(self.days.keys()).collect();
-        let compare = |&date: &Date| {
-            compare_day(date, settled.get(&date).copied(), self.days.get(&date), books, tolerance)
-        };
-        let mut days = dates.into_iter().map(compare).collect::<Result<Vec<_>, _>>()?;
+        let mut beside = BTreeMap::<Date, Beside>::new();
+        for entry in books.ledger.iter().filter(|it| self.dates().contains(&it.market_date)) {
+            let amount = entry.amount.unwrap_or_default();
+            match entry.kind {
+                LedgerKind::Adjustment => {
+                    beside.entry(entry.market_date).or_default().adjustments += amount
+                }
+                LedgerKind::Reserve if only.is_empty() || only.contains(&entry.product) => {
+                    beside.entry(entry.market_date).or_default().capacity += amount;
+                }
+                _ => {}
+            }
+        }
+        let mut dates: BTreeSet<&Date> = settled.keys().chain(self.days.keys()).collect();
+        dates.extend(
+            beside
+                .iter()
+                .filter(|(_, it)| !only.is_empty() && !it.capacity.is_zero())
+                .map(|it| it.0),
+        );
+
+        let (mut days, mut left_out) = (Vec::new(), Beside::default());
+        for &date in dates {
+            let settled = settled.get(&date).map(|it| products::narrowed(it, only));
+            let (beside, stated) =
+                (beside.get(&date).copied().unwrap_or_default(), self.days.get(&date));
+            let ours = OurDay {
+                date,
+                settled: settled.as_deref(),
+                beside,
+                is_of_named_products: !only.is_empty(),
+            };
+            let (day, counted) = ours.compare(stated, books.market, tolerance)?;
+            if stated.is_some() {
+                left_out.adjustments += beside.adjustments - counted.adjustments;
+                left_out.capacity += beside.capacity - counted.capacity;
+            }
+            days.push(day);
+        }
 
         let sum = |side: fn(&DayDifference) -> Option<Money>| {
             days.iter().filter_map(side).sum::<Money>().rounded()
@@ -115,11 +162,12 @@ impl ExchangeStatement {
         if (ours + theirs).abs() + (ours + theirs).abs() < ours.abs() {
             notes.push("The two sides have opposite signs. Check --positive.".into());
         }
-        let counted = ours - settled.values().map(|it| it.total).sum();
-        let left_out =
-            self.days.keys().map(|&date| adjustments(books.ledger, date)).sum::<Money>() - counted;
-        if !left_out.is_zero() {
-            notes.push(format!("The books also have adjustments of {} on these days, which are NOT in the amounts compared.", left_out.rounded()));
+        for (what, amount) in
+            [("adjustments", left_out.adjustments), ("capacity payments", left_out.capacity)]
+        {
+            if !amount.is_zero() {
+                notes.push(format!("The books also have {what} of {} on these days, which are NOT in the amounts compared.", amount.rounded()));
+            }
         }
         days.retain(|day| day.finding != DayFinding::Rounding || !day.difference.is_zero());
         let agrees = days.iter().all(|day| day.finding == DayFinding::Rounding);
@@ -128,43 +176,73 @@ impl ExchangeStatement {
     }
 }
 
-fn compare_day(
-    market_date: Date,
-    settled: Option<&Breakdown>,
-    stated: Option<&Stated>,
-    books: Books<'_>,
-    tolerance: Money,
-) -> Result<DayDifference, FileError> {
-    let (mut ours, theirs) = (settled.map(|it| it.total), stated.map(|it| it.total().rounded()));
-    let mut intervals = Vec::new();
-    let is_same = match (settled, stated) {
-        (Some(settled), Some(Stated::Intervals(stated))) => {
-            intervals = compare_intervals(settled, stated, books.market, tolerance)?;
-            intervals.is_empty()
-        }
-        (Some(settled), Some(&Stated::Total(stated))) => {
-            // An exchange may or may not count its fees and penalties into a day's total.
-            let with_adjustments = settled.total + adjustments(books.ledger, market_date);
-            ours =
-                [settled.total, with_adjustments].into_iter().min_by_key(|&it| (stated - it).abs());
-            ours.is_some_and(|ours| (stated - ours).abs() <= tolerance)
-        }
-        _ => ours.or(theirs).is_some_and(Money::is_zero),
-    };
-    let finding = match (ours, theirs) {
-        _ if is_same => DayFinding::Rounding,
-        (None, _) => DayFinding::NotSettled,
-        (_, None) => DayFinding::NotStated,
-        _ => DayFinding::Differs,
-    };
-    let difference = (theirs.unwrap_or_default() - ours.unwrap_or_default()).rounded();
-    Ok(DayDifference { market_date, finding, ours, theirs, difference, intervals })
+/// What the ledger has for a day beside its settlement.
+#[derive(Clone, Copy, Default)]
+struct Beside {
+    adjustments: Money,
+    capacity: Money,
 }
 
-fn adjustments(ledger: &[LedgerEntry], date: Date) -> Money {
-    let own =
-        ledger.iter().filter(|it| it.kind == LedgerKind::Adjustment && it.market_date == date);
-    own.filter_map(|entry| entry.amount).sum()
+struct OurDay<'a> {
+    date: Date,
+    settled: Option<&'a Breakdown>,
+    beside: Beside,
+    is_of_named_products: bool,
+}
+
+impl OurDay<'_> {
+    /// Also gives what it counted beside the settlement.
+    fn compare(
+        &self,
+        stated: Option<&Stated>,
+        market: &Market,
+        tolerance: Money,
+    ) -> Result<(DayDifference, Beside), FileError> {
+        let (counted, theirs) = (self.counted(stated), stated.map(|it| it.total().rounded()));
+        // Capacity needs no settlement.
+        let settled = self
+            .settled
+            .map(|it| it.total)
+            .or((!counted.capacity.is_zero()).then_some(Money::ZERO));
+        let ours = settled.map(|total| (total + counted.adjustments + counted.capacity).rounded());
+        let mut intervals = Vec::new();
+        let is_same = match (self.settled, ours, stated) {
+            (Some(settled), _, Some(Stated::Intervals(stated))) => {
+                intervals = compare_intervals(settled, stated, market, tolerance)?;
+                intervals.is_empty()
+            }
+            (_, Some(ours), Some(&Stated::Total(stated))) => (stated - ours).abs() <= tolerance,
+            _ => ours.or(theirs).is_some_and(Money::is_zero),
+        };
+        let finding = match (ours, theirs) {
+            _ if is_same => DayFinding::Rounding,
+            (None, _) => DayFinding::NotSettled,
+            (_, None) => DayFinding::NotStated,
+            _ => DayFinding::Differs,
+        };
+        let difference = (theirs.unwrap_or_default() - ours.unwrap_or_default()).rounded();
+        let market_date = self.date;
+        Ok((DayDifference { market_date, finding, ours, theirs, difference, intervals }, counted))
+    }
+
+    /// A day's total may or may not have the fees and penalties, and the capacity of a reserve that
+    /// was not named. An interval's amount has neither.
+    fn counted(&self, stated: Option<&Stated>) -> Beside {
+        let Beside { adjustments, capacity } = self.beside;
+        let named = if self.is_of_named_products { capacity } else { Money::ZERO };
+        match (self.settled, stated) {
+            (Some(settled), Some(&Stated::Total(stated))) => {
+                let ways = [named, capacity].into_iter().flat_map(|capacity| {
+                    [Money::ZERO, adjustments].map(|adjustments| Beside { adjustments, capacity })
+                });
+                let apart =
+                    |it: &Beside| (stated - settled.total - it.adjustments - it.capacity).abs();
+                ways.min_by_key(apart).unwrap_or_default()
+            }
+            (_, Some(Stated::Intervals(_))) => Beside::default(),
+            _ => Beside { capacity: named, ..Beside::default() },
+        }
+    }
 }
 
 /// Compares at the longer of the two sides' intervals.

@@ -1,9 +1,11 @@
 //! An exchange's statement against books in which each quarter of an hour earned 1 MWh × 100.004.
 
 use serde_json::{Value, json};
+use vppflow_domain::by_product::ByProduct;
 use vppflow_domain::event::{LedgerEntry, LedgerKind};
 use vppflow_domain::market::{Market, Profile};
-use vppflow_domain::settlement::{Breakdown, Terms};
+use vppflow_domain::product::Product;
+use vppflow_domain::settlement::{Breakdown, Terms, Traded};
 use vppflow_domain::units::{Money, Mwh};
 use vppflow_files::reconcile::{self, Books};
 use vppflow_files::{FileError, Options, Sign};
@@ -14,7 +16,6 @@ fn settled(market: &Market, date: &str) -> Breakdown {
     let day = market.day(date.parse().unwrap());
     let count = day.intervals();
     let terms = Terms {
-        own_use: None,
         interval_minutes: 15,
         contracted_mwh: vec![Mwh::ZERO; count],
         contract_amount: vec![Money::ZERO; count],
@@ -22,6 +23,7 @@ fn settled(market: &Market, date: &str) -> Breakdown {
         metered_mwh: vec![Mwh::whole(1); count],
         day_ahead: vec![None; count],
         real_time: vec!["100.004".parse().unwrap(); count],
+        ..Terms::default()
     };
     Breakdown {
         market_date: day.date(),
@@ -29,6 +31,8 @@ fn settled(market: &Market, date: &str) -> Breakdown {
         entry_seq: None,
         amount: terms.total(),
         total: terms.total(),
+        by_product: terms.by_product(),
+        reserve_income: ByProduct::EMPTY,
         inputs: [].into(),
         interval_minutes: 15,
         intervals: terms.intervals(&day, None),
@@ -183,5 +187,59 @@ fn the_days_own_amount_is_picked_and_what_is_passed_over_is_said() {
         ("date,amount,Dr/Cr\n2026-03-17,9600.38,Dr", "--positive"),
     ] {
         assert_refused(compare_in(Profile::Hubei, table, |_| {}), &[remedy]);
+    }
+}
+
+/// One day that sold 1 MWh a quarter in IDA1 at 90, had FCR called for 0.5 at 20, and sold FCR for 300.
+fn compare_products(text: &str, only: &[&str]) -> Result<Value, FileError> {
+    let (market, date) = (Market::from(Profile::DeLu), "2026-03-15");
+    let product = |name: &str| name.parse::<Product>().unwrap();
+    let traded =
+        |mwh: &str, amount| Traded { mwh: mwh.parse().unwrap(), amount: Money::whole(amount) };
+    let mut day = settled(&market, date);
+    for interval in &mut day.intervals {
+        interval.products =
+            [(product("IDA1"), traded("1", 90)), (product("FCR"), traded("0.5", 10))].into();
+        (interval.real_time_amount, interval.amount) = (Money::whole(-50), Money::whole(50));
+    }
+    day.total = Money::whole(4_800);
+    let reserve = |date: &str| LedgerEntry {
+        product: product("FCR"),
+        amount: Some(Money::whole(300)),
+        ..LedgerEntry::new(LedgerKind::Reserve, date.parse().unwrap(), "fcr".parse().unwrap())
+    };
+    let books =
+        Books { market: &market, settlements: &[day], ledger: &[date, "2026-03-16"].map(reserve) };
+    let statement = reconcile::read(saved(text).path(), &in_market(Profile::DeLu))?;
+    let only = only.iter().map(|name| product(name)).collect();
+    Ok(json!(statement.compare_products(books, &only, Money::ZERO)?))
+}
+
+#[test]
+fn a_statement_of_some_products_is_held_against_those_alone() {
+    let of_days = |rows: &str, only: &[&str]| {
+        compare_products(&format!("date,amount\n{rows}"), only).unwrap()
+    };
+    assert_eq!(of_days("2026-03-15,8640\n", &["IDA1"])["agrees"], true);
+    assert_eq!(of_days("2026-03-15,3840\n", &["IDA1", "IMBALANCE"])["agrees"], true);
+    // A reserve has its activations and its capacity, which needs no settlement.
+    assert_eq!(of_days("2026-03-15,1260\n2026-03-16,300\n", &["FCR"])["agrees"], true);
+    assert_eq!(days(&of_days("2026-03-15,960\n", &["FCR"])), ["2026-03-15 DIFFERS -300.00"]);
+
+    let by_interval = quarters("amount", |at| if at == 4 { "80" } else { "90" });
+    let result = compare_products(&by_interval, &["IDA1"]).unwrap();
+    assert_eq!(days(&result), ["2026-03-15 DIFFERS -10.00"]);
+    assert_refused(compare_products(&by_interval, &["IDA9"]), &["IDA9", "--product", "IDA1"]);
+}
+
+#[test]
+fn a_days_total_agrees_with_or_without_its_capacity_and_a_note_says_when_it_is_left_out() {
+    for (total, is_left_out) in [(5_100, false), (4_800, true)] {
+        let result = compare_products(&format!("date,amount\n2026-03-15,{total}\n"), &[]).unwrap();
+        assert_eq!(result["agrees"], true);
+        assert_eq!(
+            result["notes"].to_string().contains("capacity payments of 300.00"),
+            is_left_out
+        );
     }
 }

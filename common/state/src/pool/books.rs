@@ -3,10 +3,13 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
+use vppflow_domain::by_product::ByProduct;
 use vppflow_domain::id::Id;
 use vppflow_domain::refusal::Refusal;
+use vppflow_domain::reserve::SoldReserve;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::{Date, Month};
+use vppflow_domain::units::Money;
 use vppflow_plant::{Fleet, unknown_resource};
 
 use crate::{ClosedMonth, FormerOwners, Pool, Retired, Settlement};
@@ -26,6 +29,19 @@ impl<'a> Pool<'a> {
 
     pub fn last_closed_month(&self) -> Option<Month> {
         self.last::<ClosedMonth>(..).map(|(month, _)| month)
+    }
+
+    /// What a day's reserve earns for its capacity. That is booked apart from the settlement.
+    pub fn reserve_income(&self, date: Date) -> ByProduct {
+        let amount = |it: SoldReserve| (it.product.clone(), it.amount(&self.market_day(date)));
+        self.sold_reserves(date).into_iter().map(amount).collect()
+    }
+
+    /// A day's settlement with its corrections, and its income from reserve. `None` without either.
+    pub fn booked(&self, date: Date) -> Option<Money> {
+        let (settled, reserve) = (self.day(date).booked, self.reserve_income(date));
+        (settled.is_some() || !reserve.is_empty())
+            .then(|| (settled.unwrap_or_default() + reserve.total()).rounded())
     }
 
     /// The latest revision of a day's settlement, and its number.

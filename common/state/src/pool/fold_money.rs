@@ -25,6 +25,8 @@ impl Pool<'_> {
         self.update(&date, |sources: &mut Sources| {
             sources.day_ahead.learn(&known.day_ahead, &prices.day_ahead, cause);
             sources.real_time.learn(&known.real_time, &prices.real_time, cause);
+            sources.real_time_long.learn(&known.real_time_long, &prices.real_time_long, cause);
+            sources.real_time_short.learn(&known.real_time_short, &prices.real_time_short, cause);
         });
         self.update(&date, |known: &mut DayPrices| known.overlay(prices));
         let fingerprint = self.read::<DayPrices>(&date).fingerprint();
@@ -69,7 +71,7 @@ impl Pool<'_> {
         let month = entry.market_date.month();
         self.update(&month, |MonthEntries(entries)| entries.push(seq));
         self.put(&month, Unstated);
-        if entry.kind != LedgerKind::Adjustment {
+        if !matches!(entry.kind, LedgerKind::Adjustment | LedgerKind::Reserve) {
             self.update(&entry.market_date, |day: &mut TradingDay| {
                 *day.booked.get_or_insert_default() += amount;
             });
@@ -78,9 +80,7 @@ impl Pool<'_> {
 
     pub(super) fn keep_ratings(&mut self, date: Date) {
         let fleet = self.read::<Fleet>(&());
-        let ratings = fleet.0.iter().map(|(id, it)| {
-            (id.clone(), Rating { max_mw: it.max_mw.clone(), min_mw: it.min_mw.clone() })
-        });
+        let ratings = fleet.0.iter().map(|(id, it)| (id.clone(), Rating::of(it)));
         let ratings = Ratings(ratings.collect());
         let kept = match self.last::<Ratings>(..date) {
             Some((earlier, known)) if *known == ratings => earlier,
@@ -95,7 +95,7 @@ impl Pool<'_> {
     pub(super) fn contribute(&mut self, date: Date, changed: &BTreeMap<Id, Contribution>) {
         self.put(&date.month(), Unstated);
         self.update(&date, |Contributions(all)| {
-            all.extend(changed.iter().map(|(id, contribution)| (id.clone(), *contribution)));
+            all.extend(changed.iter().map(|(id, contribution)| (id.clone(), contribution.clone())));
             all.retain(|_, contribution| *contribution != Contribution::default());
         });
     }

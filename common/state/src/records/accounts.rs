@@ -9,6 +9,7 @@ use vppflow_domain::resource::{PowerLimit, Resource};
 use vppflow_domain::settlement::Terms;
 use vppflow_domain::statement::{Contribution, OwnerStatement};
 use vppflow_domain::time::Date;
+use vppflow_domain::units::{Money, Price};
 
 /// Marks the event of a ledger entry.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -27,7 +28,7 @@ pub struct Settlement {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contributions(pub BTreeMap<Id, Contribution>);
 
-/// The fleet's power when a day was first metered. Later days with the same fleet share the record.
+/// The fleet's power and costs when a day was first metered. Later days with the same fleet share the record.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ratings(pub BTreeMap<Id, Rating>);
 
@@ -35,6 +36,35 @@ pub struct Ratings(pub BTreeMap<Id, Rating>);
 pub struct Rating {
     pub max_mw: PowerLimit,
     pub min_mw: PowerLimit,
+    #[serde(default)]
+    pub costs: Option<RunningCosts>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunningCosts {
+    pub per_mwh: Price,
+    pub charge_per_mwh: Option<Price>,
+    pub start: Option<Money>,
+}
+
+impl Rating {
+    pub(crate) fn of(it: &Resource) -> Self {
+        Self {
+            max_mw: it.max_mw.clone(),
+            min_mw: it.min_mw.clone(),
+            costs: Some(RunningCosts::of(it)),
+        }
+    }
+}
+
+impl RunningCosts {
+    pub const fn of(it: &Resource) -> Self {
+        Self {
+            per_mwh: it.cost_per_mwh,
+            charge_per_mwh: it.charge_cost_per_mwh,
+            start: it.start_cost,
+        }
+    }
 }
 
 /// The ledger entries with an amount, for the days of a month.

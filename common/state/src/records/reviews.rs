@@ -68,11 +68,14 @@ impl Review {
 /// since the fleet may be another by then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Foresight {
-    /// Of the day-ahead prices.
+    /// Of the day-ahead prices, and of any reserve that was held.
     pub prices: Digest,
     pub of_the_fleet: Money,
     /// Within each unit's potential, and outside a halt.
     pub of_its_potential: Money,
+    /// The same, in the room that the day's reserve left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub beside_reserve: Option<Money>,
 }
 
 /// How each commanded unit did on a reviewed day.

@@ -7,6 +7,7 @@ use vppflow_domain::event::LedgerEntry;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::statement::{MonthStatus, MonthSummary, OwnerStatement, StatementLine};
 use vppflow_domain::time::Month;
+use vppflow_domain::units::Money;
 use vppflow_views::Dated;
 
 use super::{ROWS, tone};
@@ -91,6 +92,14 @@ struct Statement<'a> {
     statement: &'a OwnerStatement,
     lines: &'a [StatementLine],
     pager: Pager,
+}
+
+impl Statement<'_> {
+    /// What the aggregator keeps, without its fee and the floor.
+    fn share_alone(&self) -> Money {
+        let total = &self.statement.total;
+        total.aggregator_share - total.fee + total.floor_top_up
+    }
 }
 
 /// With no name it is the statement of the resources that have no owner, which comes first.

@@ -48,7 +48,10 @@ fn oversized(pool: &Pool<'_>, capability: &FleetCapability, readout: &Readout) -
 /// Owners share any difference between the total and the sum of their own meters.
 fn at_odds(pool: &Pool<'_>, capability: &FleetCapability, readout: &Readout) -> Option<Reason> {
     if capability.working().next().is_none()
-        || !capability.working().all(|id| readout.own.contains_key(id))
+        || !capability
+            .working()
+            .chain(readout.activated.0.keys())
+            .all(|id| readout.own.contains_key(id))
     {
         return None;
     }

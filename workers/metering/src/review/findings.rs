@@ -16,7 +16,9 @@ const FORECAST_MISS_PCT: i64 = 25;
 
 /// One interval that was not halted.
 struct Interval {
+    /// In all auctions and trades.
     awarded: Mw,
+    activated: Mw,
     commanded: Mw,
     reported: Option<Mw>,
     metered: Mw,
@@ -42,9 +44,10 @@ impl<'a> DayFigures<'a> {
         let (date, metered) = (capability.day().date(), &readout.total);
         let (sites, power) = (pool.own_use(date), readout.power_of(capability));
         let (day, commitments) = (pool.day(date), pool.commitments(date));
-        let position = commitments.position_mw();
+        let (scheduled, position) = (commitments.scheduled_mw(), commitments.position_mw());
         let interval = |at: usize| Interval {
-            awarded: position[at],
+            awarded: scheduled[at],
+            activated: position[at] - scheduled[at],
             commanded: delivery.commanded[at],
             reported: delivery.reported[at],
             metered: metered[at],
@@ -63,9 +66,9 @@ impl<'a> DayFigures<'a> {
         }
     }
 
-    /// Σ|metered − awarded| ÷ Σ|awarded|. `None` when nothing was awarded.
+    /// Σ|metered − activated − awarded| ÷ Σ|awarded|. `None` when nothing was awarded.
     pub fn deviation(&self) -> Option<Percent> {
-        self.of_the_award(self.sum(|at| at.metered - at.own_use.1 - at.awarded))
+        self.of_the_award(self.sum(|at| at.metered - at.own_use.1 - at.activated - at.awarded))
     }
 
     pub fn findings(&self) -> Vec<Finding> {

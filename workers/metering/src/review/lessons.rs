@@ -25,7 +25,9 @@ pub fn of_units(
             let own = command.setpoints.iter().map(|it| &it.resource_id);
             let own = own.filter(|id| members.holds(&command.unit_id, id, last));
             let own = own.filter_map(|id| resources.get(id));
-            let lost = own.map(|it| it.delivered_cost - it.commanded_cost - it.real_time_amount);
+            let lost = own.map(|it| {
+                it.delivered_cost - it.commanded_cost - it.activated_cost - it.real_time_amount
+            });
             lost.sum::<Money>().rounded()
         };
         UnitResult {

@@ -1,8 +1,8 @@
 //! What the resources without a meter delivered.
 //!
-//! Each is taken to have followed its set-points, but for its part of what its unit's report leaves
-//! unexplained or, without a report, the pool's meter does. Where there are no set-points, ratings
-//! take their place.
+//! Each is taken to have followed its set-points and its activations, but for its part of what its
+//! unit's report leaves unexplained or, without a report, the pool's meter does. Where there are no
+//! set-points, ratings take their place.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -25,15 +25,22 @@ const STRAY_PLACES: u32 = 15;
 /// Each resource's power in every interval.
 type Rows = BTreeMap<Id, Vec<Mw>>;
 
-/// What the pool's meter has beyond the resources' own.
+/// What the pool's meter has beyond the resources' own, and beyond the others' activations.
 fn unexplained(readout: &Readout) -> Vec<Mw> {
-    let own = totals(readout.own.values().map(Vec::as_slice), readout.total.len());
-    readout.total.iter().zip(own).map(|(&total, own)| total - own).collect()
+    let rows = readout.own.iter().chain(activated_unmetered(readout));
+    let explained = totals(rows.map(|(_, mw)| &mw[..]), readout.total.len());
+    readout.total.iter().zip(explained).map(|(&total, explained)| total - explained).collect()
+}
+
+fn activated_unmetered(readout: &Readout) -> impl Iterator<Item = (&Id, &Vec<Mw>)> {
+    readout.activated.0.iter().filter(|(id, _)| !readout.own.contains_key(*id))
 }
 
 /// What each resource without a meter delivered.
 pub fn of_unmetered(pool: &mut Draft<'_>, capability: &FleetCapability, readout: &Readout) -> Rows {
-    let (day, mut rows) = (capability.day(), Rows::new());
+    let day = capability.day();
+    let mut rows: Rows =
+        activated_unmetered(readout).map(|(id, mw)| (id.clone(), mw.clone())).collect();
     let is_unmetered = |id: &&Id| !readout.own.contains_key(*id);
     if capability.commands().next().is_none() {
         let ratings = ratings(pool, day.date());
@@ -60,7 +67,7 @@ pub fn keep_ratings(pool: &mut Draft<'_>, date: Date) {
     }
 }
 
-fn ratings(pool: &mut Draft<'_>, date: Date) -> Arc<Ratings> {
+pub fn ratings(pool: &mut Draft<'_>, date: Date) -> Arc<Ratings> {
     // The day may have been metered before the pool had a fleet.
     keep_ratings(pool, date);
     pool.day(date).ratings.map(|kept| pool.read(&kept)).unwrap_or_default()
@@ -96,7 +103,7 @@ fn add_by_ratings<'r>(
 struct Group {
     /// What they delivered together, less their set-points.
     unexplained: Mw,
-    /// The sum of their set-points' sizes.
+    /// The sum of the sizes of their set-points and their activations.
     weight: Mw,
 }
 
@@ -152,9 +159,14 @@ fn add_by_setpoints<'o>(
         for setpoint in command.setpoints.iter().filter(is_unmetered) {
             let row = rows.entry(setpoint.resource_id.clone());
             let row = row.or_insert_with(|| vec![Mw::ZERO; intervals]);
+            let activated = readout.activated.power(&setpoint.resource_id);
             for (at, mw) in setpoint.mw.values.iter().enumerate() {
-                let Some(mw) = mw.filter(|mw| !mw.is_zero()) else { continue };
-                let stray = mw.abs() * by_report[at].unwrap_or(by_meter[at]);
+                let mw = mw.unwrap_or_default();
+                let weight = mw.abs() + activated(at).abs();
+                if weight.is_zero() || !members.holds(&command.unit_id, &setpoint.resource_id, at) {
+                    continue;
+                }
+                let stray = weight * by_report[at].unwrap_or(by_meter[at]);
                 row[at] += mw + stray.rounded_to(WATT_PLACES);
             }
         }
@@ -171,14 +183,15 @@ fn before_report(
     let mut intervals = vec![(Group::default(), Mw::ZERO); readout.total.len()];
     for setpoint in &command.setpoints {
         let own = readout.own.get(&setpoint.resource_id);
+        let activated = readout.activated.power(&setpoint.resource_id);
         for (at, (unit, asked)) in intervals.iter_mut().enumerate() {
             if !members.holds(&command.unit_id, &setpoint.resource_id, at) {
                 continue;
             }
             let mw = setpoint.mw.values[at].unwrap_or_default();
-            unit.unexplained -= own.map_or(mw, |own| own[at]);
+            unit.unexplained -= own.map_or(mw + activated(at), |own| own[at]);
             if own.is_none() {
-                unit.weight += mw.abs();
+                unit.weight += mw.abs() + activated(at).abs();
                 *asked += mw;
             }
         }

@@ -1,12 +1,15 @@
 //! Sharing a month's income among resources, to the fen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 use vppflow_domain::id::Id;
 use vppflow_domain::statement::{Contribution, Share};
 use vppflow_domain::time::Month;
-use vppflow_domain::units::{Money, Mwh, Percent};
+use vppflow_domain::units::{Money, Ratio};
 use vppflow_state::{Contributions, MonthEntries, Pool};
+
+use crate::reserves;
 
 /// A resource in the hands of one owner.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,22 +18,64 @@ pub struct Holder {
     pub resource: Option<Id>,
 }
 
+pub type Shares = BTreeMap<Holder, Share>;
+
+/// Whose a month's income is, before the aggregator takes its part.
+pub struct Incomes {
+    /// The first is that of no resource.
+    pub shares: Shares,
+    /// Those whose energy did not all come from a meter of their own.
+    pub estimated: BTreeSet<Holder>,
+}
+
 #[derive(Default)]
 struct Claim {
     contribution: Contribution,
     adjustments: Money,
 }
 
-/// Shares out all that has been booked for the month's days.
-pub fn of_month(pool: &Pool<'_>, month: Month, aggregator: Percent) -> BTreeMap<Holder, Share> {
+/// Shares out all that has been booked for the month's days. What is pooled goes by the figures in
+/// `pooled_by` or, without any, by the month's own.
+pub fn of_month(pool: &Pool<'_>, month: Month, pooled_by: Option<&Shares>) -> Incomes {
+    let (claims, income) = claims(pool, month);
+    let estimated = claims.iter().filter(|(_, it)| !it.contribution.estimated_mwh.is_zero());
+    let estimated = estimated.map(|(holder, _)| holder.clone()).collect();
+    let mut shares: Shares =
+        claims.into_iter().map(|(holder, claim)| (holder, own_share(claim))).collect();
+    // What falls to no resource needs a line too. It is dropped if nothing does.
+    shares.entry(Holder::default()).or_default();
+
+    let pooled = income - shares.values().map(|share| share.income).sum();
+    let weights = pooled_by.and_then(weights).or_else(|| weights(&shares));
+    let weights = weights.unwrap_or_else(|| vec![(Holder::default(), Ratio::ONE)]);
+    let exact = weights.iter().map(|&(_, weight)| pooled * weight).collect();
+    for ((holder, _), part) in weights.into_iter().zip(apportion(pooled, exact)) {
+        let share = shares.entry(holder).or_default();
+        share.pooled_amount = part;
+        share.income += part;
+    }
+    Incomes { shares, estimated }
+}
+
+/// What is each holder's own, and the month's whole income.
+fn claims(pool: &Pool<'_>, month: Month) -> (BTreeMap<Holder, Claim>, Money) {
     let register = pool.register();
     let holder =
         |id: &Id, date| Holder { owner: register.owner(id, date), resource: Some(id.clone()) };
     let (mut claims, mut income) = (BTreeMap::<Holder, Claim>::new(), Money::ZERO);
     for date in month.days() {
-        for (id, &contribution) in &pool.read::<Contributions>(&date).0 {
-            let claim = claims.entry(holder(id, date)).or_default();
-            claim.contribution = claim.contribution + contribution;
+        let mut add = |id: &Id, contribution| {
+            let sum = &mut claims.entry(holder(id, date)).or_default().contribution;
+            *sum = take(sum) + contribution;
+        };
+        for (id, contribution) in &pool.read::<Contributions>(&date).0 {
+            add(id, contribution.clone());
+        }
+        // Capacity is booked before its day is settled.
+        if pool.day(date).booked.is_none() {
+            for (id, reserves) in reserves::capacity_income(pool, date) {
+                add(&id, Contribution { reserves, ..Contribution::default() });
+            }
         }
     }
     for &seq in &pool.read::<MonthEntries>(&month).0 {
@@ -41,69 +86,49 @@ pub fn of_month(pool: &Pool<'_>, month: Month, aggregator: Percent) -> BTreeMap<
             claims.entry(holder(&id, entry.market_date)).or_default().adjustments += amount;
         }
     }
-    // What falls to no resource needs a line too. It is dropped if nothing does.
-    claims.entry(Holder::default()).or_default();
-    let shares = share_out(income, claims.values(), aggregator);
-    claims.into_keys().zip(shares).collect()
+    (claims, income)
 }
 
-/// The first claim is that of no resource.
-fn share_out<'c>(
-    income: Money,
-    claims: impl Iterator<Item = &'c Claim> + Clone,
-    aggregator: Percent,
-) -> Vec<Share> {
-    let own = |claim: &Claim| {
-        let Contribution {
-            delivered_mwh,
-            absorbed_mwh,
-            imbalance_mwh,
-            energy_amount,
-            imbalance_amount,
-        } = claim.contribution.rounded();
-        Share {
-            delivered_mwh,
-            absorbed_mwh,
-            imbalance_mwh,
-            energy_amount,
-            imbalance_amount,
-            adjustment_amount: claim.adjustments,
-            income: energy_amount + imbalance_amount + claim.adjustments,
-            ..Share::default()
-        }
+fn own_share(Claim { contribution, adjustments }: Claim) -> Share {
+    let own = contribution.rounded();
+    let (reserve_amount, trading_amount) = (own.reserves.total(), own.trades.total());
+    Share {
+        delivered_mwh: own.delivered_mwh,
+        absorbed_mwh: own.absorbed_mwh,
+        imbalance_mwh: own.imbalance_mwh,
+        energy_amount: own.energy_amount,
+        imbalance_amount: own.imbalance_amount,
+        reserve_amount,
+        trading_amount,
+        by_product: own.reserves + own.trades,
+        adjustment_amount: adjustments,
+        income: own.energy_amount
+            + own.imbalance_amount
+            + reserve_amount
+            + trading_amount
+            + adjustments,
+        cost: own.cost,
+        ..Share::default()
+    }
+}
+
+/// Each holder's part of what is pooled: by energy delivered or, where that is more, absorbed. If
+/// none moved, by income from reserve. `None` without that either.
+fn weights(shares: &Shares) -> Option<Vec<(Holder, Ratio)>> {
+    let by = |size: fn(&Share) -> Ratio| {
+        let whole: Ratio = shares.values().map(size).sum();
+        let part = |(holder, share): (&Holder, &Share)| {
+            Some((holder.clone(), size(share).share_of(whole)?))
+        };
+        shares.iter().map(part).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     };
-    let mut shares: Vec<Share> = claims.map(own).collect();
-
-    let pooled = income - shares.iter().map(|share| share.income).sum();
-    let weights = weights(&shares);
-    let whole: Mwh = weights.iter().copied().sum();
-    let exact = weights.iter().map(|weight| pooled * weight.share_of(whole).unwrap_or_default());
-    for (share, part) in shares.iter_mut().zip(apportion(pooled, exact.collect())) {
-        share.pooled_amount = part;
-        share.income += part;
-    }
-
-    let exact = shares.iter().map(|share| share.income * aggregator.as_ratio()).collect();
-    let kept = apportion((income * aggregator.as_ratio()).rounded(), exact);
-    for (share, kept) in shares.iter_mut().zip(kept) {
-        (share.aggregator_share, share.payable) = (kept, share.income - kept);
-    }
-    shares
-}
-
-/// By energy delivered or, where that is more, absorbed. If nothing moved, the first has all.
-fn weights(shares: &[Share]) -> Vec<Mwh> {
-    let mut weights: Vec<Mwh> =
-        shares.iter().map(|it| it.delivered_mwh.max(it.absorbed_mwh)).collect();
-    if weights.iter().all(|weight| weight.is_zero()) {
-        weights[0] = Mwh::whole(1);
-    }
-    weights
+    by(|it| Ratio::new(it.delivered_mwh.max(it.absorbed_mwh).value()))
+        .or_else(|| by(|it| Ratio::new(it.reserve_amount.abs().value())))
 }
 
 /// Rounds the `exact` parts so that they add up to `total`. The fen that rounding each by itself
 /// leaves over go to the parts that it was hardest on, and among equals to the first.
-fn apportion(total: Money, exact: Vec<Money>) -> Vec<Money> {
+pub fn apportion(total: Money, exact: Vec<Money>) -> Vec<Money> {
     let mut parts: Vec<Money> = exact.iter().map(|part| part.rounded()).collect();
     let mut left = total - parts.iter().copied().sum();
     let (fen, is_short) = (Money::thousandths(10), left > Money::ZERO);

@@ -63,6 +63,8 @@ fn breakdown(pool: &Pool<'_>, (date, revision): (Date, u64), now: &Settlement) -
         entry_seq: now.entry_seq,
         amount: (total - earlier.map_or(Money::ZERO, |terms| terms.total())).rounded(),
         total,
+        by_product: now.terms.by_product(),
+        reserve_income: pool.reserve_income(date),
         inputs: now.inputs.clone(),
         interval_minutes: now.terms.interval_minutes,
         intervals: now.terms.intervals(&pool.market_day(date), earlier),

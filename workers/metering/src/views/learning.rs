@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use vppflow_domain::by_product::ByProduct;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::time::Date;
@@ -25,6 +26,9 @@ pub struct ReportItem {
     pub review: Dated<ReviewItem>,
     /// The day's settlement with its corrections. `null` while it waits for prices.
     pub settled: Option<Money>,
+    /// That and the income from reserve, by product.
+    #[serde(default)]
+    pub by_product: ByProduct,
     pub units: Vec<UnitResult>,
     pub lessons: Vec<Memory>,
 }
@@ -68,9 +72,11 @@ pub fn reports(
 fn report(pool: &Pool<'_>, key: ReviewKey, review: &Review) -> Option<ReportItem> {
     let lesson =
         |topic: &String| pool.get::<Memory>(&(topic.clone(), key)).map(Arc::unwrap_or_clone);
+    let settled = pool.settlement(key.date).map(|(_, it)| it.terms.by_product());
     Some(ReportItem {
         review: reviews::item(pool, review)?,
         settled: pool.day(key.date).booked.map(Money::rounded),
+        by_product: settled.unwrap_or_default() + pool.reserve_income(key.date),
         units: pool.read::<UnitResults>(&key).0.clone(),
         lessons: review.topics.iter().filter_map(lesson).collect(),
     })

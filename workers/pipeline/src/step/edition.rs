@@ -2,7 +2,10 @@
 //! can tell a decision of an earlier release from a wrong one.
 
 use vppflow_domain::event::{AlertCode, Event};
+use vppflow_domain::market::Market;
 use vppflow_domain::refusal::Code;
+use vppflow_domain::settings::Settings;
+use vppflow_domain::units::Price;
 use vppflow_state::{Decision, Draft, Fact, History, Pool};
 
 /// Raise it in a release that decides some input otherwise than the one before.
@@ -16,11 +19,36 @@ pub fn is_current(pool: &Pool<'_>) -> bool {
 pub fn adopt(pool: &mut Draft<'_>) {
     if !is_current(pool) && pool.on_record().is_none_or(adopts) {
         pool.record(Fact::RulesAdopted { edition: EDITION });
+        complete_the_market(pool);
     }
 }
 
-/// The rules of money and of who may sign have not changed, so an earlier edition excuses no other
-/// amount, and no forged signature. Only which readings are settled at once has.
+/// A pool of release 0.1.0 gets what its profile has gained, since no exchange takes a bid off its steps.
+fn complete_the_market(pool: &mut Draft<'_>) {
+    let Some(settings) = pool.get::<Settings>(&()) else { return };
+    let (old, new) = (&settings.market, Market::from(settings.market.profile));
+    let floor =
+        |given: Price, now: Price| if given == Price::whole(-500) { now.min(given) } else { given };
+    let market = Market {
+        min_bid_price_per_mwh: floor(old.min_bid_price_per_mwh, new.min_bid_price_per_mwh),
+        min_clearing_price_per_mwh: floor(
+            old.min_clearing_price_per_mwh,
+            new.min_clearing_price_per_mwh,
+        ),
+        quantity_step_mw: new.quantity_step_mw,
+        price_step_per_mwh: new.price_step_per_mwh,
+        unlimited_real_time_prices: new.unlimited_real_time_prices,
+        products: new.products,
+        ..old.clone()
+    };
+    if market != *old {
+        pool.record(Fact::Configured(Settings { market, ..Settings::clone(&settings) }.into()));
+    }
+}
+
+/// An audit settles days and closes months as the earlier edition did, and who may sign has not
+/// changed. So that edition excuses no other amount, and no forged signature. It does differ in
+/// which readings are settled at once.
 pub fn excuses(history: &dyn History, recorded: &Decision, recomputed: &Decision) -> bool {
     !is_current(&Pool::open(&recorded.pool, history))
         && !adopts(recorded.facts.list())
