@@ -6,6 +6,7 @@ mod alerts;
 mod audit;
 mod backtest;
 mod backup;
+mod bid;
 mod close;
 mod completions;
 mod connector;
@@ -72,6 +73,8 @@ pub enum Command {
     Run(run::Run),
     /// Publish an input, and wait for its result
     Send(send::Send),
+    /// Ask a pool for a day's bid
+    Bid(bid::Bid),
     /// Print one of a pool's views
     Show(show::Show),
     /// Print events as they happen
@@ -100,7 +103,7 @@ pub enum Command {
     LocalStop(local_stop::LocalStop),
     /// Make a key to sign with, or show its public half
     Key(key::Key),
-    /// Write a day's released bid as CSV or xlsx
+    /// Write a day's released bid as a table, or for Nord Pool or regelleistung.net
     Export(export::Export),
     /// Export a proposal's history as a trace, or import or audit an agent's
     Trace(trace::Trace),
@@ -148,6 +151,7 @@ impl Command {
             Self::Narrator(it) => serving(it.run(context)),
             Self::Run(it) => it.run(),
             Self::Send(it) => asking(it.run(context)),
+            Self::Bid(it) => asking(it.run(context)),
             Self::Show(it) => asking(it.run(context)),
             Self::Watch(it) => asking(it.run(context)),
             Self::Approve(it) => asking(it.run(context, Verdict::Approve)),

@@ -9,6 +9,7 @@ pub mod evidence;
 pub mod halt;
 pub mod proposal;
 mod report;
+mod reserves;
 pub mod views;
 
 use std::fmt::Display;

@@ -95,6 +95,7 @@ fn cause(shortfall: &Shortfall) -> String {
         ShortfallCause::StoredEnergy => "the stores are too empty or too full".into(),
         ShortfallCause::Resolution => "the award is finer than a kW".into(),
         ShortfallCause::Past => "the time has passed".into(),
+        ShortfallCause::Reserve => "power or energy is kept for reserve".into(),
         ShortfallCause::Connection => format!("the connection {id} is at its limit"),
         ShortfallCause::Cycles => format!("{id} has used the day's cycles"),
         ShortfallCause::Ramp => format!("{id} cannot ramp fast enough"),

@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::kind::Kind;
+use vppflow_domain::product::Product;
 use vppflow_files::message::{self, Stamp};
 use vppflow_files::{Options, Positive, inputs};
 use vppflow_pipeline::views::{Request, Status, View};
@@ -13,7 +14,7 @@ use vppflow_pipeline::views::{Request, Status, View};
 use super::Outcome;
 use super::actor::Act;
 use super::query::Reach;
-use super::table_flags::TableFlags;
+use super::table_flags::{SideFlags, TableFlags};
 use crate::Context;
 use crate::print::wrong_usage;
 
@@ -23,11 +24,14 @@ pub struct Send {
     pool: Token,
     #[arg(value_parser = PossibleValuesParser::new(Kind::ALL.map(|kind| kind.to_string())).try_map(|name| name.parse::<Kind>()))]
     kind: Kind,
-    /// JSON, TOML, or a table of prices, awards, contracts, meter or site readings, resources, power forecasts, availability or adjustments; - is standard input
+    /// JSON, TOML, or a table of prices, awards, contracts, trades, reserve, activations, meter or site readings, resources, power forecasts, availability or adjustments; - is standard input
     file: PathBuf,
     /// The input's id [default: the file's own; for a table, one made from its content]
     #[arg(long)]
     id: Option<Id>,
+    /// What a bid, an award, an activation or a table of prices is for, such as IDA1 or FCR [default: the file's own]
+    #[arg(long)]
+    product: Option<Product>,
     #[command(flatten)]
     act: Act,
     #[command(flatten)]
@@ -35,12 +39,14 @@ pub struct Send {
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
+    sides: SideFlags,
+    #[command(flatten)]
     quantities: QuantityFlags,
 }
 
 #[derive(Default, PartialEq, Args)]
 struct QuantityFlags {
-    /// The column of an award's, a contract's, a meter's or a forecast's quantity
+    /// The column of a deal's, a meter's or a forecast's quantity
     #[arg(long, value_name = "COLUMN")]
     quantity_column: Option<String>,
     /// Its unit
@@ -69,11 +75,13 @@ impl QuantityFlags {
 
 impl Send {
     pub async fn run(self, context: &Context) -> Outcome {
-        let Self { pool, kind, file, id, act, reach, table, quantities } = self;
+        let Self { pool, kind, file, id, product, act, reach, table, sides, quantities } = self;
         let actor = act.actor(context)?;
         let stamp = Stamp { id, received_at: actor.at };
         let message = message::read_in(table.encoding, &file, kind, &stamp)?;
-        let is_for_tables = !table.suit_a_message() || quantities != QuantityFlags::default();
+        let is_for_tables = !table.suit_a_message()
+            || sides != SideFlags::default()
+            || quantities != QuantityFlags::default();
         if message.is_some() && is_for_tables {
             return Err(wrong_usage(
                 "the file is a message, which is sent as it is: the flags for tables do not apply",
@@ -81,10 +89,14 @@ impl Send {
         }
         let remote = reach.pool(context, pool).await?;
         let bodies = match message {
-            Some(body) => vec![body],
+            Some(body) => match &product {
+                Some(product) => vec![message::for_product(&body, kind, product)?],
+                None => vec![body],
+            },
             None => {
                 let Status { settings, .. } = remote.one(View::Status, Request::default()).await?;
-                let mut options = quantities.over(table.options(Some(settings.market)));
+                let options = sides.over(quantities.over(table.options(Some(settings.market))));
+                let mut options = Options { product, ..options };
                 if kind == Kind::Availability {
                     let all: Vec<Value> = remote.typed(View::Resources, Request::default()).await?;
                     options
@@ -93,8 +105,9 @@ impl Send {
                 }
                 let mut table = inputs::read(&file, kind, &options)?;
                 table.notes.iter().try_for_each(|note| context.out.note(note))?;
-                let lacks_author =
-                    |body: &&mut Value| kind == Kind::Adjustment && body["by"].is_null();
+                let lacks_author = |body: &&mut Value| {
+                    matches!(kind, Kind::Adjustment | Kind::Bid) && body["by"].is_null()
+                };
                 for body in table.bodies.iter_mut().filter(lacks_author) {
                     body["by"] = json!(actor.name(&remote).await?);
                 }

@@ -171,7 +171,8 @@ fn read_trial(file: &Path) -> anyhow::Result<EnvelopeTrial> {
     let mut body = Body::read(json.as_bytes()).with_context(name)?;
     ["id", "received_at", "signature"].into_iter().for_each(|field| body.discard(field));
     let (EnvelopeDocument { scope, bounds, status, .. }, _) = body.parse().with_context(name)?;
-    let Scope { proposal_type, mut timescales, .. } = scope;
+    let Scope { proposal_type, mut timescales, mut products, .. } = scope;
     timescales.retain(|_| status != EnvelopeStatus::Revoked);
-    Ok(EnvelopeTrial { proposal_type, timescales, bounds })
+    products.take_if(|_| status == EnvelopeStatus::Revoked);
+    Ok(EnvelopeTrial { proposal_type, timescales, products, bounds })
 }

@@ -71,3 +71,20 @@ impl TableFlags {
         }
     }
 }
+
+/// For a market in which being long and being short have a price each.
+#[derive(Default, PartialEq, Args)]
+pub struct SideFlags {
+    /// The column of what a surplus is paid, where a deficit has its own price
+    #[arg(long, value_name = "COLUMN")]
+    long_column: Option<String>,
+    /// The column of what a deficit costs
+    #[arg(long, value_name = "COLUMN")]
+    short_column: Option<String>,
+}
+
+impl SideFlags {
+    pub fn over(self, options: Options) -> Options {
+        Options { long_column: self.long_column, short_column: self.short_column, ..options }
+    }
+}

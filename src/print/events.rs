@@ -1,13 +1,13 @@
 //! Events, a line each.
 
-use vppflow_domain::envelope::Envelope;
+use vppflow_domain::envelope::{Envelope, Scope};
 use vppflow_domain::event::*;
 use vppflow_domain::id::Id;
 use vppflow_domain::output::CloudEvent;
-use vppflow_domain::proposal::{Payload, Proposal};
+use vppflow_domain::proposal::{Payload, Proposal, ProposalType};
 use vppflow_domain::units::Mw;
 
-use super::grouped;
+use super::{grouped, reserves};
 
 /// The gist of a plan's outcome names this many of the units that failed.
 const FAILURES_NAMED: usize = 5;
@@ -74,6 +74,9 @@ fn gist(event: &Event) -> String {
             let (low, high) = (commanded.clone().min(), commanded.max());
             let range = low.zip(high).map(|(low, high): (Mw, Mw)| format!("{low} to {high} MW"));
             let range = range.unwrap_or_else(|| "its own control".into());
+            let held = (!it.reserves.is_empty())
+                .then(|| format!(", holding {}", reserves::peaks(&it.reserves)));
+            let range = range + &held.unwrap_or_default();
             format!(
                 "{} on {}, revision {}: {range}",
                 it.unit_id,
@@ -109,7 +112,7 @@ fn gist(event: &Event) -> String {
         Event::LedgerEntryAdded(it) => {
             let size =
                 it.amount.map(grouped).or(it.energy_mwh.map(|mwh| format!("{} MWh", grouped(mwh))));
-            format!("{} {} {}", it.kind, it.market_date, size.unwrap_or_default())
+            format!("{} {} {}", ledger_kind(it), it.market_date, size.unwrap_or_default())
         }
         Event::MonthClosed(it) => format!("{}. {}", it.month, super::books::split(it)),
         Event::ReviewCompleted(it) => {
@@ -138,10 +141,16 @@ pub fn proposal(proposal: &Proposal) -> String {
     match &proposal.payload {
         Payload::Bid(bid) => {
             let by = bid.by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
-            format!("{} MWh if all of it clears{by}", grouped(bid.energy_mwh))
+            let (energy, product) = (grouped(bid.energy_mwh), &bid.product);
+            match product.is_day_ahead() {
+                true => format!("{energy} MWh if all of it clears{by}"),
+                false if bid.segments.is_empty() => format!("{}{by}", reserves::offered(bid)),
+                false => format!("{energy} MWh in {product} if all of it clears{by}"),
+            }
         }
         Payload::Plan(plan) => {
-            format!("cost {}, {} MWh short", grouped(plan.cost), grouped(plan.shortfall_mwh))
+            let (cost, short) = (grouped(plan.cost), grouped(plan.shortfall_mwh));
+            format!("cost {cost}, {short} MWh short{}", reserves::gist(plan))
         }
         Payload::EnvelopeChange(change) => {
             let (wanted, before) = (terms(&change.envelope), change.previous.as_ref().map(terms));
@@ -159,7 +168,21 @@ pub fn proposal(proposal: &Proposal) -> String {
 /// All that an envelope allows.
 fn terms(envelope: &Envelope) -> String {
     let end = envelope.valid_until.map(|end| format!(", until {end}")).unwrap_or_default();
-    format!("{}, for {}{end}", envelope.bounds, super::listed(&envelope.scope.timescales))
+    format!("{}, for {}{end}", envelope.bounds, covered(&envelope.scope))
+}
+
+/// Its timescales, and any products that it names.
+pub fn covered(scope: &Scope) -> String {
+    let products = scope.products.as_ref().filter(|_| scope.proposal_type == ProposalType::Bid);
+    let products = products.map(|all| format!("; products {}", super::listed(all)));
+    super::listed(&scope.timescales) + &products.unwrap_or_default()
+}
+
+/// `AWARD`, or `AWARD IDA1`.
+pub fn ledger_kind(entry: &LedgerEntry) -> String {
+    let product =
+        Some(&entry.product).filter(|it| !it.is_day_ahead() && entry.kind != LedgerKind::Trade);
+    product.map_or(entry.kind.to_string(), |product| format!("{} {product}", entry.kind))
 }
 
 pub fn authority(authority: &Authority) -> String {

@@ -9,7 +9,7 @@ use vppflow_domain::segment::{Segment, most_bought, most_sold};
 use vppflow_domain::series::totals;
 use vppflow_domain::units::Mw;
 
-use super::{events, evidence, listed, plain, table};
+use super::{events, evidence, listed, plain, reserves, table};
 
 /// A table of a day that would have more rows than this is summed up, unless it is asked for.
 const ROWS: usize = 12;
@@ -27,13 +27,18 @@ pub fn detail(proposal: &Proposal, market: &Market, long: bool) -> String {
             let total =
                 totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
             let rows = by_time(&day, total.iter().map(|mw| mw.rounded().to_string()));
-            fitted(rows, "MW", extremes(&day, &total))
+            let held = reserves::in_plan(plan, &day, if long { usize::MAX } else { ROWS });
+            fitted(rows, "MW", extremes(&day, &total)) + &held
         }
         (Payload::Bid(bid), Some(day)) => {
             let heading = format!("MW, at {} for a MWh", market.currency);
             let steps = bid.segments.iter().map(|steps| listed(steps.iter().map(segment)));
             let audit = bid.evidence.as_deref().map(|it| format!("\n{}", evidence::audit(it)));
-            fitted(by_time(&day, steps), &heading, reach(bid, market)) + &audit.unwrap_or_default()
+            let offers = match market.products.get(&bid.product).and_then(|it| it.reserve) {
+                Some(rules) => reserves::offers(bid, &rules, &day, market),
+                None => fitted(by_time(&day, steps), &heading, reach(bid, market)),
+            };
+            offers + &audit.unwrap_or_default()
         }
         (Payload::EnvelopeChange(change), _) => {
             let (scope, days) = (&change.envelope.scope, &change.evidence.days);
@@ -50,7 +55,7 @@ pub fn detail(proposal: &Proposal, market: &Market, long: bool) -> String {
             format!(
                 "It covers {} ({}){until}.{}{}",
                 scope.proposal_type,
-                listed(&scope.timescales),
+                events::covered(scope),
                 evidence.unwrap_or_default(),
                 hindsight(change)
             )

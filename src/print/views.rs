@@ -179,10 +179,11 @@ fn cards(items: Items<'_>) -> serde_json::Result<String> {
 
 fn ledger(Dated { data: it, .. }: Dated<LedgerEntry>) -> [String; 5] {
     let (energy, amount) = (or_blank(it.energy_mwh.map(grouped)), or_blank(it.amount.map(grouped)));
+    let kind = events::ledger_kind(&it);
     let note =
         it.adjustment.map(|it| format!(": {}, by {}. {}", it.adjustment_type, it.by, it.reason));
     let reference = format!("{}{}", it.reference, or_blank(note));
-    [it.market_date.to_string(), it.kind.to_string(), energy, amount, reference]
+    [it.market_date.to_string(), kind, energy, amount, reference]
 }
 
 fn inbox(InboxItem { suspension: it, approved_by, .. }: InboxItem) -> [String; 4] {
@@ -200,7 +201,7 @@ fn proposal(it: ProposalItem) -> [String; 4] {
 }
 
 fn envelope(it: Envelope) -> [String; 6] {
-    let covers = format!("{} ({})", it.scope.proposal_type, listed(&it.scope.timescales));
+    let covers = format!("{} ({})", it.scope.proposal_type, events::covered(&it.scope));
     let bounds =
         format!("{}{}", it.bounds, or_blank(it.valid_until.map(|end| format!(", until {end}"))));
     let approvers = listed(it.approval.approved_by);

@@ -10,6 +10,7 @@ mod connectors;
 mod dashboard;
 mod demo;
 mod docs;
+mod exchange_files;
 mod fixtures;
 mod formats;
 mod founding;

@@ -16,7 +16,7 @@ fn trial() -> Option<(Site, WebClient)> {
 
 /// Drafts and sends, and gives the preview.
 #[track_caller]
-fn act(client: &WebClient, form: &str, kind: Kind, fields: &[(&str, &str)]) -> String {
+pub fn act(client: &WebClient, form: &str, kind: Kind, fields: &[(&str, &str)]) -> String {
     let reply = submit(client, &format!("/pools/trial/forms/{form}"), fields);
     assert_eq!(reply.status, 200, "{}", reply.body);
     let mut draft = reply.json();
@@ -31,7 +31,7 @@ fn act(client: &WebClient, form: &str, kind: Kind, fields: &[(&str, &str)]) -> S
 }
 
 #[track_caller]
-fn refusal(client: &WebClient, form: &str, fields: &[(&str, &str)]) -> String {
+pub fn refusal(client: &WebClient, form: &str, fields: &[(&str, &str)]) -> String {
     let reply = submit(client, &format!("/pools/trial/forms/{form}"), fields);
     assert_eq!(reply.status, 422, "{}", reply.body);
     reply.json()["message"].as_str().unwrap().into()

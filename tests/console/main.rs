@@ -7,5 +7,6 @@ mod deciding;
 mod forms;
 mod halting;
 mod pages;
+mod products;
 mod site;
 mod whole_day;

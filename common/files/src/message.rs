@@ -11,6 +11,7 @@ use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::DEPTH;
 use vppflow_domain::members::Members;
+use vppflow_domain::product::Product;
 use vppflow_domain::time::Timestamp;
 
 use crate::text::{self, MAX_FILE_BYTES, MIB};
@@ -21,7 +22,7 @@ use crate::{Encoding, FileError};
 const MAX_TOML_BYTES: u64 = MIB;
 
 /// The kinds that can also come as a table.
-const TABLE_KINDS: [Kind; 7] = [
+const TABLE_KINDS: [Kind; 10] = [
     Kind::PowerForecast,
     Kind::Prices,
     Kind::Resources,
@@ -29,13 +30,16 @@ const TABLE_KINDS: [Kind; 7] = [
     Kind::Contract,
     Kind::Metering,
     Kind::SiteReadings,
+    Kind::Trade,
+    Kind::ReserveAward,
+    Kind::Activation,
 ];
 /// The kinds that are tables only in a file with one of the [`TABLE_EXTENSIONS`].
-const MOSTLY_MESSAGES: [Kind; 2] = [Kind::Availability, Kind::Adjustment];
+const MOSTLY_MESSAGES: [Kind; 3] = [Kind::Availability, Kind::Adjustment, Kind::Bid];
 const TABLE_EXTENSIONS: [&str; 5] = ["csv", "tsv", "txt", "xlsx", "xls"];
 /// JSON with none of these at its top level is a table, such as an exchange's export.
 const MESSAGE_FIELDS: &str = "id market_date resources retire connections retire_connections \
-    day_ahead real_time drivers forecast";
+    day_ahead real_time real_time_long real_time_short intraday reserves drivers forecast";
 
 /// What the sender puts on a body, in place of what the file says.
 #[derive(Clone, Debug, Default)]
@@ -85,6 +89,27 @@ pub fn read_in(
     Ok(Some(members.map_or_else(|_| json.clone(), |members| stamp.on(members))))
 }
 
+/// A message that [`read`] gave, for the product that the user has named beside it.
+pub fn for_product(json: &str, kind: Kind, product: &Product) -> Result<String, FileError> {
+    use Kind::{Activation, Award, Bid, BidRequest, ReserveAward};
+    if ![BidRequest, Bid, Award, ReserveAward, Activation].contains(&kind) {
+        let cause = format!("--product does not apply to a message of {kind}. Leave it out.");
+        return Err(FileError::new(cause));
+    }
+    let Ok(mut members) = serde_json::from_str::<Members<'_>>(json) else { return Ok(json.into()) };
+    let given = to_raw_value(product).expect("it is text");
+    match members.0.iter().find(|(name, _)| name == "product") {
+        None => members.0.push(("product".into(), &given)),
+        Some((_, own)) if own.get() == given.get() => {}
+        Some(_) => {
+            let cause =
+                format!("The message is for another product than {product}. Leave --product out.");
+            return Err(FileError::new(cause));
+        }
+    }
+    Ok(serde_json::to_string(&members).expect("the names are text"))
+}
+
 impl Stamp {
     /// Names the bodies that a table came to. Unless an id is given or a body has its own, the same
     /// content gets the same id, so that a table can be sent twice.
@@ -125,7 +150,7 @@ impl Stamp {
     }
 }
 
-/// Contracts and adjustments add up, so however their money is spelt, they must get the same id.
+/// Contracts, trades and adjustments add up, so however their money is spelt, they must get the same id.
 fn respell_money(kind: Kind, body: &mut Value) {
     let respell = |value: &mut Value, least_places: u32| {
         if let Some(Ok(figure)) = value.as_str().map(str::parse::<Decimal>) {
@@ -134,7 +159,7 @@ fn respell_money(kind: Kind, body: &mut Value) {
     };
     match kind {
         Kind::Adjustment => respell(&mut body["amount"], 2),
-        Kind::Contract => {
+        Kind::Contract | Kind::Trade => {
             let prices = body["price_per_mwh"]["values"].as_array_mut();
             prices.into_iter().flatten().for_each(|price| respell(price, 0));
         }

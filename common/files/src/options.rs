@@ -5,6 +5,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 use vppflow_domain::id::Id;
 use vppflow_domain::market::Market;
+use vppflow_domain::product::Product;
 use vppflow_domain::time::{Date, TimeZone};
 
 use crate::{Encoding, FileError};
@@ -21,6 +22,13 @@ pub struct Options {
     pub column: Option<String>,
     /// `--real-time-column`: the same for real-time prices.
     pub real_time_column: Option<String>,
+    /// `--long-column`: the same for what a surplus is paid, where a deficit has its own price.
+    pub long_column: Option<String>,
+    /// `--short-column`: the same for what a deficit costs.
+    pub short_column: Option<String>,
+    /// `--product`: what the table is about, unless that is the day-ahead auction.
+    #[serde(skip)]
+    pub product: Option<Product>,
     /// `--quantity-column`: the same for the quantity of an award, a contract or a meter.
     pub quantity_column: Option<String>,
     /// `--unit`: the unit of the prices, such as `CNY/MWh` or `ct/kWh`.
@@ -77,7 +85,7 @@ impl Options {
             ($($field:ident)+) => { $(self.$field = self.$field.or(saved.$field.clone());)+ };
         }
         fill!(column real_time_column quantity_column unit quantity_unit positive sheet);
-        fill!(date_order decimal labels interval_minutes time_zone encoding);
+        fill!(long_column short_column date_order decimal labels interval_minutes time_zone encoding);
         self.cumulative |= saved.cumulative;
         self
     }

@@ -1,12 +1,16 @@
 //! A day's bid and a month's statement, as the files that the command line writes.
 
+use std::sync::Arc;
+
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
+use vppflow_domain::product::Product;
+use vppflow_domain::proposal::Proposal;
 use vppflow_domain::statement::{MonthSummary, OwnerStatement};
 use vppflow_domain::time::{Date, Month};
-use vppflow_files::export::{self, Format, MonthStatement};
+use vppflow_files::export::{self, Format, MonthStatement, ReleasedBid};
 use vppflow_pipeline::views::ProposalItem;
 use vppflow_views::DayCurves;
 
@@ -18,12 +22,20 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
 
 pub async fn bid(at: PoolVisit) -> Result<Response, PageError> {
     let (date, format) = (at.segment::<Date>("date")?, format(&at)?);
-    let day: DayCurves = at.one("day", json!({"market_date": date})).await?;
-    let id = day.summary.bid_id.ok_or(PageError::NotFound)?;
-    let ProposalItem { proposal, .. } = at.one("proposals", json!({"proposal_id": id})).await?;
-    let segments = &proposal.bid().ok_or(PageError::NotFound)?.segments;
-    let bytes = export::bid(&at.market().day(date), segments, format).map_err(PageError::fault)?;
+    let proposal = released_bid(&at, date).await?;
+    let bid = ReleasedBid::of(&proposal, at.market()).ok_or(PageError::NotFound)?;
+    let (id, bytes) = (bid.id, bid.table(format).map_err(PageError::fault)?);
     Ok(file(&format!("{}-{id}", at.pool), format, bytes))
+}
+
+/// The one for the product that the address names, or else for the day-ahead auction.
+pub async fn released_bid(at: &PoolVisit, date: Date) -> Result<Arc<Proposal>, PageError> {
+    let day = at.one::<DayCurves>("day", json!({"market_date": date})).await?.summary;
+    let product: Product =
+        at.given("product").unwrap_or("DAY_AHEAD").parse().map_err(|_| PageError::NotFound)?;
+    let id = if product.is_day_ahead() { day.bid_id.as_ref() } else { day.bid_ids.get(&product) };
+    let named = json!({"proposal_id": id.ok_or(PageError::NotFound)?});
+    Ok(at.one::<ProposalItem>("proposals", named).await?.proposal)
 }
 
 pub async fn statement(at: PoolVisit) -> Result<Response, PageError> {

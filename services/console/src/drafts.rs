@@ -3,6 +3,7 @@
 
 pub mod envelope;
 pub mod fleet;
+pub mod order;
 pub mod outage;
 mod preview;
 mod record;

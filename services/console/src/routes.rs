@@ -51,6 +51,10 @@ pub fn router(app: &Arc<App>) -> Router {
         .route("/pools/{pool}/days", get(days::list))
         .route("/pools/{pool}/days/{date}", get(days::one))
         .route("/pools/{pool}/days/{date}/bid/{format}", get(downloads::bid))
+        .route(
+            "/pools/{pool}/days/{date}/order",
+            get(drafts::order::form).post(drafts::order::draft).layer(files(1)),
+        )
         .route("/pools/{pool}/resources", get(resources::list))
         .route("/pools/{pool}/resource", get(resources::one))
         .route("/pools/{pool}/envelopes", get(envelopes::page))
@@ -63,7 +67,7 @@ pub fn router(app: &Arc<App>) -> Router {
         .route("/pools/{pool}/rejected", get(alerts::rejected))
         .route("/pools/{pool}/control", get(control::page))
         .route("/pools/{pool}/live", get(live::of_a_pool))
-        .route("/pools/{pool}/backtests", get(backtest::list).post(backtest::start).layer(files(2)))
+        .route("/pools/{pool}/backtests", get(backtest::list).post(backtest::start).layer(files(5)))
         .route("/pools/{pool}/backtests/{run}", get(backtest::one).post(backtest::stop))
         .route("/pools/{pool}/backtests/{run}/report", get(backtest::report))
         .route(

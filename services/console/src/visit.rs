@@ -27,8 +27,16 @@ use crate::sessions::Identity;
 
 pub const LANGUAGE_COOKIE: &str = "vppflow-language";
 /// The kinds of input that can come as a file.
-pub const UPLOADS: [Kind; 5] =
-    [Kind::Award, Kind::Prices, Kind::Metering, Kind::SiteReadings, Kind::Resources];
+pub const UPLOADS: [Kind; 8] = [
+    Kind::Award,
+    Kind::ReserveAward,
+    Kind::Trade,
+    Kind::Activation,
+    Kind::Prices,
+    Kind::Metering,
+    Kind::SiteReadings,
+    Kind::Resources,
+];
 
 /// Anyone who has got past the guard.
 pub struct Caller {

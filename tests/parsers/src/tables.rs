@@ -3,12 +3,16 @@
 use std::path::Path;
 
 use serde_json::json;
+use vppflow_domain::input::Prices;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::market::{Market, Profile};
-use vppflow_domain::units::Money;
+use vppflow_domain::product::Product;
+use vppflow_domain::segment::Segment;
+use vppflow_domain::units::{Money, Mw, Price};
+use vppflow_files::export::{self, NordPoolAccount, ReleasedBid};
 use vppflow_files::message::Stamp;
 use vppflow_files::reconcile::{self, Books};
-use vppflow_files::{Options, inputs, prices};
+use vppflow_files::{Options, inputs, intraday_prices, prices, reserve_prices};
 
 use crate::{Parser, files, pipeline, saved, texts};
 
@@ -53,6 +57,21 @@ pub const PARSERS: &[Parser] = &[
         check: |it| input(Kind::Adjustment, it),
         cases: 300,
     },
+    Parser { name: "market prices", samples: market_prices, check: other_prices, cases: 600 },
+    Parser { name: "trade", samples: trades, check: |it| input(Kind::Trade, it), cases: 300 },
+    Parser {
+        name: "activation",
+        samples: activations,
+        check: |it| german(Kind::Activation, it),
+        cases: 300,
+    },
+    Parser {
+        name: "reserve award",
+        samples: reserve_awards,
+        check: |it| german(Kind::ReserveAward, it),
+        cases: 600,
+    },
+    Parser { name: "auction", samples: auctions, check: auction, cases: 300 },
     Parser { name: "statement", samples: statements, check: statement, cases: 300 },
 ];
 
@@ -161,6 +180,96 @@ fn meter_files() -> Vec<Vec<u8>> {
 fn meter_file(bytes: &[u8]) -> bool {
     let options = Options { resource: "g".parse().ok(), ..in_market(market()) };
     send_with(&saved("table", bytes), Kind::SiteReadings, &options)
+}
+
+fn market_prices() -> Vec<Vec<u8>> {
+    texts([
+        "DATE_FROM,DATE_TO,PRODUCT_TYPE,TENDER_NUMBER,PRODUCTNAME,NL_SETTLEMENTCAPACITY_PRICE_[EUR/MW]\n\
+         2026-03-29,2026-03-29,FCR,1,NEGPOS_00_04,60.5\n2026-03-29,2026-03-29,FCR,2,NEGPOS_00_04,-".into(),
+        "date;product;block;marginal (EUR/MW/h);average (EUR/MW/h)\n25.10.2026;FCR;1;12,5;9".into(),
+        hourly("start,IDA1 (EUR/MWh),IDA3 (EUR/MWh)", "2026-03-15THH:00+01:00,4HH,"),
+        hourly("time;Price Surplus;Price Shortage", "2026-03-15 HH:00;-NN;1HH"),
+    ])
+}
+
+/// Whatever is read has the market's blocks and intervals.
+fn other_prices(bytes: &[u8]) -> bool {
+    let (path, market) = (saved("table", bytes), Market::from(Profile::Nl));
+    let options = in_market(market.clone());
+    drop((reserve_prices::read(&path, &options), intraday_prices::read(&path, &options)));
+    let Ok(read) = inputs::read(&path, Kind::Prices, &options) else { return false };
+    for body in read.bodies {
+        let prices: Prices = serde_json::from_value(body).expect("it is a body of prices");
+        assert!(prices.reserves.values().flatten().all(|day| day.marginal.len() == 6));
+        let mut days = prices.intraday.values().flatten().chain(&prices.real_time_long);
+        assert!(days.all(|day| day.values.len() == market.day(day.date).intervals()));
+    }
+    true
+}
+
+fn trades() -> Vec<Vec<u8>> {
+    texts([
+        "time,traded MWh,price,replaces\n2026-03-15 14:00,2,410,t-1\n2026-03-15 15:00,-1,390,t-1",
+    ])
+}
+
+fn activations() -> Vec<Vec<u8>> {
+    texts(["time,product,activated MWh,price\n\
+        2026-03-15 14:00,AFRR_DOWN,-0.5,-20\n2026-03-15 14:15,AFRR_DOWN,-0.2,15"])
+}
+
+fn reserve_awards() -> Vec<Vec<u8>> {
+    texts([
+        "date,product,block,mw,price_per_mw,price_per_mw_hour\n\
+         2026-03-15,FCR,1,5,60.5,\n2026-03-15,AFRR_UP,POS_04_08,2,,7.25",
+        r#"[{"market": "CAPACITY", "productType": "aFRR", "deliveryDate": "2026-03-15",
+        "productName": "NEG_20_24", "status": "ACCEPTED", "acceptedQuantity": {"quantity": 3},
+        "prices": [{"amount": 7.98, "measureUnit": "MAW", "resolution": "PT1H", "type": "OFFER"}]}]"#,
+    ])
+}
+
+/// For the kinds that the story's market has no product for.
+fn german(kind: Kind, bytes: &[u8]) -> bool {
+    let market = Market::from(Profile::DeLu);
+    let Ok(read) = inputs::read(&saved("table", bytes), kind, &in_market(market.clone())) else {
+        return false;
+    };
+    for body in read.bodies {
+        let product = body["product"].as_str().and_then(|it| it.parse().ok()).expect("it has one");
+        assert!(market.find_reserve(&product, "product").is_ok(), "{body}");
+        let mut blocks = body["blocks"].as_array().into_iter().flatten();
+        assert!(blocks.all(|it| matches!(it["block"].as_u64(), Some(1..=6))), "{body}");
+    }
+    true
+}
+
+fn auctions() -> Vec<Vec<u8>> {
+    let day = market().day("2026-03-15".parse().expect("it is a date"));
+    let contract = |at| json!({"id": format!("c{at}"), "deliveryStart": day.start_of(at), "deliveryEnd": day.start_of(at + 1)});
+    let auction = json!({
+        "id": "a",
+        "closeForBidding": "2026-03-14T01:30:00Z",
+        "currencies": [{"currencyCode": "CNY", "minPrice": -600, "maxPrice": 4000.5}],
+        "contracts": [{"areaCode": "A", "contracts": Vec::from_iter((0..24).map(contract))}],
+    });
+    texts([auction.to_string()])
+}
+
+/// What Nord Pool says of an auction. An order that is made from it has a curve for each hour.
+fn auction(bytes: &[u8]) -> bool {
+    let bid = ReleasedBid {
+        market: &market(),
+        id: "bid",
+        date: "2026-03-15".parse().expect("it is a date"),
+        product: &Product::DAY_AHEAD,
+        segments: &vec![vec![Segment { mw: Mw::whole(1), price_per_mwh: Price::ZERO }]; 24],
+        blocks: &[],
+    };
+    let account = NordPoolAccount { portfolio: "p", area: "A", auction: &saved("auction", bytes) };
+    let Ok(order) = export::curve_order(&bid, account) else { return false };
+    let order: serde_json::Value = serde_json::from_slice(&order).expect("it is JSON");
+    assert_eq!(order["curves"].as_array().map(Vec::len), Some(24));
+    true
 }
 
 fn statements() -> Vec<Vec<u8>> {

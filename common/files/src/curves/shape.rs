@@ -25,8 +25,8 @@ use crate::{FileError, Options};
 pub const NO_FIGURES: &str = "The file has no rows of figures. Export it again with its data.";
 const NO_TIMES: &str = "No column or row gives times of day. Give each row a time such as \
     2026-03-15 00:15, or a date and a numbered \"period\", or give each time a column.";
-const RESERVE: &str = "These look like prices of reserve capacity, which are not read. Give \
-    day-ahead or real-time prices of energy.";
+const RESERVE: &str = "These look like prices of reserve capacity, which have blocks and no times. \
+    Give prices of energy here, and these as `prices` or with --reserve-prices.";
 const NO_DATE: &str = "The table has times but no date. Add a column of dates, or pass --date.";
 
 /// A row with fewer times than this is not the heading of a day's intervals.

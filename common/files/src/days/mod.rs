@@ -25,7 +25,7 @@ use crate::{FileError, Labels, Options};
 
 pub use clocks::{instants, wall_time, zone_name};
 pub use fit::{Fitter, check_zone};
-pub use summary::{coverage, spans};
+pub use summary::{coverage, is_about_gaps, spans};
 
 /// About 55 years: bounds the memory that a few rows on many dates can claim.
 const MAX_DAYS: usize = 20_000;

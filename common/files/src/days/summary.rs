@@ -21,6 +21,11 @@ pub fn spans(dates: impl IntoIterator<Item = Date>) -> String {
     }))
 }
 
+/// Whether a note of [`coverage`] is about intervals that a day lacks.
+pub fn is_about_gaps(note: &str) -> bool {
+    note.contains(" are missing in ")
+}
+
 /// Sentences on the range, the intervals, the clock changes and the gaps of `what`.
 pub fn coverage(what: &str, days: &[DaySeries]) -> Vec<String> {
     let known: Vec<&DaySeries> = days.iter().filter(|day| has_values(day)).collect();

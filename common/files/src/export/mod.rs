@@ -1,13 +1,18 @@
 //! Tables for people to open or upload, as CSV or xlsx. Users' text stays text in both.
+//! A bid can also be written as the JSON that an operator's API takes.
 
 mod bid;
+mod nord_pool;
+mod regelleistung;
 mod statement;
 
 use std::borrow::Cow;
 use std::error::Error;
 use std::path::Path;
 
-pub use bid::bid;
+pub use bid::{ReleasedBid, bid};
+pub use nord_pool::{NordPoolAccount, curve_order};
+pub use regelleistung::{CONTROL_AREAS, capacity_bids};
 use rust_decimal::Decimal;
 use rust_xlsxwriter::{Format as CellFormat, Workbook, Worksheet};
 pub use statement::{MonthStatement, statement};
@@ -60,6 +65,15 @@ struct Page {
 
 fn text(value: impl ToString) -> Field {
     Field::Text(value.to_string())
+}
+
+/// A figure as a JSON number. The steps that it keeps leave it few digits, so none is lost.
+fn json_number(figure: Decimal) -> serde_json::Value {
+    figure.normalize().to_string().parse().expect("a decimal's text is a JSON number")
+}
+
+fn as_json(value: &serde_json::Value) -> Vec<u8> {
+    format!("{value:#}\n").into()
 }
 
 fn unwritable(error: Box<dyn Error>) -> FileError {

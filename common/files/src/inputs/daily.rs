@@ -1,4 +1,4 @@
-//! Awards, contracts and meter readings: a quantity and a price for every interval of a day.
+//! Deals and meter readings: a quantity and a price for every interval of a day.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,12 +10,13 @@ use vppflow_domain::id::Id;
 use vppflow_domain::series::{Series, complete};
 use vppflow_domain::time::Date;
 
+use super::deals::{self, Deal, Gaps};
 use super::{direction, in_parts, power, quantity};
 use crate::curves::{self, Curve, Role};
 use crate::days::{self, DaySeries, Days, Fitter};
 use crate::error::Faults;
 use crate::prices::choice::{self, Stage};
-use crate::prices::column;
+use crate::prices::{column, imbalance};
 use crate::sheet::Sheet;
 use crate::table::is_total;
 use crate::unit::padded;
@@ -37,13 +38,23 @@ pub fn awards(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
-    let fields = ["awarded_mwh", "clearing_price_per_mwh"];
-    Reader { options, notes }.trades(
-        sheets,
-        fields,
-        AWARDED,
-        &[(Role::Digest, "bid_proposal_digest")],
-    )
+    Reader::new(options, notes).deals(sheets, &deals::AWARD)
+}
+
+pub fn trades(
+    sheets: &[Sheet],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Value>, FileError> {
+    Reader::new(options, notes).deals(sheets, &deals::TRADE)
+}
+
+pub fn activations(
+    sheets: &[Sheet],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Value>, FileError> {
+    Reader::new(options, notes).deals(sheets, &deals::ACTIVATION)
 }
 
 pub fn contracts(
@@ -51,13 +62,7 @@ pub fn contracts(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
-    let fields = ["contracted_mwh", "price_per_mwh"];
-    let roles = [
-        (Role::Contract, "contract_id"),
-        (Role::Replaces, "replaces"),
-        (Role::Resource, "resource_id"),
-    ];
-    let bodies = Reader { options, notes }.trades(sheets, fields, CONTRACTED, &roles)?;
+    let bodies = Reader::new(options, notes).deals(sheets, &deals::CONTRACT)?;
     if bodies.iter().any(|body| body.get("contract_id").or(body.get("replaces")).is_none()) {
         notes.push(
             "Without a contract_id, these add to their days' contracts even if they correct one. \
@@ -73,24 +78,23 @@ pub fn metering(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Value>, FileError> {
-    Reader { options, notes }.metering(sheets)
+    Reader::new(options, notes).metering(sheets)
 }
 
 struct Reader<'r> {
     options: &'r Options,
     notes: &'r mut Vec<String>,
+    gaps: Gaps,
 }
 
-impl Reader<'_> {
-    /// Rows that differ in a column of one of the `roles` make bodies of their own, in which that
-    /// column's value goes to the field named.
-    fn trades(
-        &mut self,
-        sheets: &[Sheet],
-        [energy_field, price_field]: [&str; 2],
-        terms: Terms,
-        roles: &[(Role, &str)],
-    ) -> Result<Vec<Value>, FileError> {
+impl<'r> Reader<'r> {
+    const fn new(options: &'r Options, notes: &'r mut Vec<String>) -> Self {
+        Self { options, notes, gaps: Gaps::None }
+    }
+
+    fn deals(&mut self, sheets: &[Sheet], deal: &Deal) -> Result<Vec<Value>, FileError> {
+        let Deal { fields: [energy_field, price_field], terms, roles, .. } = *deal;
+        let options = self.options;
         let (mut bodies, mut faults) = (Vec::new(), Faults::default());
         let key = |curve: &Curve<'_>| {
             roles.iter().map(|&(role, _)| curve.key(role).map(str::to_owned)).collect::<Vec<_>>()
@@ -106,15 +110,22 @@ impl Reader<'_> {
                 total.fault("The rows of the total would count beside their parts. Remove them.")
             );
         }
-        for (keys, group) in grouped(all, key) {
-            let parts = quantity::choose(&group, terms, self.options)?;
-            let price = choice::of_a_trade(&group, Stage::DayAhead, terms, self.options)?
-                .ok_or_else(|| {
-                    let names = curves::names(&group);
-                    FileError::new(format!(
-                        "No column holds the price. Add one, or give --column one of {names}."
-                    ))
-                })?;
+        for ((keys, _), group) in grouped(all, |it| (key(it), deal.product_of_rows(it, options))) {
+            let product = deal.product(&group[0], options)?;
+            let parts = quantity::choose(&group, terms, options)?;
+            deal.check_heading(parts[0], product.as_ref(), options)?;
+            let price = choice::of_a_trade(&group, deal.stage(product.as_ref()), terms, options)?;
+            let Some(price) = price else {
+                group
+                    .iter()
+                    .try_for_each(|it| deal.check_heading(it, product.as_ref(), options))?;
+                let names = curves::names(&group);
+                return Err(FileError::new(format!(
+                    "No column holds the price. Add one, or give --column one of {names}."
+                )));
+            };
+            deal.check_heading(price, product.as_ref(), options)?;
+            self.gaps = deal.gaps(product.as_ref(), options.market.as_ref());
             let powers = faults.keep(self.powers(&parts));
             let Some(prices) = faults.keep(self.prices("Prices", price)) else { continue };
             let Some(powers) = powers else {
@@ -130,6 +141,11 @@ impl Reader<'_> {
                     energy_field: printed(&power, |mw| mw * minutes / Decimal::from(60)),
                     price_field: faults.keep(self.whole(price, prices.get(&date), date)),
                 });
+                if let Some(product) = &product {
+                    let figures = power.values.iter().copied();
+                    faults.keep(deals::check_sign(parts[0], figures, product, options));
+                    body["product"] = json!(product);
+                }
                 for (&(role, field), value) in roles.iter().zip(&keys) {
                     if let Some(value) =
                         value.as_ref().filter(|it| role != Role::Resource || !is_total(it))
@@ -217,7 +233,13 @@ impl Reader<'_> {
 
     /// The days that have them all. Every resource's rows may repeat them.
     fn real_time_prices(&mut self, all: &[Curve<'_>]) -> Result<WholeDays, FileError> {
-        let merged = curves::merged_over(all, Role::Resource);
+        let mut merged = curves::merged_over(all, Role::Resource);
+        if let Ok(Some(sides)) = imbalance::choose(&merged, self.options) {
+            let names = sides.map(Curve::name);
+            merged.retain(|curve| !names.contains(&curve.name()));
+            let note = "The long and the short price are left out. Send the file as `prices` too.";
+            self.notes.push(note.into());
+        }
         let Some(curve) = choice::of_a_trade(&merged, Stage::RealTime, METERED, self.options)?
         else {
             return Ok(WholeDays::new());
@@ -253,7 +275,12 @@ impl Reader<'_> {
 
     /// The days that have any value, as the file has them.
     fn days(&mut self, read: Days) -> BTreeMap<Date, DaySeries> {
-        read.notes.into_iter().for_each(|note| add_note(self.notes, note));
+        let is_news = |note: &String| self.gaps == Gaps::None || !days::is_about_gaps(note);
+        let notes = Vec::from_iter(read.notes.into_iter().filter(is_news));
+        notes.into_iter().for_each(|note| add_note(self.notes, note));
+        if self.gaps == Gaps::Unlisted {
+            add_note(self.notes, "An interval that has no row counts as zero.".into());
+        }
         read.days.into_iter().filter(days::has_values).map(|day| (day.date, day)).collect()
     }
 
@@ -264,6 +291,8 @@ impl Reader<'_> {
         day: Option<&DaySeries>,
         date: Date,
     ) -> Result<Series<Decimal>, FileError> {
+        let day = day.map(|day| self.gaps.filled(curve, day, self.options)).transpose()?;
+        let day = day.as_ref();
         let Some(day) = day.filter(|day| !day.values.contains(&None)) else {
             return Err(self.gap(curve, day, date));
         };

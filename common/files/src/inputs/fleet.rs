@@ -2,6 +2,7 @@
 
 mod columns;
 mod connections;
+mod qualified;
 mod resource;
 mod trips;
 

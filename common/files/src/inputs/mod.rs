@@ -2,13 +2,16 @@
 
 mod adjustments;
 mod availability;
+mod awarded_bids;
 mod daily;
+mod deals;
 pub(crate) mod direction;
 mod fleet;
 mod forecast;
 pub(crate) mod power;
 mod quantity;
 mod records;
+mod reserves;
 mod sites;
 
 use std::collections::BTreeMap;
@@ -36,7 +39,8 @@ pub struct Inputs {
 }
 
 /// Reads a table of `resources`, `prices`, an `award`, a `contract`, `metering`, `site_readings`,
-/// a `power_forecast`, `availability` or `adjustment`s.
+/// a `power_forecast`, `availability`, `adjustment`s, a `trade`, a `reserve_award`, an
+/// `activation`, or a `bid` for reserve.
 ///
 /// Series get the interval of `options.market`, which should be
 /// the pool's, and without one keep the file's.
@@ -47,6 +51,14 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
         Kind::Resources => fleet::read,
         Kind::Award => daily::awards,
         Kind::Contract => daily::contracts,
+        Kind::Trade => daily::trades,
+        Kind::Activation => daily::activations,
+        Kind::Bid => reserves::read,
+        Kind::ReserveAward => match awarded_bids::read(path, options) {
+            Ok(None) => reserves::read,
+            Ok(Some(listed)) => return Ok(listed),
+            Err(error) => return Err(error.in_file(path)),
+        },
         Kind::Metering => daily::metering,
         Kind::SiteReadings => sites::read,
         Kind::PowerForecast => forecast::read,
@@ -63,12 +75,20 @@ pub fn read(path: &Path, kind: Kind, options: &Options) -> Result<Inputs, FileEr
 
 /// A flag that is passed over would leave the table read otherwise than the user said.
 fn check_flags(kind: Kind, options: &Options) -> Result<(), FileError> {
-    use Kind::{Award, Contract, Metering, PowerForecast, Prices, SiteReadings};
-    let with_prices = &[Prices, Award, Contract, Metering][..];
-    let with_quantities = &[Award, Contract, Metering, SiteReadings, PowerForecast][..];
+    use Kind::{
+        Activation, Award, Bid, Contract, Metering, PowerForecast, Prices, ReserveAward,
+        SiteReadings, Trade,
+    };
+    let with_prices = &[Prices, Award, Contract, Metering, Trade, Activation][..];
+    let with_quantities =
+        &[Award, Contract, Metering, SiteReadings, PowerForecast, Trade, Activation][..];
+    let with_units = &[with_prices, &[ReserveAward, Bid]].concat();
     let flags = [
         ("--column", options.column.is_some(), with_prices),
-        ("--unit", options.unit.is_some(), with_prices),
+        ("--unit", options.unit.is_some(), with_units),
+        ("--product", options.product.is_some(), &[Prices, Award, ReserveAward, Activation, Bid]),
+        ("--long-column", options.long_column.is_some(), &[Prices]),
+        ("--short-column", options.short_column.is_some(), &[Prices]),
         ("--real-time-column", options.real_time_column.is_some(), &[Prices, Metering]),
         ("--quantity-column", options.quantity_column.is_some(), with_quantities),
         ("--quantity-unit", options.quantity_unit.is_some(), with_quantities),
@@ -87,15 +107,38 @@ fn check_flags(kind: Kind, options: &Options) -> Result<(), FileError> {
 }
 
 fn read_prices(path: &Path, options: &Options) -> Result<Inputs, FileError> {
-    let mut file = prices::read(path, options)?;
+    let mut file = prices::read_all(path, options)?;
     if let Some(market) = &options.market {
         file = file.fitted_to(market).map_err(|error| error.in_file(path))?;
     }
     // For each date, its series and where in the body each belongs.
     let mut days = BTreeMap::<Date, Vec<(&str, Option<&str>, Value)>>::new();
-    for (list, series) in [("day_ahead", &file.day_ahead), ("real_time", &file.real_time)] {
+    for (list, series) in [
+        ("day_ahead", &file.day_ahead),
+        ("real_time", &file.real_time),
+        ("real_time_long", &file.real_time_long),
+        ("real_time_short", &file.real_time_short),
+    ] {
         for day in series {
             days.entry(day.date).or_default().push((list, None, json!(day)));
+        }
+    }
+    for (product, series) in &file.intraday {
+        for day in series {
+            days.entry(day.date).or_default().push((
+                "intraday",
+                Some(product.as_str()),
+                json!(day),
+            ));
+        }
+    }
+    for (product, results) in &file.reserves {
+        for day in results {
+            days.entry(day.date).or_default().push((
+                "reserves",
+                Some(product.as_str()),
+                json!(day),
+            ));
         }
     }
     for (name, series) in &file.drivers {

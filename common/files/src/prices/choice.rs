@@ -36,6 +36,7 @@ const PROFILES: &[(Profile, Terms)] = &[
     (Profile::Shanxi, "shanxi|山西"),
     (Profile::Guangdong, "guangdong|广东| gd "),
     (Profile::DeLu, " de lu |germany|deutschland"),
+    (Profile::Nl, " nl |netherlands|nederland|niederlande"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,7 +86,7 @@ pub fn is_price(curve: &Curve<'_>) -> bool {
 }
 
 /// Nothing says that it is something else.
-fn may_be_price(curve: &Curve<'_>) -> bool {
+pub fn may_be_price(curve: &Curve<'_>) -> bool {
     let (words, unit) = (Words::of(&subject(curve)), curve.unit());
     let is_quantity =
         !words.has(PRICE) && (words.has(QUANTITY) || unit.measure.is_some() && !unit.is_money());
@@ -111,8 +112,10 @@ pub fn profile(curve: &Curve<'_>, currency: Option<&str>) -> Option<Profile> {
     Words::of(&text).first_of(PROFILES).or((currency == Some("EUR")).then_some(Profile::DeLu))
 }
 
+/// `taken` are the curves of other prices. Beside those, a price must say that it is day-ahead.
 pub fn choose<'c, 'a>(
     all: &'c [Curve<'a>],
+    taken: &[&Curve<'a>],
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Choice<'c, 'a>, FileError> {
@@ -123,7 +126,9 @@ pub fn choose<'c, 'a>(
     for name in layout.prices.iter().filter(|_| !layout.is_built_in) {
         curves::named(all, "the layout's `prices`", name)?;
     }
+    let is_free = |curve: &&Curve<'_>| !taken.iter().any(|it| std::ptr::addr_eq(*it, *curve));
     let mut prices = likeliest_prices(all);
+    prices.retain(is_free);
     let real_time = named("--real-time-column", options.real_time_column.as_deref())?;
     let real_time = real_time
         .map(|found| sole(&narrowed(found, &prices, Stage::RealTime), "--real-time-column"))
@@ -135,6 +140,10 @@ pub fn choose<'c, 'a>(
         Some(found) => narrowed(found, &prices, Stage::DayAhead),
         None => of_stage(&prices, Stage::DayAhead),
     };
+    day_ahead.retain(is_free);
+    if !taken.is_empty() && options.column.is_none() {
+        day_ahead.retain(|curve| stage(curve).is_some());
+    }
     if let Some(market) = &options.market {
         curves::prefer(&mut day_ahead, |curve| {
             Words::of(&curve.name()).first_of(PROFILES) == Some(market.profile)
@@ -152,7 +161,7 @@ pub fn choose<'c, 'a>(
         (None, Some(day_ahead)) => partner(day_ahead, &prices, notes),
         (None, None) => sole(&of_stage(&prices, Stage::RealTime), "--real-time-column")?,
     };
-    if day_ahead.or(real_time).is_none() {
+    if day_ahead.or(real_time).is_none() && taken.is_empty() {
         let names = curves::names(all);
         return Err(FileError::new(format!(
             "No column has a heading that says day-ahead or real-time price. Give --column one of {names}."

@@ -4,8 +4,10 @@ use axum::extract::Multipart;
 use serde_json::{Value, json};
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::kind::Kind;
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::Timescale;
 use vppflow_domain::reason::in_english;
+use vppflow_domain::refusal::quoted;
 use vppflow_views::TrialItem;
 
 use super::preview::{Drafted, Preview, Table};
@@ -59,6 +61,13 @@ pub async fn form(at: PoolVisit) -> Shown {
             ""
         })
     }));
+    if !at.market().products.is_empty() {
+        let covered = known.as_ref().and_then(|it| it.scope.products.as_ref());
+        let label =
+            t.pick("A bid's products (if empty, day-ahead)", "申报的交易品种（留空为日前）");
+        let field = Field::new("products", label, Control::Text).hint(names(all_products(&at)));
+        fields.push(field.value(names(covered.into_iter().flatten())));
+    }
     let lead = t.pick(
         "What lies inside it is released with nobody asked. An empty bound sets no limit.",
         "范围内的提案无需审批即可下发。限值留空表示不限。",
@@ -103,15 +112,18 @@ pub async fn draft(at: PoolVisit, form: Multipart) -> Drafted {
     let mut rows = differences((t, &at.market().currency), &ENTRIES[1..], [&json!(known), &body]);
     let words = |it: Option<&Envelope>| {
         let end = it.and_then(|it| it.valid_until).map(|end| at.time(&end));
-        [it.map(|it| t.term(it.status)), it.map(|it| t.terms(&it.scope.timescales)), end]
+        let products = it.and_then(|it| it.scope.products.as_ref()).map(names);
+        [it.map(|it| t.term(it.status)), it.map(|it| t.terms(&it.scope.timescales)), products, end]
             .map(|it| it.unwrap_or("–".into()))
     };
-    let names = [
+    let labels = [
         t.pick("Status", "状态"),
         t.pick("Timescales", "时间尺度"),
+        t.pick("Products", "交易品种"),
         t.pick("Valid until", "有效期至"),
     ];
-    let others = names.into_iter().zip(words(known.as_ref()).into_iter().zip(words(Some(&wanted))));
+    let others =
+        labels.into_iter().zip(words(known.as_ref()).into_iter().zip(words(Some(&wanted))));
     rows.extend(
         others
             .filter(|(_, (now, then))| now != then)
@@ -119,7 +131,7 @@ pub async fn draft(at: PoolVisit, form: Multipart) -> Drafted {
     );
     preview.tables.push(table_of_changes(t, rows));
     if !is_revoked {
-        let trial = json!({"proposal_type": wanted.scope.proposal_type, "timescales": wanted.scope.timescales, "bounds": wanted.bounds});
+        let trial = json!({"proposal_type": wanted.scope.proposal_type, "timescales": wanted.scope.timescales, "products": wanted.scope.products, "bounds": wanted.bounds});
         preview
             .tables
             .push(trial_table(t, at.all("envelope_trial", json!({"envelope": trial})).await?));
@@ -136,6 +148,9 @@ fn drafted(at: &PoolVisit, form: &Filled, known: Option<&Envelope>) -> Result<Va
         return Err(missing(t, t.pick("Day-ahead or intraday", "日前或日内")));
     }
     (body["scope"]["timescales"], body["scope"]["resource_set"]) = (json!(ticked), json!(at.pool));
+    if let Some(text) = form.text("products") {
+        body["scope"]["products"] = json!(products(at, text)?);
+    }
     body["bounds"] = body.get("bounds").cloned().unwrap_or(json!({}));
     // The field has no seconds, and leaving it alone must change nothing.
     let kept = known
@@ -145,6 +160,30 @@ fn drafted(at: &PoolVisit, form: &Filled, known: Option<&Envelope>) -> Result<Va
         json!(if kept.is_some() { kept } else { form.time("valid_until", zone)? });
     body["status"] = json!(EnvelopeStatus::Active);
     Ok(body)
+}
+
+fn names<'p>(products: impl IntoIterator<Item = &'p Product>) -> String {
+    Vec::from_iter(products.into_iter().map(Product::as_str)).join(", ")
+}
+
+fn all_products(at: &PoolVisit) -> impl Iterator<Item = &Product> {
+    static DAY_AHEAD: Product = Product::DAY_AHEAD;
+    [&DAY_AHEAD].into_iter().chain(at.market().products.keys())
+}
+
+fn products<'a>(at: &'a PoolVisit, text: &str) -> Result<Vec<&'a Product>, PageError> {
+    let all = || all_products(at);
+    let find = |name: &str| {
+        all().find(|it| it.as_str().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let (name, known) = (quoted(name), names(all()));
+            PageError::Invalid(say!(
+                at.t,
+                "The market has no product {name}. It has {known}.",
+                "该市场没有交易品种 {name}。可选：{known}。"
+            ))
+        })
+    };
+    text.split([',', ';', '，', ' ']).filter(|it| !it.is_empty()).map(find).collect()
 }
 
 fn warnings(at: &PoolVisit, known: Option<&Envelope>, wanted: &Envelope) -> Vec<String> {

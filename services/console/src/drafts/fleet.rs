@@ -66,6 +66,9 @@ pub const RESOURCE: Part = Part {
         entry("max_call_minutes", "Longest call", "最长持续时间", "min", Whole),
         entry("min_rest_minutes", "Shortest rest", "最短间隔时间", "min", Whole),
         entry("start_cost", "Cost of a start", "启动成本", "¤", Number),
+        entry("reserves/FCR", "Qualified for FCR", "FCR 准入容量", "MW", Number),
+        entry("reserves/AFRR_UP", "Qualified for aFRR up", "aFRR 上调准入容量", "MW", Number),
+        entry("reserves/AFRR_DOWN", "Qualified for aFRR down", "aFRR 下调准入容量", "MW", Number),
         entry("latitude", "Latitude", "纬度", "°N", Number),
         entry("longitude", "Longitude", "经度", "°E", Number),
     ],
@@ -103,6 +106,12 @@ pub async fn connection(at: PoolVisit, form: Multipart) -> Drafted {
     CONNECTION.draft(&at, form).await
 }
 
+/// A reserve has a field only in a market that trades it.
+fn is_in_market(at: &PoolVisit, entry: &Entry) -> bool {
+    let is_traded = |name| at.market().products.keys().any(|it| it.as_str() == name);
+    entry.path.strip_prefix("reserves/").is_none_or(is_traded)
+}
+
 impl Part {
     async fn find(&self, at: &PoolVisit, id: &str) -> Result<Option<Value>, PageError> {
         match at.one::<Value>(self.list, json!({self.picked_by: id, "limit": 1})).await {
@@ -121,7 +130,10 @@ impl Part {
     async fn form(&self, at: &PoolVisit) -> Shown {
         let (t, record) = (at.t, self.edited(at).await?);
         let fields = |all: &[Entry]| {
-            all.iter().map(|it| it.field(t, &at.market().currency, &record)).collect()
+            all.iter()
+                .filter(|it| is_in_market(at, it))
+                .map(|it| it.field(t, &at.market().currency, &record))
+                .collect()
         };
         let lead = t.pick(
             "A power is one number, or one for each interval of the day with spaces between them.",
@@ -153,7 +165,7 @@ impl Part {
             ));
             return preview.of(vec![json!({self.retired_in: [id]})]);
         }
-        let entries = || self.usual.iter().chain(self.rare);
+        let entries = || self.usual.iter().chain(self.rare).filter(|it| is_in_market(at, it));
         let mut after = amended(t, entries(), &form, &before)?;
         after["id"] = json!(id);
         if before.is_null() && self.find(at, id).await?.is_some() {

@@ -6,7 +6,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use axum::extract::Multipart;
-use serde_json::Value;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::refusal::Refusal;
 use vppflow_domain::time::Date;
@@ -41,11 +40,32 @@ const fn words(t: Language, kind: Kind) -> (&'static str, &'static str) {
                 "交易中心的出清结果：各时段的电量与出清价，正值为卖出。它会替换当日已有的中标结果。",
             ),
         ),
+        Kind::ReserveAward => (
+            t.pick("Reserve award", "备用中标"),
+            t.pick(
+                "The capacity that was sold: a row for each block, with date, product, block, mw, and price_per_mw or price_per_mw_hour. Or your bids as regelleistung.net lists them. It replaces the day's award of that product.",
+                "已售出的备用容量：每个时段块一行，列为 date、product、block、mw，以及 price_per_mw 或 price_per_mw_hour；也可以是 regelleistung.net 列出的本方申报。它会替换当日该品种已有的中标结果。",
+            ),
+        ),
+        Kind::Trade => (
+            t.pick("Trade", "场外成交"),
+            t.pick(
+                "A deal made elsewhere: the energy and the price of each interval that it covers. Positive is a sale. It adds to the day's position, and the same table counts once.",
+                "在别处达成的交易：所涉各时段的电量与价格，正值为卖出。它会计入当日头寸，同一表格只计一次。",
+            ),
+        ),
+        Kind::Activation => (
+            t.pick("Activation", "备用调用"),
+            t.pick(
+                "The energy that the grid operator called from a reserve, and its price. Positive is delivery. It replaces the day's earlier figures for that product and resource.",
+                "电网调用的备用电量及其价格，正值为上网。它会替换当日该品种、该资源已有的数据。",
+            ),
+        ),
         Kind::Prices => (
             t.pick("Prices", "电价"),
             t.pick(
-                "Day-ahead or real-time prices, for any number of days. Later values replace earlier ones.",
-                "日前或实时电价，天数不限。新数据会替换旧数据。",
+                "Day-ahead, intraday, real-time or reserve prices, for any number of days. Later values replace earlier ones.",
+                "日前、日内、实时电价或备用价格，天数不限。新数据会替换旧数据。",
             ),
         ),
         Kind::Metering => (
@@ -77,10 +97,18 @@ pub async fn form(at: PoolVisit) -> Shown {
     let file =
         Field::new("file", t.pick("File", "文件"), Control::File).hint("CSV, xlsx, JSON, TOML");
     let tab = |it: Kind| (words(t, it).0, at.link("forms/upload", "kind", it), it == kind);
+    let has_reserves = at.market().products.values().any(|it| it.reserve.is_some());
+    let is_offered = |&it: &Kind| {
+        at.may(it) && (has_reserves || !matches!(it, Kind::ReserveAward | Kind::Activation))
+    };
+    let (product, sides) = table_options::of_the_market(t, kind, at.market());
+    let product = product.map(|it| it.value(at.given("product").unwrap_or_default()));
+    let (heading, mut rare) = table_options::fields(t, kind);
+    rare.extend(sides);
     let form = Form {
-        tabs: UPLOADS.into_iter().filter(|&it| at.may(it)).map(tab).collect(),
-        folded: Some(table_options::fields(t, kind)),
-        ..Form::new(t, words(t, kind).1, vec![file.required()])
+        tabs: UPLOADS.into_iter().filter(is_offered).map(tab).collect(),
+        folded: Some((heading, rare)),
+        ..Form::new(t, words(t, kind).1, [file.required()].into_iter().chain(product).collect())
     };
     form.show(&at, t.pick("Upload", "上传"))
 }
@@ -102,7 +130,7 @@ pub async fn draft(at: PoolVisit, form: Multipart) -> Drafted {
     let dates = Vec::from_iter(bodies.iter().map(|it| it["market_date"].as_str()));
     let page = match (kind, dates.last().copied().flatten()) {
         (Kind::Resources, _) => "/resources".into(),
-        (Kind::Award | Kind::Metering, Some(date)) if date.parse::<Date>().is_ok() => {
+        (_, Some(date)) if kind != Kind::SiteReadings && date.parse::<Date>().is_ok() => {
             format!("/days/{date}")
         }
         _ => String::new(),
@@ -114,23 +142,30 @@ pub async fn draft(at: PoolVisit, form: Multipart) -> Drafted {
     preview.of(bodies)
 }
 
-/// The bodies have no ids. Each of these kinds replaces what came before, so a file that is sent
-/// again after another must count again.
+/// Only a trade's bodies have ids, since trades add up. Each other kind replaces what came before,
+/// so a file that is sent again after another must count again.
 fn read(
     path: &Path,
     kind: Kind,
     options: &Options,
 ) -> Result<inputs::Inputs, Box<dyn std::error::Error>> {
     let (texts, notes) = match message::read_in(options.encoding, path, kind, &Stamp::default())? {
-        Some(json) => (vec![json], vec!["It is a message, and is sent as it is written.".into()]),
+        Some(json) => {
+            let named = options.product.as_ref().map(|it| message::for_product(&json, kind, it));
+            let json = named.transpose()?.unwrap_or(json);
+            (vec![json], vec!["It is a message, and is sent as it is written.".into()])
+        }
         None => {
             let table = inputs::read(path, kind, options)?;
-            (table.bodies.iter().map(Value::to_string).collect(), table.notes)
+            (Stamp::default().on_parts(kind, table.bodies), table.notes)
         }
     };
     let signable = |json: &String| {
         let mut body = Body::read(json.as_bytes())?;
-        ["id", "signature"].into_iter().for_each(|name| body.discard(name));
+        body.discard("signature");
+        if kind != Kind::Trade {
+            body.discard("id");
+        }
         Ok::<_, Refusal>(body.signable().0)
     };
     Ok(inputs::Inputs { bodies: texts.iter().map(signable).collect::<Result<_, _>>()?, notes })

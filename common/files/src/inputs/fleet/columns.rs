@@ -8,7 +8,7 @@ use crate::words::Terms;
 
 pub const RESOURCES: Schema = Schema {
     noun: "a resource",
-    fields: &[RESOURCE, STORE, CHARGING, TRIP, CONNECTION_FIGURES],
+    fields: &[RESOURCE, STORE, CHARGING, QUALIFIED, TRIP, CONNECTION_FIGURES],
     required: &["id", "unit_id", "kind", "max_mw", "cost_per_mwh"],
     has_limits: true,
 };
@@ -96,6 +96,17 @@ const CHARGING: &[Field] = &[
     figure("recovery_minutes", Duration, "recovery|recoverytime|erholung|erholungszeit\
         |regenerationszeit|恢复时间"),
     figure("efficiency", Ratio, "efficiency|wirkungsgrad|效率"),
+];
+
+/// What a resource is qualified for. `reserves` takes any product, as in `FCR=8; MFRR_UP=5`.
+#[rustfmt::skip]
+const QUALIFIED: &[Field] = &[
+    field("reserves", CellKind::Text, "reserves"),
+    figure("fcr_mw", Power, "fcr|reservesfcr|qualifiedfcr|fcrqualified|prl"),
+    figure("afrr_up_mw", Power, "afrrup|reservesafrrup|qualifiedafrrup|afrrupqualified|afrrpos\
+        |afrrpositive|srlpos"),
+    figure("afrr_down_mw", Power, "afrrdown|reservesafrrdown|qualifiedafrrdown|afrrdownqualified\
+        |afrrneg|afrrnegative|srlneg"),
 ];
 
 const TRAVELLER: &[Field] = &[field(

@@ -7,7 +7,7 @@ use vppflow_domain::resource::Resource;
 use vppflow_domain::units::WATT_PLACES;
 
 use super::columns::{RESOURCE, STORE, TRIP};
-use super::trips;
+use super::{qualified, trips};
 use crate::error::Faults;
 use crate::inputs::records::Record;
 use crate::unit::padded;
@@ -35,6 +35,10 @@ pub fn of(
         if !trips.is_empty() {
             resource["energy"]["trips"] = json!(trips);
         }
+    }
+    let reserves = qualified::of(row, options, faults);
+    if !reserves.is_empty() {
+        resource["reserves"] = json!(reserves);
     }
     recover(row, &mut resource, notes, faults);
     lone_efficiency(row, &mut resource, notes, faults);

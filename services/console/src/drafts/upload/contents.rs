@@ -21,7 +21,7 @@ const CHARTS_SHOWN: usize = 2;
 /// One day of one quantity.
 struct Curve<'a> {
     field: &'a str,
-    /// The resource or the site.
+    /// The resource, the site or the product.
     of: Option<&'a str>,
     series: Series<Option<Number>>,
 }
@@ -37,13 +37,19 @@ pub async fn describe(
         preview.tables = fleet(t, bodies);
         return Ok(());
     }
+    preview
+        .tables
+        .extend([sold_reserve(t, bodies), reserve_prices(t, bodies)].into_iter().flatten());
     let mut curves = Vec::new();
     bodies.iter().for_each(|body| gather(body, "", None, &mut curves));
+    let is_an_auction = |name: &str| {
+        name == "day_ahead" || at.market().products.keys().any(|it| it.as_str() == name)
+    };
     let unit = |curve: &Curve<'_>| match curve.field {
-        "awarded_mwh" => "MWh".into(),
+        "awarded_mwh" | "traded_mwh" | "activated_mwh" => "MWh".into(),
         "metered_mw" => "MW".into(),
         "readings" => bodies[0]["unit"].as_str().unwrap_or_default().into(),
-        it if it.contains("price") || ["day_ahead", "real_time"].contains(&it) => {
+        it if it.contains("price") || it.starts_with("real_time") || is_an_auction(it) => {
             format!("{}/MWh", at.market().currency)
         }
         _ => String::new(),
@@ -84,7 +90,11 @@ pub async fn describe(
             .charts
             .extend(chart.draw(heading, unit(curve)).filter(|_| values.len() == day.intervals()));
     }
-    if let Some(date) = latest.filter(|_| matches!(kind, Kind::Award | Kind::Metering)) {
+    let is_day_ahead =
+        bodies.iter().all(|it| it["product"].is_null() || it["product"] == "DAY_AHEAD");
+    if let Some(date) =
+        latest.filter(|_| matches!(kind, Kind::Award | Kind::Metering) && is_day_ahead)
+    {
         let known = at.one::<DayCurves>("day", json!({"market_date": date})).await?.summary;
         if let Some(mwh) = if kind == Kind::Award { known.awarded_mwh } else { known.metered_mwh } {
             let mwh = mwh.tidy();
@@ -108,7 +118,9 @@ fn gather<'a>(value: &'a Value, field: &'a str, of: Option<&'a str>, curves: &mu
             }));
         }
         Value::Object(all) => {
-            all.iter().for_each(|(name, it)| gather(it, name, value["id"].as_str().or(of), curves))
+            // A body's own id names no resource.
+            let of = value[if field.is_empty() { "product" } else { "id" }].as_str().or(of);
+            all.iter().for_each(|(name, it)| gather(it, name, of, curves))
         }
         Value::Array(all) => all.iter().for_each(|it| gather(it, field, of, curves)),
         _ => {}
@@ -125,10 +137,65 @@ fn name(t: Language, field: &str) -> &str {
         "real_time" | "actual_price_per_mwh" | "actual_price_yuan_per_mwh" => {
             t.pick("Real-time price", "实时电价")
         }
+        "real_time_long" => t.pick("Long price", "正偏差电价"),
+        "real_time_short" => t.pick("Short price", "负偏差电价"),
+        "traded_mwh" => t.pick("Traded", "成交电量"),
+        "activated_mwh" => t.pick("Activated", "调用电量"),
+        "price_per_mwh" => t.pick("Price", "价格"),
         "metered_mw" => t.pick("Metered", "计量功率"),
         "readings" => t.pick("Consumption", "用电"),
         driver => driver,
     }
+}
+
+/// A cell for a figure that a message may have as text or as a number.
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => "–".into(),
+        Value::String(text) => text.clone(),
+        Value::Array(all) => Vec::from_iter(all.iter().map(cell)).join(" · "),
+        other => other.to_string(),
+    }
+}
+
+fn sold_reserve(t: Language, bodies: &[Value]) -> Option<Table> {
+    let mut rows = Vec::new();
+    for body in bodies {
+        let Some(blocks) = body["blocks"].as_array() else { continue };
+        let nothing = blocks.is_empty().then(|| json!({"mw": 0}));
+        for it in blocks.iter().chain(&nothing) {
+            let figures =
+                ["block", "mw", "price_per_mw", "price_per_mw_hour"].map(|name| &it[name]);
+            let cells = [&body["market_date"], &body["product"]].into_iter().chain(figures);
+            rows.push(cells.map(cell).collect());
+        }
+    }
+    let headings = [
+        t.pick("Day", "日期"),
+        t.pick("Product", "交易品种"),
+        t.pick("Block", "时段块"),
+        "MW",
+        t.pick("Price for the block", "整块价格"),
+        t.pick("Price for an hour", "每小时价格"),
+    ];
+    (!rows.is_empty()).then(|| Table::new("", &headings, rows))
+}
+
+fn reserve_prices(t: Language, bodies: &[Value]) -> Option<Table> {
+    let mut rows = Vec::new();
+    for (product, days) in bodies.iter().filter_map(|it| it["reserves"].as_object()).flatten() {
+        rows.extend(days.as_array().into_iter().flatten().map(|day| {
+            vec![cell(&day["date"]), product.clone(), cell(&day["marginal"]), cell(&day["average"])]
+        }));
+    }
+    rows.sort();
+    let headings = [
+        t.pick("Day", "日期"),
+        t.pick("Product", "交易品种"),
+        t.pick("Marginal price of each block", "各时段块边际价格"),
+        t.pick("Average price", "平均价格"),
+    ];
+    (!rows.is_empty()).then(|| Table::new("", &headings, rows))
 }
 
 fn fleet(t: Language, bodies: &[Value]) -> Vec<Table> {
