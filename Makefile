@@ -4,14 +4,15 @@
 WITH_SERVER = VPPFLOW_NATS_SERVER="$$(scripts/nats-server)"
 # The dev profile optimises what is slow to run, and builds in a fraction of the time of a release.
 VPPFLOW = cargo run --locked --quiet --
+MONTH = $(if $(PRICES),--prices "$(PRICES)") $(if $(MARKET),--market "$(MARKET)")
 
 .PHONY: demo console live dev quick test chaos fuzz bench lint lint-python schemas reference formats build dist
 
-demo: build ## Play a month; PRICES=FILE plays your own prices
-	@$(WITH_SERVER) $(VPPFLOW) demo $(if $(PRICES),--prices "$(PRICES)")
+demo: build ## Play a month; MARKET=de-lu plays a German one with reserve, and PRICES=FILE your own prices
+	@$(WITH_SERVER) $(VPPFLOW) demo $(MONTH)
 
 console: build ## Play that month, and leave the console open on it
-	@$(WITH_SERVER) $(VPPFLOW) demo --serve $(if $(PRICES),--prices "$(PRICES)")
+	@$(WITH_SERVER) $(VPPFLOW) demo --serve $(MONTH)
 
 live: build ## Run a live pool on simulated devices, and watch the fleet cover for a battery that trips
 	@$(WITH_SERVER) $(VPPFLOW) demo --live

@@ -1,12 +1,14 @@
 //! A month in the life of a mixed fleet: clouds come, a unit fails, autonomy is lost, and a person
 //! gives it back.
 
+mod gates;
 pub mod plant;
 mod report;
 mod story;
 
 use std::collections::BTreeMap;
 
+pub use gates::Gate;
 pub use report::{Period, Report};
 pub use story::Moment;
 use vppflow_domain::event::Event;
@@ -15,9 +17,10 @@ use vppflow_domain::proposal::{EnvelopeAction, Proposal};
 use vppflow_domain::units::Ratio;
 
 use crate::Error;
-use crate::desk::{Desk, Duty, timetable};
+use crate::desk::Desk;
 use crate::history::PriceHistory;
 use crate::link::Link;
+use crate::timetable::{self, Step};
 
 /// A longer history is cut to this.
 pub const DAYS: usize = 31;
@@ -70,19 +73,22 @@ fn month<'a>(
     let first =
         days.first().ok_or_else(|| Error::History("there is no day to play".into()))?.date();
     let mut desk = Desk::open(link, plant::token(plant::POOL), history.market.clone(), first);
+    desk.products = history.auctions.products();
     plant::set_up(&mut desk)?;
 
-    for (duty, at) in timetable(days) {
-        let prices = &days[at];
-        match duty {
-            Duty::Bid => {
+    for step in timetable::steps(&history.market, days, &history.auctions) {
+        match step {
+            Step::Bid(at, time) => {
+                let prices = &days[at];
                 let contract = plant::contract(&desk.market.day(prices.date()), &days[0]);
                 desk.send(Kind::Contract, prices.date(), contract)?;
                 let forecast = plant::forecast(&desk.market, prices.date(), Ratio::ONE);
                 desk.send(Kind::PowerForecast, prices.date(), forecast)?;
+                desk.wait_for(time);
                 desk.bid(prices)?;
             }
-            Duty::Clear => {
+            Step::Clear(at) => {
+                let prices = &days[at];
                 desk.clear(prices)?;
                 if at == CLOUDED_DAY {
                     desk.approve_all(plant::OPERATOR)?;
@@ -94,13 +100,16 @@ fn month<'a>(
                     desk.send(Kind::PowerForecast, format!("{}-later", prices.date()), forecast)?;
                 }
             }
-            Duty::Deliver => {
+            Step::Deliver(at) => {
                 let is_mended =
                     desk.news.iter().any(|(_, it)| matches!(it, Event::EnvelopeSuspended(_)));
                 let fault = (plant::token(plant::SOLAR_UNIT), Ratio::thousandths(500));
                 let faults = (at >= FAULT_FROM && !is_mended).then_some(fault);
-                desk.deliver(prices, BTreeMap::from_iter(faults))?;
+                desk.deliver(&days[at], BTreeMap::from_iter(faults))?;
             }
+            Step::Offer(auction) => desk.offer(&auction)?,
+            Step::Award(auction, prices) => desk.award(&auction, prices)?,
+            Step::Publish(auction, prices) => desk.publish(&auction, prices)?,
         }
         desk.leave(&is_left);
         desk.approve_all(plant::OPERATOR)?;

@@ -1,8 +1,11 @@
 //! A trading desk in a simulation: it sends a day's inputs at their times, and keeps track.
 
+mod auctions;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use auctions::{Entered, proceeds};
 use serde::Serialize;
 use serde_json::json;
 use vppflow_domain::envelope::{Bounds, Envelope};
@@ -13,10 +16,12 @@ use vppflow_domain::kind::Kind;
 use vppflow_domain::market::Market;
 use vppflow_domain::own_use::OwnUse;
 use vppflow_domain::prices::Quantiles;
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::{Proposal, ProposalType};
+use vppflow_domain::reserve::HeldReserve;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::{ClockTime, Date, Timestamp};
-use vppflow_domain::units::{Money, Mw, Ratio};
+use vppflow_domain::units::{Money, Mw, Mwh, Ratio};
 use vppflow_state::RawInput;
 
 use crate::history::PriceDay;
@@ -30,13 +35,18 @@ pub const METERING_TIME: ClockTime = ClockTime::at(6, 0);
 /// What has happened for one day of delivery.
 #[derive(Clone, Debug, Default)]
 pub struct Trade {
+    /// These three are of the day-ahead auction.
     pub forecast: Option<Quantiles>,
     pub bid: Option<Arc<Proposal>>,
     pub award: Option<Award>,
+    /// The other auctions for which a bid was made.
+    pub entered: BTreeMap<Product, Entered>,
     pub plan: Option<Arc<Proposal>>,
     pub commanded: BTreeMap<Token, Vec<Option<Mw>>>,
     /// The same, by resource.
     pub setpoints: BTreeMap<Id, Vec<Mw>>,
+    /// The reserve in each unit's command.
+    pub held: BTreeMap<Token, Vec<HeldReserve>>,
     pub metering: Option<Metering>,
     pub review: Option<ReviewCompleted>,
     pub settlement: Money,
@@ -47,6 +57,16 @@ pub struct Trade {
 }
 
 impl Trade {
+    /// What all auctions of energy add up to in each interval. Empty before the day-ahead award.
+    pub fn position_mwh(&self) -> Vec<Mwh> {
+        let mut position =
+            self.award.as_ref().map_or(Vec::new(), |it| it.awarded_mwh.values.clone());
+        for award in self.entered.values().filter_map(|it| it.award.as_ref()) {
+            position.iter_mut().zip(&award.awarded_mwh.values).for_each(|(sum, &mwh)| *sum += mwh);
+        }
+        position
+    }
+
     /// The sites with a tariff in its plan.
     pub fn own_use(&self) -> &[OwnUse] {
         self.plan.as_ref().and_then(|it| it.plan()).map_or(&[], |it| &it.own_use)
@@ -64,6 +84,8 @@ pub struct Desk<'a> {
     link: &'a mut dyn Link,
     pub pool: Token,
     pub market: Market,
+    /// What it trades beside the day-ahead auction. Its envelopes cover these too.
+    pub products: BTreeSet<Product>,
     /// The time of the latest input.
     pub now: Timestamp,
     pub trades: BTreeMap<Date, Trade>,
@@ -84,6 +106,7 @@ impl<'a> Desk<'a> {
             link,
             pool,
             market,
+            products: BTreeSet::new(),
             trades: BTreeMap::new(),
             envelopes: BTreeMap::new(),
             inputs: Vec::new(),
@@ -123,7 +146,7 @@ impl<'a> Desk<'a> {
         Ok(())
     }
 
-    /// Registers an envelope for the day-ahead proposals of one type, on a person's word.
+    /// Registers an envelope for the proposals of one type, on a person's word.
     pub fn allow(
         &mut self,
         name: &str,
@@ -131,11 +154,18 @@ impl<'a> Desk<'a> {
         bounds: Bounds,
         person: &str,
     ) -> Result<(), Error> {
-        let scope = json!({
+        let mut scope = json!({
             "proposal_type": proposal_type,
             "timescales": ["DAY_AHEAD"],
             "resource_set": self.pool,
         });
+        if !self.products.is_empty() {
+            scope["timescales"] = json!(["DAY_AHEAD", "INTRADAY"]);
+            if proposal_type == ProposalType::Bid {
+                let day_ahead = Product::DAY_AHEAD;
+                scope["products"] = json!(Vec::from_iter(self.products.iter().chain([&day_ahead])));
+            }
+        }
         let approval = json!({"approved_by": [person]});
         self.send(
             Kind::Envelope,
@@ -249,7 +279,11 @@ impl<'a> Desk<'a> {
     }
 
     pub fn wait_until(&mut self, date: Date, time: ClockTime) {
-        self.now = self.now.max(self.market.time_zone.instant(date, time));
+        self.wait_for(self.market.time_zone.instant(date, time));
+    }
+
+    pub fn wait_for(&mut self, time: Timestamp) {
+        self.now = self.now.max(time);
     }
 
     fn note(&mut self, event: Event) {
@@ -270,8 +304,10 @@ impl<'a> Desk<'a> {
             }
             Event::ProposalReleased(released) => self.note_release(released),
             Event::SituationForecast(forecast) => {
-                self.trades.entry(forecast.market_date).or_default().forecast =
-                    Some(forecast.quantiles.clone());
+                let trade = self.trades.entry(forecast.market_date).or_default();
+                if trade.award.is_none() {
+                    trade.forecast = Some(forecast.quantiles.clone());
+                }
             }
             Event::EnvelopeRegistered(envelope) | Event::EnvelopeChanged(envelope) => {
                 self.envelopes.insert(envelope.id.clone(), envelope.clone());
@@ -284,6 +320,9 @@ impl<'a> Desk<'a> {
             Event::DispatchCommand(command) => {
                 let trade = self.trades.entry(command.market_date).or_default();
                 trade.commanded.insert(command.unit_id.clone(), command.mw.values.clone());
+                if !self.products.is_empty() {
+                    trade.held.insert(command.unit_id.clone(), command.reserves.clone());
+                }
                 for Setpoint { resource_id, mw } in &command.setpoints {
                     let mw = mw.values.iter().map(|mw| mw.unwrap_or_default());
                     trade.setpoints.insert(resource_id.clone(), mw.collect());
@@ -317,7 +356,11 @@ impl<'a> Desk<'a> {
             Authority::Envelope { .. } => trade.released_alone += 1,
             Authority::People { .. } => trade.released_by_people += 1,
         }
-        let in_force = if proposal.bid().is_some() { &mut trade.bid } else { &mut trade.plan };
+        let in_force = match proposal.bid().map(|bid| &bid.product) {
+            None => &mut trade.plan,
+            Some(product) if product.is_day_ahead() => &mut trade.bid,
+            Some(product) => &mut trade.entered.entry(product.clone()).or_default().bid,
+        };
         *in_force = Some(proposal);
     }
 }
@@ -336,7 +379,8 @@ pub enum Duty {
 }
 
 /// Every duty for those days in the order of the calendar, with the position of its day. So a bid
-/// knows nothing of the day that is running while it is made.
+/// knows nothing of the day that is running while it is made. [`crate::timetable`] has the other
+/// products too.
 pub fn timetable(days: &[PriceDay]) -> Vec<(Duty, usize)> {
     let mut duties: Vec<_> = (0..days.len())
         .flat_map(|at| [(-1, Duty::Bid), (-1, Duty::Clear), (1, Duty::Deliver)].map(|it| (it, at)))

@@ -1,10 +1,12 @@
 //! The prices that a simulated exchange clears against.
 
+mod auctions;
 mod synthetic;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub use auctions::{AuctionPrices, Published};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::MarketChoice;
 use vppflow_domain::kind::Kind;
@@ -31,6 +33,8 @@ pub struct PriceHistory {
     /// Whether neither the user nor the file named a market, so that the default stands in.
     pub market_is_assumed: bool,
     pub days: Vec<PriceDay>,
+    /// Those of the other products.
+    pub auctions: AuctionPrices,
     /// What was understood of the file, and what was made of its gaps.
     pub notes: Vec<String>,
 }
@@ -91,7 +95,8 @@ impl PriceHistory {
                 "Days on which day-ahead prices stand in for real-time ones: {stood_in}."
             ));
         }
-        Ok(Self { market, market_is_assumed, days, notes: file.notes })
+        let auctions = AuctionPrices::default();
+        Ok(Self { market, market_is_assumed, days, auctions, notes: file.notes })
     }
 }
 

@@ -11,6 +11,7 @@ pub mod link;
 pub mod live;
 pub mod problem;
 pub mod script;
+pub mod timetable;
 mod weather;
 
 pub use error::Error;

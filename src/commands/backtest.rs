@@ -32,6 +32,12 @@ pub struct Backtest {
     /// The resources and their connections, as JSON, TOML or a table
     #[arg(long, value_name = "FILE")]
     resources: PathBuf,
+    /// How auctions of reserve cleared, such as regelleistung.net's results. Give it once for each file
+    #[arg(long, value_name = "FILE")]
+    reserve_prices: Vec<PathBuf>,
+    /// The prices of the intraday auctions, with a column for each. Give it once for each file
+    #[arg(long, value_name = "FILE")]
+    intraday_prices: Vec<PathBuf>,
     /// A table of what PV resources gave, with a column for each
     #[arg(long, value_name = "FILE")]
     measured_output: Option<PathBuf>,
@@ -44,7 +50,7 @@ pub struct Backtest {
     /// A table of bilateral contracts
     #[arg(long, value_name = "FILE")]
     contracts: Option<PathBuf>,
-    /// hubei, shandong, shanxi, guangdong, de-lu, or a file with a pool's `market`
+    /// hubei, shandong, shanxi, guangdong, de-lu, nl, or a file with a pool's `market`
     /// [default: the one that the prices point to]
     #[arg(long)]
     market: Option<PathBuf>,
@@ -78,17 +84,17 @@ impl Backtest {
         } = self;
         let optional = [&market, &self.measured_output, &self.measured_load, &self.contracts];
         for written in [&page, &save_inputs, &save_setpoints].into_iter().flatten() {
-            check_spares(
-                written,
-                [&prices, &resources].into_iter().chain(optional.into_iter().flatten()),
-            )?;
+            let read = [&prices, &resources].into_iter().chain(optional.into_iter().flatten());
+            check_spares(written, read.chain(&self.reserve_prices).chain(&self.intraday_prices))?;
         }
         let options = table.options(market.as_deref().map(named_market).transpose()?);
-        let history = PriceHistory::read(&prices, &options)?;
+        let mut history = PriceHistory::read(&prices, &options)?;
         // The other flags describe the price file.
         let Options { decimal, encoding, .. } = options;
         let market = Some(history.market.clone());
         let options = &Options { market, decimal, encoding, ..Options::default() };
+        self.reserve_prices.iter().try_for_each(|path| history.read_reserves(path, options))?;
+        self.intraday_prices.iter().try_for_each(|path| history.read_intraday(path, options))?;
         let mut portfolio = Portfolio::read(&resources, options, self.place)?;
         self.contracts.iter().try_for_each(|path| portfolio.read_contracts(path, options))?;
         let mut actuals = Actuals::default();

@@ -10,14 +10,14 @@ use vppflow_client::Connection;
 use vppflow_domain::market::{Market, Profile};
 use vppflow_pipeline::InProcess;
 use vppflow_runtime::local::find_server;
-use vppflow_sim::demo::{self, Period, Report};
+use vppflow_sim::demo::{self, Gate, Period, Report};
 use vppflow_sim::history::PriceHistory;
 use vppflow_sim::link::LocalPlant;
 
 use super::table_flags::TableFlags;
 use super::{Outcome, console, serving, worker};
 use crate::Context;
-use crate::print::{grouped, table};
+use crate::print::{grouped, table, wrong_usage};
 use crate::settings::{ConsoleSettings, ProgramSettings};
 
 #[derive(Args)]
@@ -26,8 +26,9 @@ pub struct Demo {
     /// Play the first month of this price file [default: a made-up month]
     #[arg(long, value_name = "FILE")]
     prices: Option<PathBuf>,
-    /// hubei, shandong, shanxi, guangdong or de-lu [default: the one that the file points to]
-    #[arg(long, requires = "prices")]
+    /// hubei, shandong, shanxi, guangdong, de-lu or nl [default: the one that the file points to].
+    /// Without a file, de-lu plays a made-up month with reserve and the intraday auctions
+    #[arg(long)]
     market: Option<Profile>,
     /// Use no server, even if there is one
     #[arg(long)]
@@ -39,7 +40,7 @@ pub struct Demo {
     #[arg(long, conflicts_with = "in_process")]
     serve: bool,
     /// Instead, run a live pool on simulated Modbus and MQTT devices until interrupted, and trip one
-    #[arg(long, conflicts_with_all = ["prices", "in_process", "save_inputs", "serve"])]
+    #[arg(long, conflicts_with_all = ["prices", "market", "in_process", "save_inputs", "serve"])]
     live: bool,
     #[command(flatten)]
     console: ConsoleSettings,
@@ -65,11 +66,18 @@ impl Demo {
         if self.live {
             return live::run(context, self.program, self.console);
         }
-        let history = match &self.prices {
-            Some(path) => {
-                PriceHistory::read(path, &self.table.options(self.market.map(Market::from)))?
+        let history = match (&self.prices, self.market) {
+            (Some(path), market) => {
+                PriceHistory::read(path, &self.table.options(market.map(Market::from)))?
             }
-            None => PriceHistory::synthetic(),
+            (None, None | Some(Profile::Hubei)) => PriceHistory::synthetic(),
+            (None, Some(Profile::DeLu)) => PriceHistory::synthetic_german(),
+            (None, Some(other)) => {
+                let cause = format!(
+                    "Only hubei and de-lu have a made-up month. Give {other} its --prices."
+                );
+                return Err(wrong_usage(&cause));
+            }
         };
         history.notes.iter().try_for_each(|note| out.note(note))?;
         let days = history.days.len().min(demo::DAYS);
@@ -147,5 +155,18 @@ fn text(report: &Report) -> String {
         &settled,
     ];
     let figures = table(header, weeks.chain([row("Total".into(), report.total)]));
-    format!("\n{}\n{figures}", story.collect::<String>())
+    format!("\n{}\n{}{figures}", story.collect::<String>(), timetable(report))
+}
+
+fn timetable(Report { timetable, currency, .. }: &Report) -> String {
+    let Some(first) = timetable.first() else { return String::new() };
+    let row = |it: &Gate| {
+        let gate = format!("{} {}", it.closes_on, it.closes_at);
+        let incomes = [it.income, it.income_of_the_month].map(|it| grouped(it.rounded_to(0)));
+        let [day, month] = incomes;
+        [gate, it.product.to_string(), it.result.clone(), day, month]
+    };
+    let (day, month) = (format!("That day\n{currency}"), format!("The month\n{currency}"));
+    let result = format!("For {}", first.market_date);
+    table(["Gate", "Product", &result, &day, &month], timetable.iter().map(row)) + "\n\n"
 }

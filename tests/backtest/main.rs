@@ -7,6 +7,7 @@ mod limits;
 mod markets;
 mod page;
 mod portfolio;
+mod products;
 mod real_files;
 mod refusals;
 mod sun_and_load;

@@ -127,3 +127,26 @@ fn its_messages_fit_the_schemas() {
         assert_ne!(event["data"]["outcome"], "REJECTED", "{event}");
     }
 }
+
+#[test]
+fn the_german_month_shows_every_gate() {
+    let (report, inputs) = play(["--in-process", "--market", "de-lu"]);
+    let gates = report["timetable"].as_array().unwrap();
+    let products = ["FCR", "AFRR_DOWN", "AFRR_UP", "DAY_AHEAD", "IDA1", "IDA2", "IDA3"];
+    assert_eq!(column(gates, "product"), products);
+    assert_eq!(
+        column(gates, "closes_at"),
+        ["08:00", "09:00", "09:00", "12:00", "15:00", "22:00", "10:00"]
+    );
+    assert!(column(gates, "income_of_the_month").iter().all(|it| it != "0.00"), "{gates:?}");
+    assert!(
+        !column(report["story"].as_array().unwrap(), "event").contains(&"ProposalRejected".into())
+    );
+    assert_eq!(inputs.matches(r#""kind":"reserve_award""#).count(), 3 * 31);
+
+    let other = finish(vppflow().args(["demo", "--market", "shanxi"]), "");
+    assert!(
+        other.code == Some(2) && other.stderr.contains("Give shanxi its --prices"),
+        "{other:?}"
+    );
+}

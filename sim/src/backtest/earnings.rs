@@ -1,12 +1,15 @@
 //! What each resource did and earned.
 
 use serde::Serialize;
+use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::id::Id;
 use vppflow_domain::input::Contract;
+use vppflow_domain::reserve::HeldReserve;
 use vppflow_domain::resource::ResourceKind;
 use vppflow_domain::units::{Money, Mw, Mwh, Ratio};
 
 use super::plant::{Operated, Operation};
+use crate::desk::Trade;
 use crate::history::PriceDay;
 
 #[derive(Clone, Debug, Serialize)]
@@ -14,10 +17,13 @@ pub struct ResourceResult {
     pub id: Id,
     pub kind: ResourceKind,
     /// Its set-points at day-ahead prices and its deviations at real-time ones, with
-    /// `contract_profit` and less `cost`.
+    /// `contract_profit` and `reserve_income`, and less `cost`.
     pub profit: Money,
     /// Of the contracts that name it.
     pub contract_profit: Money,
+    /// Its share of what the reserve earned, by the MW that it held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reserve_income: Option<Money>,
     /// Of delivering, charging and starting.
     pub cost: Money,
     pub delivered_mwh: Mwh,
@@ -63,10 +69,31 @@ impl Earnings {
         gain
     }
 
+    /// Shares what each block earned among those that held it.
+    pub fn add_reserves(&mut self, trade: &Trade, day: &MarketDay) {
+        for sold in trade.entered.values().filter_map(|it| it.sold.as_ref()) {
+            let rows = Vec::from_iter(
+                trade.held.values().flatten().filter(|it| it.product == sold.product),
+            );
+            for (window, amount) in sold.amounts(day) {
+                let held =
+                    |row: &HeldReserve| row.mw.values[window.clone()].iter().copied().sum::<Mw>();
+                let total: Mw = rows.iter().map(|row| held(row)).sum();
+                for row in &rows {
+                    let income = amount * held(row).share_of(total).unwrap_or_default();
+                    let place = self.0.partition_point(|it| it.id < row.resource_id);
+                    self.0[place].profit += income;
+                    *self.0[place].reserve_income.get_or_insert_default() += income;
+                }
+            }
+        }
+    }
+
     pub fn rounded(self) -> Vec<ResourceResult> {
         let rounded = |it: ResourceResult| ResourceResult {
             profit: it.profit.rounded(),
             contract_profit: it.contract_profit.rounded(),
+            reserve_income: it.reserve_income.map(Money::rounded),
             cost: it.cost.rounded(),
             delivered_mwh: it.delivered_mwh.rounded(),
             absorbed_mwh: it.absorbed_mwh.rounded(),
@@ -86,6 +113,7 @@ impl ResourceResult {
             kind: resource.kind,
             profit: Money::ZERO,
             contract_profit: Money::ZERO,
+            reserve_income: None,
             cost: Money::ZERO,
             delivered_mwh: Mwh::ZERO,
             absorbed_mwh: Mwh::ZERO,

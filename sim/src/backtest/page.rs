@@ -45,10 +45,14 @@ impl Report {
             Section {
                 heading: "Cumulative profit".into(),
                 text: format!(
-                    "After costs and imbalance, following {LEARNING_DAYS} days of learning. Both \
-                     yardsticks take whatever price comes."
+                    "After costs and imbalance, following {LEARNING_DAYS} days of learning.{}",
+                    if self.comparison.is_none() {
+                        " Both yardsticks take whatever price comes."
+                    } else {
+                        ""
+                    }
                 ),
-                charts: charts::cumulative_profit(days, currency),
+                charts: charts::cumulative_profit(days, self.comparison.as_ref(), currency),
             },
             Section {
                 heading: "Forecast and actual prices".into(),

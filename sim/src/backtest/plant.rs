@@ -9,6 +9,9 @@ use vppflow_domain::resource::{Resource, ResourceKind};
 use vppflow_domain::units::{Hours, Mw, Mwh};
 use vppflow_plant::{Asset, EnergyStore, FleetCapability, Grid, GridNode};
 
+/// A store that lacks no more than so many kW for its set-point is taken to follow it.
+const STORE_SLACK_KW: i64 = 20;
+
 /// What lasts from one day to the next.
 #[derive(Debug, Default)]
 pub struct Plant {
@@ -34,6 +37,8 @@ pub struct Operated<'c> {
     pub(super) asset: Asset,
     pub setpoints: Vec<Mw>,
     pub mw: Vec<Mw>,
+    /// What its store holds when each interval starts and ends, if it is qualified for any reserve.
+    pub(super) levels: Vec<[Mwh; 2]>,
     /// Whether it has done anything but what it was told.
     pub(super) has_strayed: bool,
 }
@@ -53,7 +58,8 @@ impl Plant {
                 .cloned()
                 .unwrap_or_else(|| vec![Mw::ZERO; day.intervals()]);
             let resource = actual.resource(&asset.id).expect("an asset has its resource");
-            Operated { resource, asset, mw: setpoints.clone(), setpoints, has_strayed: false }
+            let (mw, levels) = (setpoints.clone(), Vec::new());
+            Operated { resource, asset, mw, setpoints, levels, has_strayed: false }
         };
         let mut all = Vec::from_iter(actual.assets(0).into_iter().map(begin));
         let held = |all: &[Operated<'_>]| {
@@ -129,16 +135,25 @@ impl Operated<'_> {
         }
         let Some(store) = &mut self.asset.store else { return };
         store.level = store.after_leaving(store.level, departure.as_ref());
-        // Until it strays, it has the levels that the safety chain has checked.
-        if self.has_strayed {
-            *mw = store.sustainable(store.level, *mw, hours).truncated();
+        if mw.is_zero() && !self.has_strayed {
+            return;
+        }
+        // Until it strays, it has the levels that the safety chain has checked, rounding apart.
+        let possible = store.sustainable(store.level, *mw, hours).truncated();
+        if self.has_strayed || (*mw - possible).abs() > Mw::thousandths(STORE_SLACK_KW) {
+            *mw = possible;
         }
     }
 
     fn end(&mut self, at: usize, hours: Hours) {
         self.has_strayed |= self.mw[at] != self.setpoints[at];
-        if let Some(store) = self.asset.store.as_mut().filter(|_| !self.mw[at].is_zero()) {
-            store.level = store.after(store.level, self.mw[at], hours);
+        let Some(store) = &mut self.asset.store else { return };
+        let before = store.level;
+        if !self.mw[at].is_zero() {
+            store.level = store.after(before, self.mw[at], hours);
+        }
+        if !self.resource.reserves.is_empty() {
+            self.levels.push([before, store.level]);
         }
     }
 }

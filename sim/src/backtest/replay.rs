@@ -6,9 +6,10 @@ use std::iter::successors;
 use std::sync::Arc;
 
 use serde_json::json;
+use vppflow_domain::auction::Auction;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::resource::ResourceKind;
-use vppflow_domain::time::{ClockTime, Date};
+use vppflow_domain::time::{ClockTime, Date, Timestamp};
 use vppflow_domain::units::Mwh;
 use vppflow_plant::FleetCapability;
 
@@ -17,27 +18,39 @@ use super::earnings::Earnings;
 use super::limit_costs::LimitCosts;
 use super::own_use::OwnUseResult;
 use super::plant::{Operated, Operation, Plant};
+use super::products::{ProductFigures, Replanning};
 use super::traded_day::{Record, TradedDay};
 use super::{Portfolio, Report, operator, yardstick};
 use crate::Error;
 use crate::desk::{Desk, METERING_TIME};
-use crate::history::PriceDay;
+use crate::history::{AuctionPrices, PriceDay, Published};
 
 /// When stores tell the level that they will end the day with, in time for a new plan.
 const LEVELS_TIME: ClockTime = ClockTime::at(23, 45);
 /// A reading has this many places: far finer than any set-point.
 const READING_PLACES: u32 = 9;
 
+/// A run that is only compared with another needs no yardsticks of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scoring {
+    WithYardsticks,
+    ProfitAlone,
+}
+
 pub struct Replay<'a> {
     pub desk: Desk<'a>,
     portfolio: &'a Portfolio,
     actuals: &'a Actuals,
+    auctions: &'a AuctionPrices,
+    scoring: Scoring,
     /// The days of learning whose readings are still to come.
     unread: &'a [PriceDay],
     plant: Plant,
     /// The latest day that the plant has been through.
     operated: Option<Date>,
     records: BTreeMap<Date, Record>,
+    /// Of the days that are still to be delivered.
+    replannings: BTreeMap<Date, Vec<Replanning>>,
     earnings: Earnings,
     limit_costs: LimitCosts,
 }
@@ -47,6 +60,8 @@ impl<'a> Replay<'a> {
         mut desk: Desk<'a>,
         portfolio: &'a Portfolio,
         actuals: &'a Actuals,
+        auctions: &'a AuctionPrices,
+        scoring: Scoring,
         learnt: &'a [PriceDay],
     ) -> Result<Self, Error> {
         learnt.iter().try_for_each(|prices| desk.learn(prices))?;
@@ -54,27 +69,62 @@ impl<'a> Replay<'a> {
             desk,
             portfolio,
             actuals,
+            auctions,
+            scoring,
             unread: learnt,
             plant: Plant::default(),
             operated: None,
             records: BTreeMap::new(),
+            replannings: BTreeMap::new(),
             earnings: Earnings::default(),
             limit_costs: LimitCosts::of(portfolio),
         })
     }
 
-    pub fn bid(&mut self, prices: &PriceDay) -> Result<(), Error> {
-        let (date, desk) = (prices.date(), &mut self.desk);
-        let over = self.unread.partition_point(|it| it.date() < date.plus_days(-1));
-        for earlier in self.unread.split_off(..over).unwrap_or_default() {
-            desk.wait_until(earlier.date().plus_days(1), METERING_TIME);
-            let actual = self.actuals.on(&desk.market.day(earlier.date()), self.portfolio);
-            send_readings(desk, earlier.date(), &actual, true)?;
-        }
+    pub fn bid(&mut self, prices: &PriceDay, time: Timestamp) -> Result<(), Error> {
+        let date = prices.date();
+        self.read_learnt_days(date)?;
+        let desk = &mut self.desk;
         self.portfolio.book_contracts(desk, date)?;
+        desk.wait_for(time);
         desk.bid(prices)?;
         self.records.entry(date).or_default().bid_bound = operator::bound(desk, operator::BIDS);
         operator::decide(desk)
+    }
+
+    pub fn offer(&mut self, auction: &Auction) -> Result<(), Error> {
+        self.read_learnt_days(auction.date)?;
+        self.desk.offer(auction)?;
+        operator::decide(&mut self.desk)
+    }
+
+    pub fn award(&mut self, auction: &Auction, prices: &Published) -> Result<(), Error> {
+        let setpoints = |desk: &Desk<'_>| desk.trades[&auction.date].setpoints.clone();
+        let before = auction.is_intraday().then(|| setpoints(&self.desk));
+        self.desk.award(auction, prices)?;
+        operator::decide(&mut self.desk)?;
+        if let Some(before) = before {
+            let (product, after) = (auction.product.clone(), setpoints(&self.desk));
+            let all = self.replannings.entry(auction.date).or_default();
+            all.push(Replanning { product, before, after });
+        }
+        Ok(())
+    }
+
+    pub fn publish(&mut self, auction: &Auction, prices: &Published) -> Result<(), Error> {
+        self.desk.publish(auction, prices)?;
+        operator::decide(&mut self.desk)
+    }
+
+    /// Sends the sun and load of those that are over when `date` is bid for.
+    fn read_learnt_days(&mut self, date: Date) -> Result<(), Error> {
+        let over = self.unread.partition_point(|it| it.date() < date.plus_days(-1));
+        for earlier in self.unread.split_off(..over).unwrap_or_default() {
+            self.desk.wait_until(earlier.date().plus_days(1), METERING_TIME);
+            let actual = self.actuals.on(&self.desk.market.day(earlier.date()), self.portfolio);
+            send_readings(&mut self.desk, earlier.date(), &actual, true)?;
+        }
+        Ok(())
     }
 
     pub fn clear(&mut self, prices: &PriceDay) -> Result<(), Error> {
@@ -163,16 +213,28 @@ impl<'a> Replay<'a> {
         record.cost = self.earnings.add(operation, today);
         let contracts = self.portfolio.contracts(date).iter();
         record.contracts = contracts.map(|it| self.earnings.add_contract(it, today)).sum();
-        let sites = self.desk.trades[&date].own_use();
-        record.own_use = OwnUseResult::of(sites, operation, &actual.grid(0), today);
+        let (trade, market) = (&self.desk.trades[&date], &self.desk.market);
+        record.own_use = OwnUseResult::of(trade.own_use(), operation, &actual.grid(0), today);
+        if !self.auctions.0.is_empty() {
+            let replannings = self.replannings.remove(&date).unwrap_or_default();
+            record.products = Some(ProductFigures::of(trade, &replannings, actual, operation));
+            self.earnings.add_reserves(trade, actual.day());
+        }
         record.naive_forecast =
-            yardstick::by_wall_clock(&self.desk.market.day(before.date()), before, actual.day());
+            yardstick::by_wall_clock(&market.day(before.date()), before, actual.day());
+        if self.scoring == Scoring::ProfitAlone {
+            return;
+        }
         record.naive = yardstick::profits(actual, &record.naive_forecast, prices, is_first)
             .into_values()
             .sum();
         let perfect = yardstick::profits(actual, prices, prices, is_first);
         self.limit_costs.add(actual, prices, &perfect, is_first);
         record.perfect_foresight = perfect.into_values().sum();
+        if let Some(products) = &mut record.products {
+            let day_ahead = (&prices[..], record.perfect_foresight);
+            products.add_yardsticks(market, self.auctions, actual, day_ahead, is_first);
+        }
     }
 
     /// `traded` are all the days that were delivered.

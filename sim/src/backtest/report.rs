@@ -1,5 +1,6 @@
 //! A backtest in figures and in words.
 
+mod by_product;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -8,11 +9,14 @@ use serde::Serialize;
 pub use tables::Table;
 use vppflow_domain::figure::grouped;
 use vppflow_domain::market::Market;
+use vppflow_domain::product::Product;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mwh, Percent, Price, Ratio};
 
+use super::comparison::Comparison;
 use super::earnings::ResourceResult;
 use super::limit_costs::LimitCost;
+use super::products::{ByProduct, summed};
 use super::traded_day::{Detail, Figures, TradedDay};
 use crate::desk::Desk;
 use crate::history::NO_CURRENCY;
@@ -25,6 +29,11 @@ pub struct Report {
     pub to: Date,
     #[serde(flatten)]
     pub total: Figures,
+    /// They add up to `profit`. `DAY_AHEAD` has all that no other product has.
+    pub profit_by_product: ByProduct,
+    /// `None` if the day-ahead auction is the only one.
+    #[serde(flatten)]
+    pub comparison: Option<Comparison>,
     /// Of the awarded energy.
     pub shortfall_pct: Percent,
     /// The mean absolute error of p50.
@@ -76,7 +85,13 @@ impl Report {
         for code in daily.iter().flat_map(|day| &day.held_by) {
             *days_held_by.entry(code.clone()).or_default() += 1;
         }
+        let others = daily.iter().filter_map(|day| day.detail.record.products.as_ref());
+        let mut profit_by_product = summed(others.flat_map(|it| &it.profit));
+        let rest = total.profit - profit_by_product.values().copied().sum();
+        profit_by_product.insert(Product::DAY_AHEAD, rest);
         Self {
+            profit_by_product,
+            comparison: None,
             days_held: daily.iter().filter(|day| !day.held_by.is_empty()).count(),
             days_held_by,
             resources,
@@ -102,14 +117,18 @@ impl Report {
         format!("{days} day{plural} traded, {from} to {to}, under the rules of {}.", market.profile)
     }
 
-    /// The bids and the two yardsticks: a name, the profit, and its share of perfect foresight.
-    pub fn standings(&self) -> [[String; 3]; 3] {
-        [
-            ("vppflow's bids", self.total.profit),
-            ("Perfect foresight", self.total.perfect_foresight_profit),
-            ("Yesterday's prices", self.total.naive_profit),
-        ]
-        .map(|(name, profit)| [name.into(), grouped(profit), self.total.share_in_words(profit)])
+    /// The bids and the yardsticks: a name, the profit, and its share of perfect foresight.
+    pub fn standings(&self) -> Vec<[String; 3]> {
+        let (total, other) = (self.total, self.comparison.as_ref());
+        let all = [
+            ("vppflow's bids", Some(total.profit)),
+            ("Day-ahead alone", other.map(|it| it.day_ahead_alone_profit)),
+            ("Rule of thumb", other.and_then(|it| it.rule_of_thumb_profit)),
+            ("Perfect foresight", Some(total.perfect_foresight_profit)),
+            ("Yesterday's prices", other.is_none().then_some(total.naive_profit)),
+        ];
+        let row = |name: &str, profit| [name.into(), grouped(profit), total.share_in_words(profit)];
+        all.into_iter().filter_map(|(name, profit)| Some(row(name, profit?))).collect()
     }
 
     /// Empty if the prices name none.
@@ -153,7 +172,8 @@ impl Report {
                 grouped(total.released_by_people)
             ),
         ];
-        always.into_iter().chain(self.where_they_apply().into_iter().flatten()).collect()
+        let others = self.where_they_apply().into_iter().flatten();
+        self.product_findings().into_iter().chain(always).chain(others).collect()
     }
 
     fn where_they_apply(&self) -> [Option<String>; 5] {

@@ -1,16 +1,19 @@
 //! One traded day, and the figures that add up over days.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::Sum;
 
 use serde::Serialize;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::prices::Quantiles;
+use vppflow_domain::product::Product;
 use vppflow_domain::series::absolute_energy;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Price};
 
 use super::own_use::OwnUseResult;
+use super::products::{ByProduct, ProductFigures};
+use super::reserve_check::ReserveHours;
 use crate::desk::Desk;
 use crate::history::PriceDay;
 
@@ -31,6 +34,8 @@ pub struct Record {
     pub naive: Money,
     /// Yesterday's prices, on today's intervals.
     pub naive_forecast: Vec<Price>,
+    /// `None` if the backtest has the day-ahead auction alone.
+    pub products: Option<ProductFigures>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,10 +46,23 @@ pub struct TradedDay {
     /// Of the released bid and plan.
     pub bid_digest: Option<Digest>,
     pub plan_digest: Option<Digest>,
+    #[serde(flatten)]
+    pub products: Option<DayByProduct>,
     /// The codes of the checks that sent them to a person.
     pub held_by: BTreeSet<String>,
     #[serde(skip)]
     pub(super) detail: Detail,
+}
+
+/// What a day has in a backtest of several products.
+#[derive(Clone, Debug, Serialize)]
+pub struct DayByProduct {
+    /// `DAY_AHEAD` has all of `profit` that no other product has.
+    pub profit_by_product: ByProduct,
+    /// Of the released bids for the other products.
+    pub bid_digests: BTreeMap<Product, Digest>,
+    #[serde(flatten)]
+    pub reserve: ReserveHours,
 }
 
 /// What the charts and the forecast's scores are made of.
@@ -75,6 +93,7 @@ pub struct Figures {
     pub settlement: Money,
     /// The resources' own: of delivering, charging and starting.
     pub cost: Money,
+    /// The position, which is net of the intraday auctions.
     pub awarded_mwh: Mwh,
     pub shortfall_mwh: Mwh,
     /// What load drew beyond import limits, though the pool's resources gave way.
@@ -89,19 +108,20 @@ impl TradedDay {
     pub(super) fn of(desk: &Desk<'_>, prices: &PriceDay, record: Record) -> Self {
         let date = prices.date();
         let (trade, hours) = (&desk.trades[&date], desk.market.day(date).hours());
-        let award = trade.award.as_ref().expect("it was cleared");
         let mut metered = trade.metered_mw().to_vec();
         metered.iter_mut().zip(&record.own_use.mw).for_each(|(mw, &used)| *mw -= used);
-        let awarded: Vec<Mw> = award.awarded_mwh.values.iter().map(|&mwh| mwh / hours).collect();
+        let awarded: Vec<Mw> = trade.position_mwh().into_iter().map(|mwh| mwh / hours).collect();
         let shortfall: Mw = awarded.iter().zip(&metered).map(|(&due, &mw)| (due - mw).abs()).sum();
         let energy = |power: &[Mw]| absolute_energy(power, hours);
         let (bid, plan) = (trade.bid.as_deref(), trade.plan.as_deref());
         let (cost, contract_profit) = (record.cost.rounded(), record.contracts.rounded());
         let own_use_saving = record.own_use.saving.rounded();
+        let foreseen = record.products.iter().flat_map(|it| it.perfect_foresight.values().copied());
+        let perfect_foresight = record.perfect_foresight.rounded() + foreseen.sum();
         let figures = Figures {
             own_use_saving,
             profit: (trade.settlement + own_use_saving - cost).rounded(),
-            perfect_foresight_profit: record.perfect_foresight.rounded() + contract_profit,
+            perfect_foresight_profit: perfect_foresight + contract_profit,
             naive_profit: record.naive.rounded() + contract_profit,
             contract_profit,
             settlement: trade.settlement.rounded(),
@@ -112,6 +132,23 @@ impl TradedDay {
             released_alone: trade.released_alone,
             released_by_people: trade.released_by_people,
         };
+        let products = record.products.as_ref().map(|it| {
+            let rest = figures.profit - it.profit.values().copied().sum();
+            let bids = trade
+                .entered
+                .iter()
+                .filter_map(|(name, it)| Some((name.clone(), it.bid.as_ref()?.digest)));
+            DayByProduct {
+                profit_by_product: it
+                    .profit
+                    .clone()
+                    .into_iter()
+                    .chain([(Product::DAY_AHEAD, rest)])
+                    .collect(),
+                bid_digests: bids.collect(),
+                reserve: it.reserve,
+            }
+        });
         let detail = Detail {
             prices: prices.day_ahead.values.clone(),
             forecast: trade.forecast.clone().expect("a bid request publishes its forecast"),
@@ -122,7 +159,8 @@ impl TradedDay {
             record,
         };
         let (bid_digest, plan_digest) = (bid.map(|it| it.digest), plan.map(|it| it.digest));
-        Self { date, figures, bid_digest, plan_digest, held_by: trade.held_by.clone(), detail }
+        let held_by = trade.held_by.clone();
+        Self { date, figures, bid_digest, plan_digest, products, held_by, detail }
     }
 }
 

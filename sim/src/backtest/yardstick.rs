@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::id::Id;
 use vppflow_domain::units::{Money, Mw, Price};
-use vppflow_planner::schedule::best_schedules;
+use vppflow_planner::schedule::{best_profit, best_schedules};
 use vppflow_plant::{Asset, FleetCapability};
 
 use crate::history::PriceDay;
@@ -26,11 +26,7 @@ pub fn profits(
     prices: &[Price],
     is_first: bool,
 ) -> BTreeMap<Earner, Money> {
-    let (mut assets, hours) = (actual.assets(0), actual.day().hours());
-    // Only the first day has `initial_mwh`: a store that may end emptier is not refilled for free.
-    for store in assets.iter_mut().filter_map(|asset| asset.store.as_mut()).filter(|_| !is_first) {
-        store.level = store.end_level.max(store.floor);
-    }
+    let (assets, hours) = (assets(actual, is_first), actual.day().hours());
     let grid = actual.grid(0);
     let schedules = best_schedules(&assets, &grid, hours, expected);
     let gains = grid.own_use_gains(&assets, &schedules, hours, prices);
@@ -39,6 +35,34 @@ pub fn profits(
         (Earner::Resource(asset.id.clone()), asset.profit(&mw, hours, prices))
     };
     assets.iter().zip(schedules).map(earned).chain(sites).collect()
+}
+
+/// The most that a position earns which is taken at the prices `first` and traded back at `then`.
+/// The fleet must be able to deliver it, but never does, so it costs nothing.
+pub fn best_swing(
+    actual: &FleetCapability,
+    first: &[Price],
+    then: &[Price],
+    is_first: bool,
+) -> Money {
+    let free = |it| Asset { cost: Price::ZERO, charge_cost: Price::ZERO, switching: None, ..it };
+    let assets = Vec::from_iter(assets(actual, is_first).into_iter().map(free));
+    let spreads = Vec::from_iter(first.iter().zip(then).map(|(&first, &then)| first - then));
+    best_profit(
+        &assets,
+        &actual.grid(0).with_tariffs(BTreeMap::new()),
+        actual.day().hours(),
+        &spreads,
+    )
+}
+
+/// Only the first day has `initial_mwh`: a store that may end emptier is not refilled for free.
+fn assets(actual: &FleetCapability, is_first: bool) -> Vec<Asset> {
+    let mut assets = actual.assets(0);
+    for store in assets.iter_mut().filter_map(|asset| asset.store.as_mut()).filter(|_| !is_first) {
+        store.level = store.end_level.max(store.floor);
+    }
+    assets
 }
 
 /// An earlier day's prices on today's intervals. An hour that the clocks skipped takes the price

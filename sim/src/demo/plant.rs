@@ -41,12 +41,26 @@ pub fn set_up(desk: &mut Desk<'_>) -> Result<(), Error> {
         "people": [{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "admin", "finance"]}],
     });
     desk.send(Kind::Pool, POOL, pool)?;
-    let fleet = json!({"resources": fleet(&desk.market), "connections": connections()});
+    let mut resources = fleet(&desk.market);
+    qualify(&mut resources, desk);
+    let fleet = json!({"resources": resources, "connections": connections()});
     desk.send(Kind::Resources, 1, fleet)?;
     let energy = Bounds { max_energy_mwh: Some(Mwh::whole(800)), ..Bounds::default() };
     desk.allow("env-bids", ProposalType::Bid, energy, OPERATOR)?;
     let power = Bounds { max_total_mw: Some(Mw::whole(50)), ..Bounds::default() };
     desk.allow("env-plans", ProposalType::DispatchPlan, power, OPERATOR)
+}
+
+/// The batteries are qualified for each reserve that the desk trades, with four fifths of their power.
+fn qualify(resources: &mut Value, desk: &Desk<'_>) {
+    let is_battery = |it: &&mut Value| it["kind"] == "STORAGE";
+    for battery in resources.as_array_mut().into_iter().flatten().filter(is_battery) {
+        let mw = battery["max_mw"].as_i64().unwrap_or_default() * 4 / 5;
+        for product in desk.products.iter().filter(|&it| desk.market.products[it].reserve.is_some())
+        {
+            battery["reserves"][product.as_str()] = json!(mw);
+        }
+    }
 }
 
 /// 2 MW sold ahead around the clock, at the mean price of the month's first day.
@@ -82,10 +96,11 @@ pub fn forecast(market: &Market, date: Date, share: Ratio) -> Value {
 fn park(market: &Market) -> Value {
     let winter = market.day("2026-01-01".parse().expect("it is a date")).start();
     let minutes_east = market.time_zone.rules().to_offset(winter.instant()).seconds() / 60;
+    let latitude = if market.currency == "EUR" { 48 } else { 31 };
     json!({
         "id": PARK, "unit_id": SOLAR_UNIT, "kind": "PV", "owner": "solar-park-company",
         "max_mw": 28, "cost_per_mwh": 0, "connection_id": CONNECTION,
-        "latitude": 31, "longitude": (minutes_east / 4 - 6).clamp(-180, 180),
+        "latitude": latitude, "longitude": (minutes_east / 4 - 6).clamp(-180, 180),
     })
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Money, Mw, Mwh, Percent};
 
+use super::gates::{self, Gate};
 use super::story::{self, Moment};
 use crate::desk::{Desk, Trade};
 
@@ -12,6 +13,9 @@ pub struct Report {
     pub pool: String,
     pub currency: String,
     pub story: Vec<Moment>,
+    /// The last day's auctions, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub timetable: Vec<Gate>,
     pub days: Vec<Period>,
     pub total: Period,
     /// Every input, as a line for `vppflow run`.
@@ -42,6 +46,7 @@ impl Report {
         Self {
             pool: desk.pool.to_string(),
             story: story::tell(&desk, super::CLOUDED_DAY),
+            timetable: gates::of(&desk),
             currency: desk.market.currency,
             total: Period::sum(&days),
             days,
@@ -56,12 +61,12 @@ impl Report {
 
 impl Period {
     fn day(date: Date, trade: &Trade, hours: Hours) -> Self {
-        let awarded = trade.award.iter().flat_map(|award| &award.awarded_mwh.values);
+        let awarded = trade.position_mwh().into_iter();
         let metered = trade.metered_mw().iter();
         Self {
             from: date,
             to: date,
-            awarded_mwh: awarded.map(|mwh| mwh.abs()).sum::<Mwh>().rounded(),
+            awarded_mwh: awarded.map(Mwh::abs).sum::<Mwh>().rounded(),
             metered_mwh: (metered.map(|mw| mw.abs()).sum::<Mw>() * hours).rounded(),
             deviation_pct: trade.review.as_ref().and_then(|review| review.deviation_pct),
             released_alone: trade.released_alone,

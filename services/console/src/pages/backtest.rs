@@ -27,6 +27,13 @@ use crate::visit::PoolVisit;
 const REPORT_POLICY: &str =
     "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
 
+/// The form's field for each, and the command's flag.
+const OTHER_PRICES: [(&str, &str); 3] = [
+    ("fcr_prices", "--reserve-prices"),
+    ("afrr_prices", "--reserve-prices"),
+    ("intraday_prices", "--intraday-prices"),
+];
+
 #[derive(Template)]
 #[template(path = "backtests.html")]
 struct List {
@@ -41,12 +48,23 @@ pub async fn list(at: PoolVisit) -> Shown {
     let markets = [(String::new(), say!(t, "As the prices show", "按电价文件判断"))]
         .into_iter()
         .chain(markets);
+    let optional = t.pick("empty: not traded", "留空则不参与");
     let fields = vec![
         Field::new("prices", t.pick("Prices", "历史电价"), Control::File)
             .hint("CSV, xlsx, JSON")
             .required(),
         Field::new("resources", t.pick("Fleet", "资源表"), Control::File)
             .hint(t.pick("empty: this pool's", "留空则使用本资源池")),
+        Field::new("fcr_prices", t.pick("FCR prices", "FCR 容量价格"), Control::File)
+            .hint(optional),
+        Field::new("afrr_prices", t.pick("aFRR prices", "aFRR 容量价格"), Control::File)
+            .hint(optional),
+        Field::new(
+            "intraday_prices",
+            t.pick("Intraday auctions' prices", "日内竞价电价"),
+            Control::File,
+        )
+        .hint(optional),
         Field::new("market", t.pick("Market", "市场"), Control::Choice(markets.collect())),
         Field::new("place", t.pick("Where the solar parks are", "光伏电站位置"), Control::Text)
             .hint("52.5,13.4"),
@@ -79,7 +97,11 @@ pub async fn start(at: PoolVisit, form: Multipart) -> Result<Json<Value>, PageEr
     flags.extend(form.parsed::<Profile>("market")?.map(|it| format!("--market={it}")));
     flags.extend(form.text("place").map(|it| format!("--place={it}")));
     let files = ["--prices".into(), prices.into(), "--resources".into(), resources.into()];
-    let arguments = flags.into_iter().map(OsString::from).chain(files).collect();
+    let others = OTHER_PRICES
+        .iter()
+        .filter_map(|(field, flag)| Some([flag.into(), form.file(field)?.into()]));
+    let arguments =
+        flags.into_iter().map(OsString::from).chain(files).chain(others.flatten()).collect();
     let started =
         at.app.backtests.start((at.pool.clone(), at.person.id.clone()), title, arguments, form)?;
     let number = started.ok_or_else(|| {

@@ -6,7 +6,8 @@ use vppflow_chart::{Chart, Form, Plot, Values};
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::units::{Money, Mw, Mwh, Price};
 
-use crate::backtest::traded_day::{Detail, Figures, TradedDay};
+use crate::backtest::comparison::Comparison;
+use crate::backtest::traded_day::{Detail, TradedDay};
 
 pub struct Captioned {
     pub title: &'static str,
@@ -25,18 +26,31 @@ fn captioned(chart: Chart, title: &'static str, unit: impl Into<String>) -> Opti
     Some(Captioned { plot: chart.plot(format!("{title}, in {unit}"))?, title, unit })
 }
 
-pub fn cumulative_profit(days: &[TradedDay], currency: &str) -> Vec<Captioned> {
-    let running = |profit: fn(&Figures) -> Money| {
-        let sums = days.iter().scan(Money::ZERO, |sum, day| {
-            *sum += profit(&day.figures);
+pub fn cumulative_profit(
+    days: &[TradedDay],
+    other: Option<&Comparison>,
+    currency: &str,
+) -> Vec<Captioned> {
+    let running = |profit: &dyn Fn(usize) -> Money| {
+        let sums = (0..days.len()).scan(Money::ZERO, |sum, at| {
+            *sum += profit(at);
             Some(*sum)
         });
         Form::Line(values!([Money::ZERO].into_iter().chain(sums)))
     };
-    let chart = dates(days, |_| 1)
-        .mark("Perfect foresight", "line grey", running(|it| it.perfect_foresight_profit))
-        .mark("Yesterday's prices", "line orange", running(|it| it.naive_profit))
-        .mark("vppflow's bids", "line blue", running(|it| it.profit));
+    let foreseen = running(&|at| days[at].figures.perfect_foresight_profit);
+    let mut chart = dates(days, |_| 1).mark("Perfect foresight", "line grey", foreseen);
+    if other.is_some_and(|it| it.rule_of_thumb_profit.is_some()) {
+        let products = |at: usize| days[at].detail.record.products.iter();
+        let earned = |at| products(at).flat_map(|it| it.rule_of_thumb.values().copied()).sum();
+        chart = chart.mark("Rule of thumb", "line green", running(&earned));
+    }
+    let (name, profits) = match other {
+        Some(other) => ("Day-ahead alone", running(&|at| other.day_ahead_alone[at])),
+        None => ("Yesterday's prices", running(&|at| days[at].figures.naive_profit)),
+    };
+    let own = running(&|at| days[at].figures.profit);
+    let chart = chart.mark(name, "line orange", profits).mark("vppflow's bids", "line blue", own);
     Vec::from_iter(captioned(chart, "Profit so far", currency))
 }
 

@@ -20,15 +20,23 @@ pub struct Table {
 }
 
 impl Report {
-    /// The resources whose profits are the `most` largest in size, and then what each limit cost.
+    /// The products, the resources whose profits are the `most` largest in size, and what each limit cost.
     pub fn tables(&self, most: usize) -> Vec<Table> {
         let limits = Table {
             heading: "What each limit cost",
-            text: "How much more perfect foresight earns with that one limit lifted. These do not add up.",
+            text: match self.comparison {
+                None => {
+                    "How much more perfect foresight earns with that one limit lifted. These do not add up."
+                }
+                Some(_) => {
+                    "How much more perfect foresight earns day-ahead with that one limit lifted. These do not add up."
+                }
+            },
             columns: vec!["Limit", "Of", "Cost"],
             rows: self.limits.iter().map(limit_row).collect(),
         };
-        [self.by_resource(most), limits].into_iter().filter(|it| !it.rows.is_empty()).collect()
+        let all = self.by_product().into_iter().chain([self.by_resource(most), limits]);
+        all.filter(|it| !it.rows.is_empty()).collect()
     }
 
     fn by_resource(&self, most: usize) -> Table {
@@ -54,10 +62,14 @@ impl Report {
         let own = ranked.iter().map(|it| it.profit).sum();
         let sold: Money = self.daily.iter().map(|it| it.detail.record.own_use.market_value).sum();
         let own_use = self.total.own_use_saving - sold.rounded();
+        let products = self.daily.iter().filter_map(|it| it.detail.record.products.as_ref());
+        let intraday = products.map(|it| it.beyond_day_ahead).sum::<Money>().rounded();
+        let explained = contracts + own_use + intraday + own;
         let rest = [
+            ("Intraday, beyond day-ahead prices", intraday),
             ("Own use, beyond its market value", own_use),
             ("The pool's own contracts", contracts),
-            ("Awards not planned, and rounding", self.total.profit - contracts - own_use - own),
+            ("Awards not planned, and rounding", self.total.profit - explained),
         ];
         rows.extend(
             rest.into_iter()
