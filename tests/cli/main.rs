@@ -20,6 +20,7 @@ mod live;
 mod narration;
 mod planning;
 mod pool;
+mod reserves;
 mod restart;
 mod scenario;
 mod schemas;

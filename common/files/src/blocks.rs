@@ -65,9 +65,9 @@ pub fn name(rules: &ReserveRules, block: usize) -> String {
 }
 
 /// `AFRR_UP`, for regelleistung.net's `aFRR` and a block such as `POS_04_08`.
-pub fn product_name(reserve: &str, block: &str) -> String {
-    let way = DIRECTIONS.iter().find(|it| block.split('_').next() == Some(it.1));
-    capitals(reserve) + way.map_or("", |it| it.2)
+pub fn product_name(reserve: &str, block: &str) -> Option<String> {
+    let way = DIRECTIONS.iter().find(|it| block.split('_').next() == Some(it.1))?;
+    Some(capitals(reserve) + way.2)
 }
 
 pub fn reserve<'m>(
@@ -235,8 +235,12 @@ impl Columns<'_> {
         let place = self.sheet.place(row, self.block.or(self.product).unwrap_or_default());
         let text = capitals(place.text());
         let cell = |at: Option<usize>| at.map(|at| capitals(row.text(at)));
-        let own = cell(self.block.and(self.product))
-            .or_else(|| Some(product_name(&cell(self.reserve)?, &text)));
+        let own = match (cell(self.block.and(self.product)), cell(self.reserve)) {
+            (None, Some(reserve)) => Some(product_name(&reserve, &text).ok_or_else(|| {
+                place.fault("is not a block's name such as POS_00_04. Correct it.")
+            })?),
+            (own, _) => own,
+        };
         let given = options.product.as_ref().map(Product::to_string);
         if let Some((own, given)) = own.as_ref().zip(given.as_ref()).filter(|it| it.0 != it.1) {
             let cause = format!(

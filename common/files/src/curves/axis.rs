@@ -174,7 +174,13 @@ fn holds(table: &Table<'_>, column: usize) -> Option<TimeColumn> {
     if mostly(rows, column, |text| read(text).is_some_and(|when| when.date.is_some())) {
         let labels: HashSet<_> =
             sample(rows, column).into_iter().filter_map(|text| read(text)?.label).collect();
-        return Some(if labels.len() > 1 { TimeColumn::DateAndTime } else { TimeColumn::Date });
+        // A trade may be for one interval alone. A spreadsheet gives a mere date the time 00:00.
+        let is_lone = rows.len() == 1 && labels.iter().any(|it| *it != Label::Clock(Clock::at(0)));
+        return Some(if labels.len() > 1 || is_lone {
+            TimeColumn::DateAndTime
+        } else {
+            TimeColumn::Date
+        });
     }
     // "Q1" and "T1" also name quarters and tariffs, and a day has more periods than those.
     let variety = sample(rows, column).into_iter().collect::<HashSet<_>>().len();

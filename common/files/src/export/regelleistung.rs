@@ -36,7 +36,7 @@ pub fn capacity_bids(bid: &ReleasedBid<'_>, area: &str) -> Result<Vec<u8>, FileE
         ))
     })?;
     let is_it = |(name, unit): &&(&str, PriceUnit)| {
-        blocks::product_name(name, &blocks::name(&rules, 1)) == product.as_str()
+        blocks::product_name(name, &blocks::name(&rules, 1)).as_deref() == Some(product.as_str())
             && (*unit, BLOCK_HOURS) == (rules.price_unit, rules.block_hours)
             && (bid.market.currency == "EUR" && bid.market.time_zone.to_string() == "Europe/Berlin")
     };

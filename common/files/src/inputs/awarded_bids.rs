@@ -22,7 +22,7 @@ use crate::{FileError, Options, blocks, text};
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Bid {
-    market: String,
+    market: BidMarket,
     product_type: String,
     delivery_date: Date,
     product_name: Option<String>,
@@ -34,6 +34,13 @@ struct Bid {
     backup_for: Option<IgnoredAny>,
     /// The results of the whole market have one, and a provider's own bids do not.
     allocation_ranking: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "UPPERCASE")]
+enum BidMarket {
+    Capacity,
+    Energy,
 }
 
 #[derive(Deserialize)]
@@ -70,7 +77,7 @@ pub fn read(path: &Path, options: &Options) -> Result<Option<Inputs>, FileError>
     let mut notes = vec![format!("The file lists {count}. It must have all of each day's.")];
     let (mut days, mut faults) = (Days::new(), Faults::default());
     for (number, bid) in (1..).zip(&bids) {
-        if bid.market == "CAPACITY" {
+        if bid.market == BidMarket::Capacity {
             let added = bid.add_to(&mut days, &market);
             faults.keep(added.map_err(|cause| FileError::at(format_args!("bid {number}"), cause)));
         } else {
@@ -100,7 +107,12 @@ impl Bid {
             );
         }
         let name = self.product_name.as_deref().unwrap_or_default();
-        let product = blocks::product_name(&self.product_type, name);
+        let product = blocks::product_name(&self.product_type, name).ok_or_else(|| {
+            format!(
+                "Its productName {} is no block such as POS_00_04. Save it again.",
+                quoted(name)
+            )
+        })?;
         let (product, rules) = blocks::reserve(market, &product).map_err(|it| it.to_string())?;
         let block = (1..=rules.block_count()).find(|&block| blocks::name(&rules, block) == name);
         let block = block.ok_or_else(|| {
@@ -123,8 +135,9 @@ impl Bid {
     ) -> Result<ReserveBlock, String> {
         let lacking =
             |what| format!("It is accepted, but has no {what}. Write this award as a table.");
-        let figure =
-            |raw: &RawValue| number::parse(raw.get()).ok().filter(|it| *it >= Decimal::ZERO);
+        let figure = |raw: &RawValue| {
+            number::parse(raw.get().trim_matches('"')).ok().filter(|it| *it >= Decimal::ZERO)
+        };
         let mw = self.accepted_quantity.as_ref().and_then(|it| figure(&it.quantity));
         let of_kind = |kind| {
             let is_it = |it: &&Price| it.kind.as_deref().unwrap_or("OFFER") == kind;

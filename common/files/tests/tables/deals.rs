@@ -71,6 +71,10 @@ fn a_trade_lists_only_its_own_intervals() {
         let options = Options { interval_minutes: Some(minutes), ..german("") };
         figures(&bodies(Kind::Trade, &apart, &options).unwrap()[0]["traded_mwh"])
     };
+    let lone = "time,traded MW,price\n2026-03-15 14:00,-2,55.5\n";
+    assert_refused(bodies(Kind::Trade, lone, &german("")), &["--interval"]);
+    let options = Options { interval_minutes: Some(15), ..german("") };
+    assert_eq!(figures(&bodies(Kind::Trade, lone, &options).unwrap()[0]["traded_mwh"]), "56:-0.5");
     assert_eq!(traded(15), "56:-0.5 60:-1");
     assert_eq!(traded(60), "56:-0.5 57:-0.5 58:-0.5 59:-0.5 60:-1 61:-1 62:-1 63:-1");
 }
@@ -141,6 +145,8 @@ fn regelleistungs_list_of_bids_gives_what_was_accepted_at_what_it_is_paid() {
     ]);
     assert_eq!(json!(sold), expected);
     assert_refused(read(&json!([bid("FCR", "NEGPOS_08_12", "OFFERED", &fcr)])), &["no result yet"]);
+    let misspelt = serde_json::from_str(&list.to_string().replacen("CAPACITY", "Capacity", 1));
+    assert_refused(read(&misspelt.unwrap()), &["Capacity"]);
     let unpriced = json!([bid("FCR", "NEGPOS_08_12", "ACCEPTED", &fcr[..1])]);
     assert_refused(read(&unpriced), &["bid 1", "settlement price"]);
 }
