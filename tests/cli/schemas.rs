@@ -50,15 +50,20 @@ pub fn every_kind() -> Pool {
         "charge_efficiency": "1", "discharge_efficiency": "1",
     });
     store["connection_id"] = json!("yard");
+    store["reserves"] = json!({"FAST": "2"});
     let engine = json!({"max_mw": vec!["24"; 96], "min_mw": "0", "cost_per_mwh": "300", "reliability_score": "0.9", "ramp_mw_per_minute": "99"});
     let mut setup = Setup::fleet(json!([store, with(generator("g", UNIT, 0, 0), engine)])).policy(json!({
         "deviation_threshold_pct": "10", "suspend_after_deviations": 1, "widen_after_compliant_days": 1, "widen_factor": "1.2",
         "reliability_alpha": "0.2", "shortfall_tolerance_mwh": "0", "aggregator_share_pct": "10",
         "baseline": {"days": 1, "holidays": ["2026-03-13"], "working_days": ["2026-03-21"]},
     }));
+    let auction = json!({"bid_time": "17:00", "gate_closure_time": "18:00", "award_time": "19:00"});
+    let reserve = json!({"direction": "BOTH", "block_hours": 12, "pricing": "AS_BID", "price_unit": "PER_MW",
+        "step_mw": "1", "power_per_mw": "1.25", "energy_minutes": 15});
     setup.pool["market"] = json!({
         "profile": "hubei", "min_bid_price_per_mwh": "0", "max_bid_price_per_mwh": "1000", "min_quantity_mw": "0.1",
         "min_clearing_price_per_mwh": "0", "max_clearing_price_per_mwh": "1200", "gate_closure_time": "10:00",
+        "quantity_step_mw": "0.001", "price_step_per_mwh": "0.001", "products": {"LATE": auction, "FAST": with(auction.clone(), json!({"reserve": reserve}))},
     });
     setup.connections =
         json!([{"id": "yard", "export_mw": "99", "import_mw": "99", "load_mw": "0"}]);
@@ -126,9 +131,27 @@ pub fn every_kind() -> Pool {
     pool.send("bid_request", json!({"market_date": "2026-03-21"}));
     pool.send("tick", json!({"received_at": "2026-03-22T00:00:00Z"}));
     pool.send("award", award("2026-03-25", "1"));
+    trade_other_products(&mut pool, "2026-03-26");
     pool.send("archive_notice", json!({"stream": "VPP_OUT", "consumer": "billing", "waiting": 7}));
     pool.refuse("award", json!({}));
     pool
+}
+
+fn trade_other_products(pool: &mut Pool, date: &str) {
+    let cleared = json!([{"date": "2026-03-24", "marginal": ["9", "8"], "average": ["7", "6"]}]);
+    let prices =
+        json!({"reserves": {"FAST": cleared}, "intraday": {"LATE": [flat("2026-03-24", "400")]}});
+    pool.send("prices", prices);
+    let blocks = json!([{"block": 2, "mw": "1", "price_per_mw": "8"}]);
+    let fast = json!({"market_date": date, "product": "FAST"});
+    pool.send("bid_request", fast.clone());
+    pool.send("bid", with(fast.clone(), json!({"blocks": blocks, "by": LEAD})));
+    pool.send("reserve_award", with(fast.clone(), json!({"blocks": blocks})));
+    pool.send("bid_request", json!({"market_date": date, "product": "LATE"}));
+    let (mwh, price) = (runs(date, &[(0..2, "-0.5")]), flat(date, "400"));
+    pool.send("award", with(award_of(mwh.clone()), json!({"product": "LATE"})));
+    pool.send("trade", json!({"market_date": date, "traded_mwh": mwh, "price_per_mwh": price}));
+    pool.send("activation", with(fast, json!({"activated_mwh": mwh, "price_per_mwh": price})));
 }
 
 #[test]

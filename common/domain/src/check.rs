@@ -57,6 +57,16 @@ pub enum CheckCode {
     RunLimit,
     /// Rejects a plan that takes a connection past its export or import limit.
     ConnectionLimit,
+    /// Rejects a plan that uses the power or the energy which reserve needs, or holds less of it than
+    /// the fleet can, and a bid for more reserve than the fleet can hold. If a connection or a ramp
+    /// may keep a store from its level, and the plan says so, it is suspended instead.
+    ReserveLimit,
+    /// Rejects a bid whose quantity or price is not a multiple of the market's step.
+    OffStep,
+    /// Rejects a bid with orders for a time that its auction does not deliver in.
+    OutsideAuction,
+    /// Suspends a bid for energy while the result of an earlier one for that day is unknown.
+    AwardUnknown,
     /// Rejects a bid with a price outside the market's limits.
     PriceLimit,
     /// Rejects a bid with more than `max_segments` in one direction of an interval.

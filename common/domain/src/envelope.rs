@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::id::{Id, Token};
+use crate::product::Product;
 use crate::proposal_kind::{ProposalType, Timescale};
 use crate::spelt_as_in_json;
 use crate::time::Timestamp;
@@ -34,6 +35,10 @@ pub struct Scope {
     /// `BID` or `DISPATCH_PLAN`.
     pub proposal_type: ProposalType,
     pub timescales: BTreeSet<Timescale>,
+    /// The products whose bids it covers. Left out, `DAY_AHEAD` alone, which must also be among the
+    /// `timescales`. A plan delivers whatever was sold, so this has no effect on plans.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub products: Option<BTreeSet<Product>>,
     /// The pool's id.
     pub resource_set: Token,
 }
@@ -90,6 +95,7 @@ impl Envelope {
             && (earlier.status != EnvelopeStatus::Active
                 || self.scope.proposal_type != earlier.scope.proposal_type
                 || !self.scope.timescales.is_subset(&earlier.scope.timescales)
+                || !self.scope.bid_products().is_subset(&earlier.scope.bid_products())
                 || is_looser(self.valid_until, earlier.valid_until)
                 || is_looser(self.bounds.max_energy_mwh, earlier.bounds.max_energy_mwh)
                 || is_looser(self.bounds.max_total_mw, earlier.bounds.max_total_mw)
@@ -107,12 +113,25 @@ fn is_looser<T: Ord>(new: Option<T>, old: Option<T>) -> bool {
 }
 
 impl Scope {
-    pub fn covers(&self, proposal_type: ProposalType, timescale: Timescale) -> bool {
-        self.proposal_type == proposal_type && self.timescales.contains(&timescale)
+    /// `product` is a bid's.
+    pub fn covers(&self, kind: ProposalType, timescale: Timescale, product: &Product) -> bool {
+        self.proposal_type == kind
+            && (kind != ProposalType::Bid || self.bid_products().contains(product))
+            && (self.timescales.contains(&timescale) || !product.is_day_ahead())
+    }
+
+    /// It is empty for plans.
+    pub fn bid_products(&self) -> BTreeSet<Product> {
+        let all = self.products.clone().unwrap_or_else(|| [Product::DAY_AHEAD].into());
+        if self.proposal_type == ProposalType::Bid { all } else { BTreeSet::new() }
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        other.timescales.iter().any(|&timescale| self.covers(other.proposal_type, timescale))
+        let both_cover = |product: &Product| {
+            let covers = |scope: &Self, at| scope.covers(other.proposal_type, at, product);
+            other.timescales.iter().any(|&at| covers(self, at) && covers(other, at))
+        };
+        both_cover(&Product::DAY_AHEAD) || other.bid_products().iter().any(both_cover)
     }
 }
 

@@ -4,7 +4,9 @@
 
 #![deny(clippy::float_arithmetic)]
 
+pub mod auction;
 pub mod baseline;
+pub mod by_product;
 pub mod calendar;
 mod check;
 pub mod commitment;
@@ -24,12 +26,15 @@ pub mod narration;
 pub mod number;
 pub mod output;
 pub mod own_use;
+pub mod owner_terms;
 pub mod power_forecast;
 pub mod prices;
+pub mod product;
 pub mod proposal;
 mod proposal_kind;
 pub mod reason;
 pub mod refusal;
+pub mod reserve;
 pub mod resource;
 pub mod segment;
 pub mod series;

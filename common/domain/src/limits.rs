@@ -37,6 +37,12 @@ pub const UNITS_IN_A_CONTROL: usize = 500;
 pub const PEOPLE_IN_A_POOL: usize = 200;
 /// Contracts for a date.
 pub const CONTRACTS_FOR_A_DATE: usize = 100;
+/// Trades for a date, and activations.
+pub const TRADES_FOR_A_DATE: usize = 1_000;
+/// Products in a market, beside the day-ahead auction.
+pub const PRODUCTS_IN_A_MARKET: usize = 32;
+/// Entries in the `blocks` of a bid or an award of reserve.
+pub const OFFERS_IN_A_DAY: usize = 2_000;
 /// Series in each list of one `prices` input.
 pub const SERIES_IN_A_LIST: usize = 1_500;
 /// Price drivers for a date.

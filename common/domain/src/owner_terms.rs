@@ -15,9 +15,9 @@ use crate::units::{Money, Percent};
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ShareBasis {
     /// Its income less its running costs, if that is positive.
-    #[default]
     Margin,
     /// Its income, if that is positive.
+    #[default]
     Income,
     /// Its income, whatever the sign: the aggregator also pays that part of a loss.
     IncomeOrLoss,

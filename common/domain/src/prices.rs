@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::id::Id;
+use crate::product::Product;
 use crate::series::{Series, overlay};
-use crate::units::{Figure, Price};
+use crate::units::{CapacityPrice, Figure, Price};
 
 /// The prices of one day. Each list is empty, or has an entry for every interval.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,12 +19,29 @@ pub struct DayPrices {
     pub day_ahead: Vec<Option<Price>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub real_time: Vec<Option<Price>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub real_time_long: Vec<Option<Price>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub real_time_short: Vec<Option<Price>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub intraday: BTreeMap<Product, Vec<Option<Price>>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reserves: BTreeMap<Product, BlockPrices>,
     /// Figures that were known before the bid, such as a load forecast, in any unit.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub drivers: BTreeMap<Id, Vec<Option<Figure>>>,
     /// The user's own forecast, which replaces the built-in one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forecast: Option<Quantiles>,
+}
+
+/// How an auction of reserve cleared. Each list is empty, or has an entry for every block.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BlockPrices {
+    pub marginal: Vec<Option<CapacityPrice>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub average: Vec<Option<CapacityPrice>>,
 }
 
 impl DayPrices {
@@ -39,6 +57,16 @@ impl DayPrices {
     pub fn overlay(&mut self, newer: &Self) {
         overlay(&mut self.day_ahead, &newer.day_ahead);
         overlay(&mut self.real_time, &newer.real_time);
+        overlay(&mut self.real_time_long, &newer.real_time_long);
+        overlay(&mut self.real_time_short, &newer.real_time_short);
+        for (product, values) in &newer.intraday {
+            overlay(self.intraday.entry(product.clone()).or_default(), values);
+        }
+        for (product, new) in &newer.reserves {
+            let known = self.reserves.entry(product.clone()).or_default();
+            overlay(&mut known.marginal, &new.marginal);
+            overlay(&mut known.average, &new.average);
+        }
         for (name, values) in &newer.drivers {
             overlay(self.drivers.entry(name.clone()).or_default(), values);
         }

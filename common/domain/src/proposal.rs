@@ -20,11 +20,13 @@ use crate::envelope::Envelope;
 use crate::evidence::Audit;
 use crate::id::Id;
 use crate::input::Verdict;
+use crate::product::Product;
 pub use crate::proposal_kind::{ProposalType, Timescale};
+use crate::reserve::ReserveBlock;
 use crate::segment::Segment;
 use crate::spelt_as_in_json;
 use crate::time::Date;
-use crate::units::{Mwh, Percent};
+use crate::units::{CapacityPrice, Mwh, Percent};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Proposal {
@@ -78,8 +80,17 @@ impl<'de> Deserialize<'de> for Payload {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "BidPayload")]
 pub struct Bid {
-    /// The segments of each interval.
+    /// Left out, it is `DAY_AHEAD`.
+    #[serde(default, skip_serializing_if = "Product::is_day_ahead")]
+    pub product: Product,
+    /// The segments of each interval. A bid for reserve has none.
     pub segments: Vec<Vec<Segment>>,
+    /// The offers of a bid for reserve.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<ReserveBlock>,
+    /// The median of the pool's forecast of each block's marginal price, in the product's unit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expected_prices: Vec<CapacityPrice>,
     /// The day's absolute energy, if all of it clears.
     pub energy_mwh: Mwh,
     /// The trader or agent whose own bid it is.
@@ -142,6 +153,12 @@ pub struct StreakDay {
 
 spelt_as_in_json!(EnvelopeAction);
 
+impl Bid {
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty() && self.segments.iter().all(Vec::is_empty)
+    }
+}
+
 impl Proposal {
     /// Names and digests a payload. `seq` is that of the event that will announce it.
     pub fn new(pool: &str, seq: u64, day: Option<(Date, Timescale)>, payload: Payload) -> Self {
@@ -187,6 +204,11 @@ impl Proposal {
 
     pub fn bid(&self) -> Option<&Bid> {
         if let Payload::Bid(bid) = &self.payload { Some(bid) } else { None }
+    }
+
+    /// That of a bid. For anything else it is `DAY_AHEAD`.
+    pub fn product(&self) -> Product {
+        self.bid().map(|bid| bid.product.clone()).unwrap_or_default()
     }
 
     pub fn plan(&self) -> Option<&Plan> {

@@ -52,6 +52,11 @@ pub enum Code {
     UnknownResource,
     /// The pool has no such connection. See the `connections` view.
     UnknownConnection,
+    /// The pool's market has no such product. See `market.products` in the `status` view.
+    UnknownProduct,
+    /// A bid that is paid its own price was asked for, and no earlier price of that product is known.
+    /// Send `prices` with `reserves` first, or send your own `bid`.
+    NoPriceHistory,
     /// The unit has no command for that day, or a `control` names one that the pool does not have.
     /// Use the `unit_id` of the command, or one from the `resources` view.
     UnknownUnit,
@@ -59,7 +64,7 @@ pub enum Code {
     UnknownAlert,
     /// No proposal has that id, or no plan has that digest. See the `proposals` view.
     UnknownProposal,
-    /// `replaces` names no contract that is in force for the date. Name the latest one.
+    /// `replaces` names no contract or trade that is in force for the date. Name the latest one.
     UnknownContract,
     /// A narration's `source_seq` is not the latest review or forecast of a day. Write about the
     /// event that replaced it.

@@ -12,6 +12,7 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, Token};
+use crate::product::Product;
 use crate::spelt_as_in_json;
 use crate::time::Date;
 use crate::units::{Figure, Money, Mw, Price, Ratio};
@@ -72,6 +73,9 @@ pub struct Resource {
     /// The shortest pause between two deliveries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_rest_minutes: Option<u32>,
+    /// The MW of each reserve product that it is qualified for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reserves: BTreeMap<Product, Mw>,
     /// In degrees north, for the sun.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latitude: Option<Figure>,

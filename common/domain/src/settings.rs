@@ -10,6 +10,8 @@ use crate::baseline::BaselinePolicy;
 use crate::evidence::Requirements;
 use crate::id::{Id, Token};
 use crate::market::Market;
+use crate::owner_terms::{OwnerTerms, ShareBasis};
+use crate::product::Product;
 use crate::spelt_as_in_json;
 use crate::units::{Mwh, Percent, Ratio};
 
@@ -53,12 +55,21 @@ pub struct Policy {
     pub shortfall_tolerance_mwh: Mwh,
     /// How many different people an approval takes.
     pub approvals_required: usize,
-    /// The part of a month's income that the aggregator keeps.
+    /// The part that the aggregator keeps of what each resource earns in a month.
     pub aggregator_share_pct: Percent,
+    /// What that is a part of. Left out, it is `INCOME`.
+    #[serde(skip_serializing_if = "ShareBasis::is_default")]
+    pub aggregator_share_of: ShareBasis,
+    /// The terms of single owners, by the name in their resources' `owner`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub owner_terms: BTreeMap<String, OwnerTerms>,
     /// Which days the baseline of a flexible load is the mean of.
     pub baseline: BaselinePolicy,
     /// Whether a live pool asks for each day's bid by itself, at the market's `bid_time`.
     pub auto_bid: bool,
+    /// The products that it bids for beside `DAY_AHEAD`. Left out, those that its envelopes name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub products: Option<BTreeSet<Product>>,
     /// How long a live pool waits for a unit to answer its command.
     pub receipt_timeout_seconds: u32,
     /// Whether the stack traces that gateways send are published.
@@ -122,8 +133,11 @@ impl Default for Policy {
             shortfall_tolerance_mwh: Mwh::ZERO,
             approvals_required: 1,
             aggregator_share_pct: Percent::ZERO,
+            aggregator_share_of: ShareBasis::Margin,
+            owner_terms: BTreeMap::new(),
             baseline: BaselinePolicy::default(),
             auto_bid: true,
+            products: None,
             receipt_timeout_seconds: 120,
             keep_stack_traces: false,
             evidence: None,

@@ -104,6 +104,16 @@ macro_rules! quantity {
                 Self(to_places(self.0, $places, RoundingStrategy::ToZero))
             }
 
+            /// With this unit's fixed places, and never less than it was.
+            pub fn rounded_up(self) -> Self {
+                Self(to_places(self.0, $places, RoundingStrategy::ToPositiveInfinity))
+            }
+
+            /// The nearest multiple of `step` toward zero.
+            pub fn in_steps_of(self, step: Self) -> Self {
+                Self(unsigned_if_zero(self.0 - self.0.checked_rem(step.0).unwrap_or_default()))
+            }
+
             /// `self` ÷ `whole`, at most [`Ratio::LARGEST`] in size. `None` when `whole` is zero.
             pub fn share_of(self, whole: Self) -> Option<Ratio> {
                 let sign = if (self < Self::ZERO) == (whole < Self::ZERO) { 1 } else { -1 };
@@ -205,6 +215,7 @@ macro_rules! quantity {
 quantity!(Mw, 3, "Power in MW. Positive is delivery to the grid.");
 quantity!(Mwh, 3, "Energy in MWh. Positive is delivery to the grid.");
 quantity!(Price, 3, "Money for one MWh, in the market's currency.");
+quantity!(CapacityPrice, 2, "Money for one MW of reserve, for the time that its field states.");
 quantity!(Money, 2, "An amount in the market's currency. Positive is income.");
 quantity!(Ratio, 3, "A score, efficiency or factor: 1 is the whole.");
 quantity!(Percent, 3, "A share in percent: 100 is the whole.");
@@ -267,6 +278,14 @@ impl Div<Hours> for Mwh {
     type Output = Mw;
     fn div(self, hours: Hours) -> Mw {
         Mw(self.0 / hours.0)
+    }
+}
+
+impl Mul<CapacityPrice> for Mw {
+    type Output = Money;
+
+    fn mul(self, price: CapacityPrice) -> Money {
+        Money(self.0 * price.0)
     }
 }
 

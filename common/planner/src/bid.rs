@@ -12,6 +12,7 @@ mod lots;
 mod margin;
 mod reach;
 mod room;
+mod steps;
 mod stores;
 mod strategy;
 
@@ -24,6 +25,7 @@ use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::market::Market;
 use vppflow_domain::prices::Basis;
 use vppflow_domain::segment::Segment;
+use vppflow_domain::units::Mw;
 use vppflow_plant::{Asset, Grid};
 
 use crate::forecast::Forecast;
@@ -48,6 +50,21 @@ pub fn bid(
     grid: &Grid,
     forecast: &Forecast,
 ) -> Vec<Vec<Segment>> {
+    bid_on(&vec![Mw::ZERO; day.intervals()], market, day, assets, grid, forecast)
+}
+
+/// The same for a fleet that has a `position` already: the orders lead from there to what it would
+/// best deliver. That, the assets, the grid and the forecast may all be of the day's last intervals.
+pub fn bid_on(
+    position: &[Mw],
+    market: &Market,
+    day: &MarketDay,
+    assets: &[Asset],
+    grid: &Grid,
+    forecast: &Forecast,
+) -> Vec<Vec<Segment>> {
+    let position = Vec::from_iter(position.iter().map(|mw| kilowatts(mw.rounded())));
+    let intervals = position.len();
     let (rules, outlook, hours) = (Rules::of(market), &forecast.outlook, day.hours());
     let is_at_a_site = Vec::from_iter(assets.iter().map(|it| grid.site_of(it).is_some()));
     let aside = SetAside::of(assets, grid, hours, Some((assets, grid)));
@@ -66,7 +83,7 @@ pub fn bid(
         Vec::from_iter(narrowed.iter().zip(assets).map(|(it, given)| it.as_ref().unwrap_or(given)));
 
     // At a price of zero, nothing starts or cycles unless it must.
-    let (is_blind, zeros) = (forecast.basis == Basis::MarketLimits, vec![0.0; day.intervals()]);
+    let (is_blind, zeros) = (forecast.basis == Basis::MarketLimits, vec![0.0; intervals]);
     let horizon = match is_blind {
         true => Horizon { hours, prices: &zeros, day_after: &zeros },
         false => Horizon { hours, prices: &outlook.expected, day_after: &outlook.day_after },
@@ -94,16 +111,17 @@ pub fn bid(
     // Most of what is firm at a site is its own use, which no market sees.
     let traded =
         || spans.iter().zip(&is_at_a_site).filter(|it| !it.1).filter_map(|it| it.0.as_ref());
-    let firm = |at: usize| traded().map(|it| 0.clamp(it[at].0, it[at].1)).sum();
-    let firm = Vec::from_iter((0..day.intervals()).map(firm));
-    lots::make_tradable(&mut stores, &is_at_a_site, &firm, rules.least_kw);
+    let firm =
+        |at: usize| traded().map(|it| 0.clamp(it[at].0, it[at].1)).sum::<Kw>() - position[at];
+    let firm = Vec::from_iter((0..intervals).map(firm));
+    if rules.step_kw == 1 {
+        lots::make_tradable(&mut stores, &is_at_a_site, &firm, rules.least_kw);
+    }
 
-    let book = OrderBook::new(&assets, spans, &stores.bids);
     let mut is_alone = vec![true; assets.len()];
     clusters.iter().flat_map(|it| &it.members).for_each(|it| is_alone[it.asset] = false);
-    let has_limits = is_limited.contains(&true);
-    let segments = |at: usize| {
-        let mut all = MeritOrder { base: -own_use(at), offers: Vec::new() };
+    let orders = |book: &OrderBook<'_>, at: usize| {
+        let mut all = MeritOrder { base: -own_use(at) - position[at], offers: Vec::new() };
         (0..assets.len()).filter(|&it| is_alone[it]).for_each(|it| book.offer(it, at, &mut all));
         for cluster in &clusters {
             let offer = |member: usize, to: &mut MeritOrder| {
@@ -111,12 +129,30 @@ pub fn bid(
             };
             all.merge(cluster.merit_order(at, offer, |_, _| {}));
         }
+        all
+    };
+    if rules.step_kw > 1 {
+        let book = OrderBook::new(&assets, spans.clone(), &stores.bids);
+        let range =
+            |all: MeritOrder| (all.position_at(rules.lowest), all.position_at(rules.highest));
+        let ranges: Vec<Span> =
+            (0..intervals).into_par_iter().map(|at| range(orders(&book, at))).collect();
+        steps::keep_to_steps(&mut stores, &is_at_a_site, &ranges, rules.least_kw);
+    }
+
+    let (book, has_limits) =
+        (OrderBook::new(&assets, spans, &stores.bids), is_limited.contains(&true));
+    let segments = |at: usize| {
+        let mut all = orders(&book, at);
         if has_limits {
             curve::fill_firm_lot(&mut all, &rules);
         }
+        if rules.step_kw > 1 {
+            curve::fill_firm_step(&mut all, &rules);
+        }
         curve::segments(&all, &rules)
     };
-    (0..day.intervals()).into_par_iter().map(segments).collect()
+    (0..intervals).into_par_iter().map(segments).collect()
 }
 
 /// For each asset, whether more than its power and its levels limits it.

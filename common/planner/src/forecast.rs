@@ -4,9 +4,11 @@ mod drivers;
 mod errors;
 mod fitted;
 mod history;
+mod intraday;
 mod memory;
 mod model;
 mod profile;
+mod reserve;
 mod ridge;
 
 use vppflow_domain::calendar::MarketDay;
@@ -18,8 +20,11 @@ use vppflow_domain::units::Price;
 use crate::float::{float, thousandths};
 use history::History;
 pub use history::PastPrices;
+pub use intraday::{INTRADAY_DAYS, IntradayDay};
 use model::Model;
 pub(crate) use profile::{fading, mean};
+pub(crate) use reserve::in_cents;
+pub use reserve::{RESERVE_DAYS, ReserveDay, ReserveForecast};
 
 /// How many equally likely prices stand for an interval. With 45, the deciles are among them.
 const OUTCOMES: usize = 45;
@@ -70,6 +75,20 @@ pub fn forecast(situation: &Situation<'_, impl PastPrices + ?Sized>) -> Forecast
         Some(model) => from_history(situation.market, situation.day, &history, &model),
         None => from_limits(situation.market, situation.day),
     }
+}
+
+/// The prices of an intraday auction from the interval `from` on. `past` has the days on which it
+/// was held, oldest first.
+pub fn intraday(today: &IntradayDay, past: &[IntradayDay], from: usize) -> Forecast {
+    let (expected, error) = intraday::expected(today, past);
+    let series = |off: f64| today.day.series(expected.iter().map(|value| price(value + off)));
+    let quantiles = Quantiles { p10: series(-error), p50: series(0.0), p90: series(error) };
+    let mut forecast = from_quantiles(quantiles, Basis::History);
+    let PriceOutlook { expected, outcomes, day_after } = &mut forecast.outlook;
+    expected.drain(..from);
+    outcomes.drain(..from);
+    day_after.drain(..from);
+    Forecast { history_days: past.len(), ..forecast }
 }
 
 fn from_history(

@@ -9,6 +9,7 @@ mod float;
 pub mod forecast;
 mod lanes;
 pub mod power_forecast;
+pub mod reserve;
 pub mod schedule;
 pub mod sites;
 mod whole;

@@ -29,6 +29,9 @@ pub struct Asset {
     pub store: Option<EnergyStore>,
     /// The store's trips that begin in these intervals, in order. While it is away, it has no power.
     pub departures: Vec<Departure>,
+    /// The least and the most that reserve lets the store hold after each interval. By its own power
+    /// it can keep to all of them. It is empty for a store that holds no reserve.
+    pub band: Vec<(Mwh, Mwh)>,
     /// The most energy that the store may still deliver, by its limit on cycles.
     pub deliverable: Option<Mwh>,
     pub ramp: Option<Ramp>,
@@ -73,6 +76,7 @@ impl Asset {
             charge_cost: Price::ZERO,
             store: None,
             departures: Vec::new(),
+            band: Vec::new(),
             deliverable: None,
             ramp: None,
             switching: None,
@@ -110,9 +114,20 @@ impl Asset {
             max_mw: side(&self.max_mw, &most),
             min_mw: side(&self.min_mw, &least),
             departures: self.departures.clone(),
+            band: self.band.clone(),
             connection: self.connection.clone(),
             ..*self
         }
+    }
+
+    /// Has its store end the day with `level`, or up to `leeway` more, as far as its band allows.
+    pub fn end_near(&mut self, level: Mwh, leeway: Mwh) {
+        let Some(store) = &mut self.store else { return };
+        self.band.resize(self.max_mw.len(), (store.floor, store.capacity));
+        let Some((least, most)) = self.band.last_mut() else { return };
+        *least = level.min(*most).max(*least);
+        *most = (*least + leeway).min(*most);
+        store.end_level = *least;
     }
 
     /// What running at those set-points costs: delivering, charging and starting.

@@ -7,6 +7,7 @@ mod cycles;
 mod forecast;
 mod power;
 mod ramp;
+mod reserves;
 mod response;
 mod running;
 mod runs;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::event::DispatchCommand;
 use vppflow_domain::id::{Id, Token};
+use vppflow_domain::reserve::{Room, SoldReserve};
 use vppflow_domain::resource::Resource;
 use vppflow_domain::series::overlay;
 use vppflow_domain::time::Timestamp;
@@ -32,6 +34,7 @@ pub use connections::{Connections, Grid, GridNode, unknown_connection};
 pub use forecast::{ExpectedPower, PowerForecasts};
 pub use power::{Restriction, Restrictions};
 pub use ramp::Ramp;
+pub use reserves::{Holding, least_run};
 pub use response::{Response, Responses, Trim};
 pub use runs::{ClosingRunStates, InitialState, RunState, Switching};
 pub use stored_energy::{ClosingLevels, Interruption, Interruptions, Level, Reading, Readings};
@@ -54,6 +57,9 @@ pub struct FleetRecords {
     pub fulfilments: Fulfilments,
     /// The sites that have too few days for a baseline.
     pub without_baseline: BTreeSet<Id>,
+    pub sold: Vec<SoldReserve>,
+    /// The room that each resource keeps for reserve when the next day begins.
+    pub tomorrow: BTreeMap<Id, Room>,
     /// For an input without a time, the day has got as far as this interval.
     pub reached: usize,
     pub is_live: bool,
@@ -106,12 +112,19 @@ pub struct FleetCapability {
     slots: Vec<usize>,
     known: FleetRecords,
     in_force: BTreeMap<Id, InForce>,
+    /// What its assets and its grid leave free in each interval. It is empty until it is told to.
+    rooms: BTreeMap<Id, Vec<Room>>,
 }
 
 impl FleetCapability {
     pub fn new(day: MarketDay, known: FleetRecords) -> Self {
-        let mut capability =
-            Self { slots: day.wall_clock_slots(), day, known, in_force: BTreeMap::new() };
+        let mut capability = Self {
+            slots: day.wall_clock_slots(),
+            day,
+            known,
+            in_force: BTreeMap::new(),
+            rooms: BTreeMap::new(),
+        };
         capability.gather_setpoints();
         capability
     }
@@ -166,6 +179,17 @@ impl FleetCapability {
             &InForce::At { command, row } => &self.known.commands[command].setpoints[row].mw.values,
             InForce::Merged(values) => values,
         })
+    }
+
+    /// The command in force that has a resource's last set-points.
+    fn command_of(&self, resource: &Id) -> Option<&DispatchCommand> {
+        match self.in_force.get(resource)? {
+            &InForce::At { command, .. } => Some(&self.known.commands[command]),
+            InForce::Merged(_) => {
+                let unit = &self.resource(resource)?.unit_id;
+                self.commands().find(|it| it.unit_id == *unit)
+            }
+        }
     }
 
     pub const fn day(&self) -> &MarketDay {
@@ -260,6 +284,10 @@ impl FleetCapability {
         scope
     }
 
+    pub fn resource_count(&self) -> usize {
+        self.known.fleet.0.len()
+    }
+
     pub fn resource(&self, id: &Id) -> Option<&Resource> {
         self.known.fleet.0.get(id).map(Arc::as_ref)
     }
@@ -284,6 +312,7 @@ impl FleetCapability {
             self.add_store(&mut asset, resource, energy, from, now);
         }
         self.keep_to_accepted(&mut asset, from);
+        self.keep_room(&mut asset, from);
         asset
     }
 

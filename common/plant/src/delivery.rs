@@ -82,7 +82,12 @@ impl Delivery {
         for command in capability.commands() {
             let report = reports.0.get(&command.unit_id).map_or(&none, Arc::as_ref);
             let command = &capability.as_owed(command);
-            delivery.judge(&Unit { capability, command, report, meters });
+            if command.reserves.is_empty() {
+                delivery.judge(&Unit { capability, command, report, meters });
+            } else {
+                let (report, meters) = &without_calls(capability, command, report, meters);
+                delivery.judge(&Unit { capability, command, report, meters });
+            }
         }
         delivery
     }
@@ -105,6 +110,23 @@ impl Delivery {
             self.resources.extend(unit.working().map(|it| (it.resource_id.clone(), id.clone())));
         }
     }
+}
+
+/// A unit's report and its meters, less what calls of its reserve can explain.
+fn without_calls(
+    capability: &FleetCapability,
+    command: &DispatchCommand,
+    report: &UnitReport,
+    meters: &Meters,
+) -> (UnitReport, Meters) {
+    let reported = report.0.iter().zip(&command.mw.values).enumerate().map(|(at, (&mw, asked))| {
+        Some(capability.unit_without_calls(command, at, (asked.unwrap_or_default(), mw?)))
+    });
+    let metered = command.setpoints.iter().map(|it| &it.resource_id).filter_map(|id| {
+        let all = meters.get(id)?.iter().enumerate();
+        Some((id.clone(), all.map(|(at, &mw)| capability.without_calls(id, at, mw)).collect()))
+    });
+    (UnitReport(reported.collect()), metered.collect())
 }
 
 /// The intervals with a set-point other than zero.

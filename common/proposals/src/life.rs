@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use vppflow_domain::auction::{self, Auction};
 use vppflow_domain::event::{
     AlertCode, Check, Event, LedgerEntry, LedgerKind, ProposalRejected, ProposalReleased,
     ProposalSuperseded, ProposalSuspended, Severity,
 };
 use vppflow_domain::id::Id;
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::{
     Payload, Proposal, ProposalRef, ProposalStatus, ProposalType, Timescale,
 };
@@ -75,6 +77,7 @@ fn displace_waiting(pool: &mut Draft<'_>, proposal: &Proposal) {
     for waiting in pool.inbox() {
         if waiting.reference.proposal_type == proposal.proposal_type
             && waiting.market_date == proposal.market_date
+            && waiting.product == proposal.product()
             && waiting.envelope_id.as_ref() == envelope
         {
             supersede(pool, &waiting, Some(&proposal.id));
@@ -86,7 +89,7 @@ fn displace_waiting(pool: &mut Draft<'_>, proposal: &Proposal) {
 pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) {
     let reference = proposal.reference();
     if let Some(day) = proposal.market_date.map(|date| pool.day(date)) {
-        let in_force = if proposal.bid().is_some() { day.bid } else { day.plan };
+        let in_force = proposal.bid().map_or(day.plan, |bid| day.bids.get(&bid.product).copied());
         if let Some(earlier) = in_force.and_then(|seq| pool.get::<ProposalState>(&seq)) {
             supersede(pool, &earlier, Some(&proposal.id));
         }
@@ -101,8 +104,9 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
         (Payload::Bid(bid), Some(market_date)) => {
             let entry =
                 LedgerEntry::new(LedgerKind::BidSubmitted, market_date, proposal.id.clone());
-            let energy_mwh = Some(bid.energy_mwh);
-            pool.record(Event::LedgerEntryAdded(LedgerEntry { energy_mwh, ..entry }));
+            let (product, energy_mwh) =
+                (bid.product.clone(), (!bid.segments.is_empty()).then_some(bid.energy_mwh));
+            pool.record(Event::LedgerEntryAdded(LedgerEntry { product, energy_mwh, ..entry }));
         }
         (Payload::Plan(_), Some(date)) => {
             alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
@@ -116,7 +120,9 @@ pub fn release(pool: &mut Draft<'_>, proposal: &Proposal, clearance: Clearance) 
 fn suspend(pool: &mut Draft<'_>, proposal: &Proposal, objections: Vec<Objection>) {
     let market = &pool.settings().market;
     let expires_at = match (proposal.proposal_type, proposal.market_date) {
-        (ProposalType::Bid, Some(date)) => Some(market.gate_closure(date)),
+        (ProposalType::Bid, Some(date)) => {
+            market.auction(&proposal.product(), date).map(|it| it.gate_closure)
+        }
         (_, Some(date)) => Some(market.day(date).end()),
         (_, None) => pool.time().map(|time| time.plus_minutes(REQUEST_MINUTES)),
     };
@@ -173,22 +179,25 @@ pub fn expire(pool: &mut Draft<'_>, state: &ProposalState) {
     );
 }
 
-/// Refuses a live pool's bid for a day whose bidding has closed.
-pub fn check_gate_is_open(pool: &Draft<'_>, date: Date) -> Result<(), Refusal> {
-    let closure = pool.settings().market.gate_closure(date);
+/// The auction that a bid is for. A live pool refuses one whose bidding has closed.
+pub fn open_auction(pool: &Draft<'_>, product: &Product, date: Date) -> Result<Auction, Refusal> {
+    let auction = pool.settings().market.find_auction(product, date, "product")?;
+    let closure = auction.gate_closure;
     if pool.is_live() && pool.time() >= Some(closure) {
         let cause = format!("is {date}, and bidding for it closed at {closure}");
         return Err(
             Refusal::at(Code::GateClosed, "market_date", cause).remedy("Bid for a later day.")
         );
     }
-    Ok(())
+    Ok(auction)
 }
 
 /// What a proposal is about. An alert on a lost one resolves when another on the matter is released.
 fn matter(proposal: &Proposal) -> String {
     match (proposal.market_date, proposal.envelope_change()) {
-        (Some(date), _) => format!("{}/{date}", proposal.proposal_type),
+        (Some(date), _) => {
+            format!("{}/{}", proposal.proposal_type, auction::name(&proposal.product(), date))
+        }
         (None, Some(change)) => format!("{}/{}", proposal.proposal_type, change.envelope.id),
         (None, None) => proposal.proposal_type.to_string(),
     }

@@ -24,7 +24,7 @@ type Forecasts = BTreeMap<Id, Option<Arc<ExpectedPower>>>;
 
 /// Forecasts a day afresh for its bid. A day that has a position keeps what its plans rest on.
 pub fn renew(pool: &mut Draft<'_>, date: Date) {
-    let keeps = pool.commitments(date).has_position();
+    let keeps = pool.commitments(date).physical().next().is_some();
     update(pool, date, keeps);
 }
 

@@ -139,7 +139,9 @@ fn first_difference(capability: &FleetCapability, plan: &Plan) -> Option<Timesta
         let (planned, commanded) = (&it.mw.values, capability.commanded(&it.resource_id));
         (plan.first_open_interval..planned.len()).find(|&at| planned[at] != commanded(at))
     });
-    Some(capability.day().start_of(differences.min()?)).max(plan.starts_at)
+    let first = differences
+        .chain(capability.first_change_of_reserve(&plan.reserves, plan.first_open_interval));
+    Some(capability.day().start_of(first.min()?)).max(plan.starts_at)
 }
 
 fn urgency(state: &ProposalState, due: Timestamp, now: Timestamp) -> Reason {

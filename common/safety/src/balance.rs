@@ -67,7 +67,8 @@ pub fn is_tolerated(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
     short <= pool.settings().policy.shortfall_tolerance_mwh || is_rounding(pool, date, short)
 }
 
-/// Whole kW cannot always fill a store and a second limit both to the brim.
+/// Whole kW cannot always fill a store and a second limit both to the brim. A market's steps cannot
+/// always fill a store alone.
 fn is_rounding(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
     let has_a_second_limit = |it: &Arc<Resource>| {
         it.energy.as_ref().is_some_and(|energy| {
@@ -82,9 +83,22 @@ fn is_rounding(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
         let commitments = pool.commitments(date);
         (0..commitments.day.intervals()).map(|at| commitments.position_mwh(at).abs()).sum::<Mwh>()
     };
-    short <= Mwh::thousandths(MOST_ROUNDING_KWH)
-        && short <= traded() * Ratio::thousandths(1)
-        && pool.read::<Fleet>(&()).0.values().any(has_a_second_limit)
+    let (market, fleet) = (&pool.settings().market, || pool.read::<Fleet>(&()));
+    let lot = market.quantity_step_mw.unwrap_or_default() * market.day(date).hours();
+    let is_filled_to_the_brim = |it: &Arc<Resource>| {
+        it.energy.as_ref().is_some_and(|energy| {
+            let mut goals = energy
+                .trips
+                .iter()
+                .map(|it| it.ready_mwh)
+                .chain([energy.final_mwh.unwrap_or(energy.initial_mwh)]);
+            goals.any(|goal| goal + lot > energy.capacity_mwh)
+        })
+    };
+    let is_small = (short <= lot && fleet().0.values().any(is_filled_to_the_brim))
+        || (short <= Mwh::thousandths(MOST_ROUNDING_KWH)
+            && fleet().0.values().any(has_a_second_limit));
+    is_small && short <= traded() * Ratio::thousandths(1)
 }
 
 pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
@@ -97,7 +111,7 @@ pub fn shortfall(day: &MarketDay, plan: &Plan, tolerance: Mwh) -> Objection {
 
 /// An award is a fact, but one that does not follow from our bid is for a person to look at.
 pub fn award_against_bid(pool: &Pool<'_>, day: &MarketDay, award: &Commitment) -> Vec<Objection> {
-    let released = pool.day(day.date()).bid.map(|seq| pool.proposal(seq));
+    let released = pool.day(day.date()).bids.get(&award.product).map(|&seq| pool.proposal(seq));
     let mut found = Vec::new();
     if let Some(named) = award.bid {
         let start = format!("{named:.12}…");

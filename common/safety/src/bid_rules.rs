@@ -7,28 +7,52 @@ use vppflow_domain::proposal::Bid;
 use vppflow_domain::reason;
 use vppflow_domain::segment::{Segment, most_bought, most_sold};
 use vppflow_domain::series::absolute_energy;
+use vppflow_domain::time::Date;
 use vppflow_domain::units::Mw;
 use vppflow_plant::FleetCapability;
+use vppflow_state::Pool;
 
-use crate::Objection;
+use crate::{Objection, reserve_bid};
 
 /// The first breach of each kind.
-pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec<Objection> {
-    let day = capability.day();
+pub fn breaches(pool: &Pool<'_>, capability: &FleetCapability, bid: &Bid) -> Vec<Objection> {
+    let (market, day) = (&pool.settings().market, capability.day());
+    let Some(auction) = market.auction(&bid.product, day.date()) else {
+        return vec![Objection::new(
+            CheckCode::Malformed,
+            reason::bid_for_no_product(&bid.product),
+        )];
+    };
     let sizes: Vec<Mw> = bid.segments.iter().flatten().map(|it| it.mw).collect();
-    let energy = absolute_energy(&sizes, day.hours());
-    if bid.segments.len() != day.intervals() || bid.energy_mwh != energy {
-        let reason = reason::bid_malformed();
-        return vec![Objection::new(CheckCode::Malformed, reason)];
+    let is_well_formed = match auction.reserve {
+        Some(_) => bid.segments.is_empty(),
+        None => bid.segments.len() == day.intervals() && bid.blocks.is_empty(),
+    };
+    if !is_well_formed || bid.energy_mwh != absolute_energy(&sizes, day.hours()) {
+        return vec![Objection::new(CheckCode::Malformed, reason::bid_malformed())];
     }
-    let (assets, grid) = (capability.assets(0), capability.grid(0));
+    if let Some(rules) = auction.reserve {
+        return reserve_bid::breach(pool, capability, (&auction, rules), bid).into_iter().collect();
+    }
+    let from = auction.window.start;
+    if let Some(at) = bid.segments[..from].iter().position(|it| !it.is_empty()) {
+        let reason = reason::bid_outside_auction(day.label(at), at, &bid.product);
+        return vec![Objection::new(CheckCode::OutsideAuction, reason)];
+    }
+    let capability = capability.beside(pool.reserves_beside(day.date(), &bid.product), from);
+    let (assets, grid) = (capability.assets(from), capability.grid(from));
+    let position = pool.commitments(day.date()).scheduled_before(&bid.product);
     let mut found: Vec<Objection> = Vec::new();
-    for (at, segments) in bid.segments.iter().enumerate() {
+    for (at, segments) in bid.segments.iter().enumerate().skip(from) {
         let orders = Orders { market, segments, at, day };
+        let (least, most) = grid.reach(&assets, at - from);
+        // What is left beside the position. One that is out of reach may stay, or be traded back.
+        let left = ((least - position[at]).min(Mw::ZERO), (most - position[at]).max(Mw::ZERO));
         let checks = [
-            orders.within_fleet(grid.reach(&assets, at)),
+            orders.within_fleet(left),
             orders.within_price_limits(),
             orders.large_enough(),
+            orders.in_steps(),
             orders.few_enough(),
             orders.in_order(),
             orders.uncrossed(),
@@ -46,10 +70,25 @@ pub fn breaches(market: &Market, capability: &FleetCapability, bid: &Bid) -> Vec
 /// that offers anything else goes on, so that one roof cannot make the pool miss its gate.
 pub fn empty_without_a_forecast(capability: &FleetCapability, bid: &Bid) -> Option<Objection> {
     let mut lacking = capability.power_forecasts().unforecast();
-    let first = lacking.next().filter(|_| bid.energy_mwh.is_zero())?;
+    let first =
+        lacking.next().filter(|_| bid.product.is_day_ahead() && bid.energy_mwh.is_zero())?;
     let reason =
         reason::power_forecast_missing(first, capability.day().date(), 1 + lacking.count());
     Some(Objection::new(CheckCode::NoPowerForecast, reason))
+}
+
+/// A bid for energy is made on the position, which an earlier bid may have changed by any amount.
+pub fn earlier_award_unknown(pool: &Pool<'_>, date: Date, bid: &Bid) -> Option<Objection> {
+    let (day, market) = (pool.day(date), &pool.settings().market);
+    let own = market.auction(&bid.product, date).filter(|it| it.is_intraday())?;
+    let commitments = pool.commitments(date);
+    let (product, _) = day.bids.iter().find(|&(product, &seq)| {
+        let earlier = market.auction(product, date).filter(|it| it.gate_closure < own.gate_closure);
+        earlier.is_some_and(|it| it.reserve.is_none())
+            && !commitments.has_result(product)
+            && pool.proposal(seq).bid().is_some_and(|it| !it.is_empty())
+    })?;
+    Some(Objection::new(CheckCode::AwardUnknown, reason::earlier_award_unknown(product, date)))
 }
 
 /// One interval of a bid.
@@ -95,6 +134,22 @@ impl Orders<'_> {
         let Some(mw) = sizes.find(|&mw| mw < least || mw.is_zero()) else { return Ok(()) };
         let reason = reason::bid_segment_small(self.time(), self.at, mw, least);
         Err(Objection::new(CheckCode::SegmentSize, reason).figures(mw, least))
+    }
+
+    fn in_steps(&self) -> Checked {
+        for &Segment { mw, price_per_mwh: price } in self.segments {
+            if let Some(step) = self.market.quantity_step_mw.filter(|&it| mw.in_steps_of(it) != mw)
+            {
+                let reason = reason::bid_quantity_off_step(self.time(), self.at, mw.abs(), step);
+                return Err(Objection::new(CheckCode::OffStep, reason).figures(mw, step));
+            }
+            let step = self.market.price_step_per_mwh;
+            if let Some(step) = step.filter(|&it| price.in_steps_of(it) != price) {
+                let reason = reason::bid_price_off_step(self.time(), self.at, price, step);
+                return Err(Objection::new(CheckCode::OffStep, reason).figures(price, step));
+            }
+        }
+        Ok(())
     }
 
     fn few_enough(&self) -> Checked {

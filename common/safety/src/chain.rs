@@ -1,6 +1,6 @@
 //! The stages in their order.
 
-use vppflow_domain::commitment::Product;
+use vppflow_domain::commitment::DealKind;
 use vppflow_domain::digest::Digest;
 use vppflow_domain::event::{Authority, CheckCode, DispatchCommand};
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
@@ -131,7 +131,7 @@ pub fn examine_approved(
     let mut clearance = Clearance::of(Authority::People { approvers });
     match (&proposal.payload, proposal.market_date.map(|date| pool.capability(date))) {
         (Payload::Bid(bid), Some(capability)) => {
-            let breaches = bid_rules::breaches(&settings.market, &capability, bid);
+            let breaches = bid_rules::breaches(pool, &capability, bid);
             if !breaches.is_empty() {
                 return Ruling::Rejected(breaches);
             }
@@ -167,7 +167,7 @@ fn soonest_start(
     time: Option<Timestamp>,
 ) -> Option<Start> {
     let holds_from = |capability: &FleetCapability, from| {
-        PlanRules::new(capability, from, &capability.assets(from)).judge(plan).breaches.is_empty()
+        PlanRules::new(capability, from, plan).judge().breaches.is_empty()
     };
     let holds = |it: RunningChange<'_>| {
         it.breaches().is_empty() && holds_from(&it.outcome(), it.interval() + 1)
@@ -198,13 +198,14 @@ fn examine_bid(
     bid: &Bid,
     trigger: Trigger,
 ) -> Ruling {
-    let breaches = bid_rules::breaches(&pool.settings().market, capability, bid);
+    let breaches = bid_rules::breaches(pool, capability, bid);
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches);
     }
     let exposure = exposure::of_bid(pool, bid, capability.day());
     let mut objections = evidence::of_bid(&pool.settings(), bid);
     objections.extend(bid_rules::empty_without_a_forecast(capability, bid));
+    objections.extend(bid_rules::earlier_award_unknown(pool, capability.day().date(), bid));
     match gate::pass(pool, proposal, exposure, trigger.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance::of(authority)),
         Ok(_) => Ruling::Suspended(objections),
@@ -223,19 +224,19 @@ fn examine_plan(
     let running = RunningChange::of(capability, plan, trigger.time);
     let changed = running.as_ref().map(RunningChange::outcome);
     let ahead = changed.as_ref().unwrap_or(capability);
-    let assets = ahead.assets(from);
-    let rules = PlanRules::new(ahead, from, &assets);
-    let Judgement { mut breaches, concerns: mut objections } = rules.judge(plan);
+    let rules = PlanRules::new(ahead, from, plan);
+    let Judgement { mut breaches, concerns: mut objections } = rules.judge();
     breaches.extend(running.iter().flat_map(RunningChange::breaches));
     if !breaches.is_empty() {
         return Ruling::Rejected(breaches.into_iter().take(BREACHES_LISTED).collect());
     }
     let mut total = totals(plan.allocations.iter().map(|one| &one.mw.values[..]), day.intervals());
     total[..from].copy_from_slice(&ahead.commanded_total()[..from]);
+    let state = pool.day(day.date());
     let (commitments, target) = (pool.commitments(day.date()), pool.target_mw(day.date()));
-    if !commitments.has_position()
+    if !(commitments.has_position() || state.plan.is_some())
         || balance::imbalance(day, &target, &plan.traded(total)) != plan.shortfall_mwh
-        || rules.cost(plan) != plan.cost
+        || rules.cost() != plan.cost
     {
         let reason = reason::plan_malformed();
         return Ruling::Rejected(vec![Objection::new(CheckCode::Malformed, reason)]);
@@ -244,13 +245,12 @@ fn examine_plan(
     objections.truncate(BREACHES_LISTED);
     let tolerance = pool.settings().policy.shortfall_tolerance_mwh;
     // A plan for an earlier award is no yardstick: nobody has accepted anything of this one.
-    let state = pool.day(day.date());
     let is_award_accepted = trigger.replan && state.plan > Some(state.awarded_at);
     let is_no_worse = || {
         let in_force = || {
             let sites = pool.own_use(day.date());
             let unchanged = changed.as_ref().map(|_| capability.assets(from));
-            let assets = unchanged.as_ref().unwrap_or(&assets);
+            let assets = unchanged.as_ref().unwrap_or(&rules.assets);
             balance::imbalance_in_force(capability, from, assets, &target, &sites)
         };
         is_award_accepted && plan.shortfall_mwh <= in_force()
@@ -262,9 +262,12 @@ fn examine_plan(
         let reason = reason::not_converged();
         objections.push(Objection::new(CheckCode::NotConverged, reason));
     }
-    // Whoever released the plan in force has weighed this award against this bid.
-    if !(is_award_accepted && state.plan > state.bid) {
-        for award in commitments.of(Product::DayAhead) {
+    for award in commitments.of(DealKind::Award) {
+        // Whoever released the plan in force has weighed this award against this bid.
+        let is_weighed = (trigger.replan || !state.unplanned.is_empty())
+            && !state.unplanned.contains(&award.product)
+            && state.plan > state.bids.get(&award.product).copied();
+        if !is_weighed {
             objections.extend(balance::award_against_bid(pool, day, award));
         }
     }

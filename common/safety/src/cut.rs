@@ -6,12 +6,14 @@
 use std::collections::BTreeMap;
 
 use vppflow_domain::event::{DispatchCommand, Setpoint};
+use vppflow_domain::id::Id;
+use vppflow_domain::reserve::Room;
 use vppflow_domain::time::Timestamp;
 use vppflow_plant::{FleetCapability, Scope};
 use vppflow_state::Draft;
 
-use crate::limits::{self, Commanded};
-use crate::permit;
+use crate::limits::{self, Commanded, reserves};
+use crate::permit::{self, Orders};
 
 /// A new command for each unit whose present one asks too much from `now` on, the running
 /// interval included. Only the resources in `scope` are looked at, so it must hold their neighbours.
@@ -23,7 +25,11 @@ pub fn cut(
 ) -> Vec<DispatchCommand> {
     let now = now.max(capability.day().start());
     let from = capability.day().ended_by(now);
-    let possible = possible(capability, scope, now, from);
+    let holding = capability.commands().filter(|it| !it.reserves.is_empty());
+    let held: BTreeMap<_, _> =
+        holding.map(|it| (&it.unit_id, reserves::cut(capability, it, scope, from))).collect();
+    let rooms = reserves::rooms(capability, held.values().flatten());
+    let possible = possible(capability, scope, (now, from), &rooms);
     let possible: BTreeMap<_, _> =
         possible.iter().map(|it| ((&it.resource.unit_id, &it.resource.id), &it.mw)).collect();
     let cut_one = |command: &DispatchCommand| {
@@ -40,9 +46,12 @@ pub fn cut(
             row
         };
         let rows: Vec<_> = command.setpoints.iter().map(row).collect();
-        let is_cut = rows.iter().zip(&command.setpoints).any(|(row, it)| *row != it.mw.values);
+        let reserves = held.get(&command.unit_id).cloned().unwrap_or_default();
+        let is_cut = reserves != command.reserves
+            || rows.iter().zip(&command.setpoints).any(|(row, it)| *row != it.mw.values);
         let ids = command.setpoints.iter().map(|it| it.resource_id.clone());
-        is_cut.then(|| permit::reduced(pool, capability.day(), command, ids.zip(rows).collect()))
+        let orders = Orders { rows: ids.zip(rows).collect(), reserves };
+        is_cut.then(|| permit::reduced(pool, capability.day(), command, orders))
     };
     let is_in_scope =
         |it: &&DispatchCommand| it.setpoints.iter().any(|it| scope.has(&it.resource_id));
@@ -52,8 +61,8 @@ pub fn cut(
 fn possible<'a>(
     capability: &'a FleetCapability,
     scope: &Scope,
-    now: Timestamp,
-    from: usize,
+    (now, from): (Timestamp, usize),
+    rooms: &BTreeMap<&Id, Vec<Room>>,
 ) -> Vec<Commanded<'a>> {
     let mut all = Vec::new();
     for command in capability.commands() {
@@ -61,7 +70,16 @@ fn possible<'a>(
             let resource =
                 capability.resource(&given.resource_id).filter(|it| it.unit_id == command.unit_id);
             let mw = given.mw.values[from..].iter().map(|mw| mw.unwrap_or_default()).collect();
-            all.extend(resource.map(|resource| Commanded { capability, resource, now, from, mw }));
+            let rooms =
+                rooms.get(&given.resource_id).map_or(Vec::new(), |all| all[from..].to_vec());
+            all.extend(resource.map(|resource| Commanded {
+                capability,
+                resource,
+                now,
+                from,
+                mw,
+                rooms,
+            }));
         }
     }
     // Lowering a store or a run reaches into other intervals, so the others give way first.

@@ -1,11 +1,14 @@
 //! How much a proposal puts at stake, against the bounds of an envelope.
 
+use std::collections::BTreeMap;
+
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::envelope::Bounds;
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::proposal::{Bid, Payload, Plan, Proposal};
+use vppflow_domain::reserve::ReserveBlock;
 use vppflow_domain::segment::{Segment, most_bought, most_sold};
-use vppflow_domain::units::{Money, Mw, Percent, Price};
+use vppflow_domain::units::{Money, Mw, Mwh, Percent, Price};
 use vppflow_state::{Exposure, Pool};
 
 /// A bound that does not hold.
@@ -27,11 +30,22 @@ pub fn exposure_of(pool: &Pool<'_>, proposal: &Proposal) -> Option<Exposure> {
 }
 
 pub fn of_bid(pool: &Pool<'_>, bid: &Bid, day: &MarketDay) -> Exposure {
+    if bid.segments.is_empty() {
+        return of_offers(&bid.blocks);
+    }
     let sides = bid.segments.iter().flat_map(|steps| [most_sold(steps), most_bought(steps)]);
     let paid = |it: &Segment| (-it.mw * day.hours() * it.price_per_mwh).max(Money::ZERO);
     let cost: Money = bid.segments.iter().flatten().map(paid).sum();
     let price_deviation = price_deviation(pool, bid, day);
     Exposure { price_deviation, ..of_sides(sides, day, cost.rounded()) }
+}
+
+/// Capacity moves no energy and costs nothing, and the forecast of energy prices says nothing of it.
+fn of_offers(offers: &[ReserveBlock]) -> Exposure {
+    let mut blocks = BTreeMap::<usize, Mw>::new();
+    offers.iter().for_each(|it| *blocks.entry(it.block).or_default() += it.mw);
+    let peak = blocks.into_values().max().unwrap_or_default();
+    Exposure { peak, energy: Mwh::ZERO, cost: Money::ZERO, price_deviation: Some(Percent::ZERO) }
 }
 
 /// The rule check has held the plan's `cost` to its set-points.

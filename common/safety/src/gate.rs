@@ -3,6 +3,7 @@
 use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::envelope::{Envelope, EnvelopeStatus};
 use vppflow_domain::event::{Authority, CheckCode};
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::{Proposal, ProposalType, Timescale};
 use vppflow_domain::reason;
 use vppflow_domain::time::Timestamp;
@@ -48,8 +49,12 @@ pub fn past_its_bounds(
     passed.map(|it| past_a_bound(it, envelope)).chain(unbounded).collect()
 }
 
-pub fn uncovered(kind: ProposalType, timescale: Timescale) -> Objection {
-    Objection::new(CheckCode::NoEnvelope, reason::no_envelope(kind, timescale))
+pub fn uncovered(kind: ProposalType, timescale: Timescale, product: &Product) -> Objection {
+    let reason = match product.is_day_ahead() {
+        true => reason::no_envelope(kind, timescale),
+        false => reason::no_envelope_for_product(product),
+    };
+    Objection::new(CheckCode::NoEnvelope, reason)
 }
 
 /// Whether an envelope, as people have now written it, still speaks for a plan that it released.
@@ -62,7 +67,8 @@ pub fn covers(envelope: &Envelope, proposal: &Proposal, day: &MarketDay) -> bool
 }
 
 fn is_in_scope(envelope: &Envelope, proposal: &Proposal) -> bool {
-    proposal.timescale.is_some_and(|it| envelope.scope.covers(proposal.proposal_type, it))
+    let (kind, product) = (proposal.proposal_type, proposal.product());
+    proposal.timescale.is_some_and(|it| envelope.scope.covers(kind, it, &product))
 }
 
 /// A plan's permits run to the end of its day, and so must its envelope.
@@ -92,7 +98,7 @@ fn standing_envelope(
     let (kind, timescale) = (proposal.proposal_type, proposal.timescale);
     let mut envelopes = pool.envelopes().into_iter().map(|state| state.envelope.clone());
     let Some(envelope) = envelopes.find(|envelope| is_in_scope(envelope, proposal)) else {
-        return Err(uncovered(kind, timescale.unwrap_or(Timescale::DayAhead)));
+        return Err(uncovered(kind, timescale.unwrap_or(Timescale::DayAhead), &proposal.product()));
     };
     let id = &envelope.id;
     if envelope.status != EnvelopeStatus::Active {

@@ -48,9 +48,9 @@ pub fn reasons_against(
     };
     // No envelope lifts a halt, or an objection of an earlier stage.
     checks.retain(|it| it.stage != Stage::EnvelopeGate || it.code == CheckCode::PoolHalted);
-    let at_the_gate = match envelope.scope.covers(kind, timescale) {
+    let at_the_gate = match envelope.scope.covers(kind, timescale, &state.product) {
         true => gate::past_its_bounds(envelope, kind, exposure),
-        false => vec![gate::uncovered(kind, timescale)],
+        false => vec![gate::uncovered(kind, timescale, &state.product)],
     };
     checks.extend(at_the_gate.into_iter().map(|it| it.check));
     Some(checks.into_iter().flat_map(|it| it.reason_codes).collect())

@@ -19,6 +19,7 @@ mod people;
 mod permit;
 mod plan_rules;
 mod powers;
+mod reserve_bid;
 mod running;
 mod unmeasured;
 

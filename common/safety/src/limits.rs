@@ -6,10 +6,12 @@ mod cycles;
 pub mod own_use;
 mod power;
 mod ramp;
+pub mod reserves;
 mod runs;
 pub mod stored_energy;
 
 use vppflow_domain::proposal::Plan;
+use vppflow_domain::reserve::Room;
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::Mw;
@@ -33,6 +35,8 @@ pub struct Commanded<'a> {
     pub now: Timestamp,
     pub from: usize,
     pub mw: Vec<Mw>,
+    /// What it keeps free for reserve in each of those intervals. It is empty if that is nothing.
+    pub rooms: Vec<Room>,
 }
 
 pub enum Violation {

@@ -32,11 +32,12 @@ const fn stage_of(code: CheckCode) -> Stage {
     use CheckCode::*;
     match code {
         Malformed | PowerLimit | PriceLimit | SegmentCount | SegmentSize | PriceOrder
-        | CrossedPrices | NoPowerForecast | RampLimit | RunLimit => Stage::RuleCheck,
-        EnergyLimit | FinalLevel | ReadyLevel | CycleLimit | ConnectionLimit | Shortfall
-        | NotConverged | OtherBid | AwardExceedsBid | NoBid | LevelUnmeasured => {
-            Stage::PowerBalance
+        | CrossedPrices | NoPowerForecast | RampLimit | RunLimit | OffStep | OutsideAuction => {
+            Stage::RuleCheck
         }
+        EnergyLimit | FinalLevel | ReadyLevel | CycleLimit | ConnectionLimit | Shortfall
+        | NotConverged | OtherBid | AwardExceedsBid | NoBid | LevelUnmeasured | ReserveLimit
+        | AwardUnknown => Stage::PowerBalance,
         EvidenceMissing | EvidenceDiffers | EvidenceFallsShort | EvidenceIncomplete => {
             Stage::Evidence
         }

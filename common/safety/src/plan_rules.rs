@@ -1,9 +1,9 @@
 //! Holding a plan against each of the plant's limits.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use vppflow_domain::event::CheckCode;
-use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{Allocation, Plan};
 use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::units::Money;
@@ -14,9 +14,12 @@ use crate::limits::{self, Schedule, Violation};
 
 /// Judges the intervals of a plan from `from` on.
 pub struct PlanRules<'a> {
-    capability: &'a FleetCapability,
+    whole: &'a FleetCapability,
+    /// It keeps the room for the plan's reserve, and so do the assets.
+    capability: Cow<'a, FleetCapability>,
     from: usize,
-    assets: BTreeMap<&'a Id, &'a Asset>,
+    pub assets: Vec<Asset>,
+    plan: &'a Plan,
 }
 
 #[derive(Default)]
@@ -28,16 +31,18 @@ pub struct Judgement {
 }
 
 impl<'a> PlanRules<'a> {
-    pub fn new(capability: &'a FleetCapability, from: usize, assets: &'a [Asset]) -> Self {
-        Self { capability, from, assets: assets.iter().map(|asset| (&asset.id, asset)).collect() }
+    pub fn new(whole: &'a FleetCapability, from: usize, plan: &'a Plan) -> Self {
+        let capability = whole.keeping_room_for(&plan.reserves);
+        Self { assets: capability.assets(from), whole, capability, from, plan }
     }
 
-    pub fn judge(&self, plan: &Plan) -> Judgement {
+    pub fn judge(&self) -> Judgement {
+        let (capability, plan) = (&self.capability, self.plan);
         let (mut seen, mut of_units) = (BTreeSet::new(), BTreeMap::new());
         let (mut schedules, mut concerns) = (Vec::new(), Vec::new());
         for allocation in &plan.allocations {
             let schedule = match seen.insert(&allocation.resource_id) {
-                true => self.schedule(plan, allocation),
+                true => self.schedule(allocation),
                 false => Err(malformed(reason::commanded_twice(&allocation.resource_id))),
             };
             let violations = match schedule {
@@ -54,33 +59,37 @@ impl<'a> PlanRules<'a> {
                 }
             }
         }
-        let of_connections = limits::connections::check(self.capability, self.from, &schedules);
-        let of_sites = limits::own_use::check(self.capability, self.from, plan, &schedules);
-        let breaches = of_units.into_values().chain(of_connections).chain(of_sites).collect();
+        let mut breaches = Vec::new();
+        for violation in limits::reserves::check(self.whole, self.from, plan, &schedules) {
+            match violation {
+                Violation::Concern(concern) => concerns.push(concern),
+                Violation::Breach(breach) => breaches.push(breach),
+            }
+        }
+        breaches.extend(of_units.into_values());
+        breaches.extend(limits::connections::check(capability, self.from, &schedules));
+        breaches.extend(limits::own_use::check(capability, self.from, plan, &schedules));
         Judgement { breaches, concerns }
     }
 
     /// What the whole day's set-points cost.
-    pub fn cost(&self, plan: &Plan) -> Money {
+    pub fn cost(&self) -> Money {
         let of_one = |allocation: &Allocation| {
             let resource = self.capability.resource(&allocation.resource_id)?;
             Some(self.capability.running_cost(resource, &allocation.mw.values))
         };
-        plan.allocations.iter().filter_map(of_one).sum::<Money>().rounded()
+        self.plan.allocations.iter().filter_map(of_one).sum::<Money>().rounded()
     }
 
     /// `None` for a resource that was retired during the day, and stays in the plan for its past.
-    fn schedule(
-        &self,
-        plan: &'a Plan,
-        allocation: &'a Allocation,
-    ) -> Result<Option<Schedule<'a>>, Objection> {
-        let (id, capability, from) = (&allocation.resource_id, self.capability, self.from);
+    fn schedule(&self, allocation: &'a Allocation) -> Result<Option<Schedule<'_>>, Objection> {
+        let (capability, plan, from) = (self.capability.as_ref(), self.plan, self.from);
+        let id = &allocation.resource_id;
         if allocation.mw.check_fits(capability.day(), "").is_err() {
             return Err(malformed(reason::commanded_for_another_day(id)));
         }
         let mw = &allocation.mw.values[from..];
-        match self.assets.get(id) {
+        match self.assets.binary_search_by(|it| it.id.cmp(id)).ok().map(|at| &self.assets[at]) {
             Some(asset) if asset.unit_id == allocation.unit_id => {
                 Ok(Some(Schedule { capability, plan, asset, from, mw }))
             }

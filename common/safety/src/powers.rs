@@ -31,11 +31,14 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
         shortfall_tolerance_mwh,
         approvals_required,
         auto_bid,
+        products,
         receipt_timeout_seconds,
         keep_stack_traces,
         evidence,
         reliability_alpha: _,
         aggregator_share_pct,
+        aggregator_share_of,
+        owner_terms,
         baseline: _,
         telemetry,
         gateways,
@@ -50,6 +53,10 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
     };
     let speak_for_more =
         gateways.iter().any(is_new) || (gateways.is_empty() && !old.gateways.is_empty());
+    let bids_for_more = match (&old.products, products) {
+        (Some(old), Some(new)) => !new.is_subset(old),
+        (old, new) => old != new,
+    };
     let fields = [
         when!(deviation_threshold_pct >),
         when!(suspend_after_deviations >),
@@ -61,7 +68,11 @@ fn looser(old: &Policy, new: &Policy) -> impl Iterator<Item = &'static str> {
         when!(shortfall_tolerance_mwh >),
         when!(approvals_required <),
         when!(aggregator_share_pct >),
+        // Either moves money between the aggregator and an owner.
+        when!(aggregator_share_of !=),
+        when!(owner_terms !=),
         ("auto_bid", *auto_bid && !old.auto_bid),
+        ("products", bids_for_more),
         when!(receipt_timeout_seconds >),
         ("keep_stack_traces", *keep_stack_traces && !old.keep_stack_traces),
         ("evidence", old.evidence.as_ref().is_some_and(|old| asks_less(old, evidence.as_ref()))),

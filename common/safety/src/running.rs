@@ -12,7 +12,7 @@ use vppflow_domain::units::Mw;
 use vppflow_plant::{Asset, FleetCapability, Scope};
 
 use crate::Objection;
-use crate::limits::{self, Schedule, Violation, stored_energy};
+use crate::limits::{self, Schedule, Violation, reserves, stored_energy};
 
 /// The set-points in which a plan differs from those in force, for the rest of the interval.
 pub struct RunningChange<'a> {
@@ -48,7 +48,9 @@ impl<'a> RunningChange<'a> {
 
     /// Where the plan's later intervals start from.
     pub fn outcome(&self) -> FleetCapability {
-        self.capability.changed_at(self.now, &self.setpoints)
+        self.capability
+            .changed_at(self.now, &self.setpoints)
+            .holding_in(self.interval, &self.plan.reserves)
     }
 
     /// What it replaces.
@@ -80,6 +82,12 @@ impl<'a> RunningChange<'a> {
         let changed = schedules.iter().filter(|it| self.setpoints.contains_key(&it.asset.id));
         let mut breaches = Vec::from_iter(changed.filter_map(|it| self.breach(it)));
         breaches.extend(limits::connections::check(capability, from, &schedules));
+        let rooms = reserves::rooms(capability, &plan.reserves);
+        let heard = schedules.iter().filter(|it| !capability.is_silent(&it.asset.unit_id));
+        breaches.extend(heard.filter_map(|it| {
+            reserves::check_power(it, it.asset, &rooms.get(&it.asset.id)?[from..])
+        }));
+        breaches.extend(reserves::check_connections(capability, from, &schedules, &rooms));
         let mut strangers = self.setpoints.keys().filter(|id| capability.resource(id).is_none());
         breaches.extend(strangers.next().map(|id| self.cannot_change(id)));
         breaches

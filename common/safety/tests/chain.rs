@@ -170,3 +170,43 @@ fn the_vote_of_someone_who_does_not_decide_clears_nothing() {
     let state = pool.proposal_named(&proposal_id).unwrap();
     assert!(matches!(examine_approved(&pool, &state, None), Ruling::Suspended(_)));
 }
+
+/// The ruling on a plan that holds `held` of the 0.5 MW of reserve up which are sold for the first hour.
+/// That takes 0.5 MW of the battery's power, and 0.625 of its stored MWh.
+fn with_reserve(mw: &[&str], held: &str, connections: Value) -> Ruling {
+    let history = InMemory::default();
+    let (mut pool, date) = (pool(&history, mw), DAY.parse().unwrap());
+    let mut battery = json!(pool.capability(date).resource(&"b".parse().unwrap()));
+    (battery["reserves"], battery["connection_id"]) =
+        (json!({"UP": 1}), connections[0]["id"].clone());
+    let change = json!({"resources": [battery], "connections": connections});
+    pool.record(Fact::FleetChanged(from_value(change).unwrap()));
+    let rules = json!({"direction": "UP", "block_hours": 1, "pricing": "AS_BID", "price_unit": "PER_MW",
+        "step_mw": 1, "power_per_mw": 1, "energy_minutes": 60});
+    let blocks = json!([{"block": 1, "mw": "0.5", "price_per_mw": 1}]);
+    let sold = from_value(json!({"product": "UP", "rules": rules, "blocks": blocks})).unwrap();
+    pool.record(Fact::ReserveSold { date, sold });
+    let mut plan = plan(mw);
+    plan["reserves"] = json!([{"resource_id": "b", "product": "UP", "mw": day(&[held])}]);
+    let trigger = Trigger { time: None, replan: false };
+    examine(&pool, Some(&pool.capability(date)), &proposal(&pool, plan), trigger)
+}
+
+#[test]
+fn a_plan_holds_the_reserve_that_was_sold_and_keeps_its_room() {
+    // 0.3 MW take 0.375 of the stored MWh.
+    let (to_the_limit, line) = (["0.3", "-0.469"], |mw| json!([{"id": "line", "export_mw": mw}]));
+    assert!(matches!(with_reserve(&to_the_limit, "0.5", line("0.8")), Ruling::Cleared(_)));
+    for (mw, held, connections) in [
+        (&["0.303", "-0.474"], "0.5", json!([])),
+        (&to_the_limit, "0.499", json!([])),
+        (&to_the_limit, "0.501", json!([])),
+        (&to_the_limit, "0.5", line("0.799")),
+    ] {
+        assert_eq!(
+            breach(with_reserve(mw, held, connections)),
+            CheckCode::ReserveLimit,
+            "{mw:?} {held}"
+        );
+    }
+}

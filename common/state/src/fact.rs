@@ -9,9 +9,12 @@ use vppflow_domain::digest::Digest;
 use vppflow_domain::event::{Alert, Event};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::{
-    Availability, Award, Contract, FleetChange, Metering, PowerForecast, Report, Verdict,
+    Activation, Availability, Award, Contract, FleetChange, Metering, PowerForecast, Report, Trade,
+    Verdict,
 };
 use vppflow_domain::prices::DayPrices;
+use vppflow_domain::product::Product;
+use vppflow_domain::reserve::SoldReserve;
 use vppflow_domain::settings::{PersonKey, Settings};
 use vppflow_domain::statement::Contribution;
 use vppflow_domain::time::{Date, Month, Timestamp};
@@ -53,6 +56,15 @@ pub enum Fact {
         prices: DayPrices,
     },
     Awarded(Arc<Award>),
+    Traded {
+        id: Id,
+        trade: Arc<Trade>,
+    },
+    ReserveSold {
+        date: Date,
+        sold: Arc<SoldReserve>,
+    },
+    Activated(Arc<Activation>),
     /// The limits of an `availability`, without its readings.
     Restricted(Availability),
     PowerForecastGiven(PowerForecast),
@@ -201,6 +213,8 @@ pub enum Fact {
     /// A live pool's own request for the day's bid has had its result.
     BidAsked {
         date: Date,
+        #[serde(default, skip_serializing_if = "Product::is_day_ahead")]
+        product: Product,
     },
     Awaiting {
         date: Date,

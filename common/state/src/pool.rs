@@ -2,7 +2,9 @@
 
 mod books;
 mod days;
+mod deals;
 mod fold;
+mod fold_deals;
 mod fold_events;
 mod fold_forecasts;
 mod fold_mentions;

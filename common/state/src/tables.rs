@@ -18,8 +18,8 @@ use vppflow_plant::{
 
 use crate::{
     Accepted, AlertLine, Awaited, Baselines, ClosedMonth, Contracts, Contributions, Correction,
-    EnvelopeState, Exposure, Faults, Firing, FormerOwners, GatewayHeard, HaltKeys, Head, Index,
-    LedgerLine, LevelApproved, Lineage, Memory, MentionKey, Mentions, Meter, MonthEntries,
+    Deals, EnvelopeState, Exposure, Faults, Firing, FormerOwners, GatewayHeard, HaltKeys, Head,
+    Index, LedgerLine, LevelApproved, Lineage, Memory, MentionKey, Mentions, Meter, MonthEntries,
     Narrated, Outage, PowerReadings, PricedDays, ProposalByDigest, ProposalById, ProposalState,
     Ratings, ReceiptLine, RejectionLine, RemovedApprovers, Replan, ResourceStatus, Retired, Review,
     ReviewKey, Scores, Scoring, SetTimer, Settlement, Silence, Sites, Sources, Statements,
@@ -117,6 +117,7 @@ tables! {
     "priced-days": Month => PricedDays,
     "contracts": Date => Contracts,
     "award": Date => Award,
+    "deals": Date => Deals,
     "sources": Date => Sources,
     "meter": Date => Meter,
     "sites": Date => Sites,

@@ -1,17 +1,21 @@
 //! A proposal as a person needs it to decide. Its size does not grow with the fleet's.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::event::{Authority, ProposalSuspended};
 use vppflow_domain::id::{Id, Token};
+use vppflow_domain::product::Product;
 pub use vppflow_domain::proposal::UnitChange;
 use vppflow_domain::proposal::{
     CastVote, EnvelopeChange, MissedLevel, Overload, PoolChange, ProposalRef, ProposalStatus,
     Shortfall,
 };
 use vppflow_domain::reason::Reason;
+use vppflow_domain::reserve::{ReserveBlock, ReserveShortfall};
 use vppflow_domain::time::{Date, Timestamp};
-use vppflow_domain::units::{Money, Mw, Mwh};
+use vppflow_domain::units::{CapacityPrice, Money, Mw, Mwh};
 
 use crate::Dated;
 
@@ -87,7 +91,12 @@ pub struct PlanOutline {
     /// The first 20 times that load overloads a connection.
     #[serde(default)]
     pub overloads: Vec<Overload>,
-    /// How many of those two kinds are not listed.
+    /// The most of each reserve product that it holds in any interval.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reserves_mw: BTreeMap<Product, Mw>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reserve_shortfalls: Vec<ReserveShortfall>,
+    /// How many missed levels and overloads are not listed.
     #[serde(default)]
     pub unlisted: usize,
     pub cost: Money,
@@ -96,13 +105,28 @@ pub struct PlanOutline {
 /// A bid's totals, with a value for each interval in each list.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BidOutline {
+    /// Left out, it is `DAY_AHEAD`.
+    #[serde(default, skip_serializing_if = "Product::is_day_ahead")]
+    pub product: Product,
+    /// A bid for reserve has these, and its other lists are empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offers: Vec<OfferOutline>,
     /// What it sells if all of that clears.
     pub most_sold_mw: Vec<Mw>,
     /// What it buys if all of that clears: zero or less.
     pub most_bought_mw: Vec<Mw>,
     /// What clears at the p50 forecast. It is empty without one that rests on prices.
     pub expected_mw: Vec<Mw>,
-    /// That, at the p50 forecast.
+    /// That, at the p50 forecast. For reserve, what it earns if all is accepted at its own prices.
     pub expected_value: Option<Money>,
     pub energy_mwh: Mwh,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OfferOutline {
+    pub offer: ReserveBlock,
+    pub from: Timestamp,
+    pub until: Timestamp,
+    /// The median of the forecast of the marginal price, in the product's unit.
+    pub expected_price: Option<CapacityPrice>,
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::id::Id;
+use vppflow_domain::product::Product;
 use vppflow_domain::resource::PowerLimit;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Mw, Mwh};
@@ -59,6 +60,9 @@ pub struct GatewayContact {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Gate {
     pub kind: GateKind,
+    /// Of a bid or an award. Left out, it is `DAY_AHEAD`.
+    #[serde(default, skip_serializing_if = "Product::is_day_ahead")]
+    pub product: Product,
     pub market_date: Date,
     pub due_at: Timestamp,
     pub done: bool,

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vppflow_domain::envelope::Bounds;
 use vppflow_domain::id::Id;
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::{ProposalStatus, ProposalType, Timescale};
 use vppflow_domain::reason::Reason;
 use vppflow_domain::time::Date;
@@ -18,6 +19,8 @@ pub struct EnvelopeTrial {
     pub proposal_type: ProposalType,
     /// With none it covers nothing, like an envelope that is revoked.
     pub timescales: BTreeSet<Timescale>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub products: Option<BTreeSet<Product>>,
     pub bounds: Bounds,
 }
 

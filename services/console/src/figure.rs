@@ -2,7 +2,7 @@
 
 use rust_decimal::{Decimal, RoundingStrategy};
 use vppflow_domain::figure::grouped;
-use vppflow_domain::units::{Money, Mw, Mwh, Percent, Price, Ratio};
+use vppflow_domain::units::{CapacityPrice, Money, Mw, Mwh, Percent, Price, Ratio};
 
 const UNKNOWN: &str = "–";
 
@@ -36,7 +36,7 @@ macro_rules! figures {
     )+};
 }
 
-figures!(Money, Mw, Mwh, Percent, Price, Ratio);
+figures!(Money, Mw, Mwh, Percent, CapacityPrice, Price, Ratio);
 
 macro_rules! numbers {
     ($($number:ty),+) => {$(

@@ -138,7 +138,8 @@ fn command_in(event: &CloudEvent) -> serde_json::Result<DispatchCommand> {
 
 /// Why no device may be given this command, if none may.
 fn fault(command: &DispatchCommand, pool: &Token, subject: &str) -> Option<String> {
-    let DispatchCommand { unit_id, market_date: date, mode, mw, setpoints, permit } = command;
+    let DispatchCommand { unit_id, market_date: date, mode, mw, setpoints, reserves, permit } =
+        command;
     let (from, until) = (permit.not_before(), permit.not_after());
     let mut series = setpoints.iter().map(|setpoint| &setpoint.mw).chain([mw]);
     // A halt before its day begins has an empty permit, at the time of the halt.
@@ -149,6 +150,8 @@ fn fault(command: &DispatchCommand, pool: &Token, subject: &str) -> Option<Strin
         format!("it is for {unit_id}, but came on {subject}")
     } else if let Some(other) = series.find(|series| series.date != *date) {
         format!("it is for {date}, but has set-points for {}", other.date)
+    } else if let Some(other) = reserves.iter().find(|held| held.mw.date != *date) {
+        format!("it is for {date}, but has reserve for {}", other.mw.date)
     } else if from > until || (from < until && !is_of_the_day) {
         format!("it is for {date}, but its permit runs from {from} to {until}")
     } else {

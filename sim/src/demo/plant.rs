@@ -37,7 +37,7 @@ pub fn set_up(desk: &mut Desk<'_>) -> Result<(), Error> {
         "mode": "SIMULATION",
         "market": desk.market,
         // Shorter than the defaults, so that one month holds the whole story.
-        "policy": {"reinstate_after_compliant_days": 3, "widen_after_compliant_days": 12, "aggregator_share_pct": "15"},
+        "policy": {"reinstate_after_compliant_days": 3, "widen_after_compliant_days": 12, "aggregator_share_pct": "15", "aggregator_share_of": "MARGIN"},
         "people": [{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "admin", "finance"]}],
     });
     desk.send(Kind::Pool, POOL, pool)?;

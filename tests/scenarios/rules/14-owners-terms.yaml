@@ -5,7 +5,7 @@ vars:
   chp: {id: chp, unit_id: c, owner: Works, kind: GENERATOR, max_mw: 10, cost_per_mwh: 62}
   depot: {id: depot, unit_id: d, owner: Depot, kind: GENERATOR, max_mw: 0, min_mw: -2, cost_per_mwh: 0}
   standby: {id: standby, unit_id: s, owner: Clinic, kind: GENERATOR, max_mw: 1, cost_per_mwh: 900}
-  share: {aggregator_share_pct: 15}
+  share: {aggregator_share_pct: 15, aggregator_share_of: MARGIN}
 
 routines:
   # At a price of 80, the works sell 100 MWh for 8,000, which cost them 6,200. The depot buys 10 MWh.
@@ -70,7 +70,7 @@ routines:
         with: {resources: [{id: $id, metered_mw: $mw}]}
 
 ---
-scenario: By default the share is of the margin, and of no loss
+scenario: A share of the margin spares the fuel, and is no share of a loss
 steps:
   - do: a month
     with: {policy: $share}
@@ -96,7 +96,7 @@ steps:
   - query: statements
     expect: [{owner: Depot, aggregator_share: -120, payable: -680}, {owner: Works, aggregator_share: 320, payable: 7680}]
   - do: revise
-    with: {policy: {aggregator_share_pct: 15, aggregator_share_of: INCOME}}
+    with: {policy: {aggregator_share_pct: 15}}
   - query: statements
     expect: {aggregator_share: [0, 1200]}
 
@@ -107,6 +107,7 @@ steps:
     with:
       policy:
         aggregator_share_pct: 15
+        aggregator_share_of: MARGIN
         owner_terms:
           Clinic: {floor_per_month: 50}
           Depot: {fee_per_month: 25}

@@ -1,8 +1,10 @@
 //! What the passing of time does. In a live pool every input brings it; in a simulation, a tick.
 
 use serde_json::json;
+use vppflow_domain::auction::Auction;
 use vppflow_domain::envelope::EnvelopeStatus;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::product::Product;
 use vppflow_domain::reason;
 use vppflow_domain::time::Timestamp;
 use vppflow_proposals as proposals;
@@ -36,8 +38,10 @@ pub fn note_answer(pool: &mut Draft<'_>, input: RawInput<'_>) {
         && input.kind.parse() == Ok(alarm.kind)
         && input.body == alarm.body.as_bytes()
     {
-        let date = timetable::day_to_bid_for(pool, alarm.at);
-        pool.record(Fact::BidAsked { date });
+        let tomorrow = || pool.settings().market.time_zone.date_at(alarm.at).plus_days(1);
+        let (date, product) =
+            alarm.auction.clone().unwrap_or_else(|| (tomorrow(), Product::DAY_AHEAD));
+        pool.record(Fact::BidAsked { date, product });
     }
 }
 
@@ -45,13 +49,20 @@ pub fn note_answer(pool: &mut Draft<'_>, input: RawInput<'_>) {
 pub fn set_alarm(pool: &mut Draft<'_>) {
     let Some(now) = pool.head().ticked else { return };
     let alarm = match timetable::bid_due(pool, now) {
-        Some((at, date)) => {
-            let body = json!({"id": format!("auto-{date}"), "market_date": date});
-            Alarm { at, kind: Kind::BidRequest, body: body.to_string() }
+        Some(auction) => {
+            let mut body =
+                json!({"id": format!("auto-{}", auction.name()), "market_date": auction.date});
+            let Auction { product, date, bid_due: at, .. } = auction;
+            let auction = (!product.is_day_ahead()).then(|| {
+                body["product"] = json!(product);
+                (date, product)
+            });
+            Alarm { at, kind: Kind::BidRequest, body: body.to_string(), auction }
         }
         None => {
             let at = next_deadline(pool, now);
-            Alarm { at, kind: Kind::Tick, body: json!({"id": format!("auto-{at}")}).to_string() }
+            let body = json!({"id": format!("auto-{at}")}).to_string();
+            Alarm { at, kind: Kind::Tick, body, auction: None }
         }
     };
     if pool.head().alarm.as_deref() != Some(&alarm) {

@@ -61,7 +61,7 @@ fn check_can_release(pool: &Draft<'_>, proposal: &ProposalState) -> Result<(), R
     }
     // A later revision of the pool may have moved gate closure ahead of the bid's expiry.
     if let Some(date) = pool.proposal(proposal.seq).bid().and(proposal.market_date) {
-        proposals::check_gate_is_open(pool, date)?;
+        proposals::open_auction(pool, &proposal.product, date)?;
     }
     let is_over = |date| {
         let day = pool.market_day(date);

@@ -1,6 +1,8 @@
 //! An envelope that is new, wider or reactivated takes as many people as any approval.
 //! Narrowing or revoking one takes a single person.
 
+use std::collections::BTreeSet;
+
 use vppflow_domain::envelope::{Bounds, Envelope, EnvelopeStatus};
 use vppflow_domain::id::Id;
 use vppflow_domain::input::EnvelopeDocument;
@@ -71,6 +73,14 @@ fn check_terms(pool: &Pool<'_>, envelope: &Envelope) -> Result<(), Refusal> {
     check_type(scope.proposal_type, "scope.proposal_type")?;
     if scope.timescales.is_empty() {
         return invalid("scope.timescales", "is empty", "List DAY_AHEAD, INTRADAY or both.");
+    }
+    if scope.products.as_ref().is_some_and(BTreeSet::is_empty) {
+        return invalid("scope.products", "is empty", "List some, or leave it out for DAY_AHEAD.");
+    }
+    // One that names a product which the market has lost can still be revoked.
+    let (market, named) = (&pool.settings().market, scope.products.iter().flatten());
+    for product in named.filter(|_| *status == EnvelopeStatus::Active) {
+        market.check_product(product, "scope.products")?;
     }
     if scope.resource_set.as_str() != pool.id() {
         let remedy = format!("Use {}.", pool.id());

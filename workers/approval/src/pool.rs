@@ -1,6 +1,7 @@
 //! Creates a pool, or replaces its settings whole.
 
 mod people;
+mod products;
 
 use vppflow_domain::baseline::BaselinePolicy;
 use vppflow_domain::id::Token;
@@ -10,6 +11,7 @@ use vppflow_domain::limits::{
     SEGMENTS_IN_A_DIRECTION, check_count, check_interval, check_range,
 };
 use vppflow_domain::market::Market;
+use vppflow_domain::owner_terms::OwnerTerms;
 use vppflow_domain::refusal::{Code, Refusal, quoted};
 use vppflow_domain::settings::{Policy, Settings, TelemetryPolicy};
 use vppflow_domain::units::{Mw, Mwh, Percent, Price, Ratio};
@@ -35,6 +37,7 @@ pub fn decide(pool: &mut Draft<'_>, document: PoolDocument) -> Result<(), Refusa
     }
     check_market(&settings.market)?;
     check_policy(&settings.policy)?;
+    products::check(&settings)?;
     people::check(&settings)?;
 
     quorum::revise(pool, settings);
@@ -99,6 +102,7 @@ fn check_policy(policy: &Policy) -> Result<(), Refusal> {
     check_range(policy.reliability_alpha, Ratio::ZERO..=Ratio::ONE, "policy.reliability_alpha")?;
     let shares = Percent::ZERO..=Percent::whole(100);
     check_range(policy.aggregator_share_pct, shares, "policy.aggregator_share_pct")?;
+    OwnerTerms::check_all(&policy.owner_terms, "policy.owner_terms")?;
     check_baseline(&policy.baseline)?;
     check_range(policy.receipt_timeout_seconds, 1..=86_400, "policy.receipt_timeout_seconds")?;
     check_telemetry(&policy.telemetry)?;

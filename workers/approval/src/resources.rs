@@ -9,6 +9,7 @@ use vppflow_domain::input::FleetChange;
 use vppflow_domain::limits::{
     CONNECTIONS_IN_A_POOL, RESOURCES_IN_A_POOL, check_count, check_distinct,
 };
+use vppflow_domain::market::Market;
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::resource::ResourceKind;
 use vppflow_plant::{Connections, Fleet, check_connections, check_limits, unknown_connection};
@@ -20,6 +21,7 @@ pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refus
         check_admin(&pool.settings(), signer, "signature.by")?;
     }
     check(pool, &change)?;
+    check_reserves(&pool.settings().market, &change)?;
     efficiency::require(pool, &mut change)?;
     owners::hand_over(pool, &mut change.resources)?;
     let retires_connections = !change.retire_connections.is_empty();
@@ -30,6 +32,17 @@ pub fn decide(pool: &mut Draft<'_>, mut change: FleetChange) -> Result<(), Refus
     }
     check_count(pool.read::<Connections>(&()).0.len(), CONNECTIONS_IN_A_POOL, "connections")?;
     check_count(fleet.0.len(), RESOURCES_IN_A_POOL, "resources")
+}
+
+/// Where the market has no reserve at all, a qualification cannot be a misspelt one, and does nothing.
+fn check_reserves(market: &Market, change: &FleetChange) -> Result<(), Refusal> {
+    let has_reserves = market.products.values().any(|it| it.reserve.is_some());
+    for (at, resource) in change.resources.iter().enumerate().filter(|_| has_reserves) {
+        for product in resource.reserves.keys() {
+            market.find_reserve(product, &format!("resources[{at}].reserves"))?;
+        }
+    }
+    Ok(())
 }
 
 fn check_none_is_left_hanging(fleet: &Fleet, connections: &Connections) -> Result<(), Refusal> {

@@ -1,14 +1,16 @@
 //! The market's day: when the bid is due, and what is missing once its time has passed.
 
 use std::iter::successors;
+use std::sync::Arc;
 
+use vppflow_domain::auction::Auction;
 use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::limits::OPEN_DAYS;
 use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::reason;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_plant::Fleet;
-use vppflow_state::{Draft, alerts};
+use vppflow_state::{Draft, ProposalState, alerts};
 
 /// Exchanges publish final prices some days after the readings are due.
 const PRICE_DELAY_DAYS: i16 = 7;
@@ -22,25 +24,13 @@ pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
     let (first, today) = (market.time_zone.date_at(since), market.time_zone.date_at(now));
     let dates = successors(Some(first.plus_days(-1)), |date| Some(date.plus_days(1)));
     for date in dates.take_while(|&date| date <= today.plus_days(1)) {
-        let has_bid = |pool: &Draft<'_>| pool.day(date).bid.is_some();
         let is_awarded = |pool: &Draft<'_>| pool.commitments(date).has_position();
         if date < today {
             alerts::resolve(pool, AlertCode::PermitOutlastsEnvelope, date);
             alerts::resolve(pool, AlertCode::PowerForecastMissing, date);
         }
-        if date <= today {
-            alerts::resolve(pool, AlertCode::BidMissing, date);
-        } else if fell_due(market.gate_closure(date))
-            && !has_bid(pool)
-            && !is_awarded(pool)
-            && has_fleet(pool)
-        {
-            let reasons = [reason::bid_missing(date)];
-            alerts::raise(pool, AlertCode::BidMissing, date, Severity::Critical, reasons);
-        }
-        if fell_due(market.award_due(date)) && has_bid(pool) && !is_awarded(pool) {
-            let reasons = [reason::award_missing(date)];
-            alerts::raise(pool, AlertCode::AwardMissing, date, Severity::Critical, reasons);
+        for auction in pool.timetable(date) {
+            watch_auction(pool, &auction, today, fell_due);
         }
         if fell_due(market.metering_due(date))
             && is_awarded(pool)
@@ -61,40 +51,83 @@ pub fn watch(pool: &mut Draft<'_>, now: Timestamp) {
     }
 }
 
+/// Only the day-ahead auction cannot be done without, so a bid that is missing elsewhere is a warning.
+fn watch_auction(
+    pool: &mut Draft<'_>,
+    auction: &Auction,
+    today: Date,
+    fell_due: impl Fn(Timestamp) -> bool,
+) {
+    let Auction { product, date, .. } = auction;
+    let bid = pool.day(*date).bids.get(product).copied();
+    let lacks_a_result = |pool: &Draft<'_>| !pool.commitments(*date).has_result(product);
+    let is_day_ahead = product.is_day_ahead();
+    let is_over = *date < today || (*date == today && auction.window.start == 0);
+    if is_over {
+        alerts::resolve(pool, AlertCode::BidMissing, auction.name());
+    } else if fell_due(auction.gate_closure)
+        && bid.is_none()
+        && lacks_a_result(pool)
+        && can_bid(pool, auction)
+    {
+        let (severity, reason) = match is_day_ahead {
+            true => (Severity::Critical, reason::bid_missing(date)),
+            false => (Severity::Warning, reason::auction_bid_missing(product, date)),
+        };
+        alerts::raise(pool, AlertCode::BidMissing, auction.name(), severity, [reason]);
+    }
+    if *date < today && !is_day_ahead {
+        alerts::resolve(pool, AlertCode::AwardMissing, auction.name());
+    } else if let Some(seq) = bid.filter(|_| fell_due(auction.award_due))
+        && lacks_a_result(pool)
+        && (is_day_ahead || pool.proposal(seq).bid().is_some_and(|it| !it.is_empty()))
+    {
+        let reason = match is_day_ahead {
+            true => reason::award_missing(date),
+            false => reason::auction_award_missing(product, date),
+        };
+        alerts::raise(pool, AlertCode::AwardMissing, auction.name(), Severity::Critical, [reason]);
+    }
+}
+
+/// The auctions that are held today.
+fn todays(pool: &Draft<'_>, now: Timestamp) -> impl Iterator<Item = Auction> {
+    let today = pool.settings().market.time_zone.date_at(now);
+    [today, today.plus_days(1)].into_iter().flat_map(|date| pool.timetable(date))
+}
+
 /// The timetable's first time after `now`.
 pub fn next(pool: &Draft<'_>, now: Timestamp) -> Timestamp {
     let market = &pool.settings().market;
     let today = market.time_zone.date_at(now);
-    let tomorrow = today.plus_days(1);
-    let todays = [
-        market.bid_due(tomorrow),
-        market.gate_closure(tomorrow),
-        market.award_due(tomorrow),
-        market.metering_due(today.plus_days(-1)),
-    ];
-    todays.into_iter().filter(|&time| time > now).fold(market.day(today).end(), Timestamp::min)
+    let times = todays(pool, now).flat_map(|it| [it.bid_due, it.gate_closure, it.award_due]);
+    let times = times.chain([market.metering_due(today.plus_days(-1))]);
+    times.filter(|&time| time > now).fold(market.day(today).end(), Timestamp::min)
 }
 
-/// Since when, and for which day, the pool should ask for its own bid. It asks once, and not at
-/// all if someone has bid already.
-pub fn bid_due(pool: &Draft<'_>, now: Timestamp) -> Option<(Timestamp, Date)> {
-    let settings = pool.settings();
-    let date = day_to_bid_for(pool, now);
-    let window = settings.market.bid_due(date)..settings.market.gate_closure(date);
-    if !settings.policy.auto_bid || !window.contains(&now) {
-        return None;
-    }
-    let is_waiting = pool.inbox().iter().any(|waiting| {
-        waiting.reference.proposal_type == ProposalType::Bid && waiting.market_date == Some(date)
-    });
-    let is_done = pool.day(date).bid_asked || is_waiting || pool.day(date).bid.is_some();
-    (!is_done && has_fleet(pool)).then_some((window.start, date))
+/// The auction in which the pool should now ask for its own bid. It asks once, and not at all if
+/// someone has bid already.
+pub fn bid_due(pool: &Draft<'_>, now: Timestamp) -> Option<Auction> {
+    let is_due = |auction: &Auction| {
+        let Auction { product, date, .. } = auction;
+        let is_its = |waiting: &Arc<ProposalState>| {
+            waiting.reference.proposal_type == ProposalType::Bid
+                && (waiting.market_date, &waiting.product) == (Some(*date), product)
+        };
+        let day = pool.day(*date);
+        (auction.bid_due..auction.gate_closure).contains(&now)
+            && !(day.asked.contains(product) || day.bids.contains_key(product))
+            && !pool.inbox().iter().any(is_its)
+            && can_bid(pool, auction)
+    };
+    let due = todays(pool, now).filter(|_| pool.settings().policy.auto_bid).filter(is_due);
+    due.min_by_key(|it| it.gate_closure)
 }
 
-pub fn day_to_bid_for(pool: &Draft<'_>, time: Timestamp) -> Date {
-    pool.settings().market.time_zone.date_at(time).plus_days(1)
-}
-
-fn has_fleet(pool: &Draft<'_>) -> bool {
-    !pool.read::<Fleet>(&()).0.is_empty()
+fn can_bid(pool: &Draft<'_>, auction: &Auction) -> bool {
+    let fleet = pool.read::<Fleet>(&());
+    fleet
+        .0
+        .values()
+        .any(|it| auction.reserve.is_none() || it.reserves.contains_key(&auction.product))
 }

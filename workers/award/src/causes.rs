@@ -7,6 +7,7 @@ use vppflow_domain::calendar::MarketDay;
 use vppflow_domain::event::{Authority, Event};
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::input::{Availability, Award, FleetChange};
+use vppflow_domain::product::Product;
 use vppflow_domain::reason::{self, Reason};
 use vppflow_domain::resource::PowerLimit;
 use vppflow_domain::time::Timestamp;
@@ -24,7 +25,12 @@ const CAUSES_LISTED: usize = 5;
 /// One that takes the place of a waiting plan keeps that one's: they are still why it differs from
 /// the plan in force.
 pub fn of(pool: &Draft<'_>, day: &MarketDay) -> Option<Causes> {
-    pool.before().get::<Award>(&day.date())?;
+    let before = pool.before();
+    let is_planned =
+        before.day(day.date()).plan.is_some() || before.waiting_plan(day.date()).is_some();
+    if !is_planned && before.get::<Award>(&day.date()).is_none() {
+        return None;
+    }
     let mut found = Found { pool, day, causes: BTreeMap::new() };
     pool.facts().iter().for_each(|fact| found.read(fact));
     let waiting = pool.waiting_plan(day.date());
@@ -82,6 +88,12 @@ impl Found<'_> {
             }
             Fact::Event(Event::EnvelopeChanged(it)) => self.read_envelope(&it.id),
             Fact::Awarded(award) if award.market_date == date => self.read_award(award),
+            Fact::Traded { trade, .. } if trade.market_date == date => {
+                self.add_deal(&Product::TRADE)
+            }
+            Fact::ReserveSold { date: sold_for, sold } if *sold_for == date => {
+                self.add_deal(&sold.product)
+            }
             Fact::Restricted(notice) => self.read_notice(notice),
             Fact::FleetChanged(change) => self.read_fleet(change),
             Fact::PowerForecastGiven(given) if given.market_date == date => {
@@ -164,9 +176,19 @@ impl Found<'_> {
     fn read_award(&mut self, award: &Award) {
         let energy =
             |it: &Award| it.awarded_mwh.values.iter().map(|mwh| mwh.abs()).sum::<Mwh>().rounded();
-        if let Some(earlier) = self.pool.before().get::<Award>(&award.market_date) {
-            self.add(CauseTopic::Award, "", reason::cause_award(energy(award), energy(&earlier)));
+        let earlier = self.pool.before().get::<Award>(&award.market_date);
+        match earlier.filter(|_| award.product.is_day_ahead()) {
+            Some(earlier) => self.add(
+                CauseTopic::Award,
+                "",
+                reason::cause_award(energy(award), energy(&earlier)),
+            ),
+            None => self.add_deal(&award.product),
         }
+    }
+
+    fn add_deal(&mut self, product: &Product) {
+        self.add(CauseTopic::Award, product, reason::new_deal(product));
     }
 
     fn read_notice(&mut self, notice: &Availability) {

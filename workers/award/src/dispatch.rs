@@ -82,7 +82,12 @@ pub(crate) fn plan_with(
     changed: &Scope,
     answer: Answer<'_>,
 ) -> Plan {
-    let day = capability.day();
+    let reserves = match answer {
+        Answer::InForce => capability.reserves_in_force().cloned().collect(),
+        Answer::Solve | Answer::OnRecord(_) => capability.holding(from).held,
+    };
+    let (day, capability) = (capability.day(), capability.keeping_room_for(&reserves));
+    let capability = capability.as_ref();
     let assets = capability.dependable(&capability.assets(from));
     let (grid, pins) = (capability.grid(from), pinned::of_the_silent(capability, &assets));
     let solution = match answer {
@@ -126,6 +131,8 @@ pub(crate) fn plan_with(
         shortfalls: Vec::new(),
         missed_levels: misses.missed_levels(),
         overloads: misses.overloads(),
+        reserve_shortfalls: misses.reserve_shortfalls(&reserves),
+        reserves,
         converged: solution.converged,
     };
     let lacking: Vec<Mw> =

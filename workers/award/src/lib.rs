@@ -3,12 +3,16 @@
 #![deny(clippy::float_arithmetic)]
 
 // Its inputs
+pub mod activation;
 pub mod availability;
 pub mod award;
 pub mod power_forecast;
+pub mod reserve_award;
+pub mod trade;
 
 // Its stages of the pass
 pub mod days;
+pub mod reserve_alert;
 pub mod shortfall;
 
 pub mod views;
@@ -16,6 +20,7 @@ pub mod views;
 mod causes;
 mod changes;
 mod cuts;
+mod deals;
 pub mod dispatch;
 mod levels;
 mod planning;

@@ -118,7 +118,9 @@ pub fn propose(
     let at_once = trigger.time.filter(|&now| {
         is_optional && day.ended_by(now) < from && !state.halted_intervals.contains(&(from - 1))
     });
-    if !commitments.has_position() || (from == day.intervals() && at_once.is_none()) {
+    if !(commitments.has_position() || state.plan.is_some())
+        || (from == day.intervals() && at_once.is_none())
+    {
         return;
     }
 
@@ -133,6 +135,11 @@ pub fn propose(
         Some(now) => dispatch::plan_at_once(capability, now, &target, changed, answer),
         None => dispatch::plan_with(capability, from, &target, changed, answer),
     };
+    // The day-ahead bid will buy or sell what the stores need for their reserve.
+    let is_early = trigger.time < Some(pool.settings().market.award_due(date));
+    if is_early && !plan.shortfalls.is_empty() && commitments.physical().next().is_none() {
+        return;
+    }
     if is_optional && !has_news(capability, &plan) {
         let plan = dispatch::plan_with(capability, from, &target, changed, Answer::InForce);
         pool.waiting_plan(date).into_iter().for_each(|it| proposals::supersede(pool, &it, None));
@@ -193,12 +200,13 @@ fn trim(
 /// resumed and has no permit yet, even zeros are.
 fn has_news(capability: &FleetCapability, plan: &Plan) -> bool {
     let hears = |unit| !capability.is_silent(unit) && !capability.is_halted(unit);
-    plan.allocations.iter().filter(|it| hears(&it.unit_id)).any(|it| {
-        let (id, commanded) = (&it.resource_id, capability.commanded(&it.resource_id));
-        let is_let_go = capability.setpoints(id).is_none_or(|all| all.last() == Some(&None));
-        (is_let_go && capability.resource(id).is_some())
-            || it.mw.values.iter().enumerate().any(|(at, &mw)| mw != commanded(at))
-    })
+    capability.first_change_of_reserve(&plan.reserves, plan.first_open_interval).is_some()
+        || plan.allocations.iter().filter(|it| hears(&it.unit_id)).any(|it| {
+            let (id, commanded) = (&it.resource_id, capability.commanded(&it.resource_id));
+            let is_let_go = capability.setpoints(id).is_none_or(|all| all.last() == Some(&None));
+            (is_let_go && capability.resource(id).is_some())
+                || it.mw.values.iter().enumerate().any(|(at, &mw)| mw != commanded(at))
+        })
 }
 
 fn watch(pool: &mut Draft<'_>, capability: &FleetCapability, plan: &Plan) {

@@ -46,6 +46,11 @@ impl Stale {
         for fact in pool.facts() {
             match fact {
                 Fact::Awarded(award) => stale.awarded.extend([award.market_date]),
+                Fact::Traded { trade, .. } => stale.awarded.extend([trade.market_date]),
+                Fact::ReserveSold { date, .. } => {
+                    let is_news = pool.day(*date).awarded_at != before.day(*date).awarded_at;
+                    stale.awarded.extend(is_news.then_some(*date));
+                }
                 Fact::FleetChanged(_) | Fact::PowerForecastGiven(_) => {
                     stale.resources = Scope::Fleet
                 }
@@ -67,6 +72,7 @@ impl Stale {
                     let begun = |date, time: Option<_>| {
                         time.map_or(0, |it| pool.market_day(date).begun_before(it))
                     };
+                    stale.awarded.extend(unplanned_reserve(pool, before.head().ticked, *until));
                     let waiting = pool.inbox().into_iter().filter_map(|it| it.planned_day());
                     stale.to_check.extend(
                         waiting.filter(|&it| {
@@ -143,4 +149,21 @@ impl Stale {
     pub fn days(&self) -> BTreeSet<Date> {
         [&self.awarded, &self.to_check, &self.touched].into_iter().flatten().copied().collect()
     }
+}
+
+/// The days whose reserve has waited in vain for a day-ahead award, which fell due between those times.
+fn unplanned_reserve(pool: &Pool<'_>, since: Option<Timestamp>, until: Timestamp) -> Vec<Date> {
+    let market = &pool.settings().market;
+    let has_waited = |&date: &Date| {
+        let due = market.award_due(date);
+        (since < Some(due) && due <= until)
+            && !(pool.has_standing_plan(date) || pool.waiting_plan(date).is_some())
+            && pool.commitments(date).physical().next().is_none()
+    };
+    pool.head()
+        .open_days
+        .range(market.time_zone.date_at(until)..)
+        .copied()
+        .filter(has_waited)
+        .collect()
 }

@@ -3,6 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use vppflow_domain::by_product::ByProduct;
 use vppflow_domain::commitment::Commitments;
 use vppflow_domain::own_use;
 use vppflow_domain::prices::DayPrices;
@@ -46,7 +47,10 @@ fn summary(pool: &Pool<'_>, date: Date) -> DaySummary {
     let review = latest_review(pool, date);
     DaySummary {
         market_date: date,
-        bid_id: day.bid.and_then(|seq| pool.proposal_id(seq)),
+        bid_id: day.bid().and_then(|seq| pool.proposal_id(seq)),
+        bid_ids: (day.bids.iter().filter(|(product, _)| !product.is_day_ahead()))
+            .filter_map(|(product, &seq)| Some((product.clone(), pool.proposal_id(seq)?)))
+            .collect(),
         plan_id: day.plan.and_then(|seq| pool.proposal_id(seq)),
         waiting_ids: pool
             .inbox()
@@ -59,7 +63,8 @@ fn summary(pool: &Pool<'_>, date: Date) -> DaySummary {
         standing: review.as_ref().map(|review| review.standing),
         deviation_pct: review.as_ref().and_then(|review| review.deviation_pct),
         review_seq: review.and_then(|review| review.event),
-        booked: day.booked.map(|money| money.rounded()),
+        booked: pool.booked(date),
+        reserve_income: pool.reserve_income(date),
     }
 }
 
@@ -75,7 +80,7 @@ fn latest_review(pool: &Pool<'_>, date: Date) -> Option<Arc<Review>> {
 pub fn day(pool: &Pool<'_>, date: Date) -> DayCurves {
     let (day, capability, prices) =
         (pool.day(date), pool.capability(date), pool.read::<DayPrices>(&date));
-    let (bid, commitments) = (day.bid.map(|seq| pool.proposal(seq)), pool.commitments(date));
+    let (bid, commitments) = (day.bid().map(|seq| pool.proposal(seq)), pool.commitments(date));
     let segments = bid.iter().filter_map(|it| it.bid()).flat_map(|bid| &bid.segments);
     let day_ahead = match commitments.clearing_prices() {
         Some(cleared) => cleared.iter().copied().map(Some).collect(),
@@ -116,11 +121,14 @@ fn settlement(pool: &Pool<'_>, date: Date) -> Option<SettlementParts> {
     let intervals = latest.terms.intervals(&pool.market_day(date), None);
     let sum =
         |part: fn(&SettledInterval) -> Money| intervals.iter().map(part).sum::<Money>().rounded();
+    let others = intervals.iter().flat_map(|it| &it.products);
     Some(SettlementParts {
         revision,
         contract_amount: sum(|it| it.contract_amount),
         day_ahead_amount: sum(|it| it.day_ahead_amount),
         real_time_amount: sum(|it| it.real_time_amount),
+        other_amounts: ByProduct::from_iter(others.map(|(name, it)| (name.clone(), it.amount)))
+            .rounded(),
         own_use: latest.terms.own_use,
     })
 }

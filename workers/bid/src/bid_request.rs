@@ -1,14 +1,15 @@
-//! Asks for a day's bid. Once released, it takes the place of any earlier one.
+//! Asks for a bid in one auction. Once released, it takes the place of any earlier one there.
 
-use vppflow_domain::input::DayRequest;
+use vppflow_domain::input::BidRequest;
 use vppflow_domain::refusal::Refusal;
 use vppflow_proposals as proposals;
 use vppflow_state::Draft;
 
-use crate::bidding;
+use crate::{bidding, reserve};
 
-pub fn decide(pool: &mut Draft<'_>, request: DayRequest) -> Result<(), Refusal> {
-    proposals::check_gate_is_open(pool, request.market_date)?;
-    bidding::bid(pool, request.market_date);
+pub fn decide(pool: &mut Draft<'_>, request: BidRequest) -> Result<(), Refusal> {
+    let auction = proposals::open_auction(pool, &request.product, request.market_date)?;
+    reserve::check_history(pool, &auction)?;
+    bidding::bid(pool, &auction);
     Ok(())
 }

@@ -14,3 +14,6 @@ pub mod price_alerts;
 
 mod bidding;
 mod evidence;
+mod forecasts;
+mod intraday;
+mod reserve;

@@ -3,6 +3,7 @@
 use vppflow_domain::event::{AlertCode, Severity};
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::reason;
+use vppflow_domain::settings::Settings;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::Price;
 use vppflow_state::{Draft, Fact, alerts};
@@ -10,7 +11,13 @@ use vppflow_state::{Draft, Fact, alerts};
 /// Judges the prices that this decision has learnt, from whichever kind of input.
 pub fn watch(pool: &mut Draft<'_>) {
     watch_market(pool, "day-ahead", learnt(pool, |it| &it.day_ahead));
-    watch_market(pool, "real-time", learnt(pool, |it| &it.real_time));
+    match pool.get::<Settings>(&()).is_some_and(|it| it.market.unlimited_real_time_prices) {
+        true if pool.head().firing_alerts > 0 => {
+            alerts::resolve(pool, AlertCode::PriceOutOfRange, "real-time")
+        }
+        true => {}
+        false => watch_market(pool, "real-time", learnt(pool, |it| &it.real_time)),
+    }
 }
 
 fn learnt(pool: &Draft<'_>, of: fn(&DayPrices) -> &[Option<Price>]) -> Vec<(Date, Price)> {

@@ -4,9 +4,9 @@ use vppflow_domain::input::DayRequest;
 use vppflow_domain::refusal::Refusal;
 use vppflow_state::Draft;
 
-use crate::bidding;
+use crate::forecasts;
 
 pub fn decide(pool: &mut Draft<'_>, request: DayRequest) -> Result<(), Refusal> {
-    bidding::announce_forecast(pool, request.market_date);
+    forecasts::announce(pool, request.market_date);
     Ok(())
 }

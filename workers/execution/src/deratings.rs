@@ -39,6 +39,7 @@ pub fn watch(
         return;
     }
     let asked = capability.mean_setpoint_in(id, interval);
+    let delivered = capability.without_calls(id, interval, delivered);
     let done = delivered.clamp(asked.min(Mw::ZERO), asked.max(Mw::ZERO));
     let judge = if resource.kind == ResourceKind::Pv { clouds::judge } else { judge };
     let Some(new) = judge(pool, capability, resource, Work { interval, asked, done }) else {

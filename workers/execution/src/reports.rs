@@ -54,7 +54,7 @@ fn is_solar(capability: &FleetCapability, id: &Id) -> bool {
 pub fn watch(pool: &mut Draft<'_>, capability: &FleetCapability, unit: &Token, news: &[usize]) {
     let (code, date) = (AlertCode::DeliveryOff, capability.day().date());
     let (subject, Some(command)) = (unit_day(unit, date), pool.command(date, unit)) else { return };
-    if let Some(reason) = first_offence(pool, &command) {
+    if let Some(reason) = first_offence(pool, capability, &command) {
         return alerts::raise_if_news(pool, code, subject, Severity::Critical, [reason]);
     }
     let (report, rating) = (pool.report(date, unit), rating(pool, &command));
@@ -65,7 +65,8 @@ pub fn watch(pool: &mut Draft<'_>, capability: &FleetCapability, unit: &Token, n
             .iter()
             .map(|it| capability.mean_setpoint_in(&it.resource_id, at))
             .sum();
-        is_off(pool, asked, delivered, rating).then_some((at, asked, delivered))
+        let uncalled = capability.unit_without_calls(&command, at, (asked, delivered));
+        is_off(pool, asked, uncalled, rating).then_some((at, asked, delivered))
     };
     let severity = |&(at, asked, delivered): &(usize, Mw, Mw)| {
         let ids = command.setpoints.iter().map(|it| &it.resource_id);
@@ -102,7 +103,11 @@ pub fn watch(pool: &mut Draft<'_>, capability: &FleetCapability, unit: &Token, n
     }
 }
 
-fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<Reason> {
+fn first_offence(
+    pool: &Pool<'_>,
+    capability: &FleetCapability,
+    command: &DispatchCommand,
+) -> Option<Reason> {
     let (unit, date) = (&command.unit_id, command.market_date);
     let (day, state) = (pool.market_day(date), pool.day(date));
     let (report, interruptions) = (pool.report(date, unit), pool.read::<Interruptions>(&date));
@@ -112,7 +117,11 @@ fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<Reason> {
     let interrupted: Vec<_> = interrupted.flatten().map(|it| day.ended_by(it.at)).collect();
     let noise = dead_band::of_power(rating(pool, command));
     report.0.iter().enumerate().find_map(|(at, delivered)| {
-        let delivered = delivered.filter(|mw| mw.abs() > noise && !interrupted.contains(&at))?;
+        let (asked, delivered) = (command.mw.values[at].unwrap_or_default(), (*delivered)?);
+        let uncalled = capability.unit_without_calls(command, at, (asked, delivered));
+        if uncalled.abs() <= noise || interrupted.contains(&at) {
+            return None;
+        }
         let time = day.label(at);
         match command.mw.values[at] {
             None if state.halted_intervals.contains(&at) => {
@@ -123,7 +132,7 @@ fn first_offence(pool: &Pool<'_>, command: &DispatchCommand) -> Option<Reason> {
             {
                 Some(reason::delivery_while_unit_halted(unit, delivered, time, date))
             }
-            Some(mw) if !mw.is_zero() && (mw > Mw::ZERO) != (delivered > Mw::ZERO) => {
+            Some(mw) if !mw.is_zero() && (mw > Mw::ZERO) != (uncalled > Mw::ZERO) => {
                 Some(reason::delivery_against_command(unit, delivered, time, date, mw))
             }
             _ => None,

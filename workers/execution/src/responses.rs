@@ -36,6 +36,7 @@ pub fn count(
     (interval, done): (usize, Mw),
 ) {
     let (asked, day) = (capability.mean_setpoint_in(&resource.id, interval), capability.day());
+    let done = capability.without_calls(&resource.id, interval, done);
     let band = pool.settings().policy.telemetry.power_band_pct.as_ratio();
     let band = band.min(Ratio::ONE - Ratio::thousandths(LEAST_SHARE));
     let is_telling = resource.energy.is_some()

@@ -24,6 +24,7 @@ pub fn bring_up_to_date(pool: &mut Draft<'_>) {
     // Levels, cuts and plans
     award::days::bring_up_to_date(pool);
     award::shortfall::watch(pool);
+    award::reserve_alert::watch(pool);
     // Baselines, settlements and reviews
     let reviews = metering::days::bring_up_to_date(pool);
     if !reviews.is_empty() {

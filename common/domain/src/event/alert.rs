@@ -141,6 +141,9 @@ pub enum AlertCode {
     /// Critical. The load at a connection exceeds its import limit, even after all that the plan
     /// can do. Resolves when a later plan keeps to the limit, or when the day is reviewed.
     ConnectionOverloaded,
+    /// Critical. Reserve that was sold is not in the commands in force, or a store lacks the energy or
+    /// the room for it. Resolves when all of it is held again, or when the day is reviewed.
+    ReserveNotHeld,
     /// Warning. A store in a simulation states no efficiency, and is planned as if it lost nothing.
     /// Resolves when it is given one, or is retired.
     EfficiencyMissing,

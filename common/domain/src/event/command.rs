@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::id::{Id, Token};
+use crate::reserve::HeldReserve;
 use crate::series::Series;
 use crate::settings::{Mode, PersonKey};
 use crate::time::{Date, Timestamp};
@@ -32,6 +33,9 @@ pub struct DispatchCommand {
     /// The sum of the set-points.
     pub mw: Series<Option<Mw>>,
     pub setpoints: Vec<Setpoint>,
+    /// What the resources keep ready beside their set-points. Their own controllers deliver it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reserves: Vec<HeldReserve>,
     pub permit: Permit,
 }
 
@@ -49,6 +53,9 @@ impl DispatchCommand {
             (permit.not_before, permit.not_after) = (permit.not_before.min(at), at);
             for series in self.setpoints.iter_mut().map(|it| &mut it.mw).chain([&mut self.mw]) {
                 series.values.iter_mut().rev().take(ahead).for_each(|mw| *mw = None);
+            }
+            for held in &mut self.reserves {
+                held.mw.values.iter_mut().rev().take(ahead).for_each(|mw| *mw = Mw::ZERO.rounded());
             }
         }
         self

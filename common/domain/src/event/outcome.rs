@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::by_product::ByProduct;
 use crate::digest::Digest;
 use crate::id::{Id, Token};
 use crate::input::AdjustmentType;
 use crate::prices::{Basis, Quantiles};
+use crate::product::Product;
 use crate::refusal::Refusal;
 use crate::series::Series;
 use crate::spelt_as_in_json;
@@ -69,6 +71,10 @@ pub struct ExecutionRecorded {
 pub struct LedgerEntry {
     pub kind: LedgerKind,
     pub market_date: Date,
+    /// Of a bid, an award, a trade, reserve or an activation. Left out, it is `DAY_AHEAD`, or the
+    /// entry is not for one product.
+    #[serde(default, skip_serializing_if = "Product::is_day_ahead")]
+    pub product: Product,
     /// The id of the contract, bid, award, review report or adjustment behind the entry.
     pub reference: Id,
     /// The absolute energy that was contracted, bid or awarded.
@@ -78,6 +84,10 @@ pub struct LedgerEntry {
     /// amount.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amount: Option<Money>,
+    /// The parts of a settlement's or a correction's `amount`, on a day with intraday awards, trades
+    /// or activations.
+    #[serde(default, skip_serializing_if = "ByProduct::is_empty")]
+    pub by_product: ByProduct,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adjustment: Option<AdjustmentNote>,
 }
@@ -96,7 +106,17 @@ pub struct AdjustmentNote {
 impl LedgerEntry {
     /// An entry with no figures yet.
     pub const fn new(kind: LedgerKind, market_date: Date, reference: Id) -> Self {
-        Self { kind, market_date, reference, energy_mwh: None, amount: None, adjustment: None }
+        let product = Product::DAY_AHEAD;
+        Self {
+            kind,
+            market_date,
+            product,
+            reference,
+            energy_mwh: None,
+            amount: None,
+            by_product: ByProduct::EMPTY,
+            adjustment: None,
+        }
     }
 
     /// The entry for a contract or an award.
@@ -112,6 +132,10 @@ pub enum LedgerKind {
     Contract,
     BidSubmitted,
     Award,
+    Trade,
+    /// What capacity earns. For an award that replaces another, the difference.
+    Reserve,
+    Activation,
     Settlement,
     Correction,
     Adjustment,

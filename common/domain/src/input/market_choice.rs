@@ -1,5 +1,6 @@
 //! How a `pool` input names its market.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -7,7 +8,9 @@ use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
+use crate::auction::ProductRules;
 use crate::market::{Market, Profile};
+use crate::product::Product;
 use crate::time::{ClockTime, TimeZone};
 use crate::units::{Mw, Price};
 
@@ -27,6 +30,11 @@ macro_rules! overrides {
         pub struct MarketOverrides {
             #[serde(default)]
             profile: Profile,
+            quantity_step_mw: Option<Mw>,
+            price_step_per_mwh: Option<Price>,
+            /// Each is added, or replaces the profile's product of that name. `null` removes it.
+            #[serde(default)]
+            products: BTreeMap<Product, Option<ProductRules>>,
             $($field: Option<$type>),+
         }
 
@@ -35,8 +43,17 @@ macro_rules! overrides {
                 match choice {
                     MarketChoice::Named(profile) => profile.into(),
                     MarketChoice::Overridden(given) => {
-                        let base = Self::from(given.profile);
-                        Self { profile: given.profile, $($field: given.$field.unwrap_or(base.$field)),+ }
+                        let mut base = Self::from(given.profile);
+                        base.products.retain(|name, _| !given.products.contains_key(name));
+                        let added = given.products.into_iter();
+                        base.products.extend(added.filter_map(|(name, it)| Some((name, it?))));
+                        Self {
+                            profile: given.profile,
+                            quantity_step_mw: given.quantity_step_mw.or(base.quantity_step_mw),
+                            price_step_per_mwh: given.price_step_per_mwh.or(base.price_step_per_mwh),
+                            products: base.products,
+                            $($field: given.$field.unwrap_or(base.$field)),+
+                        }
                     }
                 }
             }
@@ -55,6 +72,8 @@ overrides! {
     max_segments: usize,
     ascending_prices: bool,
     min_quantity_mw: Mw,
+    unlimited_real_time_prices: bool,
+    dual_imbalance_prices: bool,
     hourly_settlement: bool,
     bid_time: ClockTime,
     gate_closure_time: ClockTime,

@@ -7,6 +7,7 @@ use crate::calendar::MarketDay;
 use crate::id::{Id, Token};
 use crate::own_use::OwnUse;
 use crate::reason::{self, Reason};
+use crate::reserve::{HeldReserve, ReserveShortfall};
 use crate::series::Series;
 use crate::time::Timestamp;
 use crate::units::{Money, Mw, Mwh};
@@ -42,6 +43,12 @@ pub struct Plan {
     /// What each site with a retail price uses itself. The set-points deliver this and the award.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub own_use: Vec<OwnUse>,
+    /// The reserve that each resource keeps ready beside its set-points.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reserves: Vec<HeldReserve>,
+    /// Where the fleet cannot back the reserve that was sold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reserve_shortfalls: Vec<ReserveShortfall>,
     /// When false, the plan keeps to every limit but may be far from the best.
     pub converged: bool,
 }
@@ -89,6 +96,8 @@ pub enum ShortfallCause {
     Trip,
     /// A site with a tariff covers its own load first, and does not buy in the market.
     OwnUse,
+    /// The power or the energy is kept for reserve that was sold.
+    Reserve,
     /// A site is rested, since it has no baseline.
     Baseline,
 }
@@ -122,6 +131,7 @@ impl Shortfall {
             ShortfallCause::Ramp => reason::short_by_ramp(from, until, first, last, mwh, id),
             ShortfallCause::Runs => reason::short_by_runs(from, until, first, last, mwh, id),
             ShortfallCause::Trip => reason::short_by_trip(from, until, first, last, mwh, id),
+            ShortfallCause::Reserve => reason::short_by_reserve(from, until, first, last, mwh),
             ShortfallCause::OwnUse => reason::short_by_own_use(from, until, first, last, mwh, id),
             ShortfallCause::Baseline => {
                 reason::short_by_baseline(from, until, first, last, mwh, id)

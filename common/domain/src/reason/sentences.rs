@@ -18,8 +18,38 @@ sentences! {
         "At {time} the bid has falling prices, and the market wants them rising.";
     bid_prices_cross(time, interval, buys, sells)
         "At {time} the bid buys at up to {buys} and sells from {sells}, so it trades with itself.";
+    bid_quantity_off_step(time, interval, mw, step)
+        "At {time} the bid has a segment of {mw} MW, and the market takes steps of {step} MW.";
+    bid_price_off_step(time, interval, price, step)
+        "At {time} the bid has the price {price}, and the market takes steps of {step}.";
+    bid_outside_auction(time, interval, product)
+        "At {time} the bid has orders, and {product} does not deliver then.";
+    bid_for_no_product(product)
+        "The market no longer has {product}.";
+    offer_off_step(block, mw, step)
+        "In block {block} the bid offers {mw} MW, and the market takes steps of {step} MW.";
+    offer_price_invalid(block, price)
+        "In block {block} the bid asks {price}, and the market takes whole cents from zero up.";
+    offer_not_held(time, interval, mw)
+        "At {time} the fleet could not hold {mw} MW of its reserve, if this bid were won.";
+    offer_displaces_position(time, interval, mw)
+        "At {time} the fleet could not deliver its position of {mw} MW, if this bid were won.";
+    no_envelope_for_product(product)
+        "No envelope covers bids in {product}.";
+    earlier_award_unknown(product, date)
+        "The result of {product} for {date} has not come, so the position is unknown.";
 
     // Which limit a plan breaks
+    reserve_malformed(resource, product)
+        "The plan gives {resource} reserve in {product} that was not sold, or that it is not qualified for.";
+    reserve_left_out(time, interval, mw, possible)
+        "At {time} the plan holds {mw} MW of reserve, and the fleet can hold {possible} MW.";
+    reserve_lacks_power(time, interval, resource, mw, limit)
+        "At {time} {resource} would reach {mw} MW if its reserve were called, past its {limit} MW.";
+    reserve_lacks_energy(time, interval, resource, mwh, limit)
+        "At {time} {resource} would hold {mwh} MWh, past the {limit} MWh that its reserve leaves it.";
+    reserve_overloads_connection(time, interval, connection)
+        "At {time} {connection} could not carry the reserve that is held below it.";
     plan_malformed()
         "The plan has no award, or misstates its shortfall or its cost.";
     commanded_twice(resource)
@@ -56,6 +86,16 @@ sentences! {
         "At {time} {connection} would import {mw} MW, past its {limit} MW.";
 
     // Why a plan misses its award
+    short_by_reserve(from, until, first, last, mwh)
+        "From {from} to {until} it misses {mwh} MWh, since room is kept for reserve that was sold.";
+    reserve_not_held(date, from, until, product, mw)
+        "On {date} from {from} to {until}, {mw} MW of {product} is sold and not held.";
+    auction_bid_missing(product, date)
+        "Bidding in {product} for {date} has closed, and no bid was released.";
+    auction_award_missing(product, date)
+        "The result of {product} for {date} has not come.";
+    new_deal(product)
+        "A deal in {product} was booked.";
     plan_short(mwh, tolerance)
         "The plan is {mwh} MWh short of the award, and the policy tolerates {tolerance} MWh.";
     short_of_power(from, until, first, last, mwh)

@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::{Labels, PowerLimit, Resource};
 use crate::calendar::MINUTES_IN_AN_ORDINARY_DAY;
-use crate::limits::{LABELS_ON_A_RESOURCE, check_count, check_range, check_text};
+use crate::limits::{
+    LABELS_ON_A_RESOURCE, PRODUCTS_IN_A_MARKET, check_count, check_range, check_text,
+};
 use crate::refusal::{Code, Refusal};
 use crate::units::{Figure, Money, Mw, Price, Ratio};
 
@@ -42,6 +44,10 @@ impl Resource {
         check_range(charge_cost, not_negative, format_args!("{path}.charge_cost_per_mwh"))?;
         self.check_runs(interval_minutes.into(), path)?;
         self.check_place(path)?;
+        check_count(self.reserves.len(), PRODUCTS_IN_A_MARKET, format_args!("{path}.reserves"))?;
+        for (product, &mw) in &self.reserves {
+            check_range(mw, Mw::ZERO..=Mw::LARGEST, format_args!("{path}.reserves.{product}"))?;
+        }
         self.energy.as_ref().map_or(Ok(()), |energy| energy.check(path))
     }
 

@@ -19,20 +19,31 @@ pub struct Rules {
     pub lowest: Ticks,
     pub highest: Ticks,
     pub least_kw: Kw,
+    /// Quantities are multiples of this, and prices of `tick`.
+    pub step_kw: Kw,
+    tick: Ticks,
     max_segments: usize,
 }
 
 impl Rules {
     pub fn of(market: &Market) -> Self {
-        let least_kw =
-            whole_thousandths(market.min_quantity_mw.value(), RoundingStrategy::AwayFromZero);
+        let thousandths = |value| whole_thousandths(value, RoundingStrategy::AwayFromZero).max(1);
+        let step_kw = thousandths(market.quantity_step_mw.unwrap_or_default().value());
+        let tick = thousandths(market.price_step_per_mwh.unwrap_or_default().value());
         Self {
-            lowest: ticks_at_least(market.min_bid_price_per_mwh),
-            highest: -ticks_at_least(-market.max_bid_price_per_mwh),
-            least_kw: least_kw.max(1),
+            lowest: next_multiple(ticks_at_least(market.min_bid_price_per_mwh), tick),
+            highest: -next_multiple(ticks_at_least(-market.max_bid_price_per_mwh), tick),
+            least_kw: next_multiple(thousandths(market.min_quantity_mw.value()), step_kw),
+            step_kw,
+            tick,
             max_segments: market.max_segments,
         }
     }
+}
+
+/// The least multiple of `step` that is not below `value`.
+pub const fn next_multiple(value: i64, step: i64) -> i64 {
+    -(-value).div_euclid(step) * step
 }
 
 /// Power at one price, on its way to being a segment.
@@ -51,6 +62,15 @@ pub fn fill_firm_lot(orders: &mut MeritOrder, rules: &Rules) {
         orders.clip((lot, UNBOUNDED), |_, _| {});
     } else if (1..lot).contains(&-most) && -least >= lot {
         orders.clip((-UNBOUNDED, -lot), |_, _| {});
+    }
+}
+
+/// Makes firm what brings the position at the lowest price up to a step, and the same at the highest.
+pub fn fill_firm_step(orders: &mut MeritOrder, rules: &Rules) {
+    let (least, most) = (orders.position_at(rules.lowest), orders.position_at(rules.highest));
+    let steps = (next_multiple(least, rules.step_kw), -next_multiple(-most, rules.step_kw));
+    if steps.0 <= steps.1 {
+        orders.clip(steps, |_, _| {});
     }
 }
 
@@ -88,15 +108,20 @@ pub fn segments(orders: &MeritOrder, rules: &Rules) -> Vec<Segment> {
     buys.rev().chain(sells).collect()
 }
 
-/// Few enough steps, each large enough. Power only ever moves to a higher price, so less clears
+/// Few enough steps, each large enough and on the market's grid. Power only ever moves to a higher price, so less clears
 /// and never more. A step at the `firm` price has to clear, and keeps its place.
 fn merged(steps: Vec<Tranche>, firm: i64, rules: &Rules) -> Vec<Tranche> {
-    let mut large_enough = Vec::with_capacity(steps.len());
+    let mut large_enough: Vec<Tranche> = Vec::with_capacity(steps.len());
     let mut kw: i64 = 0;
     for step in steps {
         kw = kw.saturating_add(step.kw);
         if kw >= rules.least_kw {
-            large_enough.push(Tranche { price: step.price, kw: std::mem::take(&mut kw) });
+            let (price, whole) = (next_multiple(step.price, rules.tick), kw - kw % rules.step_kw);
+            kw -= whole;
+            match large_enough.last_mut().filter(|last| last.price == price) {
+                Some(last) => last.kw += whole,
+                None => large_enough.push(Tranche { price, kw: whole }),
+            }
         }
     }
     let kept =

@@ -36,6 +36,10 @@ impl<'a> Room<'a> {
         Self { cluster, free, claims }
     }
 
+    pub const fn members(&self) -> usize {
+        self.claims.len()
+    }
+
     /// What a member may do in an interval, if its own power allows.
     pub fn span(&self, member: usize, interval: usize) -> Span {
         let free = self.cluster.upward(member).map(|node| self.free[node][interval]);

@@ -86,6 +86,20 @@ impl<'a> Stores<'a> {
         Self { bids, rooms }
     }
 
+    /// The power that a store may take in an interval, whatever the others in its cluster then do.
+    pub fn latitude(&self, store: usize, interval: usize) -> Span {
+        let bid = &self.bids[store];
+        let own = power_limits(bid.strategy.reservoir.asset, interval);
+        let Some((at, member)) = bid.seat else { return own };
+        let (kw, (least, most)) =
+            (kilowatts(bid.firm[interval]), self.rooms[at].span(member, interval));
+        let sharing = self.rooms[at].members() as Kw;
+        (
+            own.0.max(kw - (kw - least) / sharing).min(kw),
+            own.1.min(kw + (most - kw) / sharing).max(kw),
+        )
+    }
+
     /// Gives a store other firm moves, unless a connection or a trip would suffer.
     pub fn try_moves(&mut self, store: usize, moves: Vec<f64>) {
         let bid = &mut self.bids[store];

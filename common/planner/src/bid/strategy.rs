@@ -95,12 +95,15 @@ pub struct Strategy<'a> {
 }
 
 impl<'a> Strategy<'a> {
-    /// Charges for its trips and to the end level, and does nothing else.
+    /// Charges for its trips and to the end level, keeps to its band, and does nothing else.
     pub fn staying_out(mut reservoir: Reservoir<'a>, expectations: &Expectations<'_>) -> Self {
-        reservoir.most_out.fill(0.0);
+        if !reservoir.has_band {
+            reservoir.most_out.fill(0.0);
+        }
         let prices = &expectations.outlook.expected;
+        let spare = if reservoir.has_band { reservoir.outlay(prices[0]) } else { f64::MIN };
         let moves =
-            reservoir.best_moves(prices.len(), Prices::Market(prices), reservoir.ending(f64::MIN));
+            reservoir.best_moves(prices.len(), Prices::Market(prices), reservoir.ending(spare));
         Self { reservoir, moves, sales: Vec::new(), purchases: Vec::new() }
     }
 
@@ -147,6 +150,9 @@ impl<'a> Strategy<'a> {
     fn best_cut(&self, prices: Prices<'_>, expectations: &Expectations<'_>, held: f64) -> usize {
         let (reservoir, intervals) = (&self.reservoir, expectations.outlook.expected.len());
         let (mut reach, earliest) = (Reach::at_start(reservoir), reservoir.free_from());
+        if earliest == intervals {
+            return intervals;
+        }
         let (mut best, mut most) = (intervals, f64::NEG_INFINITY);
         for cut in 0..=intervals {
             if cut >= earliest && (cut % expectations.intervals_in_an_hour == 0 || cut == intervals)
@@ -224,6 +230,7 @@ fn shadow_price(reservoir: &Reservoir<'_>, prices: Prices<'_>, spare: f64) -> f6
 
 /// What a MWh above the end level will earn or save on the day after, on average over the store.
 fn overnight_value(mut reservoir: Reservoir<'_>, prices: &[f64]) -> f64 {
+    reservoir.has_band = false;
     let dearest = reservoir.outlay(prices.iter().copied().fold(0.0, f64::max));
     let left_over = reservoir.income(mean(prices)).max(0.0);
     reservoir.shadow_price = shadow_price(&reservoir, Prices::Market(prices), left_over);

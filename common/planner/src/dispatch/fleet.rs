@@ -16,7 +16,7 @@ const GUARD: Energy = MWH / 1_000_000_000;
 /// How far the safety chain lets a level pass its bounds.
 pub const LEVEL_TOLERANCE: Energy = MWH / 1_000_000 - GUARD;
 /// How far it lets the last level miss its goal.
-const END_TOLERANCE: Energy = MWH / 1_000 - GUARD;
+pub const END_TOLERANCE: Energy = MWH / 1_000 - GUARD;
 
 /// What is to be planned: the whole problem, or the part of it that a re-plan lets move.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +43,8 @@ pub struct ExactAsset {
     pub in_force: Option<Vec<Kw>>,
     pub reservoir: Option<ExactReservoir>,
     pub trips: Vec<ExactTrip>,
+    /// The least and the most level that reserve allows after each interval, or nothing.
+    pub band: Vec<(Energy, Energy)>,
     /// In kW-intervals.
     pub deliverable: Option<Kw>,
     pub ramp: Option<ExactRamp>,
@@ -130,6 +132,7 @@ impl ExactAsset {
             in_force: in_force.map(|setpoints| setpoints.iter().enumerate().map(allowed).collect()),
             reservoir: asset.store.map(|store| ExactReservoir::new(&store, hours, &min)),
             trips: asset.store.into_iter().flat_map(trips).collect(),
+            band: asset.band.iter().map(|&(least, most)| (energy(least), energy(most))).collect(),
             deliverable: asset.deliverable.map(deliverable),
             ramp: asset
                 .ramp
@@ -152,6 +155,7 @@ impl ExactAsset {
     fn is_plain(&self) -> bool {
         self.charge_cost == 0.0
             && self.trips.is_empty()
+            && self.band.is_empty()
             && self.deliverable.is_none()
             && self.ramp.is_none()
             && self.switching.is_none()
@@ -161,6 +165,12 @@ impl ExactAsset {
     pub fn after_leaving(&self, t: usize, level: Energy) -> Energy {
         let trip = self.trips.iter().find(|trip| trip.leaves == t);
         trip.map_or(level, |trip| (level - trip.uses).max(self.reservoir().empty()))
+    }
+
+    /// The most that its store should hold after interval `t`, widened by the tolerance.
+    pub fn ceiling(&self, t: usize) -> Energy {
+        let capacity = self.reservoir().capacity;
+        self.band.get(t).map_or(capacity, |band| capacity.min(band.1 + LEVEL_TOLERANCE))
     }
 
     /// Its store's level after each interval.

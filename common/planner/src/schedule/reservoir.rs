@@ -45,6 +45,8 @@ pub struct Reservoir<'a> {
     pub shadow_price: f64,
     /// What its connections leave it in each interval. Empty where they leave it all its power.
     allowed: Vec<Span>,
+    /// Whether it keeps to its asset's band. That says nothing of the day after.
+    pub has_band: bool,
 }
 
 /// A departure, in the reservoir's terms.
@@ -82,6 +84,7 @@ impl<'a> Reservoir<'a> {
             deliverable: asset.deliverable.map_or(f64::INFINITY, |mwh| float(mwh.value())),
             shadow_price: 0.0,
             allowed: Vec::new(),
+            has_band: !asset.band.is_empty(),
         })
     }
 
@@ -112,7 +115,7 @@ impl<'a> Reservoir<'a> {
     }
 
     /// What one kW for one interval puts in, and takes out.
-    fn energy_per_kw(&self) -> (f64, f64) {
+    pub fn energy_per_kw(&self) -> (f64, f64) {
         let at_the_grid = float(self.hours.value()) / 1e3;
         (at_the_grid * self.charge_efficiency, at_the_grid / self.discharge_efficiency)
     }
@@ -130,10 +133,32 @@ impl<'a> Reservoir<'a> {
         }
     }
 
-    /// The first interval from which it may stand idle: it has no trip ahead, and nothing to relieve.
+    /// The first interval from which it may stand idle: it has no trip ahead, nothing to relieve,
+    /// and no band to keep to.
     pub fn free_from(&self) -> usize {
+        if self.has_band {
+            return self.most_in.len();
+        }
         let needed = self.allowed.iter().rposition(|&(least, most)| least > 0 || most < 0);
         needed.max(self.asset.departures.last().map(|it| it.step)).map_or(0, |last| last + 1)
+    }
+
+    /// The least and the most level after an interval, if reserve limits it.
+    pub fn band_at(&self, interval: usize) -> Option<(f64, f64)> {
+        let &(least, most) = self.asset.band.get(interval).filter(|_| self.has_band)?;
+        // A margin is kept from the band as from the floor and the capacity, where there is room for it.
+        let whole = self.asset.store.unwrap_or(self.store);
+        let margin = (self.store.floor - whole.floor).min((most - least) * Ratio::thousandths(250));
+        let level = |mwh: Mwh| float((mwh - self.store.floor).value()).clamp(0.0, self.capacity);
+        Some((level(least + margin), level(most - margin)))
+    }
+
+    /// Makes the value function after an interval one in which its band is beyond price.
+    fn keep_to_band(&self, value: &mut Vec<Piece>, interval: usize) {
+        let Some((least, most)) = self.band_at(interval) else { return };
+        keep(value, least, most - least);
+        insert(value, Piece { length: least, slope: f64::INFINITY });
+        insert(value, Piece { length: self.capacity - most, slope: f64::NEG_INFINITY });
     }
 
     pub fn trip_at(&self, interval: usize) -> Option<Trip> {
@@ -142,7 +167,7 @@ impl<'a> Reservoir<'a> {
         Some(Trip { ready: float(ready.value()).max(uses).min(self.capacity), uses })
     }
 
-    fn after_leaving(&self, level: f64, interval: usize) -> f64 {
+    pub fn after_leaving(&self, level: f64, interval: usize) -> f64 {
         self.trip_at(interval).map_or(level, |trip| (level - trip.uses).max(0.0))
     }
 
@@ -225,6 +250,7 @@ impl<'a> Reservoir<'a> {
         // Each purchase with the level up to which it pays, and each sale with that down to which.
         let (mut goals, mut firsts) = (Vec::with_capacity(2 * intervals), Vec::new());
         for interval in (0..intervals).rev() {
+            self.keep_to_band(&mut value, interval);
             let fill_to = |it: Piece| length_while(&value, |slope| slope > it.slope);
             let drain_to = |it: Piece| length_while(&value, |slope| slope >= it.slope);
             firsts.push(goals.len());

@@ -13,6 +13,7 @@ use vppflow_plant::{Asset, Grid};
 
 use crate::made_up::{
     EXTREME, Mix, ORDINARY, end_level, forecast_from, generator, history, noise, of, random_store,
+    without_steps,
 };
 use crate::simplex;
 
@@ -25,8 +26,10 @@ struct Case {
 }
 
 fn case(rng: &mut Rng, mix: &Mix, size: usize, scale: f64) -> Case {
-    let profile = [Profile::Hubei, Profile::Shandong, Profile::DeLu][rng.usize(..3)];
-    let market = Market { interval_minutes: [15, 30, 60][rng.usize(..3)], ..profile.into() };
+    let all =
+        [Profile::Hubei.into(), Profile::Shandong.into(), without_steps(), Profile::DeLu.into()];
+    let market: Market = all[rng.usize(..4)].clone();
+    let market = Market { interval_minutes: [15, 30, 60][rng.usize(..3)], ..market };
     case_in(market, rng, mix, size, scale)
 }
 
@@ -71,6 +74,12 @@ impl Case {
             assert!([p10, p50, p90].map(|series| series.values[at]).is_sorted(), "{place}");
             for Segment { mw, price_per_mwh } in segments {
                 assert!(mw.abs() >= self.market.min_quantity_mw, "{place}");
+                let (lot, tick) = (self.market.quantity_step_mw, self.market.price_step_per_mwh);
+                assert!(lot.is_none_or(|it| (mw.value() % it.value()).is_zero()), "{place}");
+                assert!(
+                    tick.is_none_or(|it| (price_per_mwh.value() % it.value()).is_zero()),
+                    "{place}"
+                );
                 assert!(self.market.bid_prices().contains(price_per_mwh), "{place}");
                 assert_eq!([mw.value().scale(), price_per_mwh.value().scale()], [3, 3], "{place}");
             }
@@ -106,6 +115,9 @@ fn a_store_can_deliver_whatever_clears() {
         let has_room =
             store.after(store.level, -case.market.min_quantity_mw, hours) <= store.capacity;
         let goal = if has_room { store.end_level } else { store.end_level.min(store.level) };
+        // Nor can steps land nearer to the capacity than one of them.
+        let goal =
+            goal.min(store.capacity - case.market.quantity_step_mw.unwrap_or_default() * hours);
         for award in case.awards(&mut rng) {
             let short = goal - end_level(asset, hours, &award);
             assert!(short <= of("0.001"), "seed {seed}: {short} MWh below the end level");

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use vppflow_domain::market::{Market, Profile};
+use vppflow_domain::market::Market;
 use vppflow_domain::prices::{DayPrices, Quantiles};
 use vppflow_domain::segment::{Segment, cleared};
 use vppflow_domain::units::{Hours, Money, Mw, Price};
@@ -11,7 +11,7 @@ use vppflow_planner::forecast::{Situation, forecast};
 use vppflow_planner::schedule::best_profit;
 use vppflow_plant::{Asset, Grid, GridNode, InitialState, Ramp, Switching};
 
-use crate::made_up::{battery, generator, of, with_levels};
+use crate::made_up::{battery, generator, of, with_levels, without_steps};
 use crate::plant::{HOURS, behind, depot, node, solar, switching};
 
 /// `usual` in every hour but those that are given.
@@ -35,8 +35,7 @@ impl Bid {
     }
 
     fn in_lots_of(least: &str, assets: &[Asset], grid: &Grid, prices: &[i64]) -> Self {
-        let market =
-            Market { interval_minutes: 60, min_quantity_mw: of(least), ..Profile::DeLu.into() };
+        let market = Market { interval_minutes: 60, min_quantity_mw: of(least), ..without_steps() };
         let day = market.day(of("2026-06-01"));
         let own = day.series(prices.iter().copied().map(Price::whole));
         let own = Quantiles { p10: own.clone(), p50: own.clone(), p90: own };

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use vppflow_domain::market::Market;
+use vppflow_domain::market::{Market, Profile};
 use vppflow_domain::prices::DayPrices;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Hours, Mw, Mwh, Price, Ratio};
@@ -16,6 +16,17 @@ pub type History = Vec<(Date, Arc<DayPrices>)>;
 
 pub fn of<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
+}
+
+/// The German market, were it to take any whole kW.
+pub fn without_steps() -> Market {
+    let min_quantity_mw = Mw::thousandths(1);
+    Market {
+        min_quantity_mw,
+        quantity_step_mw: None,
+        price_step_per_mwh: None,
+        ..Profile::DeLu.into()
+    }
 }
 
 pub fn generator(intervals: usize, mw: &str, cost: &str) -> Asset {

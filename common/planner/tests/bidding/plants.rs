@@ -10,7 +10,7 @@ use vppflow_planner::dispatch;
 use vppflow_planner::schedule::{best_profit, best_schedules};
 use vppflow_plant::{Asset, Grid};
 
-use crate::made_up::{forecast_from, history, noise, of};
+use crate::made_up::{forecast_from, history, noise, of, without_steps};
 use crate::plant::{HOURS, Plant, random_plant};
 use crate::simplex::{self, Flows, float};
 
@@ -71,8 +71,11 @@ impl Plant {
     }
 
     fn bid(&self, rng: &mut Rng) -> Vec<Vec<Segment>> {
-        let market =
-            Market { interval_minutes: 60, max_segments: rng.usize(1..8), ..Profile::DeLu.into() };
+        self.bid_in(without_steps(), rng)
+    }
+
+    fn bid_in(&self, market: Market, rng: &mut Rng) -> Vec<Vec<Segment>> {
+        let market = Market { interval_minutes: 60, max_segments: rng.usize(1..8), ..market };
         let (date, shape) = (of("2026-06-01"), [(); 8].map(|()| 300.0 + 200.0 * noise(rng)));
         let days = rng.i16(0..12);
         let history =
@@ -150,6 +153,24 @@ fn a_plant_can_deliver_whatever_clears() {
             assert!(missed <= of(ROUNDING), "seed {seed}: the dispatch misses {missed} MWh");
         }
     }
+}
+
+#[test]
+fn on_the_markets_steps_nearly_every_plant_delivers_all_and_none_misses_two_steps() {
+    let mut misses = Vec::new();
+    for (seed, mut rng, plant) in plants(300) {
+        let bid = plant.bid_in(Profile::DeLu.into(), &mut rng);
+        for price in [-590, 300, 3900].map(Price::whole) {
+            let award = Vec::from_iter(bid.iter().map(|steps| cleared(steps, price)));
+            assert!(award.iter().all(|mw| mw.in_steps_of(of("0.1")) == *mw), "seed {seed}");
+            misses.push((plant.missed_by_the_dispatch(&award), seed));
+        }
+    }
+    // A step cannot fill a store to the brim, nor follow every ramp that has begun.
+    let (count, worst) = (misses.len(), misses.iter().max().unwrap());
+    assert!(worst.0 < of("0.2"), "{worst:?}");
+    misses.retain(|it| it.0 > of(ROUNDING));
+    assert!(misses.len() * 30 < count, "{} of {count}: {misses:?}", misses.len());
 }
 
 #[test]

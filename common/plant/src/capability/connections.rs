@@ -167,6 +167,19 @@ impl Grid {
         self
     }
 
+    /// The same with more nodes at its leaves. Their parents count from the present first node.
+    pub(super) fn with_leaves(self, leaves: Vec<GridNode>) -> Self {
+        let added = leaves.len();
+        let mut nodes = [leaves, self.nodes].concat();
+        nodes.iter_mut().flat_map(|it| &mut it.parent).for_each(|parent| *parent += added);
+        let tariffs = self.tariffs.into_iter().map(|(node, price)| (node + added, price));
+        Self::new(nodes).with_tariffs(tariffs.collect())
+    }
+
+    pub(super) fn nodes_mut(&mut self) -> &mut [GridNode] {
+        &mut self.nodes
+    }
+
     pub fn nodes(&self) -> &[GridNode] {
         &self.nodes
     }
@@ -239,7 +252,7 @@ impl FleetCapability {
                 sums.zip(&node.load_mw).for_each(|(sum, &mw)| *sum += mw);
             }
         }
-        Grid { nodes, places, tariffs }
+        self.leave_room(Grid { nodes, places, tariffs }, from)
     }
 
     /// The whole load at each site with a tariff, if any of it is among the `readings` of the

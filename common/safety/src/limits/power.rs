@@ -2,6 +2,7 @@
 
 use vppflow_domain::event::CheckCode;
 use vppflow_domain::reason;
+use vppflow_domain::units::Mw;
 
 use super::{Commanded, Schedule, Violation};
 use crate::Objection;
@@ -19,7 +20,12 @@ pub fn check(schedule: &Schedule<'_>) -> Option<Violation> {
 }
 
 pub fn cut(commanded: &mut Commanded<'_>) {
-    let (least, most) = commanded.capability.power_limits(commanded.resource, commanded.from);
+    let (mut least, mut most) =
+        commanded.capability.power_limits(commanded.resource, commanded.from);
+    for ((least, most), room) in least.iter_mut().zip(&mut most).zip(&commanded.rooms) {
+        (*least, *most) =
+            ((*least + room.down_mw).min(Mw::ZERO), (*most - room.up_mw).max(Mw::ZERO));
+    }
     for ((mw, least), most) in commanded.mw.iter_mut().zip(least).zip(most) {
         *mw = (*mw).clamp(least, most).truncated();
     }

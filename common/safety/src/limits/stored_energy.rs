@@ -122,7 +122,8 @@ fn most_reachable(schedule: &Schedule<'_>, store: &EnergyStore, step: usize) -> 
     let dependable = asset.derated(capability.factor_of(asset));
     dependable.min_mw[..step].iter().enumerate().fold(store.level, |level, (step, &mw)| {
         let level = store.after_leaving(level, asset.departure_at(step));
-        store.after(level, mw, capability.day().hours()).min(store.capacity)
+        let most = asset.band.get(step).map_or(store.capacity, |band| band.1);
+        store.after(level, mw, capability.day().hours()).min(most)
     })
 }
 

@@ -5,22 +5,19 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use vppflow_domain::calendar::MarketDay;
-use vppflow_domain::commitment::{Commitment, Commitments, Product};
+use vppflow_domain::commitment::Commitments;
 use vppflow_domain::event::{DispatchCommand, Event, Permit, SituationForecast};
 use vppflow_domain::id::Token;
-use vppflow_domain::input::{Award, Receipt};
-use vppflow_domain::kind::Kind;
+use vppflow_domain::input::Receipt;
 use vppflow_domain::own_use::OwnUse;
 use vppflow_domain::prices::{Basis, Quantiles};
-use vppflow_domain::series::Series;
 use vppflow_domain::time::{Date, Timestamp};
-use vppflow_domain::units::{Mwh, Price};
 use vppflow_plant::{
     BaselineValidity, ClosingLevels, ClosingRunStates, FleetCapability, FleetRecords, Fulfilments,
     Opening, Reports, UnitReport,
 };
 
-use crate::{Contracts, Order, Pool, ProposalState, Review, ReviewKey, Sources, TradingDay};
+use crate::{Order, Pool, ProposalState, Review, ReviewKey, TradingDay};
 
 impl Pool<'_> {
     pub fn market_day(&self, date: Date) -> MarketDay {
@@ -85,32 +82,6 @@ impl Pool<'_> {
     /// The day's forecast, unless it only repeats the market's limits.
     pub fn price_forecast(&self, date: Date) -> Option<Quantiles> {
         self.forecast(date).filter(|it| it.basis != Basis::MarketLimits).map(|it| it.quantiles)
-    }
-
-    /// All that the pool has promised for a day.
-    pub fn commitments(&self, date: Date) -> Commitments {
-        let (day, contracts) = (self.market_day(date), self.read::<Contracts>(&date));
-        let whole_day = |product, mwh: &Series<Mwh>, price: &Series<Price>, input| Commitment {
-            product,
-            window: 0..day.intervals(),
-            mwh: mwh.values.clone(),
-            price_per_mwh: price.values.clone(),
-            bid: None,
-            resource: None,
-            input,
-        };
-        let contracts = contracts.0.iter().map(|(id, it)| {
-            let input = format!("{}/{id}", Kind::Contract);
-            let deal = whole_day(Product::Contract, &it.contracted_mwh, &it.price_per_mwh, input);
-            Commitment { resource: it.resource_id.clone(), ..deal }
-        });
-        let award = self.get::<Award>(&date).map(|it| {
-            let input = self.read::<Sources>(&date).award.clone().unwrap_or_default();
-            let deal =
-                whole_day(Product::DayAhead, &it.awarded_mwh, &it.clearing_price_per_mwh, input);
-            Commitment { bid: it.bid_proposal_digest, ..deal }
-        });
-        Commitments { list: contracts.chain(award).collect(), day }
     }
 
     /// The sites that use some of their own power, by the day's latest released plan.
@@ -195,6 +166,8 @@ impl Pool<'_> {
             without_baseline: self
                 .read::<BaselineValidity>(&())
                 .lacking(date, self.settings().policy.baseline.is_working_day(date)),
+            sold: self.sold_reserves(date),
+            tomorrow: self.opening_rooms(date.plus_days(1)),
             reached: day.reached,
             is_live: self.is_live(),
         };

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use vppflow_domain::id::Id;
-use vppflow_domain::input::{Availability, Award, FleetChange};
+use vppflow_domain::input::{Availability, FleetChange};
 use vppflow_domain::limits::OPEN_DAYS;
 use vppflow_domain::output::Output;
 use vppflow_domain::proposal::CastVote;
@@ -22,7 +22,7 @@ use vppflow_plant::{
 use crate::{
     Awaited, Contracts, Fact, FormerOwners, Lineage, Memory, Mention, Order, Pool, PowerReadings,
     RemovedApprovers, Replan, Retired, Review, ReviewKey, Score, Scores, Scoring, Settlement,
-    Sites, Sources, Statements, TradingDay, UnitResults, UsedName,
+    Sites, Statements, TradingDay, UnitResults, UsedName,
 };
 
 impl Pool<'_> {
@@ -49,6 +49,9 @@ impl Pool<'_> {
             }
             Fact::PricesLearned { date, prices } => self.learn_prices(*date, prices, cause),
             Fact::Awarded(award) => self.book_award(award, cause),
+            Fact::Traded { id, trade } => self.book_trade(id, trade),
+            Fact::ReserveSold { date, sold } => self.book_reserve(*date, sold, cause),
+            Fact::Activated(activation) => self.book_activation(activation, cause),
             Fact::Restricted(notice) => self.restrict(notice),
             Fact::PowerForecastGiven(given) => self.keep_given_forecast(given),
             Fact::PowerForecastMade { date, resources, connections } => {
@@ -167,8 +170,8 @@ impl Pool<'_> {
             Fact::Scored { key, scoring } => self.put::<Scoring>(key, Arc::clone(scoring)),
             Fact::Ticked { until } => self.head.ticked = Some(*until),
             Fact::AlarmSet(alarm) => self.head.alarm = Some(Arc::clone(alarm)),
-            Fact::BidAsked { date } => {
-                self.update(date, |day: &mut TradingDay| day.bid_asked = true)
+            Fact::BidAsked { date, product } => {
+                self.update(date, |day: &mut TradingDay| _ = day.asked.insert(product.clone()))
             }
             Fact::Awaiting { date, until, awaited } => {
                 self.head.awaiting.insert(*date, *until);
@@ -228,20 +231,6 @@ impl Pool<'_> {
             self.amend(&date, |ClosingLevels(all)| all.retain(|id, _| !retired.contains(id)));
             self.amend(&date, |ClosingRunStates(all)| all.retain(|id, _| !retired.contains(id)));
             self.amend(&date, |Readings(all)| all.retain(|id, _| !retired.contains(id)));
-        }
-    }
-
-    fn book_award(&mut self, award: &Arc<Award>, cause: &str) {
-        let date = award.market_date;
-        self.update(&date, |sources: &mut Sources| sources.award = Some(cause.to_owned()));
-        self.put::<Award>(&date, Arc::clone(award));
-        let awarded_at = self.head.seq;
-        self.update(&date, |day: &mut TradingDay| day.awarded_at = awarded_at);
-        if !self.day(date).reviewed {
-            self.head.open_days.insert(date);
-        }
-        if self.head.open_days.len() > OPEN_DAYS {
-            self.head.open_days.pop_first();
         }
     }
 

@@ -134,6 +134,7 @@ impl Pool<'_> {
             reference: proposal.reference(),
             timescale: proposal.timescale,
             market_date: proposal.market_date,
+            product: proposal.product(),
             envelope_id: proposal.envelope_change().map(|change| change.envelope.id.clone()),
             status: ProposalStatus::Created,
             suspension: None,
@@ -171,9 +172,10 @@ impl Pool<'_> {
         let Some(state) = self.proposal_named(id) else { return };
         let Some(date) = state.market_date else { return };
         self.update(&date, |day: &mut TradingDay| match released.proposal.proposal_type {
-            ProposalType::Bid => day.bid = Some(state.seq),
+            ProposalType::Bid => _ = day.bids.insert(state.product.clone(), state.seq),
             ProposalType::DispatchPlan => {
-                (day.plan, day.amended, day.recalled) = (Some(state.seq), false, false)
+                (day.plan, day.amended, day.recalled) = (Some(state.seq), false, false);
+                day.unplanned.clear();
             }
             ProposalType::EnvelopeChange | ProposalType::PoolChange => {}
         });

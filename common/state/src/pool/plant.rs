@@ -61,6 +61,7 @@ impl Pool<'_> {
             interruptions: self.read(&date),
             opening: self.opening_levels(date),
             commands: units.into_iter().filter_map(|unit| self.command(date, unit)).collect(),
+            sold: self.sold_reserves(date),
             ..FleetRecords::default()
         };
         FleetCapability::new(self.market_day(date), known)
@@ -68,7 +69,7 @@ impl Pool<'_> {
 
     /// What a day's set-points are to add up to: its position, and what its stores will miss.
     pub fn target_mw(&self, date: Date) -> Vec<Mw> {
-        let mut target = self.commitments(date).position_mw();
+        let mut target = self.commitments(date).scheduled_mw();
         target.iter_mut().zip(&self.read::<Trim>(&date).0).for_each(|(mw, &more)| *mw += more);
         target
     }

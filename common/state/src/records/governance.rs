@@ -10,6 +10,7 @@ use vppflow_domain::envelope::Envelope;
 use vppflow_domain::event::{Acknowledged, Alert, Authority, PoolControlled};
 use vppflow_domain::id::Id;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::{CastVote, ProposalRef, ProposalStatus, ProposalType, Timescale};
 use vppflow_domain::settings::PersonKey;
 use vppflow_domain::time::{Date, Timestamp};
@@ -68,6 +69,9 @@ pub struct Alarm {
     pub at: Timestamp,
     pub kind: Kind,
     pub body: String,
+    /// The auction that a `bid_request` is for, unless that is the next day's day-ahead one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auction: Option<(Date, Product)>,
 }
 
 /// The digest of what was accepted under a kind and id.
@@ -112,6 +116,9 @@ pub struct ProposalState {
     pub reference: ProposalRef,
     pub timescale: Option<Timescale>,
     pub market_date: Option<Date>,
+    /// A bid's.
+    #[serde(default, skip_serializing_if = "Product::is_day_ahead")]
+    pub product: Product,
     /// The envelope that it would change.
     pub envelope_id: Option<Id>,
     pub status: ProposalStatus,

@@ -1,11 +1,14 @@
 //! The records of a trading day.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use vppflow_domain::digest::Digest;
 use vppflow_domain::id::{Id, Token};
-use vppflow_domain::input::Contract;
+use vppflow_domain::input::{Activation, Award, Contract, Trade};
+use vppflow_domain::product::Product;
+use vppflow_domain::reserve::SoldReserve;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Price};
 
@@ -14,10 +17,12 @@ use vppflow_domain::units::{Money, Price};
 pub struct TradingDay {
     /// The latest forecast.
     pub forecast: Option<u64>,
-    /// Whether a live pool has asked for its own bid.
-    pub bid_asked: bool,
-    /// The released bid.
-    pub bid: Option<u64>,
+    /// The products for which a live pool has asked for its own bid.
+    pub asked: BTreeSet<Product>,
+    /// The released bid of each product.
+    pub bids: BTreeMap<Product, u64>,
+    /// The products with a deal that is newer than the latest released plan.
+    pub unplanned: BTreeSet<Product>,
     /// The plan in force.
     pub plan: Option<u64>,
     /// The command in force for each unit.
@@ -31,7 +36,7 @@ pub struct TradingDay {
     /// Whether all the permits of the latest released plan have been ended.
     #[serde(default)]
     pub recalled: bool,
-    /// Where the pool's events stood when the latest award was booked.
+    /// Where the pool's events stood when the latest award, trade or reserve was booked.
     pub awarded_at: u64,
     /// The first open interval of the latest plan, halt or resume. For an input without a time,
     /// the day has got this far.
@@ -52,6 +57,11 @@ pub struct TradingDay {
 }
 
 impl TradingDay {
+    /// The released day-ahead bid.
+    pub fn bid(&self) -> Option<u64> {
+        self.bids.get(&Product::DAY_AHEAD).copied()
+    }
+
     pub const fn is_metered(&self) -> bool {
         self.pending || self.booked.is_some()
     }
@@ -59,6 +69,22 @@ impl TradingDay {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contracts(pub BTreeMap<Id, Contract>);
+
+/// What a day has beside its contracts and its day-ahead award.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Deals {
+    pub intraday: BTreeMap<Product, Booked<Award>>,
+    pub trades: BTreeMap<Id, Arc<Trade>>,
+    pub reserves: BTreeMap<Product, Booked<SoldReserve>>,
+    pub activations: Vec<Booked<Activation>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Booked<T> {
+    pub deal: Arc<T>,
+    /// `<kind>/<id>`
+    pub input: String,
+}
 
 /// The fingerprint of each day of a month that has prices. By these a forecast knows which days it
 /// has learnt already, without reading them.
@@ -71,6 +97,10 @@ pub struct Sources {
     pub award: Option<String>,
     pub day_ahead: PriceSources,
     pub real_time: PriceSources,
+    #[serde(default)]
+    pub real_time_long: PriceSources,
+    #[serde(default)]
+    pub real_time_short: PriceSources,
 }
 
 /// The input that first gave each price, by the interval from which on it did.

@@ -10,6 +10,26 @@ bid_segment_small = { $time } 有一段仅 { $mw } MW，而市场最小申报量
 bid_segments_many = { $time } 单向申报了 { $count } 段，而市场最多允许 { $most } 段。
 bid_prices_fall = { $time } 的报价递减，而市场要求递增。
 bid_prices_cross = { $time } 最高以 { $buys } 买入、最低以 { $sells } 卖出，构成自成交。
+bid_quantity_off_step = { $time } 的申报有一段 { $mw } MW，而市场的申报步长为 { $step } MW。
+bid_price_off_step = { $time } 的申报价为 { $price }，而市场的价格步长为 { $step }。
+bid_outside_auction = 申报在 { $time } 有报单，而 { $product } 不在该时段交割。
+bid_for_no_product = 市场已没有 { $product }。
+offer_off_step = 第 { $block } 时段申报 { $mw } MW，而市场的申报步长为 { $step } MW。
+offer_price_invalid = 第 { $block } 时段的申报价为 { $price }，而市场只接受不低于零、精确到分的价格。
+offer_not_held = 若此申报中标，{ $time } 将有 { $mw } MW 备用无法预留。
+offer_displaces_position = 若此申报中标，{ $time } 将无法履行 { $mw } MW 的持仓。
+no_envelope_for_product = 没有授权范围涵盖 { $product } 的申报。
+earlier_award_unknown = { $date } 的 { $product } 结果尚未送达，持仓未知。
+reserve_malformed = 计划让 { $resource } 预留的 { $product } 备用并未售出，或它不具备该资质。
+reserve_left_out = { $time } 计划预留 { $mw } MW 备用，而资源池可预留 { $possible } MW。
+reserve_lacks_power = 若备用被调用，{ $resource } 在 { $time } 将达到 { $mw } MW，超出其 { $limit } MW 的限值。
+reserve_lacks_energy = { $time } { $resource } 的电量将为 { $mwh } MWh，超出备用所允许的 { $limit } MWh。
+reserve_overloads_connection = { $time } { $connection } 无法承载其下预留的备用。
+short_by_reserve = { $from } 至 { $until } 缺口 { $mwh } MWh，因为要为已售出的备用留出余量。
+reserve_not_held = { $date } { $from } 至 { $until }，{ $mw } MW 的 { $product } 已售出但未能预留。
+auction_bid_missing = { $date } 的 { $product } 申报已截止，但没有下发任何申报。
+auction_award_missing = { $date } 的 { $product } 结果尚未送达。
+new_deal = 新入账了一笔 { $product } 交易。
 
 ## Which limit a plan breaks
 

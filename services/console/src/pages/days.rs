@@ -61,7 +61,8 @@ pub async fn one(at: PoolVisit) -> Shown {
         }
     }
     let charts = charts(&at, &curves).into_iter().flatten().collect();
-    let (day, settlement, narrative) = (&curves.summary, curves.settlement, &curves.narrative);
+    let (day, settlement, narrative) =
+        (&curves.summary, curves.settlement.clone(), &curves.narrative);
     at.show(t.date(&date), &DayPage { t, at: &at, day, review, settlement, narrative, charts })
 }
 

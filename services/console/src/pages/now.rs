@@ -153,7 +153,14 @@ impl Now<'_> {
 
     fn gate_name(&self, gate: &Gate) -> String {
         let (t, day) = (self.t, self.t.short_date(&gate.market_date));
+        let product = &gate.product;
         match gate.kind {
+            GateKind::Bid if !product.is_day_ahead() => {
+                say!(t, "{product} bid for {day}", "{day} {product} 申报")
+            }
+            GateKind::Award if !product.is_day_ahead() => {
+                say!(t, "{product} result for {day}", "{day} {product} 中标结果")
+            }
             GateKind::Bid => say!(t, "Bid for {day}", "{day} 申报"),
             GateKind::Award => say!(t, "Award for {day}", "{day} 中标结果"),
             GateKind::Plan => say!(t, "Plan for {day}", "{day} 调度计划"),
@@ -182,9 +189,18 @@ impl Now<'_> {
             }
             (GateKind::Bid, true, _) => Some((
                 t.pick("Download", "下载"),
-                format!("{}/days/{}/bid/xlsx", at.home(), gate.market_date),
+                format!(
+                    "{}/days/{}/bid/xlsx?product={}",
+                    at.home(),
+                    gate.market_date,
+                    gate.product
+                ),
             )),
-            (GateKind::Award, false, _) => upload(Kind::Award),
+            (GateKind::Award, false, _) => {
+                let is_reserve = at.market().find_reserve(&gate.product, "").is_ok();
+                let upload = upload(if is_reserve { Kind::ReserveAward } else { Kind::Award });
+                upload.map(|(label, path)| (label, format!("{path}&product={}", gate.product)))
+            }
             (GateKind::Metering, false, _) => upload(Kind::Metering),
             _ => None,
         }

@@ -13,7 +13,7 @@ use vppflow_domain::input::Verdict;
 use vppflow_domain::proposal::{EnvelopeAction, EnvelopeChange, PoolChange, ProposalStatus};
 use vppflow_domain::reason::Reason;
 use vppflow_domain::time::Timestamp;
-use vppflow_views::{Briefing, ToolCallItem};
+use vppflow_views::{Briefing, OfferOutline, ToolCallItem};
 
 use super::envelopes::bounds;
 use super::event::ToolCalls;
@@ -116,7 +116,10 @@ impl Case<'_> {
         }
         let date = self.it.market_date.map(|date| t.date(&date)).unwrap_or_default();
         let date = date.replace(' ', "\u{a0}");
-        say!(t, "{what} for {date}", "{date}的{what}")
+        match self.it.bid.as_ref().map(|it| &it.product).filter(|it| !it.is_day_ahead()) {
+            Some(product) => say!(t, "{product} bid for {date}", "{date}的 {product} 申报"),
+            None => say!(t, "{what} for {date}", "{date}的{what}"),
+        }
     }
 
     fn expires_at(&self) -> Option<Timestamp> {
@@ -182,6 +185,25 @@ impl Case<'_> {
         day.map_or_else(Vec::new, |day| changes::rows(&day, &self.it.changes))
     }
 
+    /// Those of a bid for reserve: the block's times, its MW, its price and the forecast.
+    fn offers(&self) -> Vec<[String; 4]> {
+        let (t, Some((bid, date))) = (self.t, self.it.bid.as_ref().zip(self.it.market_date)) else {
+            return Vec::new();
+        };
+        let day = self.at.market().day(date);
+        let row = |OfferOutline { offer, from, until, expected_price }: &OfferOutline| {
+            let price = match offer.price_per_mw {
+                Some(price) => format!("{} /MW", price.places(2)),
+                None => {
+                    format!("{} /MW/{}", offer.price_per_mw_hour.places(2), t.pick("h", "小时"))
+                }
+            };
+            let times = format!("{}–{}", day.label_at(*from), day.label_at(*until));
+            [times, offer.mw.tidy(), price, expected_price.places(2)]
+        };
+        bid.offers.iter().map(row).collect()
+    }
+
     /// For a list that shows only some of `count`.
     fn unlisted(&self, count: &usize, listed: usize) -> Option<String> {
         let more = count.checked_sub(listed).filter(|more| *more > 0)?.tidy();
@@ -210,7 +232,15 @@ impl Case<'_> {
                 (t.pick("Cost to deliver", "执行成本"), plan.cost.places(0), currency),
             ]);
         }
-        if let Some(bid) = &self.it.bid {
+        if let Some(plan) = self.it.plan.as_ref().filter(|it| !it.reserves_mw.is_empty()) {
+            let held =
+                plan.reserves_mw.iter().map(|(product, mw)| format!("{product} {}", mw.tidy()));
+            stakes.push((t.pick("Reserve held, at most", "预留备用（最大）"), t.list(held), "MW"));
+        }
+        if let Some(bid) = self.it.bid.as_ref().filter(|it| it.most_sold_mw.is_empty()) {
+            let label = t.pick("Income at its own prices", "按申报价的收入");
+            stakes.extend(bid.expected_value.map(|value| (label, value.places(0), currency)));
+        } else if let Some(bid) = &self.it.bid {
             stakes.push((t.pick("Bid in all", "申报电量"), bid.energy_mwh.places(1), "MWh"));
             let label = t.pick("Income at the forecast", "按预测电价的收入");
             stakes.extend(bid.expected_value.map(|value| (label, value.places(0), currency)));
@@ -238,6 +268,10 @@ impl Case<'_> {
         let mut rows = Vec::from(bounds(&t, envelope.map(|it| &it.bounds)));
         rows.extend([
             row(t.pick("Covers", "适用于"), envelope.map(|it| t.terms(&it.scope.timescales))),
+            row(
+                t.pick("Products", "品种"),
+                envelope.and_then(|it| it.scope.products.as_ref()).map(|it| t.terms(it)),
+            ),
             row(t.pick("Valid until", "有效期至"), envelope.map(end)),
         ]);
         rows
@@ -262,7 +296,11 @@ impl Case<'_> {
                 "若不批准，各单元不会收到指令，而中标量仍须履约。"
             ),
             None if self.it.bid.is_some() => {
-                say!(t, "Without it, nothing is bid for the day.", "若不批准，当日将没有申报。")
+                say!(
+                    t,
+                    "Without it, nothing is bid in this auction.",
+                    "若不批准，本场交易将没有申报。"
+                )
             }
             None => say!(t, "Without it, nothing changes.", "若不批准，授权保持不变。"),
         }
@@ -283,7 +321,7 @@ impl Case<'_> {
                 .steps(t.pick("Award", "中标"), "line dotted ink", award)
                 .draw(t.pick("Award and plan", "中标与计划"), "MW");
         }
-        let bid = self.it.bid.as_ref()?;
+        let bid = self.it.bid.as_ref().filter(|it| !it.most_sold_mw.is_empty())?;
         bid_band(t, chart, &bid.most_sold_mw, &bid.most_bought_mw)
             .steps(t.pick("Clears at the forecast", "按预测出清"), "line teal", &bid.expected_mw)
             .draw(t.pick("Bid", "申报"), "MW")

@@ -20,8 +20,13 @@ pub fn weigh(
 ) {
     let latest = pool.scan::<ProposalState>(state.seq.., Order::Descending, PROPOSALS_SEARCHED);
     for (seq, proposal) in latest.into_iter().rev() {
-        let covers =
-            |timescale| state.envelope.scope.covers(proposal.reference.proposal_type, timescale);
+        let covers = |timescale| {
+            state.envelope.scope.covers(
+                proposal.reference.proposal_type,
+                timescale,
+                &proposal.product,
+            )
+        };
         let suspension = proposal.suspension.filter(|_| proposal.timescale.is_some_and(covers));
         let Some((suspension, market_date)) = suspension.zip(proposal.market_date) else {
             continue;

@@ -1,19 +1,24 @@
 //! Proposals in totals: what a person needs to decide one, however large the fleet.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use serde::Deserialize;
 use vppflow_domain::event::{Event, FailedRecord};
 use vppflow_domain::id::Id;
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::{Bid, Plan};
 use vppflow_domain::refusal::Refusal;
+use vppflow_domain::reserve::SoldReserve;
 use vppflow_domain::segment::{cleared, most_bought, most_sold};
 use vppflow_domain::series::{Series, absolute_energy, totals};
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_domain::units::{Hours, Money, Mw, Price};
 use vppflow_state::{Awaited, Lineage, Pool, ProposalState, Replan, ToolCall, ToolOutputs};
-use vppflow_views::{BidOutline, Briefing, FailedUnit, PageBuilder, PlanOutline, dated};
+use vppflow_views::{
+    BidOutline, Briefing, FailedUnit, OfferOutline, PageBuilder, PlanOutline, dated,
+};
 
 /// Of a plan's missed levels, and of its overloads.
 const MISSES_LISTED: usize = 20;
@@ -45,7 +50,7 @@ fn briefing(pool: &Pool<'_>, state: &ProposalState) -> Briefing {
     let (proposal, date) = (pool.proposal(state.seq), state.market_date);
     let day = date.map(|date| pool.day(date)).unwrap_or_default();
     let plan_in_force = date.and_then(|date| pool.plan_in_force(date)).map(|plan| plan.seq);
-    let released = if proposal.bid().is_some() { day.bid } else { plan_in_force };
+    let released = proposal.bid().map_or(plan_in_force, |bid| day.bids.get(&bid.product).copied());
     let in_force = released.filter(|&seq| seq != state.seq).and_then(|seq| pool.proposal_id(seq));
     let Replan { causes, changes, changed_units } = Arc::unwrap_or_clone(pool.read(&state.seq));
     let failed = failures(pool, state);
@@ -89,7 +94,7 @@ fn failed_unit(FailedRecord { record_id, error, .. }: FailedRecord) -> FailedUni
 
 fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutline> {
     let (day, commitments) = (pool.market_day(date), pool.commitments(date));
-    let (hours, prices) = (day.hours(), commitments.clearing_prices()?);
+    let (hours, prices) = (day.hours(), commitments.clearing_prices().unwrap_or_default());
     let lineage = pool.get::<Lineage>(&seq)?;
     // A later award may have replaced the one that the plan was made for.
     let target = |call: &ToolCall| Series::<Mw>::deserialize(call.inputs.get("target_mw")?).ok();
@@ -98,7 +103,7 @@ fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutlin
         ToolOutputs::Event(seq) => dated!(pool, seq, PotentialAssessed),
         _ => None,
     })?;
-    let is_current = seq > pool.day(date).awarded_at;
+    let is_current = seq > pool.day(date).awarded_at && !prices.is_empty();
     let planned_mw = totals(plan.allocations.iter().map(|it| &it.mw.values[..]), day.intervals());
     let planned_mw = plan.traded(planned_mw);
     let missed = awarded_mw.iter().zip(&planned_mw).map(|(&wanted, &mw)| (wanted - mw).abs());
@@ -115,13 +120,42 @@ fn plan(pool: &Pool<'_>, seq: u64, date: Date, plan: &Plan) -> Option<PlanOutlin
         overloads: plan.overloads.iter().take(MISSES_LISTED).cloned().collect(),
         unlisted: plan.missed_levels.len().saturating_sub(MISSES_LISTED)
             + plan.overloads.len().saturating_sub(MISSES_LISTED),
+        reserves_mw: reserves(plan, day.intervals()),
+        reserve_shortfalls: plan.reserve_shortfalls.iter().take(MISSES_LISTED).cloned().collect(),
         cost: plan.cost,
         awarded_mw,
         planned_mw,
     })
 }
 
+fn reserves(plan: &Plan, intervals: usize) -> BTreeMap<Product, Mw> {
+    let products = BTreeSet::from_iter(plan.reserves.iter().map(|it| &it.product));
+    let peak = |product: &Product| {
+        let rows = plan.reserves.iter().filter(|it| it.product == *product);
+        let most = totals(rows.map(|it| &it.mw.values[..]), intervals).into_iter().max();
+        (product.clone(), most.unwrap_or_default())
+    };
+    products.into_iter().map(peak).collect()
+}
+
+/// The offers of a bid for reserve, and what they earn at their own prices.
+fn offers(pool: &Pool<'_>, date: Date, bid: &Bid) -> Option<(Vec<OfferOutline>, Money)> {
+    let rules = pool.settings().market.products.get(&bid.product)?.reserve?;
+    rules.check_blocks(&bid.blocks).ok()?;
+    let won = SoldReserve { product: bid.product.clone(), rules, blocks: bid.blocks.clone() };
+    let day = pool.market_day(date);
+    let outlines =
+        bid.blocks.iter().zip(won.amounts(&day)).map(|(&offer, (window, _))| OfferOutline {
+            from: day.start_of(window.start),
+            until: day.start_of(window.end),
+            expected_price: bid.expected_prices.get(offer.block - 1).copied(),
+            offer,
+        });
+    Some((outlines.collect(), won.amount(&day)))
+}
+
 fn bid(pool: &Pool<'_>, date: Date, bid: &Bid) -> BidOutline {
+    let (offers, offered) = offers(pool, date, bid).unzip();
     let p50 = pool.price_forecast(date).map(|quantiles| quantiles.p50.values);
     let at_p50 = bid.segments.iter().zip(p50.iter().flatten());
     let expected = at_p50.map(|(steps, &price)| (cleared(steps, price), price));
@@ -130,7 +164,9 @@ fn bid(pool: &Pool<'_>, date: Date, bid: &Bid) -> BidOutline {
         most_sold_mw: bid.segments.iter().map(|steps| most_sold(steps)).collect(),
         most_bought_mw: bid.segments.iter().map(|steps| most_bought(steps)).collect(),
         expected_mw: expected.clone().map(|(mw, _)| mw).collect(),
-        expected_value: p50.is_some().then(|| value(expected, hours)),
+        expected_value: offered.or_else(|| p50.is_some().then(|| value(expected, hours))),
+        product: bid.product.clone(),
+        offers: offers.unwrap_or_default(),
         energy_mwh: bid.energy_mwh,
     }
 }

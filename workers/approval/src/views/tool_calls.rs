@@ -45,7 +45,7 @@ fn proposal_of(pool: &Pool<'_>, output: &Output) -> Option<u64> {
         Event::ProposalReleased(it) => named(&it.proposal.proposal_id),
         Event::ProposalRejected(it) => named(&it.proposal.proposal_id),
         Event::PotentialAssessed(_) => user(None),
-        Event::SituationForecast(it) => user(pool.day(it.market_date).bid),
+        Event::SituationForecast(it) => user(pool.day(it.market_date).bid()),
         Event::ReviewCompleted(it) => pool.day(it.market_date).plan,
         Event::ResourceProfileUpdated(it) => pool.day(it.market_date).plan,
         _ => None,

@@ -42,12 +42,12 @@ pub fn envelope_trial(
 }
 
 fn draft(pool: &Pool<'_>, trial: &EnvelopeTrial) -> Envelope {
-    let EnvelopeTrial { proposal_type, timescales, bounds } = trial.clone();
+    let EnvelopeTrial { proposal_type, timescales, products, bounds } = trial.clone();
     let resource_set = pool.id().parse().expect("a pool's id is a token");
     Envelope {
         id: Id::made_of(format_args!("draft")),
         revision: 1,
-        scope: Scope { proposal_type, timescales, resource_set },
+        scope: Scope { proposal_type, timescales, products, resource_set },
         bounds,
         approval: Approval::default(),
         status: EnvelopeStatus::Active,

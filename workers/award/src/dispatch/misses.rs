@@ -1,7 +1,10 @@
 //! Where a plan misses its award, a level or a connection's limit, and which limit is to blame.
 
+use std::borrow::Cow;
+
 use vppflow_domain::id::Id;
 use vppflow_domain::proposal::{MissedLevel, Overload, Shortfall, ShortfallCause};
+use vppflow_domain::reserve::{HeldReserve, ReserveShortfall};
 use vppflow_domain::units::{Mw, Mwh};
 use vppflow_plant::{Asset, FleetCapability, Grid};
 
@@ -73,6 +76,9 @@ impl<'a> Misses<'a> {
             if is_up { asset.max_mw[step] - mw[step] } else { mw[step] - asset.min_mw[step] }
         };
         let idlest = self.assets.iter().zip(self.setpoints).rev().max_by_key(spare);
+        if self.assets.iter().any(|it| self.is_kept_for_reserve(it, step, for_power.is_zero())) {
+            return (ShortfallCause::Reserve, None);
+        }
         match idlest.filter(|_| for_power < lacking.abs() - for_power) {
             Some((asset, mw)) => self.holding_back(asset, mw, step, is_up),
             None => match (self.away(step, is_up), self.capability.rested_sites().next()) {
@@ -81,6 +87,19 @@ impl<'a> Misses<'a> {
                 _ => (ShortfallCause::Power, None),
             },
         }
+    }
+
+    /// A store that has the power may be saving its energy for the reserve of a later interval.
+    fn is_kept_for_reserve(&self, asset: &Asset, step: usize, has_power: bool) -> bool {
+        let last = if has_power && asset.store.is_some() { asset.max_mw.len() } else { step + 1 };
+        (step..last).any(|step| self.capability.keeps_room(&asset.id, self.from + step))
+    }
+
+    pub fn reserve_shortfalls(&self, held: &[HeldReserve]) -> Vec<ReserveShortfall> {
+        self.capability.reserve_shortfalls(self.from, held, |id| {
+            let place = self.assets.binary_search_by(|it| it.id.cmp(id)).ok()?;
+            Some((Cow::Borrowed(&self.assets[place]), self.setpoints[place].clone()))
+        })
     }
 
     fn holding_back(&self, asset: &'a Asset, mw: &[Mw], step: usize, is_up: bool) -> Blame<'a> {
@@ -156,7 +175,8 @@ impl<'a> Misses<'a> {
 
     pub fn overloads(&self) -> Vec<Overload> {
         let mut found = Vec::new();
-        for (node, sums) in self.grid.nodes().iter().zip(&self.sums) {
+        let nodes = self.grid.nodes().iter().zip(&self.sums);
+        for (node, sums) in nodes.filter(|(node, _)| self.capability.is_connection(node)) {
             let excess = node
                 .least_mw
                 .iter()

@@ -1,5 +1,7 @@
 //! What the market's timetable wants next.
 
+use vppflow_domain::auction::Auction;
+use vppflow_domain::product::Product;
 use vppflow_domain::proposal::ProposalType;
 use vppflow_domain::time::{Date, Timestamp};
 use vppflow_state::Pool;
@@ -13,50 +15,57 @@ pub fn gates(pool: &Pool<'_>, now: Timestamp) -> Vec<Gate> {
     let market = &pool.settings().market;
     let today = market.time_zone.date_at(now);
     let tomorrow = today.plus_days(1);
-    let is_awarded = |date| pool.commitments(date).has_position();
-    let waiting = |proposal_type, date: Date| {
-        let mut inbox = pool.inbox().into_iter();
-        let its = inbox
-            .find(|it| it.reference.proposal_type == proposal_type && it.market_date == Some(date));
+    let gate = |kind, market_date, due_at, done| Gate {
+        kind,
+        product: Product::DAY_AHEAD,
+        market_date,
+        due_at,
+        done,
+        waiting_id: None,
+    };
+    let waiting = |proposal_type, date: Date, product: &Product| {
+        let its = pool.inbox().into_iter().find(|it| {
+            (it.reference.proposal_type, it.market_date, &it.product)
+                == (proposal_type, Some(date), product)
+        });
         its.map(|it| it.reference.proposal_id.clone())
     };
-    let gate = |kind, market_date| {
-        let day = pool.day(market_date);
-        let (due_at, done, waiting_id) = match kind {
-            GateKind::Bid => (
-                market.gate_closure(market_date),
-                day.bid.is_some(),
-                waiting(ProposalType::Bid, market_date),
-            ),
-            GateKind::Award => (market.award_due(market_date), is_awarded(market_date), None),
-            GateKind::Plan => {
-                let waiting_id = waiting(ProposalType::DispatchPlan, market_date);
-                (market.day(market_date).start(), pool.has_standing_plan(market_date), waiting_id)
-            }
-            GateKind::Metering => (market.metering_due(market_date), day.reviewed, None),
-        };
-        Gate { kind, market_date, due_at, done, waiting_id }
+    let bid = |Auction { product, date, gate_closure, .. }: &Auction| Gate {
+        product: product.clone(),
+        waiting_id: waiting(ProposalType::Bid, *date, product),
+        ..gate(GateKind::Bid, *date, *gate_closure, pool.day(*date).bids.contains_key(product))
     };
 
     let mut gates = Vec::new();
-    let is_open = now < market.gate_closure(tomorrow);
     for date in [today, tomorrow] {
-        let has_bid = pool.day(date).bid.is_some();
-        let is_wanted = |gate: &Gate| date == tomorrow || !gate.done;
-        let kinds = [
-            (GateKind::Bid, date == tomorrow && (is_open || has_bid)),
-            (GateKind::Award, has_bid || is_awarded(date) || (date == tomorrow && is_open)),
-            (GateKind::Plan, is_awarded(date) && !pool.day(date).reviewed),
-        ];
-        gates.extend(
-            kinds.into_iter().filter(|it| it.1).map(|it| gate(it.0, date)).filter(is_wanted),
-        );
+        let (commitments, mut own) = (pool.commitments(date), Vec::new());
+        for auction in pool.timetable(date) {
+            let (bid, is_open) = (bid(&auction), now < auction.gate_closure);
+            let has_result = commitments.has_result(&auction.product);
+            // Of the other auctions, only the next step is shown.
+            let is_shown = match auction.product.is_day_ahead() {
+                true => [is_open || bid.done, is_open || bid.done || has_result],
+                false => [is_open && !has_result, bid.done && !has_result],
+            };
+            let award = gate(GateKind::Award, date, auction.award_due, has_result);
+            let steps = [bid, Gate { product: auction.product, ..award }].into_iter().zip(is_shown);
+            own.extend(steps.filter(|it| it.1).map(|it| it.0));
+        }
+        if commitments.has_position() && !pool.day(date).reviewed {
+            own.push(Gate {
+                waiting_id: waiting(ProposalType::DispatchPlan, date, &Product::DAY_AHEAD),
+                ..gate(GateKind::Plan, date, market.day(date).start(), pool.has_standing_plan(date))
+            });
+        }
+        gates.extend(own.into_iter().filter(|it| date == tomorrow || !it.done));
     }
-    if !is_open {
-        gates.push(gate(GateKind::Bid, tomorrow.plus_days(1)));
+    if now >= market.gate_closure(tomorrow) {
+        gates.extend(pool.timetable(tomorrow.plus_days(1)).first().map(bid));
     }
     let unmetered = pool.head().open_days.range(..today).take(UNMETERED_SHOWN);
-    gates.extend(unmetered.map(|&date| gate(GateKind::Metering, date)));
+    gates.extend(unmetered.map(|&date| {
+        gate(GateKind::Metering, date, market.metering_due(date), pool.day(date).reviewed)
+    }));
     gates.sort_by_key(|it| it.due_at);
     gates
 }

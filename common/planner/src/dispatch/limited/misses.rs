@@ -1,7 +1,7 @@
 //! What a plan leaves undone that counts before imbalance and cost.
 
 use super::{goals, trim};
-use crate::dispatch::fleet::{Energy, ExactAsset, Fleet};
+use crate::dispatch::fleet::{END_TOLERANCE, Energy, ExactAsset, Fleet};
 use crate::whole::Kw;
 
 /// In the order of priority.
@@ -11,7 +11,7 @@ pub struct Misses {
     /// The kW that runs and ramps from the past lack.
     broken_off: Kw,
     overload: Kw,
-    /// The energy that stores lack of their goals, beyond the tolerance.
+    /// The energy that stores lack of their goals, or hold above their ceilings, beyond the tolerance.
     lacking: Energy,
 }
 
@@ -43,9 +43,11 @@ impl Misses {
         });
         let lacking = asset.reservoir.map_or(0, |reservoir| {
             let levels = Vec::from_iter(asset.levels(series));
+            let excess = |t| (levels[t] - asset.ceiling(t) - END_TOLERANCE).max(0);
             goals::of(asset)
                 .iter()
                 .map(|it| (reservoir.lenient(it.level) - levels[it.interval]).max(0))
+                .chain((0..asset.band.len()).map(excess))
                 .sum()
         });
         Self {

@@ -3,6 +3,7 @@
 use super::lp::{self, Tolerances};
 use super::model::{Label, Model, Terms};
 use super::patterns::Pattern;
+use crate::dispatch::fleet::ExactAsset;
 use crate::dispatch::prices::{LOSS_OVER_COST, LOSS_OVER_IMBALANCE, NEGLIGIBLE};
 use crate::dispatch::sums::cost_of_flows;
 
@@ -133,10 +134,13 @@ fn ways(model: &Model<'_>, frugal: &Relaxed) -> Vec<Option<Vec<bool>>> {
     };
     let lead = |(t, &target)| or(burners().flatten().map(|flows| flows.net(t)).sum(), target);
     let leads: Vec<f64> = model.target.iter().enumerate().map(lead).collect();
-    let way = |flows: &Flows| {
-        leads.iter().enumerate().map(|(t, &lead)| or(flows.net(t), lead) > 0.0).collect()
+    let way = |(flows, asset): (Option<&Flows>, &&ExactAsset)| {
+        // One that burns energy even then does so to get below its ceiling, which takes delivering.
+        let burnt = |t: usize| flows.map_or(0.0, |it| it.delivered[t].min(it.absorbed[t]));
+        let lead = |t: usize| if asset.band.is_empty() { leads[t] } else { or(burnt(t), leads[t]) };
+        flows.map(|flows| (0..leads.len()).map(|t| or(flows.net(t), lead(t)) > 0.0).collect())
     };
-    burners().map(|flows| flows.map(way)).collect()
+    burners().zip(model.fleet.assets).map(way).collect()
 }
 
 fn optimum(model: &Model<'_>, terms: Terms<'_>, accuracy: Accuracy) -> Relaxed {

@@ -39,6 +39,8 @@ struct Course<'a> {
     leeway: Vec<f64>,
     /// and the least level from which its goals can be reached.
     needed: Vec<Energy>,
+    /// With reserve, also the most from which it can keep below its ceilings.
+    allowed: Vec<Energy>,
     level: Energy,
     /// What it may still deliver, beyond the least power of its later runs.
     deliverable: Option<Kw>,
@@ -178,6 +180,7 @@ impl<'a> Course<'a> {
             unrounded: Vec::new(),
             leeway: Vec::new(),
             needed: Vec::new(),
+            allowed: Vec::new(),
             level: asset.reservoir.map_or(0, |it| it.start),
             deliverable: asset
                 .deliverable
@@ -221,6 +224,17 @@ impl<'a> Course<'a> {
             };
             (self.needed[t], self.leeway[t]) =
                 ((level - missed).max(reservoir.floor), self.leeway[t].min(spare));
+        }
+        for t in 0..asset.band.len() {
+            let spare = from_start(asset.ceiling(t)) - self.unrounded[t];
+            let missed = if spare < -NEGLIGIBLE { reservoir.of_units(-spare) } else { 0 };
+            self.allowed.push(asset.ceiling(t) + missed);
+            self.leeway[t] = self.leeway[t].min(spare);
+        }
+        for t in (1..self.allowed.len()).rev() {
+            let before = self.allowed[t] - reservoir.rise(self.power.most[t]);
+            let used = asset.trips.iter().find(|trip| trip.leaves == t).map_or(0, |trip| trip.uses);
+            self.allowed[t - 1] = self.allowed[t - 1].min(before + used);
         }
         for t in (1..intervals).rev() {
             let mut before = self.needed[t] - reservoir.rise(self.power.least[t]);
@@ -278,9 +292,11 @@ impl<'a> Course<'a> {
             }
         }
         let goals = asset.reservoir.as_ref().map_or(limits, |it| {
+            let most = self.allowed.get(t).map_or(it.capacity, |&most| most.min(it.capacity));
+            let held = |kw| it.within(kw, self.needed[t] - self.level, most - self.level);
             limits.and((
-                Kw::MIN,
-                it.within(limits.1, self.needed[t] - self.level, it.capacity - self.level),
+                if self.allowed.is_empty() { Kw::MIN } else { held(limits.0) },
+                held(limits.1),
             ))
         });
         if !is_whole {

@@ -15,6 +15,8 @@ pub struct Schedules<'a> {
     pub spare: Vec<Spare>,
     /// The levels that stores must keep, by interval: their goals, or what they reach of them.
     kept: Vec<Vec<(usize, Energy)>>,
+    /// The most that those with reserve may hold after each interval, or what they do hold.
+    ceilings: Vec<Vec<Energy>>,
     /// What each may still deliver.
     deliverable: Vec<Kw>,
 }
@@ -50,6 +52,7 @@ impl<'a> Schedules<'a> {
             flows: fleet.network.flows(fleet.assets.iter().map(|it| it.node).zip(&setpoints)),
             spare: vec![Spare::default(); count],
             kept: vec![Vec::new(); count],
+            ceilings: vec![Vec::new(); count],
             deliverable: vec![0; count],
             fleet,
             setpoints,
@@ -71,6 +74,8 @@ impl<'a> Schedules<'a> {
                     (it.interval, least(asset, it.level).min(levels[it.interval]))
                 };
                 self.kept[index] = goals::of(asset).into_iter().map(kept).collect();
+                self.ceilings[index] =
+                    (0..asset.band.len()).map(|t| asset.ceiling(t).max(levels[t])).collect();
             }
             self.take_stock(index);
         }
@@ -88,14 +93,15 @@ impl<'a> Schedules<'a> {
         let mut kept = self.kept[index].iter().peekable();
         let spare = |(t, level): (usize, Energy)| {
             let least = kept.next_if(|it| it.0 == t).map_or(reservoir.floor, |it| it.1);
-            (reservoir.in_units(level - least), reservoir.in_units(reservoir.capacity - level))
+            let most = self.ceilings[index].get(t).copied().unwrap_or(reservoir.capacity);
+            (reservoir.in_units(level - least), reservoir.in_units(most - level))
         };
         *then = asset.levels(series).enumerate().map(spare).collect();
         onward.clone_from(then);
         for t in (1..onward.len()).rev() {
             onward[t - 1] = (onward[t - 1].0.min(onward[t].0), onward[t - 1].1.min(onward[t].1));
         }
-        onward[0].0 >= 0.0
+        onward[0].0 >= 0.0 && (asset.band.is_empty() || onward[0].1 >= 0.0)
     }
 
     /// By how much the pool's total should rise in interval `t`.

@@ -30,7 +30,11 @@ pub fn of(t: Language, day: &MarketDay, plan: &PlanOutline) -> Vec<Phrase> {
         };
     let more = plan.unlisted;
     let rest = (more > 0).then(|| say!(t, "And {more} more.", "另有 {more} 项。").into());
-    (plan.overloads.iter().map(overload))
+    let not_held = plan.reserve_shortfalls.iter().map(|it| {
+        let (from, until) = (day.label_at(it.from), day.label_at(it.until));
+        reason::reserve_not_held(day.date(), from, until, &it.product, it.mw)
+    });
+    (not_held.map(phrase).chain(plan.overloads.iter().map(overload)))
         .chain(plan.missed_levels.iter().map(level).map(phrase))
         .chain(rest)
         .chain(plan.shortfalls.iter().map(|it| phrase(it.reason(day))))

@@ -148,11 +148,20 @@ impl Builder<'_> {
         for goal in goals::of(asset) {
             let (t, wanted) = (goal.interval, from_start(goal.level).max(floor));
             (level.least[t], lacking.most[t]) = (wanted / STOCK_UNIT, wanted - floor);
-            lacking.cost[t] =
-                if goal.is_for_a_trip { prices.ready_level } else { prices.end_level };
+            lacking.cost[t] = if goal.is_pressing { prices.ready_level } else { prices.end_level };
+        }
+        let mut excess =
+            column(Label::Missed, vec![0.0; intervals], prices.ready_level, carried(row, 1.0));
+        for t in 0..asset.band.len() {
+            let ceiling =
+                from_start(asset.ceiling(t)).min(capacity).max(level.least[t] * STOCK_UNIT);
+            (level.most[t], excess.most[t]) = (ceiling / STOCK_UNIT, capacity - ceiling);
         }
         self.block.add(level);
         self.block.add(lacking);
+        if !asset.band.is_empty() {
+            self.block.add(excess);
+        }
     }
 
     fn add_flows(&mut self, terms: Terms<'_>) {
