@@ -67,8 +67,9 @@ pub fn user_key(text: &str) -> Option<KeyPair> {
     (key.key_pair_type() == KeyPairType::User && key.public_key() == text).then_some(key)
 }
 
-/// Whether a text holds the secret half of an nkey anywhere.
+/// Whether a text holds the secret half of an nkey anywhere. In JSON it may follow an escape such as
+/// `\n`, whose letter is no part of it.
 pub fn holds_a_seed(text: &str) -> bool {
-    text.split(|c: char| !c.is_ascii_alphanumeric())
+    text.split(|c: char| !c.is_ascii_uppercase() && !c.is_ascii_digit())
         .any(|word| word.starts_with('S') && nkeys::decode_seed(word).is_ok())
 }
