@@ -75,7 +75,8 @@ x-gateway: &gateway
   command: gateway /etc/vppflow/gateway.toml --metrics 0.0.0.0:9464
   env_file: ${VPPFLOW_GATEWAY_ENV:-./deploy/no-user.env}
   # Two for each unit, and one for each Modbus device.
-  ulimits: { nofile: 65536 }
+  ulimits:
+    nofile: ${VPPFLOW_GATEWAY_FILES:-16384}
 
 x-alerts: &alerts
   <<: *connector
