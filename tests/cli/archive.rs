@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use vppflow_client::Connection;
 use vppflow_client::wire::names::OUTPUTS;
 use vppflow_client::wire::{Link, Lookup};
+use vppflow_domain::time::{TimeZone, Timestamp};
 use vppflow_test_support::{Mock, PATIENCE, Server};
 
-use crate::fixtures::LEAD;
+use crate::fixtures::{LEAD, award};
 use crate::formats::LIVE_POOL;
 use crate::formats::writing::{command_a_live_pool, forwarder, gateway, run};
 
@@ -50,6 +51,9 @@ fn a_new_gateway_and_forwarder_find_the_command_in_force_a_halt_and_what_fires()
     let Some(server) = Server::start() else { return };
     let _worker = server.worker("worker", &["--archive", "archive", "--output-bytes", "512KiB"]);
     command_a_live_pool(&server);
+    let today = "UTC".parse::<TimeZone>().unwrap().date_at(Timestamp::new(jiff::Timestamp::now()));
+    let send = format!("send {LIVE_POOL} award - --id later --key lead.nk");
+    run(&server, &send, &award(&today.plus_days(5).to_string(), "3"));
     let alerts = run(&server, &format!("show {LIVE_POOL} alerts"), &Value::Null);
     let firing = alerts.lines().filter(|line| line.starts_with("FIRING"));
     let key = firing.flat_map(str::split_whitespace).find(|it| it.contains("/proposal_suspended/"));

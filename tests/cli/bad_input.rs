@@ -214,7 +214,7 @@ fn no_value_in_any_field_of_any_kind_gets_past_the_checks_or_causes_a_fault() {
                     lines.push('\n');
                 }
                 if is_quantity && value == "1e10" {
-                    beyond_range.push((name, pointer.clone()));
+                    beyond_range.push((name, kind, pointer.clone()));
                 }
             }
         }
@@ -224,12 +224,15 @@ fn no_value_in_any_field_of_any_kind_gets_past_the_checks_or_causes_a_fault() {
         printed.iter().filter(|line| line.contains(r#""outcome":"REJECTED""#)).collect();
     assert_eq!(refusals.iter().find(|line| line.contains("internal_error")), None);
     assert!(beyond_range.len() > 30);
-    for (name, pointer) in beyond_range {
+    for (name, kind, pointer) in beyond_range {
         let source = format!(r#""source":"/vppflow/{name}""#);
-        assert!(
-            refusals.iter().any(|line| line.contains(&source) && line.contains("out_of_range")),
-            "{pointer}"
-        );
+        // One bad sensor must not hide the rest, so its figure is dropped and not its input.
+        let marks = match kind.as_str() {
+            "telemetry" => [r#""code":"reading_dropped""#, "Check the sensor", &source],
+            _ => [r#""outcome":"REJECTED""#, "out_of_range", &source],
+        };
+        let says_so = |line: &String| marks.iter().all(|mark| line.contains(mark));
+        assert!(printed.iter().any(says_so), "{kind} {pointer}");
     }
 }
 

@@ -164,14 +164,17 @@ fn every_kind_event_and_view_fits_its_schema() {
     let request = json!({"proposal_id": published.all("ProposalCreated")[1]["id"], "audience": "TRADING_DESK"});
     let seq = &published.0.iter().find(|it| it["type"] == "PotentialAssessed").unwrap()["seq"];
     let request = with(request, json!({"market_date": DAY, "seq": seq}));
-    views.check("request", &request);
     for view in views.names().into_iter().filter(|&name| name != "request") {
-        assert!(
-            !pool
-                .items(view, if view == "proposals" { json!({}) } else { request.clone() })
-                .is_empty(),
-            "{view}"
-        );
+        let request = match view {
+            "proposals" => json!({}),
+            "resource_day" => json!({"resource_id": "b", "market_date": DAY}),
+            "envelope_trial" => json!({"envelope": {
+                "proposal_type": "BID", "timescales": ["DAY_AHEAD"], "bounds": {"max_total_mw": "5"},
+            }}),
+            _ => request.clone(),
+        };
+        views.check("request", &request);
+        assert!(!pool.items(view, request).is_empty(), "{view}");
     }
     pool.replies.iter().for_each(|(view, reply)| views.check(view, reply));
 }

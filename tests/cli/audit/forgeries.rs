@@ -1,6 +1,7 @@
 //! Exports that someone has edited, with more or less care.
 
 use vppflow_domain::digest::Digest;
+use vppflow_domain::units::Price;
 
 use super::*;
 
@@ -115,6 +116,12 @@ fn another_planners_forecast_bid_and_plan_pass_and_only_a_kept_head_tells() {
     let mut other_bid = lines.clone();
     edit(&mut other_bid, BID, r#""420.000""#, r#""419.000""#);
     edit(&mut other_bid, BID, r#""price_per_mwh":"300.000""#, r#""price_per_mwh":"301.000""#);
+    // The journal also notes how far the furthest price is from the forecast.
+    let [before, after] = [["120", "420"], ["118", "419"]].map(|it| {
+        let [gap, forecast] = it.map(|it| it.parse::<Price>().unwrap());
+        json!(gap.share_of(forecast).unwrap().in_percent()).to_string()
+    });
+    edit(&mut other_bid, BID, &before, &after);
     digest_again(&mut other_bid, BID);
     cover_tracks(&mut other_bid);
     assert_eq!(faults(&offline(&other_bid, &[])), [""; 0]);

@@ -96,6 +96,7 @@ fn follow_a_plant(server: &Server) {
             json!({"id": clock, "received_at": at(clock), "gateway": "g", "resources": resources});
         send("plant", "telemetry@gateway", body);
     }
+    send("plant", "control", json!({"id": "c", "action": "halt", "by": LEAD, "unit_ids": ["u1"]}));
 
     let key = run(server, "key new plant.nk", &Value::Null);
     let lead = json!({"id": LEAD, "kind": "HUMAN", "roles": ["ops-lead", "admin"], "public_key": key.trim()});
@@ -159,9 +160,10 @@ fn views(server: &Server) -> String {
                 View::Day | View::PowerForecasts => json!({"market_date": proposal["market_date"]}),
                 View::ToolCalls => json!({"seq": 10}),
                 View::Cards => json!({"audience": "TRADING_DESK"}),
-        View::EnvelopeTrial => json!({"envelope": {
-            "proposal_type": "BID", "timescales": ["DAY_AHEAD"], "bounds": {"max_total_mw": "5"},
-        }}),
+                View::EnvelopeTrial => json!({"envelope": {
+                    "proposal_type": "BID", "timescales": ["DAY_AHEAD"], "bounds": {"max_total_mw": "5"},
+                }}),
+                View::ResourceDay => json!({"resource_id": "b"}),
                 _ => json!({}),
             };
             let mut reply = ask(server, pool, &view.to_string(), &request);

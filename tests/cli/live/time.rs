@@ -156,6 +156,9 @@ fn the_workers_wake_a_pool_whose_waiting_plan_time_may_overtake() {
     pool.set_time(&at("00:10"));
     let late = pool.send_as(LEAD, "decision", vote(&plan, "approve", LEAD));
     assert!(!late.has("DispatchCommand"));
+    // A reminder comes first: it has then waited for a quarter of an hour.
+    assert_eq!(next_deadline(&mut pool), "2026-03-14T16:15:00Z");
+    pool.tick(&at("00:15"));
     assert_eq!(next_deadline(&mut pool), "2026-03-14T16:15:01Z");
     let released = pool.send_as(LEAD, "decision", vote(&late["ProposalCreated"], "approve", LEAD));
     assert_eq!(released.all("DispatchCommand")[0]["mw"]["values"][1], "-4.000");

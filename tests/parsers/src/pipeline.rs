@@ -188,6 +188,7 @@ fn request(view: View) -> Value {
         View::EnvelopeTrial => json!({"envelope": {
             "proposal_type": "BID", "timescales": ["DAY_AHEAD"], "bounds": {"max_total_mw": "5"},
         }}),
+        View::ResourceDay => json!({"resource_id": "b"}),
         View::Statements | View::Settlements => json!({"month": "2026-03"}),
         _ => json!({}),
     }

@@ -65,7 +65,7 @@ steps:
     with: {of: [{id: cheap, fault: tripped}]}
     expect:
       DispatchCommand: {unit_id: u1, mw: {date: $day, all_day: 0}}
-      Alert.last.reason_codes.code: [proposal_waits, cause_fault, no_envelope]
+      Alert.some: {code: proposal_suspended, reason_codes.code: [proposal_waits, cause_fault, no_envelope]}
   - do: read
     at: $day 11:00
     with: {of: [{id: mid, fault: no fuel}]}

@@ -56,7 +56,7 @@ steps:
     expect:
       Alert: {key: $key, state: FIRING, reminder: $number, severity: $severity, reason_codes.1: {code: $why, figures.minutes: $minutes}}
   - advance: $day 23:59
-    expect: {Alert.code: [bid_missing]}
+    expect: {Alert: [{code: bid_missing}]}
 
 ---
 scenario: A plan that replaces a waiting plan takes over its alert, its reminders and its acknowledgement
@@ -67,10 +67,10 @@ steps:
     with: {mw: {all_day: 0, 00:00-02:00: -4, 20:00-22:00: 4}}
     keep: {key: Alert.key}
   - advance: $day 00:00
-    expect: {Alert.reminder: [1, 2, 3, 4]}
+    expect: {Alert: [{reminder: 1}, {reminder: 2}, {reminder: 3}, {reminder: 4}]}
   - name: The store has missed an hour's charge, so its plan is made again
     advance: $day 00:14
-    expect: {ProposalSuperseded: 1, Alert.code: [shortfall]}
+    expect: {ProposalSuperseded: 1, Alert: [{code: shortfall}]}
     keep: {second: ProposalCreated.id}
   - name: It is as late as the first was
     advance: $day 00:15
