@@ -36,6 +36,7 @@ async fn start(rig: &Rig, count: u32) -> Result<(Process, LivePlant, Vec<Member>
         nats_server: &nats_server().context("it needs a nats-server")?,
         vppflow: Path::new(env!("CARGO_BIN_EXE_vppflow")),
         poll_seconds: POLL.as_secs() as u8,
+        report_seconds: None,
         seconds_to_noon: 20,
     };
     let plant = LivePlant::start(setup, &fleet).await?;

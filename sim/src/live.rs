@@ -37,6 +37,7 @@ pub struct Setup<'a> {
     pub nats_server: &'a Path,
     pub vppflow: &'a Path,
     pub poll_seconds: u8,
+    pub report_seconds: Option<u16>,
     /// How long after the pool is founded its clocks show noon. A day's first plan cannot start within
     /// an interval, so the gateway must be up and the award planned by then.
     pub seconds_to_noon: u8,
@@ -68,7 +69,8 @@ impl LivePlant {
             TimeZone::fixed((43_200 - noon % 86_400) as i32).expect("it is within 12 hours of UTC");
         found(&operator, &zone, members).await?;
 
-        let top = format!("pool = \"{POOL}\"\npoll_seconds = {}\n", setup.poll_seconds);
+        let mut top = format!("pool = \"{POOL}\"\npoll_seconds = {}\n", setup.poll_seconds);
+        top.extend(setup.report_seconds.map(|it| format!("report_seconds = {it}\n")));
         fs::write(dir.path().join("gateway.toml"), top + &devices.tables)?;
         let (mut results, log) =
             (watch(&operator, "result").await?, dir.path().join("gateway.log"));

@@ -25,6 +25,7 @@ fn a_battery_trips_and_a_load_on_mqtt_covers_for_it() {
         nats_server: &nats_server,
         vppflow,
         poll_seconds: 1,
+        report_seconds: None,
         seconds_to_noon: 20,
     };
     let plant = server.runtime.block_on(LivePlant::start(setup, &fleet)).unwrap();

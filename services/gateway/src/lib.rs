@@ -160,6 +160,7 @@ impl Gateway {
             pool: station.units.site.pool.clone(),
             gateway: name(&store, &station.units.site)?,
             readings,
+            period: station.units.site.report_period,
             outbox: Outbox::open(Arc::clone(&store))?,
             intervals: station.units.intervals.subscribe(),
             metrics,

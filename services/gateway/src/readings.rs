@@ -40,6 +40,8 @@ pub(crate) struct Reading {
 pub(crate) enum Trigger {
     Start,
     IntervalEnd,
+    /// `report_seconds` have passed.
+    Period,
     /// A fault has begun or ended, or a device answers again. Only those resources are named.
     Change,
 }

@@ -7,7 +7,7 @@ mod toml_text;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::net::SocketAddr;
-use std::num::{NonZeroU8, NonZeroU32};
+use std::num::{NonZeroU8, NonZeroU16, NonZeroU32};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -47,6 +47,8 @@ pub struct Site {
     pub(crate) attempts: NonZeroU32,
     pub(crate) units: BTreeMap<Token, Arc<dyn Device>>,
     pub(crate) readings: Arc<Readings>,
+    /// How often readings are also sent within an interval.
+    pub(crate) report_period: Option<Duration>,
     pub(crate) metrics: Arc<Metrics>,
     pub metrics_address: Option<SocketAddr>,
     pub(crate) listen: Option<SocketAddr>,
@@ -66,6 +68,7 @@ struct File {
     attempts: Option<NonZeroU32>,
     timeout_seconds: Option<NonZeroU8>,
     poll_seconds: Option<NonZeroU8>,
+    report_seconds: Option<NonZeroU16>,
     metrics: Option<SocketAddr>,
     listen: Option<SocketAddr>,
     #[serde(default)]
@@ -139,6 +142,7 @@ impl Site {
             units: BTreeMap::new(),
             metrics: Arc::new(Metrics::new(Arc::clone(&readings))),
             readings,
+            report_period: file.report_seconds.map(|it| Duration::from_secs(it.get().into())),
             metrics_address: file.metrics,
             listen: file.listen,
             posters: HttpReadings::default(),

@@ -34,6 +34,7 @@ pub(crate) struct Telemetry {
     pub(crate) pool: Token,
     pub(crate) gateway: Token,
     pub(crate) readings: Arc<Readings>,
+    pub(crate) period: Option<Duration>,
     pub(crate) outbox: Outbox,
     pub(crate) intervals: watch::Receiver<Intervals>,
     pub(crate) metrics: Arc<Metrics>,
@@ -46,24 +47,38 @@ impl Telemetry {
         sleep(FIRST_AFTER).await;
         let (mut intervals, mut looked) = (self.intervals.clone(), now());
         self.store(Trigger::Start, looked)?;
+        let mut reported = Instant::now();
         loop {
+            let to_report =
+                self.period.map_or(Duration::MAX, |it| it.saturating_sub(reported.elapsed()));
             let end = intervals.borrow_and_update().end_after(looked);
             let left = end.instant().duration_since(now().instant()).try_into().unwrap_or_default();
             tokio::select! {
-                () = sleep(LONGEST_SLEEP.min(left)) => {}
+                () = sleep(LONGEST_SLEEP.min(left).min(to_report)) => {}
                 () = self.readings.changed.notified() => {}
                 Ok(()) = intervals.changed() => {}
             }
             looked = now();
             // After the clock has jumped ahead, what was measured is of now and not of then.
             let is_on_time = looked.seconds_since(end) <= LONGEST_SLEEP.as_secs().cast_signed();
-            if looked < end {
-                self.store(Trigger::Change, looked)?;
-            } else {
+            if looked >= end {
                 self.store(Trigger::IntervalEnd, if is_on_time { end } else { looked })?;
+                reported = Instant::now();
+            } else if self.is_report_due(reported) {
+                // While others wait for NATS, these would only crowd the intervals' out of the outbox.
+                let trigger =
+                    if self.outbox.len() == 0 { Trigger::Period } else { Trigger::Change };
+                self.store(trigger, looked)?;
+                reported = Instant::now();
+            } else {
+                self.store(Trigger::Change, looked)?;
             }
             sleep(LEAST_PAUSE).await;
         }
+    }
+
+    fn is_report_due(&self, reported: Instant) -> bool {
+        self.period.is_some_and(|period| reported.elapsed() >= period)
     }
 
     fn store(&self, trigger: Trigger, at: Timestamp) -> Result<(), Error> {
@@ -71,7 +86,7 @@ impl Telemetry {
         let mut parts = Vec::from_iter(readings.chunks(RESOURCES_IN_A_PART));
         match trigger {
             _ if !parts.is_empty() => {}
-            Trigger::Change => return Ok(()),
+            Trigger::Change | Trigger::Period => return Ok(()),
             // A sign of life.
             Trigger::Start | Trigger::IntervalEnd => parts.push(&[]),
         }

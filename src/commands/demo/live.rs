@@ -51,6 +51,7 @@ pub fn run(context: &Context, program: ProgramSettings, flags: ConsoleSettings) 
         nats_server: &nats_server,
         vppflow: &vppflow,
         poll_seconds: 1,
+        report_seconds: Some(5),
         seconds_to_noon: 15,
     };
     serving(async {
