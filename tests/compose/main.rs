@@ -53,19 +53,26 @@ fn a_gateway_and_a_forwarder_join_as_a_pools_users_and_keep_their_state() {
         &format!("pool = 'demo'\n[units.u]\nurl = '{nowhere}'\nsecret = '{secret}'\n"),
         nowhere,
     );
-    stack.up("gateway alerts");
+    // The gateway comes last: its telemetry for a pool that is not founded raises an alert.
+    for service in ["alerts", "gateway"] {
+        let start = || {
+            stack.compose(&format!("up -d {service}"));
+            stack.container(service).until("healthy");
+        };
+        start();
+        // With an empty directory, it would be refused the consumer that it has made.
+        stack.compose(&format!("rm --stop --force -v {service}"));
+        start();
+    }
     assert_runs_safely(&stack, "alerts gateway nats worker");
     let variables = stack.container("alerts").inspect()["Config"]["Env"].to_string();
     assert!(variables.contains("VPPFLOW_PUBLIC_URL=https://console.example"));
 
-    // With an empty directory, each would be refused the consumer that it has made.
-    stack.compose("rm --stop --force -v gateway alerts");
-    stack.up("gateway alerts");
     let status = stack.compose("exec -T worker vppflow status");
     assert!(status.contains(GATEWAY) && status.ends_with("All is well."), "{status}");
     Month::on(&stack).send(0);
     let alerts = stack.container("alerts");
-    eventually("the month's first alert finds no receiver", || {
+    eventually("an alert finds no receiver", || {
         let ready = finish(&mut alerts.exec("vppflow ready"), "");
         (ready.stdout == "Not ready: its receiver takes no alerts\n").then_some(())
     });

@@ -75,7 +75,8 @@ fn follow_a_plant(server: &Server) {
     let fleet = json!([
         battery("b", "u1", 4, 8),
         generator("g", "u2", 9, 100),
-        generator("h", "u3", 9, 200)
+        generator("h", "u3", 9, 200),
+        generator("i", "u4", 1, 900)
     ]);
     let mut setup = Setup::fleet(fleet.clone());
     (setup.pool["id"], setup.plan_envelope["scope"]["resource_set"]) =
@@ -83,6 +84,7 @@ fn follow_a_plant(server: &Server) {
     send("plant", "pool", setup.pool);
     send("plant", "envelope", setup.plan_envelope);
     send("plant", "resources", json!({"id": "fleet", "resources": fleet}));
+    send("plant", "control", json!({"id": "c", "action": "halt", "by": LEAD, "unit_ids": ["u4"]}));
     let sold = runs(DAY, &[(0..4, "-1"), (4..96, "1")]);
     send("plant", "award", with(award_of(sold), json!({"id": "a"})));
     let store = |mwh: &str| json!({"id": "b", "mw": "-3.6", "stored_mwh": mwh});
@@ -96,7 +98,6 @@ fn follow_a_plant(server: &Server) {
             json!({"id": clock, "received_at": at(clock), "gateway": "g", "resources": resources});
         send("plant", "telemetry@gateway", body);
     }
-    send("plant", "control", json!({"id": "c", "action": "halt", "by": LEAD, "unit_ids": ["u1"]}));
 
     let key = run(server, "key new plant.nk", &Value::Null);
     let lead = json!({"id": LEAD, "kind": "HUMAN", "roles": ["ops-lead", "admin"], "public_key": key.trim()});
