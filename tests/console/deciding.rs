@@ -136,7 +136,7 @@ fn a_question_about_a_proposal_is_taken_back_when_that_is_replaced() {
     // A later page that has emptied gives way to the first, and a day leads to its waiting plan.
     let next = &site.view("north", "proposals")[1];
     let link = format!("//a[. = '{}']", next["id"].as_str().unwrap());
-    let past_the_end = format!("?after={}/99", u64::MAX);
+    let past_the_end = format!("/inbox?after={}/99", u64::MAX);
     for page in [past_the_end, format!("/days/{}", next["market_date"].as_str().unwrap())] {
         browser.open(&format!("{}/pools/north{page}", site.url));
         browser.has(&link);

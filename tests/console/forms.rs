@@ -57,6 +57,10 @@ fn changing_a_resource_keeps_what_the_form_does_not_show() {
         ("energy/capacity_mwh", "2"),
         ("energy/initial_mwh", "1"),
         ("min_mw", "-1,5"),
+        // The form opens with these filled in.
+        ("energy/min_mwh", "0"),
+        ("energy/charge_efficiency", "1"),
+        ("energy/discharge_efficiency", "1"),
     ];
     assert!(refusal(&lead, "resource?id=bus", &fields).contains("Use a point, and no commas"));
     fields[8].1 = "-1.5";
@@ -72,6 +76,11 @@ fn changing_a_resource_keeps_what_the_form_does_not_show() {
         [&now["min_mw"], &now["labels"][0], &now["owner"], &now["reliability_score"]],
         ["-1.5", "depot", "Town", "0.8"]
     );
+
+    fields.push(("energy/round_trip_efficiency", "0.81"));
+    act(&lead, "resource?id=bus", Kind::Resources, &fields);
+    let each_way = site.view("trial", "resources")[1]["energy"]["charge_efficiency"].take();
+    assert_eq!(each_way.as_str().unwrap().parse(), Ok(0.9));
 
     let limit = ["5"; 12].join(" ") + " " + &["2.5"; 12].join(" ");
     act(&lead, "connection", Kind::Resources, &[("id", "bay"), ("export_mw", &limit)]);
@@ -165,6 +174,20 @@ fn a_file_that_could_be_misread_is_refused_until_the_form_settles_it() {
     let draft =
         submit(&lead, "/pools/trial/forms/upload?kind=prices", &[("file:p.json", &message)]).json();
     assert_eq!(draft["bodies"][0]["day_ahead"][0]["values"][0], "0.10000000000000000001");
+}
+
+#[test]
+fn a_layout_is_taken_as_a_file_and_never_as_a_path() {
+    let Some((site, lead)) = trial() else { return };
+    let table = hourly("x,y", ["2026-03-04".parse().unwrap()], |_| "100,200".into());
+    let (form, file) = ("upload?kind=prices", ("file:p.csv", table.as_str()));
+    let (layout, path) = ("[flags]\ncolumn = 'y'\n", site.server().path("own.toml"));
+    std::fs::write(&path, layout).unwrap();
+    assert!(refusal(&lead, form, &[file, ("layout", path.to_str().unwrap())]).contains("--column"));
+    let fields = [file, ("layout:own.toml", layout)];
+    let draft = submit(&lead, &format!("/pools/trial/forms/{form}"), &fields).json();
+    let price = draft["bodies"][0]["day_ahead"][0]["values"][0].as_str();
+    assert_eq!(price.map(str::parse), Some(Ok(200.0)), "{draft}");
 }
 
 #[test]

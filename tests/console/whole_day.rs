@@ -131,7 +131,7 @@ fn a_whole_live_day_needs_no_terminal() {
 
     fs::write(
         server.path("gateway.toml"),
-        format!("pool = \"north\"\npoll_seconds = 1\n{}", devices.tables),
+        format!("pool = \"north\"\npoll_seconds = 1\nreport_seconds = 3\n{}", devices.tables),
     )
     .unwrap();
     let arguments = ["gateway", "gateway.toml", "--attached", "--dir", "gateway", "--log", "error"];
@@ -178,6 +178,8 @@ fn a_whole_live_day_needs_no_terminal() {
     desk.open("");
     until("the cheapest deliver", &|it| it == [3.0, 1.0, 0.0]);
     browser.has("//section[@id='services']//li[contains(., 'Gateway') and span = 'Running']");
+    // The hour has only begun, and its power shows already.
+    browser.has("//section[@id='units']//tr[td/a = 'battery-1' and number(td[4]/text()) > 2]");
     fleet[0].machine.inject(Some(Fault::Trip));
     // The open page shows it by itself.
     browser.has("//section[@id='units']//tbody/tr[1][td/a = 'battery-1' and td/span = 'Fault']");
@@ -199,6 +201,10 @@ fn a_whole_live_day_needs_no_terminal() {
     browser.press("A resource has a fault");
     browser.has("//section[@id='faults']//li[contains(., 'it goes on')]");
     browser.check_page("resource");
+    desk.open("/resources");
+    browser.has("//tr[td/a = 'battery-1' and td/span = 'Fault']");
+    desk.open("/operations");
+    browser.has("//main//p[a = 'A resource has a fault' and contains(., 'battery-1')]");
 
     desk.open("");
     browser.has("//section[@id='services']//span[. = 'Running']");
@@ -246,6 +252,7 @@ fn a_whole_live_day_needs_no_terminal() {
     desk.open("?language=zh-Hans");
     drop(gateway);
     browser.sees("有网关未在运行");
+    browser.has("//section[@id='units']//tr[td/a = 'battery-2' and td/span = '已停止']");
     browser.check_page("now-chinese");
     finish(server.vppflow().args(["audit", "north"]), "").success();
 }

@@ -63,6 +63,8 @@ pub struct UnitNow {
     pub delivered_mw: Option<Mw>,
     /// Its mean set-point over that same time.
     pub asked_mw: Option<Mw>,
+    /// When that time ends: the earliest, if its resources differ.
+    pub measured_until: Option<Timestamp>,
     /// The last readings of its stores.
     pub stored_mwh: Option<Mwh>,
     /// That of the stores that have been read.

@@ -24,6 +24,8 @@ pub struct Overview {
     pub setpoint_mw: Option<Mw>,
     /// The sum of their `delivered_mw`.
     pub delivered_mw: Option<Mw>,
+    /// The earliest of their `measured_until`.
+    pub measured_until: Option<Timestamp>,
     /// The sum of their `stored_mwh`.
     pub stored_mwh: Option<Mwh>,
     /// The sum of their `capacity_mwh`.

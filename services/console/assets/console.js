@@ -34,7 +34,8 @@ function find(selector, type, within = document) {
  */
 async function post(path, body = {}) {
   const json = { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const reply = await fetch(path, { method: "POST", ...(body instanceof FormData ? { body } : json) }).catch(() => undefined);
+  const request = { method: "POST", ...(body instanceof FormData ? { body } : json) };
+  const reply = await fetch(path, request).catch(() => undefined);
   const answer = reply && (await reply.json().catch(() => undefined));
   if (reply && reply.ok && answer) return answer;
   throw new Refusal(answer ? answer.message : `${words.unreachable}${reply ? ` (HTTP ${reply.status})` : ""}`);

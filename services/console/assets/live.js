@@ -82,7 +82,8 @@ function replace(part, html) {
   };
   const typed = new Map([...part.querySelectorAll("textarea")].map((it) => [it.id, it.value]));
   const ticked = new Set([...part.querySelectorAll("input:checked")].map(nameOf));
-  const scrolled = new Map([...part.querySelectorAll(".scroll")].map((it) => [nameOf(it), [it.scrollLeft, it.scrollTop]]));
+  const scrollers = () => [...part.querySelectorAll(".scroll, .tall")];
+  const scrolled = new Map(scrollers().map((it) => [nameOf(it), [it.scrollLeft, it.scrollTop]]));
   const opened = new Map([...part.querySelectorAll("details")].map((it) => [nameOf(it), it.open]));
   const active = document.activeElement;
   const focused = active && part.contains(active) ? { tag: active.tagName, name: nameOf(active) } : undefined;
@@ -91,7 +92,7 @@ function replace(part, html) {
   part.querySelectorAll("textarea").forEach((it) => (it.value = typed.get(it.id) || ""));
   part.querySelectorAll("details").forEach((it) => (it.open = Boolean(opened.get(nameOf(it)))));
   part.querySelectorAll("input").forEach((it) => (it.checked = ticked.has(nameOf(it))));
-  part.querySelectorAll(".scroll").forEach((it) => ([it.scrollLeft, it.scrollTop] = scrolled.get(nameOf(it)) || [0, 0]));
+  scrollers().forEach((it) => ([it.scrollLeft, it.scrollTop] = scrolled.get(nameOf(it)) || [0, 0]));
   countDown();
   const same = focused && [...part.querySelectorAll(focused.tag)].find((it) => nameOf(it) === focused.name);
   if (same instanceof HTMLElement) same.focus({ preventScroll: true });

@@ -8,8 +8,12 @@ use crate::filled::Filled;
 use crate::form::{Control, Field};
 use crate::language::Language;
 
+/// It is taken only as a file, since a text would be read as a path on the console's machine.
+const LAYOUT: &str = "layout";
+
 pub fn fields(t: Language, kind: Kind) -> (&'static str, Vec<Field>) {
     let text = |name, english, chinese| Field::new(name, t.pick(english, chinese), Control::Text);
+    let tick = |name, english, chinese| Field::new(name, t.pick(english, chinese), Control::Tick);
     let choice = |name, english, chinese, values: &[(&str, &'static str, &'static str)]| {
         let named = values
             .iter()
@@ -66,6 +70,26 @@ pub fn fields(t: Language, kind: Kind) -> (&'static str, Vec<Field>) {
         ),
         (true, text("sheet", "Sheet", "工作表")),
         (true, text("encoding", "Encoding", "文本编码")),
+        (
+            kind == Kind::SiteReadings,
+            tick(
+                "cumulative",
+                "They are running totals (--cumulative)",
+                "读数为累计值（--cumulative）",
+            ),
+        ),
+        (
+            kind == Kind::SiteReadings,
+            tick(
+                "event",
+                "Keep these days out of baselines (--event)",
+                "这些日期不计入基线（--event）",
+            ),
+        ),
+        (
+            has_times,
+            Field::new(LAYOUT, t.pick("A layout of your own", "自定义表格布局"), Control::File),
+        ),
     ];
     let with_flag = |field: Field| {
         let flag = format!("--{}", field.name);
@@ -95,6 +119,9 @@ pub fn options(form: &Filled) -> Result<Options, PageError> {
         decimal: form.parsed("decimal")?,
         sheet: form.parsed("sheet")?,
         encoding: form.parsed("encoding")?,
+        cumulative: form.text("cumulative").is_some(),
+        event: form.text("event").is_some(),
+        layout: form.file(LAYOUT).map(|it| it.display().to_string()),
         ..Options::default()
     })
 }
@@ -102,5 +129,9 @@ pub fn options(form: &Filled) -> Result<Options, PageError> {
 /// The same for a file of prices, as a command's arguments.
 pub fn flags(form: &Filled) -> Vec<String> {
     let (_, all) = fields(Language::English, Kind::Prices);
-    all.iter().filter_map(|it| Some(format!("--{}={}", it.name, form.text(it.name)?))).collect()
+    let value = |name| match name {
+        LAYOUT => form.file(name).map(|it| it.display().to_string()),
+        _ => form.text(name).map(str::to_owned),
+    };
+    all.iter().filter_map(|it| Some(format!("--{}={}", it.name, value(it.name)?))).collect()
 }

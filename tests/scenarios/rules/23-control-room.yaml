@@ -30,6 +30,7 @@ steps:
       - at: $day 10:40
         setpoint_mw: 14
         delivered_mw: 13.7
+        measured_until: $day 10:30
         position_mw.10: 14
         states: [{state: FAULTED, units: 1}, {state: RESTRICTED, units: 1}, {state: AVAILABLE, units: 2}]
         units.0: {unit_id: u3, fault: hot, setpoint_mw: 0, delivered_mw: 3.8, asked_mw: 4}

@@ -163,6 +163,13 @@ impl Part {
                 "{id} 已存在。请换一个编号，或到它的页面中修改。"
             )));
         }
+        if form.text("energy/round_trip_efficiency").is_some()
+            && let Some(energy) = after["energy"].as_object_mut()
+        {
+            // The pool keeps it as these two, so the form opened with them filled in.
+            let each_way = ["charge_efficiency", "discharge_efficiency"];
+            energy.retain(|name, it| !each_way.contains(&&**name) || before["energy"][name] != *it);
+        }
         if let Some(fields) = after.as_object_mut() {
             // Sent again, these would undo a review or backdate a sale.
             fields.retain(|name, _| !["reliability_score", "owner_since"].contains(&name.as_str()));

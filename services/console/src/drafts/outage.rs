@@ -15,8 +15,14 @@ use crate::language::say;
 use crate::visit::PoolVisit;
 
 const LIMITS: [Entry; 2] = [
-    entry("max_mw", "Delivers up to", "最大出力", "MW", Shape::Limit),
-    entry("min_mw", "Absorbs down to (negative)", "最大吸收（负值）", "MW", Shape::Limit),
+    entry("max_mw", "If limited, delivers up to", "受限时最大出力", "MW", Shape::Limit),
+    entry(
+        "min_mw",
+        "If limited, absorbs down to (negative)",
+        "受限时最大吸收（负值）",
+        "MW",
+        Shape::Limit,
+    ),
 ];
 
 async fn resource(at: &PoolVisit) -> Result<(&str, Value), PageError> {

@@ -17,6 +17,7 @@ pub const TERMS: &[(&str, &str, &str)] = &[
     ("FRI", "Fri", "周五"),
     ("SAT", "Sat", "周六"),
     ("SUN", "Sun", "周日"),
+    ("HALTED", "Halted", "已停止"),
     ("FAULTED", "Fault", "故障"),
     ("REFUSING", "Refusing", "拒绝指令"),
     ("SILENT", "Silent", "失联"),

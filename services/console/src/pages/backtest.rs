@@ -49,7 +49,7 @@ pub async fn list(at: PoolVisit) -> Shown {
             .hint(t.pick("empty: this pool's", "留空则使用本资源池")),
         Field::new("market", t.pick("Market", "市场"), Control::Choice(markets.collect())),
         Field::new("place", t.pick("Where the solar parks are", "光伏电站位置"), Control::Text)
-            .hint("52.5,13.4"),
+            .hint(t.pick("latitude,longitude, as 52.5,13.4", "纬度,经度，如 30.6,114.3")),
     ];
     let lead = t.pick(
         "What a fleet would have earned on a history of prices. Trading starts on its eighth day. Nothing in the pool changes.",

@@ -69,7 +69,15 @@ impl DayPage<'_> {
     fn takes_a_bid(&self) -> bool {
         let is_open = |now| now < self.at.market().gate_closure(self.day.market_date);
         self.at.may(Kind::BidRequest)
-            && self.at.clock().map_or(self.day.awarded_mwh.is_none(), is_open)
+            && self.day.awarded_mwh.is_none()
+            && self.at.clock().is_none_or(is_open)
+    }
+
+    fn takes_readings(&self) -> bool {
+        let is_over = |now| self.at.market().day(self.day.market_date).end() <= now;
+        self.at.may(Kind::Metering)
+            && self.day.metered_mwh.is_none()
+            && self.at.clock().is_none_or(is_over)
     }
 }
 

@@ -8,7 +8,7 @@ use vppflow_domain::connection::GridConnection;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::resource::{Labels, PowerLimit, Resource};
 use vppflow_domain::units::{Mw, Ratio};
-use vppflow_views::{Reliability, ResourceDay};
+use vppflow_views::{NowItem, Reliability, ResourceDay, ResourceState};
 
 use super::units::UnitControl;
 use super::{ROWS, tone};
@@ -42,6 +42,8 @@ struct Resources<'a> {
     t: Language,
     at: &'a PoolVisit,
     records: Vec<Reliability>,
+    /// Those of them that are not available.
+    troubled: Vec<NowItem>,
     pager: Pager,
     connections: Option<Connections<'a>>,
 }
@@ -53,7 +55,12 @@ pub async fn list(at: PoolVisit) -> Shown {
         let all = Connections { t, at: &at, rows: page.items, has_more: false, pager };
         return at.show(t.pick("Connections", "并网点"), &all);
     }
-    let page = at.page("reliability", ROWS, json!({})).await?;
+    let (page, now) = tokio::try_join!(
+        at.page("reliability", ROWS, json!({})),
+        at.page::<NowItem>("now", ROWS, json!({"at": at.clock()})),
+    )?;
+    let troubled =
+        now.items.into_iter().filter(|it| it.state != ResourceState::Available).collect();
     let (t, pager) = (at.t, at.pager(&page.next));
     let mut connections = None;
     if at.given("after").is_none() {
@@ -62,7 +69,7 @@ pub async fn list(at: PoolVisit) -> Shown {
         connections =
             (!rows.is_empty()).then_some(Connections { t, at: &at, rows, has_more, pager: None });
     }
-    let resources = Resources { t, at: &at, records: page.items, pager, connections };
+    let resources = Resources { t, at: &at, records: page.items, troubled, pager, connections };
     at.show(t.pick("Resources", "资源"), &resources)
 }
 
@@ -72,6 +79,7 @@ struct One<'a> {
     t: Language,
     at: &'a PoolVisit,
     resource: &'a Resource,
+    score: Option<Ratio>,
     day: ResourceDay,
     /// Its power, its unit's, and its level.
     day_charts: Vec<Drawing>,
@@ -104,7 +112,7 @@ pub async fn one(at: PoolVisit) -> Shown {
             .line(t.pick("Score before the day", "当日复盘前评分"), "line teal", &scores(&record))
             .draw(t.pick("Reliability", "可靠性"), t.pick("in the latest reviews", "最近的复盘"))
     });
-    let resource = &record.resource;
+    let (resource, score) = (&record.resource, earned_score(&record));
     let mut connections = None;
     if let Some(id) = &resource.connection_id {
         let rows = at.ask("connections", json!({"connection_id": id})).await?.items;
@@ -115,7 +123,7 @@ pub async fn one(at: PoolVisit) -> Shown {
     let day_charts = day_charts(&at, &day).into_iter().flatten().collect();
     at.show(
         name(resource),
-        &One { t, at: &at, resource, day, day_charts, control, chart, limits, connections },
+        &One { t, at: &at, resource, score, day, day_charts, control, chart, limits, connections },
     )
 }
 
@@ -153,6 +161,11 @@ fn day_charts(at: &PoolVisit, it: &ResourceDay) -> [Option<Drawing>; 3] {
 
 fn name(resource: &Resource) -> &str {
     resource.name.as_deref().filter(|it| !it.trim().is_empty()).unwrap_or(resource.id.as_str())
+}
+
+/// Every resource starts with a perfect score, which says nothing until a day has been reviewed.
+fn earned_score(record: &Reliability) -> Option<Ratio> {
+    record.resource.reliability_score.filter(|&it| it != Ratio::ONE || !record.days.is_empty())
 }
 
 /// Before each review, and now.

@@ -3,7 +3,7 @@
 use askama::Template;
 use serde_json::json;
 use vppflow_domain::id::Token;
-use vppflow_domain::time::Timestamp;
+use vppflow_domain::time::{ClockTime, Timestamp};
 use vppflow_domain::units::{Mw, Percent};
 use vppflow_views::{HaltedUnit, Loading, NowItem, Overview, UnitNow};
 
@@ -45,6 +45,12 @@ impl<'a> UnitTable<'a> {
     /// What was asked, if it shows as another figure than what was delivered.
     fn missed(&self, unit: &UnitNow) -> Option<Mw> {
         unit.asked_mw.filter(|it| it.places(2) != unit.delivered_mw.places(2))
+    }
+
+    /// When its mean ends, if that is of a time with another set-point than the present one.
+    fn measured_earlier(&self, unit: &UnitNow) -> Option<ClockTime> {
+        let until = unit.measured_until.filter(|_| unit.asked_mw != unit.setpoint_mw)?;
+        Some(self.at.market().time_zone.clock_at(until))
     }
 
     fn contact(&self, unit: &UnitNow) -> String {

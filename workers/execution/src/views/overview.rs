@@ -30,6 +30,7 @@ pub fn overview(moment: &Moment<'_, '_>) -> Overview {
         reported_mw: reports.total(),
         setpoint_mw: known_sum(units.iter().map(|it| it.setpoint_mw)),
         delivered_mw: known_sum(units.iter().map(|it| it.delivered_mw)),
+        measured_until: units.iter().filter_map(|it| it.measured_until).min(),
         stored_mwh: known_sum(units.iter().map(|it| it.stored_mwh)),
         capacity_mwh: known_sum(units.iter().map(|it| it.capacity_mwh)),
         states: alike.map(|all| StateCount { state: all[0].state, units: all.len() }).collect(),

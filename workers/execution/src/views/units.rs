@@ -6,6 +6,7 @@ use std::ops::Add;
 
 use vppflow_domain::id::Token;
 use vppflow_domain::resource::Resource;
+use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::Mw;
 use vppflow_plant::Reports;
 use vppflow_views::UnitNow;
@@ -44,16 +45,16 @@ fn unit(moment: &Moment<'_, '_>, reports: &Reports, resources: &[&Resource]) -> 
     let items = Vec::from_iter(resources.iter().map(|it| moment.item(it)));
     let worst = items.iter().min_by_key(|it| it.state).expect("a unit has a resource");
     let read = resources.iter().zip(&items).filter(|(_, it)| it.stored_mwh.is_some());
-    let (delivered_mw, asked_mw) =
-        by_readings(moment, resources).or_else(|| by_report(moment, reports, resources)).unzip();
+    let delivery = by_readings(moment, resources).or_else(|| by_report(moment, reports, resources));
     UnitNow {
         unit_id: worst.unit_id.clone(),
         state: worst.state,
         resource_id: worst.resource_id.clone(),
         resources: items.len(),
         setpoint_mw: known_sum(items.iter().map(|it| it.setpoint_mw)),
-        delivered_mw: delivered_mw.map(Mw::rounded),
-        asked_mw: asked_mw.flatten().map(Mw::rounded),
+        delivered_mw: delivery.map(|it| it.mw.rounded()),
+        asked_mw: delivery.and_then(|it| it.asked_mw).map(Mw::rounded),
+        measured_until: delivery.map(|it| it.until),
         stored_mwh: known_sum(items.iter().map(|it| it.stored_mwh)),
         capacity_mwh: known_sum(read.map(|(it, _)| Some(it.energy.as_ref()?.capacity_mwh))),
         fault: items.iter().find_map(|it| it.fault.clone()),
@@ -61,8 +62,12 @@ fn unit(moment: &Moment<'_, '_>, reports: &Reports, resources: &[&Resource]) -> 
     }
 }
 
-/// What was delivered, and what was asked if anything was.
-type Delivery = (Mw, Option<Mw>);
+#[derive(Clone, Copy)]
+struct Delivery {
+    mw: Mw,
+    asked_mw: Option<Mw>,
+    until: Timestamp,
+}
 
 fn by_readings(moment: &Moment<'_, '_>, resources: &[&Resource]) -> Option<Delivery> {
     let (capability, day) = (&moment.capability, moment.capability.day());
@@ -72,7 +77,9 @@ fn by_readings(moment: &Moment<'_, '_>, resources: &[&Resource]) -> Option<Deliv
         capability.setpoints(id)?[interval].filter(|_| power.until <= day.end())?;
         Some(capability.mean_setpoint(id, day.start_of(interval), power.until))
     });
-    Some((known_sum(read.map(|(_, power)| Some(power.mw)))?, known_sum(asked)))
+    let until = read.clone().map(|(_, power)| power.until).min()?;
+    let mw = read.map(|(_, power)| power.mw).sum();
+    Some(Delivery { mw, asked_mw: known_sum(asked), until })
 }
 
 fn by_report(
@@ -86,5 +93,6 @@ fn by_report(
         capability.setpoints(&it.id)?[interval]?;
         Some(capability.mean_setpoint_in(&it.id, interval))
     });
-    moment.is_fresh(capability.day().start_of(interval + 1)).then(|| (mw, known_sum(asked)))
+    let until = capability.day().start_of(interval + 1);
+    moment.is_fresh(until).then(|| Delivery { mw, asked_mw: known_sum(asked), until })
 }
