@@ -1,6 +1,7 @@
 //! A price history, replayed day by day through the pipeline's own handlers.
 
 mod actuals;
+mod amounts;
 mod comparison;
 mod earnings;
 mod limit_costs;
@@ -14,6 +15,7 @@ mod replay;
 mod report;
 mod reserve_check;
 mod reserve_yardstick;
+mod runs;
 mod traded_day;
 mod yardstick;
 

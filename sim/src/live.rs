@@ -74,7 +74,9 @@ impl LivePlant {
         fs::write(dir.path().join("gateway.toml"), top + &devices.tables)?;
         let (mut results, log) =
             (watch(&operator, "result").await?, dir.path().join("gateway.log"));
-        let approving = operator.clone().approve_all(watch(&operator, "suspension").await?);
+        let approving = operator
+            .clone()
+            .approve_plans(zone.date_at(now()), watch(&operator, "suspension").await?);
         let gateway = own_command(setup.vppflow, dir.path())
             .args([
                 "gateway",

@@ -61,6 +61,7 @@ impl Trader {
         for kind in ["BID", "DISPATCH_PLAN"] {
             let mut terms = envelope(kind, kind, json!({}));
             terms["scope"]["products"] = json!(PRODUCTS);
+            terms["approval"] = json!({"approved_by": [LEAD]});
             pool.send("envelope", terms);
         }
         let fleet = Vec::from_iter((0..rng.usize(1..5)).map(|number| resource(&mut rng, number)));

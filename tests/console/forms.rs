@@ -63,6 +63,8 @@ fn changing_a_resource_keeps_what_the_form_does_not_show() {
         ("energy/discharge_efficiency", "1"),
     ];
     assert!(refusal(&lead, "resource?id=bus", &fields).contains("Use a point, and no commas"));
+    fields[8].1 = "1.5";
+    assert!(refusal(&lead, "resource?id=bus", &fields).contains("Absorbs down to (negative): "));
     fields[8].1 = "-1.5";
     assert!(refusal(&lead, "resource", &fields).contains("There is a bus already"));
     let preview = act(&lead, "resource?id=bus", Kind::Resources, &fields);

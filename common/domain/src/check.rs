@@ -67,6 +67,8 @@ pub enum CheckCode {
     OutsideAuction,
     /// Suspends a bid for energy while the result of an earlier one for that day is unknown.
     AwardUnknown,
+    /// Suspends a bid for reserve of which some is sold already for that day.
+    AlreadySold,
     /// Rejects a bid with a price outside the market's limits.
     PriceLimit,
     /// Rejects a bid with more than `max_segments` in one direction of an interval.

@@ -87,8 +87,8 @@ pub enum Code {
     /// their day is over, and a `closing` once its month is over. Check the date and the time zone.
     DayNotOver,
     /// A meter reading is at least 1,000 times the resource's rating, or a report is at least 10
-    /// times the unit's, or a `telemetry` has no reading that is possible. Check the unit of measure,
-    /// and whether the values are cumulative.
+    /// times the unit's, or a `telemetry` has no reading that is possible, or an `activation` is beyond
+    /// the fleet's power. Check the unit of measure, and whether the values are cumulative.
     ImplausibleReading,
     /// A gateway's user spoke for another user's unit. Send as the user that has it, or list each
     /// user's units in `policy.gateways`.

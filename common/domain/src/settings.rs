@@ -133,7 +133,7 @@ impl Default for Policy {
             shortfall_tolerance_mwh: Mwh::ZERO,
             approvals_required: 1,
             aggregator_share_pct: Percent::ZERO,
-            aggregator_share_of: ShareBasis::Margin,
+            aggregator_share_of: ShareBasis::default(),
             owner_terms: BTreeMap::new(),
             baseline: BaselinePolicy::default(),
             auto_bid: true,

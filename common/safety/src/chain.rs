@@ -12,7 +12,10 @@ use vppflow_state::{Draft, Fact, PlantFact, ProposalState};
 
 use crate::plan_rules::{Judgement, PlanRules};
 use crate::running::RunningChange;
-use crate::{Objection, balance, bid_rules, evidence, exposure, gate, people, permit, unmeasured};
+use crate::{
+    Objection, balance, bid_rules, evidence, exposure, gate, people, permit, reserve_bid,
+    unmeasured,
+};
 
 /// A rejection lists at most this many breaches: a large fleet could have thousands alike.
 const BREACHES_LISTED: usize = 20;
@@ -205,6 +208,7 @@ fn examine_bid(
     let exposure = exposure::of_bid(pool, bid, capability.day());
     let mut objections = evidence::of_bid(&pool.settings(), bid);
     objections.extend(bid_rules::empty_without_a_forecast(capability, bid));
+    objections.extend(reserve_bid::already_sold(capability, bid));
     objections.extend(bid_rules::earlier_award_unknown(pool, capability.day().date(), bid));
     match gate::pass(pool, proposal, exposure, trigger.time) {
         Ok(authority) if objections.is_empty() => Ruling::Cleared(Clearance::of(authority)),

@@ -37,7 +37,7 @@ const fn stage_of(code: CheckCode) -> Stage {
         }
         EnergyLimit | FinalLevel | ReadyLevel | CycleLimit | ConnectionLimit | Shortfall
         | NotConverged | OtherBid | AwardExceedsBid | NoBid | LevelUnmeasured | ReserveLimit
-        | AwardUnknown => Stage::PowerBalance,
+        | AwardUnknown | AlreadySold => Stage::PowerBalance,
         EvidenceMissing | EvidenceDiffers | EvidenceFallsShort | EvidenceIncomplete => {
             Stage::Evidence
         }

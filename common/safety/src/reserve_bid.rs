@@ -59,6 +59,14 @@ pub fn breach(
     Some(Objection::new(CheckCode::ReserveLimit, reason))
 }
 
+/// A day has one result for each product, so only a person can say what a further bid means.
+pub fn already_sold(capability: &FleetCapability, bid: &Bid) -> Option<Objection> {
+    let (day, mut sold) = (capability.day(), capability.sold_reserves().iter());
+    let most = sold.find(|it| it.product == bid.product)?.mw(day).into_iter().max()?;
+    let reason = reason::reserve_already_sold(&bid.product, day.date(), most);
+    (!most.is_zero() && !bid.is_empty()).then(|| Objection::new(CheckCode::AlreadySold, reason))
+}
+
 fn of_an_offer(rules: &ReserveRules, offer: &ReserveBlock) -> Option<Objection> {
     let ReserveBlock { block, mw, .. } = *offer;
     if mw.is_zero() || mw.in_steps_of(rules.step_mw) != mw {

@@ -71,7 +71,7 @@ pub fn severity(pool: &Draft<'_>, code: AlertCode, subject: impl Display) -> Opt
 }
 
 /// What each firing alert with that code is about.
-pub fn subjects(pool: &Draft<'_>, code: AlertCode) -> impl Iterator<Item = String> + use<> {
+pub fn subjects(pool: &Pool<'_>, code: AlertCode) -> impl Iterator<Item = String> + use<> {
     let first = key(pool, code, "");
     let (prefix, end) = (first.len(), format!("{first}{}", char::MAX));
     let firing = pool.scan::<Firing>(first..end, Order::Ascending, usize::MAX);

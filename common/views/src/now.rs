@@ -21,6 +21,9 @@ pub struct NowItem {
     pub fault: Option<String>,
     /// The time of its last reading.
     pub heard_at: Option<Timestamp>,
+    /// Whether the unit has yet to answer its latest command of the day, which may be a halt.
+    #[serde(default)]
+    pub unanswered: bool,
 }
 
 /// How far plans count on a resource. The first that applies is given.
@@ -72,6 +75,9 @@ pub struct UnitNow {
     pub fault: Option<String>,
     /// The time of its last reading.
     pub heard_at: Option<Timestamp>,
+    /// Whether the unit has yet to answer its latest command of the day, which may be a halt.
+    #[serde(default)]
+    pub unanswered: bool,
 }
 
 /// What flows out of a connection: the power of the resources below it, less the expected load.

@@ -16,6 +16,8 @@ pub struct Overview {
     pub at: Timestamp,
     /// The day that is running then.
     pub market_date: Date,
+    /// Its plan in force.
+    pub plan_id: Option<Id>,
     pub position_mw: Vec<Mw>,
     /// The sum of the commands in force.
     pub commanded_mw: Vec<Mw>,

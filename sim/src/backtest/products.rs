@@ -8,14 +8,13 @@ use vppflow_domain::product::Product;
 use vppflow_domain::units::{Money, Mw, Price};
 use vppflow_plant::FleetCapability;
 
+use super::amounts::ByProduct;
 use super::plant::Operation;
 use super::reserve_check::{self, ReserveHours};
 use super::{reserve_yardstick, yardstick};
 use crate::desk::Trade;
 use crate::history::{AuctionPrices, Published};
 use crate::timetable::bid_in;
-
-pub type ByProduct = BTreeMap<Product, Money>;
 
 /// The set-points before an intraday award, and after it.
 pub struct Replanning {
@@ -104,13 +103,4 @@ impl ProductFigures {
         self.perfect_foresight.extend(reserve_yardstick::perfect_foresight(actual, &reserves));
         self.rule_of_thumb = reserve_yardstick::rule_of_thumb(actual, &reserves);
     }
-}
-
-/// Each product's amounts, added up.
-pub fn summed<'a>(amounts: impl IntoIterator<Item = (&'a Product, &'a Money)>) -> ByProduct {
-    let mut sums = ByProduct::new();
-    for (product, &amount) in amounts {
-        *sums.entry(product.clone()).or_default() += amount;
-    }
-    sums
 }

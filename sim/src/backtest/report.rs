@@ -13,10 +13,10 @@ use vppflow_domain::product::Product;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mwh, Percent, Price, Ratio};
 
+use super::amounts::{ByProduct, summed};
 use super::comparison::Comparison;
 use super::earnings::ResourceResult;
 use super::limit_costs::LimitCost;
-use super::products::{ByProduct, summed};
 use super::traded_day::{Detail, Figures, TradedDay};
 use crate::desk::Desk;
 use crate::history::NO_CURRENCY;

@@ -11,7 +11,7 @@ use vppflow_domain::resource::Resource;
 use vppflow_domain::units::{CapacityPrice, Hours, Money, Mw, Mwh, Ratio};
 use vppflow_plant::{Asset, FleetCapability, Grid};
 
-use super::products::ByProduct;
+use super::amounts::ByProduct;
 
 /// The rule of thumb asks so many thousandths of yesterday's average price.
 const ASKED_SHARE: i64 = 800;

@@ -11,8 +11,9 @@ use vppflow_domain::series::absolute_energy;
 use vppflow_domain::time::Date;
 use vppflow_domain::units::{Money, Mw, Mwh, Price};
 
+use super::amounts::ByProduct;
 use super::own_use::OwnUseResult;
-use super::products::{ByProduct, ProductFigures};
+use super::products::ProductFigures;
 use super::reserve_check::ReserveHours;
 use crate::desk::Desk;
 use crate::history::PriceDay;

@@ -9,7 +9,7 @@ use vppflow_domain::event::{Event, InputHandled};
 use vppflow_domain::id::Token;
 use vppflow_domain::kind::Kind;
 use vppflow_domain::signature::Signable;
-use vppflow_domain::time::Timestamp;
+use vppflow_domain::time::{Date, Timestamp};
 
 use crate::Error;
 
@@ -45,13 +45,21 @@ impl Operator {
         self.send(kind, &body).await
     }
 
-    /// Approves each proposal that comes to wait. It returns only with an error.
-    pub(super) async fn approve_all(self, mut suspensions: Watcher) -> Result<(), Error> {
+    /// Approves each plan for that day that comes to wait, and leaves the rest to whoever is at the
+    /// console. It returns only with an error.
+    pub(super) async fn approve_plans(
+        self,
+        date: Date,
+        mut suspensions: Watcher,
+    ) -> Result<(), Error> {
         loop {
             let Event::ProposalSuspended(waiting) = suspensions.next().await?.event.event()? else {
                 continue;
             };
             let id = &waiting.proposal.proposal_id;
+            if !id.as_str().starts_with(&format!("plan-{date}-")) {
+                continue;
+            }
             let decision = json!({
                 "id": format!("approve-{id}"), "proposal_id": id, "digest": waiting.proposal.digest,
                 "decision": "approve", "approver": {"id": NAME},

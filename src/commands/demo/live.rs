@@ -83,7 +83,7 @@ fn introduce(context: &Context, plant: &LivePlant, page: &str, nats: &str) -> an
         format!(
             "\nThe live pool {POOL} has sold {SOLD_MW} MW from noon, which on its clock is moments away.\nIts gateway commands two batteries \
              and a solar park over Modbus, and a cold store over MQTT.\nIn {} s a battery trips. The demo \
-             approves each plan.\n\nConsole: {page}\nSign in with: {}\nTry: vppflow gateway check {}\n\
+             approves today's plans.\n\nConsole: {page}\nSign in with: {}\nTry: vppflow gateway check {}\n\
              Ctrl-C ends the demo.\n",
             TRIP_AFTER.as_secs(),
             key.display(),

@@ -90,3 +90,28 @@ steps:
     query: overview
     body: {at: $day 12:00}
     expect: [{gates: [{kind: BID, done: false}]}]
+
+---
+scenario: A halted unit shows as unconfirmed until it answers, however late
+start: 2026-06-09 11:00
+steps:
+  - do: set up a live pool
+    with: {fleet: [$cheap]}
+  - do: award
+    with: {mw: {all_day: 6}}
+    keep: {command: DispatchCommand}
+  - do: accept
+    with: {command: $command}
+  - send: control
+    at: $day 10:00
+    body: {action: halt, by: lead, unit_ids: [u1]}
+    keep: {halt: DispatchCommand}
+  - query: units
+    expect: [{state: HALTED, unanswered: true}]
+  - advance: $day 10:10
+  - query: units
+    expect: [{state: HALTED, unanswered: true}]
+  - do: accept
+    with: {command: $halt}
+  - query: units
+    expect: [{state: HALTED, unanswered: false}]

@@ -39,6 +39,16 @@ steps:
     expect: {ProposalRejected.checks: [{code: power_limit, limit: 4}]}
 
 ---
+scenario: Reserve that was sold elsewhere is not offered again unattended
+steps:
+  - do: set up for reserve
+  - do: sell
+    with: {product: FCR, blocks: [{block: 1, mw: 5, price_per_mw: 10}]}
+  - send: bid_request
+    body: {market_date: $day, product: FCR}
+    expect: {ProposalSuspended.checks.code: [already_sold]}
+
+---
 scenario: An envelope covers only the products that it names, and each bid waits until its own gate
 steps:
   - do: set up for reserve

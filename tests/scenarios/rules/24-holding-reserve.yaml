@@ -193,6 +193,9 @@ steps:
   - send: activation
     body: {market_date: $day, product: AFRR_DOWN, activated_mwh: {all_day: 1}, price_per_mwh: {all_day: 0}}
     rejected: out_of_range
+  - send: activation
+    body: {market_date: $day, product: AFRR_UP, activated_mwh: {all_day: 20.001}, price_per_mwh: {all_day: 0}}
+    rejected: implausible_reading
   - send: resources
     body: {resources: [{id: g, unit_id: g, kind: GENERATOR, max_mw: 1, cost_per_mwh: 1, reserves: {AFFR_UP: 1}}]}
     rejected: unknown_product

@@ -5,7 +5,8 @@ use vppflow_domain::input::Activation;
 use vppflow_domain::limits::{TRADES_FOR_A_DATE, check_count};
 use vppflow_domain::refusal::{Code, Refusal};
 use vppflow_domain::reserve::Direction;
-use vppflow_domain::units::Mwh;
+use vppflow_domain::units::{Mw, Mwh, Ratio};
+use vppflow_plant::Fleet;
 use vppflow_state::{Deals, Draft, Fact};
 
 pub fn decide(pool: &mut Draft<'_>, activation: Activation) -> Result<(), Refusal> {
@@ -27,6 +28,23 @@ pub fn decide(pool: &mut Draft<'_>, activation: Activation) -> Result<(), Refusa
         let cause = format!("is {}, against the direction of {product}", activated_mwh.values[at]);
         return Err(Refusal::at(Code::OutOfRange, format!("activated_mwh.values[{at}]"), cause)
             .remedy("A call up is positive, and a call down is negative."));
+    }
+    // From full absorption to full delivery is the most that any call can move.
+    let fleet = pool.read::<Fleet>(&());
+    let most = fleet.0.values().map(|it| it.rating()).sum::<Mw>() * day.hours() * Ratio::whole(2);
+    if let Some(at) =
+        activated_mwh.values.iter().position(|mwh| mwh.abs() > most && !most.is_zero())
+    {
+        let cause = format!(
+            "is {}, and the fleet can move {most} MWh in an interval",
+            activated_mwh.values[at]
+        );
+        return Err(Refusal::at(
+            Code::ImplausibleReading,
+            format!("activated_mwh.values[{at}]"),
+            cause,
+        )
+        .remedy("Check that it is in MWh, and not in MW or kWh."));
     }
 
     let entry = LedgerEntry::of_energy(LedgerKind::Activation, &pool.input_id(), activated_mwh);

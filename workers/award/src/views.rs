@@ -69,7 +69,7 @@ fn summary(pool: &Pool<'_>, date: Date) -> DaySummary {
 }
 
 fn position(commitments: &Commitments) -> Option<Vec<Mw>> {
-    commitments.has_position().then(|| commitments.position_mw())
+    commitments.physical().next().map(|_| commitments.position_mw())
 }
 
 fn latest_review(pool: &Pool<'_>, date: Date) -> Option<Arc<Review>> {

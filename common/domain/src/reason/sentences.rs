@@ -36,6 +36,8 @@ sentences! {
         "At {time} the fleet could not deliver its position of {mw} MW, if this bid were won.";
     no_envelope_for_product(product)
         "No envelope covers bids in {product}.";
+    reserve_already_sold(product, date, mw)
+        "Up to {mw} MW of {product} is sold already for {date}. The bid was checked as if it took the place of that.";
     earlier_award_unknown(product, date)
         "The result of {product} for {date} has not come, so the position is unknown.";
 

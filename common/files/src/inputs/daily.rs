@@ -24,8 +24,6 @@ use crate::wording::{add_note, listed};
 use crate::words::Terms;
 use crate::{FileError, Options, Positive};
 
-pub const AWARDED: Terms = "award|clear|zuschlag|中标|出清|成交";
-pub const CONTRACTED: Terms = "contract|vertrag|合同|合约|中长期";
 pub const METERED: Terms = "meter|measur|actual|gemessen|messwert|计量|实际|实测";
 
 /// A quantity that does not divide evenly keeps this many places.

@@ -8,13 +8,17 @@ use vppflow_domain::product::Product;
 use vppflow_domain::reserve::Direction;
 use vppflow_domain::time::ClockTime;
 
-use super::daily::{AWARDED, CONTRACTED};
+use crate::cell::when::Label;
 use crate::curves::{Curve, Role};
-use crate::days::DaySeries;
+use crate::days::{DaySeries, instants, wall_time};
 use crate::prices::choice::Stage;
+use crate::prices::intraday;
 use crate::wording::listed;
 use crate::words::{Terms, Words};
-use crate::{FileError, Options, intraday_prices};
+use crate::{FileError, Options};
+
+pub const AWARDED: Terms = "award|clear|zuschlag|中标|出清|成交";
+pub const CONTRACTED: Terms = "contract|vertrag|合同|合约|中长期";
 
 pub struct Deal {
     pub kind: Kind,
@@ -71,7 +75,7 @@ impl Deal {
     fn products(&self, options: &Options) -> Vec<Product> {
         let all = options.market.iter().flat_map(|market| &market.products);
         match self.kind {
-            Kind::Award => intraday_prices::products(options),
+            Kind::Award => intraday::products(options),
             Kind::Activation => {
                 all.filter(|it| it.1.reserve.is_some()).map(|it| it.0.clone()).collect()
             }
@@ -131,7 +135,7 @@ impl Deal {
         options: &Options,
     ) -> Result<(), FileError> {
         let is_insisted_on = options.product.as_ref().is_some_and(Product::is_day_ahead);
-        match intraday_prices::named_by(curve, &self.products(options)) {
+        match intraday::named_by(curve, &self.products(options)) {
             Some(named) if Some(named) != product && !is_insisted_on => {
                 Err(curve.fault(format_args!(
                     "{:?} seems to be for {named}. Pass --product {named}, or correct the file.",
@@ -202,11 +206,34 @@ impl Gaps {
                         day.date, day.interval_minutes
                     )));
                 }
+                market.iter().try_for_each(|it| check_repeated_hour(curve, &day, it))?;
                 day.values.len()
             }
             _ => 0,
         };
         day.values.iter_mut().take(count).for_each(|it| *it = it.or(Some(Decimal::ZERO)));
         Ok(day)
+    }
+}
+
+/// Where only some intervals are listed, nothing but an offset or a second row tells the two hours
+/// apart that repeat when clocks go back.
+fn check_repeated_hour(
+    curve: &Curve<'_>,
+    day: &DaySeries,
+    market: &Market,
+) -> Result<(), FileError> {
+    let date = day.date.civil();
+    let repeated = curve.points().filter(|it| it.date == date).filter_map(|point| {
+        let (Label::Clock(clock) | Label::Range(clock, _)) = point.label else { return None };
+        let shown = instants(wall_time(date, clock.minute), clock.offset, market.time_zone.rules());
+        (shown.len() > 1).then_some((clock.minute, point.place))
+    });
+    let repeated = Vec::from_iter(repeated);
+    match repeated.iter().find(|one| repeated.iter().filter(|it| it.0 == one.0).count() == 1) {
+        None => Ok(()),
+        Some((_, place)) => Err(place.fault(format_args!(
+            "is for a time that {date} has twice. Give its offset, as in 02:00+01:00, or a row for each."
+        ))),
     }
 }

@@ -17,7 +17,8 @@ mod sites;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub(crate) use daily::{AWARDED, CONTRACTED, METERED};
+pub(crate) use daily::METERED;
+pub(crate) use deals::{AWARDED, CONTRACTED};
 use serde_json::{Value, json};
 use vppflow_domain::kind::Kind;
 use vppflow_domain::limits::SERIES_IN_A_LIST;

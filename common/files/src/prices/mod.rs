@@ -3,6 +3,7 @@
 pub(crate) mod choice;
 pub(crate) mod column;
 pub(crate) mod imbalance;
+pub(crate) mod intraday;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -23,7 +24,7 @@ use crate::days::{self, DaySeries, Days, Fitter};
 use crate::sheet::Sheet;
 use crate::unit::check_currency;
 use crate::wording::{add_note, counted, listed};
-use crate::{FileError, Options, intraday_prices, reserve_prices, source};
+use crate::{FileError, Options, reserve_prices, source};
 
 /// The most forecasts that are read from one file.
 const MAX_DRIVERS: usize = 16;
@@ -99,10 +100,9 @@ fn read_sheets(
     wanted: Wanted,
 ) -> Result<PriceFile, FileError> {
     let mut file = PriceFile::default();
-    let products = intraday_prices::products(options);
-    let kind = |curve: &Curve<'_>| {
-        (choice::stage(curve), intraday_prices::named_by(curve, &products).cloned())
-    };
+    let products = intraday::products(options);
+    let kind =
+        |curve: &Curve<'_>| (choice::stage(curve), intraday::named_by(curve, &products).cloned());
     let curves = curves::joined(curves::find(sheets, options, &mut file.notes)?, kind);
     let is_named = options.product.as_ref().is_some_and(|it| !it.is_day_ahead());
     let is_intraday = wanted == Wanted::Intraday || wanted == Wanted::All && is_named;
@@ -112,10 +112,10 @@ fn read_sheets(
         Wanted::All if !is_named && (options.column.is_some() || options.product.is_some()) => {
             Vec::new()
         }
-        _ => intraday_prices::choose(&curves, options)?,
+        _ => intraday::choose(&curves, options)?,
     };
     if is_intraday && intraday.is_empty() {
-        return Err(intraday_prices::none_among(&curves, options));
+        return Err(intraday::none_among(&curves, options));
     }
     let sides = match wanted == Wanted::All && !is_intraday {
         true => imbalance::choose(&curves, options)?,

@@ -80,6 +80,14 @@ fn a_trade_lists_only_its_own_intervals() {
 }
 
 #[test]
+fn a_trade_in_the_repeated_hour_says_which_of_the_two_it_is_for() {
+    let text = "time,traded MW,price\n2026-10-25 02:00,4,70\n2026-10-25 02:15,4,70\n";
+    assert_refused(bodies(Kind::Trade, text, &german("")), &["row 2", "twice"]);
+    let second = bodies(Kind::Trade, &text.replace(",4,", "+01:00,4,"), &german("")).unwrap();
+    assert_eq!(figures(&second[0]["traded_mwh"]), "12:1 13:1");
+}
+
+#[test]
 fn an_activation_needs_its_product_and_downward_energy_its_sign() {
     let text = "time,activated MWh,price\n2026-03-15 01:00,0.5,-20\n2026-03-15 01:15,0.25,10\n";
     let read = |options: &Options| bodies(Kind::Activation, text, options);

@@ -233,7 +233,7 @@ fn trial_table(t: Language, trials: Vec<TrialItem>) -> Table {
         if is_released {
             t.pick("Released alone", "自动下发")
         } else {
-            t.pick("Waits", "待审批")
+            t.pick("Needs a person", "需人工审批")
         }
     };
     let row = |it: TrialItem| {

@@ -2,7 +2,10 @@
 
 use axum::extract::Multipart;
 use serde_json::{Value, json};
+use vppflow_domain::input::FleetChange;
 use vppflow_domain::kind::Kind;
+use vppflow_domain::refusal::Refusal;
+use vppflow_pipeline::body::Body;
 
 use super::preview::{Drafted, Preview};
 use super::record::Shape::{Choice, Limit, Number, Text, Whole};
@@ -199,6 +202,26 @@ impl Part {
         });
         let rows = differences((t, &at.market().currency), entries(), [&before, &after]);
         preview.tables.push(table_of_changes(t, rows));
-        preview.of(vec![json!({self.list: [after]})])
+        let change = json!({self.list: [after]});
+        check(at, &change).map_err(|refusal| {
+            let field = refusal.field_errors.keys().next().and_then(|path| {
+                entries().find(|it| path.ends_with(&format!("].{}", it.path.replace('/', "."))))
+            });
+            let label = field.map(|it| it.field(t, &at.market().currency, &after).label);
+            PageError::Invalid(
+                label.map_or(String::new(), |it| format!("{it}: ")) + &refusal.message,
+            )
+        })?;
+        preview.of(vec![change])
     }
+}
+
+/// What needs no other part of the fleet, so that a slip is mended before anything is signed.
+fn check(at: &PoolVisit, change: &Value) -> Result<(), Refusal> {
+    let text = change.to_string();
+    let (change, _) = Body::read(text.as_bytes())?.parse::<FleetChange>()?;
+    change
+        .resources
+        .iter()
+        .try_for_each(|it| it.check(at.market().interval_minutes, "resources[0]"))
 }

@@ -19,6 +19,7 @@ offer_price_invalid = 第 { $block } 时段的申报价为 { $price }，而市�
 offer_not_held = 若此申报中标，{ $time } 将有 { $mw } MW 备用无法预留。
 offer_displaces_position = 若此申报中标，{ $time } 将无法履行 { $mw } MW 的持仓。
 no_envelope_for_product = 没有授权范围涵盖 { $product } 的申报。
+reserve_already_sold = { $date } 已售出最多 { $mw } MW 的 { $product }。此申报是按取代它来校验的。
 earlier_award_unknown = { $date } 的 { $product } 结果尚未送达，持仓未知。
 reserve_malformed = 计划让 { $resource } 预留的 { $product } 备用并未售出，或它不具备该资质。
 reserve_left_out = { $time } 计划预留 { $mw } MW 备用，而资源池可预留 { $possible } MW。

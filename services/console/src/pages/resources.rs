@@ -119,7 +119,8 @@ pub async fn one(at: PoolVisit) -> Shown {
         connections = Some(Connections { t, at: &at, rows, has_more: false, pager: None });
     }
     let (chart, limits) = (chart.flatten(), limits::of(t, resource, &at.market().currency));
-    let control = UnitControl::new(&at, &resource.unit_id, at.link("resource", "id", id));
+    let control =
+        UnitControl::new(&at, &resource.unit_id, day.now.unanswered, at.link("resource", "id", id));
     let day_charts = day_charts(&at, &day).into_iter().flatten().collect();
     at.show(
         name(resource),

@@ -5,7 +5,7 @@ use serde_json::json;
 use vppflow_domain::id::Token;
 use vppflow_domain::time::{ClockTime, Timestamp};
 use vppflow_domain::units::{Mw, Percent};
-use vppflow_views::{HaltedUnit, Loading, NowItem, Overview, UnitNow};
+use vppflow_views::{HaltedUnit, Loading, NowItem, Overview, ResourceState, UnitNow};
 
 use super::{ROWS, tone};
 use crate::error::PageError;
@@ -51,6 +51,20 @@ impl<'a> UnitTable<'a> {
     fn measured_earlier(&self, unit: &UnitNow) -> Option<ClockTime> {
         let until = unit.measured_until.filter(|_| unit.asked_mw != unit.setpoint_mw)?;
         Some(self.at.market().time_zone.clock_at(until))
+    }
+
+    /// What its state alone does not say.
+    fn remark(&self, unit: &UnitNow) -> Option<&'static str> {
+        match unit.state {
+            ResourceState::Halted if unit.unanswered => {
+                Some(self.t.pick("Not confirmed", "未确认"))
+            }
+            _ if unit.unanswered => Some(self.t.pick("No answer yet", "尚未应答")),
+            ResourceState::Faulted if unit.fault.is_none() => {
+                Some(self.t.pick("Well again, and soon back", "已恢复，即将重新参与"))
+            }
+            _ => None,
+        }
     }
 
     fn contact(&self, unit: &UnitNow) -> String {
@@ -127,7 +141,8 @@ struct One<'a> {
 pub async fn one(at: PoolVisit) -> Shown {
     let (t, unit) = (at.t, at.segment::<Token>("unit")?);
     let page = at.page::<NowItem>("now", ROWS, json!({"at": at.clock(), "unit_id": unit})).await?;
-    let control = UnitControl::new(&at, &unit, at.path.clone());
+    let control =
+        UnitControl::new(&at, &unit, page.items.iter().any(|it| it.unanswered), at.path.clone());
     if page.items.is_empty() && control.halt.is_none() {
         return Err(PageError::NotFound);
     }
@@ -146,6 +161,7 @@ pub struct UnitControl<'a> {
     at: &'a PoolVisit,
     unit: &'a Token,
     halt: Option<&'a HaltedUnit>,
+    is_unanswered: bool,
     /// The page that it is on.
     then: String,
 }
@@ -153,9 +169,9 @@ pub struct UnitControl<'a> {
 impl askama::filters::HtmlSafe for UnitControl<'_> {}
 
 impl<'a> UnitControl<'a> {
-    pub fn new(at: &'a PoolVisit, unit: &'a Token, then: String) -> Self {
+    pub fn new(at: &'a PoolVisit, unit: &'a Token, is_unanswered: bool, then: String) -> Self {
         let halt = at.status.halted_units.iter().find(|it| it.unit_id == *unit);
-        Self { t: at.t, at, unit, halt, then }
+        Self { t: at.t, at, unit, halt, is_unanswered, then }
     }
 
     fn body(&self, action: &str) -> String {

@@ -72,7 +72,12 @@ pub fn markets(schemas: &Schemas) -> String {
         json!(Market::from(serde_json::from_value::<Profile>(name.into()).unwrap()))
     };
     let markets = Vec::from_iter(values(&definitions["Profile"]).into_iter().map(market));
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = |value: &Value| match value {
+        Value::Null => "–".to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Object(named) => Vec::from_iter(named.keys().map(|it| format!("`{it}`"))).join(", "),
+        other => other.to_string(),
+    };
     let fields = definitions["Market"]["properties"].as_object().unwrap();
     let rows = fields.iter().filter(|(name, _)| *name != "profile").map(|(name, field)| {
         let figures = markets.iter().map(|market| text(&market[name]));

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use vppflow_domain::event::AlertCode;
 use vppflow_domain::id::{Id, Token};
 use vppflow_domain::resource::Resource;
 use vppflow_domain::time::Timestamp;
 use vppflow_domain::units::{Mw, Ratio};
 use vppflow_plant::{Condition, Fleet, FleetCapability};
-use vppflow_state::{Order, Pool, PowerSoFar, ResourceStatus, TradingDay};
+use vppflow_state::{Awaited, Order, Pool, PowerSoFar, ResourceStatus, TradingDay, alerts};
 use vppflow_views::{NowItem, ResourceState};
 
 /// A reading of power counts as present for this many intervals.
@@ -25,6 +26,7 @@ pub struct Moment<'p, 'a> {
     condition: Condition,
     statuses: BTreeMap<Id, Arc<ResourceStatus>>,
     permitted: BTreeSet<Token>,
+    unanswered: BTreeSet<Token>,
 }
 
 impl<'p, 'a> Moment<'p, 'a> {
@@ -39,7 +41,11 @@ impl<'p, 'a> Moment<'p, 'a> {
         let in_force = capability
             .commands()
             .filter(|it| (it.permit.not_before()..it.permit.not_after()).contains(&at));
+        let of_the_day = |subject: String| subject.strip_suffix(&format!("/{date}"))?.parse().ok();
+        let overdue = alerts::subjects(pool, AlertCode::ReceiptMissing).filter_map(of_the_day);
+        let awaited = pool.get::<Awaited>(&date).map(|it| it.units.clone()).unwrap_or_default();
         Self {
+            unanswered: overdue.chain(awaited).collect(),
             pool,
             at,
             interval: capability.day().ended_by(at),
@@ -62,6 +68,7 @@ impl<'p, 'a> Moment<'p, 'a> {
             stored_mwh: status.and_then(|it| Some(it.level?.stored_mwh.rounded())),
             fault: status.and_then(|it| it.fault.clone()),
             heard_at: status.map(|it| it.at),
+            unanswered: self.unanswered.contains(&resource.unit_id),
         }
     }
 

@@ -25,6 +25,7 @@ pub fn overview(moment: &Moment<'_, '_>) -> Overview {
     Overview {
         at: moment.at,
         market_date,
+        plan_id: pool.plan_in_force(market_date).map(|it| it.reference.proposal_id.clone()),
         position_mw: position.into_iter().flatten().map(Mw::rounded).collect(),
         commanded_mw: if is_commanded { capability.commanded_total() } else { Vec::new() },
         reported_mw: reports.total(),

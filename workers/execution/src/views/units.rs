@@ -58,6 +58,7 @@ fn unit(moment: &Moment<'_, '_>, reports: &Reports, resources: &[&Resource]) -> 
         stored_mwh: known_sum(items.iter().map(|it| it.stored_mwh)),
         capacity_mwh: known_sum(read.map(|(it, _)| Some(it.energy.as_ref()?.capacity_mwh))),
         fault: items.iter().find_map(|it| it.fault.clone()),
+        unanswered: worst.unanswered,
         heard_at: items.iter().filter_map(|it| it.heard_at).max(),
     }
 }
