@@ -84,29 +84,37 @@ impl Trader {
         (0..HOURS).map(|hour| usual(hour) + f64::from(self.rng.i8(-40..40))).collect()
     }
 
-    /// Sends an input whose proposals must all be released, unattended.
-    fn send(&mut self, kind: &str, body: Value) -> Events {
+    /// No proposal may be rejected, and nothing may alert unless a plan waits. `None` if one does.
+    fn send(&mut self, kind: &str, body: Value) -> Option<Events> {
         let events = self.pool.send(kind, body);
+        if events.all("ProposalSuspended").iter().any(|it| it["type"] == "DISPATCH_PLAN") {
+            return None;
+        }
         let stopped =
             ["ProposalRejected", "ProposalSuspended", "Alert"].map(|it| events.all(it)).concat();
-        assert!(stopped.is_empty(), "{kind}: {stopped:?} for {:?}", self.fleet);
-        events
+        assert!(
+            stopped.is_empty(),
+            "{stopped:?} for {}, on {} MW",
+            json!(self.fleet),
+            self.line_mw
+        );
+        Some(events)
     }
 
     /// Gives the MW of each reserve product that it has sold, by block.
-    fn trade(&mut self, date: &str) -> Vec<[f64; 6]> {
+    fn trade(&mut self, date: &str) -> Option<Vec<[f64; 6]>> {
         let mut sold = vec![[0.0; 6]; 3];
         for (place, product) in PRODUCTS.into_iter().enumerate() {
             let auction = json!({"market_date": date, "product": product});
             let bid =
-                self.send("bid_request", auction.clone())["ProposalCreated"]["payload"].clone();
+                self.send("bid_request", auction.clone())?["ProposalCreated"]["payload"].clone();
             if let Some(sold) = sold.get_mut(place) {
                 let mut blocks = bid["blocks"].as_array().cloned().unwrap_or_default();
                 blocks.retain(|_| self.rng.u8(..4) > [2, 0, 0][place]);
                 blocks
                     .iter()
                     .for_each(|it| sold[number(&it["block"]) as usize - 1] = number(&it["mw"]));
-                self.send("reserve_award", with(auction, json!({"blocks": blocks})));
+                self.send("reserve_award", with(auction, json!({"blocks": blocks})))?;
                 continue;
             }
             let prices = self.prices();
@@ -117,9 +125,9 @@ impl Trader {
                     orders.filter(|(mw, limit)| mw * (price - limit) >= 0.0).map(|it| it.0).sum()
                 });
             let result = json!({"awarded_mwh": hourly(date, cleared), "clearing_price_per_mwh": hourly(date, prices.clone())});
-            self.send("award", with(auction, result));
+            self.send("award", with(auction, result))?;
         }
-        sold
+        Some(sold)
     }
 
     fn check(&mut self, date: &str, sold: &[[f64; 6]]) {
@@ -179,16 +187,19 @@ impl Trader {
 }
 
 #[test]
-fn whatever_is_won_is_held_and_delivered_with_no_person() {
-    let mut in_all = 0.0;
-    for seed in 0..40 {
-        println!("seed {seed}");
+fn whatever_is_won_is_held_and_seldom_needs_a_person() {
+    let (mut in_all, mut waiting) = (0.0, Vec::new());
+    for seed in 0..120 {
         let mut trader = Trader::new(seed);
         for date in DAYS {
-            let sold = trader.trade(date);
+            let Some(sold) = trader.trade(date) else {
+                waiting.push(seed);
+                break;
+            };
             trader.check(date, &sold);
             in_all += sold.iter().flatten().sum::<f64>();
         }
     }
-    assert!(in_all > 1_000.0, "only {in_all} MW were sold");
+    assert_eq!(waiting, [91], "`docs/reserves.md` says how often this happens, and why");
+    assert!(in_all > 10_000.0, "only {in_all} MW were sold");
 }

@@ -16,8 +16,8 @@ fn routes(site: &Site, pool: &str) -> Vec<String> {
     let source = include_str!("../../services/console/src/routes.rs");
     let paths = source.split('"').filter(|it| it.starts_with("/pools/"));
     // What these lead to is made, and asked for by others, in the tests of each.
-    let paths =
-        paths.filter(|it| !["{kind}", "{run}", "/bid/"].iter().any(|part| it.contains(part)));
+    let paths = paths
+        .filter(|it| !["{kind}", "{run}", "/bid/", "/order"].iter().any(|part| it.contains(part)));
     let filled = |path: &str| {
         let path = path.replace("{pool}", pool).replace("{id}", text("proposal_id"));
         let path =

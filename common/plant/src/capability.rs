@@ -58,6 +58,8 @@ pub struct FleetRecords {
     /// The sites that have too few days for a baseline.
     pub without_baseline: BTreeSet<Id>,
     pub sold: Vec<SoldReserve>,
+    /// What the released bids offered of those products.
+    pub offered: Vec<SoldReserve>,
     /// The room that each resource keeps for reserve when the next day begins.
     pub tomorrow: BTreeMap<Id, Room>,
     /// For an input without a time, the day has got as far as this interval.

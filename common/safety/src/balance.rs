@@ -68,7 +68,7 @@ pub fn is_tolerated(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
 }
 
 /// Whole kW cannot always fill a store and a second limit both to the brim. A market's steps cannot
-/// always fill a store alone.
+/// always fill a store alone, nor hit the narrow band of levels that reserve may leave it.
 fn is_rounding(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
     let has_a_second_limit = |it: &Arc<Resource>| {
         it.energy.as_ref().is_some_and(|energy| {
@@ -85,6 +85,9 @@ fn is_rounding(pool: &Pool<'_>, date: Date, short: Mwh) -> bool {
     };
     let (market, fleet) = (&pool.settings().market, || pool.read::<Fleet>(&()));
     let lot = market.quantity_step_mw.unwrap_or_default() * market.day(date).hours();
+    if short <= lot && pool.sold_reserves(date).iter().any(|it| !it.blocks.is_empty()) {
+        return true;
+    }
     let is_filled_to_the_brim = |it: &Arc<Resource>| {
         it.energy.as_ref().is_some_and(|energy| {
             let mut goals = energy

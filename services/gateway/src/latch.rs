@@ -32,6 +32,9 @@ pub(crate) struct Latch {
     /// Whether the pool may have forgotten that halt.
     #[serde(skip)]
     is_in_doubt: bool,
+    /// A resume's commands have come, and the word of what it resumes has not.
+    #[serde(skip)]
+    is_resuming: bool,
     /// The fields above are of halts of the whole pool.
     #[serde(default)]
     units: UnitHalts,
@@ -70,7 +73,13 @@ impl Latch {
     /// One that the pool is about to hear of comes first, since it takes no refusal.
     pub(crate) fn hold(&self, unit: &Token) -> Option<Hold> {
         let holds = self.hold_on_all().into_iter().chain(self.units.hold(unit));
-        holds.min_by_key(|hold| hold.refusal.is_some())
+        let hold = holds.min_by_key(|hold| hold.refusal.is_some())?;
+        Some(Hold { refusal: hold.refusal.filter(|_| !self.is_resuming), ..hold })
+    }
+
+    /// The units stay halted, but nothing is refused until it is known which of them are resumed.
+    pub(crate) const fn await_resume(&mut self) {
+        self.is_resuming = true;
     }
 
     pub(crate) fn holds_any(&self) -> bool {
@@ -124,6 +133,7 @@ impl Latch {
     pub(crate) fn hear(&mut self, control: ControlChanged, cause: &str, is_new: bool) {
         let ControlChanged { halted, halted_units, keys, control_id, unit_ids } = control;
         (self.keys, self.is_pool_halted, self.units.by_the_pool) = (keys, halted, halted_units);
+        self.is_resuming = false;
         let Some(id) = control_id else { return };
         if let Some(named) = unit_ids {
             return self.units.hear(id, &named, cause, is_new);
@@ -151,7 +161,7 @@ impl Latch {
 
     /// The pool has issued this unit a permit, which it never does while it knows of a halt.
     pub(crate) fn doubt(&mut self, unit: &Token) {
-        self.is_in_doubt = true;
+        (self.is_in_doubt, self.is_resuming) = (true, false);
         self.units.doubt(unit);
     }
 

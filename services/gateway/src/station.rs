@@ -179,7 +179,10 @@ impl Station {
         if is_due && is_held && !order.is_halt() {
             match latch::control_in(&order.event.cause) {
                 // A resume's commands come just before the word that the pool is running.
-                Some(id) if !latch::is_spent(&self.store, id)? => is_due = false,
+                Some(id) if !latch::is_spent(&self.store, id)? => {
+                    self.latch.await_resume();
+                    is_due = false;
+                }
                 _ => self.latch.doubt(&order.unit),
             }
         }

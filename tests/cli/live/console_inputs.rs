@@ -11,6 +11,10 @@ fn staffed() -> Pool {
         let person = json!({"id": role, "kind": "HUMAN", "roles": [role], "public_key": key(role).public_key()});
         setup.pool["people"].as_array_mut().unwrap().push(person);
     }
+    let reserve = json!({"direction": "UP", "block_hours": 12, "pricing": "AS_BID", "price_unit": "PER_MW",
+        "step_mw": "1", "power_per_mw": "1", "energy_minutes": 15});
+    let fast = json!({"bid_time": "07:00", "gate_closure_time": "08:00", "award_time": "09:00", "reserve": reserve});
+    setup.pool["market"] = json!({"profile": "hubei", "products": {"FAST": fast}});
     let mut pool = start(setup);
     pool.trade();
     pool.set_time("2026-03-16T07:00:00+08:00");
@@ -20,10 +24,17 @@ fn staffed() -> Pool {
 #[test]
 fn a_console_needs_the_signature_of_someone_with_the_role() {
     let sites = json!([{"id": "a", "readings": flat(DAY, "1")}]);
+    let (date, price) = ("2026-03-18", flat("2026-03-18", "400"));
+    let deal =
+        json!({"market_date": date, "traded_mwh": flat(date, "0.5"), "price_per_mwh": price});
+    let call = json!({"market_date": date, "product": "FAST", "activated_mwh": flat(date, "0"), "price_per_mwh": price});
     let cases = [
         ("prices", json!({"day_ahead": [flat(DAY, "400")]}), "trader"),
         ("bid_request", json!({"market_date": "2026-03-18"}), "trader"),
         ("award", award("2026-03-18", "3"), "trader"),
+        ("trade", deal, "trader"),
+        ("reserve_award", json!({"market_date": date, "product": "FAST", "blocks": []}), "trader"),
+        ("activation", call, "trader"),
         (
             "availability",
             json!({"from": at("12:00"), "resources": [{"id": "a", "max_mw": "9"}]}),

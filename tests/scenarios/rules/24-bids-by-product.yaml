@@ -111,7 +111,7 @@ steps:
   - send: power_forecast
     body: {market_date: $day, resources: [{id: sun, expected_mw: {all_day: 0, 12:00-13:00: 2.54}}]}
   - send: availability
-    body: {from: $day 20:00, resources: [{id: engine, max_mw: 0}]}
+    body: {received_at: $day 08:00, from: $day 20:00, resources: [{id: engine, max_mw: 0}]}
   - name: At noon 1.46 MW are gone. With the engine that is 6.46, and with the sun 9, each on a step.
     send: bid_request
     body: {market_date: $day, product: IDA3}
@@ -126,7 +126,7 @@ steps:
   - do: win
     with: {product: IDA3, mwh: {all_day: 0, 12:00-13:00: -1.5, 20:00-24:00: -5}}
     expect:
-      ProposalCreated.payload: {shortfall_mwh: 0, allocations.0.mw: {all_day: 5, 20:00-24:00: 0}}
+      ProposalCreated.payload: {shortfall_mwh: 0, allocations.0.mw: {all_day: 5, 12:00-13:00: 4.96, 20:00-24:00: 0}}
       ProposalReleased: 1
   - do: win
     with: {product: IDA3, mwh: {all_day: -1}}

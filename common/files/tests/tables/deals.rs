@@ -16,10 +16,14 @@ fn bodies(kind: Kind, text: &str, options: &Options) -> Result<Vec<Value>, FileE
     inputs::read(saved(text).path(), kind, options).map(|read| read.bodies)
 }
 
-/// Each interval of a whole day that is not zero, as `interval:value`.
 fn figures(series: &Value) -> String {
+    figures_of(96, series)
+}
+
+/// Each interval of a whole day that is not zero, as `interval:value`.
+fn figures_of(intervals: usize, series: &Value) -> String {
     let values: Vec<Figure> = serde_json::from_value(series["values"].clone()).unwrap();
-    assert_eq!(values.len(), 96);
+    assert_eq!(values.len(), intervals);
     let known = values.iter().enumerate().filter(|(_, value)| !value.is_zero());
     Vec::from_iter(known.map(|(at, it)| format!("{at}:{}", it.value().normalize()))).join(" ")
 }
@@ -84,7 +88,7 @@ fn a_trade_in_the_repeated_hour_says_which_of_the_two_it_is_for() {
     let text = "time,traded MW,price\n2026-10-25 02:00,4,70\n2026-10-25 02:15,4,70\n";
     assert_refused(bodies(Kind::Trade, text, &german("")), &["row 2", "twice"]);
     let second = bodies(Kind::Trade, &text.replace(",4,", "+01:00,4,"), &german("")).unwrap();
-    assert_eq!(figures(&second[0]["traded_mwh"]), "12:1 13:1");
+    assert_eq!(figures_of(100, &second[0]["traded_mwh"]), "12:1 13:1");
 }
 
 #[test]

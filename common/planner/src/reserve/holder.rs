@@ -18,7 +18,7 @@ pub struct Member<'a> {
     /// The least and the most in each interval.
     pub powers: Vec<(f64, f64)>,
     /// The places of the headroom that it shares.
-    nodes: Vec<usize>,
+    pub nodes: Vec<usize>,
 }
 
 /// Room, up and then down.
@@ -170,11 +170,15 @@ impl<'a> Holder<'a> {
     }
 
     /// Goes through the intervals, and says how much energy it then lacks for its trips and its end level.
-    pub fn end(&mut self, steps: &Range<usize>, hours: f64) -> f64 {
+    /// `headroom` is its own share of what is left.
+    pub fn end(&mut self, steps: &Range<usize>, hours: f64, headroom: &[[f64; 2]]) -> f64 {
         let (Some(store), Member { asset, powers, .. }) = (&mut self.store, self.member) else {
             return 0.0;
         };
         let (band, mut lacking) = (store.band(&self.held), 0.0);
+        let passage = |side: usize| {
+            self.member.nodes.iter().fold(f64::MAX, |most, &node| most.min(headroom[node][side]))
+        };
         store.keep_to(band);
         for step in steps.clone() {
             if let Some(departure) = asset.departure_at(step) {
@@ -183,8 +187,10 @@ impl<'a> Holder<'a> {
                 (store.lowest, store.highest) = (gone(store.lowest), gone(store.highest));
             }
             let (least, most) = powers[step];
-            store.lowest -= (most - self.held.mw[0]).max(0.0) * hours * store.gains[0];
-            store.highest += (-least - self.held.mw[1]).max(0.0) * hours * store.gains[1];
+            store.lowest -=
+                (most - self.held.mw[0]).min(passage(0)).max(0.0) * hours * store.gains[0];
+            store.highest +=
+                (-least - self.held.mw[1]).min(passage(1)).max(0.0) * hours * store.gains[1];
             store.keep_to(band);
         }
         lacking

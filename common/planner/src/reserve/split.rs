@@ -27,6 +27,8 @@ pub struct Fleet<'a> {
     pub members: Vec<Member<'a>>,
     /// For each connection, and last for the pool beside its position: how far it can go up and down.
     headroom: Vec<Vec<[f64; 2]>>,
+    /// How many stores share each of those.
+    stores: Vec<f64>,
     sold: Vec<(&'a Product, ReserveRules, Vec<f64>)>,
 }
 
@@ -48,7 +50,7 @@ pub struct Split {
     missed: f64,
 }
 
-/// The shares of the stores' power to deliver and to absorb that are not offered.
+/// The shares of the stores' and the connections' power to deliver and to absorb that are not offered.
 #[derive(Clone, Copy)]
 struct Kept {
     shares: [f64; 2],
@@ -81,6 +83,10 @@ impl<'a> Fleet<'a> {
         };
         let mut members = Vec::from_iter(assets.into_iter().filter_map(member));
         members.sort_by_key(|it| (it.qualified.len(), it.least_run.is_some()));
+        let mut stores = vec![0.0; headroom.len()];
+        for member in members.iter().filter(|it| it.asset.store.is_some()) {
+            member.nodes.iter().for_each(|&node| stores[node] += 1.0);
+        }
         let sold = capability.sold_reserves().iter().map(|it| {
             (&it.product, it.rules, it.mw(day).iter().map(|mw| float(mw.value())).collect())
         });
@@ -90,6 +96,7 @@ impl<'a> Fleet<'a> {
             hours: float(day.hours().value()),
             members,
             headroom,
+            stores,
             sold: sold.collect(),
         }
     }
@@ -147,7 +154,12 @@ impl<'a> Fleet<'a> {
                 split.missed +=
                     wanted - place(&mut holders, &mut headroom, (product, rules), wanted);
             }
+            let mut set_aside = vec![[0.0; 2]; headroom.len()];
             if count == 0 || kept.is_all_day {
+                for (left, aside) in headroom.iter_mut().zip(&mut set_aside) {
+                    *aside = [0, 1].map(|side| left[side] * kept.shares[side]);
+                    *left = [0, 1].map(|side| left[side] - aside[side]);
+                }
                 holders.iter_mut().for_each(|it| it.keep(kept.shares));
             }
             let block_of = |claim: usize| windows[claim].partition_point(|it| it.end <= span.start);
@@ -168,7 +180,11 @@ impl<'a> Fleet<'a> {
                 *mw = ((most + NOISE) / step).floor() * step;
                 place(&mut holders, &mut headroom, (product, rules), *mw);
             }
-            split.missed += holders.iter_mut().map(|it| it.end(&steps, self.hours)).sum::<f64>();
+            for ((left, kept), stores) in headroom.iter_mut().zip(set_aside).zip(&self.stores) {
+                *left = [0, 1].map(|side| (left[side] + kept[side]) / stores.max(1.0));
+            }
+            split.missed +=
+                holders.iter_mut().map(|it| it.end(&steps, self.hours, &headroom)).sum::<f64>();
         }
         for (claim, windows) in windows.iter().enumerate() {
             for (block, window) in windows.iter().enumerate() {

@@ -24,10 +24,10 @@ impl FleetCapability {
         &self.known.sold
     }
 
-    /// The same fleet, had it sold this.
+    /// The same fleet, had it sold this with no bid.
     pub fn having_sold(&self, sold: Vec<SoldReserve>) -> Self {
         let mut other = self.clone();
-        other.known.sold = sold;
+        (other.known.sold, other.known.offered) = (sold, Vec::new());
         other
     }
 
@@ -36,7 +36,8 @@ impl FleetCapability {
         if sold.is_empty() {
             return self.keeping_room_for(&[]);
         }
-        let other = self.having_sold(sold);
+        let mut other = self.clone();
+        other.known.sold = sold;
         Cow::Owned(other.keeping_room_for(&other.holding(from).held).into_owned())
     }
 
@@ -104,7 +105,10 @@ impl FleetCapability {
         let backed: BTreeMap<_, _> = self.rooms_for(held).into_iter().filter_map(shares).collect();
         let mut lacking: BTreeMap<&Product, Vec<Mw>> =
             self.known.sold.iter().map(|it| (&it.product, it.mw(&self.day))).collect();
+        let mut unplaced = lacking.clone();
         for row in held {
+            let placed = unplaced.get_mut(&row.product).into_iter().flatten().zip(&row.mw.values);
+            placed.for_each(|(left, &mw)| *left -= mw);
             let Some(lacking) = lacking.get_mut(&row.product) else { continue };
             let shares = backed.get(&row.resource_id);
             for (step, (lacking, &mw)) in
@@ -112,6 +116,10 @@ impl FleetCapability {
             {
                 *lacking -= shares.map_or(mw, |shares| mw * shares[step]);
             }
+        }
+        let both = lacking.values_mut().flatten().zip(unplaced.into_values().flatten());
+        for (lacking, _) in both.filter(|(mw, unplaced)| is_rounding(**mw, *unplaced)) {
+            *lacking = Mw::ZERO;
         }
         lacking.into_iter().flat_map(|(product, mw)| self.runs_of(product, from, &mw)).collect()
     }
@@ -171,4 +179,9 @@ impl FleetCapability {
         };
         runs.filter(|run| run[0].1 > Mw::ZERO).map(shortfall).collect()
     }
+}
+
+/// Each holder's part is cut to whole kW, so the energy for one may lack though all has its power.
+fn is_rounding(unbacked: Mw, without_power: Mw) -> bool {
+    without_power <= Mw::ZERO && unbacked <= Mw::thousandths(1)
 }

@@ -150,7 +150,7 @@ impl Pool<'_> {
     }
 
     pub fn capability(&self, date: Date) -> FleetCapability {
-        let day = self.day(date);
+        let (day, sold) = (self.day(date), self.sold_reserves(date));
         let known = FleetRecords {
             fleet: self.read(&()),
             connections: self.read(&()),
@@ -166,7 +166,8 @@ impl Pool<'_> {
             without_baseline: self
                 .read::<BaselineValidity>(&())
                 .lacking(date, self.settings().policy.baseline.is_working_day(date)),
-            sold: self.sold_reserves(date),
+            offered: if sold.is_empty() { Vec::new() } else { self.offered_reserves(date) },
+            sold,
             tomorrow: self.opening_rooms(date.plus_days(1)),
             reached: day.reached,
             is_live: self.is_live(),

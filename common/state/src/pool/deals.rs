@@ -64,18 +64,22 @@ impl Pool<'_> {
     /// The reserve that a bid for `product` must leave room for: that of the other products, and
     /// what their released bids offer while their results are unknown.
     pub fn reserves_beside(&self, date: Date, product: &Product) -> Vec<SoldReserve> {
-        let (mut all, market) = (self.sold_reserves(date), &self.settings().market);
-        for (product, &seq) in &self.day(date).bids {
-            let rules = market.products.get(product).and_then(|it| it.reserve);
-            let Some(rules) = rules.filter(|_| all.iter().all(|it| it.product != *product)) else {
-                continue;
-            };
-            let mut blocks = self.proposal(seq).bid().map_or(Vec::new(), |it| it.blocks.clone());
-            blocks.retain(|it| it.block <= rules.block_count());
-            all.push(SoldReserve { product: product.clone(), rules, blocks });
-        }
+        let (mut all, mut offered) = (self.sold_reserves(date), self.offered_reserves(date));
+        offered.retain(|offer| all.iter().all(|it| it.product != offer.product));
+        all.extend(offered);
         all.retain(|it| it.product != *product);
         all
+    }
+
+    /// What the day's released bids for reserve offer.
+    pub(super) fn offered_reserves(&self, date: Date) -> Vec<SoldReserve> {
+        let offer = |(product, &seq): (&Product, &_)| {
+            let rules = self.settings().market.products.get(product)?.reserve?;
+            let mut blocks = self.proposal(seq).bid().map_or(Vec::new(), |it| it.blocks.clone());
+            blocks.retain(|it| it.block <= rules.block_count());
+            Some(SoldReserve { product: product.clone(), rules, blocks })
+        };
+        self.day(date).bids.iter().filter_map(offer).collect()
     }
 
     /// What each resource holds by the day's commands in force.

@@ -74,6 +74,18 @@ fn rejected_halts_hold_until_a_resume_of_their_own_reach() {
 }
 
 #[test]
+fn a_resumes_commands_are_not_refused_before_its_word_has_come() {
+    let mut latch = Latch::default();
+    latch.journalled("h", json!(["a", "b"]), false, &["a", "b"]);
+    let refuses = |latch: &Latch| latch.hold(&"b".parse().unwrap()).unwrap().refusal.is_some();
+    assert!(refuses(&latch));
+    latch.await_resume();
+    assert_eq!((latch.held().as_str(), refuses(&latch)), ("ab", false));
+    latch.journalled("go-a", json!(["a"]), false, &["b"]);
+    assert_eq!((latch.held().as_str(), refuses(&latch)), ("b", true));
+}
+
+#[test]
 fn many_halts_that_no_worker_decides_free_no_unit() {
     let mut latch = Latch::default();
     latch.take(halt("first", json!(["a"])), false);

@@ -75,12 +75,16 @@ impl<'a> Holder<'a> {
         self.reach.iter_mut().for_each(|reach| reach.leave(self.asset, step));
     }
 
-    pub fn end(&mut self, step: usize, hours: Hours) {
+    /// `passage` is the least and the most power that its connections leave it beside all reserve.
+    pub fn end(&mut self, step: usize, hours: Hours, passage: (Mw, Mw)) {
         let Some(reach) = &mut self.reach else { return };
         let least = (self.asset.min_mw[step] + self.room.down_mw).min(Mw::ZERO);
         let most = (self.asset.max_mw[step] - self.room.up_mw).max(Mw::ZERO);
         reach.keep(&self.room);
-        reach.run((least * self.factor, most * self.factor), hours);
+        reach.run(
+            ((least * self.factor).max(passage.0), (most * self.factor).min(passage.1)),
+            hours,
+        );
         reach.keep(&self.room);
     }
 }

@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 
 use vppflow_domain::product::Product;
-use vppflow_domain::reserve::{HeldReserve, Room};
-use vppflow_domain::units::{Mw, Ratio};
+use vppflow_domain::reserve::{HeldReserve, Room, SoldReserve};
+use vppflow_domain::units::{Hours, Mw, Ratio};
 
 use super::holder::{Holder, fitting, least_run};
 use crate::{Asset, FleetCapability, Grid, Scope};
@@ -24,10 +24,60 @@ pub struct Holding {
     pub(super) lacking: BTreeMap<Product, Vec<Mw>>,
 }
 
+impl Holding {
+    /// In all: what is without power, and what is unbacked.
+    fn lacks(&self) -> (Mw, Mw) {
+        (self.without_power.iter().copied().sum(), self.unbacked.iter().copied().sum())
+    }
+}
+
+/// One way to share out. Each is greedy, so where one leaves reserve unbacked another may not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Method {
+    stays: bool,
+    turn: Turn,
+    is_scarcest_first: bool,
+}
+
+/// How the resources take their turns at a product.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    InOrder,
+    /// Each first takes the same share of what it is qualified for.
+    ProRata,
+    Reversed,
+}
+
+impl Method {
+    const PLAIN: Self = Self { stays: false, turn: Turn::InOrder, is_scarcest_first: true };
+
+    fn unusual() -> impl Iterator<Item = Self> {
+        let all = [true, false].into_iter().flat_map(|is_scarcest_first| {
+            [Turn::InOrder, Turn::ProRata, Turn::Reversed].map(|turn| Self {
+                stays: false,
+                turn,
+                is_scarcest_first,
+            })
+        });
+        all.filter(|it| *it != Self::PLAIN)
+    }
+
+    fn arrange(self, demands: &mut [Demand<'_>]) {
+        if !self.is_scarcest_first {
+            demands.reverse();
+        }
+        if self.turn == Turn::Reversed {
+            demands.iter_mut().for_each(|it| it.seats.reverse());
+        }
+    }
+}
+
 /// One product, and who may hold it.
 struct Demand<'a> {
     product: &'a Product,
     sold: Vec<Mw>,
+    /// Over all seats.
+    qualified: Mw,
     /// The room for one MW.
     each: Room,
     /// Those with the fewest other uses first.
@@ -78,32 +128,71 @@ impl FleetCapability {
 
     /// The same as [`holding`](Self::holding), by assets and a grid that begin with that interval.
     pub fn holding_by(&self, assets: &[Asset], grid: &Grid, from: usize) -> Holding {
-        let staying = self.share_out(assets, grid, from, true);
-        let sum = |all: &[Mw]| all.iter().copied().sum::<Mw>();
-        if sum(&staying.unbacked).is_zero() || self.reserves_in_force().next().is_none() {
-            return staying;
+        let share_out = |method| self.share_out(assets, grid, from, method);
+        let mut best = share_out(Method { stays: true, ..Method::PLAIN });
+        let has_choice = assets.len() > 1;
+        let offers = self.known.offered.iter().filter(|_| has_choice);
+        let as_offered = offers.filter_map(|it| self.part_of_offer(it, assets, grid, from));
+        let mut others = std::iter::once_with(|| share_out(Method::PLAIN))
+            .chain(as_offered)
+            .chain(Method::unusual().filter(|_| has_choice).map(share_out));
+        while !best.lacks().1.is_zero()
+            && let Some(other) = others.next()
+        {
+            if other.lacks() < best.lacks() {
+                best = other;
+            }
         }
-        let afresh = self.share_out(assets, grid, from, false);
-        let lacks = |it: &Holding| (sum(&it.without_power), sum(&it.unbacked));
-        if lacks(&afresh) < lacks(&staying) { afresh } else { staying }
+        best
     }
 
-    fn share_out(&self, assets: &[Asset], grid: &Grid, from: usize, stays: bool) -> Holding {
+    /// A greedy sharing can fail for a part of an offer that it would hold whole. This shares out
+    /// the whole offer, and takes away what was not won.
+    fn part_of_offer(
+        &self,
+        offer: &SoldReserve,
+        assets: &[Asset],
+        grid: &Grid,
+        from: usize,
+    ) -> Option<Holding> {
+        let mut sold = self.known.sold.clone();
+        let won = sold.iter_mut().find(|it| it.product == offer.product)?;
+        let (won, offered) =
+            (std::mem::replace(won, offer.clone()).mw(&self.day), offer.mw(&self.day));
+        if won == offered || won.iter().zip(&offered).any(|(won, offered)| won > offered) {
+            return None;
+        }
+        let mut whole = self.having_sold(sold).holding_by(assets, grid, from);
+        let mut left = Vec::from_iter(won.into_iter().map(Mw::rounded_up));
+        for row in whole.held.iter_mut().filter(|it| it.product == offer.product) {
+            for (mw, left) in row.mw.values.iter_mut().zip(&mut left).skip(from) {
+                *mw = (*mw).min(*left).rounded();
+                *left -= *mw;
+            }
+        }
+        whole.held.retain(|it| !it.is_empty());
+        whole.lacks().1.is_zero().then_some(whole)
+    }
+
+    fn share_out(&self, assets: &[Asset], grid: &Grid, from: usize, method: Method) -> Holding {
         let holders = Vec::from_iter(assets.iter().filter_map(|asset| {
             let resource = self.resource(&asset.id).filter(|it| !it.reserves.is_empty())?;
             Some(Holder::new(resource, asset, self.factor_of(asset)))
         }));
         let (mut demands, mut holding) = (self.demands(&holders, from), self.nothing_held());
+        method.arrange(&mut demands);
         let mut interval = Interval { holders, grid, flows: Vec::new(), step: 0 };
         for at in from..self.day.intervals() {
             interval.begin(at - from);
             let mut left = Vec::from_iter(demands.iter().map(|it| it.sold[at]));
             let mut round = |is_backed| {
-                for is_as_before in [true, false] {
+                for is_first_pass in [true, false] {
                     for (demand, left) in demands.iter_mut().zip(&mut left) {
-                        let most = |seat: &Seat<'_>| match is_as_before {
-                            true => seat.as_before(at, stays),
-                            false => seat.qualified,
+                        let part = demand.sold[at].share_of(demand.qualified).unwrap_or_default();
+                        let most = |seat: &Seat<'_>| match (is_first_pass, method.turn) {
+                            (true, Turn::ProRata) => (seat.qualified * part).truncated(),
+                            (true, _) => seat.as_before(at, method.stays),
+                            (false, _) => seat.qualified,
                         };
                         *left = demand.fill(&mut interval, (at, *left), most, is_backed);
                     }
@@ -111,15 +200,18 @@ impl FleetCapability {
                 left.clone()
             };
             let (unbacked, without_power) = (round(true), round(false));
-            holding.without_power[at] = without_power.into_iter().sum();
-            for (demand, mw) in demands.iter().zip(unbacked).filter(|(_, mw)| !mw.is_zero()) {
+            holding.without_power[at] = without_power.iter().copied().sum();
+            for ((demand, mw), no_power) in demands.iter().zip(unbacked).zip(without_power) {
+                if super::is_rounding(mw, no_power) {
+                    continue;
+                }
                 holding.unbacked[at] += mw;
                 holding
                     .lacking
                     .entry(demand.product.clone())
                     .or_insert_with(|| self.no_reserve())[at] = mw;
             }
-            interval.holders.iter_mut().for_each(|it| it.end(at - from, self.day.hours()));
+            interval.end(self.day.hours());
         }
         let rows = demands.into_iter().flat_map(|it| it.seats).map(|it| it.row);
         Holding { held: self.with_the_past(rows, from), ..holding }
@@ -152,13 +244,13 @@ impl FleetCapability {
             demands.push(Demand {
                 product: &sold.product,
                 sold: mw,
+                qualified: seats.iter().map(|it| it.qualified).sum(),
                 each: sold.rules.room(Mw::whole(1)),
                 seats,
             });
         }
         demands.sort_by_cached_key(|it| {
-            let qualified: Mw = it.seats.iter().map(|seat| seat.qualified).sum();
-            qualified - it.sold.iter().copied().max().unwrap_or_default()
+            it.qualified - it.sold.iter().copied().max().unwrap_or_default()
         });
         demands
     }
@@ -218,10 +310,34 @@ impl Seat<'_> {
     }
 }
 
-impl Interval<'_> {
+impl<'a> Interval<'a> {
     fn begin(&mut self, step: usize) {
         self.holders.iter_mut().for_each(|it| it.begin(step));
         (self.step, self.flows) = (step, vec![(Mw::ZERO, Mw::ZERO); self.grid.nodes().len()]);
+    }
+
+    /// The stores below a connection each count on an equal part of what the reserve leaves of it.
+    fn end(&mut self, hours: Hours) {
+        let (grid, step) = (self.grid, self.step);
+        let above = |it: &Holder<'a>| grid.upward(it.resource.connection_id.as_ref());
+        let mut stores = vec![0; grid.nodes().len()];
+        for holder in self.holders.iter().filter(|it| it.asset.store.is_some()) {
+            above(holder).for_each(|at| stores[at] += 1);
+        }
+        for holder in &mut self.holders {
+            let (mut least, mut most) = (-Mw::LARGEST, Mw::LARGEST);
+            for at in above(holder) {
+                let (node, (export, import)) = (&grid.nodes()[at], self.flows[at]);
+                let share = Mw::whole(1).share_of(Mw::whole(stores[at])).unwrap_or(Ratio::ONE);
+                least = node
+                    .least_mw
+                    .as_ref()
+                    .map_or(least, |it| least.max((it[step] + import) * share));
+                most =
+                    node.most_mw.as_ref().map_or(most, |it| most.min((it[step] - export) * share));
+            }
+            holder.end(step, hours, (least.min(Mw::ZERO), most.max(Mw::ZERO)));
+        }
     }
 
     /// Has a resource hold as much of `wanted` as it can, and says how much that is.
