@@ -49,7 +49,8 @@ fn a_reserve_bid_is_released_downloaded_and_awarded_and_a_trade_counts_once() {
     assert!(table.ends_with(",AFRR_UP,2,04:00,08:00,3.000,,7.25\n"), "{table}");
     let order = format!("{day}/order?product=AFRR_UP");
     assert!(lead.get(&order).body.contains("TransnetBW"));
-    let others = [named(&site.url, "other"), visitor(&site.url)];
+    site.pool("south", "LIVE", &["other"]);
+    let others = [site.signed_in("other"), visitor(&site.url)];
     assert_eq!(others.map(|it| it.get(&order).status), [404, 401]);
     let made = submit(&lead, &order, &[("area", "Amprion")]).json();
     let link = made["html"].as_str().unwrap();
