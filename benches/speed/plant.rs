@@ -11,7 +11,8 @@ pub const LOADS: &str = "loads";
 
 /// What makes a simulated pool whose bids and plans are released unattended.
 pub fn documents(pool: &str, policy: Value) -> [(Kind, &str, Value); 3] {
-    let people = json!([{"id": OPERATOR, "kind": "HUMAN", "roles": ["ops-lead", "finance"]}]);
+    let roles = ["ops-lead", "finance", "admin"];
+    let people = json!([{"id": OPERATOR, "kind": "HUMAN", "roles": roles}]);
     let envelope = |proposal_type| {
         let scope = json!({"proposal_type": proposal_type, "timescales": ["DAY_AHEAD", "INTRADAY"], "resource_set": pool});
         let (bounds, approval) =
